@@ -1,0 +1,85 @@
+"""Configuration for LLVM's lit: python3 /usr/lib/llvm-19/build/utils/lit/lit.py tests
+
+Parameters:
+    --param clang=22     test with another Clang, plain and hardened (default 19)
+    --param prefix=DIR   test an installed copy of Bailey (default build/)
+
+RUN lines are run by bash, with these substitutions:
+    %bailey-cc, %bailey-cxx, %bailey   the tools under test
+    %plain, %plain-cxx                 the same Clang without Bailey
+    %same-as-plain [OPTION...]         this file behaves alike plain and hardened; see support/same_as_plain.py
+    %is-hardened FILE...               each ELF file carries Bailey's note
+    %python, %support                  the interpreter that runs lit, and the support/ folder
+"""
+
+# ruff: noqa: F821
+# (lit defines `config` and `lit_config` before it runs this file.)
+
+import os
+import resource
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+LLVM_TOOLS = "/usr/lib/llvm-19/bin"
+
+tests = Path(__file__).resolve().parent
+build = tests.parent / "build"
+support = tests / "support"
+tools = Path(lit_config.params.get("prefix", build)).resolve() / "bin"
+version = lit_config.params.get("clang", "19")
+
+
+def find_compiler(name):
+    return shutil.which(name) or lit_config.fatal(f"{name} is not on PATH; install the clang-{version} package")
+
+
+def command(*words):
+    return shlex.join(str(word) for word in words)
+
+
+plain_cc = find_compiler(f"clang-{version}")
+plain_cxx = find_compiler(f"clang++-{version}")
+
+config.name = "bailey"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".c", ".cpp", ".test"]
+config.excludes = ["Inputs", "support"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "tests")
+config.available_features.add(f"clang-{version}")
+if os.geteuid() == 0:
+    config.available_features.add("root")
+
+config.environment["PATH"] = os.pathsep.join([LLVM_TOOLS, config.environment["PATH"]])
+config.environment["LC_ALL"] = "C"
+config.environment.pop("BAILEY_OPTIONS", None)
+if "clang" in lit_config.params:
+    config.environment["BAILEY_CLANG"] = plain_cc
+
+# Hundreds of tests die by SIGABRT on purpose. Every worker inherits this limit.
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+same_as_plain = command(
+    sys.executable,
+    support / "same_as_plain.py",
+    f"--tools={tools}",
+    f"--plain-cc={plain_cc}",
+    f"--plain-cxx={plain_cxx}",
+)
+
+# Applied in order, so a name comes before any other that is a prefix of it.
+config.substitutions += [
+    ("%same-as-plain", f"{same_as_plain} --test=%s --scratch=%t.builds"),
+    ("%is-hardened", command(sys.executable, support / "bailey_note.py")),
+    ("%bailey-cxx", command(tools / "bailey-c++")),
+    ("%bailey-cc", command(tools / "bailey-cc")),
+    ("%bailey", command(tools / "bailey")),
+    ("%plain-cxx", command(plain_cxx)),
+    ("%plain", command(plain_cc)),
+    ("%python", command(sys.executable)),
+    ("%support", command(support)),
+]
