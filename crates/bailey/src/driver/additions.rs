@@ -1,0 +1,102 @@
+//! What the driver adds to Clang's command line, and where.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use super::Error;
+use super::flags::{Flags, Returns};
+use super::invocation::{Invocation, Job};
+use crate::toolchain::{Clang, Installation};
+
+pub fn clang_arguments(
+    invocation: &Invocation,
+    installation: &Installation,
+    clang: &Clang,
+) -> Result<Vec<OsString>, Error> {
+    let (mut before, mut after) = (Additions::default(), Additions::default());
+    if invocation.job != Job::PassThrough {
+        before.load_plugin(&installation.plugin_for(clang)?, &invocation.flags);
+        before.add(["-D__BAILEY__=1", "-idirafter"]).add([installation.include_directory()]);
+    }
+    match invocation.job {
+        Job::PassThrough | Job::Compile => {}
+        Job::LinkDynamic => {
+            // First among the needed libraries, so that its free and realloc come before anyone else's.
+            before.link_in_state(["--no-as-needed", "-Bdynamic"], &installation.shared_runtime()?);
+            after.add_run_path(&installation.library_directory())?;
+            after.protect_relocations();
+        }
+        Job::LinkStatic => {
+            before.link_in_state(["--whole-archive"], &installation.static_runtime()?);
+            before.add_for_linker(["--wrap=free", "--wrap=realloc"]);
+            after.protect_relocations();
+        }
+    }
+    let (arguments, trailing_inputs) = (invocation.arguments.clone(), invocation.trailing_inputs.clone());
+    Ok([before.finish(), arguments, after.finish(), trailing_inputs].into_iter().flatten().collect())
+}
+
+#[derive(Default)]
+struct Additions(Vec<OsString>);
+
+impl Additions {
+    fn add(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> &mut Self {
+        self.0.extend(words.into_iter().map(Into::into));
+        self
+    }
+
+    /// `-Wl,` would split a path at its commas, and a bare path would be compiled under the user's `-x`.
+    fn add_for_linker(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
+        for word in words {
+            self.add([OsStr::new("-Xlinker"), word.as_ref()]);
+        }
+        self
+    }
+
+    fn load_plugin(&mut self, plugin: &Path, flags: &Flags) {
+        let returns = match flags.returns {
+            Returns::Split => "bailey-returns=split",
+            Returns::Exact => "bailey-returns=exact",
+        };
+        self.add([joined("-fplugin=", plugin), joined("-fpass-plugin=", plugin)]);
+        self.add(["-Xclang", "-default-function-attr", "-Xclang", returns]);
+        for list in &flags.ignore_lists {
+            self.add([joined("-fplugin-arg-bailey-ignore=", list)]);
+            // Named in -MD output, so that editing the list rebuilds what it applies to.
+            self.add(["-Xclang".into(), joined("-fdepfile-entry=", list)]);
+        }
+    }
+
+    fn link_in_state<const N: usize>(&mut self, state: [&str; N], library: &Path) {
+        self.add_for_linker(["--push-state"]).add_for_linker(state);
+        self.add_for_linker([library]).add_for_linker(["--pop-state"]);
+    }
+
+    fn add_run_path(&mut self, directory: &Path) -> Result<(), Error> {
+        if directory.as_os_str().as_encoded_bytes().contains(&b':') {
+            return Err(Error::UnusableRunPath(directory.to_owned()));
+        }
+        self.add_for_linker([Path::new("-rpath"), directory]);
+        Ok(())
+    }
+
+    /// The linker obeys the last keyword, so these must follow the user's arguments.
+    fn protect_relocations(&mut self) {
+        self.add_for_linker(["-z", "relro", "-z", "now"]);
+    }
+
+    /// No mode uses every addition, and under -Werror an unused one would fail the build.
+    fn finish(mut self) -> Vec<OsString> {
+        if !self.0.is_empty() {
+            self.0.insert(0, "--start-no-unused-arguments".into());
+            self.0.push("--end-no-unused-arguments".into());
+        }
+        self.0
+    }
+}
+
+fn joined(option: &str, path: &Path) -> OsString {
+    let mut word = OsString::from(option);
+    word.push(path);
+    word
+}

@@ -1,0 +1,40 @@
+//! Why the driver stopped before Clang ran. Each message is one line.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use crate::text::escape;
+use crate::toolchain;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("unknown flag '{}'; the flags are -fbailey-returns=split|exact and -fbailey-ignore=FILE", escape(.0))]
+    UnknownFlag(OsString),
+    #[error("this version of Bailey does not have {0}")]
+    UnavailableFlag(&'static str),
+    #[error("invalid '{}'; write -fbailey-returns=split or -fbailey-returns=exact", escape(.0))]
+    ParseReturns(OsString),
+    #[error("-fbailey-ignore needs a file; write -fbailey-ignore=FILE")]
+    ParseIgnoreList,
+    #[error("cannot read the ignore list {path}: {1}", path = escape(.0))]
+    ReadIgnoreList(PathBuf, io::Error),
+    #[error("cannot read the response file {path}: {1}", path = escape(.0))]
+    ReadResponseFile(PathBuf, io::Error),
+    #[error("the response file {} includes itself", escape(.0))]
+    RecursiveResponseFile(PathBuf),
+    #[error("--rsp-quoting=windows is not supported; quote response files as a shell would")]
+    WindowsQuoting,
+    #[error("cannot pass a long command line to Clang: {0}")]
+    WriteResponseFile(io::Error),
+    #[error("cannot harden code for '{}'; Bailey supports only x86-64 Linux with glibc", escape(.0))]
+    UnsupportedTarget(OsString),
+    #[error("-fsanitize={0} cannot be combined with Bailey; use plain Clang for that build")]
+    ConflictingSanitizer(&'static str),
+    #[error("{} skips the driver, so nothing would be hardened; run Clang itself", escape(.0))]
+    DirectFrontEnd(OsString),
+    #[error("programs could not find the runtime in {}, because a run path cannot hold ':'; move Bailey", escape(.0))]
+    UnusableRunPath(PathBuf),
+    #[error(transparent)]
+    Toolchain(#[from] toolchain::Error),
+}

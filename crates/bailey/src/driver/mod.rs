@@ -1,0 +1,60 @@
+//! The compiler driver: stock Clang's command line, plus the plugin and the runtime.
+
+mod additions;
+mod clang_options;
+mod error;
+mod flags;
+mod invocation;
+mod linker;
+mod response_file;
+
+use std::convert::Infallible;
+use std::env;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use crate::text::complain;
+use crate::toolchain::{self, Clang, Installation};
+use error::Error;
+use invocation::Invocation;
+
+#[derive(Clone, Copy)]
+pub enum Language {
+    C,
+    Cxx,
+}
+
+impl Language {
+    fn driver_mode(self) -> &'static str {
+        match self {
+            Self::C => "--driver-mode=gcc",
+            Self::Cxx => "--driver-mode=g++",
+        }
+    }
+}
+
+/// Replaces this process with Clang, so that its output, signals and exit status need no forwarding.
+pub fn main(language: Language) -> ExitCode {
+    if let Some(answer) = Clang::answer_to_probe() {
+        let _ = writeln!(std::io::stdout(), "{answer}");
+        return ExitCode::FAILURE;
+    }
+    let Err(error) = exec_clang(language);
+    complain("bailey", error);
+    ExitCode::FAILURE
+}
+
+fn exec_clang(language: Language) -> Result<Infallible, Error> {
+    let invocation = Invocation::parse(response_file::expand(env::args_os().skip(1).collect())?)?;
+    invocation.flags.check_ignore_lists()?;
+    let installation = Installation::locate()?;
+    let clang = Clang::find(&installation)?;
+    let arguments = additions::clang_arguments(&invocation, &installation, &clang)?;
+    for keyword in &invocation.overridden_keywords {
+        complain("bailey", format_args!("note: -z {keyword} is ignored; hardened code links with -z relro -z now"));
+    }
+    let arguments = response_file::shorten(arguments).map_err(Error::WriteResponseFile)?;
+    let error = Command::new(&clang.path).arg(language.driver_mode()).args(&arguments.words).exec();
+    Err(toolchain::Error::RunClang(clang.path, error).into())
+}

@@ -1,0 +1,29 @@
+//! Printing text that someone else chose.
+
+use std::ffi::OsStr;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::os::unix::ffi::OsStrExt;
+
+/// Makes a name safe for one line of a terminal: controls, invisible characters and stray bytes become escapes.
+pub fn escape(text: impl AsRef<OsStr>) -> String {
+    let mut escaped = String::new();
+    for chunk in text.as_ref().as_bytes().utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                '"' | '\'' => escaped.push(character),
+                _ => escaped.extend(character.escape_debug()),
+            }
+        }
+        for byte in chunk.invalid() {
+            let _ = write!(escaped, "\\x{byte:02x}");
+        }
+    }
+    escaped
+}
+
+/// Prints one line on standard error. Unlike `eprintln!`, it does not panic when nobody is listening.
+pub fn complain(program: &str, message: impl std::fmt::Display) {
+    // One write, so that the lines of a parallel build do not mix.
+    let _ = std::io::stderr().write_all(format!("{program}: {message}\n").as_bytes());
+}
