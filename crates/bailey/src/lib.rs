@@ -1,5 +1,7 @@
 //! Bailey's compiler driver and the commands of `bailey`.
 
+pub mod doctor;
 pub mod driver;
+pub mod inspect;
 pub mod text;
 pub mod toolchain;

@@ -1,12 +1,78 @@
 //! The `bailey` command.
 
-use clap::Parser;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use bailey::text::{complain, escape};
+use bailey::{doctor, inspect};
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+
+const UNUSABLE_INPUT: u8 = 2;
 
 /// Hardens C and C++ programs. Build them with CC=bailey-cc and CXX=bailey-c++.
 #[derive(Parser)]
-#[command(name = "bailey", version, arg_required_else_help = true)]
-struct CommandLine {}
+#[command(name = "bailey", version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
 
-fn main() {
-    CommandLine::parse();
+#[derive(Subcommand)]
+enum Command {
+    /// Say what is protected in a binary and its libraries, and what is not
+    Inspect {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+        /// An x86-64 executable, shared library, object or archive of at most 2 GiB. It is never run
+        file: PathBuf,
+    },
+    /// Say what this machine supports, and how to get the rest
+    Doctor,
+}
+
+fn main() -> ExitCode {
+    match CommandLine::try_parse().map(|line| line.command) {
+        Ok(Command::Inspect { json, file }) => run_inspect(&file, json),
+        Ok(Command::Doctor) => {
+            let diagnosis = doctor::examine();
+            print(&diagnosis.to_string(), if diagnosis.can_harden() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        }
+        Err(error) => explain_usage(&error),
+    }
+}
+
+fn run_inspect(file: &Path, json: bool) -> ExitCode {
+    match inspect::inspect(file, &binary::SearchPaths::of_this_machine()) {
+        Ok(report) => print(&if json { report.to_json() } else { report.to_string() }, ExitCode::SUCCESS),
+        Err(error) => {
+            complain("bailey", format_args!("{}: {error}", escape(file)));
+            ExitCode::from(UNUSABLE_INPUT)
+        }
+    }
+}
+
+/// A reader that stops early, as `head` does, is not a failure.
+fn print(text: &str, status: ExitCode) -> ExitCode {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            complain("bailey", format_args!("cannot write the output: {error}"));
+            ExitCode::from(UNUSABLE_INPUT)
+        }
+        _ => status,
+    }
+}
+
+fn explain_usage(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    // Clap's first paragraph is the problem; the rest repeats the help.
+    let text = error.to_string();
+    let problem = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    let problem = problem.split_whitespace().collect::<Vec<_>>().join(" ");
+    complain("bailey", format_args!("{}; see bailey --help", escape(problem)));
+    ExitCode::from(UNUSABLE_INPUT)
 }

@@ -1,0 +1,83 @@
+//! The marks that the plugin leaves in a file: a note and a summary for each unit, and a prefix for each function.
+
+use binary::{Elf, Error, Location};
+use serde::Deserialize;
+
+use super::report::{Place, Status};
+
+const NOTE_OWNER: &str = "Bailey";
+const NOTE_TYPE: u32 = 1;
+const SUMMARY_SECTION: &str = ".bailey.summary";
+const SUMMARY_FORMAT: u32 = 1;
+const PREFIX_SIZE: i64 = 16;
+const PREFIX_MAGIC: [u8; 8] = [0xba, 0x11, 0xe7, 0xf0, 0x0d, 0xc0, 0xde, 0xcc];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct UnitSummary {
+    pub returns: String,
+    pub functions: u32,
+    pub split_frames: u32,
+    pub checked_returns: u32,
+    pub exact_checks: u32,
+    pub relaxed_checks: u32,
+    pub vtable_checks: u32,
+    pub jump_buffer_checks: u32,
+    pub relaxed: Vec<Place>,
+    pub unprotected: Vec<Place>,
+}
+
+pub fn status(file: &Elf) -> Result<Status, Error> {
+    let soname = file.dynamic().and_then(|dynamic| dynamic.soname).unwrap_or_default();
+    Ok(if soname == b"libbailey.so" || soname.starts_with(b"libbailey.so.") {
+        Status::Runtime
+    } else if abi_versions(file)?.is_empty() {
+        Status::Unprotected
+    } else {
+        Status::Hardened
+    })
+}
+
+/// One for each hardened translation unit.
+pub fn abi_versions(file: &Elf) -> Result<Vec<u32>, Error> {
+    let version = |note: &[u8]| note.first_chunk().copied().map(u32::from_le_bytes);
+    let versions = file.notes(NOTE_OWNER, NOTE_TYPE)?.into_iter().map(version).collect::<Option<_>>();
+    versions.ok_or_else(|| Error::Damaged("a Bailey note is cut short".to_owned()))
+}
+
+pub fn summaries(file: &Elf) -> Result<Vec<UnitSummary>, super::Error> {
+    // The linker may pad between the units' lines.
+    let lines = file.sections_named(SUMMARY_SECTION).flat_map(|text| text.split(|&byte| byte == b'\n' || byte == 0));
+    lines.filter(|line| !line.is_empty()).map(parse_summary).collect()
+}
+
+fn parse_summary(line: &[u8]) -> Result<UnitSummary, super::Error> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    // A source file's name need not be UTF-8.
+    let line = String::from_utf8_lossy(line);
+    match serde_json::from_str::<Versioned>(&line).map_err(|_| super::Error::DamagedSummary)?.format {
+        SUMMARY_FORMAT => serde_json::from_str(&line).map_err(|_| super::Error::DamagedSummary),
+        format => Err(super::Error::UnknownSummaryFormat(format)),
+    }
+}
+
+pub fn is_hardened_function(file: &Elf, start: Location) -> bool {
+    prefix(file, start).is_some()
+}
+
+/// The name that a hardened function carries for reports. It survives stripping.
+pub fn hardened_function_name<'data>(file: &Elf<'data>, start: Location) -> Option<&'data [u8]> {
+    let (location, bytes) = prefix(file, start)?;
+    let distance = i32::from_le_bytes(*bytes.first_chunk()?);
+    // In an object the distance is still a relocation.
+    matches!(location, Location::Address(_)).then(|| file.string_at(location.offset_by(distance.into())?))?
+}
+
+fn prefix<'data>(file: &Elf<'data>, start: Location) -> Option<(Location, &'data [u8; 16])> {
+    let location = start.offset_by(-PREFIX_SIZE)?;
+    let bytes = file.bytes_at(location)?.first_chunk()?;
+    bytes.ends_with(&PREFIX_MAGIC).then_some((location, bytes))
+}

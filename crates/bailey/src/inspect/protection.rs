@@ -1,0 +1,69 @@
+//! Adds up what the hardened units of a file say about themselves.
+
+use std::collections::BTreeSet;
+
+use binary::{Elf, Location};
+
+use super::Error;
+use super::callees::Callees;
+use super::marks::{self, UnitSummary};
+use super::report::{Place, Protection};
+
+pub const FOREIGN_CALL: &str = "foreign-call";
+const LONGEST_NAME: usize = 1024;
+
+impl Protection {
+    /// Adds a hardened file, or one hardened member of an archive.
+    pub(super) fn add(&mut self, file: &Elf) -> Result<(), Error> {
+        let versions = marks::abi_versions(file)?;
+        self.units += versions.len();
+        self.abi_versions.extend(versions);
+        for unit in marks::summaries(file)? {
+            self.add_unit(unit);
+        }
+        self.add_foreign_functions(file)
+    }
+
+    pub(super) fn callees(&self) -> Callees {
+        Callees::new(self.relaxed.iter().filter(|place| place.reason == FOREIGN_CALL).map(|place| &place.callee[..]))
+    }
+
+    /// Drops the calls that stay in hardened code, and turns the indirect ones into a count.
+    pub(super) fn settle_foreign_calls(&mut self, callees: &Callees) {
+        let is_indirect = |place: &Place| place.reason == FOREIGN_CALL && place.callee.is_empty();
+        let is_internal = |place: &Place| place.reason == FOREIGN_CALL && callees.is_hardened(&place.callee);
+        self.indirect_foreign_calls = self.relaxed.iter().filter(|place| is_indirect(place)).count();
+        self.relaxed.retain(|place| !is_indirect(place) && !is_internal(place));
+    }
+
+    fn add_unit(&mut self, unit: UnitSummary) {
+        self.summarised_units += 1;
+        self.returns.insert(unit.returns);
+        self.counts.functions += u64::from(unit.functions);
+        self.counts.split_frames += u64::from(unit.split_frames);
+        self.counts.checked_returns += u64::from(unit.checked_returns);
+        self.counts.exact_checks += u64::from(unit.exact_checks);
+        self.counts.relaxed_checks += u64::from(unit.relaxed_checks);
+        self.counts.vtable_checks += u64::from(unit.vtable_checks);
+        self.counts.jump_buffer_checks += u64::from(unit.jump_buffer_checks);
+        self.relaxed.extend(unit.relaxed);
+        self.unprotected.extend(unit.unprotected);
+    }
+
+    fn add_foreign_functions(&mut self, file: &Elf) -> Result<(), Error> {
+        let starts = file.function_starts()?;
+        if starts.is_empty() {
+            return Ok(());
+        }
+        let mut foreign: BTreeSet<Location> =
+            starts.into_iter().filter(|&start| !marks::is_hardened_function(file, start)).collect();
+        *self.foreign_functions.get_or_insert(0) += foreign.len();
+        for symbol in file.dynamic_symbols()?.into_iter().chain(file.static_symbols()?) {
+            if symbol.definition.is_some_and(|start| foreign.remove(&start)) {
+                let name = symbol.name.get(..LONGEST_NAME).unwrap_or(symbol.name);
+                self.foreign_function_names.insert(String::from_utf8_lossy(name).into_owned());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! The report as text. Every string from a file passes through `escape`.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
+
+use super::protection::FOREIGN_CALL;
+use super::report::{Kind, Library, Linking, Member, Place, Protection, Report, Status};
+use crate::text::escape;
+
+const FOREIGN_NAMES_SHOWN: usize = 5;
+
+impl Display for Report {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let kind = match self.kind {
+            Kind::Executable => "executable",
+            Kind::SharedLibrary => "shared library",
+            Kind::Object => "object",
+            Kind::Archive => "archive",
+        };
+        let path = escape(&self.path);
+        match self.status {
+            Status::Runtime => writeln!(out, "{path}: Bailey's runtime")?,
+            Status::Unprotected => writeln!(out, "{path}: unprotected {kind}, built without Bailey")?,
+            status => writeln!(out, "{path}: {} {kind}", status_name(status))?,
+        }
+        if let Some(protection) = &self.protection {
+            write_totals(out, protection)?;
+        }
+        if let Some(linking) = &self.linking {
+            write_linking(out, linking)?;
+        }
+        if let Some(protection) = &self.protection {
+            write_places(out, protection)?;
+        }
+        write_list(out, "libraries", self.libraries.iter().map(describe_library))?;
+        let other_members = self.members.iter().filter(|member| member.status != Status::Hardened);
+        write_list(out, "members that are not hardened", other_members.map(describe_member))
+    }
+}
+
+fn status_name(status: Status) -> &'static str {
+    match status {
+        Status::Hardened => "hardened",
+        Status::PartlyHardened => "partly hardened",
+        Status::Unprotected => "unprotected",
+        Status::Runtime => "runtime",
+        Status::NotFound => "not found",
+        Status::Unreadable => "unreadable",
+    }
+}
+
+fn write_row(out: &mut Formatter, label: &str, value: impl Display) -> fmt::Result {
+    writeln!(out, "  {label:<19}{value}")
+}
+
+fn write_list(out: &mut Formatter, title: &str, lines: impl Iterator<Item = String>) -> fmt::Result {
+    for (index, line) in lines.enumerate() {
+        if index == 0 {
+            writeln!(out, "\n{title}:")?;
+        }
+        writeln!(out, "  {line}")?;
+    }
+    Ok(())
+}
+
+fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
+    let Protection { units, summarised_units, counts, .. } = protection;
+    write_row(out, "source files", units)?;
+    if summarised_units < units {
+        let stripped = units - summarised_units;
+        write_row(
+            out,
+            "summary",
+            format_args!("stripped from {stripped} of {units}: their checks and places are unknown"),
+        )?;
+    }
+    if *summarised_units > 0 {
+        let modes = protection.returns.iter().map(escape).collect::<Vec<_>>().join(" and ");
+        let frames = format!("split frames: {}, checked returns: {}", counts.split_frames, counts.checked_returns);
+        write_row(out, "returns", format_args!("{modes} ({frames})"))?;
+        write_row(out, "exact checks", counts.exact_checks)?;
+        write_row(out, "relaxed checks", counts.relaxed_checks)?;
+        write_row(out, "vtable checks", counts.vtable_checks)?;
+        write_row(out, "jump buffer checks", counts.jump_buffer_checks)?;
+        write_row(out, "hardened functions", counts.functions)?;
+    }
+    match protection.foreign_functions {
+        Some(count) => write_row(out, "foreign functions", name_some(count, &protection.foreign_function_names)),
+        None => write_row(out, "foreign functions", "unknown: there is no unwind table"),
+    }
+}
+
+fn name_some(count: usize, names: &BTreeSet<String>) -> String {
+    let shown: Vec<String> = names.iter().take(FOREIGN_NAMES_SHOWN).map(|name| readable(name)).collect();
+    match shown.len() {
+        0 => count.to_string(),
+        all if all == count => format!("{count} ({})", shown.join(", ")),
+        _ => format!("{count} ({}, ...)", shown.join(", ")),
+    }
+}
+
+fn write_linking(out: &mut Formatter, linking: &Linking) -> fmt::Result {
+    let relro = match (linking.relro, linking.immediate_binding) {
+        (true, true) => "full",
+        (true, false) => "partial",
+        (false, _) => "none",
+    };
+    write_row(out, "RELRO", relro)?;
+    write_row(out, "binding", if linking.immediate_binding { "immediate" } else { "lazy" })
+}
+
+fn write_places(out: &mut Formatter, protection: &Protection) -> fmt::Result {
+    let indirect = protection.indirect_foreign_calls;
+    let indirect = (indirect > 0)
+        .then(|| format!("indirect calls that relax a slot only if they reach code built without Bailey: {indirect}"));
+    write_list(out, "relaxed places", protection.relaxed.iter().map(describe_place).chain(indirect))?;
+    write_list(out, "unprotected places", protection.unprotected.iter().map(describe_place))
+}
+
+fn describe_place(place: &Place) -> String {
+    let reason = match &place.reason[..] {
+        "union" => "the pointer shares a union with data".to_owned(),
+        "from-data" => "the pointer is made from an integer or a void *".to_owned(),
+        "cast-storage" => "the pointer is read through a cast of other storage".to_owned(),
+        "atomic" => "the slot is atomic".to_owned(),
+        "volatile" => "the slot is volatile".to_owned(),
+        "address-cast" => "the slot's address is cast to another type".to_owned(),
+        "assembly" => "inline assembly can write the slot".to_owned(),
+        "ignore-list" => "the ignore list names it".to_owned(),
+        "naked-function" => "the function is naked".to_owned(),
+        FOREIGN_CALL => format!("a slot is passed to {}, which is not known to be hardened", readable(&place.callee)),
+        unknown => escape(unknown),
+    };
+    let function = if place.function.is_empty() { "file scope".to_owned() } else { readable(&place.function) };
+    match (escape(&place.file), place.line) {
+        (file, _) if file.is_empty() => format!("{function}: {reason}"),
+        (file, 0) => format!("{function} ({file}): {reason}"),
+        (file, line) => format!("{function} ({file}:{line}): {reason}"),
+    }
+}
+
+fn describe_library(library: &Library) -> String {
+    let detail = match (&library.path, &library.problem) {
+        (None, _) => format!("needed by {}", escape(&library.needed_by)),
+        (Some(path), None) => escape(path),
+        (Some(path), Some(problem)) => format!("{}: {problem}", escape(path)),
+    };
+    format!("{:<13}{} ({detail})", status_name(library.status), escape(&library.name))
+}
+
+fn describe_member(member: &Member) -> String {
+    let problem = member.problem.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default();
+    format!("{:<13}{}{problem}", status_name(member.status), escape(&member.name))
+}
+
+/// A symbol as its author wrote it.
+fn readable(symbol: &str) -> String {
+    let mut name = BoundedName(String::new());
+    let demangled = symbol.starts_with("_Z")
+        && cpp_demangle::Symbol::new(symbol)
+            .is_ok_and(|symbol| symbol.structured_demangle(&mut name, &Default::default()).is_ok());
+    escape(if demangled { &name.0 } else { symbol })
+}
+
+/// Back references let a short mangled name stand for gigabytes.
+struct BoundedName(String);
+
+impl fmt::Write for BoundedName {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() <= 1024 { Ok(()) } else { Err(fmt::Error) }
+    }
+}

@@ -1,0 +1,120 @@
+//! What `bailey inspect` found. These types are the JSON format: fields may be added, but not changed.
+
+use std::collections::BTreeSet;
+use std::fmt::Write as _;
+
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub format: u32,
+    pub path: String,
+    pub kind: Kind,
+    pub status: Status,
+    pub protection: Option<Protection>,
+    pub linking: Option<Linking>,
+    pub libraries: Vec<Library>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Executable,
+    SharedLibrary,
+    Object,
+    Archive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Hardened,
+    /// An archive in which only some members are hardened.
+    PartlyHardened,
+    Unprotected,
+    Runtime,
+    NotFound,
+    Unreadable,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Protection {
+    /// Translation units.
+    pub units: usize,
+    /// Fewer than `units` if summaries were stripped. Return modes, counts and places come from these only.
+    pub summarised_units: usize,
+    pub abi_versions: BTreeSet<u32>,
+    pub returns: BTreeSet<String>,
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub relaxed: BTreeSet<Place>,
+    pub indirect_foreign_calls: usize,
+    pub unprotected: BTreeSet<Place>,
+    /// None without an unwind table.
+    pub foreign_functions: Option<usize>,
+    pub foreign_function_names: BTreeSet<String>,
+}
+
+/// Summed in 64 bits from counts of at most 32, so no file within the size limit can overflow them.
+#[derive(Debug, Default, Serialize)]
+pub struct Counts {
+    pub functions: u64,
+    pub split_frames: u64,
+    pub checked_returns: u64,
+    pub exact_checks: u64,
+    pub relaxed_checks: u64,
+    pub vtable_checks: u64,
+    pub jump_buffer_checks: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    pub file: String,
+    /// Zero if unknown.
+    pub line: u32,
+    pub function: String,
+    pub reason: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub callee: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Linking {
+    pub relro: bool,
+    pub immediate_binding: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Library {
+    pub name: String,
+    pub needed_by: String,
+    pub path: Option<String>,
+    pub status: Status,
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Member {
+    pub name: String,
+    pub status: Status,
+    pub problem: Option<String>,
+}
+
+impl Report {
+    /// All in ASCII: JSON allows the characters with which a file could control a terminal.
+    pub fn to_json(&self) -> String {
+        let json = serde_json::to_string_pretty(self).expect("a report has only string keys");
+        let mut ascii = String::with_capacity(json.len());
+        for unit in json.encode_utf16() {
+            match u8::try_from(unit) {
+                Ok(byte) if byte < 0x7f => ascii.push(byte.into()),
+                _ => drop(write!(ascii, "\\u{unit:04x}")),
+            }
+        }
+        ascii + "\n"
+    }
+}

@@ -1,0 +1,41 @@
+//! Why a file cannot be used. No message quotes the file's own text.
+
+use std::io;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read it: {0}")]
+    Read(#[from] io::Error),
+    #[error("it is {0}, not a regular file")]
+    NotRegular(&'static str),
+    #[error("it is larger than the limit of {} GiB", crate::SIZE_LIMIT >> 30)]
+    TooLarge,
+    #[error("not an ELF file")]
+    NotElf,
+    #[error("it is LLVM bitcode, which has no machine code until it is linked")]
+    Bitcode,
+    #[error("an ELF file for another architecture; only x86-64 is supported")]
+    WrongArchitecture,
+    #[error("an ELF file that is not an executable, a shared library or an object")]
+    UnsupportedKind,
+    #[error("truncated or damaged: {0}")]
+    Damaged(String),
+}
+
+impl Error {
+    pub(crate) fn damaged(what: &str) -> Self {
+        Self::Damaged(what.to_owned())
+    }
+}
+
+impl From<object::Error> for Error {
+    fn from(error: object::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+impl From<gimli::Error> for Error {
+    fn from(_: gimli::Error) -> Self {
+        Self::damaged("invalid unwind table")
+    }
+}

@@ -1,0 +1,37 @@
+//! Reads a file that may be anything.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
+
+use crate::Error;
+
+/// Files are copied into memory, since a mapping would raise SIGBUS if the file shrank.
+pub const SIZE_LIMIT: u64 = 2 << 30;
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
+    // Opening a device can have effects, so look first; the name may change hands, so look again after.
+    check(&fs::metadata(path)?)?;
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from)?);
+    let size = check(&file.metadata()?)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size).map_err(io::Error::from)?;
+    file.take(size as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The size of a regular file within the limit.
+fn check(metadata: &Metadata) -> Result<usize, Error> {
+    match metadata.file_type() {
+        kind if kind.is_dir() => Err(Error::NotRegular("a directory")),
+        kind if kind.is_fifo() => Err(Error::NotRegular("a pipe")),
+        kind if kind.is_socket() => Err(Error::NotRegular("a socket")),
+        kind if !kind.is_file() => Err(Error::NotRegular("a device")),
+        _ if metadata.len() > SIZE_LIMIT => Err(Error::TooLarge),
+        _ => usize::try_from(metadata.len()).map_err(|_| Error::TooLarge),
+    }
+}

@@ -1,0 +1,18 @@
+//! A read-only model of x86-64 ELF files. Every byte is untrusted, and nothing is ever run or mapped.
+
+mod archive;
+mod dynamic;
+mod elf;
+mod error;
+mod file;
+mod libraries;
+mod symbols;
+mod unwind;
+
+pub use archive::{Member, is_archive, members};
+pub use dynamic::Dynamic;
+pub use elf::{Elf, Kind, Location};
+pub use error::Error;
+pub use file::{SIZE_LIMIT, read_file};
+pub use libraries::{Library, LibraryWalk, SearchPaths};
+pub use symbols::Symbol;
