@@ -1,0 +1,1 @@
+"""Real programs from Debian's source packages, built unmodified and put through their checks."""

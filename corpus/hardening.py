@@ -1,0 +1,38 @@
+"""Confirm that a binary was hardened, and that it ran with no report."""
+
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from corpus.errors import StepError
+
+# After a slash, "bailey" is a folder's name in some other tool's message.
+REPORT = re.compile(r"(?<!/)bailey: .*")
+
+
+def require_hardened(binary: Path, returns: str) -> None:
+    """A build system that ignored $CC would otherwise pass every check."""
+    headers = subprocess.run(["readelf", "--dynamic", "--notes", binary], capture_output=True, text=True, check=False)
+    if not re.search(r"(?m)^\s*Bailey\s", headers.stdout):
+        raise StepError(f"{binary.name} is not hardened: it has no Bailey note")
+    if not re.search(r"\(NEEDED\).*libbailey", headers.stdout):
+        raise StepError(f"{binary.name} is not hardened: it does not load libbailey")
+    modes = {unit["returns"] for unit in _summaries(binary)}
+    if modes != {returns}:
+        raise StepError(f"{binary.name} should have {returns} returns throughout, but has {sorted(modes)}")
+
+
+def require_no_report(output: str) -> None:
+    if report := REPORT.search(output):
+        raise StepError(report.group())
+
+
+def _summaries(binary: Path) -> list[dict[str, str]]:
+    with tempfile.NamedTemporaryFile() as section:
+        dump = f"--dump-section=.bailey.summary={section.name}"
+        subprocess.run(["objcopy", dump, binary, f"{section.name}.copy"], capture_output=True, check=False)
+        Path(f"{section.name}.copy").unlink(missing_ok=True)
+        lines = Path(section.name).read_bytes().replace(b"\0", b"").splitlines()
+    return [json.loads(line) for line in lines if line]

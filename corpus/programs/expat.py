@@ -1,0 +1,43 @@
+"""expat: its own suite."""
+
+from corpus.expect import expect_match
+from corpus.paths import ASSETS
+from corpus.recipe import Program, Step, Workload, cmake, run
+from corpus.toolchains import OPTIMISE, Toolchain
+from corpus.workspace import Workspace
+
+
+def build(toolchain: Toolchain) -> list[Step]:
+    options = [f"-DEXPAT_{option}=OFF" for option in ("SHARED_LIBS", "BUILD_DOCS", "BUILD_EXAMPLES", "BUILD_TOOLS")]
+    return [
+        cmake(toolchain, "expat", *options),
+        # Debian's security patches test XML_DTD's value, and CMake defines it with none.
+        run("sed", "-i", "s/^#define XML_DTD$/& 1/", "out/expat_config.h"),
+        run("make", "-C", "out", "expat"),
+    ]
+
+
+def build_tests(_toolchain: Toolchain) -> list[Step]:
+    return [run("make", "-C", "out", "runtests")]
+
+
+def build_workload(toolchain: Toolchain) -> list[Step]:
+    driver = ASSETS / "workloads" / "expat.c"
+    return [run(*toolchain.cc, *OPTIMISE, "-Iexpat/lib", driver, "out/libexpat.a", "-lm", "-o", "workload")]
+
+
+def check(workspace: Workspace) -> str:
+    output = workspace.run("out/tests/runtests", timeout=300)
+    return f"{expect_match(r'Checks: ([0-9]+), Failed: 0$', output).group(1)} tests"
+
+
+PROGRAM = Program(
+    name="expat",
+    package="expat",
+    build=build,
+    build_tests=build_tests,
+    check=check,
+    binaries=("out/tests/runtests",),
+    workload=Workload(("./workload",), build_workload),
+    compile_sample=("-Iout", "expat/lib/xmlparse.c"),
+)

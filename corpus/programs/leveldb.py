@@ -1,0 +1,44 @@
+"""LevelDB: its own suite. It links Debian's prebuilt GoogleTest, so hardened and plain C++ call each other."""
+
+import tempfile
+
+from corpus.expect import expect_match
+from corpus.paths import ASSETS
+from corpus.recipe import Program, Step, Workload, cmake, run
+from corpus.toolchains import OPTIMISE, Toolchain
+from corpus.workspace import Workspace
+
+
+def build(toolchain: Toolchain) -> list[Step]:
+    # Whether these happen to be installed must not change what is built.
+    without = [f"-DHAVE_{library}=OFF" for library in ("SNAPPY", "CRC32C", "TCMALLOC")]
+    return [cmake(toolchain, ".", "-DLEVELDB_BUILD_BENCHMARKS=OFF", *without), run("make", "-C", "out", "leveldb")]
+
+
+def build_tests(_toolchain: Toolchain) -> list[Step]:
+    return [run("make", "-C", "out")]
+
+
+def build_workload(toolchain: Toolchain) -> list[Step]:
+    sources = (ASSETS / "workloads" / "leveldb.cpp", "out/libleveldb.a")
+    return [run(*toolchain.cxx, *OPTIMISE, "-I.", "-Iinclude", *sources, "-pthread", "-o", "workload")]
+
+
+def check(workspace: Workspace) -> str:
+    with tempfile.TemporaryDirectory(prefix="corpus-leveldb-") as scratch:
+        output = workspace.run("ctest", "--test-dir", "out", "--verbose", "-j2", env={"TEST_TMPDIR": scratch})
+    programs = expect_match(r"^100% tests passed, 0 tests failed out of (\d+)", output).group(1)
+    return f"{output.count('[       OK ]')} tests in {programs} programs"
+
+
+PROGRAM = Program(
+    name="leveldb",
+    package="leveldb",
+    cxx=True,
+    build=build,
+    build_tests=build_tests,
+    check=check,
+    binaries=("out/*_test",),
+    workload=Workload(("./workload",), build_workload),
+    compile_sample=("-I.", "-Iinclude", "-Iout/include", "-DLEVELDB_PLATFORM_POSIX", "table/table.cc"),
+)
