@@ -1,0 +1,1 @@
+"""What Bailey costs, beside plain Clang, Clang CFI and SafeStack."""

@@ -1,0 +1,153 @@
+"""The tables of a run, and their targets."""
+
+import sys
+from collections.abc import Callable, Sequence
+from statistics import median
+
+from bench.pairing import Comparison, Trial, compare
+from bench.servers import SERVERS, server_trial
+from bench.tables import Row, Table, Target, mean_of, row_of
+from bench.trials import LOAD_CORE, MEASURED_CORE, built, command_trial, compile_trial, native, runnable_trial
+from corpus.errors import StepError
+from corpus.programs import PROGRAMS
+from corpus.recipe import Program
+from corpus.toolchains import BAILEY, BAILEY_EXACT, Toolchain
+
+EACH_C_PROGRAM = Target(BAILEY.name, 1.20)
+C_MEAN = Target(BAILEY.name, 1.08)
+CXX_MEAN = Target(BAILEY.name, 1.10)
+EXACT_MEAN = Target(BAILEY_EXACT.name, 1.25)
+THROUGHPUT = Target(BAILEY.name, 0.95, at_least=True)
+PEAK_MEMORY = Target(BAILEY.name, 1.25)
+COMPILE_TIME = Target(BAILEY.name, 1.30)
+STARTUP_MS = Target(BAILEY.name, 1.0)
+# Linear growth would be 1. The allowance is for caches, which hold more of the smaller run.
+GROWTH = Target(BAILEY.name, 1.25)
+
+LIVE_SLOTS = (200_000, 2_000_000)
+
+
+def program_trial(program: Program, toolchain: Toolchain) -> Trial:
+    workspace = built(program, toolchain)
+    if program.workload:
+        return runnable_trial(workspace, program.workload.command, program.workload.result)
+    return server_trial(workspace)
+
+
+class Sections:
+    def __init__(self, programs: Sequence[Program], toolchains: Sequence[Toolchain], pairs: int) -> None:
+        self.programs = programs
+        self.toolchains = toolchains
+        self.pairs = pairs
+        self.few_pairs = min(pairs, max(3, pairs // 5))
+        self._runs: dict[str, Comparison] = {}
+
+    def run_time(self) -> Table:
+        rows = {}
+        for program in self.programs:
+            if program.workload:
+                target = None if program.cxx else EACH_C_PROGRAM
+                rows[program.name] = row_of(program.name, self._run(program, self.pairs), "cpu_s", "{:.3f} s", target)
+        cpu_bound = [program for program in PROGRAMS.values() if program.workload]
+        means = [
+            mean_of(f"Geometric mean, {label}", [rows[member.name] for member in members], target)
+            for label, members, target in (
+                ("C", [program for program in cpu_bound if not program.cxx], C_MEAN),
+                ("C++", [program for program in cpu_bound if program.cxx], CXX_MEAN),
+                ("all", cpu_bound, EXACT_MEAN),
+            )
+            if all(member.name in rows for member in members)
+        ]
+        return Table("Run time", f"CPU time over plain's, {self.pairs} pairs.", [*rows.values(), *means])
+
+    def servers(self) -> Table:
+        rows = []
+        for program in self.programs:
+            if program.name in SERVERS:
+                comparison = self._run(program, self.pairs)
+                row = row_of(program.name, comparison, "requests_per_s", "{:,.0f}/s", THROUGHPUT)
+                if comparison.pairs:
+                    row.plain += f", {median(comparison.plain_values('busy')):.0%} busy"
+                rows.append(row)
+        explanation = (
+            f"Requests a second over plain's, {self.pairs} pairs; higher is better. "
+            f"The server has core {MEASURED_CORE} and the load core {LOAD_CORE}. "
+            "A server that is not close to 100% busy was not the bottleneck."
+        )
+        return Table("Server throughput", explanation, rows)
+
+    def memory(self) -> Table:
+        rows = [
+            row_of(program.name, self._run(program, self.few_pairs), "peak_mib", "{:.1f} MiB", PEAK_MEMORY)
+            for program in self.programs
+        ]
+        return Table("Peak memory", "Peak resident size over plain's, in the same workloads.", rows)
+
+    def compile_time(self) -> Table:
+        def row(program: Program) -> Row:
+            label = f"{program.name} ({program.compile_sample[-1].rpartition('/')[2]})"
+            comparison = self._compare(label, lambda toolchain: compile_trial(program, toolchain), self.few_pairs)
+            return row_of(label, comparison, "cpu_s", "{:.2f} s", COMPILE_TIME)
+
+        explanation = f"CPU time to turn one file into machine code at -O2, over plain's, {self.few_pairs} pairs."
+        return Table("Compile time", explanation, [row(program) for program in self.programs if program.compile_sample])
+
+    def startup(self) -> Table:
+        pairs = self.pairs * 5
+
+        def row(label: str, prepare: Callable[[Toolchain], Trial]) -> Row:
+            comparison = self._compare(f"start-up of {label}", prepare, pairs)
+            return row_of(label, comparison, "wall_ms", "{:.2f} ms", STARTUP_MS, Comparison.differences)
+
+        def program_row(program: Program) -> Row:
+            return row(program.name, lambda chosen: runnable_trial(built(program, chosen), program.startup, None))
+
+        rows = [row("empty program", lambda chosen: command_trial([native("startup", chosen)], chosen, result=None))]
+        rows += [program_row(program) for program in self.programs if program.startup]
+        return Table("Start-up", f"Milliseconds more than plain to start and exit, {pairs} pairs.", rows)
+
+    def scaling(self) -> Table:
+        pairs = max(self.few_pairs, self.pairs // 2)
+
+        def row(count: int) -> Row:
+            def prepare(toolchain: Toolchain) -> Trial:
+                return command_trial([native("live_slots", toolchain), str(count)], toolchain)
+
+            label = f"{count:,} live slots"
+            return row_of(label, self._compare(label, prepare, pairs), "cpu_s", "{:.3f} s", None)
+
+        small, large = map(row, LIVE_SLOTS)
+        failures = dict.fromkeys(small.failures | large.failures, "incomplete")
+        growth = {
+            name: [[after / before for before, after in zip(small.series[name][0], series[0], strict=True)]]
+            for name, series in large.series.items()
+            if name not in failures
+        }
+        explanation = (
+            f"CPU time over plain's in a loop that does little but touch slots, {pairs} pairs. "
+            "Growth is the second row over the first: 1 means that the cost is linear."
+        )
+        return Table("Scaling", explanation, [small, large, Row("**Growth**", "", growth, failures, GROWTH)])
+
+    def _run(self, program: Program, pairs: int) -> Comparison:
+        """The memory table reuses the runs that were timed."""
+        if program.name not in self._runs:
+            self._runs[program.name] = self._compare(program.name, lambda one: program_trial(program, one), pairs)
+        return self._runs[program.name]
+
+    def _compare(self, label: str, prepare: Callable[[Toolchain], Trial], pairs: int) -> Comparison:
+        print(f"bench: {label}", file=sys.stderr, flush=True)
+        try:
+            return compare(prepare, self.toolchains, pairs)
+        except StepError as error:
+            raise StepError(f"{label} fails under plain: {error}") from None
+
+
+SECTIONS: dict[str, Callable[[Sections], Table]] = {
+    "runtime": Sections.run_time,
+    "servers": Sections.servers,
+    "memory": Sections.memory,
+    "compile": Sections.compile_time,
+    "startup": Sections.startup,
+    "scaling": Sections.scaling,
+}

@@ -1,0 +1,127 @@
+"""Single measured runs of a server: start it on one core, load it from another, stop it."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.pairing import Sample, Trial
+from bench.traffic import Traffic, memcached_traffic, nginx_traffic, redis_traffic
+from bench.trials import LOAD_CORE, MEASURED_CORE, OUTPUT, capture, native, pinned
+from corpus.errors import StepError
+from corpus.hardening import require_no_report
+from corpus.loopback import HOST, free_ports, wait_until_listening
+from corpus.processes import Process, describe_exit, spawned
+from corpus.workspace import Workspace
+
+LOAD_SECONDS = 0.25
+
+NGINX_PAGES = {"/small.html": b"<p>small</p>\n" * 50, "/large.html": b"<p>large</p>\n" * 400, "/hi/ada": b"hi ada\n"}
+NGINX_CONFIGURATION = r"""
+daemon off;
+master_process off;
+pid nginx.pid;
+error_log stderr;
+events {}
+http {
+    access_log off;
+    keepalive_requests 1000000000;
+    server {
+        listen %s:%d;
+        root .;
+        location ~ ^/hi/(\w+)$ { return 200 "hi $1\n"; }
+    }
+}
+"""
+
+
+@dataclass(frozen=True)
+class Server:
+    binary: str
+    configure: Callable[[Path, int], tuple[str, ...]]
+    """Given an empty folder and a port, prepares the folder and returns the server's arguments."""
+    traffic: Callable[[int], Traffic]
+
+
+def configure_nginx(folder: Path, port: int) -> tuple[str, ...]:
+    (folder / "nginx.conf").write_text(NGINX_CONFIGURATION % (HOST, port))
+    for path, body in NGINX_PAGES.items():
+        if path.endswith(".html"):
+            (folder / path.lstrip("/")).write_bytes(body)
+    return ("-p", str(folder), "-c", "nginx.conf", "-e", "stderr")
+
+
+def configure_memcached(_folder: Path, port: int) -> tuple[str, ...]:
+    user = ("-u", "root") if os.geteuid() == 0 else ()
+    return ("-l", HOST, "-p", str(port), "-U", "0", "-t", "1", *user)
+
+
+def configure_redis(folder: Path, port: int) -> tuple[str, ...]:
+    return ("--bind", HOST, "--port", str(port), "--save", "", "--dir", str(folder))
+
+
+SERVERS = {
+    "nginx": Server("objs/nginx", configure_nginx, lambda port: nginx_traffic(port, NGINX_PAGES)),
+    "memcached": Server("memcached", configure_memcached, lambda _port: memcached_traffic()),
+    "redis": Server("src/redis-server", configure_redis, lambda _port: redis_traffic()),
+}
+
+_traffic: dict[str, Traffic] = {}
+
+
+def script_path(name: str, phase: str) -> Path:
+    return OUTPUT / f"{name}.{phase}"
+
+
+def server_trial(workspace: Workspace) -> Trial:
+    """Every run starts a new process, so that the luck of one address-space layout is not in every pair."""
+    name = workspace.program.name
+    server = SERVERS[name]
+    workspace.require_hardened(server.binary)
+    native("load")
+
+    def trial() -> Sample:
+        (port,) = free_ports(1)
+        with tempfile.TemporaryDirectory(prefix="bench-") as folder, tempfile.TemporaryFile("w+") as log:
+            command = pinned(MEASURED_CORE, (workspace.path / server.binary, *server.configure(Path(folder), port)))
+            with spawned(command, cwd=folder, stdout=log, stderr=log) as process:
+                try:
+                    wait_until_listening(process, port)
+                    return _load(name, process, port)
+                except (StepError, OSError) as error:
+                    status = process.poll()
+                    raise StepError(f"the server {describe_exit(status)}" if status else str(error)) from None
+                finally:
+                    log.seek(0)
+                    require_no_report(log.read())
+
+    return trial
+
+
+def _load(name: str, process: Process, port: int) -> Sample:
+    if name not in _traffic:
+        _traffic[name] = SERVERS[name].traffic(port)
+        script_path(name, "fill").write_bytes(_traffic[name].fill)
+        script_path(name, "steady").write_bytes(_traffic[name].steady)
+
+    def play(phase: str, duration: float) -> list[str]:
+        return capture(pinned(LOAD_CORE, (native("load"), str(port), str(duration), script_path(name, phase)))).split()
+
+    play("fill", 0)
+    busy_before = _cpu_seconds(process.pid)
+    exchanges, elapsed = map(float, play("steady", LOAD_SECONDS))
+    busy = _cpu_seconds(process.pid) - busy_before
+    peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]
+    return Sample(
+        {
+            "requests_per_s": exchanges * _traffic[name].requests_an_exchange / elapsed,
+            "busy": min(busy / elapsed, 1),
+            "peak_mib": int(peak_kib) / 1024,
+        }
+    )
+
+
+def _cpu_seconds(pid: int) -> float:
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9

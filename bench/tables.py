@@ -1,0 +1,95 @@
+"""Results as Markdown and JSON, judged against their targets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+
+from bench.estimates import Estimate, estimate
+from bench.pairing import Comparison
+
+
+@dataclass(frozen=True)
+class Target:
+    toolchain: str
+    limit: float
+    at_least: bool = False
+
+    def verdict(self, found: Estimate) -> str:
+        def meets(value: float) -> bool:
+            return value >= self.limit if self.at_least else value <= self.limit
+
+        verdict = "holds" if meets(found.value) else "MISSED"
+        return verdict if meets(found.low) == meets(found.high) else f"{verdict}, within noise"
+
+    def __str__(self) -> str:
+        return f"{self.toolchain} {'≥' if self.at_least else '≤'} {self.limit:.2f}"
+
+
+@dataclass
+class Row:
+    label: str
+    plain: str
+    series: dict[str, list[list[float]]]
+    """For each toolchain, one series of per-pair values; in a mean, one for each program."""
+    failures: dict[str, str]
+    target: Target | None = None
+    estimates: dict[str, Estimate] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.estimates = {name: estimate(*series) for name, series in self.series.items()}
+
+    def verdict(self) -> str | None:
+        if self.target and self.target.toolchain in self.estimates:
+            return self.target.verdict(self.estimates[self.target.toolchain])
+        return "MISSED" if self.target and self.target.toolchain in self.failures else None
+
+    def cell(self, name: str) -> str:
+        if found := self.estimates.get(name):
+            return f"{found.value:.3f} ({found.low:.2f} to {found.high:.2f})"
+        return self.failures[name].partition(":")[0]
+
+
+def row_of(
+    label: str,
+    comparison: Comparison,
+    metric: str,
+    unit: str,
+    target: Target | None,
+    relate: Callable[[Comparison, str, str], list[float]] = Comparison.ratios,
+) -> Row:
+    baseline = comparison.plain_values(metric)
+    plain = unit.format(estimate(baseline).value) if baseline else ""
+    series = {name: [relate(comparison, name, metric)] for name in comparison.pairs}
+    return Row(label, plain, series, comparison.failures, target)
+
+
+def mean_of(label: str, rows: Sequence[Row], target: Target | None) -> Row:
+    """A toolchain that lacks a program gets no mean: one over the rest would not compare with the others'."""
+    failures = {name: "incomplete" for row in rows for name in row.failures}
+    series = {name: [row.series[name][0] for row in rows] for name in rows[0].series if name not in failures}
+    return Row(f"**{label}**", "", series, failures, target)
+
+
+@dataclass
+class Table:
+    title: str
+    explanation: str
+    rows: list[Row]
+
+    def markdown(self, toolchains: Sequence[str]) -> str:
+        grid = [["", "plain", *toolchains, "Target"], ["---"] * (len(toolchains) + 3)]
+        for row in self.rows:
+            verdict = f"{row.target}: {row.verdict()}" if row.verdict() else ""
+            grid.append([row.label, row.plain, *map(row.cell, toolchains), verdict])
+        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        lines = ["| " + " | ".join(map(str.ljust, cells, widths)) + " |" for cells in grid]
+        notes = [
+            f"- {row.label}, {name} {reason}"
+            for row in self.rows
+            for name, reason in row.failures.items()
+            if ":" in reason
+        ]
+        blocks = [f"## {self.title}", self.explanation, "\n".join(lines), "\n".join(notes)]
+        return "\n\n".join(filter(None, blocks)) + "\n"
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self) | {"rows": [asdict(row) | {"verdict": row.verdict()} for row in self.rows]}
