@@ -26,6 +26,7 @@ from pathlib import Path
 
 from bailey_note import has_bailey_note
 
+SUPPORT = Path(__file__).parent
 RUN_SECONDS = 120
 PART_KINDS = ("object", "library", "plugin")
 OTHER_RETURNS = {"split": "exact", "exact": "split"}
@@ -93,7 +94,7 @@ class Scenario:
         return [self.options.tools / ("bailey-c++" if is_cxx else "bailey-cc"), build.level, *mode]
 
     def compile(self, part: Part, build: Build, output: Path, flags: list[str | Path]) -> None:
-        words = [*self.compiler(part, build), *part.defines, part.source, "-o", output, *flags]
+        words = [*self.compiler(part, build), f"-I{SUPPORT}", *part.defines, part.source, "-o", output, *flags]
         if subprocess.run(words, check=False).returncode != 0:
             sys.exit(f"{build.name}: this command failed:\n{shlex.join(map(str, words))}")
         if build.returns and part.side != "foreign" and not has_bailey_note(output):
