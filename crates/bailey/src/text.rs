@@ -27,3 +27,15 @@ pub fn complain(program: &str, message: impl std::fmt::Display) {
     // One write, so that the lines of a parallel build do not mix.
     let _ = std::io::stderr().write_all(format!("{program}: {message}\n").as_bytes());
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_could_mislead_is_escaped() {
+        assert_eq!(escape("naïve 'file'.c"), "naïve 'file'.c");
+        assert_eq!(escape("a\n\x1b[2J\u{9b}\u{202e}\\"), r"a\n\u{1b}[2J\u{9b}\u{202e}\\");
+        assert_eq!(escape(OsStr::from_bytes(b"a\xff")), r"a\xff");
+    }
+}

@@ -58,3 +58,6 @@ fn exec_clang(language: Language) -> Result<Infallible, Error> {
     let error = Command::new(&clang.path).arg(language.driver_mode()).args(&arguments.words).exec();
     Err(toolchain::Error::RunClang(clang.path, error).into())
 }
+
+#[cfg(test)]
+mod tests;

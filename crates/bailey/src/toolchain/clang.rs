@@ -127,3 +127,40 @@ fn version_from_banner(path: &Path) -> Result<u32, Error> {
 fn major(version: &str) -> Option<u32> {
     version.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn create(root: &Path, name: &str) {
+        let path = root.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // Empty, so that any attempt to run it fails: these versions must come from the layout alone.
+        fs::write(&path, "").unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    #[test]
+    fn a_plain_clang_serves_only_if_it_has_a_plugin_and_clang_19_is_absent() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        let directories = ["broken", "new/bin", "old/bin"].map(|directory| root.join(directory));
+        let found = || Clang::search(&directories, &Installation::at(root)).map(|clang| clang.version).ok();
+        for name in ["broken/clang-19", "new/bin/clang", "new/lib/clang/22/include"] {
+            create(root, name);
+        }
+        assert_eq!(found(), None);
+        create(root, "lib/bailey/plugin-22.so");
+        assert_eq!(found(), Some(22));
+        create(root, "old/bin/clang-19");
+        create(root, "old/lib/clang/19.1.7/include");
+        assert_eq!(found(), Some(19));
+    }
+
+    #[test]
+    fn other_tools_and_cross_compilers_do_not_pass_by_name() {
+        for name in ["clang-format", "clang-format-19", "aarch64-linux-gnu-clang", "ccache"] {
+            assert!(!has_plain_name(Path::new(name)), "{name}");
+        }
+    }
+}
