@@ -1,6 +1,6 @@
 # One unit with the marks that the plugin leaves, written out so that these tests need no plugin.
         .text
-        .long   .Lname - .
+        .long   .Lname - marked
         .long   0
         .byte   0xba, 0x11, 0xe7, 0xf0, 0x0d, 0xc0, 0xde, 0xcc
         .globl  marked
@@ -19,7 +19,7 @@ unmarked:
         .cfi_endproc
 
         .section .rodata
-.Lname: .asciz  "marked"
+.Lname: .asciz  "marked (a.c:1)"
 
         .section .note.bailey, "a", @note
         .balign 4

@@ -1,4 +1,5 @@
 //! The marks that the plugin leaves in a file: a note and a summary for each unit, and a prefix for each function.
+//! runtime/abi.h defines the note and the prefix.
 
 use binary::{Elf, Error, Location};
 use serde::Deserialize;
@@ -68,16 +69,14 @@ pub fn is_hardened_function(file: &Elf, start: Location) -> bool {
     prefix(file, start).is_some()
 }
 
-/// The name that a hardened function carries for reports. It survives stripping.
+/// A hardened function carries "name (file:line)" for reports, and that survives stripping. For linked files only.
 pub fn hardened_function_name<'data>(file: &Elf<'data>, start: Location) -> Option<&'data [u8]> {
-    let (location, bytes) = prefix(file, start)?;
-    let distance = i32::from_le_bytes(*bytes.first_chunk()?);
-    // In an object the distance is still a relocation.
-    matches!(location, Location::Address(_)).then(|| file.string_at(location.offset_by(distance.into())?))?
+    let distance = i32::from_le_bytes(*prefix(file, start)?.first_chunk()?);
+    let label = file.string_at(start.offset_by(distance.into())?)?;
+    Some(label.windows(2).position(|pair| pair == b" (").map_or(label, |end| &label[..end]))
 }
 
-fn prefix<'data>(file: &Elf<'data>, start: Location) -> Option<(Location, &'data [u8; 16])> {
-    let location = start.offset_by(-PREFIX_SIZE)?;
-    let bytes = file.bytes_at(location)?.first_chunk()?;
-    bytes.ends_with(&PREFIX_MAGIC).then_some((location, bytes))
+fn prefix<'data>(file: &Elf<'data>, start: Location) -> Option<&'data [u8; 16]> {
+    let bytes = file.bytes_at(start.offset_by(-PREFIX_SIZE)?)?.first_chunk()?;
+    bytes.ends_with(&PREFIX_MAGIC).then_some(bytes)
 }
