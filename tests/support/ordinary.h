@@ -51,14 +51,14 @@ struct job {
     int input;
 };
 
-/* Weak, so that the optimiser knows nothing of these, as if they were in another file. */
-__attribute__((weak)) void init_job(struct job *job, int n) {
+/* Each file has its own copy of these, hardened or not as the file is. `used` keeps their arguments in memory. */
+__attribute__((noinline, used)) static void init_job(struct job *job, int n) {
     memset(job->name, 'a' + n % 26, sizeof job->name);
     job->run = nth_operation(n);
     job->input = n % 100 + 3;
 }
 
-__attribute__((weak)) int run_job(const struct job *job) {
+__attribute__((noinline, used)) static int run_job(const struct job *job) {
     /* A name that is no longer one repeated letter means that two frames were given the same memory. */
     REQUIRE(memcmp(job->name, job->name + 1, sizeof job->name - 1) == 0);
     return job->run(job->input);
