@@ -3,10 +3,13 @@
 import re
 import shutil
 
+from corpus.errors import StepError
 from corpus.expect import expect_match
 from corpus.recipe import Program, Replace, Step, run
 from corpus.toolchains import CFLAGS, Toolchain
 from corpus.workspace import Workspace
+
+SUITE = ("tclsh", "tests/test_helper.tcl")
 
 UNITS_LEFT_OUT = {
     # Listens on other addresses.
@@ -21,8 +24,13 @@ UNITS_LEFT_OUT = {
     "integration/replication-psync",
 }
 
-# These name a host or a fixed port where they started no server.
 TESTS_LEFT_OUT = (
+    # Fail under the plain build too.
+    "corrupt payload: stream - duplicated consumer PEL entry",
+    "RESTORE fail with invalid payload size",
+    # Connects to the machine's outside address.
+    "cannot modify protected configuration - local",
+    # Name a host or a fixed port where they started no server.
     "allow-stale shebang flag",
     "exec with read commands and stale replica state change",
     "FUNCTION - allow stale",
@@ -53,28 +61,42 @@ def build_tests(toolchain: Toolchain) -> list[Step]:
     ]
 
 
-def check(workspace: Workspace) -> str:
-    modules = sorted(f"unit/moduleapi/{path.stem}" for path in workspace.path.glob("tests/unit/moduleapi/*.tcl"))
-    suite = ("tclsh", "tests/test_helper.tcl")
-    listed = workspace.run(*suite, "--list-tests").split()
-    units = [unit for unit in (*listed, *modules) if unit not in UNITS_LEFT_OUT]
-    shutil.rmtree(workspace.path / "tests" / "tmp", ignore_errors=True)
-    (workspace.path / "tests" / "tmp").mkdir()
+def run_units(workspace: Workspace, units: list[str]) -> int:
+    """Run some units and return how many tests passed."""
+    servers = workspace.path / "tests" / "tmp"
+    shutil.rmtree(servers, ignore_errors=True)
+    servers.mkdir()
     try:
         output = workspace.run(
-            *suite,
-            *("--clients", "4", "--no-latency", "--dont-clean", "--timeout", "300", "--tags", "-slow"),
+            *SUITE,
+            # The clients mostly wait.
+            *("--clients", "6", "--no-latency", "--dont-clean", "--timeout", "300", "--tags", "-slow"),
             # The minimal configuration would otherwise listen everywhere, and all would write /var/run/redis.pid.
             *("--config", "bind", "127.0.0.1", "--config", "pidfile", "redis.pid"),
             *(word for unit in units for word in ("--single", unit)),
             *(word for test in TESTS_LEFT_OUT for word in ("--skiptest", test)),
             env={"TERM": "dumb"},
+            check=False,
         )
     finally:
-        for log in workspace.path.glob("tests/tmp/*/stderr*"):
+        for log in servers.glob("*/stderr*"):
             workspace.note(log.read_text(errors="replace"))
+    if failure := re.search(r"(?m)^\[(err|exception|TIMEOUT)\].*", output):
+        raise StepError(failure.group())
+    expect_match(rf"^\[{len(units)}/{len(units)} done\]", output)
     expect_match("All tests passed without errors", output)
-    return f"{len(re.findall(r'(?m)^.ok.: ', output))} tests in {len(units)} units"
+    return output.count("[ok]: ")
+
+
+def check(workspace: Workspace) -> str:
+    listed = workspace.run(*SUITE, "--list-tests").split()
+    core = [unit for unit in listed if unit not in UNITS_LEFT_OUT]
+    modules = sorted(f"unit/moduleapi/{path.stem}" for path in workspace.path.glob("tests/unit/moduleapi/*.tcl"))
+    # The runner ignores a selection that is not shorter than its own list, and runs all of that list instead.
+    if max(len(core), len(modules)) >= len(listed):
+        raise StepError("the suite would run units that must be left out")
+    passed = run_units(workspace, core) + run_units(workspace, modules)
+    return f"{passed} tests in {len(core)} core units and {len(modules)} module API units"
 
 
 PROGRAM = Program(

@@ -15,7 +15,7 @@ from corpus.workspace import Workspace
 
 VERIFICATION = r"Verification Hash: \d+ \w+"
 TEST_SETS = ("main", "cte", "orm", "fp", "rtree")
-# Debian raises SQLITE_MAX_DEFAULT_PAGE_SIZE, and this test expects upstream's value.
+
 FAILS_WHEN_PLAIN = {"io-5.5"}
 
 
