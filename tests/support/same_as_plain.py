@@ -15,6 +15,7 @@ small test keeps its parts together. The program runs in its build folder, where
 import argparse
 import contextlib
 import difflib
+import functools
 import os
 import shlex
 import shutil
@@ -49,6 +50,15 @@ HARDENED = [Build(level, returns) for returns in ("split", "exact") for level in
 
 
 @dataclass(frozen=True)
+class Request:
+    """A part as the command line names it."""
+
+    kind: str
+    side: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Part:
     """A translation unit. `side` is "hardened", "foreign" (always plain) or "other-mode" (the other return mode)."""
 
@@ -77,12 +87,12 @@ class Scenario:
         self.link_flags = flags
         self.compile_flags = [flag for flag in flags if not flag.startswith(("-l", "-Wl,", "-static", "-rdynamic"))]
         self.main = Part("program", "foreign" if options.foreign_main else "hardened", "program", options.test)
-        self.parts = [self.parse_part(*entry) for entry in options.parts]
+        self.parts = [self.parse_part(request) for request in options.parts]
 
-    def parse_part(self, kind: str, side: str, text: str) -> Part:
-        if text.isidentifier():
-            return Part(kind, side, text.lower(), self.options.test, (f"-D{text}",))
-        return Part(kind, side, Path(text).stem, Path(text))
+    def parse_part(self, request: Request) -> Part:
+        if request.text.isidentifier():
+            return Part(request.kind, request.side, request.text.lower(), self.options.test, (f"-D{request.text}",))
+        return Part(request.kind, request.side, Path(request.text).stem, Path(request.text))
 
     def compiler(self, part: Part, build: Build) -> list[str | Path]:
         is_cxx = part.source.suffix == ".cpp"
@@ -157,7 +167,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
                 action="append",
                 default=[],
                 metavar="PART",
-                type=lambda text, kind=kind, side=side: (kind, side, text),
+                type=functools.partial(Request, kind, side),
             )
     return parser.parse_known_args()
 
@@ -174,8 +184,8 @@ def main() -> None:
         program = scenario.build(build)
         found = run(program)
         if found != expected:
-            lines = [outcome.describe().splitlines(keepends=True) for outcome in (expected, found)]
-            failures.append("".join(difflib.unified_diff(*lines, fromfile=PLAIN.name, tofile=str(program))))
+            old, new = (outcome.describe().splitlines(keepends=True) for outcome in (expected, found))
+            failures.append("".join(difflib.unified_diff(old, new, fromfile=PLAIN.name, tofile=str(program))))
         elif "bailey:" in found.stdout + found.stderr:
             failures.append(f"{program} printed a report\n{found.describe()}")
     if failures:

@@ -1,5 +1,4 @@
-// A vfork child runs on its parent's stack, calls functions with buffers, and leaves by exec or _exit without
-// returning.
+// A vfork child calls functions with buffers on its parent's stack, and leaves by exec or _exit without returning.
 // RUN: %same-as-plain
 #include "ordinary.h"
 #include <sys/wait.h>
