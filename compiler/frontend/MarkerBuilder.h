@@ -1,0 +1,48 @@
+// Builds the syntax that carries a Marker to the passes.
+#pragma once
+
+#include "common/Marker.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Expr.h>
+#include <clang/AST/TypeOrdering.h>
+
+namespace bailey {
+
+class MarkerBuilder {
+public:
+    explicit MarkerBuilder(clang::ASTContext &context) : context(context) {}
+
+    // marker(value), for a pointer or an integer.
+    clang::Expr *aroundValue(clang::Expr *value, const Marker &marker);
+    // *marker(&object)
+    clang::Expr *aroundObject(clang::Expr *object, const Marker &marker);
+    // A marker that says something of the whole function.
+    clang::Expr *alone(const Marker &marker, clang::SourceLocation location);
+
+    clang::Expr *addressOf(clang::Expr *object);
+    clang::Expr *referenceTo(clang::VarDecl *variable);
+    // Puts a value in an unnamed object, so that it has an address.
+    clang::Expr *inTemporary(clang::Expr *value);
+    clang::Expr *valueOf(clang::Expr *object);
+
+    void annotate(clang::Decl *declaration, const Marker &marker);
+    clang::CompoundStmt *prepend(llvm::ArrayRef<clang::Stmt *> statements, clang::CompoundStmt *block);
+    // An unused variable whose initialiser runs in the middle of a declaration.
+    clang::VarDecl *variableFor(clang::Expr *initialiser, clang::DeclContext *owner);
+
+    // Whether this class made the node.
+    bool made(const clang::Stmt *statement) const { return madeNodes.contains(statement); }
+
+private:
+    clang::FunctionDecl *identityFunction(clang::QualType type);
+    clang::Expr *cast(clang::Expr *operand, clang::QualType type, clang::CastKind kind);
+    clang::Expr *stringPointer(llvm::StringRef text, clang::SourceLocation location);
+    clang::Expr *remember(clang::Expr *expression);
+
+    clang::ASTContext &context;
+    llvm::DenseMap<clang::QualType, clang::FunctionDecl *> identityFunctions;
+    llvm::DenseSet<const clang::Stmt *> madeNodes;
+};
+
+} // namespace bailey

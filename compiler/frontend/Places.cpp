@@ -1,0 +1,134 @@
+#include "frontend/Places.h"
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
+
+using namespace clang;
+
+namespace bailey {
+namespace {
+
+// Blocks and OpenMP regions copy what they capture with no expression to mark.
+bool isCopiedIntoRegion(const DeclRefExpr *reference, const NamedDecl *owner) {
+    const auto *method = dyn_cast_or_null<CXXMethodDecl>(owner);
+    return reference->refersToEnclosingVariableOrCapture() && !(method && method->getParent()->isLambda());
+}
+
+} // namespace
+
+const Expr *arrayBehind(const Expr *pointer) {
+    const auto *decay = dyn_cast<ImplicitCastExpr>(pointer->IgnoreParens());
+    return decay && decay->getCastKind() == CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;
+}
+
+void Places::enter(const NamedDecl *declaration) {
+    current = declaration;
+}
+
+std::string Places::ownerName() const {
+    return context.getLangOpts().CPlusPlus ? current->getQualifiedNameAsString() : current->getNameAsString();
+}
+
+std::vector<std::string> Places::symbolsOf(const FunctionDecl *function) {
+    if (isa<CXXConstructorDecl, CXXDestructorDecl>(function))
+        return symbols.getAllManglings(function);
+    return {symbols.getName(function)};
+}
+
+std::string Places::ignoreEntryFor(const Expr *object) const {
+    while (object) {
+        object = object->IgnoreParenImpCasts();
+        const auto *member = dyn_cast<MemberExpr>(object);
+        const auto *reference = dyn_cast<DeclRefExpr>(object);
+        if (const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+            field && !fieldName(field).empty())
+            return IgnoreList::entryFor("field", fieldName(field));
+        if (const auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
+            variable && variable->hasGlobalStorage())
+            return IgnoreList::entryFor("global", variable->getQualifiedNameAsString());
+        const auto *element = dyn_cast<ArraySubscriptExpr>(object);
+        object = element ? arrayBehind(element->getBase()) : nullptr;
+    }
+    return IgnoreList::entryFor("fun", ownerName());
+}
+
+Site Places::siteOf(SourceLocation location, const Expr *object) const {
+    const SourceManager &sources = context.getSourceManager();
+    PresumedLoc presumed = sources.getPresumedLoc(sources.getExpansionLoc(location));
+    SmallString<128> file(presumed.isValid() ? presumed.getFilename() : "?");
+    context.getLangOpts().remapPathPrefix(file);
+    return {ownerName(), std::string(file), presumed.isValid() ? presumed.getLine() : 0, ignoreEntryFor(object)};
+}
+
+bool Places::isIgnored(SourceLocation location) {
+    if (ignored.empty())
+        return false;
+    const auto *function = dyn_cast<FunctionDecl>(current);
+    if (function &&
+        llvm::any_of(symbolsOf(function), [&](StringRef symbol) { return ignored.contains("fun", symbol); }))
+        return true;
+    return ignored.contains("fun", ownerName()) || ignored.contains("src", siteOf(location).file);
+}
+
+StringRef Places::reasonToRelaxRead(const Expr *object) {
+    if (object->getType().isVolatileQualified())
+        return reason::isVolatile;
+    StringRef storage = reasonFromStorage(object);
+    return storage.empty() && isIgnored(object->getExprLoc()) ? reason::ignoreList : storage;
+}
+
+StringRef Places::reasonFromPointer(const Expr *pointer, QualType element) const {
+    pointer = pointer->IgnoreParens();
+    if (const Expr *array = arrayBehind(pointer))
+        return reasonFromStorage(array);
+    if (const auto *address = dyn_cast<UnaryOperator>(pointer); address && address->getOpcode() == UO_AddrOf)
+        return reasonFromStorage(address->getSubExpr());
+    if (const auto *sum = dyn_cast<BinaryOperator>(pointer); sum && sum->isAdditiveOp())
+        return reasonFromPointer(sum->getLHS()->getType()->isPointerType() ? sum->getLHS() : sum->getRHS(), element);
+    const auto *conversion = dyn_cast<CastExpr>(pointer);
+    if (!conversion || conversion->getCastKind() == CK_LValueToRValue)
+        return {};
+    // A struct laid over other memory stays exact: that is how objects are allocated, and how they are forged.
+    if (isFunctionPointer(element) && !isFunctionPointer(pointeeOf(conversion->getSubExpr()->getType())))
+        return reason::castStorage;
+    return reasonFromPointer(conversion->getSubExpr(), element);
+}
+
+StringRef Places::reasonFromStorage(const Expr *object) const {
+    object = object->IgnoreParens();
+    if (const auto *member = dyn_cast<MemberExpr>(object)) {
+        const auto *field = dyn_cast<FieldDecl>(member->getMemberDecl());
+        if (!field)
+            return ignored.contains("global", member->getMemberDecl()->getQualifiedNameAsString()) ? reason::ignoreList
+                                                                                                   : "";
+        if (types.isIgnored(field))
+            return reason::ignoreList;
+        if (types.isUnionWithData(field->getParent()))
+            return reason::inUnion;
+        return member->isArrow() ? reasonFromPointer(member->getBase(), {}) : reasonFromStorage(member->getBase());
+    }
+    if (const auto *element = dyn_cast<ArraySubscriptExpr>(object))
+        return reasonFromPointer(element->getBase(), object->getType());
+    if (const auto *target = dyn_cast<UnaryOperator>(object); target && target->getOpcode() == UO_Deref)
+        return reasonFromPointer(target->getSubExpr(), object->getType());
+    if (const auto *conversion = dyn_cast<CastExpr>(object)) {
+        bool reinterpreted =
+            isFunctionPointer(object->getType()) && !isFunctionPointer(conversion->getSubExpr()->getType());
+        return reinterpreted ? reason::castStorage : reasonFromStorage(conversion->getSubExpr());
+    }
+    if (const auto *choice = dyn_cast<ConditionalOperator>(object)) {
+        StringRef first = reasonFromStorage(choice->getTrueExpr());
+        return first.empty() ? reasonFromStorage(choice->getFalseExpr()) : first;
+    }
+    if (const auto *reference = dyn_cast<DeclRefExpr>(object)) {
+        const auto *variable = dyn_cast<VarDecl>(reference->getDecl());
+        if (variable && variable->hasGlobalStorage() && !ignored.empty() &&
+            ignored.contains("global", variable->getQualifiedNameAsString()))
+            return reason::ignoreList;
+        if (variable && (isCopiedIntoRegion(reference, current) || variable->hasAttr<BlocksAttr>()))
+            return reason::captured;
+    }
+    return {};
+}
+
+} // namespace bailey

@@ -1,0 +1,60 @@
+// Names places in the source, and decides which are relaxed.
+#pragma once
+
+#include "common/Marker.h"
+#include "frontend/SlotTypes.h"
+
+#include <clang/AST/Expr.h>
+#include <clang/AST/Mangle.h>
+
+namespace bailey {
+
+// Why a slot gets the entry check. docs/protection.md explains each.
+namespace reason {
+constexpr const char *inUnion = "union";
+constexpr const char *fromData = "from-data";
+constexpr const char *castStorage = "cast-storage";
+constexpr const char *atomic = "atomic";
+constexpr const char *isVolatile = "volatile";
+constexpr const char *addressCast = "address-cast";
+constexpr const char *assembly = "assembly";
+constexpr const char *captured = "captured";
+constexpr const char *ignoreList = "ignore-list";
+} // namespace reason
+
+// The array that decayed to this pointer, or null.
+const clang::Expr *arrayBehind(const clang::Expr *pointer);
+
+class Places {
+public:
+    Places(clang::ASTContext &context, const IgnoreList &ignored, SlotTypes &types)
+        : context(context), ignored(ignored), types(types), symbols(context) {}
+
+    // The function, or the variable with an initialiser, that the next questions are about.
+    void enter(const clang::NamedDecl *declaration);
+    const clang::NamedDecl *owner() const { return current; }
+
+    // `object`, if given, is the lvalue that is read there.
+    Site siteOf(clang::SourceLocation location, const clang::Expr *object = nullptr) const;
+    bool isIgnored(clang::SourceLocation location);
+
+    // Why a read of this lvalue is relaxed. Empty if it is exact.
+    llvm::StringRef reasonToRelaxRead(const clang::Expr *object);
+    // The same, from where the object is stored alone, which is what holds for a pointer to it.
+    llvm::StringRef reasonFromStorage(const clang::Expr *object) const;
+
+    std::vector<std::string> symbolsOf(const clang::FunctionDecl *function);
+
+private:
+    llvm::StringRef reasonFromPointer(const clang::Expr *pointer, clang::QualType element) const;
+    std::string ignoreEntryFor(const clang::Expr *object) const;
+    std::string ownerName() const;
+
+    clang::ASTContext &context;
+    const IgnoreList &ignored;
+    SlotTypes &types;
+    clang::ASTNameGenerator symbols;
+    const clang::NamedDecl *current = nullptr;
+};
+
+} // namespace bailey

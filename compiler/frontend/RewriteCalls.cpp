@@ -1,0 +1,105 @@
+// Calls and constructions: arguments that cross by value, and typed pointers that may reach foreign code.
+#include "frontend/Rewriter.h"
+
+using namespace clang;
+
+namespace bailey {
+namespace {
+
+// The passes drop the question for a function that turns out to be defined later in the file.
+bool isDefinedElsewhere(const FunctionDecl *function) {
+    return !function->isDefined() && !function->isInlined() && !function->isTemplateInstantiation() &&
+           !function->getBuiltinID() && function->isExternallyVisible() && !function->isDefaulted();
+}
+
+bool isTrivialAssignment(const FunctionDecl *function) {
+    const auto *method = dyn_cast_or_null<CXXMethodDecl>(function);
+    return method && method->isTrivial() && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator());
+}
+
+} // namespace
+
+bool Rewriter::mayBeForeign(const CallExpr *call) {
+    const FunctionDecl *callee = call->getDirectCallee();
+    if (!callee)
+        return !isa<CXXPseudoDestructorExpr>(call->getCallee()->IgnoreParens());
+    const auto *method = dyn_cast<CXXMethodDecl>(callee);
+    return (method && method->isVirtual()) || isDefinedElsewhere(callee);
+}
+
+Expr *Rewriter::lent(Expr *argument, Mark mark) {
+    bool isObject = argument->isGLValue();
+    QualType target = isObject ? argument->getType() : pointeeOf(argument->getType());
+    if (target.isNull() || (target.isConstQualified() && mark == Mark::Lend) ||
+        argument->getObjectKind() != OK_Ordinary)
+        return argument;
+    Layout layout = (isObject ? types.layoutOf(target) : layoutBehind(argument)).callable();
+    if (layout.empty() || argument->IgnoreParenCasts()->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
+        return argument;
+    Marker marker = markerAt(mark, argument, layout);
+    return isObject ? build.aroundObject(argument, marker) : build.aroundValue(argument, marker);
+}
+
+Expr *Rewriter::rewrittenArgument(Expr *argument, bool lend) {
+    bool isSlotReference = argument->isGLValue() && isFunctionPointer(argument->getType());
+    StringRef relaxation = isSlotReference ? places.reasonFromStorage(argument) : "";
+    argument = rewritten(argument, Use::Send);
+    if (!relaxation.empty())
+        return relaxedObject(argument, relaxation);
+    return lend ? lent(argument, Mark::Lend) : argument;
+}
+
+// Such an object has no expression of its own to wrap, so the passes find it by the callee's symbol.
+void Rewriter::lendConstructedObject(const FunctionDecl *callee, QualType type, SourceLocation location) {
+    Layout layout = types.layoutOf(type).callable();
+    if (layout.empty() || !isDefinedElsewhere(callee))
+        return;
+    for (std::string &symbol : places.symbolsOf(callee))
+        prologue.push_back(
+            build.alone({Mark::LendFirstArgument, layout, places.siteOf(location), {}, std::move(symbol)}, location));
+}
+
+void Rewriter::rewriteCall(CallExpr *call) {
+    if (rewriteLibraryCall(call))
+        return;
+    const FunctionDecl *callee = call->getDirectCallee();
+    bool lend = mayBeForeign(call);
+    rewrite(*call->child_begin(), Use::Call);
+
+    if (isTrivialAssignment(callee)) {
+        unsigned last = call->getNumArgs() - 1;
+        StringRef relaxation = places.reasonToRelaxRead(call->getArg(last));
+        for (unsigned index = 0; index <= last; index++)
+            call->setArg(index, rewritten(call->getArg(index), Use::Other));
+        call->setArg(last, markSource(call->getArg(last), Mark::CopySource, relaxation));
+        return;
+    }
+    for (unsigned index = 0; index < call->getNumArgs(); index++)
+        call->setArg(index, rewrittenArgument(call->getArg(index), lend));
+
+    auto *member = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParens());
+    if (lend && member && isa<CXXMemberCallExpr>(call))
+        member->setBase(lent(member->getBase(), Mark::Lend));
+    if (callee && call->isPRValue() && call->getType()->isRecordType() && !SlotTypes::travelsAsBytes(call->getType()))
+        lendConstructedObject(callee, call->getType(), call->getExprLoc());
+}
+
+void Rewriter::rewriteConstruction(CXXConstructExpr *construction) {
+    const CXXConstructorDecl *constructor = construction->getConstructor();
+    for (unsigned index = 0; index < construction->getNumArgs(); index++)
+        construction->setArg(index, rewrittenArgument(construction->getArg(index), isDefinedElsewhere(constructor)));
+    lendConstructedObject(constructor, context.getBaseElementType(construction->getType()), construction->getExprLoc());
+}
+
+// An atomic operation and its record cannot change together, so each slot that it can write is relaxed.
+void Rewriter::rewriteAtomic(Stmt *operation) {
+    for (Stmt *&child : operation->children()) {
+        rewrite(child);
+        auto *operand = cast<Expr>(child);
+        QualType target = pointeeOf(operand->getType());
+        if (!target.isNull() && !target.isConstQualified())
+            child = relaxedPointer(operand, types.layoutOf(target), reason::atomic);
+    }
+}
+
+} // namespace bailey

@@ -1,0 +1,187 @@
+// Functions and variables.
+#include "frontend/Rewriter.h"
+
+#include "common/Compat.h"
+
+using namespace clang;
+
+namespace bailey {
+namespace {
+
+Layout recordedPart(const Layout &layout) {
+    return layout.only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_VTABLE, BAILEY_SLOT_HIDDEN});
+}
+
+bool holdsJumpBuffer(const ASTContext &context, QualType type) {
+    const RecordDecl *record = context.getBaseElementType(type)->getAsRecordDecl();
+    if (!record || !record->getDefinition())
+        return false;
+    if (record->getIdentifier() && record->getName() == "__jmp_buf_tag")
+        return true;
+    return llvm::any_of(record->getDefinition()->fields(),
+                        [&](const FieldDecl *field) { return holdsJumpBuffer(context, field->getType()); });
+}
+
+bool isExportedFromLibrary(const FunctionDecl *function) {
+    const LangOptions &options = function->getASTContext().getLangOpts();
+    return options.PICLevel && !options.PIE && function->isExternallyVisible() && !function->isInlined() &&
+           !function->isTemplateInstantiation() && function->getVisibility() != HiddenVisibility;
+}
+
+} // namespace
+
+void Rewriter::rewriteFunction(FunctionDecl *function) {
+    // The fortified memcpy of glibc's headers is marked where it is called.
+    if (!visited.insert(function).second || function->hasAttr<NakedAttr>() || function->isInlineBuiltinDeclaration())
+        return;
+    places.enter(function);
+    prologue.clear();
+    annotateParameters(function->parameters(), isExportedFromLibrary(function));
+    markWholeFunction(function);
+    if (auto *constructor = dyn_cast<CXXConstructorDecl>(function))
+        rewriteInitialisers(constructor);
+    Stmt *body = function->getBody();
+    rewrite(body);
+    if (prologue.empty())
+        return;
+    if (auto *block = dyn_cast<CompoundStmt>(body)) {
+        function->setBody(build.prepend(prologue, block));
+    } else {
+        // A function try block or a coroutine: the written block comes first.
+        Stmt *&first = *body->child_begin();
+        first = build.prepend(prologue, cast<CompoundStmt>(first));
+    }
+}
+
+void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool exported) {
+    for (ParmVarDecl *parameter : parameters) {
+        QualType type = parameter->getType();
+        const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+        Layout own = recordedPart(types.layoutOf(type));
+        // Other classes are constructed in place by the caller.
+        if (!own.empty() && (!record || record->canPassInRegisters()))
+            build.annotate(parameter, {Mark::Parameter, own});
+
+        Layout target = types.layoutOf(type->isReferenceType() ? type->getPointeeType() : pointeeOf(type)).callable();
+        if (exported && !target.empty())
+            build.annotate(parameter, {Mark::ExportedParameter, target, places.siteOf(parameter->getLocation())});
+    }
+}
+
+void Rewriter::markWholeFunction(FunctionDecl *function) {
+    SourceLocation location = function->getLocation();
+    if (context.getLangOpts().CPlusPlus && places.isIgnored(location))
+        prologue.push_back(
+            build.alone({Mark::IgnoredFunction, {}, places.siteOf(location), reason::ignoreList}, location));
+
+    if (const auto *destructor = dyn_cast<CXXDestructorDecl>(function);
+        destructor && destructor->getParent()->isDynamicClass() && !destructor->isTrivial())
+        prologue.push_back(build.alone({Mark::Destructor, types.vtablePointersOf(destructor->getParent())}, location));
+}
+
+void Rewriter::rewriteInitialisers(CXXConstructorDecl *constructor) {
+    // Clang turns a defaulted copy's trivial members into memcpy without looking at their initialisers.
+    bool copiesMembers = constructor->isDefaulted() && constructor->isCopyOrMoveConstructor();
+    Layout copied{static_cast<uint64_t>(
+                      context.getTypeSizeInChars(compat::typeOf(context, constructor->getParent())).getQuantity()),
+                  {}};
+    if (copiesMembers && constructor->isTrivial())
+        return;
+
+    for (CXXCtorInitializer *&initialiser : constructor->inits()) {
+        const FieldDecl *field = initialiser->getMember();
+        if (copiesMembers && field && field->getType().isTriviallyCopyableType(context)) {
+            copied.add(types.fieldLayout(field), context.getFieldOffset(field) / context.getCharWidth());
+            continue;
+        }
+        Expr *marked = rewritten(initialiser->getInit(), Use::Store);
+        if (marked == initialiser->getInit())
+            continue;
+        SourceLocation left = initialiser->getLParenLoc();
+        SourceLocation right = initialiser->getRParenLoc();
+        SourceLocation name = initialiser->getMemberLocation();
+        if (initialiser->isMemberInitializer())
+            initialiser =
+                new (context) CXXCtorInitializer(context, initialiser->getMember(), name, left, marked, right);
+        else if (initialiser->isIndirectMemberInitializer())
+            initialiser =
+                new (context) CXXCtorInitializer(context, initialiser->getIndirectMember(), name, left, marked, right);
+        else if (initialiser->isBaseInitializer())
+            initialiser = new (context) CXXCtorInitializer(context, initialiser->getTypeSourceInfo(),
+                                                           initialiser->isBaseVirtual(), left, marked, right, {});
+    }
+    if (!copied.empty()) {
+        Marker marker{Mark::CopyMembers, copied, places.siteOf(constructor->getLocation())};
+        prologue.push_back(build.aroundValue(build.addressOf(build.referenceTo(constructor->getParamDecl(0))), marker));
+    }
+}
+
+void Rewriter::rewriteGlobal(VarDecl *variable) {
+    if (!variable->hasInit() || !visited.insert(variable).second)
+        return;
+    Layout layout = types.layoutOf(variable->getType()).callable();
+    if (!layout.empty())
+        build.annotate(variable, {Mark::Global, layout});
+    if (!context.getLangOpts().CPlusPlus || variable->hasConstantInitialization())
+        return;
+    if (!variable->isStaticLocal())
+        places.enter(variable);
+    rewrite(*variable->getInitAddress(), Use::Store);
+}
+
+// Returns a variable to declare just after this one, or null.
+VarDecl *Rewriter::rewriteLocal(VarDecl *variable) {
+    QualType type = variable->getType();
+    Layout layout = types.layoutOf(type);
+    Layout recorded = recordedPart(layout);
+    // A returned variable is the caller's object, which lives on.
+    if (variable->isNRVOVariable() && SlotTypes::travelsAsBytes(type) && !layout.empty())
+        variable->setNRVOVariable(false);
+    if (!layout.empty() && !variable->isNRVOVariable() && !variable->hasAttr<BlocksAttr>()) {
+        Layout ending = holdsJumpBuffer(context, type) ? layout : recorded;
+        if (!ending.empty())
+            build.annotate(variable, {Mark::Local, ending});
+    }
+    if (!variable->hasInit())
+        return nullptr;
+
+    // Clang fills such a variable from a constant, and never evaluates its initialiser.
+    bool isAggregate = type->isRecordType() || type->isArrayType();
+    if (isAggregate && !recorded.empty() &&
+        (variable->isConstexpr() || variable->getInit()->isConstantInitializer(context, false))) {
+        Expr *definition = build.aroundValue(build.addressOf(build.referenceTo(variable)), {Mark::Receive, recorded});
+        return build.variableFor(definition, variable->getDeclContext());
+    }
+    rewrite(*variable->getInitAddress(), Use::Store);
+    return nullptr;
+}
+
+void Rewriter::rewriteDeclarations(DeclStmt *statement) {
+    SmallVector<Decl *> declarations;
+    for (Decl *declaration : statement->decls()) {
+        declarations.push_back(declaration);
+        auto *variable = dyn_cast<VarDecl>(declaration);
+        if (!variable)
+            continue;
+        if (!variable->hasLocalStorage())
+            rewriteGlobal(variable);
+        else if (VarDecl *following = rewriteLocal(variable))
+            declarations.push_back(following);
+    }
+    if (declarations.size() != static_cast<size_t>(llvm::size(statement->decls())))
+        statement->setDeclGroup(DeclGroupRef::Create(context, declarations.data(), declarations.size()));
+}
+
+// A handler's parameter is copied from the exception with no expression to mark.
+void Rewriter::rewriteHandler(CXXCatchStmt *handler) {
+    Stmt *&block = *handler->child_begin();
+    rewrite(block);
+    VarDecl *caught = handler->getExceptionDecl();
+    Layout layout = caught ? types.layoutOf(caught->getType()).callable() : Layout();
+    if (layout.empty() || !caught->getType().isTriviallyCopyableType(context))
+        return;
+    Expr *object = build.referenceTo(caught);
+    block = build.prepend(relaxedPointer(build.addressOf(object), layout, reason::captured), cast<CompoundStmt>(block));
+}
+
+} // namespace bailey

@@ -1,0 +1,175 @@
+// The libc functions and builtins whose effect on slots is known.
+#include "frontend/Rewriter.h"
+
+#include <llvm/ADT/StringSwitch.h>
+
+using namespace clang;
+
+namespace bailey {
+namespace {
+
+enum class Effect : uint8_t { Unknown, Copy, CopySourceFirst, SetJump, LongJump, Atomic, KeepsRecords };
+
+Effect effectOf(StringRef name) {
+    if (name.starts_with("__sync_"))
+        return Effect::Atomic;
+    name.consume_front("__builtin_");
+    if (name.consume_back("_chk"))
+        name.consume_front("__");
+    return llvm::StringSwitch<Effect>(name)
+        .Case("bcopy", Effect::CopySourceFirst)
+        .Case("memcpy", Effect::Copy)
+        .Case("memcpy_inline", Effect::Copy)
+        .Case("memmove", Effect::Copy)
+        .Case("mempcpy", Effect::Copy)
+        .Case("__mempcpy", Effect::Copy)
+        .Default(llvm::is_contained({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}, name) ? Effect::SetJump
+                 : llvm::is_contained({"longjmp", "_longjmp", "siglongjmp"}, name)           ? Effect::LongJump
+                 : llvm::is_contained({"memset", "bzero", "explicit_bzero", "free", "realloc", "reallocarray", "qsort",
+                                       "qsort_r", "munmap", "mremap", "mprotect", "madvise", "printf", "fprintf",
+                                       "dprintf", "sprintf", "snprintf", "prefetch", "operator_delete"},
+                                      name)
+                     ? Effect::KeepsRecords
+                     : Effect::Unknown);
+}
+
+// What the pointer pointed to before it became a void *.
+QualType writtenPointee(const Expr *pointer) {
+    for (;;) {
+        pointer = pointer->IgnoreParens();
+        const auto *conversion = dyn_cast<CastExpr>(pointer);
+        if (!conversion || !pointer->getType()->isVoidPointerType() ||
+            !conversion->getSubExpr()->getType()->isPointerType() || conversion->getCastKind() == CK_LValueToRValue)
+            return pointeeOf(pointer->getType());
+        pointer = conversion->getSubExpr();
+    }
+}
+
+bool isMultipleOfSize(const ASTContext &context, const Expr *size, QualType type) {
+    size = size->IgnoreParenCasts();
+    if (const auto *product = dyn_cast<BinaryOperator>(size); product && product->getOpcode() == BO_Mul)
+        return isMultipleOfSize(context, product->getLHS(), type) || isMultipleOfSize(context, product->getRHS(), type);
+    const auto *measure = dyn_cast<UnaryExprOrTypeTraitExpr>(size);
+    return measure && measure->getKind() == UETT_SizeOf &&
+           context.hasSameUnqualifiedType(context.getBaseElementType(measure->getTypeOfArgument()),
+                                          context.getBaseElementType(type));
+}
+
+// Whether `size` bytes at such a pointer are numbers or slot-free objects. A struct may head a larger object, and bytes
+// and words serve as storage for anything.
+bool isPlainData(const ASTContext &context, SlotTypes &types, QualType type, const Expr *size) {
+    if (type.isNull() || type->isIncompleteType() || !type->isConstantSizeType() ||
+        isByte(context.getBaseElementType(type)))
+        return false;
+    QualType element = context.getBaseElementType(type);
+    if (element->isArithmeticType() && (element->isFloatingType() || context.getTypeSize(element) < 64))
+        return true;
+    return element->isRecordType() && types.layoutOf(type).empty() && isMultipleOfSize(context, size, type);
+}
+
+bool endsItsRecord(const FieldDecl *field) {
+    return field->getParent()->isUnion() ||
+           field->getFieldIndex() + 1 ==
+               static_cast<unsigned>(std::distance(field->getParent()->field_begin(), field->getParent()->field_end()));
+}
+
+} // namespace
+
+bool Rewriter::rewriteLibraryCall(CallExpr *call) {
+    const FunctionDecl *callee = call->getDirectCallee();
+    if (!callee || !callee->getIdentifier() || (!callee->isExternC() && !callee->getBuiltinID()) ||
+        call->getNumArgs() == 0)
+        return false;
+    Effect effect = effectOf(callee->getName());
+    // The builtin forms of setjmp and longjmp use a buffer of their own, with another layout.
+    bool isJump = effect == Effect::SetJump || effect == Effect::LongJump;
+    if (isJump && (callee->getName().starts_with("__builtin_") || !call->getArg(0)->getType()->isPointerType()))
+        return false;
+    bool isCopy = effect == Effect::Copy || effect == Effect::CopySourceFirst;
+    if (effect == Effect::Unknown || (isCopy && call->getNumArgs() < 3))
+        return false;
+
+    if (isCopy) {
+        rewriteByteCopy(call, effect == Effect::Copy ? 0 : 1, effect == Effect::Copy ? 1 : 0);
+        return true;
+    }
+    if (effect == Effect::Atomic) {
+        rewriteAtomic(call);
+        return true;
+    }
+    for (unsigned index = 0; index < call->getNumArgs(); index++)
+        call->setArg(index, rewritten(call->getArg(index), Use::Inspect));
+    if (isJump) {
+        Marker marker{
+            effect == Effect::SetJump ? Mark::SetJump : Mark::LongJump, {}, places.siteOf(call->getExprLoc())};
+        if (effect == Effect::LongJump && places.isIgnored(call->getExprLoc()))
+            marker.reason = reason::ignoreList;
+        call->setArg(0, build.aroundValue(call->getArg(0), marker));
+    }
+    return true;
+}
+
+void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned source) {
+    QualType to = writtenPointee(call->getArg(destination));
+    QualType from = writtenPointee(call->getArg(source));
+    const Expr *size = call->getArg(2);
+    std::optional<llvm::APSInt> constant = size->getIntegerConstantExpr(context);
+    uint64_t bytes = constant ? constant->getLimitedValue() : UINT64_MAX;
+    Layout target = types.layoutOf(to);
+    bool isWholeObject = !target.empty() && bytes == target.size;
+    bool sameType = !to.isNull() && !from.isNull() && context.hasSameUnqualifiedType(to, from);
+    bool fillsOneSlot = isWholeObject && (isFunctionPointer(to) || isMemberFunctionPointer(to));
+    bool isTyped = isWholeObject && sameType && to.isTriviallyCopyableType(context);
+    bool movesNoRecords = bytes < wordBytes || isa<clang::StringLiteral>(call->getArg(source)->IgnoreParenCasts()) ||
+                          isPlainData(context, types, to, size) || isPlainData(context, types, from, size);
+    const auto *address = dyn_cast<UnaryOperator>(call->getArg(source)->IgnoreParenCasts());
+    StringRef relaxation =
+        isTyped && address && address->getOpcode() == UO_AddrOf ? places.reasonToRelaxRead(address->getSubExpr()) : "";
+
+    for (unsigned index = 0; index < call->getNumArgs(); index++)
+        call->setArg(index, rewritten(call->getArg(index), Use::Inspect));
+    // The way that POSIX turns a void * into a function pointer.
+    if (fillsOneSlot && !isTyped) {
+        call->setArg(destination, relaxedPointer(call->getArg(destination), target, reason::addressCast));
+        return;
+    }
+    if (movesNoRecords)
+        return;
+    Mark mark = source == 0 ? Mark::BytesSourceFirst : Mark::BytesSource;
+    call->setArg(source, build.aroundValue(call->getArg(source),
+                                           isTyped ? markerAt(mark, call, target, relaxation) : Marker{mark}));
+    if (!isTyped)
+        markBound(*std::next(call->child_begin(), 1 + destination));
+}
+
+// A copy into an array carries no record past the array's end: what lands there is an overflow.
+void Rewriter::markBound(Stmt *&destination) {
+    auto *pointer = cast<Expr>(destination);
+    if (!pointer->getType()->isPointerType() || build.made(pointer))
+        return;
+    auto *conversion = dyn_cast<CastExpr>(pointer);
+    if (conversion && conversion->getCastKind() == CK_ArrayToPointerDecay) {
+        const Expr *array = conversion->getSubExpr()->IgnoreParens();
+        const auto *member = dyn_cast<MemberExpr>(array);
+        const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+        if (!array->getType()->isConstantArrayType() || !(isa<DeclRefExpr>(array) || (field && !endsItsRecord(field))))
+            return;
+        uint64_t size = context.getTypeSizeInChars(array->getType()).getQuantity();
+        // An array of no elements only labels a place in its struct.
+        if (size)
+            destination = build.aroundValue(pointer, {Mark::Bound, Layout{size, {}}});
+        return;
+    }
+    auto *address = dyn_cast<UnaryOperator>(pointer);
+    auto *element = address && address->getOpcode() == UO_AddrOf
+                        ? dyn_cast<ArraySubscriptExpr>(address->getSubExpr()->IgnoreParens())
+                        : nullptr;
+    const auto *sum = dyn_cast<BinaryOperator>(pointer);
+    if (element)
+        markBound(*element->child_begin());
+    else if (isa<ParenExpr>(pointer) || (sum && sum->getOpcode() == BO_Add) ||
+             (conversion && conversion->getCastKind() != CK_LValueToRValue))
+        markBound(*pointer->child_begin());
+}
+
+} // namespace bailey

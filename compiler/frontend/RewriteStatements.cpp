@@ -1,0 +1,204 @@
+// The walk over a body: says how each child's value is used, rewrites it inside, and then marks it.
+#include "frontend/Rewriter.h"
+
+#include <clang/AST/ExprConcepts.h>
+
+using namespace clang;
+
+namespace bailey {
+namespace {
+
+// Nothing in these runs, or the compiler needs them unchanged.
+bool isLeftAlone(const Stmt *statement) {
+    if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(statement))
+        return !size->getTypeOfArgument()->isVariableArrayType();
+    if (const auto *type = dyn_cast<CXXTypeidExpr>(statement))
+        return !type->isPotentiallyEvaluated();
+    if (const auto *call = dyn_cast<CallExpr>(statement))
+        return call->getBuiltinCallee() && call->isUnevaluatedBuiltinCall(call->getDirectCallee()->getASTContext());
+    return isa<ConstantExpr, CXXNoexceptExpr, OffsetOfExpr, RequiresExpr, SubstNonTypeTemplateParmExpr>(statement);
+}
+
+// These yield one of their children's values.
+bool passesValueThrough(const Stmt *statement) {
+    return isa<ParenExpr, GenericSelectionExpr, ChooseExpr, ExprWithCleanups>(statement);
+}
+
+bool initialisesFromChildren(const Stmt *statement) {
+    return isa<CXXParenListInitExpr, MaterializeTemporaryExpr, CXXThrowExpr, ArrayInitLoopExpr>(statement);
+}
+
+// A use that belongs to one node, such as the store of its value, is not repeated for the nodes inside it.
+Use inherited(Use use) {
+    return use == Use::Store || use == Use::Send ? Use::Other : use;
+}
+
+Use useOfOperand(const CastExpr *conversion, Use use) {
+    switch (conversion->getCastKind()) {
+    case CK_PointerToIntegral:
+    case CK_PointerToBoolean:
+    case CK_ToVoid:
+        return Use::Inspect;
+    case CK_ToUnion:
+        return Use::Store;
+    case CK_NoOp:
+    case CK_BitCast:
+    case CK_FunctionToPointerDecay:
+        return inherited(use);
+    default:
+        return Use::Other;
+    }
+}
+
+} // namespace
+
+Expr *Rewriter::rewritten(Expr *expression, Use use) {
+    Stmt *statement = expression;
+    rewrite(statement, use);
+    return cast_or_null<Expr>(statement);
+}
+
+void Rewriter::rewrite(Stmt *&statement, Use use) {
+    if (!statement || build.made(statement))
+        return;
+    auto *expression = dyn_cast<Expr>(statement);
+    if (!expression) {
+        rewriteInside(statement, use);
+        return;
+    }
+    if (passesValueThrough(expression)) {
+        rewriteChildren(expression, use);
+        return;
+    }
+    // Asked first: the markers that go inside would hide the expression's shape.
+    StringRef relaxation = reasonToRelaxValue(expression);
+    if (!isLeftAlone(expression))
+        rewriteInside(expression, use);
+    statement = markValue(expression, use, relaxation);
+}
+
+void Rewriter::rewriteChildren(Stmt *statement, Use use) {
+    for (Stmt *&child : statement->children())
+        rewrite(child, use);
+}
+
+void Rewriter::rewriteInside(Stmt *statement, Use use) {
+    if (isa<DeclRefExpr, IntegerLiteral>(statement) || !visited.insert(statement).second)
+        return;
+    if (auto *conversion = dyn_cast<CastExpr>(statement)) {
+        rewriteChildren(conversion, useOfOperand(conversion, use));
+    } else if (auto *binary = dyn_cast<BinaryOperator>(statement)) {
+        rewriteBinary(binary, use);
+    } else if (auto *unary = dyn_cast<UnaryOperator>(statement)) {
+        rewriteUnary(unary, use);
+    } else if (isa<MemberExpr, ArraySubscriptExpr>(statement)) {
+        rewriteChildren(statement, Use::Dereference);
+    } else if (auto *call = dyn_cast<CallExpr>(statement)) {
+        rewriteCall(call);
+    } else if (auto *construction = dyn_cast<CXXConstructExpr>(statement)) {
+        rewriteConstruction(construction);
+    } else if (auto *declarations = dyn_cast<DeclStmt>(statement)) {
+        rewriteDeclarations(declarations);
+    } else if (auto *result = dyn_cast<ReturnStmt>(statement)) {
+        rewriteReturn(result);
+    } else if (auto *list = dyn_cast<InitListExpr>(statement)) {
+        rewriteChildren(list, Use::Store);
+        if (list->hasArrayFiller())
+            rewriteInside(list->getArrayFiller(), Use::Store);
+    } else if (initialisesFromChildren(statement)) {
+        rewriteChildren(statement, Use::Store);
+    } else if (auto *lambda = dyn_cast<LambdaExpr>(statement)) {
+        // Its body is a function of its own.
+        for (Expr *&capture : lambda->capture_inits())
+            capture = rewritten(capture, Use::Store);
+    } else if (auto *allocation = dyn_cast<CXXNewExpr>(statement)) {
+        for (Stmt *&child : allocation->children())
+            rewrite(child, child == allocation->getInitializer() ? Use::Store : Use::Inspect);
+    } else if (auto *argument = dyn_cast<CXXDefaultArgExpr>(statement)) {
+        rewriteShared(argument->getExpr());
+    } else if (auto *member = dyn_cast<CXXDefaultInitExpr>(statement)) {
+        rewriteShared(member->getExpr());
+    } else if (auto *opaque = dyn_cast<OpaqueValueExpr>(statement)) {
+        if (opaque->getSourceExpr() && !build.made(opaque->getSourceExpr()))
+            rewriteInside(opaque->getSourceExpr(), Use::Other);
+    } else if (auto *handler = dyn_cast<CXXCatchStmt>(statement)) {
+        rewriteHandler(handler);
+    } else if (auto *assembly = dyn_cast<GCCAsmStmt>(statement)) {
+        rewriteAssembly(assembly);
+    } else if (isa<AtomicExpr>(statement)) {
+        rewriteAtomic(statement);
+    } else if (auto *region = dyn_cast<CapturedStmt>(statement)) {
+        rewriteInside(region->getCapturedStmt(), Use::Other);
+    } else if (auto *block = dyn_cast<BlockExpr>(statement)) {
+        annotateParameters(block->getBlockDecl()->parameters(), false);
+        rewriteInside(block->getBody(), Use::Other);
+    } else {
+        markPieceCopies(statement);
+        rewriteChildren(statement, Use::Other);
+    }
+}
+
+// A default argument or member initialiser cannot be replaced, so its own value is marked where it is used.
+void Rewriter::rewriteShared(Expr *expression) {
+    if (passesValueThrough(expression))
+        rewriteChildren(expression, Use::Other);
+    else if (!isLeftAlone(expression))
+        rewriteInside(expression, Use::Other);
+}
+
+void Rewriter::rewriteBinary(BinaryOperator *operation, Use use) {
+    auto left = operation->child_begin();
+    auto right = std::next(left);
+    if (operation->getOpcode() == BO_Assign) {
+        rewrite(*left);
+        rewrite(*right, Use::Store);
+    } else if (operation->isCompoundAssignmentOp()) {
+        rewriteChildren(operation, Use::Other);
+        if (isFunctionPointer(operation->getType()))
+            *left = relaxedObject(operation->getLHS(), reason::fromData);
+    } else if (operation->isCommaOp()) {
+        markPieceCopies(operation);
+        rewrite(*left, Use::Inspect);
+        rewrite(*right, inherited(use));
+    } else if (operation->isComparisonOp() || !operation->getType()->isPointerType()) {
+        rewriteChildren(operation, Use::Inspect);
+    } else {
+        rewriteChildren(operation, use == Use::Call ? Use::Other : inherited(use));
+    }
+}
+
+void Rewriter::rewriteUnary(UnaryOperator *operation, Use use) {
+    if (operation->getOpcode() == UO_Deref)
+        rewriteChildren(operation, use == Use::Call ? use : Use::Dereference);
+    else
+        rewriteChildren(operation, Use::Other);
+    if (operation->isIncrementDecrementOp() && isFunctionPointer(operation->getType()))
+        operation->setSubExpr(relaxedObject(operation->getSubExpr(), reason::fromData));
+}
+
+void Rewriter::rewriteReturn(ReturnStmt *statement) {
+    const VarDecl *variable = statement->getNRVOCandidate();
+    if (variable && !variable->isNRVOVariable())
+        statement->setNRVOCandidate(nullptr);
+    rewriteChildren(statement, Use::Send);
+}
+
+void Rewriter::rewriteAssembly(GCCAsmStmt *statement) {
+    unsigned index = 0;
+    for (Stmt *&operand : statement->children()) {
+        bool isOutput = index++ < statement->getNumOutputs();
+        rewrite(operand);
+        auto *expression = cast<Expr>(operand);
+        // A register variable is recognised by name.
+        const auto *name = dyn_cast<DeclRefExpr>(expression->IgnoreParenImpCasts());
+        if (isOutput && name && name->getDecl()->hasAttr<AsmLabelAttr>())
+            continue;
+        if (isOutput)
+            operand = relaxedObject(expression, reason::assembly);
+        else if (expression->isPRValue() && expression->getType()->isPointerType() &&
+                 isFunctionPointer(pointeeOf(expression->getType())))
+            operand = relaxedPointer(expression, layoutBehind(expression), reason::assembly);
+    }
+}
+
+} // namespace bailey

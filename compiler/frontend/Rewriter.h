@@ -1,0 +1,96 @@
+// Puts markers into function bodies and initialisers, before code generation sees them.
+#pragma once
+
+#include "frontend/MarkerBuilder.h"
+#include "frontend/Places.h"
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+
+namespace bailey {
+
+// What the surrounding code does with a value.
+enum class Use : uint8_t {
+    Other,
+    Call,    // calls it
+    Store,   // puts it in an object of its own type
+    Send,    // passes or returns it
+    Inspect, // a pointer that is compared, subtracted or only read through
+    Dereference,
+};
+
+class Rewriter {
+public:
+    Rewriter(clang::ASTContext &context, const IgnoreList &ignored)
+        : context(context), types(context, ignored), places(context, ignored, types), build(context) {}
+
+    // RewriteDeclarations.cpp
+    void rewriteFunction(clang::FunctionDecl *function);
+    void rewriteGlobal(clang::VarDecl *variable);
+
+private:
+    void rewriteInitialisers(clang::CXXConstructorDecl *constructor);
+    void annotateParameters(llvm::ArrayRef<clang::ParmVarDecl *> parameters, bool exported);
+    void markWholeFunction(clang::FunctionDecl *function);
+    void rewriteDeclarations(clang::DeclStmt *statement);
+    clang::VarDecl *rewriteLocal(clang::VarDecl *variable);
+    void rewriteHandler(clang::CXXCatchStmt *handler);
+
+    // RewriteStatements.cpp
+    void rewrite(clang::Stmt *&statement, Use use = Use::Other);
+    clang::Expr *rewritten(clang::Expr *expression, Use use);
+    void rewriteInside(clang::Stmt *statement, Use use);
+    void rewriteChildren(clang::Stmt *statement, Use use);
+    void rewriteShared(clang::Expr *expression);
+    void rewriteBinary(clang::BinaryOperator *operation, Use use);
+    void rewriteUnary(clang::UnaryOperator *operation, Use use);
+    void rewriteReturn(clang::ReturnStmt *statement);
+    void rewriteAssembly(clang::GCCAsmStmt *statement);
+
+    // RewriteValues.cpp
+    clang::Expr *markValue(clang::Expr *expression, Use use, llvm::StringRef relaxation);
+    clang::Expr *markFunctionPointer(clang::Expr *value, Use use, llvm::StringRef relaxation);
+    clang::Expr *markMemberPointer(clang::Expr *value, Use use, llvm::StringRef relaxation);
+    clang::Expr *markAggregate(clang::Expr *value, Use use, llvm::StringRef relaxation);
+    clang::Expr *markSource(clang::Expr *object, Mark mark, llvm::StringRef relaxation);
+    clang::Expr *markThreadLocal(clang::Expr *object);
+    clang::Expr *relaxedObject(clang::Expr *object, llvm::StringRef relaxation);
+    llvm::StringRef reasonToRelaxValue(const clang::Expr *value);
+    Marker markerAt(Mark mark, const clang::Expr *expression, Layout layout = {}, llvm::StringRef relaxation = {});
+
+    // RewritePointers.cpp
+    clang::Expr *markPointer(clang::Expr *pointer, Use use, llvm::StringRef relaxation);
+    clang::Expr *markPointerCast(clang::CastExpr *conversion, Use use);
+    clang::Expr *relaxedPointer(clang::Expr *pointer, const Layout &layout, llvm::StringRef relaxation);
+    Layout layoutBehind(const clang::Expr *pointer);
+
+    // RewriteCalls.cpp
+    void rewriteCall(clang::CallExpr *call);
+    void rewriteConstruction(clang::CXXConstructExpr *construction);
+    void rewriteAtomic(clang::Stmt *operation);
+    clang::Expr *rewrittenArgument(clang::Expr *argument, bool lend);
+    clang::Expr *lent(clang::Expr *argument, Mark mark);
+    void lendConstructedObject(const clang::FunctionDecl *callee, clang::QualType type, clang::SourceLocation location);
+    static bool mayBeForeign(const clang::CallExpr *call);
+
+    // RewriteLibraryCalls.cpp
+    bool rewriteLibraryCall(clang::CallExpr *call);
+    void rewriteByteCopy(clang::CallExpr *call, unsigned destination, unsigned source);
+    void markBound(clang::Stmt *&destination);
+
+    // RewriteCopyLoops.cpp
+    void markPieceCopies(clang::Stmt *statement);
+    void markPiece(clang::BinaryOperator *copy, Mark mark);
+    bool isPieceOfObject(const clang::Expr *piece, bool trustBytes);
+
+    clang::ASTContext &context;
+    SlotTypes types;
+    Places places;
+    MarkerBuilder build;
+    // Initialiser lists, default arguments and templates share nodes, which must be rewritten only once.
+    llvm::DenseSet<const void *> visited;
+    // Markers for the start of the current function.
+    llvm::SmallVector<clang::Stmt *> prologue;
+};
+
+} // namespace bailey

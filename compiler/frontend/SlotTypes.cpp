@@ -1,0 +1,209 @@
+#include "frontend/SlotTypes.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/RecordLayout.h>
+
+using namespace clang;
+
+namespace bailey {
+namespace {
+
+// Inline storage for a callable is a few words. Larger byte arrays are buffers.
+constexpr uint64_t largestInlineStorage = 256;
+
+bool isEmptyClass(QualType type) {
+    const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+    return record && record->hasDefinition() && record->isEmpty();
+}
+
+bool isJumpBuffer(const RecordDecl *record) {
+    return record->getIdentifier() && record->getName() == "__jmp_buf_tag";
+}
+
+Layout asHidden(const Layout &layout) {
+    Layout hidden = layout.only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_HIDDEN});
+    for (bailey_run &run : hidden.runs)
+        run.kind = BAILEY_SLOT_HIDDEN;
+    return hidden;
+}
+
+} // namespace
+
+bool isFunctionPointer(QualType type) {
+    return !type.isNull() && type->isFunctionPointerType();
+}
+
+bool isMemberFunctionPointer(QualType type) {
+    return !type.isNull() && type->isMemberFunctionPointerType();
+}
+
+bool isByte(QualType type) {
+    return !type.isNull() && (type->isCharType() || type->isStdByteType());
+}
+
+QualType pointeeOf(QualType type) {
+    return type->isPointerType() && !type->getPointeeType().hasAddressSpace() ? type->getPointeeType() : QualType();
+}
+
+std::string recordName(const RecordDecl *record) {
+    const NamedDecl *named = record;
+    if (!record->getIdentifier())
+        named = record->getTypedefNameForAnonDecl();
+    if (named)
+        return named->getASTContext().getLangOpts().CPlusPlus ? named->getQualifiedNameAsString()
+                                                              : named->getNameAsString();
+    const auto *outer = dyn_cast<RecordDecl>(record->getLexicalDeclContext());
+    return outer ? recordName(outer) : "";
+}
+
+std::string fieldName(const FieldDecl *field) {
+    std::string record = recordName(field->getParent());
+    return record.empty() || !field->getIdentifier() ? "" : record + "." + field->getNameAsString();
+}
+
+bool SlotTypes::isIgnored(const FieldDecl *field) const {
+    return !ignored.empty() &&
+           (ignored.contains("type", recordName(field->getParent())) || ignored.contains("field", fieldName(field)));
+}
+
+bool SlotTypes::isUnionWithData(const RecordDecl *record) const {
+    if (!record->isUnion())
+        return false;
+    unsigned members = 0;
+    bool onlyCode = true;
+    for (const FieldDecl *field : record->fields()) {
+        if (isEmptyClass(field->getType()))
+            continue;
+        members++;
+        onlyCode &= isFunctionPointer(field->getType());
+    }
+    return members > 1 && !onlyCode;
+}
+
+bool SlotTypes::travelsAsBytes(QualType type) {
+    const RecordDecl *record = type->getAsRecordDecl();
+    if (!record || !record->getDefinition())
+        return false;
+    const auto *cxx = dyn_cast<CXXRecordDecl>(record->getDefinition());
+    return !cxx || (cxx->canPassInRegisters() && cxx->hasTrivialDestructor());
+}
+
+Layout SlotTypes::layoutOf(QualType type) {
+    if (type.isNull() || type.hasAddressSpace())
+        return {};
+    if (isFunctionPointer(type))
+        return Layout::single(BAILEY_SLOT_FUNCTION, wordBytes);
+    if (isMemberFunctionPointer(type))
+        return Layout::single(BAILEY_SLOT_MEMBER_POINTER, 2 * wordBytes);
+    if (type->isConstantArrayType()) {
+        const ConstantArrayType *array = context.getAsConstantArrayType(type);
+        Layout element = layoutOf(array->getElementType());
+        return element.empty() ? element : element.repeated(array->getZExtSize());
+    }
+    const RecordDecl *record = type->getAsRecordDecl();
+    record = record ? record->getDefinition() : nullptr;
+    if (!record || !record->isCompleteDefinition() || record->isInvalidDecl() || record->isDependentType())
+        return {};
+    return completeLayout(record);
+}
+
+const Layout &SlotTypes::completeLayout(const RecordDecl *record) {
+    if (auto found = known.find(record); found != known.end())
+        return found->second;
+    Layout layout = baseLayout(record);
+    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record)) {
+        for (const CXXBaseSpecifier &base : cxx->vbases()) {
+            const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
+            layout.add(baseLayout(part), context.getASTRecordLayout(cxx).getVBaseClassOffset(part).getQuantity());
+        }
+    }
+    return known[record] = std::move(layout);
+}
+
+Layout SlotTypes::baseLayout(const RecordDecl *record) {
+    const ASTRecordLayout &places = context.getASTRecordLayout(record);
+    Layout layout{static_cast<uint64_t>(places.getSize().getQuantity()), {}};
+    if (isJumpBuffer(record)) {
+        layout.add(Layout::single(BAILEY_SLOT_OPAQUE, 8 * wordBytes), 0);
+        return layout;
+    }
+    if (record->isUnion()) {
+        layout.add(unionLayout(record), 0);
+        return layout;
+    }
+    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record)) {
+        if (cxx->isDynamicClass() && (!places.getPrimaryBase() || places.isPrimaryBaseVirtual()))
+            layout.add(Layout::single(BAILEY_SLOT_VTABLE, wordBytes), 0);
+        for (const CXXBaseSpecifier &base : cxx->bases()) {
+            const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
+            if (!base.isVirtual())
+                layout.add(baseLayout(part), places.getBaseClassOffset(part).getQuantity());
+        }
+    }
+    for (const FieldDecl *field : record->fields())
+        layout.add(fieldLayout(field), places.getFieldOffset(field->getFieldIndex()) / context.getCharWidth());
+    return layout;
+}
+
+Layout SlotTypes::fieldLayout(const FieldDecl *field) {
+    QualType type = field->getType();
+    if (type->isConstantArrayType() && isByte(context.getBaseElementType(type))) {
+        // Storage that the program may construct anything in.
+        uint64_t size = context.getTypeSizeInChars(type).getQuantity();
+        if (size < wordBytes)
+            return {};
+        Layout storage = Layout::single(BAILEY_SLOT_OPAQUE, size);
+        bool forObjects = field->getParent()->isUnion() || field->hasAttr<AlignedAttr>() ||
+                          field->getParent()->hasAttr<AlignedAttr>();
+        if (context.getLangOpts().CPlusPlus && forObjects && size <= largestInlineStorage)
+            storage.add(Layout::single(BAILEY_SLOT_HIDDEN, wordBytes).repeated(size / wordBytes), 0);
+        return storage;
+    }
+    Layout layout = layoutOf(type);
+    if (layout.empty() || (!isIgnored(field) && !context.getBaseElementType(type).isVolatileQualified()))
+        return layout;
+    return layout.only({BAILEY_SLOT_VTABLE, BAILEY_SLOT_OPAQUE});
+}
+
+Layout SlotTypes::unionLayout(const RecordDecl *record) {
+    bool withData = isUnionWithData(record);
+    // C reaches a union's own function pointers by name, and relaxed. C++ also reaches them by reference.
+    bool byReference = context.getLangOpts().CPlusPlus;
+    uint64_t carried = 0;
+    Layout hidden;
+    for (const FieldDecl *field : record->fields()) {
+        Layout member = fieldLayout(field);
+        if (member.empty())
+            continue;
+        if (!withData)
+            return member;
+        if (byReference || !isFunctionPointer(field->getType()))
+            carried = std::max(carried, member.size);
+        if (byReference)
+            hidden.add(asHidden(member), 0);
+    }
+    if (!carried)
+        return {};
+    Layout layout = Layout::single(BAILEY_SLOT_OPAQUE, carried);
+    layout.add(hidden, 0);
+    return layout;
+}
+
+Layout SlotTypes::vtablePointersOf(const CXXRecordDecl *record) {
+    const ASTRecordLayout &places = context.getASTRecordLayout(record);
+    Layout layout{static_cast<uint64_t>(places.getNonVirtualSize().getQuantity()), {}};
+    if (!record->isDynamicClass())
+        return layout;
+    layout.add(Layout::single(BAILEY_SLOT_VTABLE, wordBytes), 0);
+    for (const CXXBaseSpecifier &base : record->bases()) {
+        const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
+        if (!base.isVirtual())
+            for (Slot slot : vtablePointersOf(part).slots())
+                if (uint64_t offset = slot.offset + places.getBaseClassOffset(part).getQuantity())
+                    layout.add(Layout::single(BAILEY_SLOT_VTABLE, wordBytes), offset);
+    }
+    return layout;
+}
+
+} // namespace bailey

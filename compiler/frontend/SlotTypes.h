@@ -1,0 +1,49 @@
+// Which types hold code, and where.
+#pragma once
+
+#include "common/Layout.h"
+#include "frontend/IgnoreList.h"
+
+#include <clang/AST/ASTContext.h>
+
+#include <map>
+
+namespace bailey {
+
+bool isFunctionPointer(clang::QualType type);
+bool isMemberFunctionPointer(clang::QualType type);
+bool isByte(clang::QualType type);
+// Null unless the type is a pointer to ordinary memory.
+clang::QualType pointeeOf(clang::QualType type);
+
+// The name that ignore lists use: the tag, or else the typedef, with no template arguments.
+std::string recordName(const clang::RecordDecl *record);
+std::string fieldName(const clang::FieldDecl *field);
+
+class SlotTypes {
+public:
+    SlotTypes(clang::ASTContext &context, const IgnoreList &ignored) : context(context), ignored(ignored) {}
+
+    // Empty for a type with no slots, or of unknown size.
+    Layout layoutOf(clang::QualType type);
+    Layout fieldLayout(const clang::FieldDecl *field);
+    // The vtable pointers of a class as a base of another.
+    Layout vtablePointersOf(const clang::CXXRecordDecl *record);
+
+    // Whether a function pointer in this record may also be written as something else.
+    bool isUnionWithData(const clang::RecordDecl *record) const;
+    bool isIgnored(const clang::FieldDecl *field) const;
+    // Whether an object of this type crosses calls as bare bytes, which no record can follow.
+    static bool travelsAsBytes(clang::QualType type);
+
+private:
+    const Layout &completeLayout(const clang::RecordDecl *record);
+    Layout baseLayout(const clang::RecordDecl *record);
+    Layout unionLayout(const clang::RecordDecl *record);
+
+    clang::ASTContext &context;
+    const IgnoreList &ignored;
+    std::map<const clang::RecordDecl *, Layout> known;
+};
+
+} // namespace bailey

@@ -1,0 +1,93 @@
+// Turns the front end's annotations on variables into events, or into notes for the last pass.
+#include "passes/ObjectEvents.h"
+#include "passes/Passes.h"
+#include "passes/Support.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+std::optional<Marker> markerIn(const Value *text) {
+    StringRef contents;
+    return getConstantStringInfo(text, contents) ? Marker::decode(contents) : std::nullopt;
+}
+
+SmallVector<Instruction *> endsOfLife(Value *object, Function &function) {
+    SmallVector<Instruction *> ends;
+    for (User *user : object->users())
+        if (auto *end = dyn_cast<IntrinsicInst>(user); end && end->getIntrinsicID() == Intrinsic::lifetime_end)
+            ends.push_back(end);
+    // A coroutine also returns when it is suspended, and its locals live on.
+    return ends.empty() && !function.isPresplitCoroutine() ? exitsOf(function) : ends;
+}
+
+void noteExportedParameter(Value *variable, const Marker &marker) {
+    for (User *user : variable->users())
+        if (auto *store = dyn_cast<StoreInst>(user))
+            if (auto *parameter = dyn_cast<Argument>(store->getValueOperand()))
+                parameter->addAttr(Attribute::get(parameter->getContext(), layoutNote, marker.encode()));
+}
+
+void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEvents &objects) {
+    Value *object = annotation->getArgOperand(0);
+    if (marker.mark == Mark::ExportedParameter)
+        noteExportedParameter(object, marker);
+    if (marker.mark == Mark::Parameter)
+        objects.define(annotation, object, marker.layout);
+    if (marker.mark != Mark::ExportedParameter && isa<AllocaInst, Argument>(object))
+        for (Instruction *end : endsOfLife(object, *annotation->getFunction()))
+            objects.forget(end, object, marker.layout);
+    annotation->eraseFromParent();
+}
+
+// The list would keep every annotated variable alive, so ours move into metadata.
+void replaceGlobalAnnotations(Module &module) {
+    GlobalVariable *list = module.getGlobalVariable("llvm.global.annotations");
+    auto *entries = list ? dyn_cast<ConstantArray>(list->getInitializer()) : nullptr;
+    if (!entries)
+        return;
+    LLVMContext &context = module.getContext();
+    SmallVector<Constant *> others;
+    SmallVector<GlobalVariable *> annotated;
+    for (Value *operand : entries->operand_values()) {
+        auto *entry = cast<Constant>(operand);
+        std::optional<Marker> marker = markerIn(entry->getOperand(1));
+        auto *variable = dyn_cast<GlobalVariable>(entry->getOperand(0)->stripPointerCasts());
+        if (!marker) {
+            others.push_back(entry);
+        } else if (variable) {
+            variable->setMetadata(layoutNote, MDNode::get(context, MDString::get(context, marker->encode())));
+            annotated.push_back(variable);
+        }
+    }
+    if (!others.empty()) {
+        auto *type = ArrayType::get(others.front()->getType(), others.size());
+        auto *rest = new GlobalVariable(module, type, false, list->getLinkage(), ConstantArray::get(type, others));
+        rest->setSection(list->getSection());
+        rest->takeName(list);
+    }
+    list->eraseFromParent();
+    for (GlobalVariable *variable : annotated)
+        variable->removeDeadConstantUsers();
+}
+
+} // namespace
+
+void annotationsToEvents(Module &module, Descriptions &descriptions) {
+    replaceGlobalAnnotations(module);
+    SmallVector<CallInst *> annotations;
+    for (Function &function : module)
+        if (function.getIntrinsicID() == Intrinsic::var_annotation)
+            for (User *user : function.users())
+                annotations.push_back(cast<CallInst>(user));
+    ObjectEvents objects(descriptions);
+    for (CallInst *annotation : annotations)
+        if (std::optional<Marker> marker = markerIn(annotation->getArgOperand(1)))
+            replaceLocalAnnotation(annotation, *marker, objects);
+}
+
+} // namespace bailey

@@ -1,0 +1,175 @@
+#include "passes/Events.h"
+
+#include "common/Compat.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+constexpr StringLiteral eventPrefix = "bailey.event.";
+
+enum class Effect : uint8_t {
+    ReadsRecords,
+    Checks, // also reads the slot, so that no store to it is dropped or delayed past the check
+    WritesRecords,
+    WritesRecordsFromSlots,
+};
+
+struct EventInfo {
+    StringLiteral runtimeName;
+    Effect effect;
+    unsigned addressOperands; // one bit each
+    int returnedOperand;      // -1 for none
+};
+
+// In the order of the enumeration.
+constexpr EventInfo eventTable[] = {
+    {"__bailey_define", Effect::WritesRecords, 0b1, -1},
+    {"__bailey_check_call", Effect::Checks, 0b1, 1},
+    {"__bailey_check_pass", Effect::Checks, 0b1, 1},
+    {"__bailey_check_vtable", Effect::Checks, 0b1, 1},
+    {"__bailey_check_member", Effect::Checks, 0b1, 1},
+    {"__bailey_check_entry_call", Effect::ReadsRecords, 0, 0},
+    {"__bailey_check_entry_pass", Effect::ReadsRecords, 0, 0},
+    {"__bailey_check_vtable_relaxed", Effect::ReadsRecords, 0, 0},
+    {"__bailey_check_local_call", Effect::ReadsRecords, 0, 0},
+    {"__bailey_check_local_pass", Effect::ReadsRecords, 0, 0},
+    {"__bailey_check_local_vtable", Effect::ReadsRecords, 0, 0},
+    {"__bailey_check_local_member", Effect::ReadsRecords, 0, 0},
+    {"__bailey_carry_slot", Effect::WritesRecords, 0b11, 2},
+    {"__bailey_carry", Effect::WritesRecords, 0b11, -1},
+    {"__bailey_carry_piece", Effect::WritesRecords, 0b11, -1},
+    {"__bailey_swap", Effect::WritesRecords, 0b11, -1},
+    {"__bailey_forget", Effect::WritesRecords, 0b1, -1},
+    {"__bailey_relax", Effect::WritesRecordsFromSlots, 0b1, -1},
+    {"__bailey_relax", Effect::WritesRecordsFromSlots, 0b1, -1},
+    {"__bailey_lend", Effect::WritesRecordsFromSlots, 0b10, -1},
+};
+static_assert(std::size(eventTable) == static_cast<size_t>(Event::Lend) + 1);
+
+const EventInfo &infoOf(Event event) {
+    return eventTable[static_cast<size_t>(event)];
+}
+
+FunctionType *typeFor(Type *result, ArrayRef<Value *> arguments) {
+    return FunctionType::get(
+        result, to_vector(map_range(arguments, [](Value *argument) { return argument->getType(); })), false);
+}
+
+void describeEffects(Function &function, Event event) {
+    Effect effect = infoOf(event).effect;
+    bool writes = effect == Effect::WritesRecords || effect == Effect::WritesRecordsFromSlots;
+    MemoryEffects effects = MemoryEffects::inaccessibleMemOnly(writes ? ModRefInfo::ModRef : ModRefInfo::Ref);
+    if (effect == Effect::Checks || effect == Effect::WritesRecordsFromSlots)
+        effects |= MemoryEffects::argMemOnly(ModRefInfo::Ref);
+    function.setMemoryEffects(effects);
+    for (Attribute::AttrKind promise :
+         {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync, Attribute::NoFree, Attribute::NoCallback})
+        function.addFnAttr(promise);
+    for (Argument &parameter : function.args()) {
+        if (isAddressOperand(event, parameter.getArgNo()))
+            compat::markNotCaptured(function, parameter.getArgNo());
+        else if (parameter.getType()->isPointerTy())
+            parameter.addAttr(Attribute::ReadNone);
+    }
+}
+
+} // namespace
+
+CallInst *emitEvent(IRBuilderBase &builder, Event event, ArrayRef<Value *> operands) {
+    Module &module = *builder.GetInsertBlock()->getModule();
+    std::string name = (eventPrefix + Twine(static_cast<unsigned>(event))).str();
+    Function *function = module.getFunction(name);
+    if (!function) {
+        Type *result = infoOf(event).returnedOperand < 0 ? builder.getVoidTy() : builder.getPtrTy();
+        function = Function::Create(typeFor(result, operands), Function::ExternalLinkage, name, module);
+        describeEffects(*function, event);
+    }
+    CallInst *call = builder.CreateCall(function, operands);
+    // It becomes a few instructions, and should not stop its function from being inlined.
+    call->addFnAttr(Attribute::get(module.getContext(), "call-inline-cost", "5"));
+    return call;
+}
+
+bool isEventFunction(const Function &function) {
+    return function.isDeclaration() && function.getName().starts_with(eventPrefix);
+}
+
+std::optional<Event> eventOf(const Value *value) {
+    const auto *call = dyn_cast<CallInst>(value);
+    const Function *callee = call ? call->getCalledFunction() : nullptr;
+    unsigned number = 0;
+    if (!callee || callee->isIntrinsic() || !isEventFunction(*callee) ||
+        callee->getName().drop_front(eventPrefix.size()).getAsInteger(10, number))
+        return std::nullopt;
+    return static_cast<Event>(number);
+}
+
+SmallVector<CallInst *> eventsIn(Function &function) {
+    SmallVector<CallInst *> events;
+    for (Instruction &instruction : instructions(function))
+        if (eventOf(&instruction))
+            events.push_back(cast<CallInst>(&instruction));
+    return events;
+}
+
+bool isAddressOperand(Event event, unsigned operand) {
+    return (infoOf(event).addressOperands >> operand) & 1;
+}
+
+Value *checkedValue(const CallInst *call) {
+    int operand = infoOf(*eventOf(call)).returnedOperand;
+    return operand < 0 ? nullptr : call->getArgOperand(operand);
+}
+
+StringRef runtimeNameOf(Event event) {
+    return infoOf(event).runtimeName;
+}
+
+CallInst *callRuntime(IRBuilderBase &builder, StringRef name, Type *result, ArrayRef<Value *> arguments,
+                      Convention convention) {
+    FunctionCallee callee =
+        builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, typeFor(result, arguments));
+    auto *function = cast<Function>(callee.getCallee());
+    // The loader's lazy binding would not keep the registers.
+    function->addFnAttr(Attribute::NonLazyBind);
+    CallInst *call = builder.CreateCall(callee, arguments);
+    call->setDoesNotThrow();
+    if (convention == Convention::KeepsRegisters) {
+        function->setCallingConv(CallingConv::PreserveMost);
+        call->setCallingConv(CallingConv::PreserveMost);
+    }
+    return call;
+}
+
+Constant *Descriptions::global(Constant *contents, Align alignment) {
+    GlobalVariable *&variable = made[contents];
+    if (!variable) {
+        variable =
+            new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "bailey.data");
+        variable->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+        variable->setAlignment(alignment);
+    }
+    return variable;
+}
+
+Constant *Descriptions::of(StringRef text) {
+    return global(ConstantDataArray::getString(module.getContext(), text), Align(1));
+}
+
+Constant *Descriptions::of(const Site &site) {
+    return of(site.function + '\0' + site.file + '\0' + std::to_string(site.line) + '\0' + site.ignoreEntry);
+}
+
+Constant *Descriptions::of(const Layout &layout) {
+    SmallVector<uint64_t> words{layout.size, layout.runs.size()};
+    for (const bailey_run &run : layout.runs)
+        words.append({run.offset, run.count, run.stride, run.kind});
+    return global(ConstantDataArray::get(module.getContext(), words), Align(wordBytes));
+}
+
+} // namespace bailey

@@ -1,0 +1,68 @@
+// Events are calls to `bailey.*` functions. They exist between the first pass and the last, and say enough about
+// their effects that the optimiser can work around them.
+#pragma once
+
+#include "common/Marker.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <map>
+
+namespace bailey {
+
+enum class Event : uint8_t {
+    Define,    // (slot, value)
+    CheckCall, // (slot, value, site) -> value
+    CheckPass,
+    CheckVtable,
+    CheckMember, // (slot, function, adjustment, site) -> function
+    EntryCall,   // (value, site) -> value
+    EntryPass,
+    EntryVtable,
+    LocalCall, // (value, record, site) -> value
+    LocalPass,
+    LocalVtable,
+    LocalMember, // (function, changed, site) -> function
+    CarrySlot,   // (destination, source, value, site) -> value
+    Carry,       // (destination, source, size)
+    CarryPiece,
+    Swap,
+    Forget, // (start, size)
+    Relax,  // (object, layout)
+    RelaxAtomic,
+    Lend, // (callee, object, layout)
+};
+
+// Every operand and result is a pointer, except sizes.
+llvm::CallInst *emitEvent(llvm::IRBuilderBase &builder, Event event, llvm::ArrayRef<llvm::Value *> operands);
+std::optional<Event> eventOf(const llvm::Value *value);
+llvm::SmallVector<llvm::CallInst *> eventsIn(llvm::Function &function);
+bool isEventFunction(const llvm::Function &function);
+
+// Whether the operand is the address of memory whose records the event uses.
+bool isAddressOperand(Event event, unsigned operand);
+// For an event with a result: the operand that it returns when all is well.
+llvm::Value *checkedValue(const llvm::CallInst *call);
+// The function of libbailey that does the event's whole job.
+llvm::StringRef runtimeNameOf(Event event);
+
+enum class Convention : uint8_t { Ordinary, KeepsRegisters };
+llvm::CallInst *callRuntime(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
+                            llvm::ArrayRef<llvm::Value *> arguments, Convention convention = Convention::Ordinary);
+
+// The read-only data that events and the runtime refer to, made once for each module.
+class Descriptions {
+public:
+    explicit Descriptions(llvm::Module &module) : module(module) {}
+    llvm::Constant *of(const Site &site);
+    llvm::Constant *of(const Layout &layout);
+    llvm::Constant *of(llvm::StringRef text);
+
+private:
+    llvm::Constant *global(llvm::Constant *contents, llvm::Align alignment);
+
+    llvm::Module &module;
+    std::map<llvm::Constant *, llvm::GlobalVariable *> made;
+};
+
+} // namespace bailey

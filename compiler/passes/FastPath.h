@@ -1,0 +1,41 @@
+// Builds the inline part of an event: a chain of tests, any of which can give up and go to the runtime.
+#pragma once
+
+#include "passes/Events.h"
+
+namespace bailey {
+
+class FastPath : public llvm::IRBuilder<> {
+public:
+    // The code goes just before `place`.
+    explicit FastPath(llvm::Instruction *place);
+
+    void require(llvm::Value *condition);
+    // Ends the fast path, and moves to the slow one.
+    void otherwise();
+    // On the slow path: leaves it early, with the fast path's result.
+    void unless(llvm::Value *condition);
+    // Ends the slow path. Returns whichever result applies, if there are results.
+    llvm::Value *join(llvm::Value *fastResult = nullptr, llvm::Value *slowResult = nullptr);
+
+    llvm::Value *asNumber(llvm::Value *value);
+    llvm::Value *hidden(llvm::Value *offset);
+    // A directory's entry for an address, which is required to exist.
+    llvm::Value *distanceIn(uint64_t directory, llvm::Value *address);
+    // The offset of an address's record from the GS base.
+    llvm::Value *recordOf(llvm::Value *address);
+    llvm::Value *loadWord(llvm::Value *offset);
+    llvm::Value *loadMark(llvm::Value *record);
+    llvm::Value *loadCached(uint64_t cache, llvm::Value *block);
+
+    // Calls the runtime unless the code at the address is known to be hardened.
+    void callUnlessHardened(llvm::StringRef name, llvm::Value *code, llvm::Value *object, llvm::Value *layout);
+
+private:
+    llvm::Value *loadElement(uint64_t table, llvm::Value *index);
+
+    llvm::BasicBlock *slow;
+    llvm::BasicBlock *done;
+};
+
+} // namespace bailey

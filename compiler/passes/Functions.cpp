@@ -1,0 +1,76 @@
+// What the runtime and the linker are told about each function.
+#include "passes/Passes.h"
+#include "passes/Support.h"
+
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+constexpr size_t longestName = 200;
+constexpr uint8_t trapInstruction = 0xcc;
+
+// A place in a vtable or a list of constructors gives the program no pointer.
+bool takesAddress(const Use &use) {
+    const User *user = use.getUser();
+    if (const auto *call = dyn_cast<CallBase>(user))
+        return !call->isCallee(&use) && eventOf(call) != Event::Lend;
+    if (const auto *holder = dyn_cast<GlobalVariable>(user))
+        return !isVtable(*holder) && !holder->getName().starts_with("llvm.");
+    if (isa<GlobalValue, BlockAddress, ICmpInst>(user))
+        return false;
+    return !isa<Constant>(user) || any_of(user->uses(), takesAddress);
+}
+
+} // namespace
+
+AddressTaken findAddressTaken(const Module &module) {
+    AddressTaken taken;
+    for (const GlobalValue &global : module.global_values())
+        if (global.getValueType()->isFunctionTy() && any_of(global.uses(), takesAddress))
+            taken.insert(&global);
+    return taken;
+}
+
+// The linker keeps one copy of an inline function. If that were a plain one, hardened code would store slots with no
+// record, and the other way round. So functions that are only called get a name of their own.
+void separateInlineFunctions(Module &module) {
+    for (Function &function : module) {
+        const Comdat *group = function.getComdat();
+        if (!function.hasLinkOnceODRLinkage() || !group || group->getName() != function.getName() ||
+            group->getUsers().size() != 1 || !function.getName().starts_with("_Z") || function.hasAddressTaken())
+            continue;
+        function.setName(function.getName() + (hasExactReturns(function) ? ".bailey_exact" : ".bailey"));
+        function.setComdat(module.getOrInsertComdat(function.getName()));
+        function.setVisibility(GlobalValue::HiddenVisibility);
+    }
+}
+
+void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions) {
+    Site site = siteOf(function);
+    if (function.hasPrefixData() || function.hasMetadata(LLVMContext::MD_func_sanitize) ||
+        function.hasFnAttribute("patchable-function-prefix")) {
+        noteUnprotected(*function.getParent(), site, "prefix-in-use");
+        return;
+    }
+    std::string name = site.function.substr(0, longestName);
+    if (site.line)
+        name += " (" + site.file + ":" + std::to_string(site.line) + ")";
+
+    IRBuilder<> builder(function.getContext());
+    auto addressOf = [&](Constant *global) { return ConstantExpr::getPtrToInt(global, builder.getInt64Ty()); };
+    Constant *distance = ConstantExpr::getTrunc(
+        ConstantExpr::getSub(addressOf(descriptions.of(name)), addressOf(&function)), builder.getInt32Ty());
+    // LLVM aligns the prefix and not the entry.
+    uint64_t alignment = std::max<uint64_t>(function.getAlign().valueOrOne().value(), sizeof(bailey_function_prefix));
+    SmallVector<uint8_t> padding(alignment - sizeof(bailey_function_prefix), trapInstruction);
+    function.setPrefixData(
+        ConstantStruct::getAnon({ConstantDataArray::get(function.getContext(), padding), distance,
+                                 builder.getInt32(addressTaken ? BAILEY_FUNCTION_ADDRESS_TAKEN : 0),
+                                 builder.getInt32(BAILEY_PREFIX_MAGIC_LOW), builder.getInt32(BAILEY_PREFIX_MAGIC_HIGH)},
+                                /*Packed=*/true));
+}
+
+} // namespace bailey

@@ -1,0 +1,154 @@
+// The libc functions that move, free or look up memory that may hold slots.
+#include "passes/Passes.h"
+#include "passes/Support.h"
+
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+struct Wrapper {
+    StringLiteral name;
+    StringLiteral runtimeName;
+    unsigned parameters;
+    // Whether a pointer to it must also lead to the wrapper. For the others a missed call loses no record.
+    bool wrapAddress;
+};
+
+// Each wrapper takes the function's arguments, and then the function, so that --wrap and preloading still apply.
+constexpr Wrapper wrappers[] = {
+    {"free", "__bailey_free", 1, false},
+    {"realloc", "__bailey_realloc", 2, true},
+    {"reallocarray", "__bailey_reallocarray", 3, true},
+    {"qsort", "__bailey_qsort", 4, true},
+    {"qsort_r", "__bailey_qsort_r", 5, true},
+    {"mmap", "__bailey_mmap", 6, false},
+    {"mmap64", "__bailey_mmap", 6, false},
+    {"munmap", "__bailey_munmap", 2, false},
+    {"mremap", "__bailey_mremap", 5, false},
+    {"shmat", "__bailey_shmat", 3, false},
+    {"shmdt", "__bailey_shmdt", 1, false},
+};
+
+Function *declared(Module &module, StringRef name) {
+    Function *function = module.getFunction(name);
+    return function && function->isDeclarationForLinker() && !function->hasExternalWeakLinkage() ? function : nullptr;
+}
+
+SmallVector<CallBase *> directCalls(Function *function) {
+    SmallVector<CallBase *> calls;
+    if (function)
+        for (Use &use : function->uses())
+            if (auto *call = dyn_cast<CallBase>(use.getUser()); call && call->isCallee(&use) && !call->isMustTailCall())
+                calls.push_back(call);
+    return calls;
+}
+
+// A pointer that foreign code made holds the original, and must still compare equal.
+void acceptEither(ICmpInst &comparison, Function *original, Function *thunk) {
+    auto *twin = cast<ICmpInst>(comparison.clone());
+    twin->replaceUsesOfWith(thunk, original);
+    IRBuilder<> builder(comparison.getNextNode());
+    builder.Insert(twin);
+    Value *either = comparison.getPredicate() == ICmpInst::ICMP_EQ ? builder.CreateOr(&comparison, twin)
+                                                                   : builder.CreateAnd(&comparison, twin);
+    comparison.replaceUsesWithIf(either, [&](Use &use) { return use.getUser() != either; });
+}
+
+// Makes pointers to a function lead to a thunk, and returns the thunk's own call, or null if there are no pointers.
+CallInst *redirectAddress(Module &module, StringRef name, unsigned parameters) {
+    Function *original = declared(module, name);
+    auto isAddress = [](const Use &use) {
+        const auto *call = dyn_cast<CallBase>(use.getUser());
+        return !call || !(call->isCallee(&use) || eventOf(call) == Event::Lend);
+    };
+    if (!original || original->arg_size() != parameters || original->isVarArg() || none_of(original->uses(), isAddress))
+        return nullptr;
+    Function *thunk =
+        Function::Create(original->getFunctionType(), GlobalValue::LinkOnceODRLinkage, name + ".bailey", module);
+    thunk->setVisibility(GlobalValue::HiddenVisibility);
+    thunk->setComdat(module.getOrInsertComdat(thunk->getName()));
+    thunk->setUWTableKind(UWTableKind::Default);
+    original->replaceUsesWithIf(thunk, isAddress);
+    for (User *user : to_vector(thunk->users()))
+        if (auto *comparison = dyn_cast<ICmpInst>(user); comparison && comparison->isEquality())
+            acceptEither(*comparison, original, thunk);
+
+    IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", thunk));
+    SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
+    CallInst *call = builder.CreateCall(original, arguments);
+    call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
+    return call;
+}
+
+void callWrapper(CallBase &call, const Wrapper &wrapper) {
+    Module &module = *call.getModule();
+    IRBuilder<> builder(&call);
+    SmallVector<Value *> arguments(call.args());
+    if (wrapper.name == "mremap" && arguments.size() + 1 == wrapper.parameters)
+        arguments.push_back(ConstantPointerNull::get(builder.getPtrTy()));
+    if (arguments.size() != wrapper.parameters)
+        return;
+    Value *named = call.getCalledOperand();
+    if (wrapper.name == "reallocarray")
+        named = module.getOrInsertFunction("realloc", builder.getPtrTy(), builder.getPtrTy(), builder.getInt64Ty())
+                    .getCallee();
+    arguments.push_back(named);
+
+    CallInst *plain = callRuntime(builder, wrapper.runtimeName, call.getType(), arguments);
+    CallBase *replacement = plain;
+    // A comparison function may throw.
+    if (!call.doesNotThrow())
+        plain->removeFnAttr(Attribute::NoUnwind);
+    if (auto *invoke = dyn_cast<InvokeInst>(&call)) {
+        replacement = builder.CreateInvoke(plain->getFunctionType(), plain->getCalledOperand(), invoke->getNormalDest(),
+                                           invoke->getUnwindDest(), arguments);
+        plain->eraseFromParent();
+    } else {
+        plain->setTailCallKind(cast<CallInst>(call).getTailCallKind());
+    }
+    call.replaceAllUsesWith(replacement);
+    call.eraseFromParent();
+}
+
+} // namespace
+
+void wrapLibcAddresses(Module &module, Descriptions &descriptions) {
+    for (const Wrapper &wrapper : wrappers)
+        if (wrapper.wrapAddress)
+            redirectAddress(module, wrapper.name, wrapper.parameters);
+    for (StringRef name : {"memcpy", "memmove", "mempcpy"}) {
+        if (CallInst *call = redirectAddress(module, name, 3)) {
+            IRBuilder<> builder(call);
+            emitEvent(builder, Event::Carry,
+                      {call->getArgOperand(0), call->getArgOperand(1),
+                       builder.CreateZExt(call->getArgOperand(2), builder.getInt64Ty())});
+        }
+    }
+    for (StringRef name : {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}) {
+        if (CallInst *call = redirectAddress(module, name, 2)) {
+            IRBuilder<> builder(call);
+            Site site{"a call through a pointer to " + name.str(), module.getSourceFileName(), 0, {}};
+            callRuntime(builder, "__bailey_jump_buffer_check", builder.getVoidTy(),
+                        {call->getArgOperand(0), descriptions.of(site)});
+        }
+    }
+}
+
+void wrapLibcCalls(Module &module) {
+    for (const Wrapper &wrapper : wrappers)
+        for (CallBase *call : directCalls(declared(module, wrapper.name)))
+            callWrapper(*call, wrapper);
+    // Not wrapped, because they look at their caller's address.
+    for (StringRef name : {"dlsym", "dlvsym"}) {
+        for (CallBase *call : directCalls(module.getFunction(name))) {
+            IRBuilder<> builder(afterCall(*call));
+            if (call->getType()->isPointerTy())
+                callRuntime(builder, "__bailey_note_entry", builder.getVoidTy(), {call});
+        }
+    }
+}
+
+} // namespace bailey

@@ -1,0 +1,21 @@
+// Whether a local stays to itself: its address goes nowhere, and every access is provably inside it.
+#pragma once
+
+#include "passes/Events.h"
+
+namespace bailey {
+
+struct EventUse {
+    llvm::CallInst *call;
+    unsigned operand;
+    std::optional<uint64_t> offset; // unless it varies
+};
+
+// The events on a confined object, or nothing if it is not confined.
+std::optional<llvm::SmallVector<EventUse>> eventsIfConfined(llvm::Value *object, uint64_t size,
+                                                            const llvm::DataLayout &layout);
+
+// The size of a local with a fixed place in the frame.
+std::optional<uint64_t> fixedSizeOf(const llvm::AllocaInst &local);
+
+} // namespace bailey

@@ -1,0 +1,201 @@
+// Turns each event into a few instructions for the usual case, and a call to the runtime for the rest.
+#include "passes/FastPath.h"
+#include "passes/Passes.h"
+#include "passes/Support.h"
+
+#include <llvm/IR/InstIterator.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+constexpr uint64_t lineBytes = 1 << BAILEY_LINE_SHIFT;
+constexpr uint64_t mostWordsForgottenInline = 2;
+
+std::optional<uint64_t> constantSize(const CallInst *event) {
+    const auto *size = dyn_cast<ConstantInt>(event->getArgOperand(event->arg_size() - 1));
+    return size && !size->isZero() ? std::optional(size->getZExtValue()) : std::nullopt;
+}
+
+void requireRecord(FastPath &path, Value *slot, Value *value) {
+    path.require(path.CreateICmpEQ(path.loadWord(path.recordOf(slot)), path.asNumber(value)));
+}
+
+void writeRecord(FastPath &path, Value *slot, Value *value) {
+    Value *record = path.recordOf(slot);
+    path.require(path.CreateICmpEQ(path.loadMark(record), path.getInt8(BAILEY_LINE_MARKED)));
+    Value *number = path.asNumber(value);
+    Value *stored = path.CreateSelect(path.CreateIsNull(value), path.getInt64(BAILEY_RECORD_NULL), number);
+    path.CreateAlignedStore(stored, path.hidden(record), Align(1));
+}
+
+// A range of at most a line touches two marks. Those past the end of a chunk are always set.
+void requireNoRecords(FastPath &path, Value *start, Value *size) {
+    Value *record = path.recordOf(start);
+    Value *marks = path.loadMark(record);
+    Value *last = path.CreateSub(size, path.getInt64(1));
+    if (!isa<Constant>(last) || !cast<Constant>(last)->isNullValue())
+        marks = path.CreateOr(marks, path.loadMark(path.CreateAdd(record, last)));
+    path.require(path.CreateIsNull(marks));
+}
+
+// Without a known size, eight marks are read at once. They cover any range of up to seven lines.
+void requireNoRecordsNearby(FastPath &path, Value *start, Value *size) {
+    path.require(path.CreateICmpULT(path.CreateSub(size, path.getInt64(1)), path.getInt64(7 * lineBytes)));
+    path.require(path.CreateIsNull(path.loadWord(path.CreateLShr(path.recordOf(start), BAILEY_LINE_SHIFT))));
+}
+
+void emitFastPath(FastPath &path, CallInst *call, Event event) {
+    auto operand = [call](unsigned index) { return call->getArgOperand(index); };
+    switch (event) {
+    case Event::Define:
+        writeRecord(path, operand(0), operand(1));
+        break;
+    case Event::CheckCall:
+    case Event::CheckPass:
+    case Event::CheckVtable:
+        requireRecord(path, operand(0), operand(1));
+        break;
+    case Event::CheckMember: {
+        requireRecord(path, operand(0), operand(1));
+        Value *adjustment = path.CreateSelect(path.CreateIsNull(operand(2)), path.getInt64(BAILEY_RECORD_NULL),
+                                              path.asNumber(operand(2)));
+        requireRecord(path, offsetBy(path, operand(0), wordBytes), adjustment);
+        break;
+    }
+    case Event::EntryCall:
+    case Event::EntryPass: {
+        Value *target = path.asNumber(operand(0));
+        path.require(path.CreateICmpEQ(path.loadCached(BAILEY_ENTRY_CACHE, path.CreateLShr(target, BAILEY_CACHE_SHIFT)),
+                                       target));
+        break;
+    }
+    case Event::LocalCall:
+    case Event::LocalPass:
+    case Event::LocalVtable:
+        path.require(path.CreateICmpEQ(operand(0), operand(1)));
+        break;
+    case Event::LocalMember:
+        path.require(path.CreateIsNull(operand(1)));
+        break;
+    case Event::CarrySlot: {
+        Value *record = path.loadWord(path.recordOf(operand(1)));
+        path.require(
+            path.CreateOr(path.CreateICmpEQ(record, path.asNumber(operand(2))), path.CreateIsNull(operand(2))));
+        writeRecord(path, operand(0), operand(2));
+        break;
+    }
+    case Event::Swap:
+        requireNoRecords(path, operand(0), operand(2));
+        [[fallthrough]];
+    case Event::Carry:
+    case Event::CarryPiece:
+        if (constantSize(call).value_or(UINT64_MAX) <= lineBytes)
+            requireNoRecords(path, operand(1), operand(2));
+        else
+            requireNoRecordsNearby(path, operand(1), operand(2));
+        break;
+    case Event::Forget: {
+        Value *record = path.recordOf(operand(0));
+        for (uint64_t offset = 0; offset < *constantSize(call); offset += wordBytes)
+            path.CreateAlignedStore(path.getInt64(0), path.hidden(path.CreateAdd(record, path.getInt64(offset))),
+                                    Align(1));
+        break;
+    }
+    case Event::RelaxAtomic:
+        requireRecord(path, operand(0), path.getInt64(BAILEY_RECORD_RELAXED));
+        break;
+    default:
+        break;
+    }
+}
+
+bool hasFastPath(const CallInst *call, Event event) {
+    if (event == Event::Forget)
+        return constantSize(call) && *constantSize(call) % wordBytes == 0 &&
+               *constantSize(call) <= mostWordsForgottenInline * wordBytes;
+    return event != Event::Relax && event != Event::EntryVtable;
+}
+
+CallInst *callSlowPath(IRBuilderBase &builder, CallInst *call, Event event) {
+    SmallVector<Value *> arguments(call->args());
+    bool isCarry = event == Event::CarrySlot;
+    if (isCarry)
+        arguments.pop_back();
+    return callRuntime(builder, runtimeNameOf(event), isCarry ? builder.getVoidTy() : call->getType(), arguments,
+                       Convention::KeepsRegisters);
+}
+
+void lower(CallInst *call, Event event) {
+    Value *result = checkedValue(call);
+    if (event == Event::Lend) {
+        FastPath(call).callUnlessHardened(runtimeNameOf(event), call->getArgOperand(0), call->getArgOperand(1),
+                                          call->getArgOperand(2));
+    } else if (!hasFastPath(call, event)) {
+        IRBuilder<> builder(call);
+        result = callSlowPath(builder, call, event);
+    } else {
+        FastPath path(call);
+        emitFastPath(path, call, event);
+        path.otherwise();
+        // An unset callback is common, and not worth a call.
+        if (event == Event::CheckPass || event == Event::EntryPass || event == Event::CheckMember)
+            path.unless(path.CreateIsNull(result));
+        CallInst *slow = callSlowPath(path, call, event);
+        if (slow->getType()->isVoidTy())
+            path.join();
+        else
+            result = path.join(result, slow);
+    }
+    if (!call->use_empty())
+        call->replaceAllUsesWith(result);
+    call->eraseFromParent();
+}
+
+void count(Event event, Counts &counts) {
+    counts.exactChecks += is_contained({Event::CheckCall, Event::CheckPass, Event::CheckMember, Event::LocalCall,
+                                        Event::LocalPass, Event::LocalMember},
+                                       event);
+    counts.relaxedChecks += is_contained({Event::EntryCall, Event::EntryPass, Event::EntryVtable}, event);
+    counts.vtableChecks += event == Event::CheckVtable || event == Event::LocalVtable;
+}
+
+} // namespace
+
+void lowerEvents(Function &function, Counts &counts) {
+    SmallVector<CallInst *> events = eventsIn(function);
+    if (!events.empty())
+        afterAllocas(function);
+    // Backwards, so that splitting a long block moves each instruction once.
+    for (CallInst *call : reverse(events)) {
+        count(*eventOf(call), counts);
+        lower(call, *eventOf(call));
+    }
+}
+
+// A library's exported function may be handed an object that foreign code has written, and will write again.
+void checkForeignCallers(Function &function, Descriptions &descriptions) {
+    for (Argument &parameter : function.args()) {
+        Attribute note = function.getAttributes().getParamAttr(parameter.getArgNo(), layoutNote);
+        std::optional<Marker> marker = note.isValid() ? Marker::decode(note.getValueAsString()) : std::nullopt;
+        if (!marker)
+            continue;
+        function.removeParamAttr(parameter.getArgNo(), layoutNote);
+        noteRelaxed(*function.getParent(), marker->site, "foreign-caller");
+        auto relaxAt = [&](Instruction *place, StringRef name) {
+            FastPath path(place);
+            Value *caller = path.CreateIntrinsic(path.getPtrTy(), Intrinsic::returnaddress, {path.getInt32(0)});
+            path.callUnlessHardened(name, caller, &parameter, descriptions.of(marker->layout));
+        };
+        for (Instruction *exit : exitsOf(function)) {
+            // A call in tail position stays there, or deep chains of them would use up the stack.
+            auto *last = dyn_cast_or_null<CallInst>(exit->getPrevNode());
+            relaxAt(last && last->isTailCall() && !eventOf(last) && isa<ReturnInst>(exit) ? last : exit,
+                    "__bailey_give_back");
+        }
+        relaxAt(afterAllocas(function), "__bailey_borrow");
+    }
+}
+
+} // namespace bailey

@@ -1,0 +1,328 @@
+// Replaces each marker call by the events that it stands for.
+#include "passes/ObjectEvents.h"
+#include "passes/Passes.h"
+#include "passes/Support.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+std::optional<Marker> markerOf(const Value *value) {
+    const auto *call = dyn_cast<CallInst>(value);
+    StringRef text;
+    if (!call || !isa<Function>(call->getCalledOperand()) ||
+        !call->getCalledOperand()->getName().contains(markerFunctionPrefix) ||
+        !getConstantStringInfo(call->getArgOperand(1), text))
+        return std::nullopt;
+    return Marker::decode(text);
+}
+
+template <typename User> SmallVector<User *, 2> usersAs(Value *value, unsigned operand) {
+    SmallVector<User *, 2> found;
+    for (Use &use : value->uses())
+        if (auto *user = dyn_cast<User>(use.getUser()); user && use.getOperandNo() == operand)
+            found.push_back(user);
+    return found;
+}
+
+SmallVector<StoreInst *, 2> storesOf(Value *value) {
+    SmallVector<StoreInst *, 2> stores = usersAs<StoreInst>(value, 0);
+    erase_if(stores, [](StoreInst *store) { return store->getPointerAddressSpace() != 0; });
+    return stores;
+}
+
+// The call that a marked value goes to, perhaps as a base class or as the object of a virtual call.
+CallBase *callReceiving(Value *value) {
+    for (Use &use : value->uses()) {
+        auto *call = dyn_cast<CallBase>(use.getUser());
+        if (call && call->isArgOperand(&use) && !eventOf(call) && !isa<IntrinsicInst>(call))
+            return markerOf(call) ? callReceiving(call) : call;
+        if (CallBase *further = isa<GetElementPtrInst>(use.getUser()) ? callReceiving(use.getUser()) : nullptr)
+            return further;
+    }
+    return nullptr;
+}
+
+class MarkerReplacer {
+public:
+    MarkerReplacer(Module &module, Descriptions &descriptions)
+        : module(module), descriptions(descriptions), objects(descriptions) {}
+
+    void replaceAll(Function &function) {
+        std::vector<std::pair<CallInst *, Marker>> markers;
+        // Bounds go last: a copy looks for its destination's, which comes before it.
+        std::vector<std::pair<CallInst *, Marker>> bounds;
+        for (Instruction &instruction : instructions(function))
+            if (std::optional<Marker> marker = markerOf(&instruction))
+                (marker->mark == Mark::Bound ? bounds : markers).emplace_back(cast<CallInst>(&instruction), *marker);
+        append_range(markers, bounds);
+        for (auto &[call, marker] : markers) {
+            if (!marker.reason.empty())
+                noteRelaxed(module, marker.site, marker.reason);
+            call->replaceAllUsesWith(replace(call, marker));
+            call->eraseFromParent();
+        }
+    }
+
+private:
+    // Emits the events, and returns what stands for the marker's value.
+    Value *replace(CallInst *call, const Marker &marker) {
+        Value *operand = call->getArgOperand(0);
+        Function &function = *call->getFunction();
+        switch (marker.mark) {
+        case Mark::LoadForCall:
+        case Mark::LoadForPass:
+            return check(call, marker);
+        case Mark::Send:
+            return objects.verifiedCopy(call, operand, marker);
+        case Mark::CopySource:
+            return copyFrom(call, marker);
+        case Mark::Store:
+            for (StoreInst *store : storesOf(call))
+                emitBefore(store, Event::Define, {store->getPointerOperand(), call});
+            break;
+        case Mark::StoreMember:
+            defineMemberPointer(call);
+            break;
+        case Mark::CopyPiece:
+        case Mark::SwapPiece:
+            movePiece(call, marker.mark == Mark::CopyPiece ? Event::CarryPiece : Event::Swap);
+            break;
+        case Mark::Receive:
+            objects.define(call, operand, marker.layout);
+            break;
+        case Mark::Relax: {
+            bool isOneAtomic = marker.reason == "atomic" && marker.layout.size == wordBytes;
+            emitBefore(call, isOneAtomic ? Event::RelaxAtomic : Event::Relax,
+                       {operand, descriptions.of(marker.layout)});
+            break;
+        }
+        case Mark::Lend:
+            if (CallBase *receiver = callReceiving(call))
+                lend(receiver, *receiver, operand, marker);
+            break;
+        case Mark::LendResult:
+            if (auto *producer = dyn_cast<CallBase>(operand); producer && !producer->isMustTailCall())
+                lend(call, *producer, operand, marker);
+            break;
+        case Mark::LendFirstArgument:
+            lendAfterCalls(function, marker);
+            break;
+        case Mark::BytesSource:
+        case Mark::BytesSourceFirst:
+            copyBytes(call, marker);
+            break;
+        case Mark::SetJump:
+        case Mark::LongJump:
+            guardJump(call, marker);
+            break;
+        case Mark::ThreadLocal:
+            registerThreadLocal(call, marker);
+            break;
+        case Mark::Destructor:
+            for (Instruction *exit : exitsOf(function))
+                objects.forget(exit, function.getArg(0), marker.layout);
+            break;
+        case Mark::CopyMembers:
+            objects.copy(call, call, function.getArg(0), operand, marker);
+            break;
+        case Mark::IgnoredFunction:
+            function.addFnAttr(ignoredAttribute);
+            break;
+        default:
+            break;
+        }
+        return operand;
+    }
+
+    static CallInst *emitBefore(Instruction *place, Event event, ArrayRef<Value *> operands) {
+        IRBuilder<> builder(place);
+        return emitEvent(builder, event, operands);
+    }
+
+    Value *check(CallInst *call, const Marker &marker) {
+        Value *value = call->getArgOperand(0);
+        bool forCall = marker.mark == Mark::LoadForCall;
+        if (!marker.reason.empty())
+            return emitBefore(call, forCall ? Event::EntryCall : Event::EntryPass,
+                              {value, descriptions.of(marker.site)});
+        auto *load = dyn_cast<LoadInst>(value);
+        if (!load || load->getPointerAddressSpace() != 0)
+            return value;
+        return emitBefore(call, forCall ? Event::CheckCall : Event::CheckPass,
+                          {load->getPointerOperand(), value, descriptions.of(marker.site)});
+    }
+
+    Value *copyFrom(CallInst *call, const Marker &marker) {
+        Value *source = call->getArgOperand(0);
+        SmallVector<MemTransferInst *, 2> copies = usersAs<MemTransferInst>(call, 1);
+        if (copies.size() != call->getNumUses())
+            return objects.verifiedCopy(call, source, marker);
+        for (MemTransferInst *copy : copies) {
+            // Clang took the marker's result to be aligned for its type, which a packed member is not.
+            copy->setSourceAlignment(Align(1));
+            if (copy->getDestAddressSpace() == 0)
+                objects.copy(copy, copy->getNextNode(), copy->getRawDest(), source, marker);
+        }
+        return source;
+    }
+
+    static void defineMemberPointer(CallInst *call) {
+        for (LoadInst *value : usersAs<LoadInst>(call, 0)) {
+            for (StoreInst *store : storesOf(value)) {
+                IRBuilder<> builder(store);
+                for (unsigned word : {0, 1})
+                    emitEvent(builder, Event::Define,
+                              {offsetBy(builder, store->getPointerOperand(), word * wordBytes),
+                               builder.CreateIntToPtr(builder.CreateExtractValue(value, word), builder.getPtrTy())});
+            }
+        }
+    }
+
+    void movePiece(CallInst *call, Event event) {
+        auto *load = dyn_cast<LoadInst>(call->getArgOperand(0));
+        if (!load || load->getPointerAddressSpace() != 0)
+            return;
+        Constant *size = ConstantInt::get(Type::getInt64Ty(module.getContext()),
+                                          module.getDataLayout().getTypeStoreSize(load->getType()));
+        for (StoreInst *store : storesOf(call))
+            emitBefore(store, event, {store->getPointerOperand(), load->getPointerOperand(), size});
+    }
+
+    void lend(Instruction *before, CallBase &call, Value *object, const Marker &marker) {
+        auto *callee = dyn_cast<Function>(call.getCalledOperand());
+        if (call.isInlineAsm() || (callee && !callee->isDeclaration()))
+            return;
+        emitBefore(before, Event::Lend, {call.getCalledOperand(), object, descriptions.of(marker.layout)});
+        noteRelaxed(module, marker.site, "foreign-call", callee ? callee->getName() : "");
+    }
+
+    void lendAfterCalls(Function &function, const Marker &marker) {
+        Function *callee = module.getFunction(marker.symbol);
+        if (!callee)
+            return;
+        for (User *user : to_vector(callee->users())) {
+            auto *call = dyn_cast<CallBase>(user);
+            if (call && call->getFunction() == &function && call->getCalledOperand() == callee &&
+                !call->isMustTailCall() && lentAfter.insert(call).second)
+                lend(afterCall(*call), *call, call->getArgOperand(0), marker);
+        }
+    }
+
+    // What is left of the array that `destination` points into, if the front end knew the array.
+    static Value *limitedSize(IRBuilderBase &builder, Value *destination, Value *size) {
+        Value *array = destination;
+        while (auto *step = dyn_cast<GetElementPtrInst>(array))
+            array = step->getPointerOperand();
+        std::optional<Marker> bound = markerOf(array);
+        if (!bound || bound->mark != Mark::Bound)
+            return size;
+        Value *left = builder.getInt64(bound->layout.size);
+        if (array != destination)
+            left = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, left,
+                                                 builder.CreatePtrDiff(builder.getInt8Ty(), destination, array));
+        return builder.CreateBinaryIntrinsic(Intrinsic::umin, size, left);
+    }
+
+    void copyBytes(CallInst *call, const Marker &marker) {
+        Value *source = call->getArgOperand(0);
+        for (Use &use : make_early_inc_range(call->uses())) {
+            auto *copy = dyn_cast<CallBase>(use.getUser());
+            if (!copy || use.getOperandNo() > 1 || copy->arg_size() < 3 ||
+                (isa<IntrinsicInst>(copy) && !isa<MemTransferInst>(copy)))
+                continue;
+            Value *destination = copy->getArgOperand(1 - use.getOperandNo());
+            if (destination->getType() != source->getType() || !copy->getArgOperand(2)->getType()->isIntegerTy())
+                continue;
+            if (!marker.layout.empty()) {
+                objects.copy(copy, afterCall(*copy), destination, source, marker);
+                continue;
+            }
+            IRBuilder<> builder(copy);
+            Value *size = builder.CreateZExtOrTrunc(copy->getArgOperand(2), builder.getInt64Ty());
+            emitEvent(builder, Event::Carry, {destination, source, limitedSize(builder, destination, size)});
+        }
+    }
+
+    void guardJump(CallInst *call, const Marker &marker) {
+        CallBase *jump = callReceiving(call);
+        Value *buffer = call->getArgOperand(0);
+        if (!jump || !marker.reason.empty())
+            return;
+        IRBuilder<> builder(jump);
+        if (marker.mark == Mark::LongJump) {
+            callRuntime(builder, "__bailey_jump_buffer_check", builder.getVoidTy(),
+                        {buffer, descriptions.of(marker.site)});
+            return;
+        }
+        Instruction *next = afterCall(*jump);
+        builder.SetInsertPoint(next);
+        builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNull(jump), next->getIterator(), false));
+        callRuntime(builder, "__bailey_jump_buffer_set", builder.getVoidTy(), {buffer});
+    }
+
+    // Each thread's copy starts with no records, so its first use registers it.
+    void registerThreadLocal(CallInst *call, const Marker &marker) {
+        IRBuilder<> builder(call);
+        Value *object = call->getArgOperand(0);
+        const Value *variable = object;
+        if (const auto *finder = dyn_cast<CallBase>(object))
+            variable = finder->arg_empty() ? finder->getCalledOperand() : finder->getArgOperand(0);
+        GlobalVariable *&registered = threadLocalFlags[variable];
+        if (!registered)
+            registered =
+                new GlobalVariable(module, builder.getInt8Ty(), false, GlobalValue::InternalLinkage, builder.getInt8(0),
+                                   "bailey.registered", nullptr, GlobalValue::GeneralDynamicTLSModel);
+        Value *flag = builder.CreateThreadLocalAddress(registered);
+        Value *isFirstUse = builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), flag));
+        builder.SetInsertPoint(SplitBlockAndInsertIfThen(isFirstUse, call->getIterator(), false,
+                                                         MDBuilder(module.getContext()).createUnlikelyBranchWeights()));
+        callRuntime(builder, "__bailey_register_thread_local", builder.getVoidTy(),
+                    {object, descriptions.of(marker.layout)}, Convention::KeepsRegisters);
+        builder.CreateStore(builder.getInt8(1), flag);
+    }
+
+    Module &module;
+    Descriptions &descriptions;
+    ObjectEvents objects;
+    SmallPtrSet<const CallBase *, 8> lentAfter;
+    DenseMap<const Value *, GlobalVariable *> threadLocalFlags;
+};
+
+} // namespace
+
+void markersToEvents(Module &module, Descriptions &descriptions) {
+    SmallVector<Function *> markerFunctions;
+    SetVector<GlobalVariable *> texts;
+    SmallPtrSet<Function *, 32> marked;
+    for (Function &function : module) {
+        if (!function.isDeclaration() || !function.getName().contains(markerFunctionPrefix))
+            continue;
+        markerFunctions.push_back(&function);
+        for (User *user : function.users()) {
+            marked.insert(cast<CallInst>(user)->getFunction());
+            texts.insert(cast<GlobalVariable>(cast<CallInst>(user)->getArgOperand(1)->stripPointerCasts()));
+        }
+    }
+    MarkerReplacer replacer(module, descriptions);
+    for (Function &function : module)
+        if (marked.contains(&function))
+            replacer.replaceAll(function);
+    for (Function *function : markerFunctions)
+        function->eraseFromParent();
+    for (GlobalVariable *text : texts) {
+        text->removeDeadConstantUsers();
+        if (text->use_empty())
+            text->eraseFromParent();
+    }
+}
+
+} // namespace bailey

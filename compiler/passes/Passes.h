@@ -1,0 +1,36 @@
+// The steps of Bailey's three passes. Pipeline.cpp says when each runs.
+#pragma once
+
+#include "passes/Events.h"
+#include "passes/Summary.h"
+
+namespace bailey {
+
+// First, on the IR as Clang wrote it.
+void markersToEvents(llvm::Module &module, Descriptions &descriptions);
+void annotationsToEvents(llvm::Module &module, Descriptions &descriptions);
+void addUnmarkedEvents(llvm::Function &function, Descriptions &descriptions);
+void wrapLibcAddresses(llvm::Module &module, Descriptions &descriptions);
+
+// Between the optimiser's own passes. Each returns whether it changed anything.
+bool promoteLocalRecords(llvm::Function &function);
+bool foldEvents(llvm::Function &function);
+
+// Last.
+void wrapLibcCalls(llvm::Module &module);
+void checkForeignCallers(llvm::Function &function, Descriptions &descriptions);
+bool splitStack(llvm::Function &function);
+bool checkReturns(llvm::Function &function, Descriptions &descriptions);
+void lowerEvents(llvm::Function &function, Counts &counts);
+
+// The functions, aliases and ifuncs whose address the program takes.
+using AddressTaken = llvm::SmallPtrSet<const llvm::GlobalValue *, 32>;
+AddressTaken findAddressTaken(const llvm::Module &module);
+void separateInlineFunctions(llvm::Module &module);
+void emitUnit(llvm::Module &module, const AddressTaken &addressTaken);
+void addPrefix(llvm::Function &function, bool addressTaken, Descriptions &descriptions);
+
+// On a function whose vtable checks an ignore list relaxes.
+constexpr llvm::StringLiteral ignoredAttribute = "bailey-ignored";
+
+} // namespace bailey

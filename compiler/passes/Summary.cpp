@@ -1,0 +1,85 @@
+#include "passes/Summary.h"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+constexpr StringLiteral relaxedPlaces = "bailey.relaxed";
+constexpr StringLiteral unprotectedPlaces = "bailey.unprotected";
+
+std::string asUtf8(StringRef text) {
+    return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+void note(Module &module, StringRef list, const Site &site, StringRef reason, StringRef callee) {
+    json::Object place{
+        {"function", asUtf8(site.function)}, {"file", asUtf8(site.file)}, {"line", site.line}, {"reason", reason}};
+    if (reason == "foreign-call")
+        place["callee"] = asUtf8(callee);
+    std::string text;
+    raw_string_ostream(text) << json::Value(std::move(place));
+    module.getOrInsertNamedMetadata(list)->addOperand(
+        MDNode::get(module.getContext(), MDString::get(module.getContext(), text)));
+}
+
+void takePlaces(Module &module, StringRef list, json::OStream &out) {
+    NamedMDNode *places = module.getNamedMetadata(list);
+    if (!places)
+        return;
+    SmallPtrSet<const MDNode *, 32> seen;
+    for (const MDNode *place : places->operands())
+        if (seen.insert(place).second)
+            out.rawValue(cast<MDString>(place->getOperand(0))->getString());
+    places->eraseFromParent();
+}
+
+std::string forAssembler(StringRef text) {
+    std::string escaped;
+    for (unsigned char byte : text) {
+        if (isPrint(static_cast<char>(byte)) && byte != '"' && byte != '\\')
+            escaped += static_cast<char>(byte);
+        else
+            escaped += {'\\', hexdigit(byte >> 6), hexdigit((byte >> 3) & 7), hexdigit(byte & 7)};
+    }
+    return escaped;
+}
+
+} // namespace
+
+void noteRelaxed(Module &module, const Site &site, StringRef reason, StringRef callee) {
+    note(module, relaxedPlaces, site, reason, callee);
+}
+
+void noteUnprotected(Module &module, const Site &site, StringRef reason) {
+    note(module, unprotectedPlaces, site, reason, {});
+}
+
+void emitSummary(Module &module, const Counts &counts, bool exactReturns) {
+    std::string text;
+    raw_string_ostream stream(text);
+    json::OStream out(stream);
+    out.object([&] {
+        out.attribute("format", 1);
+        out.attribute("source", asUtf8(module.getSourceFileName()));
+        out.attribute("returns", exactReturns ? "exact" : "split");
+        out.attribute("functions", counts.functions);
+        out.attribute("split_frames", counts.splitFrames);
+        out.attribute("checked_returns", counts.checkedReturns);
+        out.attribute("exact_checks", counts.exactChecks);
+        out.attribute("relaxed_checks", counts.relaxedChecks);
+        out.attribute("vtable_checks", counts.vtableChecks);
+        out.attribute("jump_buffer_checks", counts.jumpBufferChecks);
+        out.attributeArray("relaxed", [&] { takePlaces(module, relaxedPlaces, out); });
+        out.attributeArray("unprotected", [&] { takePlaces(module, unprotectedPlaces, out); });
+    });
+    // Only assembly can make a section that is not loaded.
+    module.appendModuleInlineAsm(".pushsection .bailey.summary,\"\",@progbits\n.ascii \"" + forAssembler(text + "\n") +
+                                 "\"\n.popsection");
+}
+
+} // namespace bailey

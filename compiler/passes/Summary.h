@@ -1,0 +1,26 @@
+// What `bailey inspect` is told about a translation unit. docs/architecture.md has the format.
+#pragma once
+
+#include "common/Marker.h"
+
+#include <llvm/IR/Module.h>
+
+namespace bailey {
+
+// These are kept in the module, since the first pass and the last may run in different processes.
+void noteRelaxed(llvm::Module &module, const Site &site, llvm::StringRef reason, llvm::StringRef callee = {});
+void noteUnprotected(llvm::Module &module, const Site &site, llvm::StringRef reason);
+
+struct Counts {
+    unsigned functions = 0;
+    unsigned splitFrames = 0;
+    unsigned checkedReturns = 0;
+    unsigned exactChecks = 0;
+    unsigned relaxedChecks = 0;
+    unsigned vtableChecks = 0;
+    unsigned jumpBufferChecks = 0;
+};
+
+void emitSummary(llvm::Module &module, const Counts &counts, bool exactReturns);
+
+} // namespace bailey

@@ -1,0 +1,145 @@
+#include "passes/Support.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+std::string withoutTemplateArguments(StringRef name, StringRef replacement) {
+    std::string result;
+    unsigned depth = 0;
+    for (size_t index = 0; index < name.size(); index++) {
+        if (depth == 0 && StringRef(result).ends_with("operator"))
+            return result + name.substr(index).str();
+        if (name[index] == '<' && depth++ == 0)
+            result += replacement;
+        else if (name[index] == '>' && depth > 0)
+            depth--;
+        else if (depth == 0)
+            result += name[index];
+    }
+    return result;
+}
+
+bool isCodePointer(const Constant &constant) {
+    const Value *target = &constant;
+    if (const auto *number = dyn_cast<ConstantExpr>(target);
+        number && number->getOpcode() == Instruction::PtrToInt && number->getType()->isIntegerTy(64))
+        target = number->getOperand(0);
+    if (!target->getType()->isPointerTy())
+        return false;
+    if (const auto *global = dyn_cast<GlobalValue>(target))
+        return global->getValueType()->isFunctionTy();
+    const auto *offset = dyn_cast<GEPOperator>(target);
+    const auto *table = offset ? dyn_cast<GlobalValue>(offset->getPointerOperand()) : nullptr;
+    return table && isVtable(*table);
+}
+
+void collectCodePointers(const Constant &constant, uint64_t offset, const DataLayout &layout,
+                         SmallVectorImpl<uint64_t> &found) {
+    if (isCodePointer(constant)) {
+        found.push_back(offset);
+        return;
+    }
+    if (!isa<ConstantAggregate>(constant))
+        return;
+    auto *structure = dyn_cast<StructType>(constant.getType());
+    for (unsigned index = 0; index < constant.getNumOperands(); index++) {
+        const auto *element = cast<Constant>(constant.getOperand(index));
+        uint64_t inside = structure ? layout.getStructLayout(structure)->getElementOffset(index).getFixedValue()
+                                    : index * layout.getTypeAllocSize(element->getType()).getFixedValue();
+        collectCodePointers(*element, offset + inside, layout, found);
+    }
+}
+
+} // namespace
+
+bool hasExactReturns(const Function &function) {
+    return function.getFnAttribute(returnsAttribute).getValueAsString() == "exact";
+}
+
+std::string readableName(const Function &function, StringRef inPlaceOfArguments) {
+    std::string symbol = GlobalValue::dropLLVMManglingEscape(function.getName()).str();
+    if (!StringRef(symbol).starts_with("_Z"))
+        return symbol;
+    symbol = StringRef(symbol).split('.').first.str();
+    ItaniumPartialDemangler demangler;
+    if (demangler.partialDemangle(symbol.c_str()))
+        return symbol;
+    std::unique_ptr<char, decltype(&std::free)> name(demangler.isFunction()
+                                                         ? demangler.getFunctionName(nullptr, nullptr)
+                                                         : demangler.finishDemangle(nullptr, nullptr),
+                                                     std::free);
+    return name ? withoutTemplateArguments(name.get(), inPlaceOfArguments) : symbol;
+}
+
+Site siteOf(const Function &function) {
+    const DISubprogram *source = function.getSubprogram();
+    if (!source)
+        return {readableName(function), function.getParent()->getSourceFileName(), 0, {}};
+    return {readableName(function), source->getFilename().str(), source->getLine(), {}};
+}
+
+Site siteOf(const Instruction &instruction) {
+    Site site = siteOf(*instruction.getFunction());
+    if (const DILocation *location = instruction.getDebugLoc(); location && !location->getInlinedAt()) {
+        site.file = location->getFilename();
+        site.line = location->getLine();
+    }
+    return site;
+}
+
+SmallVector<Instruction *> exitsOf(Function &function) {
+    SmallVector<Instruction *> exits;
+    for (BasicBlock &block : function) {
+        if (CallInst *call = block.getTerminatingMustTailCall())
+            exits.push_back(call);
+        else if (isa<ReturnInst>(block.getTerminator()))
+            exits.push_back(block.getTerminator());
+    }
+    return exits;
+}
+
+Instruction *afterAllocas(Function &function) {
+    BasicBlock &entry = function.getEntryBlock();
+    Instruction *first = nullptr;
+    for (Instruction &instruction : make_early_inc_range(entry)) {
+        auto *local = dyn_cast<AllocaInst>(&instruction);
+        if (!local || !local->isStaticAlloca())
+            first = first ? first : &instruction;
+        else if (first)
+            local->moveBefore(entry, first->getIterator());
+    }
+    return first;
+}
+
+Instruction *afterCall(CallBase &call) {
+    auto *invoke = dyn_cast<InvokeInst>(&call);
+    if (!invoke)
+        return call.getNextNode();
+    BasicBlock *next = invoke->getNormalDest();
+    if (!next->getSinglePredecessor())
+        next = SplitEdge(invoke->getParent(), next);
+    return &*next->getFirstInsertionPt();
+}
+
+Value *offsetBy(IRBuilderBase &builder, Value *pointer, uint64_t offset) {
+    return offset ? builder.CreateConstGEP1_64(builder.getInt8Ty(), pointer, offset) : pointer;
+}
+
+bool isVtable(const GlobalValue &global) {
+    return global.getName().starts_with("_ZTV") || global.getName().starts_with("_ZTC");
+}
+
+SmallVector<uint64_t> codePointersIn(const Constant &constant, const DataLayout &layout) {
+    SmallVector<uint64_t> found;
+    collectCodePointers(constant, 0, layout, found);
+    return found;
+}
+
+} // namespace bailey

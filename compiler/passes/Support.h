@@ -1,0 +1,35 @@
+// Small things that several passes need.
+#pragma once
+
+#include "common/Marker.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace bailey {
+
+// The driver puts this on every function that Clang generates. Its value is the return mode.
+constexpr llvm::StringLiteral returnsAttribute = "bailey-returns";
+// An encoded Marker, on a parameter or a variable, that the first pass leaves for the last.
+constexpr llvm::StringLiteral layoutNote = "bailey.layout";
+
+bool hasExactReturns(const llvm::Function &function);
+
+// The function's name as people write it, with `inPlaceOfArguments` for each list of template arguments.
+std::string readableName(const llvm::Function &function, llvm::StringRef inPlaceOfArguments = "");
+// A site for a place that the front end did not mark. It has a line only under -g.
+Site siteOf(const llvm::Instruction &instruction);
+Site siteOf(const llvm::Function &function);
+
+// Where code goes that must run as the function leaves: each return, or the call that must come just before it.
+llvm::SmallVector<llvm::Instruction *> exitsOf(llvm::Function &function);
+// Gathers the fixed locals at the top, where they stay fixed when the entry block is split, and returns what follows.
+llvm::Instruction *afterAllocas(llvm::Function &function);
+// Where code goes that must run once the call has returned.
+llvm::Instruction *afterCall(llvm::CallBase &call);
+
+llvm::Value *offsetBy(llvm::IRBuilderBase &builder, llvm::Value *pointer, uint64_t offset);
+bool isVtable(const llvm::GlobalValue &global);
+// The offsets in a constant that hold a function or point into a vtable.
+llvm::SmallVector<uint64_t> codePointersIn(const llvm::Constant &constant, const llvm::DataLayout &layout);
+
+} // namespace bailey

@@ -1,0 +1,151 @@
+// The tables that describe a translation unit to the runtime, and the ELF note that leads to them. See runtime/abi.h.
+#include "passes/Passes.h"
+#include "passes/Support.h"
+
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+struct Tables {
+    SmallVector<Constant *> initialSlots;
+    SmallVector<Constant *> variables;
+    SmallVector<Constant *> vtables;
+    SmallVector<Constant *> entries;
+};
+
+// A local symbol in a group vanishes if the linker picks another file's copy of the group.
+bool canBeNamed(const GlobalValue &global) {
+    return !global.getName().starts_with("llvm.") && global.getSection() != "llvm.metadata" &&
+           global.getAddressSpace() == 0 && !(global.hasLocalLinkage() && global.hasComdat());
+}
+
+// Code pointers are plain to see. The front end's layout adds slots that hold something else, such as a sentinel.
+SmallVector<uint64_t> initialSlotsOf(GlobalVariable &variable) {
+    const DataLayout &layout = variable.getParent()->getDataLayout();
+    Constant *contents = variable.getInitializer();
+    SmallVector<uint64_t> offsets = codePointersIn(*contents, layout);
+    const MDNode *note = variable.getMetadata(layoutNote);
+    std::optional<Marker> marker =
+        note ? Marker::decode(cast<MDString>(note->getOperand(0))->getString()) : std::nullopt;
+    if (!marker || contents->isNullValue() || marker->layout.size > layout.getTypeAllocSize(contents->getType()))
+        return offsets;
+    for (Slot slot : marker->layout.slots()) {
+        Constant *value = ConstantFoldLoadFromConst(contents, Type::getInt64Ty(variable.getContext()),
+                                                    APInt(64, slot.offset), layout);
+        if (value && value->isNullValue())
+            continue;
+        offsets.push_back(slot.offset);
+        if (slot.kind == BAILEY_SLOT_MEMBER_POINTER)
+            offsets.push_back(slot.offset + wordBytes);
+    }
+    sort(offsets);
+    offsets.erase(llvm::unique(offsets), offsets.end());
+    return offsets;
+}
+
+void addInitialSlots(GlobalVariable &variable, Tables &tables) {
+    IRBuilder<> builder(variable.getContext());
+    SmallVector<uint64_t> offsets = initialSlotsOf(variable);
+    for (size_t first = 0, count = 0; first < offsets.size(); first += count) {
+        uint64_t stride = first + 1 < offsets.size() ? offsets[first + 1] - offsets[first] : 0;
+        count = 1;
+        while (stride <= UINT32_MAX && first + count < offsets.size() &&
+               offsets[first + count] == offsets[first] + (count * stride))
+            count++;
+        tables.initialSlots.push_back(
+            ConstantStruct::getAnon({cast<Constant>(offsetBy(builder, &variable, offsets[first])),
+                                     builder.getInt32(count), builder.getInt32(static_cast<uint32_t>(stride))}));
+    }
+}
+
+Tables collectTables(Module &module, const AddressTaken &addressTaken) {
+    Tables tables;
+    IRBuilder<> builder(module.getContext());
+    for (GlobalVariable &variable : module.globals()) {
+        if (variable.isDeclarationForLinker() || variable.isThreadLocal() || !canBeNamed(variable))
+            continue;
+        uint64_t size = module.getDataLayout().getTypeAllocSize(variable.getValueType());
+        auto extent = [&] { return ConstantStruct::getAnon({&variable, builder.getInt64(size)}); };
+        if (isVtable(variable))
+            tables.vtables.push_back(extent());
+        else if (!variable.isConstant() && size >= wordBytes)
+            tables.variables.push_back(extent());
+        // The other special names are type descriptions and tables of vtables, which no check reads.
+        if (!variable.getName().starts_with("_ZT"))
+            addInitialSlots(variable, tables);
+    }
+    // A function's own prefix speaks only for this copy of it, and only a local function is sure to be this copy.
+    for (GlobalValue &global : module.global_values())
+        if (addressTaken.contains(&global) && !(isa<Function>(global) && global.hasLocalLinkage()) &&
+            canBeNamed(global))
+            tables.entries.push_back(&global);
+    return tables;
+}
+
+GlobalVariable *emitTables(Module &module, const Tables &tables) {
+    IRBuilder<> builder(module.getContext());
+    SmallVector<Constant *> fields;
+    std::initializer_list<ArrayRef<Constant *>> parts = {tables.initialSlots, tables.variables, tables.vtables,
+                                                         tables.entries};
+    for (ArrayRef<Constant *> part : parts)
+        fields.push_back(builder.getInt32(part.size()));
+    for (ArrayRef<Constant *> part : parts)
+        fields.append(part.begin(), part.end());
+    Constant *contents = ConstantStruct::getAnon(fields);
+    auto *unit =
+        new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "bailey.unit");
+    unit->setAlignment(Align(wordBytes));
+    return unit;
+}
+
+void emitNote(Module &module, GlobalVariable *unit) {
+    IRBuilder<> builder(module.getContext());
+    std::string padded(BAILEY_NOTE_NAME);
+    padded.resize(alignTo(sizeof BAILEY_NOTE_NAME, 4));
+    Constant *name = ConstantDataArray::getString(module.getContext(), padded, false);
+    Type *word = builder.getInt32Ty();
+    auto *type = StructType::get(word, word, word, name->getType(), word, word);
+    auto *note = new GlobalVariable(module, type, true, GlobalValue::PrivateLinkage, nullptr, "bailey.note");
+    Constant *distance = ConstantExpr::getSub(ConstantExpr::getPtrToInt(unit, builder.getInt64Ty()),
+                                              ConstantExpr::getPtrToInt(note, builder.getInt64Ty()));
+    note->setInitializer(
+        ConstantStruct::get(type, builder.getInt32(sizeof BAILEY_NOTE_NAME), builder.getInt32(sizeof(bailey_unit_note)),
+                            builder.getInt32(BAILEY_NOTE_UNIT), name, builder.getInt32(BAILEY_ABI_VERSION),
+                            ConstantExpr::getTrunc(distance, word)));
+    note->setSection(".note.bailey");
+    note->setAlignment(Align(4));
+    appendToCompilerUsed(module, {note});
+}
+
+// The linker keeps one of these for each file that it makes.
+Function *announcer(Module &module, StringRef runtimeName) {
+    IRBuilder<> builder(module.getContext());
+    Function *function =
+        Function::createWithDefaultAttr(FunctionType::get(builder.getVoidTy(), false), GlobalValue::LinkOnceODRLinkage,
+                                        0, runtimeName + ".here", &module);
+    function->setVisibility(GlobalValue::HiddenVisibility);
+    function->setComdat(module.getOrInsertComdat(function->getName()));
+    builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", function));
+    callRuntime(builder, runtimeName, builder.getVoidTy(), {function});
+    builder.CreateRetVoid();
+    return function;
+}
+
+} // namespace
+
+void emitUnit(Module &module, const AddressTaken &addressTaken) {
+    emitNote(module, emitTables(module, collectTables(module, addressTaken)));
+    Function *loaded = announcer(module, "__bailey_module_loaded");
+    appendToGlobalCtors(module, loaded, 0, loaded);
+    if (module.getPICLevel() != PICLevel::NotPIC && module.getPIELevel() == PIELevel::Default) {
+        Function *unloading = announcer(module, "__bailey_module_unloading");
+        appendToGlobalDtors(module, unloading, 0, unloading);
+    }
+}
+
+} // namespace bailey

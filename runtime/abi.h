@@ -1,0 +1,95 @@
+/* The contract between compiled code and libbailey. The plugin and the runtime both include this file.
+ * Hardened binaries outlive releases: add to it, and never change what is here. */
+#ifndef BAILEY_ABI_H
+#define BAILEY_ABI_H
+
+#include <stdint.h>
+
+#define BAILEY_ABI_VERSION 1
+
+/* Offsets from the GS base. They start high so that a thread whose base is still zero reads an address that the
+ * runtime can map: see core/hidden.c. */
+#define BAILEY_WINDOW 0x70000000
+#define BAILEY_ENTRY_CACHE BAILEY_WINDOW                    /* targets that passed the entry check */
+#define BAILEY_HARDENED_CACHE (BAILEY_WINDOW + 0x8000)      /* blocks of hardened code: address >> shift */
+#define BAILEY_RECORD_DIRECTORY (BAILEY_WINDOW + 0x400000)  /* per chunk: record offset minus address, or 0 */
+#define BAILEY_MIRROR_DIRECTORY (BAILEY_WINDOW + 0x4400000) /* per chunk: mirror address minus address, or 0 */
+#define BAILEY_WINDOW_END (BAILEY_WINDOW + 0x8400000)
+
+#define BAILEY_CACHE_ENTRIES 4096
+#define BAILEY_CACHE_SHIFT 4
+#define BAILEY_CHUNK_SHIFT 24
+/* The byte at (record offset >> BAILEY_LINE_SHIFT) is nonzero if that line of memory may hold records. */
+#define BAILEY_LINE_SHIFT 6
+/* Inline code writes a record only under this mark. A chunk's last line gets another, since a slot there may straddle.
+ */
+#define BAILEY_LINE_MARKED 1
+/* The largest frame or variable-length array that the split stack can move. */
+#define BAILEY_MIRROR_REACH (8 << 20)
+
+/* A record is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
+#define BAILEY_RECORD_NULL 0xba11e700000000a0
+#define BAILEY_RECORD_RELAXED 0xba11e700000000a1
+
+/* Precedes every hardened function. */
+struct bailey_function_prefix {
+    int32_t name; /* from the function's entry to "name (file:line)" */
+    uint32_t flags;
+    uint32_t magic_low;
+    uint32_t magic_high;
+};
+#define BAILEY_PREFIX_MAGIC_LOW 0xf0e711ba
+#define BAILEY_PREFIX_MAGIC_HIGH 0xccdec00d
+#define BAILEY_FUNCTION_ADDRESS_TAKEN 1
+
+/* Where a type's slots are. `run_count` runs follow it. */
+struct bailey_layout {
+    uint64_t size;
+    uint64_t run_count;
+};
+
+enum bailey_slot_kind {
+    BAILEY_SLOT_FUNCTION,
+    BAILEY_SLOT_VTABLE,
+    BAILEY_SLOT_MEMBER_POINTER, /* two words, with a record each */
+    BAILEY_SLOT_HIDDEN,         /* shares its bytes with data, so it is relaxed when it arrives by value */
+    BAILEY_SLOT_OPAQUE /* `stride` bytes that may hold records, which copies carry and nothing else interprets */
+};
+
+struct bailey_run {
+    uint64_t offset;
+    uint64_t count;
+    uint64_t stride;
+    uint64_t kind;
+};
+
+/* A site is four strings in a row: function, file, line, and the ignore list entry that relaxes the place. */
+
+struct bailey_initial_slots {
+    const char *first;
+    uint32_t count;
+    uint32_t stride;
+};
+
+struct bailey_extent {
+    const char *start;
+    uint64_t size;
+};
+
+/* One translation unit. Its tables follow it in this order. */
+struct bailey_unit {
+    uint32_t initial_slot_count; /* struct bailey_initial_slots: slots that an initialiser fills */
+    uint32_t variable_count;     /* struct bailey_extent: writable variables */
+    uint32_t vtable_count;       /* struct bailey_extent */
+    uint32_t entry_count;        /* pointers: other units' functions whose address this one takes */
+};
+
+#define BAILEY_NOTE_NAME "Bailey"
+#define BAILEY_NOTE_UNIT 1
+
+struct bailey_unit_note {
+    uint32_t abi_version;
+    int32_t unit; /* from the start of the ELF note to its struct bailey_unit */
+};
+
+#endif

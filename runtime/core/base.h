@@ -1,0 +1,39 @@
+#ifndef BAILEY_CORE_BASE_H
+#define BAILEY_CORE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "abi.h"
+
+#define EXPORT __attribute__((visibility("default")))
+/* Called from the cold side of inline code, which keeps its registers across the call. */
+#define EXPORT_COLD EXPORT __attribute__((preserve_most))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define PAGE_BYTES ((uintptr_t)4096)
+#define USER_ADDRESS_LIMIT ((uintptr_t)1 << 47)
+#define CHUNK_BYTES ((uintptr_t)1 << BAILEY_CHUNK_SHIFT)
+#define WORD_BYTES sizeof(uintptr_t)
+
+typedef uintptr_t __attribute__((aligned(1), may_alias)) unaligned_word;
+
+static inline uintptr_t load_word(uintptr_t address) {
+    return *(const volatile unaligned_word *)address;
+}
+
+static inline uintptr_t align_down(uintptr_t value, uintptr_t alignment) {
+    return value & ~(alignment - 1);
+}
+
+static inline uintptr_t align_up(uintptr_t value, uintptr_t alignment) {
+    return align_down(value + alignment - 1, alignment);
+}
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* Where a module's functions start and end, and which of them are hardened. */
+#ifndef BAILEY_CORE_FUNCTIONS_H
+#define BAILEY_CORE_FUNCTIONS_H
+
+#include "core/modules.h"
+
+struct function {
+    uintptr_t start;
+    size_t size;
+};
+
+/* These three read the unwind table, so they miss functions that have no entry there. */
+size_t function_count(const struct module *module);
+struct function function_at_index(const struct module *module, size_t index);
+bool function_containing(const struct module *module, uintptr_t address, struct function *function);
+
+/* NULL unless a hardened function starts at the address. */
+const struct bailey_function_prefix *function_prefix(const struct module *module, uintptr_t address);
+
+#endif

@@ -1,0 +1,77 @@
+#include "core/options.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/fatal.h"
+#include "core/hidden.h"
+#include "core/report_file.h"
+#include "core/text.h"
+
+#define OPTION_LIMIT PATH_MAX
+#define QUOTED_LIMIT 160
+
+static _Noreturn void reject(const char *option, const char *reason) {
+    TEXT(message, 900);
+    text_add(&message, "BAILEY_OPTIONS: '");
+    text_add_escaped(&message, option, QUOTED_LIMIT);
+    text_add(&message, "': ");
+    text_add(&message, reason);
+    fatal(message.bytes);
+}
+
+static const char *value_of(const char *option, const char *key) {
+    size_t length = strlen(key);
+    return strncmp(option, key, length) == 0 && option[length] == '=' ? option + length + 1 : NULL;
+}
+
+static void check_mechanism(const char *option, const char *value, bool may_be_hidden) {
+    static const char *const mechanisms[] = {"hidden", "guard", "pages", "pkey", "smap", "smap-ring0"};
+    if (strcmp(value, "auto") == 0 || (may_be_hidden && strcmp(value, "hidden") == 0))
+        return;
+    for (size_t index = 0; index < sizeof mechanisms / sizeof *mechanisms; index++)
+        if (strcmp(value, mechanisms[index]) == 0)
+            reject(option, "that mechanism is not available in this version; use auto");
+    reject(option, "unknown mechanism; use auto");
+}
+
+static void apply(const char *option) {
+    const char *violation = value_of(option, "on_violation");
+    const char *report = value_of(option, "report");
+    if (violation) {
+        hidden_state()->log_only = strcmp(violation, "log") == 0;
+        if (!hidden_state()->log_only && strcmp(violation, "abort") != 0)
+            reject(option, "the value must be abort or log");
+    } else if (report) {
+        int error = report_file_open(report);
+        if (error) {
+            TEXT(reason, 128);
+            text_add(&reason, "cannot open the report file: ");
+            text_add(&reason, strerrordesc_np(error));
+            reject(option, reason.bytes);
+        }
+    } else if (value_of(option, "records")) {
+        check_mechanism(option, value_of(option, "records"), true);
+    } else if (value_of(option, "vaults") || value_of(option, "domains")) {
+        check_mechanism(option, strchr(option, '=') + 1, false);
+    } else {
+        reject(option,
+               "unknown option; write key=value:key=value with on_violation, report, records, vaults or domains");
+    }
+}
+
+void options_apply(void) {
+    const char *rest = secure_getenv("BAILEY_OPTIONS");
+    while (rest && *rest) {
+        char option[OPTION_LIMIT];
+        size_t length = strcspn(rest, ":");
+        if (length >= sizeof option)
+            reject(rest, "an option may have 4095 bytes at most");
+        memcpy(option, rest, length);
+        option[length] = 0;
+        if (length)
+            apply(option);
+        rest += length + (rest[length] == ':');
+    }
+}

@@ -1,0 +1,219 @@
+#include "core/report.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/fatal.h"
+#include "core/hidden.h"
+#include "core/kernel.h"
+#include "core/report_file.h"
+#include "core/start.h"
+#include "core/symbols.h"
+#include "core/text.h"
+
+#define FIELD_BYTES 512
+#define REMEMBERED_PLACES 1024
+
+/* A site's strings, escaped. */
+struct place {
+    char function[FIELD_BYTES];
+    char file[FIELD_BYTES];
+    char line[16];
+    char ignore_entry[FIELD_BYTES];
+};
+
+struct logged_place {
+    const char *site;
+    const char *kind;
+    uint64_t repeats;
+    struct place place; /* a copy, since the site's library may be closed before the counts are printed */
+};
+
+/* Static, because a violation may come on a small signal stack. `writer` guards all of it. */
+static struct place current;
+static char expected_bytes[FIELD_BYTES], found_bytes[FIELD_BYTES], message_bytes[16 * FIELD_BYTES];
+static struct logged_place logged[REMEMBERED_PLACES];
+static size_t logged_count;
+static long logging_process;
+
+/* The process that holds the lock. A child of fork finds its parent's id here, and takes over. */
+static long writer;
+
+static uint64_t lock_reports(void) {
+    uint64_t mask = block_all_signals();
+    long self = KERNEL_CALL(SYS_getpid);
+    while (__atomic_exchange_n(&writer, self, __ATOMIC_ACQUIRE) == self)
+        KERNEL_CALL(SYS_sched_yield);
+    if (logging_process != self)
+        logged_count = 0;
+    logging_process = self;
+    return mask;
+}
+
+static void unlock_reports(uint64_t mask) {
+    __atomic_store_n(&writer, 0, __ATOMIC_RELEASE);
+    restore_signals(mask);
+}
+
+static const char *read_field(char *field, size_t capacity, const char *site) {
+    struct text text = {field, capacity, 0};
+    *field = 0;
+    text_add_escaped(&text, site, capacity);
+    return site + strlen(site) + 1;
+}
+
+static void read_site(struct place *place, const char *site) {
+    site = read_field(place->function, sizeof place->function, site);
+    site = read_field(place->file, sizeof place->file, site);
+    site = read_field(place->line, sizeof place->line, site);
+    read_field(place->ignore_entry, sizeof place->ignore_entry, site);
+}
+
+static void add_place(struct text *text, const struct place *place) {
+    const char *parts[] = {" in ", place->function, " (", place->file, ":", place->line, ")"};
+    for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)
+        text_add(text, parts[index]);
+}
+
+static void add_member(struct text *json, const char *name, const char *value) {
+    text_add(json, ",");
+    text_add_quoted(json, name);
+    text_add(json, ":");
+    text_add_quoted(json, value);
+}
+
+static void add_address_member(struct text *json, const char *name, uintptr_t address) {
+    TEXT(hex, 24);
+    text_add_hex(&hex, address);
+    add_member(json, name, hex.bytes);
+}
+
+static struct text begin_json(const char *kind, const struct place *place) {
+    struct timespec now = {0};
+    KERNEL_CALL(SYS_clock_gettime, CLOCK_REALTIME, &now);
+    struct text json = {message_bytes, sizeof message_bytes, 0};
+    text_add(&json, "{\"format\":1");
+    add_member(&json, "kind", kind);
+    text_add(&json, ",\"time\":");
+    text_add_decimal(&json, (uint64_t)now.tv_sec);
+    text_add(&json, ",\"pid\":");
+    text_add_decimal(&json, (uint64_t)logging_process);
+    add_member(&json, "function", place->function);
+    add_member(&json, "file", place->file);
+    text_add(&json, ",\"line\":");
+    text_add(&json, place->line);
+    return json;
+}
+
+static void write_json(const struct violation *violation, const char *expected, const char *found) {
+    struct text json = begin_json(violation->kind, &current);
+    add_member(&json, "message", violation->problem);
+    add_member(&json, "action", hidden_state()->log_only ? "log" : "abort");
+    if (violation->slot)
+        add_address_member(&json, "slot", violation->slot);
+    add_member(&json, "expected", expected);
+    if (!violation->expectation)
+        add_address_member(&json, "expected_address", violation->expected);
+    add_member(&json, "found", found);
+    add_address_member(&json, "found_address", violation->found);
+    if (*current.ignore_entry)
+        add_member(&json, "ignore", current.ignore_entry);
+    text_add(&json, "}");
+    report_file_append(&json);
+}
+
+static void write_readable(const struct violation *violation, const char *expected, const char *found) {
+    struct text text = {message_bytes, sizeof message_bytes, 0};
+    text_add(&text, "bailey: ");
+    text_add(&text, violation->kind);
+    text_add(&text, ": ");
+    text_add(&text, violation->problem);
+    add_place(&text, &current);
+    if (violation->slot) {
+        text_add(&text, "\n  slot      ");
+        text_add_hex(&text, violation->slot);
+    }
+    text_add(&text, "\n  expected  ");
+    text_add(&text, expected);
+    text_add(&text, "\n  found     ");
+    text_add(&text, found);
+    if (*current.ignore_entry) {
+        text_add(&text, "\n  if the program is correct, relax this place with a line in a -fbailey-ignore list:\n    ");
+        text_add(&text, current.ignore_entry);
+    }
+    text_write_line(&text, STDERR_FILENO);
+}
+
+static bool count_repeat(const struct violation *violation) {
+    for (size_t index = 0; index < logged_count; index++) {
+        if (logged[index].site == violation->site && logged[index].kind == violation->kind) {
+            logged[index].repeats++;
+            return true;
+        }
+    }
+    if (logged_count < REMEMBERED_PLACES) {
+        struct logged_place *entry = &logged[logged_count++];
+        entry->site = violation->site;
+        entry->kind = violation->kind;
+        entry->repeats = 0;
+        read_site(&entry->place, violation->site);
+    }
+    return false;
+}
+
+static void write_report(const struct violation *violation) {
+    struct text expected = {expected_bytes, sizeof expected_bytes, 0};
+    struct text found = {found_bytes, sizeof found_bytes, 0};
+    read_site(&current, violation->site);
+    if (violation->expectation)
+        text_add(&expected, violation->expectation);
+    else
+        describe_address(&expected, violation->expected);
+    describe_address(&found, violation->found);
+    /* The file first: standard error may be a full pipe. */
+    write_json(violation, expected.bytes, found.bytes);
+    write_readable(violation, expected.bytes, found.bytes);
+}
+
+void report_violation(const struct violation *violation) {
+    int saved_errno = errno;
+    start_runtime();
+    uint64_t mask = lock_reports();
+    if (!hidden_state()->log_only) {
+        write_report(violation);
+        die_by_abort_signal();
+    }
+    if (!count_repeat(violation))
+        write_report(violation);
+    unlock_reports(mask);
+    errno = saved_errno;
+}
+
+static void write_repeats(const struct logged_place *entry) {
+    struct text json = begin_json("repeats", &entry->place);
+    add_member(&json, "of", entry->kind);
+    text_add(&json, ",\"count\":");
+    text_add_decimal(&json, entry->repeats + 1);
+    text_add(&json, "}");
+    report_file_append(&json);
+
+    struct text text = {message_bytes, sizeof message_bytes, 0};
+    text_add(&text, "bailey: repeats: ");
+    text_add_decimal(&text, entry->repeats + 1);
+    text_add(&text, " times in all, ");
+    text_add(&text, entry->kind);
+    add_place(&text, &entry->place);
+    text_write_line(&text, STDERR_FILENO);
+}
+
+__attribute__((destructor(101))) static void write_repeat_counts(void) {
+    if (!logged_count)
+        return;
+    uint64_t mask = lock_reports();
+    for (size_t index = 0; index < logged_count; index++)
+        if (logged[index].repeats)
+            write_repeats(&logged[index]);
+    unlock_reports(mask);
+}

@@ -1,0 +1,19 @@
+#ifndef BAILEY_CORE_REPORT_H
+#define BAILEY_CORE_REPORT_H
+
+#include "core/base.h"
+
+struct violation {
+    const char *kind;
+    const char *problem; /* reads on into " in FUNCTION (FILE:LINE)" */
+    const char *site;
+    uintptr_t slot;          /* 0 if the value came from no known slot */
+    uintptr_t expected;      /* a value, unless... */
+    const char *expectation; /* ...this says in words what was expected */
+    uintptr_t found;
+};
+
+/* Ends the process, or returns under on_violation=log. */
+void report_violation(const struct violation *violation);
+
+#endif

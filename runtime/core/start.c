@@ -1,0 +1,15 @@
+#include "core/start.h"
+
+#include <sys/single_threaded.h>
+
+#include "core/hidden.h"
+#include "core/options.h"
+
+__attribute__((constructor(101))) void start_runtime(void) {
+    static bool started;
+    if (__atomic_exchange_n(&started, true, __ATOMIC_ACQ_REL))
+        return;
+    options_apply();
+    if (!__libc_single_threaded)
+        hidden_admit_earlier_threads();
+}

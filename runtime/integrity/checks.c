@@ -1,0 +1,152 @@
+#include "integrity/checks.h"
+
+#include <sys/single_threaded.h>
+
+#include "core/kernel.h"
+#include "integrity/entries.h"
+#include "integrity/foreign.h"
+#include "integrity/globals.h"
+#include "integrity/records.h"
+#include "integrity/traps.h"
+
+#define RACE_RETRIES 200
+
+static bool vouches(uintptr_t record, uintptr_t value) {
+    return record == value && record != BAILEY_RECORD_NULL && record != BAILEY_RECORD_RELAXED;
+}
+
+enum standing standing_of(uintptr_t slot, uintptr_t value) {
+    uintptr_t record = record_get(slot);
+    /* Null reaches no code, and memset writes it with no event. */
+    if (!value || vouches(record, value))
+        return STANDING_EXACT;
+    if (record == BAILEY_RECORD_RELAXED)
+        return STANDING_RELAXED;
+    bool unset = !record || record == BAILEY_RECORD_NULL;
+    if (unset && tag_get(value) == TAG_FOREIGN_ENTRY)
+        return STANDING_RELAXED;
+    if (register_globals_early(slot) && record_get(slot) == value)
+        return STANDING_EXACT;
+    if (slot_is_open_to_foreign_writes(slot)) {
+        record_set(slot, BAILEY_RECORD_RELAXED);
+        return STANDING_RELAXED;
+    }
+    /* Foreign code fills objects that it allocates, and a foreign program also copies ours. */
+    if (unset && (is_foreign_entry(value) || host_is_foreign()))
+        return STANDING_RELAXED;
+    return STANDING_NONE;
+}
+
+/* A store and its record are two writes, so a reader that takes no lock can land between them. Returns the value that
+ * the slot and its record come to agree on, or 0. */
+static uintptr_t settled_value(uintptr_t slot, uintptr_t value) {
+    bool may_race = !__libc_single_threaded && record_get(slot) && is_loaded_code(value);
+    for (int retries = may_race ? RACE_RETRIES : 0;; retries--) {
+        uintptr_t now = load_word(slot);
+        uintptr_t record = record_get(slot);
+        if (vouches(record, now) && now)
+            return now;
+        /* The slot was cleared after the load. The program's own null test has passed, so it needs the old value. */
+        if (may_race && !now && record == BAILEY_RECORD_NULL && passes_entry_check(value))
+            return value;
+        if (!retries)
+            return 0;
+        KERNEL_CALL(SYS_sched_yield);
+    }
+}
+
+static uintptr_t fail(const struct violation *violation, enum use use) {
+    if (use == USE_PASS)
+        return defer_violation(violation);
+    report_violation(violation);
+    return violation->found;
+}
+
+uintptr_t check_entry(uintptr_t slot, uintptr_t value, const char *site, enum use use) {
+    if (passes_entry_check(value) && (use == USE_PASS || value < USER_ADDRESS_LIMIT))
+        return value;
+    struct violation violation = {
+        .kind = "function-pointer",
+        .problem = use == USE_CALL ? "not a function's entry, before a call"
+                                   : "not a function's entry, and called after being passed on",
+        .site = site,
+        .slot = slot,
+        .expectation = "the start of a function whose address is taken",
+        .found = value,
+    };
+    return fail(&violation, use);
+}
+
+uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *site, enum use use) {
+    if (use == USE_PASS && is_sentinel(value))
+        return value;
+    enum standing standing = standing_of(slot, value);
+    if (standing == STANDING_EXACT)
+        return value;
+    if (standing == STANDING_RELAXED)
+        return check_entry(slot, value, site, use);
+    uintptr_t settled = settled_value(slot, value);
+    if (settled)
+        return settled;
+
+    struct violation violation = {.site = site, .slot = slot, .expected = record_get(slot), .found = value};
+    struct module module;
+    /* A variable is never freed, so one with no record still has its initial null. */
+    if (violation.expected || module_containing(slot, &module)) {
+        violation.kind = "function-pointer";
+        violation.problem =
+            use == USE_CALL ? "overwritten before a call" : "overwritten, and called after being passed on";
+        if (!violation.expected || violation.expected == BAILEY_RECORD_NULL)
+            violation.expectation = "null";
+    } else {
+        violation.kind = "stale-pointer";
+        violation.problem = use == USE_CALL ? "call through a freed or forged object"
+                                            : "taken from a freed or forged object, and called after being passed on";
+        violation.expectation = "nothing: the program has no function stored here";
+    }
+    return fail(&violation, use);
+}
+
+void carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value, enum standing standing) {
+    switch (standing) {
+    case STANDING_EXACT:
+        record_define(destination, value);
+        break;
+    case STANDING_RELAXED:
+        record_set(destination, BAILEY_RECORD_RELAXED);
+        break;
+    case STANDING_NONE:
+        record_set(destination, record_get(source));
+        break;
+    }
+}
+
+EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
+    hidden_enter();
+    record_define(slot, value);
+}
+
+EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value) {
+    hidden_enter();
+    carry_slot(destination, source, value, standing_of(source, value));
+}
+
+EXPORT_COLD uintptr_t __bailey_check_call(uintptr_t slot, uintptr_t value, const char *site) {
+    hidden_enter();
+    return check_function_pointer(slot, value, site, USE_CALL);
+}
+
+EXPORT_COLD uintptr_t __bailey_check_pass(uintptr_t slot, uintptr_t value, const char *site) {
+    hidden_enter();
+    return check_function_pointer(slot, value, site, USE_PASS);
+}
+
+EXPORT_COLD uintptr_t __bailey_check_entry_call(uintptr_t value, const char *site) {
+    hidden_enter();
+    return check_entry(0, value, site, USE_CALL);
+}
+
+EXPORT_COLD uintptr_t __bailey_check_entry_pass(uintptr_t value, const char *site) {
+    hidden_enter();
+    return check_entry(0, value, site, USE_PASS);
+}

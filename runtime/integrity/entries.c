@@ -1,0 +1,107 @@
+#include "integrity/entries.h"
+
+#include "core/dynamic.h"
+#include "core/functions.h"
+#include "integrity/foreign.h"
+#include "integrity/records.h"
+#include "integrity/traps.h"
+
+static bool find_code(uintptr_t address, struct module *module) {
+    return module_containing(address, module) && module_has_code(module, address, 1);
+}
+
+bool is_loaded_code(uintptr_t address) {
+    struct module module;
+    return find_code(address, &module);
+}
+
+static bool is_exported(const struct module *module, uintptr_t address) {
+    uintptr_t start = 0;
+    return exported_symbol_containing(module, address, &start) && start == address;
+}
+
+static bool starts_foreign_function(const struct module *module, uintptr_t address) {
+    if (function_prefix(module, address) || is_system_address(module, address))
+        return false;
+    struct function function;
+    if (function_containing(module, address, &function))
+        return function.start == address || is_exported(module, address);
+    /* With no unwind entry nothing says where functions start. In a hardened file this might be the middle of one. */
+    return !module_is_hardened(module);
+}
+
+bool is_foreign_entry(uintptr_t value) {
+    if (tag_get(value) == TAG_FOREIGN_ENTRY)
+        return true;
+    struct module module;
+    if (!find_code(value, &module))
+        return false;
+    if (!starts_foreign_function(&module, value) &&
+        !foreign_module_takes((struct bailey_extent){(const char *)value, 1}))
+        return false;
+    tag_set(value, TAG_FOREIGN_ENTRY);
+    return true;
+}
+
+static bool unit_takes_address(const struct bailey_unit *unit, const void *address) {
+    for (uint32_t index = 0; index < unit->entry_count; index++)
+        if (unit_entries(unit)[index] == (uintptr_t)address)
+            return true;
+    return false;
+}
+
+static bool hardened_module_takes(const struct module *module, const void *address) {
+    return any_unit(module, unit_takes_address, address);
+}
+
+static bool is_entry(const struct module *module, uintptr_t value) {
+    const struct bailey_function_prefix *prefix = function_prefix(module, value);
+    if ((prefix && (prefix->flags & BAILEY_FUNCTION_ADDRESS_TAKEN)) || is_trap(value) || tag_get(value) == TAG_ENTRY)
+        return true;
+    if (!prefix && is_foreign_entry(value))
+        return true;
+    /* A library's exports count, because a foreign plugin loader may have looked them up. */
+    bool taken = hardened_module_takes(module, (const void *)value) ||
+                 (prefix && !module_is_main(module) && is_exported(module, value)) ||
+                 any_module(hardened_module_takes, (const void *)value);
+    if (taken && tag_get(value) != TAG_FOREIGN_ENTRY)
+        tag_set(value, TAG_ENTRY);
+    return taken || is_foreign_entry(value);
+}
+
+bool passes_entry_check(uintptr_t value) {
+    uintptr_t HIDDEN *cached = cache_entry(BAILEY_ENTRY_CACHE, value);
+    if (*cached == value || is_sentinel(value))
+        return true;
+    struct module module;
+    if (find_code(value, &module) && !is_entry(&module, value))
+        return false;
+    if (value < USER_ADDRESS_LIMIT)
+        *cached = value;
+    return true;
+}
+
+/* The program looked this address up by name, which takes it. */
+EXPORT void __bailey_note_entry(uintptr_t address) {
+    hidden_enter();
+    if (is_loaded_code(address) && tag_get(address) != TAG_FOREIGN_ENTRY)
+        tag_set(address, TAG_ENTRY);
+}
+
+bool is_hardened_code(uintptr_t address) {
+    struct module module;
+    struct function function;
+    if (!find_code(address, &module))
+        return false;
+    return function_prefix(&module, address) ||
+           (module_is_hardened(&module) && function_containing(&module, address, &function) &&
+            function_prefix(&module, function.start));
+}
+
+void clear_code_caches(void) {
+    /* Both caches are adjacent. Reading first keeps untouched pages untouched. */
+    volatile uintptr_t HIDDEN *entries = HIDDEN_AT(volatile uintptr_t, BAILEY_ENTRY_CACHE);
+    for (size_t index = 0; index < 2 * (size_t)BAILEY_CACHE_ENTRIES; index++)
+        if (entries[index])
+            entries[index] = 0;
+}

@@ -1,0 +1,83 @@
+/* Records for slots that an initialiser fills, with no store to observe. */
+#include "integrity/globals.h"
+
+#include "core/modules.h"
+#include "core/start.h"
+#include "integrity/entries.h"
+#include "integrity/layout.h"
+#include "integrity/records.h"
+
+static bool register_unit(const struct bailey_unit *unit, const void *context) {
+    (void)context;
+    for (uint32_t index = 0; index < unit->initial_slot_count; index++) {
+        const struct bailey_initial_slots *run = &unit_initial_slots(unit)[index];
+        for (size_t element = 0; element < run->count; element++) {
+            uintptr_t slot = (uintptr_t)run->first + (element * run->stride);
+            record_define(slot, load_word(slot));
+        }
+    }
+    return false;
+}
+
+static void register_module(const struct module *module) {
+    tag_set((uintptr_t)module->headers, TAG_REGISTERED);
+    any_unit(module, register_unit, NULL);
+}
+
+bool register_globals_early(uintptr_t slot) {
+    struct module module;
+    if (!module_containing(slot, &module) || tag_get((uintptr_t)module.headers) == TAG_REGISTERED ||
+        !module_is_hardened(&module))
+        return false;
+    register_module(&module);
+    return true;
+}
+
+/* Each hardened file calls these two once, with an address inside itself. */
+EXPORT void __bailey_module_loaded(uintptr_t address) {
+    hidden_enter();
+    start_runtime();
+    struct module module;
+    if (module_containing(address, &module))
+        register_module(&module);
+}
+
+/* The records stay: at exit, other threads and later destructors still call through them. */
+EXPORT void __bailey_module_unloading(uintptr_t address) {
+    hidden_enter();
+    struct module module;
+    if (module_containing(address, &module) && !module_is_main(&module))
+        clear_code_caches();
+}
+
+struct thread_local_object {
+    uintptr_t address;
+    const struct bailey_layout *layout;
+};
+
+static int define_from_image(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    const struct thread_local_object *object = data;
+    struct module module = {info->dlpi_addr, info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum};
+    const Elf64_Phdr *image = module_header(&module, PT_TLS);
+    uintptr_t block = (uintptr_t)info->dlpi_tls_data;
+    if (!image || !block || object->address - block >= image->p_memsz)
+        return 0;
+    FOR_EACH_WORD(object->layout, run, offset) {
+        uintptr_t slot = object->address + offset;
+        if (slot - block + WORD_BYTES > image->p_filesz)
+            continue;
+        /* Taken from the image, since an overflow may have reached the slot before its first use. */
+        uintptr_t initial = load_word(module.bias + image->p_vaddr + (slot - block));
+        if (load_word(slot) == initial || !record_get(slot))
+            record_define(slot, initial);
+    }
+    return 1;
+}
+
+/* Called when a thread first names a thread-local variable that holds slots. */
+EXPORT_COLD void __bailey_register_thread_local(uintptr_t address, const struct bailey_layout *layout) {
+    hidden_enter();
+    struct thread_local_object object = {address, layout};
+    dl_iterate_phdr(define_from_image, &object);
+}

@@ -1,0 +1,135 @@
+/* Events on whole objects and ranges. */
+#include "integrity/checks.h"
+#include "integrity/entries.h"
+#include "integrity/layout.h"
+#include "integrity/records.h"
+
+static void carry(uintptr_t destination, uintptr_t source, size_t size) {
+    if (UNLIKELY(records_present(source, size)) && records_exist(source, size))
+        records_copy(destination, source, size);
+}
+
+/* An untyped copy. One whose source holds no records leaves the destination's alone, so an overflow is still reported
+ * with the value that it replaced. */
+EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t size) {
+    hidden_enter();
+    carry(destination, source, size);
+}
+
+/* One step of a loop that copies piece by piece. A record's zero bytes must arrive too. */
+EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
+    hidden_enter();
+    if (records_exist(source - (WORD_BYTES - 1), size + (WORD_BYTES - 1)))
+        records_copy(destination, source, size);
+}
+
+EXPORT_COLD void __bailey_swap(uintptr_t first, uintptr_t second, size_t size) {
+    hidden_enter();
+    records_swap(first, second, size);
+}
+
+EXPORT_COLD void __bailey_forget(uintptr_t start, size_t size) {
+    hidden_enter();
+    if (records_present(start, size))
+        records_forget(start, size);
+}
+
+EXPORT void __bailey_define_object(uintptr_t object, const struct bailey_layout *layout) {
+    hidden_enter();
+    FOR_EACH_WORD(layout, run, offset) {
+        record_define(object + offset, load_word(object + offset));
+    }
+    FOR_EACH_RUN(layout, run) {
+        for (uint64_t index = 0; run->kind == BAILEY_SLOT_HIDDEN && index < run->count; index++)
+            record_set(object + run->offset + (index * run->stride), BAILEY_RECORD_RELAXED);
+    }
+}
+
+/* Runs before the bytes are copied. */
+EXPORT void __bailey_copy_object(uintptr_t destination, uintptr_t source, const struct bailey_layout *layout) {
+    hidden_enter();
+    FOR_EACH_RUN(layout, run) {
+        if (run->kind == BAILEY_SLOT_OPAQUE)
+            carry(destination + run->offset, source + run->offset, run->stride);
+    }
+    FOR_EACH_SLOT(layout, run, offset) {
+        uintptr_t slot = source + offset;
+        enum standing standing = run->kind == BAILEY_SLOT_MEMBER_POINTER
+                                     ? member_pointer_standing(slot, (const struct member_pointer *)slot)
+                                     : standing_of(slot, load_word(slot));
+        for (size_t word = 0; word < slot_bytes(run); word += WORD_BYTES)
+            carry_slot(destination + offset + word, slot + word, load_word(slot + word), standing);
+    }
+}
+
+/* Checks a private copy that is about to cross a call by value, where no record can follow it. With no source, the
+ * object came from a relaxed place. */
+EXPORT void __bailey_verify_object(uintptr_t copy, uintptr_t source, const struct bailey_layout *layout,
+                                   const char *site) {
+    hidden_enter();
+    FOR_EACH_SLOT(layout, run, offset) {
+        if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
+            check_member_pointer(source ? source + offset : 0, (struct member_pointer *)(copy + offset), site);
+        if (run->kind != BAILEY_SLOT_FUNCTION)
+            continue;
+        unaligned_word *value = (unaligned_word *)(copy + offset);
+        *value = source ? check_function_pointer(source + offset, *value, site, USE_PASS)
+                        : check_entry(0, *value, site, USE_PASS);
+    }
+}
+
+/* Relaxing a slot must not hide that one function was already swapped for another. */
+static bool is_damaged(uintptr_t slot, uintptr_t record) {
+    if (!record || record == BAILEY_RECORD_NULL)
+        return false;
+    uintptr_t value = load_word(slot);
+    return value != record && is_loaded_code(value) && is_loaded_code(record) && passes_entry_check(record) &&
+           !is_foreign_entry(value);
+}
+
+enum relaxation {
+    RELAX_SOUND,    /* every slot that is not damaged */
+    RELAX_CHANGED,  /* slots that differ from their record */
+    RELAX_RECORDED, /* sound slots that have a record, which a freed object's do not */
+};
+
+static void relax(uintptr_t object, const struct bailey_layout *layout, enum relaxation which) {
+    if (is_sentinel(object) || object > USER_ADDRESS_LIMIT - layout->size)
+        return;
+    FOR_EACH_SLOT(layout, run, offset) {
+        uintptr_t slot = object + offset;
+        uintptr_t record = record_get(slot);
+        if (run->kind == BAILEY_SLOT_VTABLE || record == BAILEY_RECORD_RELAXED || (which == RELAX_RECORDED && !record))
+            continue;
+        if (which == RELAX_CHANGED ? !record || record != load_word(slot) : !is_damaged(slot, record))
+            record_set(slot, BAILEY_RECORD_RELAXED);
+    }
+}
+
+EXPORT_COLD void __bailey_relax(uintptr_t object, const struct bailey_layout *layout) {
+    hidden_enter();
+    relax(object, layout, RELAX_SOUND);
+}
+
+static void relax_if_foreign(uintptr_t code, uintptr_t object, const struct bailey_layout *layout,
+                             enum relaxation which) {
+    hidden_enter();
+    if (is_hardened_code(code))
+        *cache_entry(BAILEY_HARDENED_CACHE, code) = code >> BAILEY_CACHE_SHIFT;
+    else
+        relax(object, layout, which);
+}
+
+/* A typed pointer goes to a callee, or came back from one. */
+EXPORT_COLD void __bailey_lend(uintptr_t callee, uintptr_t object, const struct bailey_layout *layout) {
+    relax_if_foreign(callee, object, layout, RELAX_SOUND);
+}
+
+/* A typed pointer enters a library's exported function, and later goes back to the caller. */
+EXPORT_COLD void __bailey_borrow(uintptr_t caller, uintptr_t object, const struct bailey_layout *layout) {
+    relax_if_foreign(caller, object, layout, RELAX_CHANGED);
+}
+
+EXPORT_COLD void __bailey_give_back(uintptr_t caller, uintptr_t object, const struct bailey_layout *layout) {
+    relax_if_foreign(caller, object, layout, RELAX_RECORDED);
+}

@@ -1,0 +1,248 @@
+#include "integrity/records.h"
+
+#include "core/fatal.h"
+
+/* Twice the chunk, so that a word read at the end of a chunk's records or marks stays in mapped memory. */
+#define CHUNK_STRIDE (2 * CHUNK_BYTES)
+#define CHUNK_RECORD_BYTES (CHUNK_BYTES + PAGE_BYTES)
+#define CHUNK_MARK_BYTES ((CHUNK_BYTES >> BAILEY_LINE_SHIFT) + PAGE_BYTES)
+/* Below this, zeroing is cheaper than a system call and the page faults that follow it. */
+#define RELEASE_THRESHOLD ((size_t)1 << 20)
+
+static uint8_t HIDDEN *mark_of(uintptr_t record) {
+    return HIDDEN_AT(uint8_t, record >> BAILEY_LINE_SHIFT);
+}
+
+#define MARKED_FOR_RUNTIME 2
+
+/* Tested first, so that threads do not fight over a cache line of marks. */
+static void mark_line(uintptr_t record) {
+    if (!*mark_of(record))
+        *mark_of(record) =
+            (record & (CHUNK_BYTES - 1)) < CHUNK_BYTES - LINE_BYTES ? BAILEY_LINE_MARKED : MARKED_FOR_RUNTIME;
+}
+
+static uintptr_t map_chunk(void) {
+    for (;;) {
+        uintptr_t chunk =
+            HIDDEN_CHUNKS + (CHUNK_STRIDE * __atomic_fetch_add(&hidden_state()->chunk_count, 1, __ATOMIC_RELAXED));
+        if (!hidden_map(chunk, CHUNK_RECORD_BYTES))
+            continue;
+        if (hidden_map(chunk >> BAILEY_LINE_SHIFT, CHUNK_MARK_BYTES)) {
+            /* Inline code that looks past the end of the chunk must not conclude that there are no records. */
+            *mark_of(chunk + CHUNK_BYTES) = MARKED_FOR_RUNTIME;
+            return chunk;
+        }
+        hidden_unmap(chunk, CHUNK_RECORD_BYTES);
+    }
+}
+
+/* Takes no lock, since a signal handler or a child of fork may get here at any time. */
+static __attribute__((noinline)) uintptr_t add_chunk(uintptr_t address) {
+    if (address >= USER_ADDRESS_LIMIT)
+        fatal("a slot lies above the 47-bit address space, which the records do not cover");
+    uintptr_t chunk = map_chunk();
+    uintptr_t distance = chunk - align_down(address, CHUNK_BYTES);
+    if (!distance) /* would read as "no chunk" */
+        distance = (chunk = map_chunk()) - align_down(address, CHUNK_BYTES);
+    uintptr_t existing = 0;
+    uintptr_t HIDDEN *entry = HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
+    if (__atomic_compare_exchange_n(entry, &existing, distance, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return distance;
+    hidden_unmap(chunk, CHUNK_RECORD_BYTES);
+    hidden_unmap(chunk >> BAILEY_LINE_SHIFT, CHUNK_MARK_BYTES);
+    return existing;
+}
+
+static uintptr_t writable_record(uintptr_t address) {
+    uintptr_t distance = record_distance(address);
+    return address + (LIKELY(distance) ? distance : add_chunk(address));
+}
+
+static size_t bytes_to_boundary(uintptr_t address, uintptr_t alignment) {
+    return alignment - (address & (alignment - 1));
+}
+
+/* The records of at most a line's worth of memory. */
+typedef union {
+    unaligned_word words[LINE_BYTES / WORD_BYTES];
+    uint8_t bytes[LINE_BYTES];
+} piece;
+
+/* Returns whether any byte is nonzero. The range lies in one chunk. */
+static bool read_records(uint8_t *bytes, uintptr_t record, size_t size) {
+    uintptr_t any = 0;
+    size_t done = 0;
+    for (; done + WORD_BYTES <= size; done += WORD_BYTES)
+        any |= *(unaligned_word *)(bytes + done) = *HIDDEN_AT(unaligned_word, record + done);
+    for (; done < size; done++)
+        any |= bytes[done] = *HIDDEN_AT(uint8_t, record + done);
+    return any != 0;
+}
+
+static void write_records(uintptr_t record, const uint8_t *bytes, size_t size) {
+    size_t done = 0;
+    for (; done + WORD_BYTES <= size; done += WORD_BYTES)
+        *HIDDEN_AT(unaligned_word, record + done) = *(const unaligned_word *)(bytes + done);
+    for (; done < size; done++)
+        *HIDDEN_AT(uint8_t, record + done) = bytes[done];
+}
+
+static const piece no_records;
+
+static bool read_piece(piece *out, uintptr_t address, size_t size) {
+    bool any = false;
+    *out = no_records;
+    for (size_t done = 0, step = 0; done < size; done += step) {
+        step = smaller(size - done, bytes_to_boundary(address + done, CHUNK_BYTES));
+        uintptr_t distance = record_distance(address + done);
+        if (distance)
+            any |= read_records(out->bytes + done, address + done + distance, step);
+    }
+    return any;
+}
+
+static void write_piece(uintptr_t address, const piece *in, size_t size) {
+    for (size_t done = 0, step = 0; done < size; done += step) {
+        step = smaller(size - done, bytes_to_boundary(address + done, LINE_BYTES));
+        uintptr_t record = writable_record(address + done);
+        mark_line(record);
+        write_records(record, in->bytes + done, step);
+    }
+}
+
+uintptr_t record_get(uintptr_t slot) {
+    if (UNLIKELY(bytes_to_boundary(slot, CHUNK_BYTES) < WORD_BYTES)) {
+        piece straddling;
+        read_piece(&straddling, slot, WORD_BYTES);
+        return straddling.words[0];
+    }
+    uintptr_t distance = record_distance(slot);
+    return distance ? *HIDDEN_AT(volatile unaligned_word, slot + distance) : 0;
+}
+
+void record_set(uintptr_t slot, uintptr_t record) {
+    if (UNLIKELY(bytes_to_boundary(slot, LINE_BYTES) < WORD_BYTES)) {
+        piece straddling = {.words = {record}};
+        write_piece(slot, &straddling, WORD_BYTES);
+        return;
+    }
+    uintptr_t place = writable_record(slot);
+    mark_line(place);
+    *HIDDEN_AT(unaligned_word, place) = record;
+}
+
+void record_set_unmarked(uintptr_t slot, uintptr_t record) {
+    *HIDDEN_AT(unaligned_word, writable_record(slot)) = record;
+}
+
+uint8_t tag_get(uintptr_t address) {
+    uintptr_t distance = record_distance(address);
+    return distance ? *HIDDEN_AT(uint8_t, address + distance) : 0;
+}
+
+void tag_set(uintptr_t address, enum address_tag tag) {
+    piece one = {.bytes = {tag}};
+    write_piece(address, &one, 1);
+}
+
+/* The first address from `start` on whose line is marked, or one at or past `end`. */
+static uintptr_t next_marked(uintptr_t start, uintptr_t end) {
+    while (start < end) {
+        uintptr_t stop = smaller(end, start + bytes_to_boundary(start, CHUNK_BYTES));
+        uintptr_t distance = record_distance(start);
+        for (uintptr_t line = align_down(start, LINE_BYTES); distance && line < stop; line += WORD_BYTES * LINE_BYTES) {
+            uintptr_t marks = *(unaligned_word HIDDEN *)mark_of(line + distance);
+            if (!marks)
+                continue;
+            line += (__builtin_ctzl(marks) / 8) * LINE_BYTES;
+            if (line < stop)
+                return line > start ? line : start;
+        }
+        start = stop;
+    }
+    return end;
+}
+
+static uintptr_t range_end(uintptr_t start, size_t size) {
+    return start < USER_ADDRESS_LIMIT ? start + smaller(size, USER_ADDRESS_LIMIT - start) : start;
+}
+
+bool records_present_in_long_range(uintptr_t start, size_t size) {
+    uintptr_t end = range_end(start, size);
+    return next_marked(start, end) < end;
+}
+
+bool records_exist(uintptr_t start, size_t size) {
+    uintptr_t end = range_end(start, size);
+    for (size_t step = 0; (start = next_marked(start + step, end)) < end;) {
+        piece line;
+        step = smaller(end - start, bytes_to_boundary(start, LINE_BYTES));
+        if (read_records(line.bytes, start + record_distance(start), step))
+            return true;
+    }
+    return false;
+}
+
+static void release_pages(uintptr_t start, uintptr_t end) {
+    for (start = align_up(start, PAGE_BYTES), end = align_down(end, PAGE_BYTES); start < end;) {
+        size_t size = smaller(end - start, bytes_to_boundary(start, CHUNK_BYTES));
+        uintptr_t distance = record_distance(start);
+        if (distance && hidden_release(start + distance, size))
+            for (size_t done = 0; done < size; done += WORD_BYTES * LINE_BYTES)
+                if (*(unaligned_word HIDDEN *)mark_of(start + distance + done))
+                    *(unaligned_word HIDDEN *)mark_of(start + distance + done) = 0;
+        start += size;
+    }
+}
+
+void records_forget(uintptr_t start, size_t size) {
+    uintptr_t end = range_end(start, size);
+    start = next_marked(start, end);
+    if (start < end && end - start >= RELEASE_THRESHOLD)
+        release_pages(start, end);
+    while (start < end) {
+        uintptr_t record = start + record_distance(start);
+        size_t step = smaller(end - start, bytes_to_boundary(start, LINE_BYTES));
+        write_records(record, no_records.bytes, step);
+        /* A line that is only partly ours may hold another thread's records, so its mark stays. */
+        if (step == LINE_BYTES)
+            *mark_of(record) = 0;
+        start = next_marked(start + step, end);
+    }
+}
+
+static void replace_piece(uintptr_t address, const piece *in, bool any, size_t size) {
+    if (any)
+        write_piece(address, in, size);
+    else if (records_present(address, size))
+        records_forget(address, size);
+}
+
+/* Inline code marks only the line where a slot starts, so a misaligned one may reach into an unmarked line. */
+static bool read_marked_piece(piece *out, uintptr_t address, size_t size) {
+    return records_present(address - (WORD_BYTES - 1), size + WORD_BYTES - 1) && read_piece(out, address, size);
+}
+
+void records_copy(uintptr_t destination, uintptr_t source, size_t size) {
+    bool backwards = destination - source < size;
+    for (size_t done = 0, step = 0; done < size; done += step) {
+        step = smaller(size - done, LINE_BYTES);
+        size_t offset = backwards ? size - done - step : done;
+        piece moving;
+        bool any = read_marked_piece(&moving, source + offset, step);
+        replace_piece(destination + offset, &moving, any, step);
+    }
+}
+
+void records_swap(uintptr_t first, uintptr_t second, size_t size) {
+    for (size_t done = 0, step = 0; done < size; done += step) {
+        step = smaller(size - done, LINE_BYTES);
+        piece from_first;
+        piece from_second;
+        bool any_first = read_marked_piece(&from_first, first + done, step);
+        bool any_second = read_marked_piece(&from_second, second + done, step);
+        replace_piece(first + done, &from_second, any_second, step);
+        replace_piece(second + done, &from_first, any_first, step);
+    }
+}

@@ -1,0 +1,53 @@
+/* The record table: a sparse copy of the address space that holds, byte for byte, what each slot should contain.
+ * Outside the compiler's inline code, only this file and records.c write it. */
+#ifndef BAILEY_INTEGRITY_RECORDS_H
+#define BAILEY_INTEGRITY_RECORDS_H
+
+#include "core/hidden.h"
+
+#define LINE_BYTES ((uintptr_t)1 << BAILEY_LINE_SHIFT)
+
+/* What to add to an address to reach its record, or 0 if its chunk has no records. */
+static inline uintptr_t record_distance(uintptr_t address) {
+    if (UNLIKELY(address >= USER_ADDRESS_LIMIT))
+        return 0;
+    return HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[address >> BAILEY_CHUNK_SHIFT];
+}
+
+uintptr_t record_get(uintptr_t slot);
+void record_set(uintptr_t slot, uintptr_t record);
+/* For return addresses, which no copy or free needs to find: leaves the line unmarked. */
+void record_set_unmarked(uintptr_t slot, uintptr_t record);
+
+static inline void record_define(uintptr_t slot, uintptr_t value) {
+    record_set(slot, value ? value : BAILEY_RECORD_NULL);
+}
+
+/* Code and file headers hold no slots, so their bytes in the table remember facts about them. */
+enum address_tag { TAG_ENTRY = 0xe1, TAG_FOREIGN_ENTRY, TAG_FOREIGN_VTABLE, TAG_REGISTERED };
+uint8_t tag_get(uintptr_t address);
+void tag_set(uintptr_t address, enum address_tag tag);
+
+bool records_present_in_long_range(uintptr_t start, size_t size);
+
+/* False if the range certainly holds no record. */
+static inline bool records_present(uintptr_t start, size_t size) {
+    const size_t short_range = 7 * LINE_BYTES;
+    if (UNLIKELY(size - 1 >= short_range || (start & (CHUNK_BYTES - 1)) > CHUNK_BYTES - short_range))
+        return records_present_in_long_range(start, size);
+    uintptr_t distance = record_distance(start);
+    if (!distance)
+        return false;
+    uintptr_t last_line = ((start & (LINE_BYTES - 1)) + size - 1) >> BAILEY_LINE_SHIFT;
+    return (*HIDDEN_AT(unaligned_word, (start + distance) >> BAILEY_LINE_SHIFT) << (56 - 8 * last_line)) != 0;
+}
+
+/* Slower and exact: a neighbour's records in a shared line do not count. */
+bool records_exist(uintptr_t start, size_t size);
+
+void records_forget(uintptr_t start, size_t size);
+/* Like memmove, on the records. */
+void records_copy(uintptr_t destination, uintptr_t source, size_t size);
+void records_swap(uintptr_t first, uintptr_t second, size_t size);
+
+#endif

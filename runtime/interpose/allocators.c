@@ -1,0 +1,74 @@
+#include "interpose/allocators.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+
+#include "core/modules.h"
+
+struct allocator next_allocator, first_allocator;
+
+/* A program that replaces malloc need not supply malloc_usable_size, and libc's would misread its blocks. */
+static bool come_together(const struct allocator *allocator) {
+    struct module module;
+    if (!module_containing((uintptr_t)allocator->release, &module))
+        return false;
+    bool in_libc = is_system_address(&module, (uintptr_t)allocator->release);
+    uintptr_t others[] = {(uintptr_t)allocator->allocate, (uintptr_t)allocator->reallocate,
+                          (uintptr_t)allocator->block_size};
+    for (size_t index = 0; index < sizeof others / sizeof *others; index++)
+        if (!module_contains(&module, others[index]) || is_system_address(&module, others[index]) != in_libc)
+            return false;
+    return true;
+}
+
+static void publish(struct allocator *target, struct allocator found) {
+    if (!come_together(&found))
+        found.block_size = NULL;
+    target->allocate = found.allocate;
+    target->reallocate = found.reallocate;
+    target->block_size = found.block_size;
+    __atomic_store_n(&target->release, found.release, __ATOMIC_RELEASE);
+}
+
+#ifdef BAILEY_STATIC
+
+void __real_free(void *block);
+void *__real_realloc(void *block, size_t size);
+/* Weak, or naming it would pull in libc's allocator beside the program's own. */
+extern __typeof__(malloc_usable_size) malloc_usable_size __attribute__((weak));
+
+bool find_allocators(void) {
+    publish(&next_allocator, (struct allocator){malloc, __real_realloc, __real_free, malloc_usable_size});
+    return true;
+}
+
+#else
+
+static struct allocator look_up(void *scope) {
+    return (struct allocator){dlsym(scope, "malloc"), dlsym(scope, "realloc"), dlsym(scope, "free"),
+                              dlsym(scope, "malloc_usable_size")};
+}
+
+bool find_allocators(void) {
+    static _Thread_local volatile bool looking __attribute__((tls_model("initial-exec")));
+    if (looking)
+        return false;
+    looking = true;
+    struct allocator first = look_up(RTLD_DEFAULT);
+    struct allocator next = look_up(RTLD_NEXT);
+    if (!next.release) {
+        /* libc comes before us in the search order, and the failure must not show in the program's dlerror. */
+        (void)dlerror();
+        next = first;
+    }
+    publish(&first_allocator, first);
+    publish(&next_allocator, next);
+    looking = false;
+    return true;
+}
+
+#endif
+
+__attribute__((constructor(102))) static void find_allocators_at_start(void) {
+    find_allocators();
+}

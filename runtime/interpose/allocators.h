@@ -1,0 +1,20 @@
+/* Finds the allocator that the program really uses: libc's, a preloaded one, or its own. */
+#ifndef BAILEY_INTERPOSE_ALLOCATORS_H
+#define BAILEY_INTERPOSE_ALLOCATORS_H
+
+#include "core/base.h"
+
+struct allocator {
+    void *(*allocate)(size_t);
+    void *(*reallocate)(void *, size_t);
+    void (*release)(void *);
+    size_t (*block_size)(void *); /* NULL if the allocator does not tell */
+};
+
+/* The one behind our own free and realloc, and the one that calls reach when ours are not the first definitions. */
+extern struct allocator next_allocator, first_allocator;
+
+/* False while this thread is still looking, which may itself free memory. */
+bool find_allocators(void);
+
+#endif

@@ -1,0 +1,12 @@
+/* The split stack. A local that can overflow keeps its place in the frame but lives at the same offset in a mirror of
+ * the memory that the stack is in. The frame's address alone locates it, so threads, fibers, signal stacks, longjmp and
+ * exceptions need no bookkeeping. */
+#ifndef BAILEY_STACK_MIRROR_H
+#define BAILEY_STACK_MIRROR_H
+
+#include "core/base.h"
+
+/* Frees the mirror of pages that are being unmapped. */
+void mirror_release(uintptr_t start, size_t size);
+
+#endif
