@@ -34,8 +34,13 @@ impl Callees {
         // Linking makes hidden functions local, and stripping leaves only the names in their prefixes. Either may
         // be a namesake of the callee, so an import of that name takes precedence.
         let mut private: HashMap<&[u8], bool> = HashMap::new();
-        for start in file.function_starts()? {
-            private.extend(marks::hardened_function_name(file, start).map(|name| (name, true)));
+        let starts = file.function_starts()?;
+        let names: Vec<_> = starts.iter().filter_map(|&start| marks::hardened_function_name(file, start)).collect();
+        private.extend(names.iter().map(|&name| (name, true)));
+        // A prefix does not hold a C++ function's symbol. But if only _start is foreign, no C++ callee here can be.
+        let cxx_callees: Vec<_> = self.0.keys().filter(|name| name.starts_with(b"_Z")).cloned().collect();
+        if !names.is_empty() && starts.len() - names.len() <= usize::from(file.kind() == Kind::Executable) {
+            private.extend(cxx_callees.iter().map(|name| (&name[..], true)));
         }
         for (name, is_hardened) in definitions(file, &locals) {
             *private.entry(name).or_insert(true) &= is_hardened;

@@ -128,6 +128,9 @@ fn describe_place(place: &Place) -> String {
         "assembly" => "inline assembly can write the slot".to_owned(),
         "ignore-list" => "the ignore list names it".to_owned(),
         "naked-function" => "the function is naked".to_owned(),
+        "foreign-caller" => "code built without Bailey may call it with slots of its own".to_owned(),
+        "prefix-in-use" => "another compiler feature uses the bytes before the function".to_owned(),
+        "huge-frame" => "its locals are too large for the split stack".to_owned(),
         FOREIGN_CALL => format!("a slot is passed to {}, which is not known to be hardened", readable(&place.callee)),
         unknown => escape(unknown),
     };
