@@ -1,0 +1,1 @@
+"""The fault matrix: small programs that damage their own memory, run plain and hardened. See docs/faults.md."""
