@@ -1,30 +1,75 @@
-# `make` builds the toolchain in build/. The other targets also install what this machine lacks.
+# `make` builds the toolchain in build/. The other targets first install what this machine lacks.
 BUILD := build
 CLANG_VERSION := 19
-LLVM = /usr/lib/llvm-$(1)
-CMAKE = cmake -G Ninja --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-	-DCMAKE_C_COMPILER=$(call LLVM,$(CLANG_VERSION))/bin/clang \
-	-DCMAKE_CXX_COMPILER=$(call LLVM,$(CLANG_VERSION))/bin/clang++ --no-warn-unused-cli
+NEWEST_CLANG_VERSION := 22
+LLVM := /usr/lib/llvm-$(CLANG_VERSION)
+PYTHON := python3
+LIT := $(PYTHON) $(LLVM)/build/utils/lit/lit.py --succinct --verbose
+CARGO_FLAGS := --locked --target-dir $(BUILD)/cargo
+CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+	-DCMAKE_C_COMPILER=$(LLVM)/bin/clang -DCMAKE_CXX_COMPILER=$(LLVM)/bin/clang++
 
-.PHONY: all runtime commands
-all: runtime plugin-$(CLANG_VERSION) commands
+# scripts/setup.sh links Debian's Rust here when the one on PATH is missing or too old.
+export PATH := $(CURDIR)/$(BUILD)/rust:$(PATH)
+
+.PHONY: all tools-present runtime commands setup ready demo test corpus bench lint test-newest-clang clean
+.NOTPARALLEL:
+
+all: tools-present runtime plugin-$(CLANG_VERSION) commands
+
+tools-present:
+	@scripts/setup.sh --check
 
 runtime: $(BUILD)/runtime/build.ninja
-	ninja -C $(BUILD)/runtime
+	ninja -C $(<D)
 
 $(BUILD)/runtime/build.ninja:
 	$(CMAKE) -S runtime -B $(@D) -DCMAKE_LIBRARY_OUTPUT_DIRECTORY="$(CURDIR)/$(BUILD)/lib" \
 		-DCMAKE_ARCHIVE_OUTPUT_DIRECTORY="$(CURDIR)/$(BUILD)/lib"
-
-commands:
-	cargo build --release --locked --target-dir $(BUILD)/cargo
-	install -C -D -t $(BUILD)/bin $(BUILD)/cargo/release/bailey $(BUILD)/cargo/release/bailey-cc
-	install -C $(BUILD)/cargo/release/bailey-cxx $(BUILD)/bin/bailey-c++
 
 plugin-%: $(BUILD)/plugin-%/build.ninja
 	ninja -C $(<D)
 
 .PRECIOUS: $(BUILD)/plugin-%/build.ninja
 $(BUILD)/plugin-%/build.ninja:
-	$(CMAKE) -S compiler -B $(@D) -DBAILEY_LLVM=$(call LLVM,$*) \
+	$(CMAKE) -S compiler -B $(@D) -DBAILEY_LLVM=/usr/lib/llvm-$* \
 		-DCMAKE_LIBRARY_OUTPUT_DIRECTORY="$(CURDIR)/$(BUILD)/lib/bailey"
+
+commands:
+	env cargo build --release $(CARGO_FLAGS)
+	install -C -D -t $(BUILD)/bin $(BUILD)/cargo/release/bailey $(BUILD)/cargo/release/bailey-cc
+	install -C $(BUILD)/cargo/release/bailey-cxx $(BUILD)/bin/bailey-c++
+
+setup:
+	scripts/setup.sh build
+
+demo: setup all
+	scripts/setup.sh demo
+	$(PYTHON) -m examples.demo
+
+ready: setup all
+	scripts/setup.sh test
+
+test: ready
+	env cargo test --release $(CARGO_FLAGS)
+	$(LIT) tests
+	$(PYTHON) -m tests.faults.matrix
+	$(PYTHON) -m corpus --quick
+
+corpus: ready
+	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact
+
+bench: ready
+	$(PYTHON) -m bench
+
+lint: setup all
+	scripts/setup.sh lint
+	scripts/lint.sh
+
+test-newest-clang: ready
+	scripts/setup.sh newest-clang
+	$(MAKE) plugin-$(NEWEST_CLANG_VERSION)
+	$(LIT) --param clang=$(NEWEST_CLANG_VERSION) tests/faults tests/ordinary/c tests/ordinary/cxx
+
+clean:
+	rm -rf $(BUILD)

@@ -31,6 +31,9 @@
 #define BAILEY_RECORD_NULL 0xba11e700000000a0
 #define BAILEY_RECORD_RELAXED 0xba11e700000000a1
 
+/* The saved registers at the start of a jmp_buf. */
+#define BAILEY_JUMP_BUFFER_BYTES 64
+
 /* Precedes every hardened function. */
 struct bailey_function_prefix {
     int32_t name; /* from the function's entry to "name (file:line)" */
@@ -53,6 +56,7 @@ enum bailey_slot_kind {
     BAILEY_SLOT_VTABLE,
     BAILEY_SLOT_MEMBER_POINTER, /* two words, with a record each */
     BAILEY_SLOT_HIDDEN,         /* shares its bytes with data, so it is relaxed when it arrives by value */
+    BAILEY_SLOT_JUMP_BUFFER,    /* lies within an opaque run, which is what copies carry */
     BAILEY_SLOT_OPAQUE /* `stride` bytes that may hold records, which copies carry and nothing else interprets */
 };
 
@@ -86,6 +90,8 @@ struct bailey_unit {
 
 #define BAILEY_NOTE_NAME "Bailey"
 #define BAILEY_NOTE_UNIT 1
+/* The tables of one function or variable, which the linker drops along with it. */
+#define BAILEY_NOTE_PART 2
 
 struct bailey_unit_note {
     uint32_t abi_version;

@@ -5,6 +5,7 @@
 #include <clang/AST/Attr.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Function.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #if LLVM_VERSION_MAJOR >= 22
 #include <llvm/Plugins/PassPlugin.h>
@@ -36,6 +37,14 @@ inline void markNotCaptured(llvm::Function &function, unsigned parameter) {
                           llvm::Attribute::getWithCaptureInfo(function.getContext(), llvm::CaptureInfo::none()));
 #else
     function.addParamAttr(parameter, llvm::Attribute::NoCapture);
+#endif
+}
+
+inline llvm::SCEVExpander expanderFor(llvm::ScalarEvolution &evolution) {
+#if LLVM_VERSION_MAJOR >= 22
+    return llvm::SCEVExpander(evolution, "bailey");
+#else
+    return llvm::SCEVExpander(evolution, evolution.getDataLayout(), "bailey");
 #endif
 }
 

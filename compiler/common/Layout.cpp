@@ -70,4 +70,17 @@ Layout Layout::only(std::initializer_list<bailey_slot_kind> kinds) const {
     return result;
 }
 
+Layout Layout::recorded() const {
+    return only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_VTABLE, BAILEY_SLOT_HIDDEN,
+                 BAILEY_SLOT_JUMP_BUFFER});
+}
+
+Layout Layout::lendable() const {
+    Layout result = only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_HIDDEN});
+    for (bailey_run &run : result.runs)
+        if (run.kind == BAILEY_SLOT_HIDDEN)
+            run.kind = BAILEY_SLOT_FUNCTION;
+    return result;
+}
+
 } // namespace bailey

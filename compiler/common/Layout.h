@@ -33,6 +33,15 @@ struct Layout {
     Layout only(std::initializer_list<bailey_slot_kind> kinds) const;
     // The slots that a program calls through, which foreign code may also fill.
     Layout callable() const { return only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER}); }
+    // What is checked before the object crosses a call by value.
+    Layout verifiable() const {
+        return only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_JUMP_BUFFER});
+    }
+    // What gets a record when the object arrives by value, and loses it when the object ends.
+    Layout recorded() const;
+    // What is relaxed when foreign code may write the object: its callable slots, and those in its inline storage.
+    Layout lendable() const;
+    bool has(bailey_slot_kind kind) const { return !only({kind}).empty(); }
 };
 
 } // namespace bailey

@@ -33,6 +33,8 @@ enum class Mark : uint8_t {
     BytesSource,      // the source argument of memcpy and its kin
     BytesSourceFirst, // the same for bcopy, whose source comes first
     Bound,            // to an array that is about to be a destination
+    MessageIn,        // to a buffer that is read into; relaxed if this file also writes out the type `symbol`
+    MessageOut,
     SetJump,
     LongJump,
     ThreadLocal,
@@ -48,6 +50,7 @@ enum class Mark : uint8_t {
     Local,
     Parameter,
     ExportedParameter, // the layout is that of what it points to
+    CallbackParameter, // the same, for a function that foreign code can reach only by pointer
 };
 
 struct Site {

@@ -1,4 +1,5 @@
 // Hands each definition to the Rewriter just before the code generator can see it.
+#include "common/Options.h"
 #include "frontend/Rewriter.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -28,6 +29,7 @@ public:
 
     void Initialize(ASTContext &context) override {
         rewriter.emplace(context, ignored);
+        usesSeparateSections = compiler.getCodeGenOpts().FunctionSections || compiler.getCodeGenOpts().DataSections;
         // The code generator reads this once, as it starts, and then tags vtable pointer accesses at every
         // optimisation level. RestoringConsumer clears it before anything else can see it.
         if (wantsVtableTags(compiler))

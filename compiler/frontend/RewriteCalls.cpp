@@ -33,10 +33,11 @@ Expr *Rewriter::lent(Expr *argument, Mark mark) {
     if (target.isNull() || (target.isConstQualified() && mark == Mark::Lend) ||
         argument->getObjectKind() != OK_Ordinary)
         return argument;
-    Layout layout = (isObject ? types.layoutOf(target) : layoutBehind(argument)).callable();
-    if (layout.empty() || argument->IgnoreParenCasts()->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
+    Layout layout = isObject ? types.layoutOf(target) : layoutBehind(argument);
+    if (layout.callable().empty() ||
+        argument->IgnoreParenCasts()->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
         return argument;
-    Marker marker = markerAt(mark, argument, layout);
+    Marker marker = markerAt(mark, argument, layout.lendable());
     return isObject ? build.aroundObject(argument, marker) : build.aroundValue(argument, marker);
 }
 
@@ -51,12 +52,12 @@ Expr *Rewriter::rewrittenArgument(Expr *argument, bool lend) {
 
 // Such an object has no expression of its own to wrap, so the passes find it by the callee's symbol.
 void Rewriter::lendConstructedObject(const FunctionDecl *callee, QualType type, SourceLocation location) {
-    Layout layout = types.layoutOf(type).callable();
-    if (layout.empty() || !isDefinedElsewhere(callee))
+    Layout layout = types.layoutOf(type);
+    if (layout.callable().empty() || !isDefinedElsewhere(callee))
         return;
     for (std::string &symbol : places.symbolsOf(callee))
-        prologue.push_back(
-            build.alone({Mark::LendFirstArgument, layout, places.siteOf(location), {}, std::move(symbol)}, location));
+        prologue.push_back(build.alone(
+            {Mark::LendFirstArgument, layout.lendable(), places.siteOf(location), {}, std::move(symbol)}, location));
 }
 
 void Rewriter::rewriteCall(CallExpr *call) {

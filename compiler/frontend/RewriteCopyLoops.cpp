@@ -120,7 +120,7 @@ Stmt *loopBody(Stmt *statement) {
 } // namespace
 
 // Whether the piece is part of an object of another type, which may hold slots. Ordinary arrays of numbers are not.
-bool Rewriter::isPieceOfObject(const Expr *piece, bool trustBytes) {
+bool Rewriter::isPieceOfObject(const Expr *piece, bool isSwap) {
     const Expr *origin = originOf(pointerOf(piece));
     QualType whole = pointeeOf(origin->getType());
     if (whole.isNull())
@@ -129,8 +129,8 @@ bool Rewriter::isPieceOfObject(const Expr *piece, bool trustBytes) {
         return true;
     bool isParameter = isa_and_nonnull<ParmVarDecl>(variableOf(origin));
     if (whole->isVoidType())
-        return isParameter || trustBytes;
-    return trustBytes && isByte(whole) && !arrayBehind(origin);
+        return isParameter || isSwap;
+    return isByte(whole) && (isParameter || (isSwap && !arrayBehind(origin)));
 }
 
 void Rewriter::markPieceCopies(Stmt *statement) {

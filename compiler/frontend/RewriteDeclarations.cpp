@@ -8,20 +8,6 @@ using namespace clang;
 namespace bailey {
 namespace {
 
-Layout recordedPart(const Layout &layout) {
-    return layout.only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_VTABLE, BAILEY_SLOT_HIDDEN});
-}
-
-bool holdsJumpBuffer(const ASTContext &context, QualType type) {
-    const RecordDecl *record = context.getBaseElementType(type)->getAsRecordDecl();
-    if (!record || !record->getDefinition())
-        return false;
-    if (record->getIdentifier() && record->getName() == "__jmp_buf_tag")
-        return true;
-    return llvm::any_of(record->getDefinition()->fields(),
-                        [&](const FieldDecl *field) { return holdsJumpBuffer(context, field->getType()); });
-}
-
 bool isExportedFromLibrary(const FunctionDecl *function) {
     const LangOptions &options = function->getASTContext().getLangOpts();
     return options.PICLevel && !options.PIE && function->isExternallyVisible() && !function->isInlined() &&
@@ -57,14 +43,21 @@ void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool expor
     for (ParmVarDecl *parameter : parameters) {
         QualType type = parameter->getType();
         const CXXRecordDecl *record = type->getAsCXXRecordDecl();
-        Layout own = recordedPart(types.layoutOf(type));
+        Layout own = types.layoutOf(type).recorded();
         // Other classes are constructed in place by the caller.
         if (!own.empty() && (!record || record->canPassInRegisters()))
             build.annotate(parameter, {Mark::Parameter, own});
 
-        Layout target = types.layoutOf(type->isReferenceType() ? type->getPointeeType() : pointeeOf(type)).callable();
-        if (exported && !target.empty())
-            build.annotate(parameter, {Mark::ExportedParameter, target, places.siteOf(parameter->getLocation())});
+        QualType pointee = type->isReferenceType() ? type->getPointeeType() : pointeeOf(type);
+        Layout target = types.layoutOf(pointee);
+        // Foreign code moves a std::function's storage with its own inline code, and then calls ours to use it.
+        bool erasesType = target.has(BAILEY_SLOT_HIDDEN) && (pointee->isUnionType() || !target.callable().empty());
+        if (exported && !target.callable().empty())
+            build.annotate(parameter,
+                           {Mark::ExportedParameter, target.lendable(), places.siteOf(parameter->getLocation())});
+        else if (erasesType)
+            build.annotate(parameter,
+                           {Mark::CallbackParameter, target.lendable(), places.siteOf(parameter->getLocation())});
     }
 }
 
@@ -130,24 +123,21 @@ void Rewriter::rewriteGlobal(VarDecl *variable) {
 }
 
 // Returns a variable to declare just after this one, or null.
-VarDecl *Rewriter::rewriteLocal(VarDecl *variable) {
+VarDecl *Rewriter::rewriteLocal(VarDecl *variable, bool mayAddVariable) {
     QualType type = variable->getType();
     Layout layout = types.layoutOf(type);
-    Layout recorded = recordedPart(layout);
+    Layout recorded = layout.recorded();
     // A returned variable is the caller's object, which lives on.
     if (variable->isNRVOVariable() && SlotTypes::travelsAsBytes(type) && !layout.empty())
         variable->setNRVOVariable(false);
-    if (!layout.empty() && !variable->isNRVOVariable() && !variable->hasAttr<BlocksAttr>()) {
-        Layout ending = holdsJumpBuffer(context, type) ? layout : recorded;
-        if (!ending.empty())
-            build.annotate(variable, {Mark::Local, ending});
-    }
+    if (!recorded.empty() && !variable->isNRVOVariable() && !variable->hasAttr<BlocksAttr>())
+        build.annotate(variable, {Mark::Local, recorded});
     if (!variable->hasInit())
         return nullptr;
 
     // Clang fills such a variable from a constant, and never evaluates its initialiser.
     bool isAggregate = type->isRecordType() || type->isArrayType();
-    if (isAggregate && !recorded.empty() &&
+    if (mayAddVariable && isAggregate && !recorded.empty() &&
         (variable->isConstexpr() || variable->getInit()->isConstantInitializer(context, false))) {
         Expr *definition = build.aroundValue(build.addressOf(build.referenceTo(variable)), {Mark::Receive, recorded});
         return build.variableFor(definition, variable->getDeclContext());
@@ -156,7 +146,7 @@ VarDecl *Rewriter::rewriteLocal(VarDecl *variable) {
     return nullptr;
 }
 
-void Rewriter::rewriteDeclarations(DeclStmt *statement) {
+void Rewriter::rewriteDeclarations(DeclStmt *statement, bool mayAddVariable) {
     SmallVector<Decl *> declarations;
     for (Decl *declaration : statement->decls()) {
         declarations.push_back(declaration);
@@ -165,7 +155,7 @@ void Rewriter::rewriteDeclarations(DeclStmt *statement) {
             continue;
         if (!variable->hasLocalStorage())
             rewriteGlobal(variable);
-        else if (VarDecl *following = rewriteLocal(variable))
+        else if (VarDecl *following = rewriteLocal(variable, mayAddVariable))
             declarations.push_back(following);
     }
     if (declarations.size() != static_cast<size_t>(llvm::size(statement->decls())))

@@ -1,36 +1,35 @@
 // The libc functions and builtins whose effect on slots is known.
 #include "frontend/Rewriter.h"
 
-#include <llvm/ADT/StringSwitch.h>
-
 using namespace clang;
 
 namespace bailey {
 namespace {
 
-enum class Effect : uint8_t { Unknown, Copy, CopySourceFirst, SetJump, LongJump, Atomic, KeepsRecords };
+enum class Effect : uint8_t { Unknown, Copy, CopySourceFirst, SetJump, LongJump, Atomic, Input, Output, KeepsRecords };
 
 Effect effectOf(StringRef name) {
+    static const std::pair<Effect, std::vector<StringRef>> table[] = {
+        {Effect::Copy, {"memcpy", "memcpy_inline", "memmove", "mempcpy", "__mempcpy"}},
+        {Effect::CopySourceFirst, {"bcopy"}},
+        {Effect::SetJump, {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}},
+        {Effect::LongJump, {"longjmp", "_longjmp", "siglongjmp"}},
+        {Effect::Input, {"read", "pread", "recv", "recvfrom", "fread", "mq_receive", "msgrcv"}},
+        {Effect::Output, {"write", "pwrite", "send", "sendto", "fwrite", "mq_send", "msgsnd"}},
+        {Effect::KeepsRecords,
+         {"memset", "bzero", "explicit_bzero", "free", "realloc", "reallocarray", "qsort", "qsort_r", "munmap",
+          "mremap", "mprotect", "madvise", "printf", "fprintf", "dprintf", "sprintf", "snprintf", "prefetch",
+          "operator_delete"}},
+    };
     if (name.starts_with("__sync_"))
         return Effect::Atomic;
     name.consume_front("__builtin_");
     if (name.consume_back("_chk"))
         name.consume_front("__");
-    return llvm::StringSwitch<Effect>(name)
-        .Case("bcopy", Effect::CopySourceFirst)
-        .Case("memcpy", Effect::Copy)
-        .Case("memcpy_inline", Effect::Copy)
-        .Case("memmove", Effect::Copy)
-        .Case("mempcpy", Effect::Copy)
-        .Case("__mempcpy", Effect::Copy)
-        .Default(llvm::is_contained({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}, name) ? Effect::SetJump
-                 : llvm::is_contained({"longjmp", "_longjmp", "siglongjmp"}, name)           ? Effect::LongJump
-                 : llvm::is_contained({"memset", "bzero", "explicit_bzero", "free", "realloc", "reallocarray", "qsort",
-                                       "qsort_r", "munmap", "mremap", "mprotect", "madvise", "printf", "fprintf",
-                                       "dprintf", "sprintf", "snprintf", "prefetch", "operator_delete"},
-                                      name)
-                     ? Effect::KeepsRecords
-                     : Effect::Unknown);
+    for (const auto &[effect, names] : table)
+        if (llvm::is_contained(names, name))
+            return effect;
+    return Effect::Unknown;
 }
 
 // What the pointer pointed to before it became a void *.
@@ -93,6 +92,10 @@ bool Rewriter::rewriteLibraryCall(CallExpr *call) {
         rewriteByteCopy(call, effect == Effect::Copy ? 0 : 1, effect == Effect::Copy ? 1 : 0);
         return true;
     }
+    if (effect == Effect::Input || effect == Effect::Output) {
+        rewriteMessage(call, effect == Effect::Input ? Mark::MessageIn : Mark::MessageOut);
+        return true;
+    }
     if (effect == Effect::Atomic) {
         rewriteAtomic(call);
         return true;
@@ -107,6 +110,25 @@ bool Rewriter::rewriteLibraryCall(CallExpr *call) {
         call->setArg(0, build.aroundValue(call->getArg(0), marker));
     }
     return true;
+}
+
+// Event loops send themselves structs with callbacks through a pipe, which no record can follow.
+void Rewriter::rewriteMessage(CallExpr *call, Mark mark) {
+    for (unsigned index = 0; index < call->getNumArgs(); index++) {
+        Expr *argument = call->getArg(index);
+        bool isBuffer = argument->getType()->isVoidPointerType() || isByte(pointeeOf(argument->getType()));
+        const Expr *object = argument->IgnoreParenCasts();
+        QualType type =
+            isBuffer ? object->getType()->isArrayType() ? object->getType() : pointeeOf(object->getType()) : QualType();
+        Layout layout = types.layoutOf(type).callable();
+        if (layout.empty() || isFunctionPointer(type)) {
+            call->setArg(index, rewrittenArgument(argument, false));
+            continue;
+        }
+        Marker marker = markerAt(mark, argument, layout);
+        marker.symbol = context.getBaseElementType(type).getCanonicalType().getUnqualifiedType().getAsString();
+        call->setArg(index, build.aroundValue(rewritten(argument, Use::Inspect), marker));
+    }
 }
 
 void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned source) {

@@ -28,6 +28,14 @@ bool initialisesFromChildren(const Stmt *statement) {
     return isa<CXXParenListInitExpr, MaterializeTemporaryExpr, CXXThrowExpr, ArrayInitLoopExpr>(statement);
 }
 
+bool isSoleDeclaration(const Stmt *child, const Stmt *parent) {
+    if (!isa_and_nonnull<DeclStmt>(child))
+        return false;
+    if (const auto *loop = dyn_cast<ForStmt>(parent))
+        return child != loop->getInit();
+    return !isa<CompoundStmt, LabelStmt, SwitchCase, AttributedStmt>(parent);
+}
+
 // A use that belongs to one node, such as the store of its value, is not repeated for the nodes inside it.
 Use inherited(Use use) {
     return use == Use::Store || use == Use::Send ? Use::Other : use;
@@ -98,7 +106,7 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
     } else if (auto *construction = dyn_cast<CXXConstructExpr>(statement)) {
         rewriteConstruction(construction);
     } else if (auto *declarations = dyn_cast<DeclStmt>(statement)) {
-        rewriteDeclarations(declarations);
+        rewriteDeclarations(declarations, use != Use::SoleDeclaration);
     } else if (auto *result = dyn_cast<ReturnStmt>(statement)) {
         rewriteReturn(result);
     } else if (auto *list = dyn_cast<InitListExpr>(statement)) {
@@ -134,7 +142,8 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
         rewriteInside(block->getBody(), Use::Other);
     } else {
         markPieceCopies(statement);
-        rewriteChildren(statement, Use::Other);
+        for (Stmt *&child : statement->children())
+            rewrite(child, isSoleDeclaration(child, statement) ? Use::SoleDeclaration : Use::Other);
     }
 }
 

@@ -139,7 +139,7 @@ Expr *Rewriter::markAggregate(Expr *value, Use use, StringRef relaxation) {
         construction->setArg(0, markSource(construction->getArg(0), copy, relaxation));
         return value;
     }
-    if (!asBytes || (layout.callable().empty() && layout.only({BAILEY_SLOT_HIDDEN}).empty()))
+    if (!asBytes || layout.recorded().empty())
         return value;
 
     if (!relaxation.empty())

@@ -17,6 +17,7 @@ enum class Use : uint8_t {
     Send,    // passes or returns it
     Inspect, // a pointer that is compared, subtracted or only read through
     Dereference,
+    SoleDeclaration, // of a condition, a range or a coroutine, where Clang expects exactly one variable
 };
 
 class Rewriter {
@@ -32,8 +33,8 @@ private:
     void rewriteInitialisers(clang::CXXConstructorDecl *constructor);
     void annotateParameters(llvm::ArrayRef<clang::ParmVarDecl *> parameters, bool exported);
     void markWholeFunction(clang::FunctionDecl *function);
-    void rewriteDeclarations(clang::DeclStmt *statement);
-    clang::VarDecl *rewriteLocal(clang::VarDecl *variable);
+    void rewriteDeclarations(clang::DeclStmt *statement, bool mayAddVariable);
+    clang::VarDecl *rewriteLocal(clang::VarDecl *variable, bool mayAddVariable);
     void rewriteHandler(clang::CXXCatchStmt *handler);
 
     // RewriteStatements.cpp
@@ -76,12 +77,13 @@ private:
     // RewriteLibraryCalls.cpp
     bool rewriteLibraryCall(clang::CallExpr *call);
     void rewriteByteCopy(clang::CallExpr *call, unsigned destination, unsigned source);
+    void rewriteMessage(clang::CallExpr *call, Mark mark);
     void markBound(clang::Stmt *&destination);
 
     // RewriteCopyLoops.cpp
     void markPieceCopies(clang::Stmt *statement);
     void markPiece(clang::BinaryOperator *copy, Mark mark);
-    bool isPieceOfObject(const clang::Expr *piece, bool trustBytes);
+    bool isPieceOfObject(const clang::Expr *piece, bool isSwap);
 
     clang::ASTContext &context;
     SlotTypes types;

@@ -21,6 +21,19 @@ bool isJumpBuffer(const RecordDecl *record) {
     return record->getIdentifier() && record->getName() == "__jmp_buf_tag";
 }
 
+// Tells the inline storage of std::function or std::any from that of std::string.
+bool isStorageForObjects(const FieldDecl *bytes) {
+    const RecordDecl *owner = bytes->getParent();
+    if (bytes->hasAttr<AlignedAttr>() || owner->hasAttr<AlignedAttr>())
+        return true;
+    const Type *element = bytes->getType()->getBaseElementTypeUnsafe();
+    bool isText =
+        element->isSpecificBuiltinType(BuiltinType::Char_S) || element->isSpecificBuiltinType(BuiltinType::Char_U);
+    return owner->isUnion() && (!isText || llvm::any_of(owner->fields(), [](const FieldDecl *other) {
+               return other->getType()->isRecordType() || other->getType()->isPointerType();
+           }));
+}
+
 Layout asHidden(const Layout &layout) {
     Layout hidden = layout.only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_HIDDEN});
     for (bailey_run &run : hidden.runs)
@@ -125,7 +138,8 @@ Layout SlotTypes::baseLayout(const RecordDecl *record) {
     const ASTRecordLayout &places = context.getASTRecordLayout(record);
     Layout layout{static_cast<uint64_t>(places.getSize().getQuantity()), {}};
     if (isJumpBuffer(record)) {
-        layout.add(Layout::single(BAILEY_SLOT_OPAQUE, 8 * wordBytes), 0);
+        for (bailey_slot_kind kind : {BAILEY_SLOT_OPAQUE, BAILEY_SLOT_JUMP_BUFFER})
+            layout.add(Layout::single(kind, BAILEY_JUMP_BUFFER_BYTES), 0);
         return layout;
     }
     if (record->isUnion()) {
@@ -154,9 +168,7 @@ Layout SlotTypes::fieldLayout(const FieldDecl *field) {
         if (size < wordBytes)
             return {};
         Layout storage = Layout::single(BAILEY_SLOT_OPAQUE, size);
-        bool forObjects = field->getParent()->isUnion() || field->hasAttr<AlignedAttr>() ||
-                          field->getParent()->hasAttr<AlignedAttr>();
-        if (context.getLangOpts().CPlusPlus && forObjects && size <= largestInlineStorage)
+        if (context.getLangOpts().CPlusPlus && isStorageForObjects(field) && size <= largestInlineStorage)
             storage.add(Layout::single(BAILEY_SLOT_HIDDEN, wordBytes).repeated(size / wordBytes), 0);
         return storage;
     }
@@ -183,6 +195,9 @@ Layout SlotTypes::unionLayout(const RecordDecl *record) {
         if (byReference)
             hidden.add(asHidden(member), 0);
     }
+    // Members overlap, and small storage is better described word by word.
+    if (!hidden.empty() && carried <= largestInlineStorage && hidden.slotCount() >= carried / wordBytes)
+        hidden = Layout::single(BAILEY_SLOT_HIDDEN, wordBytes).repeated(carried / wordBytes);
     if (!carried)
         return {};
     Layout layout = Layout::single(BAILEY_SLOT_OPAQUE, carried);

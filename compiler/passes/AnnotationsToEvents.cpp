@@ -34,11 +34,12 @@ void noteExportedParameter(Value *variable, const Marker &marker) {
 
 void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEvents &objects) {
     Value *object = annotation->getArgOperand(0);
-    if (marker.mark == Mark::ExportedParameter)
+    bool describesPointee = marker.mark == Mark::ExportedParameter || marker.mark == Mark::CallbackParameter;
+    if (describesPointee)
         noteExportedParameter(object, marker);
     if (marker.mark == Mark::Parameter)
         objects.define(annotation, object, marker.layout);
-    if (marker.mark != Mark::ExportedParameter && isa<AllocaInst, Argument>(object))
+    if (!describesPointee && isa<AllocaInst, Argument>(object))
         for (Instruction *end : endsOfLife(object, *annotation->getFunction()))
             objects.forget(end, object, marker.layout);
     annotation->eraseFromParent();

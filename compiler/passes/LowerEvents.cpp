@@ -3,8 +3,6 @@
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
-#include <llvm/IR/InstIterator.h>
-
 using namespace llvm;
 
 namespace bailey {
@@ -171,30 +169,6 @@ void lowerEvents(Function &function, Counts &counts) {
     for (CallInst *call : reverse(events)) {
         count(*eventOf(call), counts);
         lower(call, *eventOf(call));
-    }
-}
-
-// A library's exported function may be handed an object that foreign code has written, and will write again.
-void checkForeignCallers(Function &function, Descriptions &descriptions) {
-    for (Argument &parameter : function.args()) {
-        Attribute note = function.getAttributes().getParamAttr(parameter.getArgNo(), layoutNote);
-        std::optional<Marker> marker = note.isValid() ? Marker::decode(note.getValueAsString()) : std::nullopt;
-        if (!marker)
-            continue;
-        function.removeParamAttr(parameter.getArgNo(), layoutNote);
-        noteRelaxed(*function.getParent(), marker->site, "foreign-caller");
-        auto relaxAt = [&](Instruction *place, StringRef name) {
-            FastPath path(place);
-            Value *caller = path.CreateIntrinsic(path.getPtrTy(), Intrinsic::returnaddress, {path.getInt32(0)});
-            path.callUnlessHardened(name, caller, &parameter, descriptions.of(marker->layout));
-        };
-        for (Instruction *exit : exitsOf(function)) {
-            // A call in tail position stays there, or deep chains of them would use up the stack.
-            auto *last = dyn_cast_or_null<CallInst>(exit->getPrevNode());
-            relaxAt(last && last->isTailCall() && !eventOf(last) && isa<ReturnInst>(exit) ? last : exit,
-                    "__bailey_give_back");
-        }
-        relaxAt(afterAllocas(function), "__bailey_borrow");
     }
 }
 

@@ -4,6 +4,7 @@
 #include "passes/Support.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -55,6 +56,11 @@ class MarkerReplacer {
 public:
     MarkerReplacer(Module &module, Descriptions &descriptions)
         : module(module), descriptions(descriptions), objects(descriptions) {}
+
+    void noteIfSent(const CallInst *call) {
+        if (std::optional<Marker> marker = markerOf(call); marker && marker->mark == Mark::MessageOut)
+            sentTypes.insert(marker->symbol);
+    }
 
     void replaceAll(Function &function) {
         std::vector<std::pair<CallInst *, Marker>> markers;
@@ -119,6 +125,12 @@ private:
         case Mark::BytesSource:
         case Mark::BytesSourceFirst:
             copyBytes(call, marker);
+            break;
+        case Mark::MessageIn:
+            if (sentTypes.contains(marker.symbol)) {
+                emitBefore(call, Event::Relax, {operand, descriptions.of(marker.layout)});
+                noteRelaxed(module, marker.site, "message");
+            }
             break;
         case Mark::SetJump:
         case Mark::LongJump:
@@ -293,6 +305,7 @@ private:
     Module &module;
     Descriptions &descriptions;
     ObjectEvents objects;
+    StringSet<> sentTypes;
     SmallPtrSet<const CallBase *, 8> lentAfter;
     DenseMap<const Value *, GlobalVariable *> threadLocalFlags;
 };
@@ -300,6 +313,7 @@ private:
 } // namespace
 
 void markersToEvents(Module &module, Descriptions &descriptions) {
+    MarkerReplacer replacer(module, descriptions);
     SmallVector<Function *> markerFunctions;
     SetVector<GlobalVariable *> texts;
     SmallPtrSet<Function *, 32> marked;
@@ -309,10 +323,11 @@ void markersToEvents(Module &module, Descriptions &descriptions) {
         markerFunctions.push_back(&function);
         for (User *user : function.users()) {
             marked.insert(cast<CallInst>(user)->getFunction());
+            replacer.noteIfSent(cast<CallInst>(user));
             texts.insert(cast<GlobalVariable>(cast<CallInst>(user)->getArgOperand(1)->stripPointerCasts()));
         }
     }
-    MarkerReplacer replacer(module, descriptions);
+
     for (Function &function : module)
         if (marked.contains(&function))
             replacer.replaceAll(function);

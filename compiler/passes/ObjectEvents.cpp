@@ -25,6 +25,8 @@ void storeWord(IRBuilderBase &builder, Value *value, Value *object, uint64_t off
 }
 
 unsigned wordsIn(Slot slot) {
+    if (slot.kind == BAILEY_SLOT_JUMP_BUFFER)
+        return BAILEY_JUMP_BUFFER_BYTES / wordBytes;
     return slot.kind == BAILEY_SLOT_MEMBER_POINTER ? 2 : 1;
 }
 
@@ -40,7 +42,7 @@ void defineSlot(IRBuilderBase &builder, Value *object, Slot slot) {
 void ObjectEvents::define(Instruction *before, Value *object, const Layout &layout) {
     IRBuilder<> builder(before);
     Layout recorded = layout.only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_VTABLE});
-    if (!isSmall(recorded) || !layout.only({BAILEY_SLOT_HIDDEN}).empty()) {
+    if (!isSmall(recorded) || layout.has(BAILEY_SLOT_HIDDEN) || layout.has(BAILEY_SLOT_JUMP_BUFFER)) {
         callRuntime(builder, "__bailey_define_object", builder.getVoidTy(), {object, descriptions.of(layout)});
         return;
     }
@@ -54,14 +56,9 @@ void ObjectEvents::forget(Instruction *before, Value *object, const Layout &layo
         emitEvent(builder, Event::Forget, {object, builder.getInt64(layout.size)});
         return;
     }
-    for (const bailey_run &run : layout.runs) {
-        uint64_t size = run.kind == BAILEY_SLOT_OPAQUE
-                            ? run.stride
-                            : wordsIn({0, static_cast<bailey_slot_kind>(run.kind)}) * wordBytes;
-        for (uint64_t index = 0; index < run.count; index++)
-            emitEvent(builder, Event::Forget,
-                      {offsetBy(builder, object, run.offset + (index * run.stride)), builder.getInt64(size)});
-    }
+    for (Slot slot : layout.slots())
+        emitEvent(builder, Event::Forget,
+                  {offsetBy(builder, object, slot.offset), builder.getInt64(wordsIn(slot) * wordBytes)});
 }
 
 void ObjectEvents::copy(Instruction *before, Instruction *after, Value *destination, Value *source,
@@ -112,22 +109,22 @@ void ObjectEvents::verifySlot(IRBuilderBase &builder, Value *copy, Value *source
 }
 
 void ObjectEvents::verify(IRBuilderBase &builder, Value *copy, Value *source, const Marker &marker) {
-    Layout callable = marker.layout.callable();
-    if (callable.empty())
+    Layout layout = marker.layout.verifiable();
+    if (layout.empty())
         return;
     Value *site = descriptions.of(marker.site);
-    if (isSmall(callable)) {
-        for (Slot slot : callable.slots())
+    if (isSmall(layout) && !layout.has(BAILEY_SLOT_JUMP_BUFFER)) {
+        for (Slot slot : layout.slots())
             verifySlot(builder, copy, source, slot, site);
         return;
     }
     Value *original = source ? source : ConstantPointerNull::get(builder.getPtrTy());
     callRuntime(builder, "__bailey_verify_object", builder.getVoidTy(),
-                {copy, original, descriptions.of(callable), site});
+                {copy, original, descriptions.of(layout), site});
 }
 
 Value *ObjectEvents::verifiedCopy(Instruction *before, Value *source, const Marker &marker) {
-    if (marker.layout.callable().empty())
+    if (marker.layout.verifiable().empty())
         return source;
     // Its users assume the type's alignment, which divides its size.
     constexpr uint64_t largestUsualAlignment = 64;

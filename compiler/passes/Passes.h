@@ -4,6 +4,8 @@
 #include "passes/Events.h"
 #include "passes/Summary.h"
 
+#include <llvm/IR/PassManager.h>
+
 namespace bailey {
 
 // First, on the IR as Clang wrote it.
@@ -15,10 +17,11 @@ void wrapLibcAddresses(llvm::Module &module, Descriptions &descriptions);
 // Between the optimiser's own passes. Each returns whether it changed anything.
 bool promoteLocalRecords(llvm::Function &function);
 bool foldEvents(llvm::Function &function);
+bool hoistCopies(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 
 // Last.
 void wrapLibcCalls(llvm::Module &module);
-void checkForeignCallers(llvm::Function &function, Descriptions &descriptions);
+void checkForeignCallers(llvm::Function &function, bool addressTaken, Descriptions &descriptions);
 bool splitStack(llvm::Function &function);
 bool checkReturns(llvm::Function &function, Descriptions &descriptions);
 void lowerEvents(llvm::Function &function, Counts &counts);

@@ -56,8 +56,11 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
 };
 
 struct SimplifyEventsPass : PassInfoMixin<SimplifyEventsPass> {
-    static PreservedAnalyses run(Function &function, FunctionAnalysisManager & /*analyses*/) {
-        if (!simplify(function))
+    static PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+        if (eventsIn(function).empty())
+            return PreservedAnalyses::all();
+        bool hoisted = hoistCopies(function, analyses);
+        if (!simplify(function) && !hoisted)
             return PreservedAnalyses::all();
         PreservedAnalyses preserved;
         preserved.preserveSet<CFGAnalyses>();
@@ -65,8 +68,8 @@ struct SimplifyEventsPass : PassInfoMixin<SimplifyEventsPass> {
     }
 };
 
-void protect(Function &function, bool exactReturns, Descriptions &descriptions, Counts &counts) {
-    checkForeignCallers(function, descriptions);
+void protect(Function &function, bool addressTaken, bool exactReturns, Descriptions &descriptions, Counts &counts) {
+    checkForeignCallers(function, addressTaken, descriptions);
     if (!exactReturns)
         counts.splitFrames += splitStack(function);
     lowerEvents(function, counts);
@@ -75,6 +78,9 @@ void protect(Function &function, bool exactReturns, Descriptions &descriptions, 
     // The function now touches memory that link-time optimisation was told it does not.
     function.removeFnAttr(Attribute::Memory);
     function.removeFnAttr(Attribute::Speculatable);
+    // The runtime tells hardened code from foreign by the unwind table.
+    if (!function.hasUWTable())
+        function.setUWTableKind(UWTableKind::Sync);
 }
 
 // Unoptimised builds run no pass that would remove these.
@@ -106,7 +112,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         for (Function &function : module) {
             counts.functions += !function.isDeclarationForLinker();
             if (hasBody(function))
-                protect(function, exactReturns, descriptions, counts);
+                protect(function, addressTaken.contains(&function), exactReturns, descriptions, counts);
             else if (!function.isDeclaration())
                 noteUnprotected(module, siteOf(function), "naked-function");
         }

@@ -123,6 +123,9 @@ AllocaInst *mergeWithCanary(Function &function, ArrayRef<AllocaInst *> locals) {
     Align alignment(wordBytes);
     SmallVector<uint64_t> offsets;
     for (AllocaInst *local : locals) {
+        for (User *user : to_vector(local->users()))
+            if (isLifetimeMarker(user))
+                cast<Instruction>(user)->eraseFromParent();
         offsets.push_back(alignTo(size, local->getAlign()));
         size = offsets.back() + std::max<uint64_t>(*fixedSizeOf(*local), 1);
         alignment = std::max(alignment, local->getAlign());
@@ -133,9 +136,7 @@ AllocaInst *mergeWithCanary(Function &function, ArrayRef<AllocaInst *> locals) {
     block->setAlignment(alignment);
     DIBuilder debugInfo(*function.getParent());
     for (auto [local, offset] : zip(locals, offsets)) {
-        for (User *user : to_vector(local->users()))
-            if (isLifetimeMarker(user))
-                cast<Instruction>(user)->eraseFromParent();
+
         replaceDbgDeclare(local, block, debugInfo, DIExpression::ApplyOffset, static_cast<int>(offset));
         local->replaceAllUsesWith(offsetBy(builder, block, offset));
     }

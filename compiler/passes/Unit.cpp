@@ -1,7 +1,10 @@
 // The tables that describe a translation unit to the runtime, and the ELF note that leads to them. See runtime/abi.h.
+#include "common/Options.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -16,6 +19,8 @@ struct Tables {
     SmallVector<Constant *> variables;
     SmallVector<Constant *> vtables;
     SmallVector<Constant *> entries;
+
+    bool empty() const { return initialSlots.empty() && variables.empty() && vtables.empty() && entries.empty(); }
 };
 
 // A local symbol in a group vanishes if the linker picks another file's copy of the group.
@@ -63,12 +68,42 @@ void addInitialSlots(GlobalVariable &variable, Tables &tables) {
     }
 }
 
-Tables collectTables(Module &module, const AddressTaken &addressTaken) {
-    Tables tables;
+// The functions and variables that mention a value.
+void collectHolders(Value &value, SetVector<GlobalObject *> &holders) {
+    for (User *user : value.users()) {
+        if (auto *instruction = dyn_cast<Instruction>(user))
+            holders.insert(instruction->getFunction());
+        else if (auto *variable = dyn_cast<GlobalVariable>(user))
+            holders.insert(variable);
+        else if (!isa<GlobalValue>(user))
+            collectHolders(*user, holders);
+    }
+}
+
+// Tables keep alive what they name. So where the linker may drop things one by one, each has tables of its own, which
+// go with it. The null owner stands for the whole unit.
+using TablesByOwner = MapVector<GlobalObject *, Tables>;
+
+void addEntry(GlobalValue &function, TablesByOwner &tables) {
+    SetVector<GlobalObject *> holders;
+    if (usesSeparateSections)
+        collectHolders(function, holders);
+    else
+        holders.insert(nullptr);
+    for (GlobalObject *holder : holders)
+        if (!holder ||
+            (!holder->isDeclarationForLinker() && !holder->getName().starts_with("llvm.") && !isVtable(*holder)))
+            tables[holder].entries.push_back(&function);
+}
+
+TablesByOwner collectTables(Module &module, const AddressTaken &addressTaken) {
+    TablesByOwner all;
+    all[nullptr];
     IRBuilder<> builder(module.getContext());
     for (GlobalVariable &variable : module.globals()) {
         if (variable.isDeclarationForLinker() || variable.isThreadLocal() || !canBeNamed(variable))
             continue;
+        Tables &tables = all[usesSeparateSections && !variable.hasCommonLinkage() ? &variable : nullptr];
         uint64_t size = module.getDataLayout().getTypeAllocSize(variable.getValueType());
         auto extent = [&] { return ConstantStruct::getAnon({&variable, builder.getInt64(size)}); };
         if (isVtable(variable))
@@ -83,8 +118,9 @@ Tables collectTables(Module &module, const AddressTaken &addressTaken) {
     for (GlobalValue &global : module.global_values())
         if (addressTaken.contains(&global) && !(isa<Function>(global) && global.hasLocalLinkage()) &&
             canBeNamed(global))
-            tables.entries.push_back(&global);
-    return tables;
+            addEntry(global, all);
+    all.remove_if([](const auto &entry) { return entry.first && entry.second.empty(); });
+    return all;
 }
 
 GlobalVariable *emitTables(Module &module, const Tables &tables) {
@@ -103,7 +139,7 @@ GlobalVariable *emitTables(Module &module, const Tables &tables) {
     return unit;
 }
 
-void emitNote(Module &module, GlobalVariable *unit) {
+GlobalVariable *emitNote(Module &module, GlobalVariable *unit, GlobalObject *owner) {
     IRBuilder<> builder(module.getContext());
     std::string padded(BAILEY_NOTE_NAME);
     padded.resize(alignTo(sizeof BAILEY_NOTE_NAME, 4));
@@ -115,11 +151,16 @@ void emitNote(Module &module, GlobalVariable *unit) {
                                               ConstantExpr::getPtrToInt(note, builder.getInt64Ty()));
     note->setInitializer(
         ConstantStruct::get(type, builder.getInt32(sizeof BAILEY_NOTE_NAME), builder.getInt32(sizeof(bailey_unit_note)),
-                            builder.getInt32(BAILEY_NOTE_UNIT), name, builder.getInt32(BAILEY_ABI_VERSION),
-                            ConstantExpr::getTrunc(distance, word)));
-    note->setSection(".note.bailey");
+                            builder.getInt32(owner ? BAILEY_NOTE_PART : BAILEY_NOTE_UNIT), name,
+                            builder.getInt32(BAILEY_ABI_VERSION), ConstantExpr::getTrunc(distance, word)));
+    note->setSection(owner ? ".note.bailey_part" : ".note.bailey");
     note->setAlignment(Align(4));
-    appendToCompilerUsed(module, {note});
+    if (owner) {
+        note->setMetadata(LLVMContext::MD_associated, MDNode::get(module.getContext(), ValueAsMetadata::get(owner)));
+        note->setComdat(owner->getComdat());
+        unit->setComdat(owner->getComdat());
+    }
+    return note;
 }
 
 // The linker keeps one of these for each file that it makes.
@@ -139,7 +180,10 @@ Function *announcer(Module &module, StringRef runtimeName) {
 } // namespace
 
 void emitUnit(Module &module, const AddressTaken &addressTaken) {
-    emitNote(module, emitTables(module, collectTables(module, addressTaken)));
+    SmallVector<GlobalValue *> notes;
+    for (const auto &[owner, tables] : collectTables(module, addressTaken))
+        notes.push_back(emitNote(module, emitTables(module, tables), owner));
+    appendToCompilerUsed(module, notes);
     Function *loaded = announcer(module, "__bailey_module_loaded");
     appendToGlobalCtors(module, loaded, 0, loaded);
     if (module.getPICLevel() != PICLevel::NotPIC && module.getPIELevel() == PIELevel::Default) {

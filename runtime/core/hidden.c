@@ -51,15 +51,15 @@ static bool map_exactly(uintptr_t address, size_t size, int protection) {
 }
 
 bool hidden_map(uintptr_t offset, size_t size) {
-    return map_exactly(current_base() + offset, size, PROT_READ | PROT_WRITE);
+    return map_exactly(hidden_state()->base + offset, size, PROT_READ | PROT_WRITE);
 }
 
 void hidden_unmap(uintptr_t offset, size_t size) {
-    KERNEL_CALL(SYS_munmap, current_base() + offset, size);
+    KERNEL_CALL(SYS_munmap, hidden_state()->base + offset, size);
 }
 
 bool hidden_release(uintptr_t offset, size_t size) {
-    return KERNEL_CALL(SYS_madvise, current_base() + offset, size, MADV_DONTNEED) == 0;
+    return KERNEL_CALL(SYS_madvise, hidden_state()->base + offset, size, MADV_DONTNEED) == 0;
 }
 
 static uintptr_t random_base(void) {
@@ -86,6 +86,7 @@ static void create_window(void) {
         if (map_exactly(base + BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE)) {
             set_base(base);
             hidden_state()->signature = SIGNATURE;
+            hidden_state()->base = base;
             return;
         }
     }
@@ -107,7 +108,7 @@ void hidden_admit_earlier_threads(void) {
     if (!map_exactly(BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE))
         fatal("cannot join a process that already has threads, because addresses 0x70000000-0x78400000 are taken; "
               "load the hardened library earlier, or put libbailey.so.1 in LD_PRELOAD");
-    *(volatile uintptr_t *)STAND_IN_BASE = current_base();
+    *(volatile uintptr_t *)STAND_IN_BASE = hidden_state()->base;
     KERNEL_CALL(SYS_mprotect, BAILEY_WINDOW, WINDOW_BYTES, PROT_READ);
 }
 

@@ -17,6 +17,7 @@
 
 struct hidden_state {
     uint64_t signature;
+    uintptr_t base; /* for mapping more, since a seccomp filter may forbid asking the kernel */
     uint64_t chunk_count;
     uint64_t shared_range_count;
     bool log_only;

@@ -109,8 +109,8 @@ bool is_system_address(const struct module *module, uintptr_t address) {
 
 static const struct bailey_unit *unit_of_note(const Elf64_Nhdr *note) {
     const char *name = (const char *)(note + 1);
-    if (note->n_type != BAILEY_NOTE_UNIT || note->n_namesz != sizeof BAILEY_NOTE_NAME ||
-        memcmp(name, BAILEY_NOTE_NAME, sizeof BAILEY_NOTE_NAME) != 0)
+    if ((note->n_type != BAILEY_NOTE_UNIT && note->n_type != BAILEY_NOTE_PART) ||
+        note->n_namesz != sizeof BAILEY_NOTE_NAME || memcmp(name, BAILEY_NOTE_NAME, sizeof BAILEY_NOTE_NAME) != 0)
         return NULL;
     const struct bailey_unit_note *description = (const void *)(name + align_up(note->n_namesz, 4));
     if (description->abi_version > BAILEY_ABI_VERSION)

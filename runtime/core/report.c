@@ -72,9 +72,15 @@ static void read_site(struct place *place, const char *site) {
 }
 
 static void add_place(struct text *text, const struct place *place) {
-    const char *parts[] = {" in ", place->function, " (", place->file, ":", place->line, ")"};
-    for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)
-        text_add(text, parts[index]);
+    text_add(text, " in ");
+    text_add(text, place->function);
+    text_add(text, " (");
+    text_add(text, place->file);
+    if (strcmp(place->line, "0") != 0) {
+        text_add(text, ":");
+        text_add(text, place->line);
+    }
+    text_add(text, ")");
 }
 
 static void add_member(struct text *json, const char *name, const char *value) {

@@ -26,8 +26,10 @@ static bool starts_foreign_function(const struct module *module, uintptr_t addre
     struct function function;
     if (function_containing(module, address, &function))
         return function.start == address || is_exported(module, address);
-    /* With no unwind entry nothing says where functions start. In a hardened file this might be the middle of one. */
-    return !module_is_hardened(module);
+    /* With no unwind entry nothing says where functions start. In a hardened file this might be the padding that
+     * leads into one, so a relocation must vouch for it. */
+    return !module_is_hardened(module) ||
+           module_takes_address(module, (struct bailey_extent){(const char *)address, 1});
 }
 
 bool is_foreign_entry(uintptr_t value) {
@@ -89,13 +91,18 @@ EXPORT void __bailey_note_entry(uintptr_t address) {
 }
 
 bool is_hardened_code(uintptr_t address) {
+    uintptr_t HIDDEN *cached = cache_entry(BAILEY_HARDENED_CACHE, address);
+    if (*cached == address >> BAILEY_CACHE_SHIFT)
+        return true;
     struct module module;
     struct function function;
-    if (!find_code(address, &module))
+    if (!find_code(address, &module) || !module_is_hardened(&module))
         return false;
-    return function_prefix(&module, address) ||
-           (module_is_hardened(&module) && function_containing(&module, address, &function) &&
-            function_prefix(&module, function.start));
+    if (!function_prefix(&module, address) &&
+        !(function_containing(&module, address, &function) && function_prefix(&module, function.start)))
+        return false;
+    *cached = address >> BAILEY_CACHE_SHIFT;
+    return true;
 }
 
 void clear_code_caches(void) {

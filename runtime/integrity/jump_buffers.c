@@ -1,10 +1,12 @@
 /* glibc's jmp_buf starts with eight saved registers, and each is a slot. */
+#include "integrity/jump_buffers.h"
+
 #include "core/functions.h"
 #include "core/report.h"
 #include "integrity/entries.h"
 #include "integrity/records.h"
 
-#define SAVED_REGISTERS 8
+#define SAVED_REGISTERS (int)(BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES)
 #define RESUME_ADDRESS 7
 /* rbp, rsp and the resume address are stored scrambled. */
 #define IS_SCRAMBLED(index) ((index) == 1 || (index) >= 6)
@@ -17,8 +19,7 @@ static uintptr_t unscramble(uintptr_t word) {
 
 EXPORT void __bailey_jump_buffer_set(uintptr_t buffer) {
     hidden_enter();
-    for (size_t index = 0; index < SAVED_REGISTERS; index++)
-        record_set(buffer + (index * WORD_BYTES), load_word(buffer + (index * WORD_BYTES)));
+    records_define_bytes(buffer, BAILEY_JUMP_BUFFER_BYTES);
 }
 
 static bool follows_call(uintptr_t address) {
@@ -40,6 +41,19 @@ static int changed_register(uintptr_t buffer) {
     while (index >= 0 && record_get(buffer + (index * WORD_BYTES)) == load_word(buffer + (index * WORD_BYTES)))
         index--;
     return index;
+}
+
+void jump_buffer_send(uintptr_t copy, uintptr_t source) {
+    if (changed_register(source) >= 0 &&
+        !was_set_by_foreign_code(unscramble(load_word(source + (RESUME_ADDRESS * WORD_BYTES)))))
+        ((unaligned_word *)copy)[RESUME_ADDRESS] = 0;
+}
+
+void jump_buffer_receive(uintptr_t buffer) {
+    if (load_word(buffer + (RESUME_ADDRESS * WORD_BYTES)))
+        records_define_bytes(buffer, BAILEY_JUMP_BUFFER_BYTES);
+    else
+        records_forget(buffer, BAILEY_JUMP_BUFFER_BYTES);
 }
 
 EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {

@@ -16,10 +16,13 @@ static inline size_t slot_bytes(const struct bailey_run *run) {
 #define FOR_EACH_RUN(layout, run)                                                                                      \
     for (const struct bailey_run *run = layout_runs(layout); run < layout_runs(layout) + (layout)->run_count; run++)
 
-#define FOR_EACH_SLOT(layout, run, at)                                                                                 \
+#define FOR_EACH_WHERE(layout, wanted, run, at)                                                                        \
     FOR_EACH_RUN(layout, run)                                                                                          \
-    for (uint64_t at = run->offset; run->kind < BAILEY_SLOT_HIDDEN && at < run->offset + (run->count * run->stride);   \
-         at += run->stride)
+    for (uint64_t at = run->offset; (wanted) && at < run->offset + (run->count * run->stride); at += run->stride)
+
+#define FOR_EACH_OF_KIND(layout, which, run, at) FOR_EACH_WHERE(layout, run->kind == (which), run, at)
+/* Function, vtable and member pointers. */
+#define FOR_EACH_SLOT(layout, run, at) FOR_EACH_WHERE(layout, run->kind < BAILEY_SLOT_HIDDEN, run, at)
 
 #define FOR_EACH_WORD(layout, run, at)                                                                                 \
     FOR_EACH_SLOT(layout, run, slot_start)                                                                             \

@@ -1,11 +1,12 @@
 /* Events on whole objects and ranges. */
 #include "integrity/checks.h"
 #include "integrity/entries.h"
+#include "integrity/jump_buffers.h"
 #include "integrity/layout.h"
 #include "integrity/records.h"
 
 static void carry(uintptr_t destination, uintptr_t source, size_t size) {
-    if (UNLIKELY(records_present(source, size)) && records_exist(source, size))
+    if (!certainly_no_records(source, size) && records_exist(source, size))
         records_copy(destination, source, size);
 }
 
@@ -30,7 +31,7 @@ EXPORT_COLD void __bailey_swap(uintptr_t first, uintptr_t second, size_t size) {
 
 EXPORT_COLD void __bailey_forget(uintptr_t start, size_t size) {
     hidden_enter();
-    if (records_present(start, size))
+    if (!certainly_no_records(start, size))
         records_forget(start, size);
 }
 
@@ -39,9 +40,11 @@ EXPORT void __bailey_define_object(uintptr_t object, const struct bailey_layout 
     FOR_EACH_WORD(layout, run, offset) {
         record_define(object + offset, load_word(object + offset));
     }
-    FOR_EACH_RUN(layout, run) {
-        for (uint64_t index = 0; run->kind == BAILEY_SLOT_HIDDEN && index < run->count; index++)
-            record_set(object + run->offset + (index * run->stride), BAILEY_RECORD_RELAXED);
+    FOR_EACH_OF_KIND(layout, BAILEY_SLOT_HIDDEN, run, offset) {
+        record_set(object + offset, BAILEY_RECORD_RELAXED);
+    }
+    FOR_EACH_OF_KIND(layout, BAILEY_SLOT_JUMP_BUFFER, run, offset) {
+        jump_buffer_receive(object + offset);
     }
 }
 
@@ -67,6 +70,10 @@ EXPORT void __bailey_copy_object(uintptr_t destination, uintptr_t source, const 
 EXPORT void __bailey_verify_object(uintptr_t copy, uintptr_t source, const struct bailey_layout *layout,
                                    const char *site) {
     hidden_enter();
+    FOR_EACH_OF_KIND(layout, BAILEY_SLOT_JUMP_BUFFER, run, offset) {
+        if (source)
+            jump_buffer_send(copy + offset, source + offset);
+    }
     FOR_EACH_SLOT(layout, run, offset) {
         if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
             check_member_pointer(source ? source + offset : 0, (struct member_pointer *)(copy + offset), site);
@@ -114,9 +121,7 @@ EXPORT_COLD void __bailey_relax(uintptr_t object, const struct bailey_layout *la
 static void relax_if_foreign(uintptr_t code, uintptr_t object, const struct bailey_layout *layout,
                              enum relaxation which) {
     hidden_enter();
-    if (is_hardened_code(code))
-        *cache_entry(BAILEY_HARDENED_CACHE, code) = code >> BAILEY_CACHE_SHIFT;
-    else
+    if (!is_hardened_code(code))
         relax(object, layout, which);
 }
 

@@ -132,6 +132,10 @@ void record_set(uintptr_t slot, uintptr_t record) {
     *HIDDEN_AT(unaligned_word, place) = record;
 }
 
+void records_define_bytes(uintptr_t start, size_t size) {
+    write_piece(start, (const piece *)start, size);
+}
+
 void record_set_unmarked(uintptr_t slot, uintptr_t record) {
     *HIDDEN_AT(unaligned_word, writable_record(slot)) = record;
 }
@@ -168,7 +172,7 @@ static uintptr_t range_end(uintptr_t start, size_t size) {
     return start < USER_ADDRESS_LIMIT ? start + smaller(size, USER_ADDRESS_LIMIT - start) : start;
 }
 
-bool records_present_in_long_range(uintptr_t start, size_t size) {
+bool records_present(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
     return next_marked(start, end) < end;
 }
@@ -184,7 +188,7 @@ bool records_exist(uintptr_t start, size_t size) {
     return false;
 }
 
-static void release_pages(uintptr_t start, uintptr_t end) {
+void records_release(uintptr_t start, uintptr_t end) {
     for (start = align_up(start, PAGE_BYTES), end = align_down(end, PAGE_BYTES); start < end;) {
         size_t size = smaller(end - start, bytes_to_boundary(start, CHUNK_BYTES));
         uintptr_t distance = record_distance(start);
@@ -200,7 +204,7 @@ void records_forget(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
     start = next_marked(start, end);
     if (start < end && end - start >= RELEASE_THRESHOLD)
-        release_pages(start, end);
+        records_release(start, end);
     while (start < end) {
         uintptr_t record = start + record_distance(start);
         size_t step = smaller(end - start, bytes_to_boundary(start, LINE_BYTES));
@@ -215,7 +219,7 @@ void records_forget(uintptr_t start, size_t size) {
 static void replace_piece(uintptr_t address, const piece *in, bool any, size_t size) {
     if (any)
         write_piece(address, in, size);
-    else if (records_present(address, size))
+    else
         records_forget(address, size);
 }
 

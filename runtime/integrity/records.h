@@ -19,6 +19,9 @@ void record_set(uintptr_t slot, uintptr_t record);
 /* For return addresses, which no copy or free needs to find: leaves the line unmarked. */
 void record_set_unmarked(uintptr_t slot, uintptr_t record);
 
+/* Records what a range of at most a line holds now, zeroes included. */
+void records_define_bytes(uintptr_t start, size_t size);
+
 static inline void record_define(uintptr_t slot, uintptr_t value) {
     record_set(slot, value ? value : BAILEY_RECORD_NULL);
 }
@@ -28,24 +31,28 @@ enum address_tag { TAG_ENTRY = 0xe1, TAG_FOREIGN_ENTRY, TAG_FOREIGN_VTABLE, TAG_
 uint8_t tag_get(uintptr_t address);
 void tag_set(uintptr_t address, enum address_tag tag);
 
-bool records_present_in_long_range(uintptr_t start, size_t size);
+/* Eight marks are read at once, which covers a range of this size wherever it starts. */
+#define SHORT_RANGE (7 * LINE_BYTES)
 
-/* False if the range certainly holds no record. */
-static inline bool records_present(uintptr_t start, size_t size) {
-    const size_t short_range = 7 * LINE_BYTES;
-    if (UNLIKELY(size - 1 >= short_range || (start & (CHUNK_BYTES - 1)) > CHUNK_BYTES - short_range))
-        return records_present_in_long_range(start, size);
+/* A quick test that calls nothing. False says little: the range may just be long. */
+static inline bool certainly_no_records(uintptr_t start, size_t size) {
+    if (UNLIKELY(size - 1 >= SHORT_RANGE))
+        return false;
     uintptr_t distance = record_distance(start);
     if (!distance)
-        return false;
+        return (start & (CHUNK_BYTES - 1)) < CHUNK_BYTES - SHORT_RANGE;
     uintptr_t last_line = ((start & (LINE_BYTES - 1)) + size - 1) >> BAILEY_LINE_SHIFT;
-    return (*HIDDEN_AT(unaligned_word, (start + distance) >> BAILEY_LINE_SHIFT) << (56 - 8 * last_line)) != 0;
+    return (*HIDDEN_AT(unaligned_word, (start + distance) >> BAILEY_LINE_SHIFT) << (56 - (8 * last_line))) == 0;
 }
 
+/* False if no line of the range is marked. */
+bool records_present(uintptr_t start, size_t size);
 /* Slower and exact: a neighbour's records in a shared line do not count. */
 bool records_exist(uintptr_t start, size_t size);
 
 void records_forget(uintptr_t start, size_t size);
+/* Forgets the whole pages between two addresses, and frees the memory of their records. */
+void records_release(uintptr_t start, uintptr_t end);
 /* Like memmove, on the records. */
 void records_copy(uintptr_t destination, uintptr_t source, size_t size);
 void records_swap(uintptr_t first, uintptr_t second, size_t size);

@@ -84,7 +84,7 @@ EXPORT_COLD uintptr_t __bailey_check_vtable(uintptr_t slot, uintptr_t value, con
     };
     if (violation.expected == value)
         return value;
-    if (!violation.expected || violation.expected == BAILEY_RECORD_NULL) {
+    if (!violation.expected || violation.expected >= USER_ADDRESS_LIMIT) {
         violation.kind = "stale-pointer";
         violation.problem = "use of a destroyed, freed or forged object";
         violation.expectation = "nothing: no object is constructed here";

@@ -14,7 +14,7 @@ static inline bool allocators_known(void) {
 static inline void release(const struct allocator *allocator, void *block) {
     if (block && allocator->block_size) {
         size_t size = allocator->block_size(block);
-        if (UNLIKELY(records_present((uintptr_t)block, size)))
+        if (UNLIKELY(!certainly_no_records((uintptr_t)block, size)))
             records_forget((uintptr_t)block, size);
     }
     allocator->release(block);

@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "core/modules.h"
+#include "interpose/next.h"
 
 struct allocator next_allocator, first_allocator;
 
@@ -44,9 +45,12 @@ bool find_allocators(void) {
 
 #else
 
-static struct allocator look_up(void *scope) {
-    return (struct allocator){dlsym(scope, "malloc"), dlsym(scope, "realloc"), dlsym(scope, "free"),
-                              dlsym(scope, "malloc_usable_size")};
+static void *first_definition(const char *name) {
+    return dlsym(RTLD_DEFAULT, name);
+}
+
+static struct allocator look_up(void *(*find)(const char *)) {
+    return (struct allocator){find("malloc"), find("realloc"), find("free"), find("malloc_usable_size")};
 }
 
 bool find_allocators(void) {
@@ -54,15 +58,8 @@ bool find_allocators(void) {
     if (looking)
         return false;
     looking = true;
-    struct allocator first = look_up(RTLD_DEFAULT);
-    struct allocator next = look_up(RTLD_NEXT);
-    if (!next.release) {
-        /* libc comes before us in the search order, and the failure must not show in the program's dlerror. */
-        (void)dlerror();
-        next = first;
-    }
-    publish(&first_allocator, first);
-    publish(&next_allocator, next);
+    publish(&first_allocator, look_up(first_definition));
+    publish(&next_allocator, look_up(next_definition));
     looking = false;
     return true;
 }

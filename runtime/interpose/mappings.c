@@ -1,6 +1,5 @@
 /* Keeps records, the stack mirror and the list of shared memory in step with the address space. As for the heap,
  * hardened code calls the __bailey_ functions, and foreign code reaches them by interposition. */
-#include <dlfcn.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -9,6 +8,7 @@
 #include "core/kernel.h"
 #include "integrity/records.h"
 #include "integrity/shared_memory.h"
+#include "interpose/next.h"
 #include "stack/mirror.h"
 
 typedef void *mmap_function(void *, size_t, int, int, int, off_t);
@@ -19,7 +19,10 @@ typedef int shmdt_function(const void *);
 
 static void forget_mapping(uintptr_t start, size_t size) {
     size = align_up(size, PAGE_BYTES);
-    records_forget(start, size);
+    if (records_present(start, size)) {
+        records_release(start, start + size);
+        records_forget(start, size);
+    }
     shared_memory_remove(start, size);
 }
 
@@ -115,14 +118,9 @@ static munmap_function *next_munmap = direct_munmap;
 static mremap_function *next_mremap = direct_mremap;
 
 __attribute__((constructor(102))) static void find_next_definitions(void) {
-    mmap_function *found = dlsym(RTLD_NEXT, "mmap");
-    if (!found) {
-        (void)dlerror();
-        return;
-    }
-    next_mmap = found;
-    next_munmap = dlsym(RTLD_NEXT, "munmap");
-    next_mremap = dlsym(RTLD_NEXT, "mremap");
+    next_mmap = next_definition("mmap");
+    next_munmap = next_definition("munmap");
+    next_mremap = next_definition("mremap");
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */

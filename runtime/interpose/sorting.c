@@ -99,3 +99,11 @@ EXPORT void __bailey_qsort_r(void *elements, size_t count, size_t size, comparis
     if (!sort_with_records((struct array){elements, count, size, compare, context}))
         named(elements, count, size, compare, context);
 }
+
+#ifndef BAILEY_STATIC
+/* For foreign callers. libc's qsort is itself a call to qsort_r. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+EXPORT void qsort(void *elements, size_t count, size_t size, __compar_fn_t compare) {
+    __bailey_qsort_r(elements, count, size, (comparison *)(void (*)(void))compare, NULL, qsort_r);
+}
+#endif

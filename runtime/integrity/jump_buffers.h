@@ -1,0 +1,11 @@
+#ifndef BAILEY_INTEGRITY_JUMP_BUFFERS_H
+#define BAILEY_INTEGRITY_JUMP_BUFFERS_H
+
+#include "core/base.h"
+
+/* A buffer that crosses a call by value leaves its records behind. The sender blanks a copy that they do not vouch
+ * for, and the receiver trusts any other. */
+void jump_buffer_send(uintptr_t copy, uintptr_t source);
+void jump_buffer_receive(uintptr_t buffer);
+
+#endif

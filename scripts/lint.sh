@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Runs every formatter check, linter and type checker, with warnings as errors. `make lint` installs them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+files() {
+    git ls-files -z --cached --others --exclude-standard -- "$@"
+}
+
+tidy() {
+    xargs -0 --no-run-if-empty --max-procs="$(nproc)" --max-args=4 "$@"
+}
+
+echo "lint: clang-format"
+files '*.c' '*.h' '*.cpp' | xargs -0 clang-format-19 --dry-run --Werror
+
+echo "lint: rustfmt and clippy"
+cargo fmt --check
+cargo clippy --quiet --release --locked --all-targets --target-dir build/cargo -- -D warnings
+
+echo "lint: shellcheck"
+files '*.sh' .ci/run | xargs -0 shellcheck
+
+echo "lint: ruff and mypy"
+build/lint-venv/bin/ruff check --quiet --cache-dir build/ruff-cache
+build/lint-venv/bin/ruff format --quiet --check --cache-dir build/ruff-cache
+build/lint-venv/bin/mypy --no-error-summary --cache-dir build/mypy-cache
+
+echo "lint: clang-tidy"
+files 'runtime/*.c' | tidy clang-tidy-19 --quiet -p build/runtime
+files 'compiler/*.cpp' | tidy clang-tidy-19 --quiet -p build/plugin-19
+files '*.c' '*.cpp' ':!runtime' ':!compiler' | tidy scripts/tidy-program.sh
