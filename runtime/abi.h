@@ -28,8 +28,8 @@
 #define BAILEY_MIRROR_REACH (8 << 20)
 
 /* A record is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
-#define BAILEY_RECORD_NULL 0xba11e700000000a0
-#define BAILEY_RECORD_RELAXED 0xba11e700000000a1
+#define BAILEY_RECORD_NULL 0xa0a0a0a0a0a0a0a0
+#define BAILEY_RECORD_RELAXED 0xa1a1a1a1a1a1a1a1
 
 /* The saved registers at the start of a jmp_buf. */
 #define BAILEY_JUMP_BUFFER_BYTES 64

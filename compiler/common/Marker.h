@@ -42,8 +42,9 @@ enum class Mark : uint8_t {
     // At the start of a function's body.
     Destructor,
     IgnoredFunction,
-    LendFirstArgument, // after each call to `symbol`, which constructs an object there
-    CopyMembers,       // an implicit copy or move constructor
+    LendConstructed, // after each call to the constructor `symbol`; on a variable too
+    LendReturned,    // after each call that returns the class `symbol` in memory; on a variable too
+    CopyMembers,     // an implicit copy or move constructor
 
     // On a variable.
     Global,

@@ -21,7 +21,7 @@ const Expr *arrayBehind(const Expr *pointer) {
     return decay && decay->getCastKind() == CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;
 }
 
-void Places::enter(const NamedDecl *declaration) {
+void Places::enter(NamedDecl *declaration) {
     current = declaration;
 }
 
@@ -103,6 +103,10 @@ StringRef Places::reasonFromStorage(const Expr *object) const {
                                                                                                    : "";
         if (types.isIgnored(field))
             return reason::ignoreList;
+        // Such a class crosses calls in registers, and its destructor rules out the copy that would give it records.
+        if (const auto *owner = dyn_cast<CXXRecordDecl>(field->getParent());
+            owner && owner->canPassInRegisters() && !owner->hasTrivialDestructor())
+            return reason::trivialAbi;
         if (types.isUnionWithData(field->getParent()))
             return reason::inUnion;
         return member->isArrow() ? reasonFromPointer(member->getBase(), {}) : reasonFromStorage(member->getBase());

@@ -19,6 +19,8 @@ constexpr const char *isVolatile = "volatile";
 constexpr const char *addressCast = "address-cast";
 constexpr const char *assembly = "assembly";
 constexpr const char *captured = "captured";
+constexpr const char *reference = "reference";
+constexpr const char *trivialAbi = "trivial-abi";
 constexpr const char *ignoreList = "ignore-list";
 } // namespace reason
 
@@ -31,8 +33,8 @@ public:
         : context(context), ignored(ignored), types(types), symbols(context) {}
 
     // The function, or the variable with an initialiser, that the next questions are about.
-    void enter(const clang::NamedDecl *declaration);
-    const clang::NamedDecl *owner() const { return current; }
+    void enter(clang::NamedDecl *declaration);
+    clang::NamedDecl *owner() const { return current; }
 
     // `object`, if given, is the lvalue that is read there.
     Site siteOf(clang::SourceLocation location, const clang::Expr *object = nullptr) const;
@@ -54,7 +56,7 @@ private:
     const IgnoreList &ignored;
     SlotTypes &types;
     clang::ASTNameGenerator symbols;
-    const clang::NamedDecl *current = nullptr;
+    clang::NamedDecl *current = nullptr;
 };
 
 } // namespace bailey

@@ -1,4 +1,5 @@
 // Calls and constructions: arguments that cross by value, and typed pointers that may reach foreign code.
+#include "common/Compat.h"
 #include "frontend/Rewriter.h"
 
 using namespace clang;
@@ -50,14 +51,23 @@ Expr *Rewriter::rewrittenArgument(Expr *argument, bool lend) {
     return lend ? lent(argument, Mark::Lend) : argument;
 }
 
-// Such an object has no expression of its own to wrap, so the passes find it by the callee's symbol.
-void Rewriter::lendConstructedObject(const FunctionDecl *callee, QualType type, SourceLocation location) {
+// Such an object has no expression of its own to wrap, so the passes are told which calls make it.
+void Rewriter::lendMadeObject(Mark mark, QualType type, std::string symbol, SourceLocation location) {
     Layout layout = types.layoutOf(type);
-    if (layout.callable().empty() || !isDefinedElsewhere(callee))
+    if (layout.callable().empty())
         return;
-    for (std::string &symbol : places.symbolsOf(callee))
-        prologue.push_back(build.alone(
-            {Mark::LendFirstArgument, layout.lendable(), places.siteOf(location), {}, std::move(symbol)}, location));
+    Marker marker{mark, layout.lendable(), places.siteOf(location), {}, std::move(symbol)};
+    if (isa<VarDecl>(places.owner()))
+        build.annotate(places.owner(), marker);
+    else
+        prologue.push_back(build.alone(marker, location));
+}
+
+void Rewriter::lendConstructedObject(const CXXConstructorDecl *constructor, SourceLocation location) {
+    QualType type = compat::typeOf(context, constructor->getParent());
+    if (isDefinedElsewhere(constructor) && !types.layoutOf(type).callable().empty())
+        for (std::string &symbol : places.symbolsOf(constructor))
+            lendMadeObject(Mark::LendConstructed, type, std::move(symbol), location);
 }
 
 void Rewriter::rewriteCall(CallExpr *call) {
@@ -70,9 +80,16 @@ void Rewriter::rewriteCall(CallExpr *call) {
     if (isTrivialAssignment(callee)) {
         unsigned last = call->getNumArgs() - 1;
         StringRef relaxation = places.reasonToRelaxRead(call->getArg(last));
+        const auto *method = dyn_cast<CXXMemberCallExpr>(call);
+        bool isChecked =
+            !places.reasonToRelaxRead(method ? method->getImplicitObjectArgument() : call->getArg(0)).empty();
         for (unsigned index = 0; index <= last; index++)
             call->setArg(index, rewritten(call->getArg(index), Use::Other));
-        call->setArg(last, markSource(call->getArg(last), Mark::CopySource, relaxation));
+        Expr *source = call->getArg(last);
+        if (isChecked && !types.layoutOf(source->getType()).verifiable().empty())
+            call->setArg(last, copyOfTrusted(markSource(source, Mark::Send, relaxation)));
+        else
+            call->setArg(last, markSource(source, Mark::CopySource, relaxation));
         return;
     }
     for (unsigned index = 0; index < call->getNumArgs(); index++)
@@ -81,15 +98,16 @@ void Rewriter::rewriteCall(CallExpr *call) {
     auto *member = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParens());
     if (lend && member && isa<CXXMemberCallExpr>(call))
         member->setBase(lent(member->getBase(), Mark::Lend));
-    if (callee && call->isPRValue() && call->getType()->isRecordType() && !SlotTypes::travelsAsBytes(call->getType()))
-        lendConstructedObject(callee, call->getType(), call->getExprLoc());
+    if (lend && call->isPRValue() && types.isBuiltInPlace(call->getType()))
+        lendMadeObject(Mark::LendReturned, call->getType(), call->getType()->getAsRecordDecl()->getName().str(),
+                       call->getExprLoc());
 }
 
 void Rewriter::rewriteConstruction(CXXConstructExpr *construction) {
     const CXXConstructorDecl *constructor = construction->getConstructor();
     for (unsigned index = 0; index < construction->getNumArgs(); index++)
         construction->setArg(index, rewrittenArgument(construction->getArg(index), isDefinedElsewhere(constructor)));
-    lendConstructedObject(constructor, context.getBaseElementType(construction->getType()), construction->getExprLoc());
+    lendConstructedObject(constructor, construction->getExprLoc());
 }
 
 // An atomic operation and its record cannot change together, so each slot that it can write is relaxed.

@@ -134,15 +134,17 @@ bool Rewriter::isPieceOfObject(const Expr *piece, bool isSwap) {
 }
 
 void Rewriter::markPieceCopies(Stmt *statement) {
-    if (Stmt *body = loopBody(statement)) {
+    Stmt *body = loopBody(statement);
+    if (body) {
         // A loop that does nothing else is a memcpy. One that does more is computing with bytes, and must stay fast.
         SmallVector<Stmt *> steps = stepsOf(body);
         llvm::erase_if(steps, [](const Stmt *step) { return isa<UnaryOperator, CompoundAssignOperator>(step); });
         BinaryOperator *copy = steps.size() == 1 ? asPieceCopy(steps.front()) : nullptr;
         if (copy && isPieceOfObject(copy->getLHS(), false) && isPieceOfObject(copy->getRHS(), false))
             markPiece(copy, Mark::CopyPiece);
-    } else if (isa<CompoundStmt, BinaryOperator>(statement)) {
-        SmallVector<Stmt *> steps = stepsOf(statement);
+    }
+    if (isa<CompoundStmt>(statement) || isa_and_nonnull<Expr>(body)) {
+        SmallVector<Stmt *> steps = stepsOf(body ? body : statement);
         for (size_t middle = 1; middle + 1 < steps.size(); middle++) {
             BinaryOperator *copy = asPieceCopy(steps[middle]);
             const VarDecl *saved = copy ? savedPiece(steps[middle - 1]) : nullptr;

@@ -27,7 +27,7 @@ void Rewriter::rewriteFunction(FunctionDecl *function) {
     if (auto *constructor = dyn_cast<CXXConstructorDecl>(function))
         rewriteInitialisers(constructor);
     Stmt *body = function->getBody();
-    rewrite(body);
+    rewrite(body, Use::Inspect);
     if (prologue.empty())
         return;
     if (auto *block = dyn_cast<CompoundStmt>(body)) {
@@ -51,7 +51,8 @@ void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool expor
         QualType pointee = type->isReferenceType() ? type->getPointeeType() : pointeeOf(type);
         Layout target = types.layoutOf(pointee);
         // Foreign code moves a std::function's storage with its own inline code, and then calls ours to use it.
-        bool erasesType = target.has(BAILEY_SLOT_HIDDEN) && (pointee->isUnionType() || !target.callable().empty());
+        bool erasesType = context.getLangOpts().CPlusPlus && target.has(BAILEY_SLOT_HIDDEN) &&
+                          (pointee->isUnionType() || !target.callable().empty());
         if (exported && !target.callable().empty())
             build.annotate(parameter,
                            {Mark::ExportedParameter, target.lendable(), places.siteOf(parameter->getLocation())});
@@ -128,7 +129,7 @@ VarDecl *Rewriter::rewriteLocal(VarDecl *variable, bool mayAddVariable) {
     Layout layout = types.layoutOf(type);
     Layout recorded = layout.recorded();
     // A returned variable is the caller's object, which lives on.
-    if (variable->isNRVOVariable() && SlotTypes::travelsAsBytes(type) && !layout.empty())
+    if (variable->isNRVOVariable() && SlotTypes::travelsAsBytes(type) && !types.isBuiltInPlace(type) && !layout.empty())
         variable->setNRVOVariable(false);
     if (!recorded.empty() && !variable->isNRVOVariable() && !variable->hasAttr<BlocksAttr>())
         build.annotate(variable, {Mark::Local, recorded});
@@ -137,8 +138,8 @@ VarDecl *Rewriter::rewriteLocal(VarDecl *variable, bool mayAddVariable) {
 
     // Clang fills such a variable from a constant, and never evaluates its initialiser.
     bool isAggregate = type->isRecordType() || type->isArrayType();
-    if (mayAddVariable && isAggregate && !recorded.empty() &&
-        (variable->isConstexpr() || variable->getInit()->isConstantInitializer(context, false))) {
+    if (mayAddVariable && !recorded.empty() &&
+        (variable->isConstexpr() || (isAggregate && variable->getInit()->isConstantInitializer(context, false)))) {
         Expr *definition = build.aroundValue(build.addressOf(build.referenceTo(variable)), {Mark::Receive, recorded});
         return build.variableFor(definition, variable->getDeclContext());
     }

@@ -2,6 +2,7 @@
 #include "frontend/Rewriter.h"
 
 #include <clang/AST/ExprConcepts.h>
+#include <clang/Basic/Stack.h>
 
 using namespace clang;
 
@@ -25,7 +26,14 @@ bool passesValueThrough(const Stmt *statement) {
 }
 
 bool initialisesFromChildren(const Stmt *statement) {
-    return isa<CXXParenListInitExpr, MaterializeTemporaryExpr, CXXThrowExpr, ArrayInitLoopExpr>(statement);
+    return isa<CXXParenListInitExpr, MaterializeTemporaryExpr, ArrayInitLoopExpr>(statement);
+}
+
+CallExpr *requiredTailCall(Stmt *statement) {
+    auto *attributed = dyn_cast<AttributedStmt>(statement);
+    if (!attributed || !hasSpecificAttr<MustTailAttr>(attributed->getAttrs()))
+        return nullptr;
+    return dyn_cast<CallExpr>(cast<ReturnStmt>(attributed->getSubStmt())->getRetValue()->IgnoreParens());
 }
 
 bool isSoleDeclaration(const Stmt *child, const Stmt *parent) {
@@ -33,12 +41,16 @@ bool isSoleDeclaration(const Stmt *child, const Stmt *parent) {
         return false;
     if (const auto *loop = dyn_cast<ForStmt>(parent))
         return child != loop->getInit();
+    if (const auto *branch = dyn_cast<IfStmt>(parent))
+        return child != branch->getInit();
+    if (const auto *choice = dyn_cast<SwitchStmt>(parent))
+        return child != choice->getInit();
     return !isa<CompoundStmt, LabelStmt, SwitchCase, AttributedStmt>(parent);
 }
 
 // A use that belongs to one node, such as the store of its value, is not repeated for the nodes inside it.
 Use inherited(Use use) {
-    return use == Use::Store || use == Use::Send ? Use::Other : use;
+    return use == Use::Store || use == Use::StoreChecked || use == Use::Send ? Use::Other : use;
 }
 
 Use useOfOperand(const CastExpr *conversion, Use use) {
@@ -74,14 +86,26 @@ void Rewriter::rewrite(Stmt *&statement, Use use) {
         rewriteInside(statement, use);
         return;
     }
+    // Clean-ups may park a scalar in a hidden variable, so its store is marked outside them.
+    if (isa<ExprWithCleanups>(expression) && use == Use::Store && expression->isPRValue() &&
+        !expression->getType()->isRecordType()) {
+        rewriteChildren(expression, Use::Other);
+        statement = markValue(expression, use, {});
+        return;
+    }
     if (passesValueThrough(expression)) {
         rewriteChildren(expression, use);
         return;
     }
+    if (isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(expression)) {
+        statement = rewrittenDefault(expression);
+        return;
+    }
     // Asked first: the markers that go inside would hide the expression's shape.
     StringRef relaxation = reasonToRelaxValue(expression);
+    // Generated code can nest deeper than one stack allows.
     if (!isLeftAlone(expression))
-        rewriteInside(expression, use);
+        runWithSufficientStackSpace([] {}, [&] { rewriteInside(expression, use); });
     statement = markValue(expression, use, relaxation);
 }
 
@@ -99,6 +123,10 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
         rewriteBinary(binary, use);
     } else if (auto *unary = dyn_cast<UnaryOperator>(statement)) {
         rewriteUnary(unary, use);
+    } else if (auto *member = dyn_cast<MemberExpr>(statement);
+               member && !member->isArrow() && member->getBase()->isPRValue()) {
+        // In C a member of a value is a value, with no load to mark.
+        rewriteChildren(statement, Use::Send);
     } else if (isa<MemberExpr, ArraySubscriptExpr>(statement)) {
         rewriteChildren(statement, Use::Dereference);
     } else if (auto *call = dyn_cast<CallExpr>(statement)) {
@@ -122,10 +150,13 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
     } else if (auto *allocation = dyn_cast<CXXNewExpr>(statement)) {
         for (Stmt *&child : allocation->children())
             rewrite(child, child == allocation->getInitializer() ? Use::Store : Use::Inspect);
-    } else if (auto *argument = dyn_cast<CXXDefaultArgExpr>(statement)) {
-        rewriteShared(argument->getExpr());
-    } else if (auto *member = dyn_cast<CXXDefaultInitExpr>(statement)) {
-        rewriteShared(member->getExpr());
+    } else if (auto *inherited = dyn_cast<CXXInheritedCtorInitExpr>(statement)) {
+        lendConstructedObject(inherited->getConstructor(), inherited->getLocation());
+    } else if (CallExpr *tail = requiredTailCall(statement)) {
+        // Nothing may come between it and the return.
+        rewriteCall(tail);
+    } else if (isa<CXXThrowExpr>(statement)) {
+        rewriteChildren(statement, Use::StoreChecked);
     } else if (auto *opaque = dyn_cast<OpaqueValueExpr>(statement)) {
         if (opaque->getSourceExpr() && !build.made(opaque->getSourceExpr()))
             rewriteInside(opaque->getSourceExpr(), Use::Other);
@@ -140,33 +171,58 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
     } else if (auto *block = dyn_cast<BlockExpr>(statement)) {
         annotateParameters(block->getBlockDecl()->parameters(), false);
         rewriteInside(block->getBody(), Use::Other);
+    } else if (isa<Expr>(statement)) {
+        rewriteChildren(statement, Use::Other);
     } else {
-        markPieceCopies(statement);
-        for (Stmt *&child : statement->children())
-            rewrite(child, isSoleDeclaration(child, statement) ? Use::SoleDeclaration : Use::Other);
+        rewriteStatementChildren(statement, use);
     }
 }
 
-// A default argument or member initialiser cannot be replaced, so its own value is marked where it is used.
-void Rewriter::rewriteShared(Expr *expression) {
-    if (passesValueThrough(expression))
-        rewriteChildren(expression, Use::Other);
-    else if (!isLeftAlone(expression))
-        rewriteInside(expression, Use::Other);
+// Every use shares the declaration's expression, so it is marked once, and each use gets a wrapper around the result.
+Expr *Rewriter::rewrittenDefault(Expr *wrapper) {
+    auto *argument = dyn_cast<CXXDefaultArgExpr>(wrapper);
+    auto *member = dyn_cast<CXXDefaultInitExpr>(wrapper);
+    Expr *shared = argument ? argument->getExpr() : member->getExpr();
+    if (!rewrittenDefaults.contains(shared)) {
+        Expr *marked = rewritten(shared, argument ? Use::Send : Use::Store);
+        rewrittenDefaults[shared] = rewrittenDefaults[marked] = marked;
+    }
+    Expr *marked = rewrittenDefaults[shared];
+    if (marked == shared)
+        return wrapper;
+    if (argument)
+        return CXXDefaultArgExpr::Create(context, argument->getUsedLocation(), argument->getParam(), marked,
+                                         argument->getUsedContext());
+    return CXXDefaultInitExpr::Create(context, member->getUsedLocation(), member->getField(), member->getUsedContext(),
+                                      marked);
+}
+
+// A statement discards the values of its children, except the last one of a statement expression.
+void Rewriter::rewriteStatementChildren(Stmt *statement, Use use) {
+    markPieceCopies(statement);
+    const auto *block = dyn_cast<CompoundStmt>(statement);
+    for (Stmt *&child : statement->children()) {
+        if (isSoleDeclaration(child, statement))
+            rewrite(child, Use::SoleDeclaration);
+        else
+            rewrite(child, block && use == Use::Other && child == block->body_back() ? Use::Other : Use::Inspect);
+    }
 }
 
 void Rewriter::rewriteBinary(BinaryOperator *operation, Use use) {
     auto left = operation->child_begin();
     auto right = std::next(left);
     if (operation->getOpcode() == BO_Assign) {
+        bool isChecked = operation->getType()->isRecordType() &&
+                         (use != Use::Inspect || !places.reasonToRelaxRead(operation->getLHS()).empty());
         rewrite(*left);
-        rewrite(*right, Use::Store);
+        rewrite(*right, isChecked ? Use::StoreChecked : Use::Store);
     } else if (operation->isCompoundAssignmentOp()) {
         rewriteChildren(operation, Use::Other);
         if (isFunctionPointer(operation->getType()))
             *left = relaxedObject(operation->getLHS(), reason::fromData);
     } else if (operation->isCommaOp()) {
-        markPieceCopies(operation);
+
         rewrite(*left, Use::Inspect);
         rewrite(*right, inherited(use));
     } else if (operation->isComparisonOp() || !operation->getType()->isPointerType()) {
@@ -189,7 +245,12 @@ void Rewriter::rewriteReturn(ReturnStmt *statement) {
     const VarDecl *variable = statement->getNRVOCandidate();
     if (variable && !variable->isNRVOVariable())
         statement->setNRVOCandidate(nullptr);
-    rewriteChildren(statement, Use::Send);
+    const Expr *value = statement->getRetValue();
+    // A result in memory keeps its records. A caller in C does not look at them, so C checks it as well.
+    if (value && value->isPRValue() && types.isReturnedInMemory(value->getType()))
+        rewriteChildren(statement, types.isBuiltInPlace(value->getType()) ? Use::Store : Use::StoreChecked);
+    else
+        rewriteChildren(statement, Use::Send);
 }
 
 void Rewriter::rewriteAssembly(GCCAsmStmt *statement) {

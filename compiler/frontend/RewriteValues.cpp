@@ -17,9 +17,32 @@ bool isTrivialCopy(const Expr *value) {
            construction->getConstructor()->isTrivial();
 }
 
-// The value comes from registers or the stack, with no records.
+// The value was checked on its way here, and comes with no records.
 bool arrivesAsBytes(const Expr *value) {
-    return isa<CallExpr, VAArgExpr, ConstantExpr, AtomicExpr>(value);
+    const auto *operation = dyn_cast<BinaryOperator>(value);
+    return isa<CallExpr, VAArgExpr, ConstantExpr, AtomicExpr, MemberExpr>(value) ||
+           (operation && operation->getOpcode() == BO_Assign);
+}
+
+// A reference to a function is bound and read with no expression to mark. Parameters and locals stay in the frame.
+bool isStoredReference(const Expr *function) {
+    function = function->IgnoreParens();
+    if (const auto *member = dyn_cast<MemberExpr>(function))
+        return member->getMemberDecl()->getType()->isReferenceType();
+    const auto *name = dyn_cast<DeclRefExpr>(function);
+    const auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+    return variable && (variable->hasGlobalStorage() || name->refersToEnclosingVariableOrCapture());
+}
+
+// &((union any *)object)->kind converts a pointer, and says nothing about how the object is stored.
+bool isConversionThroughUnion(const Expr *object) {
+    const auto *member = dyn_cast<MemberExpr>(object->IgnoreParens());
+    if (!member || !object->getType()->isRecordType())
+        return false;
+    if (!member->isArrow())
+        return isConversionThroughUnion(member->getBase());
+    return member->getBase()->getType()->getPointeeType()->isUnionType() &&
+           isa<ExplicitCastExpr>(member->getBase()->IgnoreParens());
 }
 
 bool isSyncBuiltin(const Expr *value) {
@@ -39,8 +62,12 @@ StringRef Rewriter::reasonToRelaxValue(const Expr *value) {
     if (!value->isPRValue() || type.isNull())
         return {};
     if (const auto *address = dyn_cast<UnaryOperator>(value); address && address->getOpcode() == UO_AddrOf)
-        return layoutBehind(value).callable().empty() ? "" : places.reasonFromStorage(address->getSubExpr());
+        return layoutBehind(value).callable().empty() || isConversionThroughUnion(address->getSubExpr())
+                   ? ""
+                   : places.reasonFromStorage(address->getSubExpr());
     const auto *conversion = dyn_cast<CastExpr>(value);
+    if (conversion && conversion->getCastKind() == CK_FunctionToPointerDecay)
+        return isStoredReference(conversion->getSubExpr()) ? reason::reference : "";
     if (conversion && conversion->getCastKind() == CK_ArrayToPointerDecay)
         return layoutBehind(value).callable().empty() ? "" : places.reasonFromStorage(conversion->getSubExpr());
     if (!isFunctionPointer(type) && !isMemberFunctionPointer(type) && !type->isRecordType())
@@ -59,6 +86,9 @@ StringRef Rewriter::reasonToRelaxValue(const Expr *value) {
         return reason::atomic;
     case CK_BitCast:
     case CK_IntegralToPointer:
+        if (conversion->getSubExpr()->isEvaluatable(context))
+            return {};
+        [[fallthrough]];
     case CK_LValueToRValueBitCast:
         return isFunctionPointer(conversion->getSubExpr()->getType()) && isFunctionPointer(type) &&
                        conversion->getCastKind() == CK_BitCast
@@ -75,8 +105,13 @@ Expr *Rewriter::markValue(Expr *expression, Use use, StringRef relaxation) {
         return expression;
     if (const auto *call = dyn_cast<CallExpr>(expression); call && mayBeForeign(call) && !isFunctionPointer(type))
         expression = lent(expression, Mark::LendResult);
+    // In C this holds an array that is a member of a value.
+    if (isa<MaterializeTemporaryExpr>(expression) && !context.getLangOpts().CPlusPlus && !types.layoutOf(type).empty())
+        return build.aroundObject(expression, {Mark::Receive, types.layoutOf(type)});
     if (!expression->isPRValue())
         return markThreadLocal(expression);
+    if (use == Use::StoreChecked && !type->isRecordType())
+        use = Use::Store;
     if (isFunctionPointer(type))
         return markFunctionPointer(expression, use, relaxation);
     if (isMemberFunctionPointer(type))
@@ -97,9 +132,7 @@ Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) 
     if (name && name->getDecl()->hasAttr<AsmLabelAttr>() &&
         cast<VarDecl>(name->getDecl())->getStorageClass() == SC_Register)
         load = nullptr;
-    // A default argument may itself be a load.
-    bool mayBeLoad = load || isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(value);
-    if (mayBeLoad || !relaxation.empty())
+    if (load || !relaxation.empty())
         value = build.aroundValue(
             value, markerAt(use == Use::Call ? Mark::LoadForCall : Mark::LoadForPass, value, {}, relaxation));
     return use == Use::Store ? build.aroundValue(value, {Mark::Store}) : value;
@@ -123,11 +156,18 @@ Expr *Rewriter::markSource(Expr *object, Mark mark, StringRef relaxation) {
     return build.aroundObject(object, markerAt(mark, object, layout, relaxation));
 }
 
+Expr *Rewriter::copyOfTrusted(Expr *object) {
+    return markSource(build.aroundObject(object, {Mark::Receive, types.layoutOf(object->getType())}), Mark::CopySource,
+                      {});
+}
+
 Expr *Rewriter::markAggregate(Expr *value, Use use, StringRef relaxation) {
     Layout layout = types.layoutOf(value->getType());
     if (layout.empty())
         return value;
     bool asBytes = SlotTypes::travelsAsBytes(value->getType());
+    if (use == Use::StoreChecked && asBytes && !layout.verifiable().empty())
+        return build.valueOf(copyOfTrusted(build.inTemporary(markAggregate(value, Use::Send, relaxation))));
     bool sending = use == Use::Send && asBytes;
     Mark copy = sending ? Mark::Send : Mark::CopySource;
 
@@ -135,7 +175,8 @@ Expr *Rewriter::markAggregate(Expr *value, Use use, StringRef relaxation) {
         load->setSubExpr(markSource(load->getSubExpr(), copy, relaxation));
         return value;
     }
-    if (auto *construction = dyn_cast<CXXConstructExpr>(value); isTrivialCopy(value) && !construction->isElidable()) {
+    if (auto *construction = dyn_cast<CXXConstructExpr>(value);
+        isTrivialCopy(value) && !(construction->isElidable() && context.getLangOpts().ElideConstructors)) {
         construction->setArg(0, markSource(construction->getArg(0), copy, relaxation));
         return value;
     }
@@ -144,16 +185,11 @@ Expr *Rewriter::markAggregate(Expr *value, Use use, StringRef relaxation) {
 
     if (!relaxation.empty())
         return build.valueOf(markSource(build.inTemporary(value), copy, relaxation));
-    if (arrivesAsBytes(value)) {
-        if (sending)
+    if (arrivesAsBytes(value) && !(isa<CallExpr>(value) && types.isBuiltInPlace(value->getType()))) {
+        if (sending || use == Use::Inspect)
             return value;
-        return build.valueOf(
-            markSource(build.aroundObject(build.inTemporary(value), {Mark::Receive, layout}), copy, {}));
+        return build.valueOf(copyOfTrusted(build.inTemporary(value)));
     }
-    // Clang copies the result of an assignment or a statement expression with no load to mark.
-    const auto *operation = dyn_cast<BinaryOperator>(value);
-    if (operation && operation->getOpcode() == BO_Assign && use != Use::Other && use != Use::Inspect)
-        return build.valueOf(markSource(build.inTemporary(value), copy, reason::captured));
     return sending ? build.valueOf(markSource(build.inTemporary(value), copy, {})) : value;
 }
 

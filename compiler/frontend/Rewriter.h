@@ -12,10 +12,11 @@ namespace bailey {
 // What the surrounding code does with a value.
 enum class Use : uint8_t {
     Other,
-    Call,    // calls it
-    Store,   // puts it in an object of its own type
-    Send,    // passes or returns it
-    Inspect, // a pointer that is compared, subtracted or only read through
+    Call,         // calls it
+    Store,        // puts it in an object of its own type
+    StoreChecked, // the same, where no later read would notice a damaged slot
+    Send,         // passes or returns it
+    Inspect,      // discards or compares it, or only reads through it
     Dereference,
     SoleDeclaration, // of a condition, a range or a coroutine, where Clang expects exactly one variable
 };
@@ -42,7 +43,8 @@ private:
     clang::Expr *rewritten(clang::Expr *expression, Use use);
     void rewriteInside(clang::Stmt *statement, Use use);
     void rewriteChildren(clang::Stmt *statement, Use use);
-    void rewriteShared(clang::Expr *expression);
+    clang::Expr *rewrittenDefault(clang::Expr *wrapper);
+    void rewriteStatementChildren(clang::Stmt *statement, Use use);
     void rewriteBinary(clang::BinaryOperator *operation, Use use);
     void rewriteUnary(clang::UnaryOperator *operation, Use use);
     void rewriteReturn(clang::ReturnStmt *statement);
@@ -54,6 +56,7 @@ private:
     clang::Expr *markMemberPointer(clang::Expr *value, Use use, llvm::StringRef relaxation);
     clang::Expr *markAggregate(clang::Expr *value, Use use, llvm::StringRef relaxation);
     clang::Expr *markSource(clang::Expr *object, Mark mark, llvm::StringRef relaxation);
+    clang::Expr *copyOfTrusted(clang::Expr *object);
     clang::Expr *markThreadLocal(clang::Expr *object);
     clang::Expr *relaxedObject(clang::Expr *object, llvm::StringRef relaxation);
     llvm::StringRef reasonToRelaxValue(const clang::Expr *value);
@@ -71,7 +74,8 @@ private:
     void rewriteAtomic(clang::Stmt *operation);
     clang::Expr *rewrittenArgument(clang::Expr *argument, bool lend);
     clang::Expr *lent(clang::Expr *argument, Mark mark);
-    void lendConstructedObject(const clang::FunctionDecl *callee, clang::QualType type, clang::SourceLocation location);
+    void lendMadeObject(Mark mark, clang::QualType type, std::string symbol, clang::SourceLocation location);
+    void lendConstructedObject(const clang::CXXConstructorDecl *constructor, clang::SourceLocation location);
     static bool mayBeForeign(const clang::CallExpr *call);
 
     // RewriteLibraryCalls.cpp
@@ -91,6 +95,7 @@ private:
     MarkerBuilder build;
     // Initialiser lists, default arguments and templates share nodes, which must be rewritten only once.
     llvm::DenseSet<const void *> visited;
+    llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;
     // Markers for the start of the current function.
     llvm::SmallVector<clang::Stmt *> prologue;
 };

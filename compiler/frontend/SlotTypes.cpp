@@ -102,6 +102,14 @@ bool SlotTypes::travelsAsBytes(QualType type) {
     return !cxx || (cxx->canPassInRegisters() && cxx->hasTrivialDestructor());
 }
 
+bool SlotTypes::isReturnedInMemory(QualType type) const {
+    const RecordDecl *record = type->getAsRecordDecl();
+    if (!record || !record->getDefinition())
+        return false;
+    bool hasIdentity = isa<CXXRecordDecl>(record) && !record->getDefinition()->canPassInRegisters();
+    return hasIdentity || static_cast<uint64_t>(context.getTypeSizeInChars(type).getQuantity()) > 2 * wordBytes;
+}
+
 Layout SlotTypes::layoutOf(QualType type) {
     if (type.isNull() || type.hasAddressSpace())
         return {};
@@ -190,10 +198,10 @@ Layout SlotTypes::unionLayout(const RecordDecl *record) {
             continue;
         if (!withData)
             return member;
-        if (byReference || !isFunctionPointer(field->getType()))
-            carried = std::max(carried, member.size);
-        if (byReference)
-            hidden.add(asHidden(member), 0);
+        if (!byReference && isFunctionPointer(field->getType()))
+            continue;
+        carried = std::max(carried, member.size);
+        hidden.add(asHidden(member), 0);
     }
     // Members overlap, and small storage is better described word by word.
     if (!hidden.empty() && carried <= largestInlineStorage && hidden.slotCount() >= carried / wordBytes)

@@ -35,6 +35,11 @@ public:
     bool isIgnored(const clang::FieldDecl *field) const;
     // Whether an object of this type crosses calls as bare bytes, which no record can follow.
     static bool travelsAsBytes(clang::QualType type);
+    bool isReturnedInMemory(clang::QualType type) const;
+    // Whether a function builds such a result in its caller's object. C++ programs can tell, and rely on it.
+    bool isBuiltInPlace(clang::QualType type) const {
+        return context.getLangOpts().CPlusPlus && isReturnedInMemory(type);
+    }
 
 private:
     const Layout &completeLayout(const clang::RecordDecl *record);

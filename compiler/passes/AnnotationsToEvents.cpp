@@ -46,7 +46,7 @@ void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEv
 }
 
 // The list would keep every annotated variable alive, so ours move into metadata.
-void replaceGlobalAnnotations(Module &module) {
+void replaceGlobalAnnotations(Module &module, std::vector<Marker> &constructions) {
     GlobalVariable *list = module.getGlobalVariable("llvm.global.annotations");
     auto *entries = list ? dyn_cast<ConstantArray>(list->getInitializer()) : nullptr;
     if (!entries)
@@ -61,7 +61,10 @@ void replaceGlobalAnnotations(Module &module) {
         if (!marker) {
             others.push_back(entry);
         } else if (variable) {
-            variable->setMetadata(layoutNote, MDNode::get(context, MDString::get(context, marker->encode())));
+            if (marker->mark != Mark::Global)
+                constructions.push_back(*marker);
+            else
+                variable->setMetadata(layoutNote, MDNode::get(context, MDString::get(context, marker->encode())));
             annotated.push_back(variable);
         }
     }
@@ -78,8 +81,8 @@ void replaceGlobalAnnotations(Module &module) {
 
 } // namespace
 
-void annotationsToEvents(Module &module, Descriptions &descriptions) {
-    replaceGlobalAnnotations(module);
+void annotationsToEvents(Module &module, Descriptions &descriptions, std::vector<Marker> &constructions) {
+    replaceGlobalAnnotations(module, constructions);
     SmallVector<CallInst *> annotations;
     for (Function &function : module)
         if (function.getIntrinsicID() == Intrinsic::var_annotation)

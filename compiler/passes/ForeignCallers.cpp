@@ -11,10 +11,13 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
-// A call in tail position stays there, or deep chains of them would use up the stack.
+// A tail call that may lead back here stays one, or a deep chain of them would use up the stack.
 Instruction *beforeTailCall(Instruction *exit) {
     auto *last = dyn_cast_or_null<CallInst>(exit->getPrevNode());
-    return last && last->isTailCall() && !eventOf(last) && isa<ReturnInst>(exit) ? last : exit;
+    if (!last || !last->isTailCall() || !isa<ReturnInst>(exit))
+        return exit;
+    const Function *callee = last->getCalledFunction();
+    return !callee || (!callee->isDeclaration() && !callee->doesNotRecurse()) ? last : exit;
 }
 
 bool mayUseRecords(Function &function) {

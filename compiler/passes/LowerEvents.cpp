@@ -137,6 +137,8 @@ void lower(CallInst *call, Event event) {
         FastPath path(call);
         emitFastPath(path, call, event);
         path.otherwise();
+        if (event == Event::Carry && !constantSize(call))
+            path.unless(path.CreateICmpULT(call->getArgOperand(2), path.getInt64(wordBytes)));
         // An unset callback is common, and not worth a call.
         if (event == Event::CheckPass || event == Event::EntryPass || event == Event::CheckMember)
             path.unless(path.CreateIsNull(result));

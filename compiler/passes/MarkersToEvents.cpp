@@ -54,8 +54,8 @@ CallBase *callReceiving(Value *value) {
 
 class MarkerReplacer {
 public:
-    MarkerReplacer(Module &module, Descriptions &descriptions)
-        : module(module), descriptions(descriptions), objects(descriptions) {}
+    MarkerReplacer(Module &module, Descriptions &descriptions, std::vector<Marker> &constructions)
+        : module(module), descriptions(descriptions), objects(descriptions), constructions(constructions) {}
 
     void noteIfSent(const CallInst *call) {
         if (std::optional<Marker> marker = markerOf(call); marker && marker->mark == Mark::MessageOut)
@@ -113,14 +113,15 @@ private:
         }
         case Mark::Lend:
             if (CallBase *receiver = callReceiving(call))
-                lend(receiver, *receiver, operand, marker);
+                lend(receiver, *receiver, operand, marker, descriptions);
             break;
         case Mark::LendResult:
-            if (auto *producer = dyn_cast<CallBase>(operand); producer && !producer->isMustTailCall())
-                lend(call, *producer, operand, marker);
+            if (auto *producer = dyn_cast<CallBase>(operand))
+                lend(call, *producer, operand, marker, descriptions);
             break;
-        case Mark::LendFirstArgument:
-            lendAfterCalls(function, marker);
+        case Mark::LendConstructed:
+        case Mark::LendReturned:
+            constructions.push_back(marker);
             break;
         case Mark::BytesSource:
         case Mark::BytesSourceFirst:
@@ -209,26 +210,6 @@ private:
             emitBefore(store, event, {store->getPointerOperand(), load->getPointerOperand(), size});
     }
 
-    void lend(Instruction *before, CallBase &call, Value *object, const Marker &marker) {
-        auto *callee = dyn_cast<Function>(call.getCalledOperand());
-        if (call.isInlineAsm() || (callee && !callee->isDeclaration()))
-            return;
-        emitBefore(before, Event::Lend, {call.getCalledOperand(), object, descriptions.of(marker.layout)});
-        noteRelaxed(module, marker.site, "foreign-call", callee ? callee->getName() : "");
-    }
-
-    void lendAfterCalls(Function &function, const Marker &marker) {
-        Function *callee = module.getFunction(marker.symbol);
-        if (!callee)
-            return;
-        for (User *user : to_vector(callee->users())) {
-            auto *call = dyn_cast<CallBase>(user);
-            if (call && call->getFunction() == &function && call->getCalledOperand() == callee &&
-                !call->isMustTailCall() && lentAfter.insert(call).second)
-                lend(afterCall(*call), *call, call->getArgOperand(0), marker);
-        }
-    }
-
     // What is left of the array that `destination` points into, if the front end knew the array.
     static Value *limitedSize(IRBuilderBase &builder, Value *destination, Value *size) {
         Value *array = destination;
@@ -306,14 +287,14 @@ private:
     Descriptions &descriptions;
     ObjectEvents objects;
     StringSet<> sentTypes;
-    SmallPtrSet<const CallBase *, 8> lentAfter;
+    std::vector<Marker> &constructions;
     DenseMap<const Value *, GlobalVariable *> threadLocalFlags;
 };
 
 } // namespace
 
-void markersToEvents(Module &module, Descriptions &descriptions) {
-    MarkerReplacer replacer(module, descriptions);
+void markersToEvents(Module &module, Descriptions &descriptions, std::vector<Marker> &constructions) {
+    MarkerReplacer replacer(module, descriptions, constructions);
     SmallVector<Function *> markerFunctions;
     SetVector<GlobalVariable *> texts;
     SmallPtrSet<Function *, 32> marked;

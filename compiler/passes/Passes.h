@@ -9,8 +9,13 @@
 namespace bailey {
 
 // First, on the IR as Clang wrote it.
-void markersToEvents(llvm::Module &module, Descriptions &descriptions);
-void annotationsToEvents(llvm::Module &module, Descriptions &descriptions);
+// The first two add to `constructions` the markers that are for the third.
+void markersToEvents(llvm::Module &module, Descriptions &descriptions, std::vector<Marker> &constructions);
+void annotationsToEvents(llvm::Module &module, Descriptions &descriptions, std::vector<Marker> &constructions);
+void lendConstructedObjects(llvm::Module &module, llvm::ArrayRef<Marker> markers, Descriptions &descriptions);
+bool mayBeForeign(const llvm::CallBase &call);
+void lend(llvm::Instruction *before, llvm::CallBase &call, llvm::Value *object, const Marker &marker,
+          Descriptions &descriptions);
 void addUnmarkedEvents(llvm::Function &function, Descriptions &descriptions);
 void wrapLibcAddresses(llvm::Module &module, Descriptions &descriptions);
 

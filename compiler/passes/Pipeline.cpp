@@ -42,8 +42,10 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, markedFlag, 1);
         Descriptions descriptions(module);
-        markersToEvents(module, descriptions);
-        annotationsToEvents(module, descriptions);
+        std::vector<Marker> constructions;
+        markersToEvents(module, descriptions, constructions);
+        annotationsToEvents(module, descriptions, constructions);
+        lendConstructedObjects(module, constructions, descriptions);
         wrapLibcAddresses(module, descriptions);
         for (Function &function : module) {
             if (hasBody(function)) {

@@ -49,6 +49,12 @@ void collectCodePointers(const Constant &constant, uint64_t offset, const DataLa
     if (!isa<ConstantAggregate>(constant))
         return;
     auto *structure = dyn_cast<StructType>(constant.getType());
+    // A pointer to a member function, which for a virtual one holds only numbers.
+    Type *word = Type::getInt64Ty(constant.getContext());
+    if (structure && structure == StructType::get(word, word)) {
+        found.append({offset, offset + wordBytes});
+        return;
+    }
     for (unsigned index = 0; index < constant.getNumOperands(); index++) {
         const auto *element = cast<Constant>(constant.getOperand(index));
         uint64_t inside = structure ? layout.getStructLayout(structure)->getElementOffset(index).getFixedValue()

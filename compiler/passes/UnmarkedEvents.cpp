@@ -48,28 +48,42 @@ void checkDynamicCast(CallBase &call, Descriptions &descriptions) {
     call.setArgOperand(0, builder.CreateGEP(builder.getInt8Ty(), object, zero));
 }
 
+void defineCodePointers(IRBuilderBase &builder, Value *object, Constant *contents) {
+    const DataLayout &layout = builder.GetInsertBlock()->getModule()->getDataLayout();
+    for (uint64_t offset : codePointersIn(*contents, layout))
+        if (Constant *value = ConstantFoldLoadFromConst(contents, builder.getPtrTy(), APInt(64, offset), layout))
+            emitEvent(builder, Event::Define, {offsetBy(builder, object, offset), value});
+}
+
 // Clang folds some initialisers, markers and all, into a constant that it copies.
 void defineFromConstant(MemCpyInst &copy) {
     auto *constant = dyn_cast<GlobalVariable>(copy.getRawSource());
     if (!constant || !constant->isConstant() || !constant->hasPrivateLinkage() || copy.getDestAddressSpace() != 0)
         return;
-    const DataLayout &layout = copy.getModule()->getDataLayout();
-    SmallVector<uint64_t> offsets = codePointersIn(*constant->getInitializer(), layout);
     IRBuilder<> builder(&copy);
-    if (offsets.size() > mostDefinitionsInline) {
+    if (codePointersIn(*constant->getInitializer(), copy.getModule()->getDataLayout()).size() <= mostDefinitionsInline)
+        defineCodePointers(builder, copy.getRawDest(), constant->getInitializer());
+    else
         emitEvent(builder, Event::Carry,
                   {copy.getRawDest(), constant, builder.CreateZExt(copy.getLength(), builder.getInt64Ty())});
-        return;
-    }
-    for (uint64_t offset : offsets)
-        if (Constant *value =
-                ConstantFoldLoadFromConst(constant->getInitializer(), builder.getPtrTy(), APInt(64, offset), layout))
-            emitEvent(builder, Event::Define, {offsetBy(builder, copy.getRawDest(), offset), value});
 }
 
 // Loaders fill tables of functions through whatever pointer is at hand.
 bool storesLookedUpSymbol(const StoreInst &store) {
     return calls(store.getValueOperand(), "dlsym") || calls(store.getValueOperand(), "dlvsym");
+}
+
+void defineStored(StoreInst &store) {
+    IRBuilder<> builder(&store);
+    Value *value = store.getValueOperand();
+    if (value->getType()->isPointerTy() && (accessesVtablePointer(store) || storesLookedUpSymbol(store))) {
+        emitEvent(builder, Event::Define, {store.getPointerOperand(), value});
+        return;
+    }
+    // The result of a consteval call is stored as a constant, whose vtable pointers have no tag.
+    auto *constant = dyn_cast<Constant>(value);
+    if (constant && (isa<GEPOperator>(constant) || isa<ConstantAggregate>(constant)))
+        defineCodePointers(builder, store.getPointerOperand(), constant);
 }
 
 } // namespace
@@ -82,11 +96,8 @@ void addUnmarkedEvents(Function &function, Descriptions &descriptions) {
             Value *checked = checkVtable(load, descriptions);
             load->replaceUsesWithIf(checked, [&](Use &use) { return use.getUser() != checked; });
         } else if (auto *store = dyn_cast<StoreInst>(&instruction)) {
-            if ((!accessesVtablePointer(*store) && !storesLookedUpSymbol(*store)) ||
-                store->getPointerAddressSpace() != 0 || !store->getValueOperand()->getType()->isPointerTy())
-                continue;
-            IRBuilder<> builder(store);
-            emitEvent(builder, Event::Define, {store->getPointerOperand(), store->getValueOperand()});
+            if (store->getPointerAddressSpace() == 0)
+                defineStored(*store);
         } else if (auto *copy = dyn_cast<MemCpyInst>(&instruction)) {
             defineFromConstant(*copy);
         } else if (calls(&instruction, "__dynamic_cast")) {

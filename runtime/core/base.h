@@ -8,8 +8,10 @@
 #include "abi.h"
 
 #define EXPORT __attribute__((visibility("default")))
-/* Called from the cold side of inline code, which keeps its registers across the call. */
-#define EXPORT_COLD EXPORT __attribute__((preserve_most))
+/* For the rare side of a fast path, which then need not save its registers. */
+#define KEEPS_REGISTERS __attribute__((preserve_most, noinline))
+/* Called from the compiler's inline code. */
+#define EXPORT_COLD EXPORT KEEPS_REGISTERS
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -112,6 +112,6 @@ void hidden_admit_earlier_threads(void) {
     KERNEL_CALL(SYS_mprotect, BAILEY_WINDOW, WINDOW_BYTES, PROT_READ);
 }
 
-void hidden_attach_thread(void) {
+KEEPS_REGISTERS void hidden_attach_thread(void) {
     set_base(*(volatile uintptr_t *)STAND_IN_BASE);
 }

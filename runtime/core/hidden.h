@@ -29,11 +29,15 @@ static inline struct hidden_state HIDDEN *hidden_state(void) {
 
 /* Lets threads that were running before the runtime was loaded find the window. */
 void hidden_admit_earlier_threads(void);
-void hidden_attach_thread(void);
+KEEPS_REGISTERS void hidden_attach_thread(void);
+
+static inline bool hidden_is_attached(void) {
+    return *HIDDEN_AT(volatile uint64_t, HIDDEN_STATE) != 0;
+}
 
 /* Every entry point of the runtime starts with this. */
 static inline void hidden_enter(void) {
-    if (UNLIKELY(!*HIDDEN_AT(volatile uint64_t, HIDDEN_STATE)))
+    if (UNLIKELY(!hidden_is_attached()))
         hidden_attach_thread();
 }
 

@@ -20,7 +20,7 @@ enum standing standing_of(uintptr_t slot, uintptr_t value) {
     /* Null reaches no code, and memset writes it with no event. */
     if (!value || vouches(record, value))
         return STANDING_EXACT;
-    if (record == BAILEY_RECORD_RELAXED)
+    if (record_is_relaxed(record))
         return STANDING_RELAXED;
     bool unset = !record || record == BAILEY_RECORD_NULL;
     if (unset && tag_get(value) == TAG_FOREIGN_ENTRY)
@@ -89,7 +89,8 @@ uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *si
     if (settled)
         return settled;
 
-    struct violation violation = {.site = site, .slot = slot, .expected = record_get(slot), .found = value};
+    struct violation violation = {
+        .site = site, .slot = slot, .expected = record_value(record_get(slot)), .found = value};
     struct module module;
     /* A variable is never freed, so one with no record still has its initial null. */
     if (violation.expected || module_containing(slot, &module)) {

@@ -8,6 +8,7 @@
 
 #define SAVED_REGISTERS (int)(BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES)
 #define RESUME_ADDRESS 7
+_Static_assert(BAILEY_JUMP_BUFFER_BYTES == LINE_BYTES, "the registers are recorded as one line");
 /* rbp, rsp and the resume address are stored scrambled. */
 #define IS_SCRAMBLED(index) ((index) == 1 || (index) >= 6)
 
@@ -19,7 +20,7 @@ static uintptr_t unscramble(uintptr_t word) {
 
 EXPORT void __bailey_jump_buffer_set(uintptr_t buffer) {
     hidden_enter();
-    records_define_bytes(buffer, BAILEY_JUMP_BUFFER_BYTES);
+    records_define_line(buffer);
 }
 
 static bool follows_call(uintptr_t address) {
@@ -51,7 +52,7 @@ void jump_buffer_send(uintptr_t copy, uintptr_t source) {
 
 void jump_buffer_receive(uintptr_t buffer) {
     if (load_word(buffer + (RESUME_ADDRESS * WORD_BYTES)))
-        records_define_bytes(buffer, BAILEY_JUMP_BUFFER_BYTES);
+        records_define_line(buffer);
     else
         records_forget(buffer, BAILEY_JUMP_BUFFER_BYTES);
 }

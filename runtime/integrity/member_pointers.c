@@ -21,7 +21,7 @@ enum standing member_pointer_standing(uintptr_t slot, const struct member_pointe
         return STANDING_EXACT;
     uintptr_t record = record_get(slot);
     bool unset = !record || record == BAILEY_RECORD_NULL;
-    if (record == BAILEY_RECORD_RELAXED || slot_is_open_to_foreign_writes(slot) ||
+    if (record_is_relaxed(record) || slot_is_open_to_foreign_writes(slot) ||
         (unset && (is_foreign_entry(value->function) || host_is_foreign())))
         return STANDING_RELAXED;
     return STANDING_NONE;

@@ -5,9 +5,14 @@
 #include "integrity/layout.h"
 #include "integrity/records.h"
 
-static void carry(uintptr_t destination, uintptr_t source, size_t size) {
-    if (!certainly_no_records(source, size) && records_exist(source, size))
+static KEEPS_REGISTERS void carry_if_live(uintptr_t destination, uintptr_t source, size_t size) {
+    if (records_live(source, size))
         records_copy(destination, source, size);
+}
+
+static inline void carry(uintptr_t destination, uintptr_t source, size_t size) {
+    if (!certainly_no_records(source, size))
+        carry_if_live(destination, source, size);
 }
 
 /* An untyped copy. One whose source holds no records leaves the destination's alone, so an overflow is still reported
@@ -17,10 +22,11 @@ EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t 
     carry(destination, source, size);
 }
 
-/* One step of a loop that copies piece by piece. A record's zero bytes must arrive too. */
+/* Some steps of a loop that copies piece by piece. Too few bytes cannot show whether their record is live. */
 EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
     hidden_enter();
-    if (records_exist(source - (WORD_BYTES - 1), size + (WORD_BYTES - 1)))
+    if (size > 2 * WORD_BYTES ? records_live(source, size)
+                              : records_present(source - (WORD_BYTES - 1), size + (WORD_BYTES - 1)))
         records_copy(destination, source, size);
 }
 
@@ -83,58 +89,4 @@ EXPORT void __bailey_verify_object(uintptr_t copy, uintptr_t source, const struc
         *value = source ? check_function_pointer(source + offset, *value, site, USE_PASS)
                         : check_entry(0, *value, site, USE_PASS);
     }
-}
-
-/* Relaxing a slot must not hide that one function was already swapped for another. */
-static bool is_damaged(uintptr_t slot, uintptr_t record) {
-    if (!record || record == BAILEY_RECORD_NULL)
-        return false;
-    uintptr_t value = load_word(slot);
-    return value != record && is_loaded_code(value) && is_loaded_code(record) && passes_entry_check(record) &&
-           !is_foreign_entry(value);
-}
-
-enum relaxation {
-    RELAX_SOUND,    /* every slot that is not damaged */
-    RELAX_CHANGED,  /* slots that differ from their record */
-    RELAX_RECORDED, /* sound slots that have a record, which a freed object's do not */
-};
-
-static void relax(uintptr_t object, const struct bailey_layout *layout, enum relaxation which) {
-    if (is_sentinel(object) || object > USER_ADDRESS_LIMIT - layout->size)
-        return;
-    FOR_EACH_SLOT(layout, run, offset) {
-        uintptr_t slot = object + offset;
-        uintptr_t record = record_get(slot);
-        if (run->kind == BAILEY_SLOT_VTABLE || record == BAILEY_RECORD_RELAXED || (which == RELAX_RECORDED && !record))
-            continue;
-        if (which == RELAX_CHANGED ? !record || record != load_word(slot) : !is_damaged(slot, record))
-            record_set(slot, BAILEY_RECORD_RELAXED);
-    }
-}
-
-EXPORT_COLD void __bailey_relax(uintptr_t object, const struct bailey_layout *layout) {
-    hidden_enter();
-    relax(object, layout, RELAX_SOUND);
-}
-
-static void relax_if_foreign(uintptr_t code, uintptr_t object, const struct bailey_layout *layout,
-                             enum relaxation which) {
-    hidden_enter();
-    if (!is_hardened_code(code))
-        relax(object, layout, which);
-}
-
-/* A typed pointer goes to a callee, or came back from one. */
-EXPORT_COLD void __bailey_lend(uintptr_t callee, uintptr_t object, const struct bailey_layout *layout) {
-    relax_if_foreign(callee, object, layout, RELAX_SOUND);
-}
-
-/* A typed pointer enters a library's exported function, and later goes back to the caller. */
-EXPORT_COLD void __bailey_borrow(uintptr_t caller, uintptr_t object, const struct bailey_layout *layout) {
-    relax_if_foreign(caller, object, layout, RELAX_CHANGED);
-}
-
-EXPORT_COLD void __bailey_give_back(uintptr_t caller, uintptr_t object, const struct bailey_layout *layout) {
-    relax_if_foreign(caller, object, layout, RELAX_RECORDED);
 }

@@ -69,6 +69,8 @@ typedef union {
     uint8_t bytes[LINE_BYTES];
 } piece;
 
+typedef uint64_t sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
+
 /* Returns whether any byte is nonzero. The range lies in one chunk. */
 static bool read_records(uint8_t *bytes, uintptr_t record, size_t size) {
     uintptr_t any = 0;
@@ -111,14 +113,10 @@ static void write_piece(uintptr_t address, const piece *in, size_t size) {
     }
 }
 
-uintptr_t record_get(uintptr_t slot) {
-    if (UNLIKELY(bytes_to_boundary(slot, CHUNK_BYTES) < WORD_BYTES)) {
-        piece straddling;
-        read_piece(&straddling, slot, WORD_BYTES);
-        return straddling.words[0];
-    }
-    uintptr_t distance = record_distance(slot);
-    return distance ? *HIDDEN_AT(volatile unaligned_word, slot + distance) : 0;
+uintptr_t record_get_straddling(uintptr_t slot) {
+    piece straddling;
+    read_piece(&straddling, slot, WORD_BYTES);
+    return straddling.words[0];
 }
 
 void record_set(uintptr_t slot, uintptr_t record) {
@@ -132,8 +130,16 @@ void record_set(uintptr_t slot, uintptr_t record) {
     *HIDDEN_AT(unaligned_word, place) = record;
 }
 
-void records_define_bytes(uintptr_t start, size_t size) {
-    write_piece(start, (const piece *)start, size);
+void records_define_line(uintptr_t start) {
+    if (UNLIKELY(bytes_to_boundary(start, CHUNK_BYTES) < LINE_BYTES)) {
+        write_piece(start, (const piece *)start, LINE_BYTES);
+        return;
+    }
+    uintptr_t record = writable_record(start);
+    mark_line(record);
+    mark_line(record + LINE_BYTES - 1);
+    for (size_t done = 0; done < LINE_BYTES; done += sizeof(sixteen_bytes))
+        *HIDDEN_AT(sixteen_bytes, record + done) = *(const sixteen_bytes *)(start + done);
 }
 
 void record_set_unmarked(uintptr_t slot, uintptr_t record) {
@@ -151,7 +157,7 @@ void tag_set(uintptr_t address, enum address_tag tag) {
 }
 
 /* The first address from `start` on whose line is marked, or one at or past `end`. */
-static uintptr_t next_marked(uintptr_t start, uintptr_t end) {
+static inline __attribute__((always_inline)) uintptr_t next_marked(uintptr_t start, uintptr_t end) {
     while (start < end) {
         uintptr_t stop = smaller(end, start + bytes_to_boundary(start, CHUNK_BYTES));
         uintptr_t distance = record_distance(start);
@@ -177,13 +183,27 @@ bool records_present(uintptr_t start, size_t size) {
     return next_marked(start, end) < end;
 }
 
-bool records_exist(uintptr_t start, size_t size) {
+static bool byte_agrees(uintptr_t record, uintptr_t memory, unsigned bit) {
+    uint8_t recorded = (uint8_t)(record >> (bit & ~7U));
+    return recorded == (uint8_t)(memory >> (bit & ~7U)) || recorded == (uint8_t)BAILEY_RECORD_RELAXED;
+}
+
+/* A misaligned slot has only one of its ends in an aligned word, so each end of the record is tried alone. */
+static bool word_is_live(uintptr_t record, uintptr_t memory) {
+    return byte_agrees(record, memory, __builtin_ctzl(record)) ||
+           byte_agrees(record, memory, 63 - __builtin_clzl(record));
+}
+
+bool records_live(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
-    for (size_t step = 0; (start = next_marked(start + step, end)) < end;) {
-        piece line;
-        step = smaller(end - start, bytes_to_boundary(start, LINE_BYTES));
-        if (read_records(line.bytes, start + record_distance(start), step))
-            return true;
+    for (uintptr_t stop = start; (start = next_marked(stop, end)) < end;) {
+        stop = smaller(end, align_up(start + 1, LINE_BYTES));
+        uintptr_t distance = record_distance(start);
+        for (uintptr_t word = align_down(start, WORD_BYTES); word < stop; word += WORD_BYTES) {
+            uintptr_t record = *HIDDEN_AT(uintptr_t, word + distance);
+            if (record && word_is_live(record, load_word(word)))
+                return true;
+        }
     }
     return false;
 }
@@ -200,19 +220,32 @@ void records_release(uintptr_t start, uintptr_t end) {
     }
 }
 
+static inline void zero_records(uintptr_t record, size_t size) {
+    if (size < sizeof(sixteen_bytes)) {
+        write_records(record, no_records.bytes, size);
+        return;
+    }
+    /* The stores may overlap, which saves a loop. */
+    size_t inner = size > 2 * sizeof(sixteen_bytes) ? sizeof(sixteen_bytes) : 0;
+    size_t last = size - sizeof(sixteen_bytes);
+    *HIDDEN_AT(sixteen_bytes, record) = *HIDDEN_AT(sixteen_bytes, record + inner) = (sixteen_bytes){0};
+    *HIDDEN_AT(sixteen_bytes, record + last - inner) = *HIDDEN_AT(sixteen_bytes, record + last) = (sixteen_bytes){0};
+}
+
 void records_forget(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
-    start = next_marked(start, end);
-    if (start < end && end - start >= RELEASE_THRESHOLD)
+    if (UNLIKELY(size >= RELEASE_THRESHOLD) && records_present(start, size))
         records_release(start, end);
-    while (start < end) {
-        uintptr_t record = start + record_distance(start);
-        size_t step = smaller(end - start, bytes_to_boundary(start, LINE_BYTES));
-        write_records(record, no_records.bytes, step);
-        /* A line that is only partly ours may hold another thread's records, so its mark stays. */
-        if (step == LINE_BYTES)
-            *mark_of(record) = 0;
-        start = next_marked(start + step, end);
+    while ((start = next_marked(start, end)) < end) {
+        uintptr_t distance = record_distance(start);
+        do {
+            size_t step = smaller(end - start, bytes_to_boundary(start, LINE_BYTES));
+            zero_records(start + distance, step);
+            /* A line that is only partly ours may hold another thread's records, so its mark stays. */
+            if (step == LINE_BYTES)
+                *mark_of(start + distance) = 0;
+            start += step;
+        } while (start < end && start % CHUNK_BYTES && *mark_of(start + distance));
     }
 }
 

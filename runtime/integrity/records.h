@@ -14,16 +14,45 @@ static inline uintptr_t record_distance(uintptr_t address) {
     return HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[address >> BAILEY_CHUNK_SHIFT];
 }
 
-uintptr_t record_get(uintptr_t slot);
+uintptr_t record_get_straddling(uintptr_t slot);
+
+static inline uintptr_t record_get(uintptr_t slot) {
+    if (UNLIKELY(slot % CHUNK_BYTES > CHUNK_BYTES - WORD_BYTES))
+        return record_get_straddling(slot);
+    uintptr_t distance = record_distance(slot);
+    return distance ? *HIDDEN_AT(volatile unaligned_word, slot + distance) : 0;
+}
+
 void record_set(uintptr_t slot, uintptr_t record);
 /* For return addresses, which no copy or free needs to find: leaves the line unmarked. */
 void record_set_unmarked(uintptr_t slot, uintptr_t record);
 
-/* Records what a range of at most a line holds now, zeroes included. */
-void records_define_bytes(uintptr_t start, size_t size);
+/* Records what a line's worth of memory holds now, zeroes included. */
+void records_define_line(uintptr_t start);
 
 static inline void record_define(uintptr_t slot, uintptr_t value) {
     record_set(slot, value ? value : BAILEY_RECORD_NULL);
+}
+
+/* While a foreign caller has an object, the top bits of its records say how it was handed back. */
+enum record_state { RECORD_PLAIN = 0, RECORD_LENT = 0x4000, RECORD_DAMAGED = 0x2000 };
+#define RECORD_STATE_SHIFT 48
+
+static inline unsigned record_state(uintptr_t record) {
+    return record >> RECORD_STATE_SHIFT;
+}
+
+static inline uintptr_t record_in_state(uintptr_t value, enum record_state state) {
+    return value | ((uintptr_t)state << RECORD_STATE_SHIFT);
+}
+
+static inline uintptr_t record_value(uintptr_t record) {
+    bool has_state = record_state(record) == RECORD_LENT || record_state(record) == RECORD_DAMAGED;
+    return has_state ? record % USER_ADDRESS_LIMIT : record;
+}
+
+static inline bool record_is_relaxed(uintptr_t record) {
+    return record == BAILEY_RECORD_RELAXED || record_state(record) == RECORD_LENT;
 }
 
 /* Code and file headers hold no slots, so their bytes in the table remember facts about them. */
@@ -47,8 +76,9 @@ static inline bool certainly_no_records(uintptr_t start, size_t size) {
 
 /* False if no line of the range is marked. */
 bool records_present(uintptr_t start, size_t size);
-/* Slower and exact: a neighbour's records in a shared line do not count. */
-bool records_exist(uintptr_t start, size_t size);
+/* Whether the range holds a record that still describes the memory. Pools leave old records under new data, and if
+ * copies carried those they would spread through every buffer. Reads the memory, and may err towards true. */
+bool records_live(uintptr_t start, size_t size);
 
 void records_forget(uintptr_t start, size_t size);
 /* Forgets the whole pages between two addresses, and frees the memory of their records. */

@@ -11,13 +11,26 @@ static inline bool allocators_known(void) {
     return LIKELY(__atomic_load_n(&next_allocator.release, __ATOMIC_ACQUIRE)) || find_allocators();
 }
 
-static inline void release(const struct allocator *allocator, void *block) {
-    if (block && allocator->block_size) {
-        size_t size = allocator->block_size(block);
-        if (UNLIKELY(!certainly_no_records((uintptr_t)block, size)))
-            records_forget((uintptr_t)block, size);
-    }
+/* glibc's chunk header has been the same for decades, and reading it saves a call on every free. */
+static inline size_t size_of_block(const struct allocator *allocator, void *block) {
+    const size_t is_mapped = 2;
+    if (UNLIKELY(!allocator->is_glibc))
+        return allocator->block_size(block);
+    size_t header = ((const size_t *)block)[-1];
+    return align_down(header, WORD_BYTES) - (header & is_mapped ? 2 * WORD_BYTES : WORD_BYTES);
+}
+
+static __attribute__((noinline)) void forget_and_release(const struct allocator *allocator, void *block) {
+    if (allocator->block_size)
+        records_forget((uintptr_t)block, size_of_block(allocator, block));
     allocator->release(block);
+}
+
+static inline void release(const struct allocator *allocator, void *block) {
+    if (!block || (allocator->is_glibc && certainly_no_records((uintptr_t)block, size_of_block(allocator, block))))
+        allocator->release(block);
+    else
+        forget_and_release(allocator, block);
 }
 
 /* Without the old size, only a record whose value arrived in the new block is known to belong to it. */
@@ -29,7 +42,7 @@ static void *reallocate_blindly(void *(*reallocate)(void *, size_t), void *block
     for (size_t offset = 0; offset + WORD_BYTES <= size; offset++) {
         uintptr_t record = record_get(old + offset);
         uintptr_t slot = (uintptr_t)moved + offset;
-        if (record && (record == load_word(slot) || record == BAILEY_RECORD_RELAXED))
+        if (record && (record == load_word(slot) || record_is_relaxed(record)))
             record_set(slot, record);
     }
     return moved;
@@ -53,8 +66,8 @@ static void *move_block(const struct allocator *allocator, void *block, size_t o
 static void *reallocate(const struct allocator *allocator, void *block, size_t size) {
     if (!allocator->block_size)
         return reallocate_blindly(allocator->reallocate, block, size);
-    size_t old_size = block ? allocator->block_size(block) : 0;
-    if (LIKELY(!records_exist((uintptr_t)block, old_size)))
+    size_t old_size = block ? size_of_block(allocator, block) : 0;
+    if (LIKELY(!block || certainly_no_records((uintptr_t)block, old_size) || !records_live((uintptr_t)block, old_size)))
         return allocator->reallocate(block, size);
     if (!size) {
         records_forget((uintptr_t)block, old_size);
@@ -65,10 +78,18 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
     return move_block(allocator, block, old_size, size);
 }
 
-static void own_free(void *block) {
+static __attribute__((noinline)) void free_after_setting_up(void *block) {
     hidden_enter();
     if (allocators_known())
         release(&next_allocator, block);
+}
+
+/* Every call here is a tail call, so that the usual free saves no registers. */
+static void own_free(void *block) {
+    if (LIKELY(hidden_is_attached() && __atomic_load_n(&next_allocator.release, __ATOMIC_ACQUIRE)))
+        release(&next_allocator, block);
+    else
+        free_after_setting_up(block);
 }
 
 static void *own_realloc(void *block, size_t size) {
@@ -84,16 +105,19 @@ EXPORT __attribute__((alias("own_free"))) void free(void *);
 EXPORT __attribute__((alias("own_realloc"))) void *realloc(void *, size_t);
 #endif
 
-EXPORT void __bailey_free(void *block, void (*named)(void *)) {
-    if (LIKELY(named == own_free)) {
-        own_free(block);
-        return;
-    }
+static __attribute__((noinline)) void free_with_another(void *block, void (*named)(void *)) {
     hidden_enter();
     if (allocators_known() && named == first_allocator.release)
         release(&first_allocator, block);
     else
         named(block);
+}
+
+EXPORT void __bailey_free(void *block, void (*named)(void *)) {
+    if (LIKELY(named == own_free))
+        own_free(block);
+    else
+        free_with_another(block, named);
 }
 
 EXPORT void *__bailey_realloc(void *block, size_t size, void *(*named)(void *, size_t)) {

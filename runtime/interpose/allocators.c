@@ -28,6 +28,9 @@ static void publish(struct allocator *target, struct allocator found) {
     target->allocate = found.allocate;
     target->reallocate = found.reallocate;
     target->block_size = found.block_size;
+    struct module module;
+    target->is_glibc = found.block_size && module_containing((uintptr_t)found.release, &module) &&
+                       is_system_address(&module, (uintptr_t)found.release);
     __atomic_store_n(&target->release, found.release, __ATOMIC_RELEASE);
 }
 
@@ -39,7 +42,7 @@ void *__real_realloc(void *block, size_t size);
 extern __typeof__(malloc_usable_size) malloc_usable_size __attribute__((weak));
 
 bool find_allocators(void) {
-    publish(&next_allocator, (struct allocator){malloc, __real_realloc, __real_free, malloc_usable_size});
+    publish(&next_allocator, (struct allocator){malloc, __real_realloc, __real_free, malloc_usable_size, false});
     return true;
 }
 
@@ -50,7 +53,7 @@ static void *first_definition(const char *name) {
 }
 
 static struct allocator look_up(void *(*find)(const char *)) {
-    return (struct allocator){find("malloc"), find("realloc"), find("free"), find("malloc_usable_size")};
+    return (struct allocator){find("malloc"), find("realloc"), find("free"), find("malloc_usable_size"), false};
 }
 
 bool find_allocators(void) {

@@ -9,6 +9,7 @@ struct allocator {
     void *(*reallocate)(void *, size_t);
     void (*release)(void *);
     size_t (*block_size)(void *); /* NULL if the allocator does not tell */
+    bool is_glibc;
 };
 
 /* The one behind our own free and realloc, and the one that calls reach when ours are not the first definitions. */

@@ -31,26 +31,36 @@ __attribute__((constructor(102))) static void find_next_definitions(void) {
     next_memmove = next_definition("memmove");
 }
 
-static bool is_foreign_caller(uintptr_t caller) {
-    struct module module;
+/* The cache of hardened code also remembers foreign callers, under a key that no hardened block has. */
+#define FOREIGN_KEY(caller) (~((caller) >> BAILEY_CACHE_SHIFT))
 
-    return !is_hardened_code(caller) && !(module_containing(caller, &module) && is_system_address(&module, caller));
+static bool is_foreign_caller(uintptr_t caller) {
+    uintptr_t HIDDEN *cached = cache_entry(BAILEY_HARDENED_CACHE, caller);
+    struct module module;
+    if (*cached == FOREIGN_KEY(caller))
+        return true;
+    if (is_hardened_code(caller) || (module_containing(caller, &module) && is_system_address(&module, caller)))
+        return false;
+    *cached = FOREIGN_KEY(caller);
+    return true;
 }
 
 static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
                                                       copy_function *next, uintptr_t caller) {
     hidden_enter();
-    bool known_hardened = *cache_entry(BAILEY_HARDENED_CACHE, caller) == caller >> BAILEY_CACHE_SHIFT;
-    if (!known_hardened && records_exist((uintptr_t)source, size) && is_foreign_caller(caller))
+    if (is_foreign_caller(caller) && records_live((uintptr_t)source, size))
         records_copy((uintptr_t)destination, (uintptr_t)source, size);
     return next(destination, source, size);
 }
 
 static inline __attribute__((always_inline)) void *copy(void *destination, const void *source, size_t size,
                                                         copy_function *next) {
-    if (size < WORD_BYTES || certainly_no_records((uintptr_t)source, size))
+    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+    uintptr_t cached = *cache_entry(BAILEY_HARDENED_CACHE, caller);
+    if (LIKELY(cached == caller >> BAILEY_CACHE_SHIFT) || size < WORD_BYTES ||
+        (cached == FOREIGN_KEY(caller) && certainly_no_records((uintptr_t)source, size)))
         return next(destination, source, size);
-    return carry_and_copy(destination, source, size, next, (uintptr_t)__builtin_return_address(0));
+    return carry_and_copy(destination, source, size, next, caller);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */

@@ -73,7 +73,7 @@ static void heap_sort(const struct array *array) {
 /* False if the array has no records, and so is left to the function that the program named. */
 static bool sort_with_records(struct array array) {
     hidden_enter();
-    if (array.count < 2 || !records_exist((uintptr_t)array.elements, array.count * array.size))
+    if (array.count < 2 || !records_live((uintptr_t)array.elements, array.count * array.size))
         return false;
     size_t *order = calloc(array.count, sizeof *order);
     if (!order) {
