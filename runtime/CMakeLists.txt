@@ -4,8 +4,8 @@ project(libbailey C ASM)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
 
 # -fno-builtin keeps loops over GS-relative memory from becoming calls to memcpy. The stack protector reads
-# thread-local storage, which a static program lacks when the runtime starts.
-add_compile_options(-O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -fno-stack-protector
+# thread-local storage, which a static program lacks when the runtime starts. Debian 12's Valgrind cannot read DWARF 5.
+add_compile_options(-O2 -gdwarf-4 -fPIC -fno-plt -fvisibility=hidden -fno-builtin -fno-stack-protector
                     "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=runtime"
                     "$<$<COMPILE_LANGUAGE:C>:-std=gnu17;-fexceptions;-Wall;-Wextra;-Werror>")
 add_compile_definitions(_GNU_SOURCE)

@@ -10,8 +10,10 @@
 /* Offsets from the GS base. They start high so that a thread whose base is still zero reads an address that the
  * runtime can map: see core/hidden.c. */
 #define BAILEY_WINDOW 0x70000000
-#define BAILEY_ENTRY_CACHE BAILEY_WINDOW                    /* targets that passed the entry check */
-#define BAILEY_HARDENED_CACHE (BAILEY_WINDOW + 0x8000)      /* blocks of hardened code: address >> shift */
+#define BAILEY_ENTRY_CACHE BAILEY_WINDOW               /* targets that passed the entry check */
+#define BAILEY_HARDENED_CACHE (BAILEY_WINDOW + 0x8000) /* blocks of hardened code: address >> shift */
+#define BAILEY_MEMCPY (BAILEY_WINDOW + 0x10100)        /* libc's function, without the runtime's interposer */
+#define BAILEY_MEMMOVE (BAILEY_WINDOW + 0x10108)
 #define BAILEY_RECORD_DIRECTORY (BAILEY_WINDOW + 0x400000)  /* per chunk: record offset minus address, or 0 */
 #define BAILEY_MIRROR_DIRECTORY (BAILEY_WINDOW + 0x4400000) /* per chunk: mirror address minus address, or 0 */
 #define BAILEY_WINDOW_END (BAILEY_WINDOW + 0x8400000)

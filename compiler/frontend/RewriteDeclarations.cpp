@@ -69,7 +69,7 @@ void Rewriter::markWholeFunction(FunctionDecl *function) {
             build.alone({Mark::IgnoredFunction, {}, places.siteOf(location), reason::ignoreList}, location));
 
     if (const auto *destructor = dyn_cast<CXXDestructorDecl>(function);
-        destructor && destructor->getParent()->isDynamicClass() && !destructor->isTrivial())
+        destructor && !destructor->isTrivial() && !types.vtablePointersOf(destructor->getParent()).empty())
         prologue.push_back(build.alone({Mark::Destructor, types.vtablePointersOf(destructor->getParent())}, location));
 }
 

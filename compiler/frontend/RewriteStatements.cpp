@@ -125,8 +125,7 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
         rewriteUnary(unary, use);
     } else if (auto *member = dyn_cast<MemberExpr>(statement);
                member && !member->isArrow() && member->getBase()->isPRValue()) {
-        // In C a member of a value is a value, with no load to mark.
-        rewriteChildren(statement, Use::Send);
+        rewriteMemberOfValue(member);
     } else if (isa<MemberExpr, ArraySubscriptExpr>(statement)) {
         rewriteChildren(statement, Use::Dereference);
     } else if (auto *call = dyn_cast<CallExpr>(statement)) {
@@ -207,6 +206,15 @@ void Rewriter::rewriteStatementChildren(Stmt *statement, Use use) {
         else
             rewrite(child, block && use == Use::Other && child == block->body_back() ? Use::Other : Use::Inspect);
     }
+}
+
+// In C a member of a value is a value, with no load to mark. An array in it is still indexed in memory.
+void Rewriter::rewriteMemberOfValue(MemberExpr *member) {
+    Expr *whole = rewritten(member->getBase(), Use::Send);
+    Layout layout = types.layoutOf(whole->getType()).recorded();
+    if (member->getType()->isArrayType() && !layout.empty())
+        whole = build.aroundObject(build.inTemporary(whole), {Mark::Receive, layout});
+    member->setBase(whole);
 }
 
 void Rewriter::rewriteBinary(BinaryOperator *operation, Use use) {

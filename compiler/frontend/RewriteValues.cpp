@@ -105,9 +105,7 @@ Expr *Rewriter::markValue(Expr *expression, Use use, StringRef relaxation) {
         return expression;
     if (const auto *call = dyn_cast<CallExpr>(expression); call && mayBeForeign(call) && !isFunctionPointer(type))
         expression = lent(expression, Mark::LendResult);
-    // In C this holds an array that is a member of a value.
-    if (isa<MaterializeTemporaryExpr>(expression) && !context.getLangOpts().CPlusPlus && !types.layoutOf(type).empty())
-        return build.aroundObject(expression, {Mark::Receive, types.layoutOf(type)});
+
     if (!expression->isPRValue())
         return markThreadLocal(expression);
     if (use == Use::StoreChecked && !type->isRecordType())

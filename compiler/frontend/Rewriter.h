@@ -45,6 +45,7 @@ private:
     void rewriteChildren(clang::Stmt *statement, Use use);
     clang::Expr *rewrittenDefault(clang::Expr *wrapper);
     void rewriteStatementChildren(clang::Stmt *statement, Use use);
+    void rewriteMemberOfValue(clang::MemberExpr *member);
     void rewriteBinary(clang::BinaryOperator *operation, Use use);
     void rewriteUnary(clang::UnaryOperator *operation, Use use);
     void rewriteReturn(clang::ReturnStmt *statement);

@@ -218,13 +218,15 @@ Layout SlotTypes::vtablePointersOf(const CXXRecordDecl *record) {
     Layout layout{static_cast<uint64_t>(places.getNonVirtualSize().getQuantity()), {}};
     if (!record->isDynamicClass())
         return layout;
-    layout.add(Layout::single(BAILEY_SLOT_VTABLE, wordBytes), 0);
+    if (!places.getPrimaryBase() || places.isPrimaryBaseVirtual())
+        layout.add(Layout::single(BAILEY_SLOT_VTABLE, wordBytes), 0);
     for (const CXXBaseSpecifier &base : record->bases()) {
         const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
-        if (!base.isVirtual())
-            for (Slot slot : vtablePointersOf(part).slots())
-                if (uint64_t offset = slot.offset + places.getBaseClassOffset(part).getQuantity())
-                    layout.add(Layout::single(BAILEY_SLOT_VTABLE, wordBytes), offset);
+        // A base with a destructor of its own sees to itself, unless that destructor may be foreign.
+        bool seesToItself =
+            !part->hasTrivialDestructor() && part->getDestructor() && part->getDestructor()->isDefined();
+        if (!base.isVirtual() && !seesToItself)
+            layout.add(vtablePointersOf(part), places.getBaseClassOffset(part).getQuantity());
     }
     return layout;
 }

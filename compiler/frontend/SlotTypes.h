@@ -27,7 +27,7 @@ public:
     // Empty for a type with no slots, or of unknown size.
     Layout layoutOf(clang::QualType type);
     Layout fieldLayout(const clang::FieldDecl *field);
-    // The vtable pointers of a class as a base of another.
+    // The vtable pointers whose records the class's destructor must clear.
     Layout vtablePointersOf(const clang::CXXRecordDecl *record);
 
     // Whether a function pointer in this record may also be written as something else.

@@ -10,6 +10,8 @@
 
 namespace bailey {
 
+constexpr unsigned gsAddressSpace = 256;
+
 enum class Event : uint8_t {
     Define,    // (slot, value)
     CheckCall, // (slot, value, site) -> value

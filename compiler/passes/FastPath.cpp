@@ -6,8 +6,6 @@ using namespace llvm;
 
 namespace bailey {
 
-constexpr unsigned gsAddressSpace = 256;
-
 FastPath::FastPath(Instruction *place)
     : IRBuilder<>(place), slow(BasicBlock::Create(place->getContext(), "", place->getFunction())) {
     BasicBlock *head = place->getParent();

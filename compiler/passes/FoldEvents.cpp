@@ -10,7 +10,7 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
-constexpr unsigned longestLookBack = 200;
+constexpr unsigned longestSearch = 200;
 
 bool reachesNoCode(const Value *value) {
     return isa<ConstantPointerNull, UndefValue>(value);
@@ -31,7 +31,7 @@ bool isReadOnlySlot(Value *slot, const DataLayout &layout) {
 // Whether the same value was just stored to the slot or checked against it, with no chance for the record to change.
 bool isAlreadyVouchedFor(const CallInst *check) {
     const Instruction *earlier = check;
-    for (unsigned steps = 0; steps < longestLookBack; steps++) {
+    for (unsigned steps = 0; steps < longestSearch; steps++) {
         const BasicBlock *previous = earlier->getParent()->getUniquePredecessor();
         earlier = earlier->getPrevNode() ? earlier->getPrevNode() : previous ? previous->getTerminator() : nullptr;
         if (!earlier)
@@ -55,6 +55,28 @@ bool isSmallerThan(const Value *size, uint64_t limit) {
     return constant && constant->getValue().ult(limit);
 }
 
+bool rewritesOneRecord(const CallBase *call) {
+    return eventOf(call) == Event::Define ||
+           (eventOf(call) == Event::Forget && isa<ConstantInt>(call->getArgOperand(1)) &&
+            cast<ConstantInt>(call->getArgOperand(1))->equalsInt(wordBytes));
+}
+
+// Constructors and destructors set a vtable pointer once for each base, and mostly nothing looks in between.
+bool isOverwrittenUnseen(const CallInst *call) {
+    const Instruction *later = call->getNextNode();
+    for (unsigned steps = 0; later && steps < longestSearch && !later->isAtomic() && !later->isVolatile();
+         steps++, later = later->getNextNode()) {
+        const auto *other = dyn_cast<CallBase>(later);
+        if (!other || isa<IntrinsicInst>(other))
+            continue;
+        if (!rewritesOneRecord(other))
+            return false;
+        if (other->getArgOperand(0) == call->getArgOperand(0))
+            return true;
+    }
+    return false;
+}
+
 bool isTextOrNumbers(const Value *source) {
     const auto *constant = dyn_cast<GlobalVariable>(source->stripInBoundsOffsets());
     return constant && constant->isConstant() && constant->hasDefinitiveInitializer() &&
@@ -64,6 +86,9 @@ bool isTextOrNumbers(const Value *source) {
 bool isPointless(CallInst *call, Event event) {
     Value *value = checkedValue(call);
     switch (event) {
+    case Event::Define:
+    case Event::Forget:
+        return rewritesOneRecord(call) && isOverwrittenUnseen(call);
     case Event::CheckCall:
     case Event::CheckPass:
         if (reachesNoCode(value))

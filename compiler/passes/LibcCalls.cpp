@@ -2,6 +2,7 @@
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 using namespace llvm;
@@ -113,7 +114,32 @@ void callWrapper(CallBase &call, const Wrapper &wrapper) {
     call.eraseFromParent();
 }
 
+// The back end would make this a call to memcpy, where the runtime would have to find out that it has nothing to do.
+void copyDirectly(MemTransferInst &copy) {
+    constexpr uint64_t largestInlineCopy = 256;
+    const auto *size = dyn_cast<ConstantInt>(copy.getLength());
+    if ((size && size->getZExtValue() <= largestInlineCopy) || copy.getDestAddressSpace() != 0 ||
+        copy.getSourceAddressSpace() != 0)
+        return;
+    IRBuilder<> builder(&copy);
+    PointerType *pointer = builder.getPtrTy();
+    Value *entry = builder.CreateIntToPtr(builder.getInt64(isa<MemMoveInst>(copy) ? BAILEY_MEMMOVE : BAILEY_MEMCPY),
+                                          builder.getPtrTy(gsAddressSpace));
+    CallInst *call = builder.CreateCall(
+        FunctionType::get(pointer, {pointer, pointer, builder.getInt64Ty()}, false), builder.CreateLoad(pointer, entry),
+        {copy.getRawDest(), copy.getRawSource(), builder.CreateZExt(copy.getLength(), builder.getInt64Ty())});
+    call->setDoesNotThrow();
+    copy.eraseFromParent();
+}
+
 } // namespace
+
+void bypassCopyInterposer(Module &module) {
+    for (Function &function : module)
+        if (function.getIntrinsicID() == Intrinsic::memcpy || function.getIntrinsicID() == Intrinsic::memmove)
+            for (CallBase *call : directCalls(&function))
+                copyDirectly(*cast<MemTransferInst>(call));
+}
 
 void wrapLibcAddresses(Module &module, Descriptions &descriptions) {
     for (const Wrapper &wrapper : wrappers)

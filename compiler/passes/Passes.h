@@ -26,6 +26,7 @@ bool hoistCopies(llvm::Function &function, llvm::FunctionAnalysisManager &analys
 
 // Last.
 void wrapLibcCalls(llvm::Module &module);
+void bypassCopyInterposer(llvm::Module &module);
 void checkForeignCallers(llvm::Function &function, bool addressTaken, Descriptions &descriptions);
 bool splitStack(llvm::Function &function);
 bool checkReturns(llvm::Function &function, Descriptions &descriptions);

@@ -118,6 +118,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
             else if (!function.isDeclaration())
                 noteUnprotected(module, siteOf(function), "naked-function");
         }
+        bypassCopyInterposer(module);
         emitUnit(module, addressTaken);
         for (Function &function : module)
             if (!function.isDeclarationForLinker())

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
+#include "core/copy.h"
 #include "core/fatal.h"
 #include "core/kernel.h"
 
@@ -87,6 +88,7 @@ static void create_window(void) {
             set_base(base);
             hidden_state()->signature = SIGNATURE;
             hidden_state()->base = base;
+            *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = copy_slowly;
             return;
         }
     }
@@ -102,6 +104,11 @@ static void (*resolve_early_start(void))(void) {
 void early_start(void) __attribute__((ifunc("resolve_early_start")));
 __attribute__((used, retain)) static void (*const early_start_reference)(void) = early_start;
 
+static void *attach_and_copy(void *destination, const void *source, size_t size) {
+    hidden_attach_thread();
+    return (*HIDDEN_AT(copy_function *volatile, BAILEY_MEMMOVE))(destination, source, size);
+}
+
 /* Such a thread has a zero base, so its inline checks read the window's offsets as plain addresses. Zeroes there send
  * every one of them to the runtime, which sets the base: no check needs to test whether its thread is ready. */
 void hidden_admit_earlier_threads(void) {
@@ -109,6 +116,7 @@ void hidden_admit_earlier_threads(void) {
         fatal("cannot join a process that already has threads, because addresses 0x70000000-0x78400000 are taken; "
               "load the hardened library earlier, or put libbailey.so.1 in LD_PRELOAD");
     *(volatile uintptr_t *)STAND_IN_BASE = hidden_state()->base;
+    *(copy_function *volatile *)BAILEY_MEMCPY = *(copy_function *volatile *)BAILEY_MEMMOVE = attach_and_copy;
     KERNEL_CALL(SYS_mprotect, BAILEY_WINDOW, WINDOW_BYTES, PROT_READ);
 }
 

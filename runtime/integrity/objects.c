@@ -10,8 +10,11 @@ static KEEPS_REGISTERS void carry_if_live(uintptr_t destination, uintptr_t sourc
         records_copy(destination, source, size);
 }
 
-static inline void carry(uintptr_t destination, uintptr_t source, size_t size) {
-    if (!certainly_no_records(source, size))
+static inline __attribute__((always_inline)) void carry(uintptr_t destination, uintptr_t source, size_t size) {
+    uintptr_t distance = record_distance(source);
+    /* For a few words, the records themselves are quicker to read than their marks. */
+    bool is_tiny = size <= LINE_BYTES && source % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES;
+    if (is_tiny ? distance && any_word_is_live(source, source + size, distance) : !certainly_no_records(source, size))
         carry_if_live(destination, source, size);
 }
 

@@ -9,19 +9,6 @@
 /* Below this, zeroing is cheaper than a system call and the page faults that follow it. */
 #define RELEASE_THRESHOLD ((size_t)1 << 20)
 
-static uint8_t HIDDEN *mark_of(uintptr_t record) {
-    return HIDDEN_AT(uint8_t, record >> BAILEY_LINE_SHIFT);
-}
-
-#define MARKED_FOR_RUNTIME 2
-
-/* Tested first, so that threads do not fight over a cache line of marks. */
-static void mark_line(uintptr_t record) {
-    if (!*mark_of(record))
-        *mark_of(record) =
-            (record & (CHUNK_BYTES - 1)) < CHUNK_BYTES - LINE_BYTES ? BAILEY_LINE_MARKED : MARKED_FOR_RUNTIME;
-}
-
 static uintptr_t map_chunk(void) {
     for (;;) {
         uintptr_t chunk =
@@ -119,15 +106,9 @@ uintptr_t record_get_straddling(uintptr_t slot) {
     return straddling.words[0];
 }
 
-void record_set(uintptr_t slot, uintptr_t record) {
-    if (UNLIKELY(bytes_to_boundary(slot, LINE_BYTES) < WORD_BYTES)) {
-        piece straddling = {.words = {record}};
-        write_piece(slot, &straddling, WORD_BYTES);
-        return;
-    }
-    uintptr_t place = writable_record(slot);
-    mark_line(place);
-    *HIDDEN_AT(unaligned_word, place) = record;
+KEEPS_REGISTERS void record_set_slowly(uintptr_t slot, uintptr_t record) {
+    piece word = {.words = {record}};
+    write_piece(slot, &word, WORD_BYTES);
 }
 
 void records_define_line(uintptr_t start) {
@@ -183,27 +164,12 @@ bool records_present(uintptr_t start, size_t size) {
     return next_marked(start, end) < end;
 }
 
-static bool byte_agrees(uintptr_t record, uintptr_t memory, unsigned bit) {
-    uint8_t recorded = (uint8_t)(record >> (bit & ~7U));
-    return recorded == (uint8_t)(memory >> (bit & ~7U)) || recorded == (uint8_t)BAILEY_RECORD_RELAXED;
-}
-
-/* A misaligned slot has only one of its ends in an aligned word, so each end of the record is tried alone. */
-static bool word_is_live(uintptr_t record, uintptr_t memory) {
-    return byte_agrees(record, memory, __builtin_ctzl(record)) ||
-           byte_agrees(record, memory, 63 - __builtin_clzl(record));
-}
-
 bool records_live(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
     for (uintptr_t stop = start; (start = next_marked(stop, end)) < end;) {
         stop = smaller(end, align_up(start + 1, LINE_BYTES));
-        uintptr_t distance = record_distance(start);
-        for (uintptr_t word = align_down(start, WORD_BYTES); word < stop; word += WORD_BYTES) {
-            uintptr_t record = *HIDDEN_AT(uintptr_t, word + distance);
-            if (record && word_is_live(record, load_word(word)))
-                return true;
-        }
+        if (any_word_is_live(start, stop, record_distance(start)))
+            return true;
     }
     return false;
 }
@@ -238,14 +204,24 @@ void records_forget(uintptr_t start, size_t size) {
         records_release(start, end);
     while ((start = next_marked(start, end)) < end) {
         uintptr_t distance = record_distance(start);
-        do {
-            size_t step = smaller(end - start, bytes_to_boundary(start, LINE_BYTES));
-            zero_records(start + distance, step);
+        uintptr_t record = start + distance;
+        uintptr_t stop = smaller(end, start + bytes_to_boundary(start, CHUNK_BYTES)) + distance;
+        if (record % LINE_BYTES || stop - record < LINE_BYTES) {
             /* A line that is only partly ours may hold another thread's records, so its mark stays. */
-            if (step == LINE_BYTES)
-                *mark_of(start + distance) = 0;
+            size_t step = smaller(stop - record, bytes_to_boundary(record, LINE_BYTES));
+            zero_records(record, step);
             start += step;
-        } while (start < end && start % CHUNK_BYTES && *mark_of(start + distance));
+            continue;
+        }
+        /* Marked lines come in clusters, so the next few are cleared without searching for each. */
+        stop = smaller(align_down(stop, LINE_BYTES), record + PAGE_BYTES);
+        for (; record < stop; record += LINE_BYTES) {
+            if (*mark_of(record)) {
+                zero_records(record, LINE_BYTES);
+                *mark_of(record) = 0;
+            }
+        }
+        start = stop - distance;
     }
 }
 

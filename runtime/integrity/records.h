@@ -23,7 +23,30 @@ static inline uintptr_t record_get(uintptr_t slot) {
     return distance ? *HIDDEN_AT(volatile unaligned_word, slot + distance) : 0;
 }
 
-void record_set(uintptr_t slot, uintptr_t record);
+static inline uint8_t HIDDEN *mark_of(uintptr_t record) {
+    return HIDDEN_AT(uint8_t, record >> BAILEY_LINE_SHIFT);
+}
+
+#define MARKED_FOR_RUNTIME 2
+
+/* Tested first, so that threads do not fight over a cache line of marks. */
+static inline void mark_line(uintptr_t record) {
+    if (!*mark_of(record))
+        *mark_of(record) = record % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES ? BAILEY_LINE_MARKED : MARKED_FOR_RUNTIME;
+}
+
+KEEPS_REGISTERS void record_set_slowly(uintptr_t slot, uintptr_t record);
+
+static inline void record_set(uintptr_t slot, uintptr_t record) {
+    uintptr_t distance = record_distance(slot);
+    if (UNLIKELY(!distance || slot % LINE_BYTES > LINE_BYTES - WORD_BYTES)) {
+        record_set_slowly(slot, record);
+        return;
+    }
+    mark_line(slot + distance);
+    *HIDDEN_AT(unaligned_word, slot + distance) = record;
+}
+
 /* For return addresses, which no copy or free needs to find: leaves the line unmarked. */
 void record_set_unmarked(uintptr_t slot, uintptr_t record);
 
@@ -79,6 +102,27 @@ bool records_present(uintptr_t start, size_t size);
 /* Whether the range holds a record that still describes the memory. Pools leave old records under new data, and if
  * copies carried those they would spread through every buffer. Reads the memory, and may err towards true. */
 bool records_live(uintptr_t start, size_t size);
+
+static inline bool byte_agrees(uintptr_t record, uintptr_t memory, unsigned bit) {
+    uint8_t recorded = (uint8_t)(record >> (bit & ~7U));
+    return recorded == (uint8_t)(memory >> (bit & ~7U)) || recorded == (uint8_t)BAILEY_RECORD_RELAXED;
+}
+
+/* A misaligned slot has only one of its ends in an aligned word, so each end of the record is tried alone. */
+static inline bool word_is_live(uintptr_t record, uintptr_t memory) {
+    return byte_agrees(record, memory, __builtin_ctzl(record)) ||
+           byte_agrees(record, memory, 63 - __builtin_clzl(record));
+}
+
+/* The range lies in one chunk, whose distance is given. */
+static inline bool any_word_is_live(uintptr_t start, uintptr_t end, uintptr_t distance) {
+    for (uintptr_t word = align_down(start, WORD_BYTES); word < end; word += WORD_BYTES) {
+        uintptr_t record = *HIDDEN_AT(uintptr_t, word + distance);
+        if (record && record != BAILEY_RECORD_NULL && word_is_live(record, load_word(word)))
+            return true;
+    }
+    return false;
+}
 
 void records_forget(uintptr_t start, size_t size);
 /* Forgets the whole pages between two addresses, and frees the memory of their records. */

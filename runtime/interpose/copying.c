@@ -1,34 +1,30 @@
-/* Lets records follow the copies that foreign libraries make, as when one keeps an array of the program's
- * callbacks. Hardened code comes here too, but has already sent its own event, which knows the destination's bounds. */
-#ifndef BAILEY_STATIC
-
+/* Lets records follow the copies that foreign libraries make, as when one keeps an array of the program's callbacks.
+ * Hardened code has sent its own event, which knows the destination's bounds, and mostly goes straight to libc. */
 #include <string.h>
 
+#include "core/copy.h"
 #include "core/modules.h"
 #include "integrity/entries.h"
 #include "integrity/records.h"
 #include "interpose/next.h"
 
-typedef void *copy_function(void *, const void *, size_t);
+#ifdef BAILEY_STATIC
+
+__attribute__((constructor(102))) static void use_libc_copies(void) {
+    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = memcpy;
+    *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = memmove;
+}
+
+#else
 
 _Noreturn void __chk_fail(void);
-
-/* Until our constructor has run. */
-static void *copy_slowly(void *destination, const void *source, size_t size) {
-    bool backwards = (uintptr_t)destination - (uintptr_t)source < size;
-    for (size_t done = 0; done < size; done++) {
-        size_t index = backwards ? size - 1 - done : done;
-        ((volatile char *)destination)[index] = ((const char *)source)[index];
-    }
-    return destination;
-}
 
 static copy_function *next_memcpy = copy_slowly;
 static copy_function *next_memmove = copy_slowly;
 
-__attribute__((constructor(102))) static void find_next_definitions(void) {
-    next_memcpy = next_definition("memcpy");
-    next_memmove = next_definition("memmove");
+__attribute__((constructor(102))) static void use_libc_copies(void) {
+    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = next_memcpy = next_definition("memcpy");
+    *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = next_memmove = next_definition("memmove");
 }
 
 /* The cache of hardened code also remembers foreign callers, under a key that no hardened block has. */
