@@ -29,6 +29,7 @@ public:
 
     void Initialize(ASTContext &context) override {
         rewriter.emplace(context, ignored);
+        wantsExactReturns = llvm::is_contained(compiler.getCodeGenOpts().DefaultFunctionAttrs, "bailey-returns=exact");
         usesSeparateSections = compiler.getCodeGenOpts().FunctionSections || compiler.getCodeGenOpts().DataSections;
         // The code generator reads this once, as it starts, and then tags vtable pointer accesses at every
         // optimisation level. RestoringConsumer clears it before anything else can see it.

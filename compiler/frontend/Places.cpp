@@ -103,9 +103,7 @@ StringRef Places::reasonFromStorage(const Expr *object) const {
                                                                                                    : "";
         if (types.isIgnored(field))
             return reason::ignoreList;
-        // Such a class crosses calls in registers, and its destructor rules out the copy that would give it records.
-        if (const auto *owner = dyn_cast<CXXRecordDecl>(field->getParent());
-            owner && owner->canPassInRegisters() && !owner->hasTrivialDestructor())
+        if (hasTrivialAbi(field->getParent()))
             return reason::trivialAbi;
         if (types.isUnionWithData(field->getParent()))
             return reason::inUnion;

@@ -108,6 +108,14 @@ SmallVector<Stmt *> stepsOf(Stmt *sequence) {
     return steps;
 }
 
+// A loop within one buffer is editing text, or expanding compressed data.
+bool isBetweenTwoObjects(const BinaryOperator *copy) {
+    const Expr *destination = originOf(pointerOf(copy->getLHS()));
+    const VarDecl *variable = variableOf(destination);
+    return !variable || !isByte(pointeeOf(destination->getType())) ||
+           variable != variableOf(originOf(pointerOf(copy->getRHS())));
+}
+
 Stmt *loopBody(Stmt *statement) {
     if (auto *loop = dyn_cast<ForStmt>(statement))
         return loop->getBody();
@@ -140,7 +148,8 @@ void Rewriter::markPieceCopies(Stmt *statement) {
         SmallVector<Stmt *> steps = stepsOf(body);
         llvm::erase_if(steps, [](const Stmt *step) { return isa<UnaryOperator, CompoundAssignOperator>(step); });
         BinaryOperator *copy = steps.size() == 1 ? asPieceCopy(steps.front()) : nullptr;
-        if (copy && isPieceOfObject(copy->getLHS(), false) && isPieceOfObject(copy->getRHS(), false))
+        if (copy && isBetweenTwoObjects(copy) && isPieceOfObject(copy->getLHS(), false) &&
+            isPieceOfObject(copy->getRHS(), false))
             markPiece(copy, Mark::CopyPiece);
     }
     if (isa<CompoundStmt>(statement) || isa_and_nonnull<Expr>(body)) {

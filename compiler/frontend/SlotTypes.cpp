@@ -59,6 +59,11 @@ QualType pointeeOf(QualType type) {
     return type->isPointerType() && !type->getPointeeType().hasAddressSpace() ? type->getPointeeType() : QualType();
 }
 
+bool hasTrivialAbi(const RecordDecl *record) {
+    const auto *cxx = dyn_cast<CXXRecordDecl>(record);
+    return cxx && cxx->canPassInRegisters() && !cxx->hasTrivialDestructor();
+}
+
 std::string recordName(const RecordDecl *record) {
     const NamedDecl *named = record;
     if (!record->getIdentifier())
@@ -181,7 +186,8 @@ Layout SlotTypes::fieldLayout(const FieldDecl *field) {
         return storage;
     }
     Layout layout = layoutOf(type);
-    if (layout.empty() || (!isIgnored(field) && !context.getBaseElementType(type).isVolatileQualified()))
+    if (layout.empty() || (!isIgnored(field) && !hasTrivialAbi(field->getParent()) &&
+                           !context.getBaseElementType(type).isVolatileQualified()))
         return layout;
     return layout.only({BAILEY_SLOT_VTABLE, BAILEY_SLOT_OPAQUE});
 }

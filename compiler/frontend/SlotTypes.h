@@ -16,6 +16,9 @@ bool isByte(clang::QualType type);
 // Null unless the type is a pointer to ordinary memory.
 clang::QualType pointeeOf(clang::QualType type);
 
+// Such a class crosses calls in registers, and its destructor rules out the copy that would give it records.
+bool hasTrivialAbi(const clang::RecordDecl *record);
+
 // The name that ignore lists use: the tag, or else the typedef, with no template arguments.
 std::string recordName(const clang::RecordDecl *record);
 std::string fieldName(const clang::FieldDecl *field);

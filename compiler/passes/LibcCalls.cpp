@@ -4,6 +4,7 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -114,31 +115,57 @@ void callWrapper(CallBase &call, const Wrapper &wrapper) {
     call.eraseFromParent();
 }
 
-// The back end would make this a call to memcpy, where the runtime would have to find out that it has nothing to do.
-void copyDirectly(MemTransferInst &copy) {
-    constexpr uint64_t largestInlineCopy = 256;
-    const auto *size = dyn_cast<ConstantInt>(copy.getLength());
-    if ((size && size->getZExtValue() <= largestInlineCopy) || copy.getDestAddressSpace() != 0 ||
-        copy.getSourceAddressSpace() != 0)
-        return;
+// Whether the back end is sure to make this a few moves, and no call.
+bool isExpandedInline(const CallBase &copy) {
+    constexpr uint64_t largestOptimised = 64;
+    constexpr uint64_t largestUnoptimised = 32;
+    const auto *size = dyn_cast<ConstantInt>(copy.getArgOperand(2));
+    uint64_t limit = copy.getFunction()->hasOptNone() ? largestUnoptimised
+                     : isa<MemCpyInst>(copy)          ? 2 * largestOptimised
+                                                      : largestOptimised;
+    return isa<IntrinsicInst>(copy) && size && size->getZExtValue() <= limit;
+}
+
+// The runtime's memcpy is for foreign callers. It would carry records again, with no regard for an array's bounds.
+void copyDirectly(CallInst &copy, uint64_t entry) {
     IRBuilder<> builder(&copy);
     PointerType *pointer = builder.getPtrTy();
-    Value *entry = builder.CreateIntToPtr(builder.getInt64(isa<MemMoveInst>(copy) ? BAILEY_MEMMOVE : BAILEY_MEMCPY),
-                                          builder.getPtrTy(gsAddressSpace));
-    CallInst *call = builder.CreateCall(
-        FunctionType::get(pointer, {pointer, pointer, builder.getInt64Ty()}, false), builder.CreateLoad(pointer, entry),
-        {copy.getRawDest(), copy.getRawSource(), builder.CreateZExt(copy.getLength(), builder.getInt64Ty())});
+    if (copy.arg_size() < 3 || copy.getArgOperand(0)->getType() != pointer ||
+        copy.getArgOperand(1)->getType() != pointer || !copy.getArgOperand(2)->getType()->isIntegerTy() ||
+        (!copy.use_empty() && copy.getType() != pointer) || isExpandedInline(copy))
+        return;
+    Value *size = builder.CreateZExt(copy.getArgOperand(2), builder.getInt64Ty());
+    if (copy.getCalledOperand()->getName().ends_with("_chk")) {
+        afterAllocas(*copy.getFunction());
+        Value *overflows = builder.CreateICmpUGT(size, copy.getArgOperand(3));
+        builder.SetInsertPoint(SplitBlockAndInsertIfThen(overflows, copy.getIterator(), true));
+        callRuntime(builder, "__chk_fail", builder.getVoidTy(), {});
+        builder.SetInsertPoint(&copy);
+    }
+    Value *function =
+        builder.CreateLoad(pointer, builder.CreateIntToPtr(builder.getInt64(entry), builder.getPtrTy(gsAddressSpace)));
+    CallInst *call = builder.CreateCall(FunctionType::get(pointer, {pointer, pointer, size->getType()}, false),
+                                        function, {copy.getArgOperand(0), copy.getArgOperand(1), size});
     call->setDoesNotThrow();
+    if (!copy.use_empty())
+        copy.replaceAllUsesWith(call);
     copy.eraseFromParent();
 }
 
 } // namespace
 
 void bypassCopyInterposer(Module &module) {
-    for (Function &function : module)
-        if (function.getIntrinsicID() == Intrinsic::memcpy || function.getIntrinsicID() == Intrinsic::memmove)
+    for (Function &function : module) {
+        auto is = [&](Intrinsic::ID intrinsic, StringRef name, StringRef checked) {
+            return function.getIntrinsicID() == intrinsic || function.getName() == name ||
+                   function.getName() == checked;
+        };
+        bool moves = is(Intrinsic::memmove, "memmove", "__memmove_chk");
+        if (function.isDeclaration() && (moves || is(Intrinsic::memcpy, "memcpy", "__memcpy_chk")))
             for (CallBase *call : directCalls(&function))
-                copyDirectly(*cast<MemTransferInst>(call));
+                if (auto *plain = dyn_cast<CallInst>(call))
+                    copyDirectly(*plain, moves ? BAILEY_MEMMOVE : BAILEY_MEMCPY);
+    }
 }
 
 void wrapLibcAddresses(Module &module, Descriptions &descriptions) {

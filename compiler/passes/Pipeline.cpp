@@ -1,5 +1,6 @@
 // Adds Bailey's passes to Clang's pipeline: one at the start, one among the optimiser's clean-ups, and one at the end.
 #include "common/Compat.h"
+#include "common/Options.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -104,7 +105,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         module.addModuleFlag(Module::Max, loweredFlag, 1);
         Descriptions descriptions(module);
         Counts counts;
-        bool exactReturns = any_of(module, hasExactReturns);
+        bool exactReturns = wantsExactReturns || any_of(module, hasExactReturns);
         for (Function &function : module)
             if (hasBody(function))
                 simplify(function);

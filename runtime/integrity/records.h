@@ -86,6 +86,12 @@ void tag_set(uintptr_t address, enum address_tag tag);
 /* Eight marks are read at once, which covers a range of this size wherever it starts. */
 #define SHORT_RANGE (7 * LINE_BYTES)
 
+/* The quickest test, for memory that is in use. It counts the range's neighbours too, so false says nothing. */
+static inline bool no_records_nearby(uintptr_t start, size_t size) {
+    uintptr_t distance = HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[start >> BAILEY_CHUNK_SHIFT];
+    return size <= SHORT_RANGE && distance && !*HIDDEN_AT(unaligned_word, (start + distance) >> BAILEY_LINE_SHIFT);
+}
+
 /* A quick test that calls nothing. False says little: the range may just be long. */
 static inline bool certainly_no_records(uintptr_t start, size_t size) {
     if (UNLIKELY(size - 1 >= SHORT_RANGE))

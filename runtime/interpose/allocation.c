@@ -78,18 +78,20 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
     return move_block(allocator, block, old_size, size);
 }
 
-static __attribute__((noinline)) void free_after_setting_up(void *block) {
+static __attribute__((noinline)) void free_slowly(void *block) {
     hidden_enter();
     if (allocators_known())
         release(&next_allocator, block);
 }
 
-/* Every call here is a tail call, so that the usual free saves no registers. */
+/* Every call here is a tail call, so that the usual free saves no registers. The header, with its flags, is a little
+ * more than the block's size. */
 static void own_free(void *block) {
-    if (LIKELY(hidden_is_attached() && __atomic_load_n(&next_allocator.release, __ATOMIC_ACQUIRE)))
-        release(&next_allocator, block);
+    if (LIKELY(block && __atomic_load_n(&next_allocator.is_glibc, __ATOMIC_ACQUIRE) &&
+               no_records_nearby((uintptr_t)block, ((const size_t *)block)[-1])))
+        next_allocator.release(block);
     else
-        free_after_setting_up(block);
+        free_slowly(block);
 }
 
 static void *own_realloc(void *block, size_t size) {

@@ -28,10 +28,11 @@ static void publish(struct allocator *target, struct allocator found) {
     target->allocate = found.allocate;
     target->reallocate = found.reallocate;
     target->block_size = found.block_size;
-    struct module module;
-    target->is_glibc = found.block_size && module_containing((uintptr_t)found.release, &module) &&
-                       is_system_address(&module, (uintptr_t)found.release);
     __atomic_store_n(&target->release, found.release, __ATOMIC_RELEASE);
+    struct module module;
+    bool is_glibc = found.block_size && module_containing((uintptr_t)found.release, &module) &&
+                    is_system_address(&module, (uintptr_t)found.release);
+    __atomic_store_n(&target->is_glibc, is_glibc, __ATOMIC_RELEASE);
 }
 
 #ifdef BAILEY_STATIC

@@ -1,10 +1,9 @@
 /* Lets records follow the copies that foreign libraries make, as when one keeps an array of the program's callbacks.
- * Hardened code has sent its own event, which knows the destination's bounds, and mostly goes straight to libc. */
+ * Hardened code has sent its own event, which knows the destination's bounds, and goes straight to libc. */
 #include <string.h>
 
 #include "core/copy.h"
-#include "core/modules.h"
-#include "integrity/entries.h"
+
 #include "integrity/records.h"
 #include "interpose/next.h"
 
@@ -27,36 +26,18 @@ __attribute__((constructor(102))) static void use_libc_copies(void) {
     *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = next_memmove = next_definition("memmove");
 }
 
-/* The cache of hardened code also remembers foreign callers, under a key that no hardened block has. */
-#define FOREIGN_KEY(caller) (~((caller) >> BAILEY_CACHE_SHIFT))
-
-static bool is_foreign_caller(uintptr_t caller) {
-    uintptr_t HIDDEN *cached = cache_entry(BAILEY_HARDENED_CACHE, caller);
-    struct module module;
-    if (*cached == FOREIGN_KEY(caller))
-        return true;
-    if (is_hardened_code(caller) || (module_containing(caller, &module) && is_system_address(&module, caller)))
-        return false;
-    *cached = FOREIGN_KEY(caller);
-    return true;
-}
-
 static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
-                                                      copy_function *next, uintptr_t caller) {
+                                                      copy_function *next) {
     hidden_enter();
-    if (is_foreign_caller(caller) && records_live((uintptr_t)source, size))
+    if (!certainly_no_records((uintptr_t)source, size) && records_live((uintptr_t)source, size))
         records_copy((uintptr_t)destination, (uintptr_t)source, size);
     return next(destination, source, size);
 }
 
-static inline __attribute__((always_inline)) void *copy(void *destination, const void *source, size_t size,
-                                                        copy_function *next) {
-    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-    uintptr_t cached = *cache_entry(BAILEY_HARDENED_CACHE, caller);
-    if (LIKELY(cached == caller >> BAILEY_CACHE_SHIFT) || size < WORD_BYTES ||
-        (cached == FOREIGN_KEY(caller) && certainly_no_records((uintptr_t)source, size)))
+static inline void *copy(void *destination, const void *source, size_t size, copy_function *next) {
+    if (size < WORD_BYTES || LIKELY(no_records_nearby((uintptr_t)source, size)))
         return next(destination, source, size);
-    return carry_and_copy(destination, source, size, next, caller);
+    return carry_and_copy(destination, source, size, next);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */

@@ -62,11 +62,9 @@ int main() {
     printf("%d %d %d %d\n", run(defaults.from_global), run(defaults.from_call), run(defaults.from_member),
            run_default());
 
-#if __cplusplus >= 201703L
     Guard guard = make_guard();
     printf("%d\n", guard.release(7));
     printf("%d\n", take_guard(make_guard()));
-#endif
 
     Writer writer = make_writer();
     printf("%d\n", writer.encode(8));
