@@ -83,7 +83,7 @@ def fingerprint(toolchain: Toolchain) -> str:
     compiler = shutil.which(toolchain.cc[0], path=_search_path())
     clang = shutil.which(PLAIN.cc[0])
     if not clang:
-        raise StepError(f"{PLAIN.cc[0]} is missing; install the packages in scripts/packages.txt")
+        raise StepError(f"{PLAIN.cc[0]} is missing; run make setup")
     if not compiler:
         raise StepError(f"{toolchain.cc[0]} is missing; run make first")
     digest = hashlib.sha256(repr(toolchain).encode())

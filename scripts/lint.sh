@@ -27,6 +27,6 @@ build/lint-venv/bin/ruff format --quiet --check --cache-dir build/ruff-cache
 build/lint-venv/bin/mypy --no-error-summary --cache-dir build/mypy-cache
 
 echo "lint: clang-tidy"
-files 'runtime/*.c' | tidy clang-tidy-19 --quiet -p build/runtime
-files 'compiler/*.cpp' | tidy clang-tidy-19 --quiet -p build/plugin-19
+files 'runtime/*.c' | tidy clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics -p build/runtime
+files 'compiler/*.cpp' | tidy clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics -p build/plugin-19
 files '*.c' '*.cpp' ':!runtime' ':!compiler' | tidy scripts/tidy-program.sh

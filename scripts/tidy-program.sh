@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 for source in "$@"; do
     standard=gnu17
     [[ $source == *.cpp ]] && standard=gnu++20
-    clang-tidy-19 --quiet --config-file=tests/.clang-tidy "$source" -- -std="$standard" -w -Itests/support
+    clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics --config-file=tests/.clang-tidy "$source" -- -std="$standard" -w -Itests/support
 done

@@ -30,6 +30,7 @@ enum class Mark : uint8_t {
     Relax,
     Lend, // an argument
     LendResult,
+    ShowsCaller,      // an argument whose callee asks if its caller is hardened, which a tail call would hide
     BytesSource,      // the source argument of memcpy and its kin
     BytesSourceFirst, // the same for bcopy, whose source comes first
     Bound,            // to an array that is about to be a destination

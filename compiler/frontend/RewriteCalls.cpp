@@ -48,7 +48,11 @@ Expr *Rewriter::rewrittenArgument(Expr *argument, bool lend) {
     argument = rewritten(argument, Use::Send);
     if (!relaxation.empty())
         return relaxedObject(argument, relaxation);
-    return lend ? lent(argument, Mark::Lend) : argument;
+    if (!lend)
+        return argument;
+    if (argument->isGLValue() && types.erasesType(argument->getType()))
+        argument = build.aroundObject(argument, {Mark::ShowsCaller});
+    return lent(argument, Mark::Lend);
 }
 
 // Such an object has no expression of its own to wrap, so the passes are told which calls make it.

@@ -50,13 +50,11 @@ void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool expor
 
         QualType pointee = type->isReferenceType() ? type->getPointeeType() : pointeeOf(type);
         Layout target = types.layoutOf(pointee);
-        // Foreign code moves a std::function's storage with its own inline code, and then calls ours to use it.
-        bool erasesType = context.getLangOpts().CPlusPlus && target.has(BAILEY_SLOT_HIDDEN) &&
-                          (pointee->isUnionType() || !target.callable().empty());
+
         if (exported && !target.callable().empty())
             build.annotate(parameter,
                            {Mark::ExportedParameter, target.lendable(), places.siteOf(parameter->getLocation())});
-        else if (erasesType)
+        else if (types.erasesType(pointee))
             build.annotate(parameter,
                            {Mark::CallbackParameter, target.lendable(), places.siteOf(parameter->getLocation())});
     }

@@ -107,6 +107,12 @@ bool SlotTypes::travelsAsBytes(QualType type) {
     return !cxx || (cxx->canPassInRegisters() && cxx->hasTrivialDestructor());
 }
 
+bool SlotTypes::erasesType(QualType type) {
+    Layout layout = layoutOf(type);
+    return context.getLangOpts().CPlusPlus && layout.has(BAILEY_SLOT_HIDDEN) &&
+           (type->isUnionType() || !layout.callable().empty());
+}
+
 bool SlotTypes::isReturnedInMemory(QualType type) const {
     const RecordDecl *record = type->getAsRecordDecl();
     if (!record || !record->getDefinition())

@@ -38,6 +38,9 @@ public:
     bool isIgnored(const clang::FieldDecl *field) const;
     // Whether an object of this type crosses calls as bare bytes, which no record can follow.
     static bool travelsAsBytes(clang::QualType type);
+    // Whether it is like std::function or its storage, which foreign code moves with inline code of its own before it
+    // calls ours to use it.
+    bool erasesType(clang::QualType type);
     bool isReturnedInMemory(clang::QualType type) const;
     // Whether a function builds such a result in its caller's object. C++ programs can tell, and rely on it.
     bool isBuiltInPlace(clang::QualType type) const {

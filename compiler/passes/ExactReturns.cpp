@@ -131,9 +131,7 @@ bool checkReturns(Function &function, Descriptions &descriptions) {
     callRuntime(path, "__bailey_define_return", path.getVoidTy(), {returnSlot(path)}, Convention::KeepsRegisters);
     path.join();
 
-    // Inlined at link time, this code would record its new caller's return address afresh.
-    function.removeFnAttr(Attribute::AlwaysInline);
-    function.addFnAttr(Attribute::NoInline);
+    keepOwnFrame(function);
     return true;
 }
 

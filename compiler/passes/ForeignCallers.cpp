@@ -39,6 +39,7 @@ void checkForeignCallers(Function &function, bool addressTaken, Descriptions &de
         if (!exported && !(addressTaken && !parameter.use_empty() && mayUseRecords(function)))
             continue;
         noteRelaxed(*function.getParent(), marker->site, "foreign-caller");
+        keepOwnFrame(function);
         auto relaxAt = [&](Instruction *place, StringRef name) {
             FastPath path(place);
             Value *caller = path.CreateIntrinsic(path.getPtrTy(), Intrinsic::returnaddress, {path.getInt32(0)});

@@ -115,6 +115,11 @@ private:
             if (CallBase *receiver = callReceiving(call))
                 lend(receiver, *receiver, operand, marker, descriptions);
             break;
+        case Mark::ShowsCaller:
+            if (auto *receiver = dyn_cast_or_null<CallInst>(callReceiving(call));
+                receiver && !receiver->isMustTailCall())
+                receiver->setTailCallKind(CallInst::TCK_NoTail);
+            break;
         case Mark::LendResult:
             if (auto *producer = dyn_cast<CallBase>(operand))
                 lend(call, *producer, operand, marker, descriptions);

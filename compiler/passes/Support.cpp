@@ -124,6 +124,11 @@ Instruction *afterAllocas(Function &function) {
     return first;
 }
 
+void keepOwnFrame(Function &function) {
+    function.removeFnAttr(Attribute::AlwaysInline);
+    function.addFnAttr(Attribute::NoInline);
+}
+
 Instruction *afterCall(CallBase &call) {
     auto *invoke = dyn_cast<InvokeInst>(&call);
     if (!invoke)

@@ -24,6 +24,8 @@ Site siteOf(const llvm::Function &function);
 llvm::SmallVector<llvm::Instruction *> exitsOf(llvm::Function &function);
 // Gathers the fixed locals at the top, where they stay fixed when the entry block is split, and returns what follows.
 llvm::Instruction *afterAllocas(llvm::Function &function);
+// For code that reads its return address: inlined at link time, it would read its new caller's.
+void keepOwnFrame(llvm::Function &function);
 // Where code goes that must run once the call has returned.
 llvm::Instruction *afterCall(llvm::CallBase &call);
 

@@ -1,6 +1,7 @@
 #include "integrity/checks.h"
 
 #include <sys/single_threaded.h>
+#include <time.h>
 
 #include "core/kernel.h"
 #include "integrity/entries.h"
@@ -9,7 +10,9 @@
 #include "integrity/records.h"
 #include "integrity/traps.h"
 
-#define RACE_RETRIES 200
+/* A writer may be preempted between its two writes: yield for a while, then sleep a millisecond at a time. */
+#define RACE_YIELDS 200
+#define RACE_SLEEPS 200
 
 static bool vouches(uintptr_t record, uintptr_t value) {
     return record == value && record != BAILEY_RECORD_NULL && record != BAILEY_RECORD_RELAXED;
@@ -40,18 +43,25 @@ enum standing standing_of(uintptr_t slot, uintptr_t value) {
 /* A store and its record are two writes, so a reader that takes no lock can land between them. Returns the value that
  * the slot and its record come to agree on, or 0. */
 static uintptr_t settled_value(uintptr_t slot, uintptr_t value) {
-    bool may_race = !__libc_single_threaded && record_get(slot) && is_loaded_code(value);
-    for (int retries = may_race ? RACE_RETRIES : 0;; retries--) {
+    bool may_race = !__libc_single_threaded && record_get(slot) && is_loaded_code(value) && passes_entry_check(value);
+    int limit = RACE_YIELDS + (hidden_state()->log_only ? 0 : RACE_SLEEPS);
+    for (int retries = 0;; retries++) {
         uintptr_t now = load_word(slot);
         uintptr_t record = record_get(slot);
+        if (vouches(record, value))
+            return value;
         if (vouches(record, now) && now)
             return now;
         /* The slot was cleared after the load. The program's own null test has passed, so it needs the old value. */
-        if (may_race && !now && record == BAILEY_RECORD_NULL && passes_entry_check(value))
+        if (may_race && !now && record == BAILEY_RECORD_NULL)
             return value;
-        if (!retries)
+        if (!may_race || retries == limit)
             return 0;
-        KERNEL_CALL(SYS_sched_yield);
+        static const struct timespec millisecond = {.tv_nsec = 1000000};
+        if (retries < RACE_YIELDS)
+            KERNEL_CALL(SYS_sched_yield);
+        else
+            KERNEL_CALL(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &millisecond);
     }
 }
 

@@ -40,7 +40,7 @@ static void publish(struct allocator *target, struct allocator found) {
 void __real_free(void *block);
 void *__real_realloc(void *block, size_t size);
 /* Weak, or naming it would pull in libc's allocator beside the program's own. */
-extern __typeof__(malloc_usable_size) malloc_usable_size __attribute__((weak));
+#pragma weak malloc_usable_size
 
 bool find_allocators(void) {
     publish(&next_allocator, (struct allocator){malloc, __real_realloc, __real_free, malloc_usable_size, false});
