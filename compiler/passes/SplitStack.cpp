@@ -86,8 +86,7 @@ SmallVector<Use *> realUses(AllocaInst *local) {
     return uses;
 }
 
-// The latest place before all uses, so that paths with no buffer pay nothing. It may be in a loop, which is no
-// worse than the uses themselves.
+// The latest place before all uses, so that paths with no buffer pay nothing.
 Instruction *placeBeforeUses(Function &function, ArrayRef<SmallVector<Use *>> uses) {
     if (function.hasOptNone() || function.callsFunctionThatReturnsTwice())
         return afterAllocas(function);
@@ -104,8 +103,7 @@ Instruction *placeBeforeUses(Function &function, ArrayRef<SmallVector<Use *>> us
     }
     if (!place)
         return afterAllocas(function);
-    // Step out of loops: a block that comes back to itself dominates one of its own predecessors, or lies under one
-    // that does.
+    // Step out of each loop in which every round passes the place.
     for (DomTreeNode *node = dominators.getNode(place->getParent()); node->getIDom(); node = node->getIDom()) {
         BasicBlock *block = node->getBlock();
         if (any_of(predecessors(block), [&](BasicBlock *source) {

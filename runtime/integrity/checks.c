@@ -25,7 +25,7 @@ enum standing standing_of(uintptr_t slot, uintptr_t value) {
         return STANDING_EXACT;
     if (record_is_relaxed(record))
         return STANDING_RELAXED;
-    bool unset = !record || record == BAILEY_RECORD_NULL;
+    bool unset = record == BAILEY_RECORD_NULL || !slot_record(slot);
     if (unset && tag_get(value) == TAG_FOREIGN_ENTRY)
         return STANDING_RELAXED;
     if (register_globals_early(slot) && record_get(slot) == value)
@@ -43,7 +43,7 @@ enum standing standing_of(uintptr_t slot, uintptr_t value) {
 /* A store and its record are two writes, so a reader that takes no lock can land between them. Returns the value that
  * the slot and its record come to agree on, or 0. */
 static uintptr_t settled_value(uintptr_t slot, uintptr_t value) {
-    bool may_race = !__libc_single_threaded && record_get(slot) && is_loaded_code(value) && passes_entry_check(value);
+    bool may_race = !__libc_single_threaded && slot_record(slot) && is_loaded_code(value) && passes_entry_check(value);
     int limit = RACE_YIELDS + (hidden_state()->log_only ? 0 : RACE_SLEEPS);
     for (int retries = 0;; retries++) {
         uintptr_t now = load_word(slot);
@@ -100,7 +100,7 @@ uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *si
         return settled;
 
     struct violation violation = {
-        .site = site, .slot = slot, .expected = record_value(record_get(slot)), .found = value};
+        .site = site, .slot = slot, .expected = record_value(slot_record(slot)), .found = value};
     struct module module;
     /* A variable is never freed, so one with no record still has its initial null. */
     if (violation.expected || module_containing(slot, &module)) {

@@ -90,6 +90,18 @@ EXPORT void __bailey_note_entry(uintptr_t address) {
         tag_set(address, TAG_ENTRY);
 }
 
+uintptr_t slot_record(uintptr_t slot) {
+    const uintptr_t plt_entry_bytes = 16;
+    uintptr_t record = record_get(slot);
+    struct module module;
+    struct function function;
+    if (!record || record >= USER_ADDRESS_LIMIT || !find_code(record, &module) ||
+        !function_containing(&module, record, &function) || function.start == record)
+        return record;
+    /* The entries of a PLT, and our traps, share one unwind entry. */
+    return record % plt_entry_bytes == 0 && passes_entry_check(record) ? record : 0;
+}
+
 bool is_hardened_code(uintptr_t address) {
     uintptr_t HIDDEN *cached = cache_entry(BAILEY_HARDENED_CACHE, address);
     if (*cached == address >> BAILEY_CACHE_SHIFT)

@@ -23,6 +23,9 @@ bool passes_entry_check(uintptr_t value);
 /* Whether code built without Bailey could have come by this function's address on its own. */
 bool is_foreign_entry(uintptr_t value);
 
+/* A slot's record, or 0 if what lies there was left by a return address: those are never cleared. */
+uintptr_t slot_record(uintptr_t slot);
+
 /* Whether the address is anywhere inside a hardened function. */
 bool is_hardened_code(uintptr_t address);
 

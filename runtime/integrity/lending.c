@@ -29,7 +29,7 @@ static uintptr_t on_entering_library(uintptr_t slot, uintptr_t record) {
 static uintptr_t on_leaving_library(uintptr_t slot, uintptr_t record) {
     if (record == BAILEY_RECORD_NULL)
         return BAILEY_RECORD_RELAXED;
-    if (!record || record_state(record) != RECORD_PLAIN)
+    if (record_state(record) != RECORD_PLAIN || !slot_record(slot))
         return record;
     uintptr_t value = load_word(slot);
     return record_in_state(record, value == record || !is_loaded_code(value) ? RECORD_LENT : RECORD_DAMAGED);

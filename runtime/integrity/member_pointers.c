@@ -20,7 +20,7 @@ enum standing member_pointer_standing(uintptr_t slot, const struct member_pointe
     if (!value->function || matches(slot, value) || (register_globals_early(slot) && matches(slot, value)))
         return STANDING_EXACT;
     uintptr_t record = record_get(slot);
-    bool unset = !record || record == BAILEY_RECORD_NULL;
+    bool unset = record == BAILEY_RECORD_NULL || !slot_record(slot);
     if (record_is_relaxed(record) || slot_is_open_to_foreign_writes(slot) ||
         (unset && (is_foreign_entry(value->function) || host_is_foreign())))
         return STANDING_RELAXED;

@@ -1,6 +1,7 @@
 /* What happens when a vtable pointer differs from its record. */
 #include "core/functions.h"
 #include "core/report.h"
+#include "integrity/entries.h"
 #include "integrity/foreign.h"
 #include "integrity/globals.h"
 #include "integrity/records.h"
@@ -79,7 +80,7 @@ EXPORT_COLD uintptr_t __bailey_check_vtable(uintptr_t slot, uintptr_t value, con
         .problem = "overwritten before a use",
         .site = site,
         .slot = slot,
-        .expected = record_get(slot),
+        .expected = slot_record(slot),
         .found = value,
     };
     if (violation.expected == value)
