@@ -8,7 +8,7 @@ files() {
 }
 
 tidy() {
-    xargs -0 --no-run-if-empty --max-procs="$(nproc)" --max-args=4 "$@"
+    xargs -0 --no-run-if-empty --max-procs="$(nproc)" --max-args=1 "$@"
 }
 
 echo "lint: clang-format"
@@ -29,4 +29,7 @@ build/lint-venv/bin/mypy --no-error-summary --cache-dir build/mypy-cache
 echo "lint: clang-tidy"
 files 'runtime/*.c' | tidy clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics -p build/runtime
 files 'compiler/*.cpp' | tidy clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics -p build/plugin-19
+# Debian installs this LevelDB header under another name than the source tree has.
+mkdir -p build/lint-include/helpers
+ln -sfn /usr/include/leveldb/helpers build/lint-include/helpers/memenv
 files '*.c' '*.cpp' ':!runtime' ':!compiler' | tidy scripts/tidy-program.sh

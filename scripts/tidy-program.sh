@@ -3,8 +3,13 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+includes=(-Itests/support -Itests/faults/Inputs -isystem /usr/include/lua5.4 -isystem /usr/include/python3.11
+    -isystem build/lint-include)
+status=0
 for source in "$@"; do
     standard=gnu17
     [[ $source == *.cpp ]] && standard=gnu++20
-    clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics --config-file=tests/.clang-tidy "$source" -- -std="$standard" -w -Itests/support
+    clang-tidy-19 --quiet --config-file=tests/.clang-tidy "$source" -- \
+        -std="$standard" -w -fno-caret-diagnostics "${includes[@]}" || status=1
 done
+exit "$status"
