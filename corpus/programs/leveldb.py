@@ -27,12 +27,18 @@ def build_workload(toolchain: Toolchain) -> list[Step]:
     return [run(*toolchain.cxx, *OPTIMISE, "-I.", "-Iinclude", *sources, "-pthread", "-o", "workload")]
 
 
-def check(workspace: Workspace) -> str:
+def run_suite(workspace: Workspace, *selection: str) -> str:
     with tempfile.TemporaryDirectory(prefix="corpus-leveldb-") as scratch:
         environment = {"TEST_TMPDIR": scratch, "GTEST_FILTER": f"-{RACES_WITH_COMPACTION}"}
-        output = workspace.run("ctest", "--test-dir", "out", "--verbose", "-j2", env=environment)
-    programs = expect_match(r"^100% tests passed, 0 tests failed out of (\d+)", output).group(1)
-    return f"{output.count('[       OK ]')} tests in {programs} programs"
+        return workspace.run("ctest", "--test-dir", "out", "--verbose", "-j2", *selection, env=environment)
+
+
+def check(workspace: Workspace) -> str:
+    # c_test makes the scratch folder itself its database, and removes it from under any test that runs beside it.
+    outputs = [run_suite(workspace, option, "^c_test$") for option in ("--tests-regex", "--exclude-regex")]
+    summary = r"^100% tests passed, 0 tests failed out of (\d+)"
+    programs = sum(int(expect_match(summary, output).group(1)) for output in outputs)
+    return f"{''.join(outputs).count('[       OK ]')} tests in {programs} programs"
 
 
 PROGRAM = Program(
