@@ -12,13 +12,17 @@ CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_
 # scripts/setup.sh links Debian's Rust here when the one on PATH is missing or too old.
 export PATH := $(CURDIR)/$(BUILD)/rust:$(PATH)
 
-.PHONY: all tools-present runtime commands setup ready demo test corpus bench lint test-newest-clang clean
+.PHONY: all tools-present headers runtime commands setup ready demo test corpus bench lint test-newest-clang clean
 .NOTPARALLEL:
 
-all: tools-present runtime plugin-$(CLANG_VERSION) commands
+all: tools-present headers runtime plugin-$(CLANG_VERSION) commands
 
 tools-present:
 	@scripts/setup.sh --check
+
+headers:
+	mkdir -p $(BUILD)/include
+	cp -pRu include/bailey $(BUILD)/include
 
 runtime: $(BUILD)/runtime/build.ninja
 	ninja -C $(<D)

@@ -9,7 +9,7 @@ add_compile_options(-O2 -gdwarf-4 -fPIC -fno-plt -fvisibility=hidden -fno-builti
                     "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=runtime"
                     "$<$<COMPILE_LANGUAGE:C>:-std=gnu17;-fexceptions;-Wall;-Wextra;-Werror>")
 add_compile_definitions(_GNU_SOURCE)
-include_directories(${CMAKE_SOURCE_DIR})
+include_directories(${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/../include)
 
 add_library(bailey_shared SHARED ${sources})
 set_target_properties(bailey_shared PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/libbailey.map)

@@ -14,6 +14,8 @@
 #define BAILEY_HARDENED_CACHE (BAILEY_WINDOW + 0x8000) /* blocks of hardened code: address >> shift */
 #define BAILEY_MEMCPY (BAILEY_WINDOW + 0x10100)        /* libc's function, without the runtime's interposer */
 #define BAILEY_MEMMOVE (BAILEY_WINDOW + 0x10108)
+#define BAILEY_SMALLEST_CARRY (BAILEY_WINDOW + 0x10110) /* an untyped copy of fewer bytes can move no record */
+#define BAILEY_GUARD_TABLE (BAILEY_WINDOW + 0x30000)    /* a byte per arena: the accesses that the runtime must judge */
 #define BAILEY_RECORD_DIRECTORY (BAILEY_WINDOW + 0x400000)  /* per chunk: record offset minus address, or 0 */
 #define BAILEY_MIRROR_DIRECTORY (BAILEY_WINDOW + 0x4400000) /* per chunk: mirror address minus address, or 0 */
 #define BAILEY_WINDOW_END (BAILEY_WINDOW + 0x8400000)
@@ -28,6 +30,22 @@
 #define BAILEY_LINE_MARKED 1
 /* The largest frame or variable-length array that the split stack can move. */
 #define BAILEY_MIRROR_REACH (8 << 20)
+
+/* Checked data has two more tables, at these distances from the records: each byte's value, and its state. Inline code
+ * uses them only in a line whose values have BAILEY_LINE_MARKED. */
+#define BAILEY_DATA_VALUES (2 << BAILEY_CHUNK_SHIFT)
+#define BAILEY_DATA_STATES (BAILEY_DATA_VALUES + (1 << BAILEY_CHUNK_SHIFT))
+#define BAILEY_DATA_DEFINED 1
+
+/* Guarded code looks up address >> BAILEY_ARENA_SHIFT in the guard table. If the access's bit is set, it calls
+ * __bailey_guard_write or __bailey_guard_read with (address, size, site), which keep the registers, and return only if
+ * the thread has the right. The table has 65536 entries, and an entry for protected memory is never cleared. */
+#define BAILEY_ARENA_SHIFT 32
+#define BAILEY_GUARD_WRITE 1
+#define BAILEY_GUARD_READ 2
+/* Protected memory has at least this much unmapped memory on each side, with the same bits in the table, and the
+ * runtime allows no access there. So a check of an address covers any that is less than this far from it. */
+#define BAILEY_GUARD_GAP (1 << 20)
 
 /* A record is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
 #define BAILEY_RECORD_NULL 0xa0a0a0a0a0a0a0a0
@@ -69,7 +87,13 @@ struct bailey_run {
     uint64_t kind;
 };
 
-/* A site is four strings in a row: function, file, line, and the ignore list entry that relaxes the place. */
+/* In a layout of checked data, a run's kind says how many bytes each piece has, and which bits of each byte count. */
+#define BAILEY_DATA_KIND(bytes, bits) (((uint64_t)(bytes) << 16) | ((uint64_t)(bits) << 8) | 0xff)
+#define BAILEY_DATA_BYTES(kind) ((kind) >> 16)
+#define BAILEY_DATA_BITS(kind) ((uint8_t)((kind) >> 8))
+
+/* A site is four strings in a row: function, file, line, and the ignore list entry that relaxes the place. For checked
+ * data, the last is the data's name. */
 
 struct bailey_initial_slots {
     const char *first;
@@ -94,6 +118,9 @@ struct bailey_unit {
 #define BAILEY_NOTE_UNIT 1
 /* The tables of one function or variable, which the linker drops along with it. */
 #define BAILEY_NOTE_PART 2
+
+/* A unit built with -fbailey-guard has one more note, which holds its BAILEY_GUARD_ bits as a uint32_t. */
+#define BAILEY_NOTE_GUARD 3
 
 struct bailey_unit_note {
     uint32_t abi_version;

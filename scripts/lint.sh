@@ -12,7 +12,7 @@ tidy() {
 }
 
 echo "lint: clang-format"
-files '*.c' '*.h' '*.cpp' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
 
 echo "lint: rustfmt and clippy"
 cargo fmt --check

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-includes=(-Itests/support -Itests/faults/Inputs -isystem /usr/include/lua5.4 -isystem /usr/include/python3.11
+includes=(-Iinclude -Itests/support -Itests/faults/Inputs -isystem /usr/include/lua5.4 -isystem /usr/include/python3.11
     -isystem build/lint-include)
 status=0
 for source in "$@"; do

@@ -56,6 +56,8 @@ if os.geteuid() == 0:
 
 config.environment["PATH"] = os.pathsep.join([LLVM_TOOLS, config.environment["PATH"]])
 config.environment["LC_ALL"] = "C"
+# Plain builds need the public headers too.
+config.environment["CPATH"] = str(tools.parent / "include")
 config.environment.pop("BAILEY_OPTIONS", None)
 if "clang" in lit_config.params:
     config.environment["BAILEY_CLANG"] = plain_cc

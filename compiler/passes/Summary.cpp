@@ -74,6 +74,7 @@ void emitSummary(Module &module, const Counts &counts, bool exactReturns) {
         out.attribute("relaxed_checks", counts.relaxedChecks);
         out.attribute("vtable_checks", counts.vtableChecks);
         out.attribute("jump_buffer_checks", counts.jumpBufferChecks);
+        out.attribute("data_checks", counts.dataChecks);
         out.attributeArray("relaxed", [&] { takePlaces(module, relaxedPlaces, out); });
         out.attributeArray("unprotected", [&] { takePlaces(module, unprotectedPlaces, out); });
     });

@@ -19,6 +19,7 @@ struct Counts {
     unsigned relaxedChecks = 0;
     unsigned vtableChecks = 0;
     unsigned jumpBufferChecks = 0;
+    unsigned dataChecks = 0;
 };
 
 void emitSummary(llvm::Module &module, const Counts &counts, bool exactReturns);

@@ -125,7 +125,7 @@ static void write_json(const struct violation *violation, const char *expected, 
     add_member(&json, "found", found);
     add_address_member(&json, "found_address", violation->found);
     if (*current.ignore_entry)
-        add_member(&json, "ignore", current.ignore_entry);
+        add_member(&json, violation->is_data ? "name" : "ignore", current.ignore_entry);
     text_add(&json, "}");
     report_file_append(&json);
 }
@@ -137,6 +137,10 @@ static void write_readable(const struct violation *violation, const char *expect
     text_add(&text, ": ");
     text_add(&text, violation->problem);
     add_place(&text, &current);
+    if (violation->is_data && *current.ignore_entry) {
+        text_add(&text, "\n  name      ");
+        text_add(&text, current.ignore_entry);
+    }
     if (violation->slot) {
         text_add(&text, "\n  slot      ");
         text_add_hex(&text, violation->slot);
@@ -145,7 +149,7 @@ static void write_readable(const struct violation *violation, const char *expect
     text_add(&text, expected);
     text_add(&text, "\n  found     ");
     text_add(&text, found);
-    if (*current.ignore_entry) {
+    if (!violation->is_data && *current.ignore_entry) {
         text_add(&text, "\n  if the program is correct, relax this place with a line in a -fbailey-ignore list:\n    ");
         text_add(&text, current.ignore_entry);
     }
@@ -172,12 +176,13 @@ static bool count_repeat(const struct violation *violation) {
 static void write_report(const struct violation *violation) {
     struct text expected = {expected_bytes, sizeof expected_bytes, 0};
     struct text found = {found_bytes, sizeof found_bytes, 0};
+    void (*describe)(struct text *, uintptr_t) = violation->is_data ? text_add_hex : describe_address;
     read_site(&current, violation->site);
     if (violation->expectation)
         text_add(&expected, violation->expectation);
     else
-        describe_address(&expected, violation->expected);
-    describe_address(&found, violation->found);
+        describe(&expected, violation->expected);
+    describe(&found, violation->found);
     /* The file first: standard error may be a full pipe. */
     write_json(violation, expected.bytes, found.bytes);
     write_readable(violation, expected.bytes, found.bytes);

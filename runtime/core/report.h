@@ -11,6 +11,7 @@ struct violation {
     uintptr_t expected;      /* a value, unless... */
     const char *expectation; /* ...this says in words what was expected */
     uintptr_t found;
+    bool is_data; /* the values are numbers, and the site ends with a name in place of an ignore list entry */
 };
 
 /* Ends the process, or returns under on_violation=log. */
