@@ -9,6 +9,7 @@ RUN lines are run by bash, with these substitutions:
     %plain, %plain-cxx                 the same Clang without Bailey
     %same-as-plain [OPTION...]         this file behaves alike plain and hardened; see support/same_as_plain.py
     %is-hardened FILE...               each ELF file carries Bailey's note
+    %on-keys COMMAND...                runs a command on a processor with protection keys
     %python, %support                  the interpreter that runs lit, and the support/ folder
 """
 
@@ -76,6 +77,7 @@ same_as_plain = command(
 # Applied in order, so a name comes before any other that is a prefix of it.
 config.substitutions += [
     ("%same-as-plain", f"{same_as_plain} --test=%s --scratch=%t.builds"),
+    ("%on-keys", "env"),
     ("%is-hardened", command(sys.executable, support / "bailey_note.py")),
     ("%bailey-cxx", command(tools / "bailey-c++")),
     ("%bailey-cc", command(tools / "bailey-cc")),
