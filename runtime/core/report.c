@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/fatal.h"
+#include "core/functions.h"
 #include "core/hidden.h"
 #include "core/kernel.h"
 #include "core/report_file.h"
@@ -130,13 +131,18 @@ static void write_json(const struct violation *violation, const char *expected, 
     report_file_append(&json);
 }
 
-static void write_readable(const struct violation *violation, const char *expected, const char *found) {
+static struct text begin_readable(const char *kind, const char *problem) {
     struct text text = {message_bytes, sizeof message_bytes, 0};
     text_add(&text, "bailey: ");
-    text_add(&text, violation->kind);
+    text_add(&text, kind);
     text_add(&text, ": ");
-    text_add(&text, violation->problem);
+    text_add(&text, problem);
     add_place(&text, &current);
+    return text;
+}
+
+static void write_readable(const struct violation *violation, const char *expected, const char *found) {
+    struct text text = begin_readable(violation->kind, violation->problem);
     if (violation->is_data && *current.ignore_entry) {
         text_add(&text, "\n  name      ");
         text_add(&text, current.ignore_entry);
@@ -200,6 +206,74 @@ void report_violation(const struct violation *violation) {
         write_report(violation);
     unlock_reports(mask);
     errno = saved_errno;
+}
+
+/* A hardened function's name is "function (file:line)". That line is the function's own, so it is left out. */
+static void locate_instruction(struct place *place, uintptr_t instruction) {
+    read_site(place, "unknown code\0?\0000\0");
+    struct module module;
+    if (!module_containing(instruction, &module))
+        return;
+    struct function function;
+    const struct bailey_function_prefix *prefix =
+        function_containing(&module, instruction, &function) ? function_prefix(&module, function.start) : NULL;
+    if (!prefix) {
+        read_field(place->function, sizeof place->function, "foreign code");
+        read_field(place->file, sizeof place->file, *module.path ? module.path : program_invocation_name);
+        return;
+    }
+    read_field(place->function, sizeof place->function, (const char *)function.start + prefix->name);
+    char *file = NULL;
+    for (char *next = place->function; (next = strstr(next, " (")); next++)
+        file = next;
+    if (!file)
+        return;
+    *file = 0;
+    file += strlen(" (");
+    file[strcspn(file, ":)")] = 0;
+    struct text text = {place->file, sizeof place->file, 0};
+    text_add(&text, file);
+}
+
+static void write_breach_json(const struct breach *breach, const char *instruction) {
+    struct text json = begin_json(breach->kind, &current);
+    add_member(&json, "message", breach->problem);
+    add_member(&json, "action", "abort");
+    if (breach->access) {
+        add_address_member(&json, "address", breach->address);
+        add_member(&json, "access", breach->access);
+    }
+    if (breach->instruction)
+        add_member(&json, "instruction", instruction);
+    text_add(&json, "}");
+    report_file_append(&json);
+}
+
+static void write_readable_breach(const struct breach *breach, const char *instruction) {
+    struct text text = begin_readable(breach->kind, breach->problem);
+    if (breach->access) {
+        text_add(&text, "\n  address   ");
+        text_add_hex(&text, breach->address);
+    }
+    if (breach->instruction) {
+        text_add(&text, "\n  at        ");
+        text_add(&text, instruction);
+    }
+    text_write_line(&text, STDERR_FILENO);
+}
+
+void report_breach(const struct breach *breach) {
+    start_runtime();
+    lock_reports();
+    if (breach->site)
+        read_site(&current, breach->site);
+    else
+        locate_instruction(&current, breach->instruction);
+    struct text instruction = {found_bytes, sizeof found_bytes, 0};
+    describe_address(&instruction, breach->instruction);
+    write_breach_json(breach, instruction.bytes);
+    write_readable_breach(breach, instruction.bytes);
+    die_by_abort_signal();
 }
 
 static void write_repeats(const struct logged_place *entry) {

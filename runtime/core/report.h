@@ -17,4 +17,17 @@ struct violation {
 /* Ends the process, or returns under on_violation=log. */
 void report_violation(const struct violation *violation);
 
+/* An access or a call that isolation forbids. It has no values, since they might be secret. */
+struct breach {
+    const char *kind;
+    const char *problem;
+    const char *site; /* if NULL, the instruction gives the place */
+    uintptr_t instruction;
+    uintptr_t address;
+    const char *access; /* "read" or "write"; NULL if there is no address */
+};
+
+/* Ends the process, whatever on_violation says. */
+_Noreturn void report_breach(const struct breach *breach);
+
 #endif

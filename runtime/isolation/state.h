@@ -1,0 +1,104 @@
+/* What isolation remembers. All of it is in hidden memory, so that no stray write can open a region. */
+#ifndef BAILEY_ISOLATION_STATE_H
+#define BAILEY_ISOLATION_STATE_H
+
+#include <signal.h>
+
+#include "core/hidden.h"
+#include "isolation/isolation.h"
+
+/* The kernel places nothing here unasked. The first half is for guard, and is flagged in the guard table. */
+#define ZONE_START ((uintptr_t)0x400000000000)
+#define ZONE_ARENAS 4096
+#define GUARD_ARENAS (ZONE_ARENAS / 2)
+#define ARENA_BYTES ((uintptr_t)1 << BAILEY_ARENA_SHIFT)
+#define ZONE_END (ZONE_START + (ZONE_ARENAS * ARENA_BYTES))
+#define GAP_BYTES ((uintptr_t)BAILEY_GUARD_GAP)
+
+/* The summary shares a page that every process touches anyway. The rest is mapped on first use. */
+#define HIDDEN_ISOLATION_SUMMARY (HIDDEN_STATE + 0x800)
+#define HIDDEN_ISOLATION_TABLES ((uintptr_t)0x80000000)
+#define HIDDEN_THREAD_BLOCKS ((uintptr_t)0x90000000)
+
+#define RECORD_RANGE_LIMIT 64
+
+struct isolation_summary {
+    uint64_t watched_signals; /* bit N - 1: signal N goes through isolation/signals.c */
+    uint32_t lock;
+    uint32_t keys;        /* the PKRU bits of the keys that regions have */
+    uint32_t record_keys; /* and of those that the records have */
+    uint32_t thread_blocks;
+    bool active; /* the tables are mapped */
+    bool has_fsgsbase;
+    uint8_t guarded_accesses;
+    enum mechanism_kind for_records, for_vaults;
+    bool locked_for_fork;
+    uint64_t mask_before_fork;
+};
+
+struct region {
+    region_id id; /* 0 for a view, and while the region is being made or destroyed */
+    uintptr_t start;
+    size_t size; /* whole pages; 0 if the arena is free */
+    uintptr_t view;
+    uintptr_t copy_for_child;
+    uint32_t lock, openers; /* for pages */
+    enum mechanism_kind mechanism;
+    uint8_t key;
+    bool is_view;
+};
+
+struct record_range {
+    uintptr_t start;
+    size_t size;
+    unsigned accesses;
+};
+
+struct isolation_tables {
+    struct region regions[ZONE_ARENAS]; /* by arena */
+    uint64_t serial;
+    uint32_t thread_exit_key;
+    bool ready_for_regions;
+    uint32_t frame_pkru_offset;
+    uintptr_t handlers[NSIG];
+    size_t record_range_count;
+    struct record_range record_ranges[RECORD_RANGE_LIMIT];
+};
+
+static inline struct isolation_summary HIDDEN *summary(void) {
+    return HIDDEN_AT(struct isolation_summary, HIDDEN_ISOLATION_SUMMARY);
+}
+
+static inline struct isolation_tables HIDDEN *tables(void) {
+    return HIDDEN_AT(struct isolation_tables, HIDDEN_ISOLATION_TABLES);
+}
+
+static inline bool isolation_is_active(void) {
+    return __atomic_load_n(&summary()->active, __ATOMIC_ACQUIRE);
+}
+
+/* The address must be in the zone. */
+static inline struct region HIDDEN *region_of_arena(uintptr_t address) {
+    return &tables()->regions[(address - ZONE_START) >> BAILEY_ARENA_SHIFT];
+}
+
+static inline struct region HIDDEN *region_slot(region_id id) {
+    return &tables()->regions[id % ZONE_ARENAS];
+}
+
+/* Whether two ranges, neither empty, share a byte. Either may wrap. */
+static inline bool ranges_overlap(uintptr_t start, size_t size, uintptr_t other_start, size_t other_size) {
+    return start - other_start < other_size || other_start - start < size;
+}
+
+static inline bool region_holds(const struct region HIDDEN *region, uintptr_t start, size_t size) {
+    return start - region->start < region->size && size <= region->size - (start - region->start);
+}
+
+#define NO_REGION HIDDEN_AT(struct region, 0)
+/* The first region that the range touches, gaps included, or NO_REGION. */
+const struct region HIDDEN *region_touching(uintptr_t start, size_t size);
+/* Whether the range touches records that are closed to one of the accesses. */
+bool touches_records(uintptr_t start, size_t size, unsigned accesses);
+
+#endif

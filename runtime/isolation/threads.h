@@ -1,0 +1,72 @@
+/* The block that each thread gets when it first opens a region. */
+#ifndef BAILEY_ISOLATION_THREADS_H
+#define BAILEY_ISOLATION_THREADS_H
+
+#include "isolation/state.h"
+
+#define OPEN_LIMIT 30
+#define SUSPENDED_LIMIT 14
+
+/* A region's id, and above it how many times it is open; or 0. One word, so that a signal never finds half of one. */
+typedef uint64_t right;
+#define ONE_OPEN ((right)1 << REGION_ID_BITS)
+
+struct rights {
+    uintptr_t signal_frame; /* once suspended: the handler's, or 0 if these are no longer wanted */
+    size_t used;
+    right open[OPEN_LIMIT];
+};
+
+struct thread_block {
+    uintptr_t owner; /* its FS base, or 0 */
+    uint32_t exit_rounds;
+    uint32_t unreturned_handlers; /* of those that suspended some rights */
+    uint32_t next_suspended;
+    struct rights rights;
+    struct rights suspended[SUSPENDED_LIMIT];
+};
+_Static_assert(sizeof(struct thread_block) <= PAGE_BYTES, "a block is a page");
+
+#define NO_THREAD HIDDEN_AT(struct thread_block, 0)
+
+/* From 1. It is in ordinary memory, so it is only a hint. */
+extern _Thread_local uint32_t thread_block_number __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+static inline struct thread_block HIDDEN *thread_block_at(size_t index) {
+    return HIDDEN_AT(struct thread_block, HIDDEN_THREAD_BLOCKS + (index * PAGE_BYTES));
+}
+
+static inline uintptr_t thread_identity(void) {
+    uintptr_t base = 0;
+    if (LIKELY(summary()->has_fsgsbase))
+        __asm__ volatile("rdfsbase %0" : "=r"(base));
+    else
+        __asm__ volatile("movq %%fs:0, %0" : "=r"(base));
+    return base;
+}
+
+/* NO_THREAD if this thread has opened nothing yet. */
+static inline struct thread_block HIDDEN *current_thread(void) {
+    uint32_t index = thread_block_number - 1;
+    if (UNLIKELY(index >= summary()->thread_blocks || thread_block_at(index)->owner != thread_identity()))
+        return NO_THREAD;
+    return thread_block_at(index);
+}
+
+static inline region_id right_region(right entry) {
+    return entry % ONE_OPEN;
+}
+
+/* The place of a region among the rights, or `used` if it has none. Region 0 finds a free place. */
+static inline size_t find_right(const struct rights HIDDEN *rights, region_id id) {
+    size_t index = 0;
+    while (index < rights->used && right_region(rights->open[index]) != id)
+        index++;
+    return index;
+}
+
+static inline bool has_right(const struct thread_block HIDDEN *thread, region_id id) {
+    return thread != NO_THREAD && id && find_right(&thread->rights, id) < thread->rights.used;
+}
+
+#endif
