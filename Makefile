@@ -5,6 +5,7 @@ NEWEST_CLANG_VERSION := 22
 LLVM := /usr/lib/llvm-$(CLANG_VERSION)
 PYTHON := python3
 LIT := $(PYTHON) $(LLVM)/build/utils/lit/lit.py --succinct --verbose
+TESTS_ON_KEYS = $(shell grep -rlE --exclude-dir=Inputs --exclude-dir=support 'RUN:.*%on-keys' tests)
 CARGO_FLAGS := --locked --target-dir $(BUILD)/cargo
 CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 	-DCMAKE_C_COMPILER=$(LLVM)/bin/clang -DCMAKE_CXX_COMPILER=$(LLVM)/bin/clang++
@@ -57,6 +58,8 @@ ready: setup all
 test: ready
 	env cargo test --release $(CARGO_FLAGS)
 	$(LIT) tests
+	@# A processor without protection keys has just used the emulator for these.
+	if grep -qw ospke /proc/cpuinfo; then $(LIT) --param emulated=1 $(TESTS_ON_KEYS); fi
 	$(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --quick
 

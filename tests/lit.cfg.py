@@ -3,13 +3,18 @@
 Parameters:
     --param clang=22     test with another Clang, plain and hardened (default 19)
     --param prefix=DIR   test an installed copy of Bailey (default build/)
+    --param emulated=1   run %on-keys commands in the emulator, even if this processor has protection keys
+    --param kernel=NAME  boot another of Debian's kernels in the emulator; see docs/emulator.md
 
 RUN lines are run by bash, with these substitutions:
     %bailey-cc, %bailey-cxx, %bailey   the tools under test
     %plain, %plain-cxx                 the same Clang without Bailey
     %same-as-plain [OPTION...]         this file behaves alike plain and hardened; see support/same_as_plain.py
     %is-hardened FILE...               each ELF file carries Bailey's note
-    %on-keys COMMAND...                runs a command on a processor with protection keys
+    %on-keys COMMAND...                runs a command on a processor with protection keys: this one, or the emulator's
+    %in-guest COMMAND...               the same, always in the emulator
+    %without-keys COMMAND...           runs it in an emulator whose processor has none
+    %emulator OPTION... -- COMMAND...  the general form of those two; see emulated/support/emulate.py
     %python, %support                  the interpreter that runs lit, and the support/ folder
 """
 
@@ -21,6 +26,7 @@ import resource
 import shlex
 import shutil
 import sys
+import uuid
 from pathlib import Path
 
 import lit.formats
@@ -74,10 +80,29 @@ same_as_plain = command(
     f"--plain-cxx={plain_cxx}",
 )
 
+# The first command that needs a guest boots it. It serves the whole run, and ends when this process does.
+emulator = command(
+    sys.executable,
+    "-ES",
+    tests / "emulated" / "support" / "emulate.py",
+    f"--share={config.test_exec_root}",
+    f"--owner={os.getpid()}",
+    f"--session={uuid.uuid4().hex[:8]}",
+    *([f"--kernel={lit_config.params['kernel']}"] if "kernel" in lit_config.params else []),
+)
+in_guest = f"{emulator} --"
+emulated = lit_config.params.get("emulated", "0")
+if emulated not in ("0", "1"):
+    lit_config.fatal(f"--param emulated is 0 or 1, not '{emulated}'")
+keys_are_native = emulated == "0" and "ospke" in Path("/proc/cpuinfo").read_text().split()
+
 # Applied in order, so a name comes before any other that is a prefix of it.
 config.substitutions += [
     ("%same-as-plain", f"{same_as_plain} --test=%s --scratch=%t.builds"),
-    ("%on-keys", "env"),
+    ("%on-keys", "env" if keys_are_native else in_guest),
+    ("%emulator", emulator),
+    ("%in-guest", in_guest),
+    ("%without-keys", f"{emulator} --without-keys --"),
     ("%is-hardened", command(sys.executable, support / "bailey_note.py")),
     ("%bailey-cxx", command(tools / "bailey-c++")),
     ("%bailey-cc", command(tools / "bailey-cc")),
