@@ -43,6 +43,9 @@ fn every_form_of_a_unit_gives_the_same_answer() {
         assert_eq!(report.status, Status::Hardened);
         assert!(report.to_string().contains(r"f\u{1b}\u{9b} (a.c:1): new-reason"));
         assert!(report.to_json().contains(r"f\u001b\u009b"));
+        let keys = report.members.first().map_or(&report.key_instructions, |member| &member.key_instructions);
+        let keys = keys.iter().flat_map(|keys| &keys.places).map(|place| (place.instruction, place.intended));
+        assert_eq!(keys.collect::<Vec<_>>(), [("wrpkru", Some(true)), ("xrstor64", Some(false))]);
         let protection = report.protection.unwrap();
         assert_eq!(protection.counts.exact_checks, 3);
         assert_eq!(protection.foreign_functions, Some(1));
@@ -67,6 +70,46 @@ fn a_newer_summary_is_refused_and_not_misread() {
     let field = object.windows(10).position(|bytes| bytes == b"\"format\":1").unwrap();
     object[field + 9] = b'2';
     assert!(matches!(inspect(&object), Err(Error::UnknownSummaryFormat(2))));
+}
+
+/// A library of nothing but executable segments, each an address and a range of `code`.
+fn library_of(segments: &[(u64, std::ops::Range<u64>)], code: &[u8]) -> Vec<u8> {
+    const CODE_OFFSET: u16 = 4096;
+    let mut file = SAMPLES[2][..64].to_vec();
+    file[40..48].fill(0); // No section headers,
+    file[60..64].fill(0);
+    file[56] = segments.len().try_into().unwrap(); // and only our segments.
+    for (address, range) in segments {
+        let (offset, size) = (u64::from(CODE_OFFSET) + range.start, range.end - range.start);
+        let executable_load = 5 << 32 | 1;
+        file.extend([executable_load, offset, *address, 0, size, size, 4096].into_iter().flat_map(u64::to_le_bytes));
+    }
+    file.resize(CODE_OFFSET.into(), 0);
+    [&file, code].concat()
+}
+
+#[test]
+fn a_sequence_can_span_segments_that_adjoin() {
+    let code = [&[0; 4095][..], b"\x0f\x01\xef"].concat();
+    for (second_address, count) in [(0x2000, 1), (0x3000, 0)] {
+        let report = inspect(&library_of(&[(0x1000, 0..4096), (second_address, 4096..4098)], &code)).unwrap();
+        assert_eq!(report.key_instructions.unwrap().count, count);
+    }
+}
+
+#[test]
+fn a_flood_of_sequences_is_counted_and_not_all_listed() {
+    let report = inspect(&library_of(&[(0x1000, 0..60_000)], &b"\x0f\x01\xef".repeat(20_000))).unwrap();
+    assert!(report.to_string().ends_with("and 19990 more in sample; see --json\n"));
+    let keys = report.key_instructions.unwrap();
+    assert_eq!((keys.count, keys.places.len()), (20_000, 10_000));
+}
+
+#[test]
+fn impossible_segments_are_an_error() {
+    let problem = |segments: &[_]| inspect(&library_of(segments, &[0; 60_000])).unwrap_err().to_string();
+    assert!(problem(&vec![(0x1000, 0..60_000); 2]).contains("overlap"));
+    assert!(problem(&[(u64::MAX - 4095, 0..60_000)]).contains("cannot be mapped"));
 }
 
 fn any_patch() -> impl Strategy<Value = Vec<u8>> {

@@ -15,8 +15,11 @@ marked:
         .type   unmarked, @function
 unmarked:
         .cfi_startproc
+        wrpkru
+        mov     $0x2fae0f48, %eax
         jmp     puts@PLT
         .cfi_endproc
+        .size   unmarked, . - unmarked
 
         .section .rodata
 .Lname: .asciz  "marked (a.c:1)"

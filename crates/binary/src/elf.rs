@@ -33,6 +33,17 @@ impl Location {
             }
         })
     }
+
+    /// None if `start` is later, or in another section.
+    pub fn distance_from(self, start: Self) -> Option<u64> {
+        match (self, start) {
+            (Self::Address(address), Self::Address(start)) => address.checked_sub(start),
+            (Self::InSection { section, offset }, Self::InSection { section: other, offset: start }) => {
+                offset.checked_sub(start).filter(|_| section == other)
+            }
+            _ => None,
+        }
+    }
 }
 
 pub struct Elf<'data> {
@@ -84,6 +95,10 @@ impl<'data> Elf<'data> {
             .iter()
             .filter(move |section| self.sections.section_name(LE, section) == Ok(name.as_bytes()))
             .filter_map(|section| section.data(LE, self.data).ok())
+    }
+
+    pub fn section_name(&self, section: usize) -> Option<&'data [u8]> {
+        self.sections.section_name(LE, self.sections.section(SectionIndex(section)).ok()?).ok()
     }
 
     /// The descriptions of the notes with this owner and type.

@@ -1,10 +1,13 @@
 //! A read-only model of x86-64 ELF files. Every byte is untrusted, and nothing is ever run or mapped.
 
 mod archive;
+mod code;
 mod dynamic;
 mod elf;
 mod error;
 mod file;
+mod functions;
+mod key_instructions;
 mod libraries;
 mod symbols;
 mod unwind;
@@ -14,5 +17,7 @@ pub use dynamic::Dynamic;
 pub use elf::{Elf, Kind, Location};
 pub use error::Error;
 pub use file::{SIZE_LIMIT, read_file};
+pub use functions::Functions;
+pub use key_instructions::{Intent, KeyInstruction, KeySequence};
 pub use libraries::{Library, LibraryWalk, SearchPaths};
 pub use symbols::Symbol;

@@ -11,6 +11,8 @@ pub struct Symbol<'data> {
     pub name: &'data [u8],
     /// None if another file must define it.
     pub definition: Option<Location>,
+    /// Zero if unknown.
+    pub size: u64,
     pub is_local: bool,
 }
 
@@ -34,7 +36,7 @@ impl<'data> Elf<'data> {
                 let name = table.symbol_name(LE, symbol)?;
                 if !name.is_empty() {
                     let definition = self.definition(&table, index)?;
-                    symbols.push(Symbol { name, definition, is_local: symbol.is_local() });
+                    symbols.push(Symbol { name, definition, size: symbol.st_size(LE), is_local: symbol.is_local() });
                 }
             }
         }

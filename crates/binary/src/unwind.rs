@@ -44,17 +44,36 @@ impl Elf<'_> {
     }
 
     fn scanned_starts(&self) -> Result<Vec<u64>, Error> {
-        let Some((_, section)) = self.sections.section_by_name(LE, b".eh_frame") else { return Ok(Vec::new()) };
-        let bases = BaseAddresses::default().set_eh_frame(section.sh_addr(LE));
-        let table = EhFrame::new(section.data(LE, self.data)?, gimli::LittleEndian);
-        let mut starts = Vec::new();
+        Ok(self.unwound_extents()?.into_iter().map(|(start, _)| start).collect())
+    }
+
+    /// The address and size of each function in a linked file's table.
+    pub(crate) fn unwound_extents(&self) -> Result<Vec<(u64, u64)>, Error> {
+        let Some((address, bytes)) = self.unwind_table()? else { return Ok(Vec::new()) };
+        let bases = BaseAddresses::default().set_eh_frame(address);
+        let table = EhFrame::new(bytes, gimli::LittleEndian);
+        let mut extents = Vec::new();
         let mut entries = table.entries(&bases);
         while let Some(entry) = entries.next()? {
             if let CieOrFde::Fde(entry) = entry {
-                starts.push(entry.parse(EhFrame::cie_from_offset)?.initial_address());
+                let entry = entry.parse(EhFrame::cie_from_offset)?;
+                extents.push((entry.initial_address(), entry.len()));
             }
         }
-        Ok(starts)
+        Ok(extents)
+    }
+
+    /// Without section headers the index still leads to the table, which ends with an empty entry.
+    fn unwind_table(&self) -> Result<Option<(u64, &[u8])>, Error> {
+        if let Some((_, section)) = self.sections.section_by_name(LE, b".eh_frame") {
+            return Ok(Some((section.sh_addr(LE), section.data(LE, self.data)?)));
+        }
+        let Some(index) = self.segment(elf::PT_GNU_EH_FRAME) else { return Ok(None) };
+        let bases = BaseAddresses::default().set_eh_frame_hdr(index.p_vaddr(LE));
+        let Some(bytes) = self.bytes_at(Location::Address(index.p_vaddr(LE))) else { return Ok(None) };
+        let address =
+            EhFrameHdr::new(bytes, gimli::LittleEndian).parse(&bases, ADDRESS_SIZE)?.eh_frame_ptr().direct()?;
+        Ok(self.bytes_at(Location::Address(address)).map(|bytes| (address, bytes)))
     }
 
     /// An object's table holds zeros until it is linked. Its relocations that point into code are the starts.

@@ -12,11 +12,16 @@ const SUMMARY_SECTION: &str = ".bailey.summary";
 const SUMMARY_FORMAT: u32 = 1;
 const PREFIX_SIZE: i64 = 16;
 const PREFIX_MAGIC: [u8; 8] = [0xba, 0x11, 0xe7, 0xf0, 0x0d, 0xc0, 0xde, 0xcc];
+/// `wrpkru`, then a no-op whose displacement spells a tag.
+const RUNTIME_GATE: &[u8] = b"\x0f\x01\xef\x0f\x1f\x80BKEY";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct UnitSummary {
+    pub source: String,
     pub returns: String,
+    /// Absent from units that are older than guard.
+    pub guard: Option<String>,
     pub functions: u32,
     pub split_frames: u32,
     pub checked_returns: u32,
@@ -24,6 +29,8 @@ pub struct UnitSummary {
     pub relaxed_checks: u32,
     pub vtable_checks: u32,
     pub jump_buffer_checks: u32,
+    pub data_checks: u32,
+    pub guard_checks: u32,
     pub relaxed: Vec<Place>,
     pub unprotected: Vec<Place>,
 }
@@ -63,6 +70,11 @@ fn parse_summary(line: &[u8]) -> Result<UnitSummary, super::Error> {
         SUMMARY_FORMAT => serde_json::from_str(&line).map_err(|_| super::Error::DamagedSummary),
         format => Err(super::Error::UnknownSummaryFormat(format)),
     }
+}
+
+/// The runtime tags its own writes to the keys, since nothing else would tell them apart in a stripped static program.
+pub fn is_runtime_gate(file: &Elf, location: Location) -> bool {
+    file.bytes_at(location).is_some_and(|bytes| bytes.starts_with(RUNTIME_GATE))
 }
 
 pub fn is_hardened_function(file: &Elf, start: Location) -> bool {

@@ -1,12 +1,15 @@
 //! `bailey inspect`: what is protected in a file and its libraries, and what is not.
 
 mod callees;
+mod keys;
 mod marks;
 mod protection;
 mod render;
 mod report;
 
-pub use report::{Kind, Library, Linking, Member, Place, Protection, Report, Status};
+pub use report::{
+    KeyInstructions, KeyPlace, Kind, Library, Linking, Member, NearestSymbol, Place, Protection, Report, Status,
+};
 
 use std::path::Path;
 
@@ -46,7 +49,7 @@ fn inspect_elf(path: &Path, bytes: &[u8], search_paths: &SearchPaths) -> Result<
     }
     let libraries =
         LibraryWalk::new(path, &file, search_paths).map(|library| describe_library(library, &mut callees)).collect();
-    protection.settle_foreign_calls(&callees);
+    protection.finish(&callees);
     let kind = match file.kind() {
         binary::Kind::Executable => Kind::Executable,
         binary::Kind::SharedLibrary => Kind::SharedLibrary,
@@ -65,6 +68,7 @@ fn inspect_elf(path: &Path, bytes: &[u8], search_paths: &SearchPaths) -> Result<
         linking: (kind != Kind::Object).then(|| Linking { relro: file.has_relro(), immediate_binding }),
         libraries,
         members: Vec::new(),
+        key_instructions: keys::outside_runtime(&file, status)?,
     })
 }
 
@@ -72,18 +76,22 @@ fn describe_library(library: binary::Library, callees: &mut Callees) -> Library 
     let mut examine = |bytes: &[u8]| {
         let file = Elf::parse(bytes)?;
         callees.resolve_in_library(&file)?;
-        marks::status(&file)
+        let status = marks::status(&file)?;
+        Ok((status, keys::outside_runtime(&file, status)?))
     };
     let (path, outcome) = match library.found {
         Some((path, contents)) => (Some(path.display().to_string()), contents.and_then(|bytes| examine(&bytes))),
-        None => (None, Ok(Status::NotFound)),
+        None => (None, Ok((Status::NotFound, None))),
     };
+    let problem = outcome.as_ref().err().map(ToString::to_string);
+    let (status, key_instructions) = outcome.unwrap_or((Status::Unreadable, None));
     Library {
         name: library.name.to_string_lossy().into_owned(),
         needed_by: library.needed_by.display().to_string(),
         path,
-        problem: outcome.as_ref().err().map(ToString::to_string),
-        status: outcome.unwrap_or(Status::Unreadable),
+        status,
+        problem,
+        key_instructions,
     }
 }
 
@@ -100,15 +108,21 @@ fn inspect_archive(path: &Path, bytes: &[u8]) -> Result<Report, Error> {
                 if status == Status::Hardened {
                     protection.add(&object)?;
                 }
-                members.push(Member { name, status, problem: None });
+                let key_instructions = keys::outside_runtime(&object, status)?;
+                members.push(Member { name, status, problem: None, key_instructions });
                 objects.push(object);
             }
-            Err(problem) => members.push(Member { name, status: Status::Unreadable, problem: Some(problem) }),
+            Err(problem) => members.push(Member {
+                name,
+                status: Status::Unreadable,
+                problem: Some(problem),
+                key_instructions: None,
+            }),
         }
     }
     let mut callees = protection.callees();
     objects.iter().try_for_each(|object| callees.resolve_in_own_code(object))?;
-    protection.settle_foreign_calls(&callees);
+    protection.finish(&callees);
     let count = |status| members.iter().filter(|member| member.status == status).count();
     let status = match (count(Status::Hardened), count(Status::Unreadable)) {
         (0, 0) => Status::Unprotected,
@@ -126,5 +140,6 @@ fn inspect_archive(path: &Path, bytes: &[u8]) -> Result<Report, Error> {
         linking: None,
         libraries: Vec::new(),
         members,
+        key_instructions: None,
     })
 }

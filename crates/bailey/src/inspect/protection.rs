@@ -10,7 +10,13 @@ use super::marks::{self, UnitSummary};
 use super::report::{Place, Protection};
 
 pub const FOREIGN_CALL: &str = "foreign-call";
+pub const UNGUARDED: &str = "none";
 const LONGEST_NAME: usize = 1024;
+
+/// Many places can share one symbol, so its name is cut to a sensible length.
+pub fn bounded_name(name: &[u8]) -> String {
+    String::from_utf8_lossy(name.get(..LONGEST_NAME).unwrap_or(name)).into_owned()
+}
 
 impl Protection {
     /// Adds a hardened file, or one hardened member of an archive.
@@ -28,8 +34,16 @@ impl Protection {
         Callees::new(self.relaxed.iter().filter(|place| place.reason == FOREIGN_CALL).map(|place| &place.callee[..]))
     }
 
+    /// Draws the conclusions that need every unit.
+    pub(super) fn finish(&mut self, callees: &Callees) {
+        self.settle_foreign_calls(callees);
+        if self.guard.keys().all(|mode| mode == UNGUARDED) {
+            self.unguarded_sources.clear();
+        }
+    }
+
     /// Drops the calls that stay in hardened code, and turns the indirect ones into a count.
-    pub(super) fn settle_foreign_calls(&mut self, callees: &Callees) {
+    fn settle_foreign_calls(&mut self, callees: &Callees) {
         let is_indirect = |place: &Place| place.reason == FOREIGN_CALL && place.callee.is_empty();
         let is_internal = |place: &Place| place.reason == FOREIGN_CALL && callees.is_hardened(&place.callee);
         self.indirect_foreign_calls = self.relaxed.iter().filter(|place| is_indirect(place)).count();
@@ -39,6 +53,11 @@ impl Protection {
     fn add_unit(&mut self, unit: UnitSummary) {
         self.summarised_units += 1;
         self.returns.insert(unit.returns);
+        let guard = unit.guard.unwrap_or_else(|| UNGUARDED.to_owned());
+        if guard == UNGUARDED {
+            self.unguarded_sources.insert(unit.source);
+        }
+        *self.guard.entry(guard).or_default() += 1;
         self.counts.functions += u64::from(unit.functions);
         self.counts.split_frames += u64::from(unit.split_frames);
         self.counts.checked_returns += u64::from(unit.checked_returns);
@@ -46,6 +65,8 @@ impl Protection {
         self.counts.relaxed_checks += u64::from(unit.relaxed_checks);
         self.counts.vtable_checks += u64::from(unit.vtable_checks);
         self.counts.jump_buffer_checks += u64::from(unit.jump_buffer_checks);
+        self.counts.data_checks += u64::from(unit.data_checks);
+        self.counts.guard_checks += u64::from(unit.guard_checks);
         self.relaxed.extend(unit.relaxed);
         self.unprotected.extend(unit.unprotected);
     }
@@ -60,8 +81,7 @@ impl Protection {
         *self.foreign_functions.get_or_insert(0) += foreign.len();
         for symbol in file.dynamic_symbols()?.into_iter().chain(file.static_symbols()?) {
             if symbol.definition.is_some_and(|start| foreign.remove(&start)) {
-                let name = symbol.name.get(..LONGEST_NAME).unwrap_or(symbol.name);
-                self.foreign_function_names.insert(String::from_utf8_lossy(name).into_owned());
+                self.foreign_function_names.insert(bounded_name(symbol.name));
             }
         }
         Ok(())

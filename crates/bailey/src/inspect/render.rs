@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use super::protection::FOREIGN_CALL;
-use super::report::{Kind, Library, Linking, Member, Place, Protection, Report, Status};
+use super::protection::{FOREIGN_CALL, UNGUARDED};
+use super::report::{KeyInstructions, KeyPlace, Kind, Library, Linking, Member, Place, Protection, Report, Status};
 use crate::text::escape;
 
-const FOREIGN_NAMES_SHOWN: usize = 5;
+const NAMES_SHOWN: usize = 5;
+const KEY_PLACES_SHOWN: usize = 10;
 
 impl Display for Report {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -34,7 +35,8 @@ impl Display for Report {
         }
         write_list(out, "libraries", self.libraries.iter().map(describe_library))?;
         let other_members = self.members.iter().filter(|member| member.status != Status::Hardened);
-        write_list(out, "members that are not hardened", other_members.map(describe_member))
+        write_list(out, "members that are not hardened", other_members.map(describe_member))?;
+        write_key_instructions(out, self)
     }
 }
 
@@ -78,10 +80,12 @@ fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
         let modes = protection.returns.iter().map(escape).collect::<Vec<_>>().join(" and ");
         let frames = format!("split frames: {}, checked returns: {}", counts.split_frames, counts.checked_returns);
         write_row(out, "returns", format_args!("{modes} ({frames})"))?;
+        write_guard(out, protection)?;
         write_row(out, "exact checks", counts.exact_checks)?;
         write_row(out, "relaxed checks", counts.relaxed_checks)?;
         write_row(out, "vtable checks", counts.vtable_checks)?;
         write_row(out, "jump buffer checks", counts.jump_buffer_checks)?;
+        write_row(out, "data checks", counts.data_checks)?;
         write_row(out, "hardened functions", counts.functions)?;
     }
     match protection.foreign_functions {
@@ -90,8 +94,26 @@ fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
     }
 }
 
+fn write_guard(out: &mut Formatter, protection: &Protection) -> fmt::Result {
+    let checks = protection.counts.guard_checks;
+    match protection.guard.iter().collect::<Vec<_>>()[..] {
+        [(mode, _)] if mode == UNGUARDED => write_row(out, "guard", mode),
+        [(mode, _)] => write_row(out, "guard", format_args!("{} (checks: {checks})", escape(mode))),
+        ref modes => {
+            let files = |units| if units == 1 { "1 file".to_owned() } else { format!("{units} files") };
+            let modes: Vec<_> =
+                modes.iter().map(|&(mode, &units)| format!("{} in {}", escape(mode), files(units))).collect();
+            write_row(out, "guard", format_args!("mixed: {} (checks: {checks})", modes.join(", ")))?;
+            match protection.guard.get(UNGUARDED) {
+                Some(&units) => write_row(out, "unguarded files", name_some(units, &protection.unguarded_sources)),
+                None => Ok(()),
+            }
+        }
+    }
+}
+
 fn name_some(count: usize, names: &BTreeSet<String>) -> String {
-    let shown: Vec<String> = names.iter().take(FOREIGN_NAMES_SHOWN).map(|name| readable(name)).collect();
+    let shown: Vec<String> = names.iter().take(NAMES_SHOWN).map(|name| readable(name)).collect();
     match shown.len() {
         0 => count.to_string(),
         all if all == count => format!("{count} ({})", shown.join(", ")),
@@ -135,6 +157,10 @@ fn describe_place(place: &Place) -> String {
         "foreign-caller" => "code built without Bailey may call it with slots of its own".to_owned(),
         "prefix-in-use" => "another compiler feature uses the bytes before the function".to_owned(),
         "huge-frame" => "its locals are too large for the split stack".to_owned(),
+        "data-lent" => "checked data is lent to a call, which may change it freely".to_owned(),
+        "data-escapes" => "a const pointer to checked data leaves, and reads through it are unchecked".to_owned(),
+        "data-in-union" => "checked data shares a union, and is copied without a check".to_owned(),
+        "assembly-writes" => "inline assembly writes memory, which guard cannot check".to_owned(),
         FOREIGN_CALL => format!("a slot is passed to {}, which is not known to be hardened", readable(&place.callee)),
         unknown => escape(unknown),
     };
@@ -158,6 +184,40 @@ fn describe_library(library: &Library) -> String {
 fn describe_member(member: &Member) -> String {
     let problem = member.problem.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default();
     format!("{:<13}{}{problem}", status_name(member.status), escape(&member.name))
+}
+
+fn write_key_instructions(out: &mut Formatter, report: &Report) -> fmt::Result {
+    let name = report.path.rsplit('/').next().unwrap_or_default();
+    let files = std::iter::once((name, &report.key_instructions))
+        .chain(report.libraries.iter().map(|library| (&library.name[..], &library.key_instructions)))
+        .chain(report.members.iter().map(|member| (&member.name[..], &member.key_instructions)));
+    let lines = files.filter_map(|(name, found)| Some(describe_key_instructions(name, found.as_ref()?))).flatten();
+    write_list(out, "code outside the runtime that can open protection keys", lines)
+}
+
+fn describe_key_instructions(file: &str, found: &KeyInstructions) -> Vec<String> {
+    let file = escape(file);
+    let shown = found.places.iter().take(KEY_PLACES_SHOWN);
+    let mut lines: Vec<_> = shown.map(|place| describe_key_place(&file, place)).collect();
+    if found.count > lines.len() {
+        lines.push(format!("and {} more in {file}; see --json", found.count - lines.len()));
+    }
+    lines
+}
+
+fn describe_key_place(file: &str, place: &KeyPlace) -> String {
+    let section = place.section.as_ref().map(|name| escape(name) + "+").unwrap_or_default();
+    let symbol = match &place.symbol {
+        Some(symbol) if symbol.inside => format!(" in {}+{:#x}", readable(&symbol.name), symbol.offset),
+        Some(symbol) => format!(" after {}", readable(&symbol.name)),
+        None => String::new(),
+    };
+    let intent = match place.intended {
+        Some(true) => "intended",
+        Some(false) => "unintended",
+        None => "intent unknown",
+    };
+    format!("{:<13}{file} {section}{:#x}{symbol} ({intent})", place.instruction, place.address)
 }
 
 /// A symbol as its author wrote it.

@@ -1,6 +1,6 @@
 //! What `bailey inspect` found. These types are the JSON format: fields may be added, but not changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ pub struct Report {
     pub linking: Option<Linking>,
     pub libraries: Vec<Library>,
     pub members: Vec<Member>,
+    /// None for the runtime, and for an archive, whose members have their own.
+    pub key_instructions: Option<KeyInstructions>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -48,6 +50,10 @@ pub struct Protection {
     pub summarised_units: usize,
     pub abi_versions: BTreeSet<u32>,
     pub returns: BTreeSet<String>,
+    /// How many units have each mode of guard.
+    pub guard: BTreeMap<String, usize>,
+    /// Empty unless some other unit is guarded.
+    pub unguarded_sources: BTreeSet<String>,
     #[serde(flatten)]
     pub counts: Counts,
     pub relaxed: BTreeSet<Place>,
@@ -68,6 +74,8 @@ pub struct Counts {
     pub relaxed_checks: u64,
     pub vtable_checks: u64,
     pub jump_buffer_checks: u64,
+    pub data_checks: u64,
+    pub guard_checks: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -95,6 +103,7 @@ pub struct Library {
     pub path: Option<String>,
     pub status: Status,
     pub problem: Option<String>,
+    pub key_instructions: Option<KeyInstructions>,
 }
 
 #[derive(Debug, Serialize)]
@@ -102,6 +111,34 @@ pub struct Member {
     pub name: String,
     pub status: Status,
     pub problem: Option<String>,
+    pub key_instructions: Option<KeyInstructions>,
+}
+
+/// The byte sequences in one file that, if run, can change a thread's rights to protection keys.
+#[derive(Debug, Default, Serialize)]
+pub struct KeyInstructions {
+    /// Exceeds the number of `places` only in a file with absurdly many.
+    pub count: usize,
+    pub places: Vec<KeyPlace>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct KeyPlace {
+    pub instruction: &'static str,
+    /// In an object, an offset in `section`.
+    pub address: u64,
+    pub section: Option<String>,
+    /// None if there is no telling.
+    pub intended: Option<bool>,
+    pub symbol: Option<NearestSymbol>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NearestSymbol {
+    pub name: String,
+    pub offset: u64,
+    /// False if the place is not known to be in the function of that name.
+    pub inside: bool,
 }
 
 impl Report {
