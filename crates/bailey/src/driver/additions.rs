@@ -8,6 +8,9 @@ use super::flags::{Flags, Returns};
 use super::invocation::{Invocation, Job};
 use crate::toolchain::{Clang, Installation};
 
+/// The libc functions that the runtime interposes, which a static link must be told about.
+const WRAPPED_FUNCTIONS: &str = include_str!("../../../../runtime/interpose/wrapped.txt");
+
 pub fn clang_arguments(
     invocation: &Invocation,
     installation: &Installation,
@@ -28,7 +31,7 @@ pub fn clang_arguments(
         }
         Job::LinkStatic => {
             before.link_in_state(["--whole-archive"], &installation.static_runtime()?);
-            before.add_for_linker(["--wrap=free", "--wrap=realloc"]);
+            before.add_for_linker(WRAPPED_FUNCTIONS.lines().map(|name| format!("--wrap={name}")));
             after.protect_relocations();
         }
     }
