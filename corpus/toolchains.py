@@ -1,4 +1,4 @@
-"""The compilers under test: Bailey's two modes, plain Clang and Clang's own defences."""
+"""The compilers under test: Bailey's modes, plain Clang and Clang's own defences."""
 
 import hashlib
 import os
@@ -59,6 +59,8 @@ class Toolchain:
 PLAIN = Toolchain("plain")
 BAILEY = Toolchain("bailey", returns="split")
 BAILEY_EXACT = Toolchain("bailey-exact", ("-fbailey-returns=exact",), returns="exact")
+BAILEY_GUARD = Toolchain("bailey-guard", ("-fbailey-guard",), returns="exact")
+BAILEY_GUARD_ALL = Toolchain("bailey-guard-all", ("-fbailey-guard=all",), returns="exact")
 CFI = Toolchain(
     "cfi",
     (
@@ -74,7 +76,10 @@ CFI = Toolchain(
 )
 SAFESTACK = Toolchain("safestack", ("-fsanitize=safe-stack",))
 
-TOOLCHAINS = {toolchain.name: toolchain for toolchain in (PLAIN, BAILEY, BAILEY_EXACT, CFI, SAFESTACK)}
+TOOLCHAINS = {
+    toolchain.name: toolchain
+    for toolchain in (PLAIN, BAILEY, BAILEY_EXACT, BAILEY_GUARD, BAILEY_GUARD_ALL, CFI, SAFESTACK)
+}
 
 
 @cache

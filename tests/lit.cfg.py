@@ -3,6 +3,7 @@
 Parameters:
     --param clang=22     test with another Clang, plain and hardened (default 19)
     --param prefix=DIR   test an installed copy of Bailey (default build/)
+    --param guard=all    harden with -fbailey-guard=all (or stores); for ordinary/
     --param emulated=1   run %on-keys commands in the emulator, even if this processor has protection keys
     --param kernel=NAME  boot another of Debian's kernels in the emulator; see docs/emulator.md
 
@@ -38,6 +39,8 @@ build = tests.parent / "build"
 support = tests / "support"
 tools = Path(lit_config.params.get("prefix", build)).resolve() / "bin"
 version = lit_config.params.get("clang", "19")
+guard = [lit_config.params["guard"]] if "guard" in lit_config.params else []
+guard_flags = [f"-fbailey-guard={accesses}" for accesses in guard]
 
 
 def find_compiler(name):
@@ -78,6 +81,7 @@ same_as_plain = command(
     f"--tools={tools}",
     f"--plain-cc={plain_cc}",
     f"--plain-cxx={plain_cxx}",
+    *(f"--guard={accesses}" for accesses in guard),
 )
 
 # The first command that needs a guest boots it. It serves the whole run, and ends when this process does.
@@ -104,8 +108,8 @@ config.substitutions += [
     ("%in-guest", in_guest),
     ("%without-keys", f"{emulator} --without-keys --"),
     ("%is-hardened", command(sys.executable, support / "bailey_note.py")),
-    ("%bailey-cxx", command(tools / "bailey-c++")),
-    ("%bailey-cc", command(tools / "bailey-cc")),
+    ("%bailey-cxx", command(tools / "bailey-c++", *guard_flags)),
+    ("%bailey-cc", command(tools / "bailey-cc", *guard_flags)),
     ("%bailey", command(tools / "bailey")),
     ("%plain-cxx", command(plain_cxx)),
     ("%plain", command(plain_cc)),

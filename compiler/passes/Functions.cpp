@@ -1,4 +1,5 @@
 // What the runtime and the linker are told about each function.
+#include "guard/Guard.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -42,7 +43,8 @@ void separateInlineFunctions(Module &module) {
         if (!function.hasLinkOnceODRLinkage() || !group || group->getName() != function.getName() ||
             group->getUsers().size() != 1 || !function.getName().starts_with("_Z") || function.hasAddressTaken())
             continue;
-        function.setName(function.getName() + (hasExactReturns(function) ? ".bailey_exact" : ".bailey"));
+        function.setName(function.getName() + (hasExactReturns(function) ? ".bailey_exact" : ".bailey") +
+                         guard::symbolSuffix(guard::modeOf(module)));
         function.setComdat(module.getOrInsertComdat(function.getName()));
         function.setVisibility(GlobalValue::HiddenVisibility);
     }

@@ -1,4 +1,5 @@
 // The libc functions that move, free or look up memory that may hold slots.
+#include "guard/Guard.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -59,24 +60,18 @@ void acceptEither(ICmpInst &comparison, Function *original, Function *thunk) {
     comparison.replaceUsesWithIf(either, [&](Use &use) { return use.getUser() != either; });
 }
 
+bool isPointerUse(const Use &use) {
+    const auto *call = dyn_cast<CallBase>(use.getUser());
+    return !call || !(call->isCallee(&use) || eventOf(call) == Event::Lend);
+}
+
 // Makes pointers to a function lead to a thunk, and returns the thunk's own call, or null if there are no pointers.
 CallInst *redirectAddress(Module &module, StringRef name, unsigned parameters) {
     Function *original = declared(module, name);
-    auto isAddress = [](const Use &use) {
-        const auto *call = dyn_cast<CallBase>(use.getUser());
-        return !call || !(call->isCallee(&use) || eventOf(call) == Event::Lend);
-    };
-    if (!original || original->arg_size() != parameters || original->isVarArg() || none_of(original->uses(), isAddress))
+    if (!original || original->arg_size() != parameters || original->isVarArg() || !hasPointerUses(*original))
         return nullptr;
-    Function *thunk =
-        Function::Create(original->getFunctionType(), GlobalValue::LinkOnceODRLinkage, name + ".bailey", module);
-    thunk->setVisibility(GlobalValue::HiddenVisibility);
-    thunk->setComdat(module.getOrInsertComdat(thunk->getName()));
-    thunk->setUWTableKind(UWTableKind::Default);
-    original->replaceUsesWithIf(thunk, isAddress);
-    for (User *user : to_vector(thunk->users()))
-        if (auto *comparison = dyn_cast<ICmpInst>(user); comparison && comparison->isEquality())
-            acceptEither(*comparison, original, thunk);
+    Function *thunk = createThunk(*original, original->getFunctionType());
+    redirectPointers(*original, *thunk);
 
     IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", thunk));
     SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
@@ -153,6 +148,33 @@ void copyDirectly(CallInst &copy, uint64_t entry) {
 }
 
 } // namespace
+
+bool hasPointerUses(const Function &function) {
+    return any_of(function.uses(), isPointerUse);
+}
+
+std::string thunkName(const Function &original) {
+    return (original.getName() + ".bailey" + guard::symbolSuffix(guard::modeOf(*original.getParent()))).str();
+}
+
+Function *createThunk(Function &original, FunctionType *type) {
+    Module &module = *original.getParent();
+    Function *thunk = Function::Create(type, GlobalValue::LinkOnceODRLinkage, thunkName(original), module);
+    thunk->setVisibility(GlobalValue::HiddenVisibility);
+    thunk->setComdat(module.getOrInsertComdat(thunk->getName()));
+    thunk->setUWTableKind(UWTableKind::Default);
+    return thunk;
+}
+
+void redirectPointers(Function &original, Function &thunk) {
+    SmallVector<ICmpInst *> comparisons;
+    for (User *user : original.users())
+        if (auto *comparison = dyn_cast<ICmpInst>(user); comparison && comparison->isEquality())
+            comparisons.push_back(comparison);
+    original.replaceUsesWithIf(&thunk, isPointerUse);
+    for (ICmpInst *comparison : comparisons)
+        acceptEither(*comparison, &original, &thunk);
+}
 
 void bypassCopyInterposer(Module &module) {
     for (Function &function : module) {

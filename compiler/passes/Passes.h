@@ -19,6 +19,12 @@ void lend(llvm::Instruction *before, llvm::CallBase &call, llvm::Value *object, 
 void addUnmarkedEvents(llvm::Function &function, Descriptions &descriptions);
 void wrapLibcAddresses(llvm::Module &module, Descriptions &descriptions);
 
+// A thunk is a function of ours that pointers to one of libc's lead to. A new one has no body.
+bool hasPointerUses(const llvm::Function &function);
+std::string thunkName(const llvm::Function &original);
+llvm::Function *createThunk(llvm::Function &original, llvm::FunctionType *type);
+void redirectPointers(llvm::Function &original, llvm::Function &thunk);
+
 // Between the optimiser's own passes. Each returns whether it changed anything.
 bool promoteLocalRecords(llvm::Function &function);
 bool foldEvents(llvm::Function &function);

@@ -1,6 +1,7 @@
 // Adds Bailey's passes to Clang's pipeline: one at the start, one among the optimiser's clean-ups, and one at the end.
 #include "common/Compat.h"
 #include "common/Options.h"
+#include "guard/Guard.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -43,11 +44,14 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, markedFlag, 1);
         Descriptions descriptions(module);
+        guard::takeRequest(module);
+        guard::warnOfAssembly(module);
         std::vector<Marker> constructions;
         markersToEvents(module, descriptions, constructions);
         annotationsToEvents(module, descriptions, constructions);
         lendConstructedObjects(module, constructions, descriptions);
         wrapLibcAddresses(module, descriptions);
+        guard::redirectLibcAddresses(module, descriptions);
         for (Function &function : module) {
             if (hasBody(function)) {
                 addUnmarkedEvents(function, descriptions);
@@ -105,12 +109,14 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         module.addModuleFlag(Module::Max, loweredFlag, 1);
         Descriptions descriptions(module);
         Counts counts;
-        bool exactReturns = wantsExactReturns || any_of(module, hasExactReturns);
+        bool exactReturns =
+            wantsExactReturns || guard::modeOf(module) != guard::Mode::None || any_of(module, hasExactReturns);
         for (Function &function : module)
             if (hasBody(function))
                 simplify(function);
         AddressTaken addressTaken = findAddressTaken(module);
         separateInlineFunctions(module);
+        counts.guardChecks = guard::addChecks(module, descriptions);
         wrapLibcCalls(module);
         for (Function &function : module) {
             counts.functions += !function.isDeclarationForLinker();

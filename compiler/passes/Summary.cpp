@@ -1,5 +1,7 @@
 #include "passes/Summary.h"
 
+#include "guard/Guard.h"
+
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>
@@ -67,6 +69,7 @@ void emitSummary(Module &module, const Counts &counts, bool exactReturns) {
         out.attribute("format", 1);
         out.attribute("source", asUtf8(module.getSourceFileName()));
         out.attribute("returns", exactReturns ? "exact" : "split");
+        out.attribute("guard", guard::nameOf(guard::modeOf(module)));
         out.attribute("functions", counts.functions);
         out.attribute("split_frames", counts.splitFrames);
         out.attribute("checked_returns", counts.checkedReturns);
@@ -75,6 +78,7 @@ void emitSummary(Module &module, const Counts &counts, bool exactReturns) {
         out.attribute("vtable_checks", counts.vtableChecks);
         out.attribute("jump_buffer_checks", counts.jumpBufferChecks);
         out.attribute("data_checks", counts.dataChecks);
+        out.attribute("guard_checks", counts.guardChecks);
         out.attributeArray("relaxed", [&] { takePlaces(module, relaxedPlaces, out); });
         out.attributeArray("unprotected", [&] { takePlaces(module, unprotectedPlaces, out); });
     });

@@ -20,6 +20,7 @@ struct Counts {
     unsigned vtableChecks = 0;
     unsigned jumpBufferChecks = 0;
     unsigned dataChecks = 0;
+    unsigned guardChecks = 0;
 };
 
 void emitSummary(llvm::Module &module, const Counts &counts, bool exactReturns);

@@ -1,5 +1,6 @@
 // The tables that describe a translation unit to the runtime, and the ELF note that leads to them. See runtime/abi.h.
 #include "common/Options.h"
+#include "guard/Guard.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -139,11 +140,28 @@ GlobalVariable *emitTables(Module &module, const Tables &tables) {
     return unit;
 }
 
-GlobalVariable *emitNote(Module &module, GlobalVariable *unit, GlobalObject *owner) {
-    IRBuilder<> builder(module.getContext());
+Constant *noteName(LLVMContext &context) {
     std::string padded(BAILEY_NOTE_NAME);
     padded.resize(alignTo(sizeof BAILEY_NOTE_NAME, 4));
-    Constant *name = ConstantDataArray::getString(module.getContext(), padded, false);
+    return ConstantDataArray::getString(context, padded, false);
+}
+
+GlobalVariable *emitGuardNote(Module &module, guard::Mode mode) {
+    IRBuilder<> builder(module.getContext());
+    Constant *contents =
+        ConstantStruct::getAnon({builder.getInt32(sizeof BAILEY_NOTE_NAME), builder.getInt32(sizeof(uint32_t)),
+                                 builder.getInt32(BAILEY_NOTE_GUARD), noteName(module.getContext()),
+                                 builder.getInt32(static_cast<uint32_t>(mode))});
+    auto *note =
+        new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "bailey.note");
+    note->setSection(".note.bailey");
+    note->setAlignment(Align(4));
+    return note;
+}
+
+GlobalVariable *emitNote(Module &module, GlobalVariable *unit, GlobalObject *owner) {
+    IRBuilder<> builder(module.getContext());
+    Constant *name = noteName(module.getContext());
     Type *word = builder.getInt32Ty();
     auto *type = StructType::get(word, word, word, name->getType(), word, word);
     auto *note = new GlobalVariable(module, type, true, GlobalValue::PrivateLinkage, nullptr, "bailey.note");
@@ -183,6 +201,8 @@ void emitUnit(Module &module, const AddressTaken &addressTaken) {
     SmallVector<GlobalValue *> notes;
     for (const auto &[owner, tables] : collectTables(module, addressTaken))
         notes.push_back(emitNote(module, emitTables(module, tables), owner));
+    if (guard::Mode mode = guard::modeOf(module); mode != guard::Mode::None)
+        notes.push_back(emitGuardNote(module, mode));
     appendToCompilerUsed(module, notes);
     Function *loaded = announcer(module, "__bailey_module_loaded");
     appendToGlobalCtors(module, loaded, 0, loaded);

@@ -7,6 +7,7 @@ something. Every hardened build must print the same, on both streams, and end th
     // RUN: %same-as-plain --object=OTHER             adds a hardened object
     // RUN: %same-as-plain --foreign-library=CODEC    links a shared library built without Bailey
     // RUN: %same-as-plain --plugin=MODULE            builds libmodule.so for dlopen, and does not link it
+    // RUN: %same-as-plain --guard=all                builds with -fbailey-guard=all, in place of the two modes
 
 A part is a source file, or else a macro's name: the test file is compiled again with that macro defined, so that a
 small test keeps its parts together. The program runs in its build folder, where a plugin is "./libNAME.so".
@@ -30,23 +31,29 @@ from bailey_note import has_bailey_note
 SUPPORT = Path(__file__).parent
 RUN_SECONDS = 120
 PART_KINDS = ("object", "library", "plugin")
-OTHER_RETURNS = {"split": "exact", "exact": "split"}
+LEVELS = ("-O0", "-O2")
+# The default mode goes without a flag, as it would in a user's build.
+MODE_FLAGS = {
+    "split": [],
+    "exact": ["-fbailey-returns=exact"],
+    "guard-stores": ["-fbailey-guard"],
+    "guard-all": ["-fbailey-guard=all"],
+}
 
 
 @dataclass(frozen=True)
 class Build:
-    """One way to compile the test. `returns` is None for plain Clang."""
+    """One way to compile the test. `mode` is None for plain Clang."""
 
     level: str
-    returns: str | None
+    mode: str | None
 
     @property
     def name(self) -> str:
-        return f"{self.returns or 'plain'}{self.level}"
+        return f"{self.mode or 'plain'}{self.level}"
 
 
 PLAIN = Build("-O2", None)
-HARDENED = [Build(level, returns) for returns in ("split", "exact") for level in ("-O0", "-O2")]
 
 
 @dataclass(frozen=True)
@@ -96,18 +103,17 @@ class Scenario:
 
     def compiler(self, part: Part, build: Build) -> list[str | Path]:
         is_cxx = part.source.suffix == ".cpp"
-        if build.returns is None or part.side == "foreign":
+        if build.mode is None or part.side == "foreign":
             return [self.options.plain_cxx if is_cxx else self.options.plain_cc, build.level]
-        returns = OTHER_RETURNS[build.returns] if part.side == "other-mode" else build.returns
-        # The default mode goes without a flag, as it would in a user's build.
-        mode = ["-fbailey-returns=exact"] if returns == "exact" else []
-        return [self.options.tools / ("bailey-c++" if is_cxx else "bailey-cc"), build.level, *mode]
+        other_mode = "exact" if build.mode == "split" else "split"
+        flags = MODE_FLAGS[other_mode if part.side == "other-mode" else build.mode]
+        return [self.options.tools / ("bailey-c++" if is_cxx else "bailey-cc"), build.level, *flags]
 
     def compile(self, part: Part, build: Build, output: Path, flags: list[str | Path]) -> None:
         words = [*self.compiler(part, build), f"-I{SUPPORT}", *part.defines, part.source, "-o", output, *flags]
         if subprocess.run(words, check=False).returncode != 0:
             sys.exit(f"{build.name}: this command failed:\n{shlex.join(map(str, words))}")
-        if build.returns and part.side != "foreign" and not has_bailey_note(output):
+        if build.mode and part.side != "foreign" and not has_bailey_note(output):
             sys.exit(f"{build.name}: {output} is not hardened")
 
     def build(self, build: Build) -> Path:
@@ -159,6 +165,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
         parser.add_argument(name, type=Path, required=True, help="set by lit.cfg.py")
     parser.add_argument("--status", type=int, default=0, help="expected exit status, or minus the fatal signal")
     parser.add_argument("--foreign-main", action="store_true", help="build the program itself without Bailey")
+    parser.add_argument("--guard", action="append", default=[], choices=("stores", "all"), help="may be repeated")
     for kind in PART_KINDS:
         for prefix, side in (("", "hardened"), ("foreign-", "foreign"), ("other-mode-", "other-mode")):
             parser.add_argument(
@@ -180,7 +187,8 @@ def main() -> None:
         sys.exit(f"the plain build must print something and end with status {options.status}\n{expected.describe()}")
 
     failures = []
-    for build in HARDENED:
+    modes = [f"guard-{guard}" for guard in dict.fromkeys(options.guard)] or ["split", "exact"]
+    for build in (Build(level, mode) for mode in modes for level in LEVELS):
         program = scenario.build(build)
         found = run(program)
         if found != expected:

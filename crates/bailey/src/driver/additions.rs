@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::Error;
-use super::flags::{Flags, Returns};
+use super::flags::{Flags, Guard, Returns};
 use super::invocation::{Invocation, Job};
 use crate::toolchain::{Clang, Installation};
 
@@ -57,12 +57,19 @@ impl Additions {
     }
 
     fn load_plugin(&mut self, plugin: &Path, flags: &Flags) {
-        let returns = match flags.returns {
+        let returns = match flags.returns() {
             Returns::Split => "bailey-returns=split",
             Returns::Exact => "bailey-returns=exact",
         };
         self.add([joined("-fplugin=", plugin), joined("-fpass-plugin=", plugin)]);
         self.add(["-Xclang", "-default-function-attr", "-Xclang", returns]);
+        if let Some(guard) = flags.guard {
+            let guard = match guard {
+                Guard::Stores => "bailey-guard=stores",
+                Guard::All => "bailey-guard=all",
+            };
+            self.add(["-Xclang", "-default-function-attr", "-Xclang", guard]);
+        }
         for list in &flags.ignore_lists {
             self.add([joined("-fplugin-arg-bailey-ignore=", list)]);
             // Named in -MD output, so that editing the list rebuilds what it applies to.

@@ -7,14 +7,20 @@ use std::path::PathBuf;
 use crate::text::escape;
 use crate::toolchain;
 
+const FLAGS: &str = "-fbailey-returns=split|exact, -fbailey-guard[=stores|all] and -fbailey-ignore=FILE";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("unknown flag '{}'; the flags are -fbailey-returns=split|exact and -fbailey-ignore=FILE", escape(.0))]
+    #[error("unknown flag '{}'; the flags are {FLAGS}", escape(.0))]
     UnknownFlag(OsString),
     #[error("this version of Bailey does not have {0}")]
     UnavailableFlag(&'static str),
     #[error("invalid '{}'; write -fbailey-returns=split or -fbailey-returns=exact", escape(.0))]
     ParseReturns(OsString),
+    #[error("invalid '{}'; write -fbailey-guard, -fbailey-guard=stores or -fbailey-guard=all", escape(.0))]
+    ParseGuard(OsString),
+    #[error("-fbailey-guard needs exact returns; remove -fbailey-returns=split")]
+    GuardWithSplitStack,
     #[error("-fbailey-ignore needs a file; write -fbailey-ignore=FILE")]
     ParseIgnoreList,
     #[error("cannot read the ignore list {path}: {1}", path = escape(.0))]

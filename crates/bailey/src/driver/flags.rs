@@ -7,16 +7,23 @@ use std::{fs, io};
 
 use super::Error;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Returns {
-    #[default]
     Split,
     Exact,
 }
 
+/// Which accesses are checked against the thread's rights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    Stores,
+    All,
+}
+
 #[derive(Debug, Default)]
 pub struct Flags {
-    pub returns: Returns,
+    named_returns: Option<Returns>,
+    pub guard: Option<Guard>,
     pub ignore_lists: Vec<PathBuf>,
 }
 
@@ -26,16 +33,28 @@ impl Flags {
         let Some(flag) = argument.as_bytes().strip_prefix(b"-fbailey-") else { return Ok(false) };
         let mut parts = flag.splitn(2, |&byte| byte == b'=');
         match (parts.next().unwrap_or_default(), parts.next().unwrap_or_default()) {
-            (b"returns", b"split") => self.returns = Returns::Split,
-            (b"returns", b"exact") => self.returns = Returns::Exact,
+            (b"returns", b"split") => self.named_returns = Some(Returns::Split),
+            (b"returns", b"exact") => self.named_returns = Some(Returns::Exact),
             (b"returns", _) => return Err(Error::ParseReturns(argument.to_owned())),
             (b"ignore", b"") => return Err(Error::ParseIgnoreList),
             (b"ignore", path) => self.ignore_lists.push(OsStr::from_bytes(path).into()),
-            (b"guard", _) => return Err(Error::UnavailableFlag("-fbailey-guard")),
+            _ if flag == b"guard" => self.guard = Some(Guard::Stores),
+            (b"guard", b"stores") => self.guard = Some(Guard::Stores),
+            (b"guard", b"all") => self.guard = Some(Guard::All),
+            (b"guard", _) => return Err(Error::ParseGuard(argument.to_owned())),
             (b"private", _) => return Err(Error::UnavailableFlag("-fbailey-private")),
             _ => return Err(Error::UnknownFlag(argument.to_owned())),
         }
         Ok(true)
+    }
+
+    pub fn returns(&self) -> Returns {
+        self.named_returns.unwrap_or(if self.guard.is_some() { Returns::Exact } else { Returns::Split })
+    }
+
+    /// A guard is no use if a stray write to a return address can jump past it.
+    pub fn check_combination(&self) -> Result<(), Error> {
+        if self.guard.is_some() && self.returns() == Returns::Split { Err(Error::GuardWithSplitStack) } else { Ok(()) }
     }
 
     pub fn check_ignore_lists(&self) -> Result<(), Error> {

@@ -72,6 +72,7 @@ impl Invocation {
                 arguments.extend(value);
             }
         }
+        flags.check_combination()?;
         let linker = LinkerRequests::parse(&facts.linker_words);
         let job = facts.job(&linker)?;
         let links = matches!(job, Job::LinkDynamic | Job::LinkStatic);

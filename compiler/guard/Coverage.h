@@ -1,0 +1,22 @@
+// Finds the accesses that need no check of their own.
+#pragma once
+
+#include "guard/Accesses.h"
+
+namespace bailey::guard {
+
+// The largest access that a look at its start can settle.
+constexpr uint64_t largestNear = BAILEY_GUARD_GAP / 8;
+
+enum class Cover : uint8_t {
+    None,
+    Near,    // its first `largestNear` bytes are allowed, or in a gap
+    Advances // the same, and later accesses rely on this one to fault if it is in a gap
+};
+
+// One answer for each access. They are in order within each block.
+std::vector<Cover> findCover(llvm::Function &function, llvm::ArrayRef<Access> accesses);
+// The same, after adding to the accesses the checks that can stand before a loop for those inside it.
+std::vector<Cover> coverWithHoisting(llvm::Function &function, std::vector<Access> &accesses);
+
+} // namespace bailey::guard

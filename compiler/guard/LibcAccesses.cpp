@@ -1,0 +1,175 @@
+// Applies the table of libc's functions to a call.
+#include "guard/Accesses.h"
+#include "guard/LibcTable.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+using namespace llvm;
+
+namespace bailey::guard {
+namespace {
+
+class LibcAccesses {
+public:
+    LibcAccesses(CallBase &call, Collector &collector, unsigned first)
+        : call(call), collector(collector), builder(&call), first(first) {}
+
+    void collect(const ArgumentUse &use) {
+        // An old-style declaration, or the program's own function with libc's name, may not fit the row.
+        bool isRest = use.shape == Shape::Pointers || use.shape == Shape::Words;
+        if (!checks(collector.mode, use.direction) ||
+            !(isRest || (isWord(use.argument) && fits(use.count) && fits(use.factor))))
+            return;
+        switch (use.shape) {
+        case Shape::Start:
+            return add(use, builder.getInt64(1), use.direction);
+        case Shape::UpTo:
+            return addIf(use, builder.CreateIsNotNull(argument(use.count)), use.direction);
+        case Shape::Elements:
+            return add(use, extent(use), use.direction);
+        case Shape::Stream:
+            return collectStream(use);
+        case Shape::Pointee:
+            return ask("__bailey_guard_pointee", use,
+                       {pointer(use.argument), builder.getInt64(use.offset), pointerOrNull(use.count),
+                        builder.getInt64(use.countOffset)});
+        case Shape::Resumed: {
+            Value *null = pointerOrNull(ArgumentUse::none);
+            Value *state = builder.CreateSelect(builder.CreateIsNull(argument(use.count)), pointer(use.argument), null);
+            return ask("__bailey_guard_pointee", use, {state, builder.getInt64(0), null, builder.getInt64(0)});
+        }
+        case Shape::Vectors:
+            return ask("__bailey_guard_vectors", use, {pointer(use.argument), number(use.count)});
+        case Shape::Messages:
+            return ask("__bailey_guard_messages", use, {pointer(use.argument), number(use.count)});
+        case Shape::Strings:
+            return ask("__bailey_guard_strings", use, {pointer(use.argument)});
+        case Shape::Fcntl:
+            return collectFcntl(use);
+        case Shape::Ioctl:
+            return collectIoctl(use);
+        case Shape::Pointers:
+        case Shape::Words:
+            return collectRest(use);
+        case Shape::Print: // see routeFormattedCalls
+        case Shape::Scan:
+        case Shape::Untouched:
+            return;
+        }
+    }
+
+private:
+    Value *argument(unsigned position) const { return call.getArgOperand(first + position); }
+    bool fits(unsigned position) const {
+        return position == ArgumentUse::none ||
+               (first + position < call.arg_size() && argument(position)->getType()->isIntOrPtrTy());
+    }
+    bool isWord(unsigned position) const {
+        return fits(position) && (argument(position)->getType()->isPointerTy() ||
+                                  argument(position)->getType()->isIntegerTy(8 * wordBytes));
+    }
+
+    Value *pointer(unsigned position) {
+        Value *value = argument(position);
+        return value->getType()->isPointerTy() ? value : builder.CreateIntToPtr(value, builder.getPtrTy());
+    }
+    Value *pointerOrNull(unsigned position) {
+        return position == ArgumentUse::none ? ConstantPointerNull::get(builder.getPtrTy()) : pointer(position);
+    }
+    Value *number(unsigned position) {
+        if (position == ArgumentUse::none)
+            return builder.getInt64(1);
+        Value *value = argument(position);
+        return value->getType()->isPointerTy() ? builder.CreatePtrToInt(value, builder.getInt64Ty())
+                                               : builder.CreateSExtOrTrunc(value, builder.getInt64Ty());
+    }
+
+    // A product that wraps is as large as can be, and not small.
+    Value *extent(const ArgumentUse &use) {
+        Value *count = number(use.count);
+        Value *size = use.factor == ArgumentUse::none ? builder.getInt64(use.unit) : number(use.factor);
+        if (size == builder.getInt64(1))
+            return count;
+        Value *product = builder.CreateBinaryIntrinsic(Intrinsic::umul_with_overflow, count, size);
+        return builder.CreateSelect(builder.CreateExtractValue(product, 1), builder.getInt64(UINT64_MAX),
+                                    builder.CreateExtractValue(product, 0));
+    }
+
+    void collectStream(const ArgumentUse &use) {
+        StringRef mode;
+        bool onlyReads =
+            getConstantStringInfo(argument(use.factor), mode) && mode.starts_with("r") && !mode.contains('+');
+        add(use, number(use.count), onlyReads ? Direction::Read : Direction::Write);
+    }
+
+    void collectFcntl(const ArgumentUse &use) {
+        Value *command = builder.CreateTrunc(number(use.count), builder.getInt32Ty());
+        auto isOneOf = [&](std::initializer_list<unsigned> commands) {
+            Value *found = builder.getFalse();
+            for (unsigned each : commands)
+                found = builder.CreateOr(builder.CreateICmpEQ(command, builder.getInt32(each)), found);
+            return found;
+        };
+        addIf(use, isOneOf({F_GETLK, F_OFD_GETLK, F_GETOWN_EX, F_GET_RW_HINT, F_GET_FILE_RW_HINT}), Direction::Write);
+        if (checks(collector.mode, Direction::Read))
+            addIf(
+                use,
+                isOneOf({F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW, F_SETOWN_EX, F_SET_RW_HINT, F_SET_FILE_RW_HINT}),
+                Direction::Read);
+    }
+
+    // Old requests do not encode a direction, and count as writes.
+    void collectIoctl(const ArgumentUse &use) {
+        Value *encoded = builder.CreateAnd(builder.CreateLShr(number(use.count), _IOC_DIRSHIFT), _IOC_DIRMASK);
+        Value *onlyReads = builder.CreateICmpEQ(encoded, builder.getInt64(_IOC_WRITE));
+        addIf(use, builder.CreateNot(onlyReads), Direction::Write);
+        addIf(use, onlyReads, Direction::Read);
+    }
+
+    void collectRest(ArgumentUse use) {
+        for (; first + use.argument < std::min<unsigned>(call.arg_size(), ArgumentUse::none); use.argument++)
+            if (use.shape == Shape::Words ? isWord(use.argument) : argument(use.argument)->getType()->isPointerTy())
+                add(use, builder.getInt64(1), use.direction);
+    }
+
+    void add(const ArgumentUse &use, Value *size, Direction direction) {
+        collector.add(call, pointer(use.argument), size, direction, Certainty::Possible);
+    }
+    void addIf(const ArgumentUse &use, Value *condition, Direction direction) {
+        if (condition != builder.getFalse())
+            collector.add(call, pointer(use.argument), builder.getInt64(1), direction, Certainty::Possible, condition);
+    }
+    void ask(StringRef name, const ArgumentUse &use, ArrayRef<Value *> arguments) {
+        collector.askRuntime(call, name, arguments, use.direction);
+    }
+
+    CallBase &call;
+    Collector &collector;
+    IRBuilder<> builder;
+    unsigned first; // the position of the argument that the table calls 0
+};
+
+} // namespace
+
+void collectLibcCall(CallBase &call, Collector &collector) {
+    const auto *callee = dyn_cast<Function>(call.getCalledOperand());
+    if (!callee)
+        return;
+    ArgumentUses uses = libcUses(*callee);
+    unsigned first = 0;
+    if (!uses.empty() && callee->getName() == "syscall" && call.arg_size() > 0) {
+        const auto *number = dyn_cast<ConstantInt>(call.getArgOperand(0));
+        if (std::optional<ArgumentUses> row = number ? systemCallUses(number->getZExtValue()) : std::nullopt) {
+            uses = *row;
+            first = 1;
+        }
+    }
+    LibcAccesses accesses(call, collector, first);
+    for (const ArgumentUse &use : uses)
+        accesses.collect(use);
+}
+
+} // namespace bailey::guard

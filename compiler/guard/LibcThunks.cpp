@@ -1,0 +1,134 @@
+// Functions that stand in for libc's where a call's checks cannot go before it: when the call is through a pointer, or
+// when only a format says what the arguments are.
+#include "guard/Accesses.h"
+#include "guard/Addresses.h"
+#include "guard/LibcTable.h"
+#include "passes/Passes.h"
+#include "passes/Support.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+using namespace llvm;
+
+namespace bailey::guard {
+namespace {
+
+constexpr uint64_t argumentListBytes = 24;
+
+const ArgumentUse *formatIn(const ArgumentUses &uses, const Function &function) {
+    const auto *found = find_if(uses, [&](const ArgumentUse &use) {
+        return (use.shape == Shape::Print || use.shape == Shape::Scan) &&
+               all_of(function.getFunctionType()->params().drop_front(use.argument),
+                      [](const Type *type) { return type->isPointerTy(); });
+    });
+    return found == uses.end() ? nullptr : found;
+}
+
+void checkFormat(IRBuilderBase &builder, const ArgumentUse &use, Value *format, Value *list, Constant *site) {
+    auto mode = static_cast<unsigned>(modeOf(*builder.GetInsertBlock()->getModule()));
+    callRuntime(builder, use.shape == Shape::Print ? "__bailey_guard_print" : "__bailey_guard_scan",
+                builder.getVoidTy(), {format, builder.getInt64(use.unit), list, builder.getInt32(mode), site});
+}
+
+// The list sees the very registers and stack that libc will, even if the format asks for more than was passed.
+void checkOwnArguments(IRBuilderBase &builder, Function &thunk, const ArgumentUse &use, Constant *site) {
+    AllocaInst *list = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), argumentListBytes / wordBytes));
+    builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::vastart, {list});
+    checkFormat(builder, use, thunk.getArg(use.argument), list, site);
+    builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::vaend, {list});
+}
+
+// It ends with a jump, so that libc sees the real caller and the variable arguments.
+Function *thunkFor(Function &original, const ArgumentUses &uses, Descriptions &descriptions) {
+    Module &module = *original.getParent();
+    LLVMContext &context = module.getContext();
+    std::string name = thunkName(original);
+    if (Function *made = module.getFunction(name))
+        return made;
+    SmallVector<Type *> parameters(original.getFunctionType()->params());
+    // Naming the first variable argument lets it be checked. It is in a register whether it was passed or not.
+    if (original.isVarArg() && any_of(uses, [&](const ArgumentUse &use) {
+            return (use.shape == Shape::Fcntl || use.shape == Shape::Ioctl) && use.argument == original.arg_size();
+        }))
+        parameters.push_back(PointerType::getUnqual(context));
+    Function *thunk =
+        createThunk(original, FunctionType::get(original.getReturnType(), parameters, original.isVarArg()));
+    AttributeList attributes = original.getAttributes().removeFnAttributes(context);
+    thunk->setAttributes(
+        attributes.addFnAttributes(context, AttrBuilder(context, thunk->getAttributes().getFnAttrs())));
+
+    IRBuilder<> builder(BasicBlock::Create(context, "", thunk));
+    if (const ArgumentUse *format = formatIn(uses, original); format && original.isVarArg())
+        checkOwnArguments(builder, *thunk, *format, descriptions.of(siteOf(*thunk)));
+    SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
+    CallInst *call = builder.CreateCall(thunk->getFunctionType(), &original, arguments);
+    call->setAttributes(attributes);
+    call->setTailCallKind(CallInst::TCK_MustTail);
+    call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
+    return thunk;
+}
+
+bool mayHaveCountConversion(StringRef format) {
+    for (size_t percent = format.find('%'); percent != StringRef::npos; percent = format.find('%', percent + 1))
+        if (format.drop_front(percent + 1).ltrim("0123456789$#-+ 'I*.hlLqjzZtwf").starts_with("n"))
+            return true;
+    return false;
+}
+
+// A constant format is taken to match the arguments.
+bool needsFormatRead(const CallBase &call, const ArgumentUse &use, Mode mode) {
+    Value *format = call.getArgOperand(use.argument);
+    const auto *variable = dyn_cast<GlobalVariable>(getUnderlyingObject(format));
+    if (!variable || !variable->isConstant())
+        return true;
+    StringRef text;
+    if (use.shape == Shape::Print && mode == Mode::Stores && use.unit == 1 && getConstantStringInfo(format, text) &&
+        !mayHaveCountConversion(text))
+        return false;
+    return !call.getFunctionType()->isVarArg() ||
+           any_of(drop_begin(call.args(), use.argument + 1), [&](Value *argument) {
+               return argument->getType()->isPointerTy() &&
+                      !isNearKnownObject(argument, 1, call.getModule()->getDataLayout());
+           });
+}
+
+} // namespace
+
+void redirectLibcAddresses(Module &module, Descriptions &descriptions) {
+    Mode mode = modeOf(module);
+    if (mode == Mode::None)
+        return;
+    for (Function *function : to_vector(make_pointer_range(module))) {
+        // A test of a weak function's address must still find null.
+        if (function->hasExternalWeakLinkage() || !hasPointerUses(*function))
+            continue;
+        ArgumentUses uses = libcUses(*function);
+        if (any_of(uses, [mode](const ArgumentUse &use) {
+                return checks(mode, use.direction) && use.shape != Shape::Pointers && use.shape != Shape::Words;
+            }))
+            redirectPointers(*function, *thunkFor(*function, uses, descriptions));
+    }
+}
+
+void routeFormattedCalls(Module &module, Descriptions &descriptions) {
+    for (Function *function : to_vector(make_pointer_range(module))) {
+        ArgumentUses uses = libcUses(*function);
+        const ArgumentUse *format = formatIn(uses, *function);
+        if (!format)
+            continue;
+        for (User *user : to_vector(function->users())) {
+            auto *call = dyn_cast<CallBase>(user);
+            if (!call || call->getCalledOperand() != function || call->arg_size() < function->arg_size() ||
+                !needsFormatRead(*call, *format, modeOf(module)))
+                continue;
+            IRBuilder<> builder(call);
+            if (!function->isVarArg())
+                checkFormat(builder, *format, call->getArgOperand(format->argument),
+                            call->getArgOperand(format->argument + 1), siteFor(*call, descriptions));
+            else if (!call->isMustTailCall())
+                call->setCalledOperand(thunkFor(*function, uses, descriptions));
+        }
+    }
+}
+
+} // namespace bailey::guard
