@@ -16,7 +16,14 @@ set_target_properties(bailey_shared PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_
 target_link_options(bailey_shared PRIVATE "LINKER:-z,now,-z,relro,-z,nodelete,-z,defs,--as-needed"
                     "LINKER:--version-script=${CMAKE_SOURCE_DIR}/libbailey.map")
 
-add_library(bailey_static STATIC ${sources})
-target_compile_definitions(bailey_static PRIVATE BAILEY_STATIC)
+add_library(static_objects OBJECT ${sources})
+target_compile_definitions(static_objects PRIVATE BAILEY_STATIC)
+# Hidden symbols would still clash with a static program's own names, such as `fatal`. In one object they can be local.
+add_custom_command(OUTPUT runtime.o
+                   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib $<TARGET_OBJECTS:static_objects> -o runtime.o
+                   COMMAND ${CMAKE_OBJCOPY} --localize-hidden runtime.o
+                   DEPENDS static_objects $<TARGET_OBJECTS:static_objects> COMMAND_EXPAND_LISTS)
+add_library(bailey_static STATIC runtime.o)
+set_target_properties(bailey_static PROPERTIES LINKER_LANGUAGE C)
 
 set_target_properties(bailey_shared bailey_static PROPERTIES OUTPUT_NAME bailey)

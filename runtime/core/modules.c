@@ -107,18 +107,10 @@ bool is_system_address(const struct module *module, uintptr_t address) {
     return module_contains(module, (uintptr_t)gnu_get_libc_version()) || module_contains(module, _r_debug.r_brk);
 }
 
-static const struct bailey_unit *unit_of_note(const Elf64_Nhdr *note) {
-    const char *name = (const char *)(note + 1);
-    if ((note->n_type != BAILEY_NOTE_UNIT && note->n_type != BAILEY_NOTE_PART) ||
-        note->n_namesz != sizeof BAILEY_NOTE_NAME || memcmp(name, BAILEY_NOTE_NAME, sizeof BAILEY_NOTE_NAME) != 0)
-        return NULL;
-    const struct bailey_unit_note *description = (const void *)(name + align_up(note->n_namesz, 4));
-    if (description->abi_version > BAILEY_ABI_VERSION)
-        fatal("this program was built by a newer Bailey than its libbailey; upgrade libbailey");
-    return (const struct bailey_unit *)((const char *)note + description->unit);
-}
+typedef bool note_test(const Elf64_Nhdr *note, const void *description, void *context);
 
-bool any_unit(const struct module *module, unit_test *test, const void *context) {
+static inline __attribute__((always_inline)) bool any_bailey_note(const struct module *module, note_test *test,
+                                                                  void *context) {
     for (size_t index = 0; index < module->header_count; index++) {
         const Elf64_Phdr *header = &module->headers[index];
         if (header->p_type != PT_NOTE)
@@ -127,13 +119,47 @@ bool any_unit(const struct module *module, unit_test *test, const void *context)
         uintptr_t next = module->bias + header->p_vaddr;
         for (uintptr_t end = next + header->p_memsz; next + sizeof(Elf64_Nhdr) <= end;) {
             const Elf64_Nhdr *note = (const Elf64_Nhdr *)next;
+            const char *name = (const char *)(note + 1);
             next = align_up(align_up(next + sizeof *note + note->n_namesz, alignment) + note->n_descsz, alignment);
-            const struct bailey_unit *unit = next <= end ? unit_of_note(note) : NULL;
-            if (unit && test(unit, context))
+            if (next <= end && note->n_namesz == sizeof BAILEY_NOTE_NAME &&
+                __builtin_memcmp(name, BAILEY_NOTE_NAME, sizeof BAILEY_NOTE_NAME) == 0 &&
+                test(note, name + align_up(note->n_namesz, 4), context))
                 return true;
         }
     }
     return false;
+}
+
+struct unit_search {
+    unit_test *test;
+    const void *context;
+};
+
+static bool visit_unit(const Elf64_Nhdr *note, const void *description, void *context) {
+    const struct bailey_unit_note *unit = description;
+    const struct unit_search *search = context;
+    if (note->n_type != BAILEY_NOTE_UNIT && note->n_type != BAILEY_NOTE_PART)
+        return false;
+    if (unit->abi_version > BAILEY_ABI_VERSION)
+        fatal("this program was built by a newer Bailey than its libbailey; upgrade libbailey");
+    return search->test((const struct bailey_unit *)((const char *)note + unit->unit), search->context);
+}
+
+bool any_unit(const struct module *module, unit_test *test, const void *context) {
+    return any_bailey_note(module, visit_unit, &(struct unit_search){test, context});
+}
+
+static bool narrow_accesses(const Elf64_Nhdr *note, const void *description, void *context) {
+    unsigned *accesses = context;
+    if (note->n_type == BAILEY_NOTE_GUARD && note->n_descsz >= sizeof(uint32_t))
+        *accesses &= *(const uint32_t *)description;
+    return false;
+}
+
+unsigned module_guarded_accesses(const struct module *module) {
+    unsigned accesses = ~0U;
+    any_bailey_note(module, narrow_accesses, &accesses);
+    return accesses == ~0U ? 0 : accesses;
 }
 
 static bool always(const struct bailey_unit *unit, const void *context) {

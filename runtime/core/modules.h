@@ -29,6 +29,8 @@ bool module_has_read_only(const struct module *module, uintptr_t address, size_t
 
 bool module_is_main(const struct module *module);
 bool module_is_hardened(const struct module *module);
+/* The BAILEY_GUARD_ bits that all of the module's guarded units have; 0 if it has none. */
+unsigned module_guarded_accesses(const struct module *module);
 /* Whether an address belongs to libc, the loader or this runtime. */
 bool is_system_address(const struct module *module, uintptr_t address);
 

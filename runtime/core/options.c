@@ -8,6 +8,7 @@
 #include "core/hidden.h"
 #include "core/report_file.h"
 #include "core/text.h"
+#include "isolation/state.h"
 
 #define OPTION_LIMIT PATH_MAX
 #define QUOTED_LIMIT 160
@@ -26,14 +27,24 @@ static const char *value_of(const char *option, const char *key) {
     return strncmp(option, key, length) == 0 && option[length] == '=' ? option + length + 1 : NULL;
 }
 
-static void check_mechanism(const char *option, const char *value, bool may_be_hidden) {
-    static const char *const mechanisms[] = {"hidden", "guard", "pages", "pkey", "smap", "smap-ring0"};
-    if (strcmp(value, "auto") == 0 || (may_be_hidden && strcmp(value, "hidden") == 0))
-        return;
-    for (size_t index = 0; index < sizeof mechanisms / sizeof *mechanisms; index++)
-        if (strcmp(value, mechanisms[index]) == 0)
-            reject(option, "that mechanism is not available in this version; use auto");
-    reject(option, "unknown mechanism; use auto");
+static const char *domains_obstacle(enum mechanism_kind kind) {
+    (void)kind;
+    return "is not available in this version; use auto";
+}
+
+static enum mechanism_kind choose_mechanism(const char *option, const char *(*obstacle_to)(enum mechanism_kind)) {
+    enum mechanism_kind kind = MECHANISM_AUTO;
+    while (strcmp(strchr(option, '=') + 1, mechanism_name(kind)) != 0)
+        if (++kind == MECHANISM_COUNT)
+            reject(option, "unknown mechanism; use auto, hidden, guard, pages or pkey");
+    const char *obstacle = kind == MECHANISM_AUTO ? NULL : obstacle_to(kind);
+    if (!obstacle)
+        return kind;
+    TEXT(message, 256);
+    text_add(&message, option);
+    text_add(&message, " ");
+    text_add(&message, obstacle);
+    fatal(message.bytes);
 }
 
 static void apply(const char *option) {
@@ -52,9 +63,11 @@ static void apply(const char *option) {
             reject(option, reason.bytes);
         }
     } else if (value_of(option, "records")) {
-        check_mechanism(option, value_of(option, "records"), true);
-    } else if (value_of(option, "vaults") || value_of(option, "domains")) {
-        check_mechanism(option, strchr(option, '=') + 1, false);
+        summary()->for_records = choose_mechanism(option, records_obstacle);
+    } else if (value_of(option, "vaults")) {
+        summary()->for_vaults = choose_mechanism(option, mechanism_obstacle);
+    } else if (value_of(option, "domains")) {
+        choose_mechanism(option, domains_obstacle);
     } else {
         reject(option,
                "unknown option; write key=value:key=value with on_violation, report, records, vaults or domains");
@@ -74,4 +87,12 @@ void options_apply(void) {
             apply(option);
         rest += length + (rest[length] == ':');
     }
+}
+
+enum mechanism_kind option_for_records(void) {
+    return summary()->for_records;
+}
+
+enum mechanism_kind option_for_vaults(void) {
+    return summary()->for_vaults;
 }

@@ -4,11 +4,13 @@
 
 #include "core/hidden.h"
 #include "core/options.h"
+#include "isolation/isolation.h"
 
 __attribute__((constructor(101))) void start_runtime(void) {
     static bool started;
     if (__atomic_exchange_n(&started, true, __ATOMIC_ACQ_REL))
         return;
+    isolation_start();
     options_apply();
     if (!__libc_single_threaded)
         hidden_admit_earlier_threads();

@@ -1,14 +1,17 @@
 /* Keeps records, the stack mirror and the list of shared memory in step with the address space. As for the heap,
- * hardened code calls the __bailey_ functions, and foreign code reaches them by interposition. */
+ * hardened code calls the __bailey_ functions, and foreign code reaches them by interposition. None may touch
+ * protected memory. */
+#include "interpose/mappings.h"
+
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-#include <unistd.h>
 
 #include "core/kernel.h"
 #include "integrity/records.h"
 #include "integrity/shared_memory.h"
-#include "interpose/next.h"
+#include "interpose/libc.h"
+#include "isolation/deputies.h"
 #include "stack/mirror.h"
 
 typedef void *mmap_function(void *, size_t, int, int, int, off_t);
@@ -17,7 +20,7 @@ typedef void *mremap_function(void *, size_t, size_t, int, ...);
 typedef void *shmat_function(int, const void *, int);
 typedef int shmdt_function(const void *);
 
-static void forget_mapping(uintptr_t start, size_t size) {
+void forget_mapping(uintptr_t start, size_t size) {
     size = align_up(size, PAGE_BYTES);
     if (records_present(start, size)) {
         records_release(start, start + size);
@@ -29,6 +32,8 @@ static void forget_mapping(uintptr_t start, size_t size) {
 EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset,
                            mmap_function *named) {
     hidden_enter();
+    if (mmap_is_refused((uintptr_t)hint, size, flags))
+        return (void *)fail_with(EPERM);
     void *start = named(hint, size, protection, flags, descriptor, offset);
     if (start == MAP_FAILED)
         return start;
@@ -40,6 +45,8 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
 
 EXPORT int __bailey_munmap(void *start, size_t size, munmap_function *named) {
     hidden_enter();
+    if (is_protected((uintptr_t)start, size))
+        return (int)fail_with(EPERM);
     /* Before the call, after which the range may be another thread's. These are the arguments that it would refuse. */
     if ((uintptr_t)start % PAGE_BYTES == 0 && (uintptr_t)start < USER_ADDRESS_LIMIT &&
         size <= USER_ADDRESS_LIMIT - (uintptr_t)start) {
@@ -53,6 +60,8 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
                              mremap_function *named) {
     hidden_enter();
     uintptr_t old = (uintptr_t)start;
+    if (mremap_is_refused(old, old_size, size, flags, (uintptr_t)wanted))
+        return (void *)fail_with(EPERM);
     bool shared = is_shared_memory(old);
     void *result = named(start, old_size, size, flags, wanted);
     if (result == MAP_FAILED)
@@ -75,6 +84,8 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
 
 EXPORT void *__bailey_shmat(int identifier, const void *hint, int flags, shmat_function *named) {
     hidden_enter();
+    if (shmat_is_refused(identifier, (uintptr_t)hint, flags))
+        return (void *)fail_with(EPERM);
     void *start = named(identifier, hint, flags);
     struct shmid_ds segment = {0};
     if (start != MAP_FAILED && KERNEL_CALL(SYS_shmctl, identifier, IPC_STAT, &segment) == 0) {
@@ -86,23 +97,46 @@ EXPORT void *__bailey_shmat(int identifier, const void *hint, int flags, shmat_f
 
 EXPORT int __bailey_shmdt(const void *start, shmdt_function *named) {
     hidden_enter();
+    if (is_protected((uintptr_t)start, 1))
+        return (int)fail_with(EINVAL);
     forget_mapping((uintptr_t)start, shared_memory_size((uintptr_t)start));
     return named(start);
 }
 
-#ifndef BAILEY_STATIC
+static void *wanted_address(int flags, va_list arguments) {
+    return flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
+}
+
+#ifdef BAILEY_STATIC
+
+/* A static program's foreign code gets the refusals alone. */
+#define MMAP_INTERPOSER(name)                                                                                          \
+    INTERPOSER(void *, name, void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {       \
+        if (mmap_is_refused((uintptr_t)hint, size, flags))                                                             \
+            return (void *)fail_with(EPERM);                                                                           \
+        return NEXT(name)(hint, size, protection, flags, descriptor, offset);                                          \
+    }
+
+INTERPOSER(int, munmap, void *start, size_t size) {
+    return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(munmap)(start, size);
+}
+
+static void *remap(void *start, size_t old_size, size_t size, int flags, void *wanted) {
+    extern mremap_function __real_mremap;
+    if (mremap_is_refused((uintptr_t)start, old_size, size, flags, (uintptr_t)wanted))
+        return (void *)fail_with(EPERM);
+    return __real_mremap(start, old_size, size, flags, wanted);
+}
+
+#else
 
 /* An allocator may map memory before our constructor has run, and from inside dlsym. */
 static void *direct_mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {
-    return (void *)syscall(SYS_mmap, hint, size, protection, flags, descriptor, offset);
+    return (void *)libc_result(KERNEL_CALL(SYS_mmap, hint, size, protection, flags, descriptor, offset));
 }
 
 static int direct_munmap(void *start, size_t size) {
-    return (int)syscall(SYS_munmap, start, size);
-}
-
-static void *wanted_address(int flags, va_list arguments) {
-    return flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
+    return (int)libc_result(KERNEL_CALL(SYS_munmap, start, size));
 }
 
 static void *direct_mremap(void *start, size_t old_size, size_t size, int flags, ...) {
@@ -110,36 +144,37 @@ static void *direct_mremap(void *start, size_t old_size, size_t size, int flags,
     va_start(arguments, flags);
     void *wanted = wanted_address(flags, arguments);
     va_end(arguments);
-    return (void *)syscall(SYS_mremap, start, old_size, size, flags, wanted);
+    return (void *)libc_result(KERNEL_CALL(SYS_mremap, start, old_size, size, flags, wanted));
 }
 
-static mmap_function *next_mmap = direct_mmap;
-static munmap_function *next_munmap = direct_munmap;
-static mremap_function *next_mremap = direct_mremap;
+#define MMAP_INTERPOSER(name)                                                                                          \
+    INTERPOSER(void *, name, void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {       \
+        return __bailey_mmap(hint, size, protection, flags, descriptor, offset, NEXT_OR(mmap, direct_mmap));           \
+    }
 
-__attribute__((constructor(102))) static void find_next_definitions(void) {
-    next_mmap = next_definition("mmap");
-    next_munmap = next_definition("munmap");
-    next_mremap = next_definition("mremap");
+INTERPOSER(int, munmap, void *start, size_t size) {
+    return __bailey_munmap(start, size, NEXT_OR(munmap, direct_munmap));
 }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {
-    return __bailey_mmap(hint, size, protection, flags, descriptor, offset, next_mmap);
-}
-EXPORT __attribute__((alias("mmap"))) mmap_function mmap64;
-
-EXPORT int munmap(void *start, size_t size) {
-    return __bailey_munmap(start, size, next_munmap);
+static void *remap(void *start, size_t old_size, size_t size, int flags, void *wanted) {
+    return __bailey_mremap(start, old_size, size, flags, wanted, NEXT_OR(mremap, direct_mremap));
 }
 
-EXPORT void *mremap(void *start, size_t old_size, size_t size, int flags, ...) {
+#endif
+
+MMAP_INTERPOSER(mmap)
+MMAP_INTERPOSER(mmap64)
+
+INTERPOSER(void *, mremap, void *start, size_t old_size, size_t size, int flags, ...) {
     va_list arguments;
     va_start(arguments, flags);
     void *wanted = wanted_address(flags, arguments);
     va_end(arguments);
-    return __bailey_mremap(start, old_size, size, flags, wanted, next_mremap);
+    return remap(start, old_size, size, flags, wanted);
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-#endif
+INTERPOSER(void *, shmat, int identifier, const void *hint, int flags) {
+    if (shmat_is_refused(identifier, (uintptr_t)hint, flags))
+        return (void *)fail_with(EPERM);
+    return NEXT(shmat)(identifier, hint, flags);
+}

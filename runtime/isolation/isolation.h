@@ -19,6 +19,40 @@ enum mechanism_kind : uint8_t {
 typedef uint64_t region_id;
 #define REGION_ID_BITS 40
 
+#define REGION_SIZE_LIMIT ((size_t)2 << 30)
+
+/* Part of start-up, before the options are read. */
+void isolation_start(void);
+
+const char *mechanism_name(enum mechanism_kind kind);
+/* Why this process cannot have regions of that kind, as words that follow its name; or NULL if it can. */
+const char *mechanism_obstacle(enum mechanism_kind kind);
+/* The same, for the records. */
+const char *records_obstacle(enum mechanism_kind kind);
+
+/* The functions that return int give 0 or an errno, and leave errno alone. Those that take an id need a live one. */
+
+/* A region starts closed and zeroed. With a view, it has a second address that is always readable and never writable,
+ * and the mechanism need only stop writes. ENOTSUP if it cannot give what is asked; ENOSPC if it has no more. */
+int region_create(enum mechanism_kind kind, size_t size, bool with_view, region_id *id);
+/* Zeroes it too. EBUSY if another thread has it open. */
+int region_destroy(region_id id);
+/* Both act on the calling thread, nest, and are safe in signal handlers. Closing what is not open is EINVAL. */
+int region_open(region_id id);
+int region_close(region_id id);
+
+/* For the call that starts a thread, which would otherwise inherit what is open. */
+void isolation_withhold_rights(void);
+void isolation_restore_rights(void);
+
+/* Declares a range of Bailey's own memory, with BAILEY_GUARD_GAP on each side, closed to the program for good: system
+ * calls that would change it are refused, and the accesses (BAILEY_GUARD_ bits) are reported. Under guard that flags
+ * it in the guard table. Under pkey the caller gives the pages the key, and switches it for its own accesses. */
+void isolation_protect_records(enum mechanism_kind kind, uintptr_t start, size_t size, unsigned accesses);
+/* Allocates a key that the program cannot free or set through libc, with these PKEY_DISABLE_ bits in the calling
+ * thread. Returns it, or a negative errno. */
+int isolation_claim_records_key(unsigned disabled);
+
 /* Ends the process with a report unless guarded code in this thread may make the access, which is BAILEY_GUARD_WRITE
  * or BAILEY_GUARD_READ. Any range may be given, flagged in the guard table or not. */
 void isolation_check(uintptr_t start, size_t size, unsigned access, const char *site);

@@ -25,14 +25,14 @@
 struct isolation_summary {
     uint64_t watched_signals; /* bit N - 1: signal N goes through isolation/signals.c */
     uint32_t lock;
-    uint32_t keys;        /* the PKRU bits of the keys that regions have */
+    uint32_t region_keys; /* the PKRU bits of the keys that regions have */
     uint32_t record_keys; /* and of those that the records have */
     uint32_t thread_blocks;
     bool active; /* the tables are mapped */
     bool has_fsgsbase;
     uint8_t guarded_accesses;
     enum mechanism_kind for_records, for_vaults;
-    bool locked_for_fork;
+    bool locked_for_fork, blocked_for_fork;
     uint64_t mask_before_fork;
 };
 
@@ -58,7 +58,7 @@ struct isolation_tables {
     struct region regions[ZONE_ARENAS]; /* by arena */
     uint64_t serial;
     uint32_t thread_exit_key;
-    bool ready_for_regions;
+    bool has_had_regions;
     uint32_t frame_pkru_offset;
     uintptr_t handlers[NSIG];
     size_t record_range_count;
@@ -86,6 +86,11 @@ static inline struct region HIDDEN *region_slot(region_id id) {
     return &tables()->regions[id % ZONE_ARENAS];
 }
 
+/* Any number may be given. */
+static inline bool region_is_live(region_id id) {
+    return id && isolation_is_active() && region_slot(id)->id == id;
+}
+
 /* Whether two ranges, neither empty, share a byte. Either may wrap. */
 static inline bool ranges_overlap(uintptr_t start, size_t size, uintptr_t other_start, size_t other_size) {
     return start - other_start < other_size || other_start - start < size;
@@ -94,6 +99,18 @@ static inline bool ranges_overlap(uintptr_t start, size_t size, uintptr_t other_
 static inline bool region_holds(const struct region HIDDEN *region, uintptr_t start, size_t size) {
     return start - region->start < region->size && size <= region->size - (start - region->start);
 }
+
+/* The caller has blocked signals, or knows that no handler wants the lock. */
+void lock_word(uint32_t HIDDEN *lock);
+static inline void unlock_word(uint32_t HIDDEN *lock) {
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+}
+
+/* Held to add or remove protected memory. It blocks signals, and maps the tables if need be. Returns the old mask. */
+uint64_t lock_tables(void);
+void unlock_tables(uint64_t mask);
+
+void flag_in_guard_table(uintptr_t start, size_t size, unsigned accesses);
 
 #define NO_REGION HIDDEN_AT(struct region, 0)
 /* The first region that the range touches, gaps included, or NO_REGION. */

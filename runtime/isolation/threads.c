@@ -1,3 +1,107 @@
 #include "isolation/threads.h"
 
+#include <limits.h>
+#include <pthread.h>
+
+#include "core/fatal.h"
+#include "isolation/rights.h"
+
+#define THREAD_LIMIT 65536
+
 _Thread_local uint32_t thread_block_number;
+
+static size_t block_count(void) {
+    return __atomic_load_n(&summary()->thread_blocks, __ATOMIC_ACQUIRE);
+}
+
+static void free_block(struct thread_block HIDDEN *thread) {
+    for (size_t index = 0; index < OPEN_LIMIT; index++)
+        thread->rights.open[index] = 0;
+    for (size_t index = 0; index < SUSPENDED_LIMIT; index++)
+        thread->suspended[index].signal_frame = 0;
+    thread->rights.used = thread->exit_rounds = thread->unreturned_handlers = 0;
+    __atomic_store_n(&thread->owner, 0, __ATOMIC_RELEASE);
+}
+
+static void release_block(struct thread_block HIDDEN *thread) {
+    rights_close_all(thread);
+    free_block(thread);
+}
+
+static void set_exit_value(void) {
+    pthread_setspecific(tables()->thread_exit_key, &thread_block_number);
+}
+
+static void on_thread_exit(void *value) {
+    (void)value;
+    struct thread_block HIDDEN *thread = current_thread();
+    if (thread == NO_THREAD)
+        return;
+    /* One of the program's own destructors may be about to use and close what is open. */
+    if (thread->rights.used && ++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+        set_exit_value();
+        return;
+    }
+    uint64_t mask = block_all_signals();
+    release_block(thread);
+    restore_signals(mask);
+}
+
+int watch_thread_exits(void) {
+    pthread_key_t key = 0;
+    int error = pthread_key_create(&key, on_thread_exit);
+    tables()->thread_exit_key = key;
+    return error;
+}
+
+/* Takes no lock, since a handler that interrupts malloc may come here while another thread forks. Two threads may map
+ * the same block, and the second attempt then changes nothing. */
+static size_t take_free_block(uintptr_t identity) {
+    for (size_t index = 0; index < THREAD_LIMIT; index++) {
+        if (index == block_count()) {
+            uint32_t count = index;
+            hidden_map(HIDDEN_THREAD_BLOCKS + (index * PAGE_BYTES), PAGE_BYTES);
+            __atomic_compare_exchange_n(&summary()->thread_blocks, &count, count + 1, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE);
+        }
+        uintptr_t nobody = 0;
+        if (!thread_block_at(index)->owner &&
+            __atomic_compare_exchange_n(&thread_block_at(index)->owner, &nobody, identity, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED))
+            return index;
+    }
+    return THREAD_LIMIT;
+}
+
+struct thread_block HIDDEN *claim_thread_block(void) {
+    uint64_t mask = block_all_signals();
+    if (current_thread() == NO_THREAD) {
+        uintptr_t identity = thread_identity();
+        /* An earlier thread with the same base may have ended without running destructors. */
+        for (size_t index = 0; index < block_count(); index++)
+            if (thread_block_at(index)->owner == identity)
+                release_block(thread_block_at(index));
+        thread_block_number = take_free_block(identity) + 1;
+        set_exit_value();
+    }
+    restore_signals(mask);
+    return current_thread();
+}
+
+void forget_other_threads(void) {
+    for (size_t index = 0; index < block_count(); index++)
+        if (thread_block_at(index)->owner && thread_block_at(index) != current_thread())
+            free_block(thread_block_at(index));
+}
+
+bool is_open_in_another_thread(region_id id) {
+    const struct thread_block HIDDEN *self = current_thread();
+    for (size_t index = 0; index < block_count(); index++) {
+        const struct thread_block HIDDEN *thread = thread_block_at(index);
+        for (size_t place = 0; thread != self && place < __atomic_load_n(&thread->rights.used, __ATOMIC_ACQUIRE);
+             place++)
+            if (right_region(thread->rights.open[place]) == id)
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,59 @@
+/* Calls that set what a signal does. The kernel gets a stand-in, and the program goes on seeing its own handlers. */
+#include <signal.h>
+
+#include "interpose/libc.h"
+#include "isolation/signals.h"
+
+/* Another thread may make the first region during any of these calls, so each ends with adopt_signal where it passed
+ * the program's handler on. */
+
+INTERPOSER(int, sigaction, int number, const struct sigaction *action, struct sigaction *old) {
+    bool watched = is_watched_signal(number);
+    remembered_handler previous = handler_of(number);
+    struct sigaction substitute;
+    if (watched && action) {
+        substitute = *action;
+        previous = substitute_handler(number, &substitute.sa_handler, &substitute.sa_flags);
+        action = &substitute;
+    }
+    if (NEXT(sigaction)(number, action, old) != 0)
+        return -1;
+    if (!is_watched_signal(number))
+        return 0;
+    if (old)
+        reveal_handler(number, watched ? previous : handler_of(number), &old->sa_handler, &old->sa_flags);
+    if (!watched)
+        adopt_signal(number);
+    return 0;
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, __typeof__(signal) *next) {
+    bool watched = is_watched_signal(number);
+    /* SIGSEGV's stand-in needs flags that these functions cannot give. */
+    bool substituted = watched && number != SIGSEGV;
+    int flags = 0;
+    remembered_handler previous = substituted ? substitute_handler(number, &handler, &flags) : handler_of(number);
+    sighandler_t old = next(number, handler);
+    reveal_handler(number, watched ? previous : handler_of(number), &old, &flags);
+    if (!substituted)
+        adopt_signal(number);
+    return old;
+}
+
+#define SIGNAL_INTERPOSER(name)                                                                                        \
+    INTERPOSER(sighandler_t, name, int number, sighandler_t handler) {                                                 \
+        return set_handler(number, handler, NEXT(name));                                                               \
+    }
+
+SIGNAL_INTERPOSER(signal)
+SIGNAL_INTERPOSER(bsd_signal)
+SIGNAL_INTERPOSER(ssignal)
+SIGNAL_INTERPOSER(sysv_signal)
+SIGNAL_INTERPOSER(__sysv_signal)
+SIGNAL_INTERPOSER(sigset)
+
+INTERPOSER(int, sigignore, int number) {
+    int result = NEXT(sigignore)(number);
+    adopt_signal(number);
+    return result;
+}

@@ -1,0 +1,63 @@
+#include "interpose/libc.h"
+
+#ifdef BAILEY_STATIC
+
+bool interposers_are_in_effect(void) {
+    return true;
+}
+
+void seal_next_functions(void) {}
+
+#else
+
+#include <gnu/libc-version.h>
+#include <sys/mman.h>
+
+#include "core/kernel.h"
+#include "core/modules.h"
+#include "interpose/next.h"
+
+__attribute__((aligned(PAGE_BYTES))) void *next_functions[PAGE_BYTES / WORD_BYTES];
+
+#define LAST_FOUND (NEXT_COUNT - 1)
+/* One more entry, which is sealed with the rest: any address if the interposers are in effect. */
+#define IN_EFFECT NEXT_COUNT
+
+static bool stop_at_runtime_or_libc(const struct module *module, const void *context) {
+    bool *is_runtime = (bool *)context;
+    *is_runtime = module_contains(module, (uintptr_t)stop_at_runtime_or_libc);
+    return *is_runtime || module_contains(module, (uintptr_t)gnu_get_libc_version());
+}
+
+/* Symbols are searched for in the order that modules were loaded. */
+static bool runtime_precedes_libc(void) {
+    bool runtime_is_first = false;
+    any_module(stop_at_runtime_or_libc, &runtime_is_first);
+    return runtime_is_first;
+}
+
+void *find_next_function(enum next_index index) {
+#define NAME(name) #name,
+    static const char names[][sizeof "process_vm_writev"] = {FOR_EACH_INTERPOSED(NAME)};
+    return next_definition(names[index]);
+}
+
+/* Ahead of time, because dlsym is not safe in a signal handler and would clear the program's dlerror. */
+__attribute__((constructor(102))) static void find_next_functions(void) {
+    if (next_functions[LAST_FOUND])
+        return;
+    next_functions[IN_EFFECT] = runtime_precedes_libc() ? next_functions : NULL;
+    for (enum next_index index = 0; index < NEXT_COUNT; index++)
+        next_functions[index] = find_next_function(index);
+}
+
+void seal_next_functions(void) {
+    find_next_functions();
+    KERNEL_CALL(SYS_mprotect, next_functions, sizeof next_functions, PROT_READ);
+}
+
+bool interposers_are_in_effect(void) {
+    return next_functions[LAST_FOUND] ? next_functions[IN_EFFECT] != NULL : runtime_precedes_libc();
+}
+
+#endif

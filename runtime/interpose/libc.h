@@ -1,0 +1,63 @@
+/* How the runtime stands in front of a libc function: by defining it first in a dynamic program, and through the
+ * linker's --wrap in a static one. wrapped.txt gives the driver the names for that. */
+#ifndef BAILEY_INTERPOSE_LIBC_H
+#define BAILEY_INTERPOSE_LIBC_H
+
+#include <errno.h>
+
+#include "core/base.h"
+
+static inline long fail_with(int error) {
+    errno = error;
+    return -1;
+}
+
+/* From the kernel's convention to libc's. */
+static inline long libc_result(long result) {
+    return result < 0 && result > -(long)PAGE_BYTES ? fail_with((int)-result) : result;
+}
+
+/* Whether the program's calls reach us. They do not if libc was loaded first, as in a foreign host. */
+bool interposers_are_in_effect(void);
+/* Makes the addresses of the hidden definitions read-only. */
+void seal_next_functions(void);
+
+#ifdef BAILEY_STATIC
+
+/* Weak, so that a program's own --wrap still links. */
+#define INTERPOSER(result, name, ...)                                                                                  \
+    EXPORT __attribute__((weak)) result own_##name(__VA_ARGS__) __asm__("__wrap_" #name);                              \
+    extern __typeof__(own_##name) __real_##name;                                                                       \
+    result own_##name(__VA_ARGS__)
+#define NEXT(name) __real_##name
+
+#else
+
+/* clang-format off */
+#define FOR_EACH_INTERPOSED(X) \
+    X(mmap) X(munmap) X(mremap) X(shmat) X(mprotect) \
+    X(pkey_mprotect) X(pkey_free) X(pkey_set) X(madvise) X(posix_madvise) \
+    X(remap_file_pages) X(process_vm_readv) X(process_vm_writev) X(syscall) X(open) \
+    X(open64) X(__open_2) X(__open64_2) X(openat) X(openat64) \
+    X(__openat_2) X(__openat64_2) X(creat) X(creat64) X(fopen) \
+    X(fopen64) X(freopen) X(freopen64) X(setmntent) X(sigaction) \
+    X(signal) X(bsd_signal) X(ssignal) X(sysv_signal) X(__sysv_signal) \
+    X(sigset) X(sigignore) X(pthread_create) X(thrd_create)
+/* clang-format on */
+
+#define NEXT_INDEX(name) NEXT_##name,
+enum next_index { FOR_EACH_INTERPOSED(NEXT_INDEX) NEXT_COUNT };
+
+extern __attribute__((visibility("hidden"))) void *next_functions[];
+void *find_next_function(enum next_index index);
+
+#define INTERPOSER(result, name, ...)                                                                                  \
+    EXPORT result own_##name(__VA_ARGS__) __asm__(#name);                                                              \
+    result own_##name(__VA_ARGS__)
+/* The definition that ours hides, or a substitute until our constructor has run. */
+#define NEXT_OR(name, substitute) (next_functions[NEXT_##name] ?: (void *)(substitute))
+#define NEXT(name) ((__typeof__(&own_##name))NEXT_OR(name, find_next_function(NEXT_##name)))
+
+#endif
+
+#endif

@@ -1,0 +1,69 @@
+/* /proc/self/mem ignores page protections and keys. It has endless names, so the file is judged once it is open. */
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "interpose/libc.h"
+#include "isolation/deputies.h"
+#include "isolation/own_memory.h"
+
+static int checked_descriptor(int descriptor) {
+    return close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : descriptor;
+}
+
+static FILE *checked_stream(FILE *stream) {
+    if (!stream || !anything_is_protected() || !is_own_memory(fileno(stream)))
+        return stream;
+    fclose(stream);
+    errno = EACCES;
+    return NULL;
+}
+
+/* freopen must leave the stream closed but not freed, which only its own failure does. */
+static FILE *checked_reopening(FILE *stream, __typeof__(freopen) *reopen) {
+    if (!stream || !anything_is_protected() || !is_own_memory(fileno(stream)))
+        return stream;
+    reopen("", "r", stream);
+    errno = EACCES;
+    return NULL;
+}
+
+#define READ_MODE(mode, flags)                                                                                         \
+    va_list arguments;                                                                                                 \
+    va_start(arguments, flags);                                                                                        \
+    mode_t mode = ((flags) & O_CREAT) || ((flags) & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;           \
+    va_end(arguments)
+
+/* Each function has a twin for large files, and each that takes a mode has one for _FORTIFY_SOURCE that does not. */
+#define OPENING_INTERPOSERS(bits)                                                                                      \
+    INTERPOSER(int, open##bits, const char *path, int flags, ...) {                                                    \
+        READ_MODE(mode, flags);                                                                                        \
+        return checked_descriptor(NEXT(open##bits)(path, flags, mode));                                                \
+    }                                                                                                                  \
+    INTERPOSER(int, openat##bits, int folder, const char *path, int flags, ...) {                                      \
+        READ_MODE(mode, flags);                                                                                        \
+        return checked_descriptor(NEXT(openat##bits)(folder, path, flags, mode));                                      \
+    }                                                                                                                  \
+    INTERPOSER(int, __open##bits##_2, const char *path, int flags) {                                                   \
+        return checked_descriptor(NEXT(__open##bits##_2)(path, flags));                                                \
+    }                                                                                                                  \
+    INTERPOSER(int, __openat##bits##_2, int folder, const char *path, int flags) {                                     \
+        return checked_descriptor(NEXT(__openat##bits##_2)(folder, path, flags));                                      \
+    }                                                                                                                  \
+    INTERPOSER(int, creat##bits, const char *path, mode_t mode) {                                                      \
+        return checked_descriptor(NEXT(creat##bits)(path, mode));                                                      \
+    }                                                                                                                  \
+    INTERPOSER(FILE *, fopen##bits, const char *path, const char *mode) {                                              \
+        return checked_stream(NEXT(fopen##bits)(path, mode));                                                          \
+    }                                                                                                                  \
+    INTERPOSER(FILE *, freopen##bits, const char *path, const char *mode, FILE *stream) {                              \
+        return checked_reopening(NEXT(freopen##bits)(path, mode, stream), NEXT(freopen##bits));                        \
+    }
+
+OPENING_INTERPOSERS()
+OPENING_INTERPOSERS(64)
+
+INTERPOSER(FILE *, setmntent, const char *path, const char *mode) {
+    return checked_stream(NEXT(setmntent)(path, mode));
+}

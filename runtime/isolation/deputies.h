@@ -1,0 +1,32 @@
+/* The kernel does for a program what the program may not do itself. These say which requests to refuse. */
+#ifndef BAILEY_ISOLATION_DEPUTIES_H
+#define BAILEY_ISOLATION_DEPUTIES_H
+
+#include <sys/uio.h>
+
+#include "isolation/state.h"
+
+static inline bool anything_is_protected(void) {
+    hidden_enter();
+    return isolation_is_active();
+}
+
+/* Whether the range touches a region, open or closed, or its gaps, or protected records. */
+static inline bool is_protected(uintptr_t start, size_t size) {
+    return UNLIKELY(anything_is_protected()) && (region_touching(start, size) != NO_REGION ||
+                                                 touches_records(start, size, BAILEY_GUARD_WRITE | BAILEY_GUARD_READ));
+}
+
+bool is_protecting_key(int key);
+bool any_is_protected(const struct iovec *ranges, size_t count);
+/* Whether guarded code could not make the access to one of the ranges. */
+bool any_is_closed(const struct iovec *ranges, size_t count, unsigned access);
+
+bool mmap_is_refused(uintptr_t hint, size_t size, int flags);
+bool mremap_is_refused(uintptr_t start, size_t old_size, size_t size, int flags, uintptr_t wanted);
+bool shmat_is_refused(int identifier, uintptr_t hint, int flags);
+/* For process_vm_readv and process_vm_writev. */
+bool transfer_is_refused(const struct iovec *local, size_t local_count, unsigned local_access,
+                         const struct iovec *remote, size_t remote_count);
+
+#endif

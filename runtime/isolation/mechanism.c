@@ -1,0 +1,52 @@
+#include "isolation/mechanism.h"
+
+#include <asm/hwcap2.h>
+#include <sys/auxv.h>
+
+#include "interpose/libc.h"
+
+const struct mechanism *const mechanisms[MECHANISM_COUNT] = {
+    [MECHANISM_GUARD] = &guard_mechanism,
+    [MECHANISM_PAGES] = &pages_mechanism,
+    [MECHANISM_PKEY] = &pkey_mechanism,
+};
+
+void isolation_start(void) {
+    summary()->has_fsgsbase = getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE;
+    guard_start();
+}
+
+const char *mechanism_name(enum mechanism_kind kind) {
+    static const char names[MECHANISM_COUNT][sizeof "smap-ring0"] = {
+        [MECHANISM_AUTO] = "auto",
+        [MECHANISM_HIDDEN] = "hidden",
+        [MECHANISM_GUARD] = "guard",
+        [MECHANISM_PAGES] = "pages",
+        [MECHANISM_PKEY] = "pkey",
+        [MECHANISM_SMAP] = "smap",
+        [MECHANISM_SMAP_RING0] = "smap-ring0",
+    };
+    return names[kind];
+}
+
+static const char *own_obstacle(enum mechanism_kind kind) {
+    if (!mechanisms[kind])
+        return "is not available in this version; use auto";
+    return mechanisms[kind]->obstacle ? mechanisms[kind]->obstacle() : NULL;
+}
+
+const char *mechanism_obstacle(enum mechanism_kind kind) {
+    if (kind == MECHANISM_HIDDEN)
+        return "is not available, since the program must know the address; use auto";
+    const char *obstacle = own_obstacle(kind);
+    /* Rights for each thread depend on seeing threads start and handlers being set. */
+    if (!obstacle && !mechanisms[kind]->is_process_wide && !interposers_are_in_effect())
+        return "needs libbailey to be loaded before libc; link the program with it, or put it in LD_PRELOAD";
+    return obstacle;
+}
+
+const char *records_obstacle(enum mechanism_kind kind) {
+    if (kind == MECHANISM_PAGES)
+        return "is not available, since every record would take two system calls; use auto";
+    return kind == MECHANISM_HIDDEN ? NULL : own_obstacle(kind);
+}

@@ -1,0 +1,151 @@
+/* pkey: each region has a protection key, which each thread switches in its own PKRU. */
+#include "isolation/pkey.h"
+
+#include <cpuid.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/platform/x86.h>
+
+#include "core/kernel.h"
+#include "core/report.h"
+#include "isolation/mechanism.h"
+#include "isolation/threads.h"
+
+#define ACCESS_DISABLED_BITS 0x55555555U
+#define XSAVE_LEAF 0xd
+#define PKRU_COMPONENT 9
+#define PKRU_FEATURE ((uint64_t)1 << PKRU_COMPONENT)
+/* Where the legacy area of an XSAVE image has the kernel's description of the rest. */
+#define SOFTWARE_BYTES_OFFSET 464
+
+static const char *obstacle(void) {
+    if (!CPU_FEATURE_PRESENT(OSPKE))
+        return "needs protection keys, which this processor lacks; use auto, or build with -fbailey-guard instead";
+    if (summary()->region_keys || summary()->record_keys)
+        return NULL;
+    long key = KERNEL_CALL(SYS_pkey_alloc, 0, PKEY_DISABLE_ACCESS);
+    if (key >= 0)
+        KERNEL_CALL(SYS_pkey_free, key);
+    return key >= 0 || key == -ENOSPC ? NULL : "needs the system call pkey_alloc, which is blocked; use auto";
+}
+
+static int allocate_key(unsigned disabled) {
+    if (!tables()->frame_pkru_offset) {
+        unsigned size = 0, offset = 0, unused = 0;
+        __cpuid_count(XSAVE_LEAF, PKRU_COMPONENT, size, offset, unused, unused);
+        tables()->frame_pkru_offset = offset;
+    }
+    return (int)KERNEL_CALL(SYS_pkey_alloc, 0, disabled);
+}
+
+int isolation_claim_records_key(unsigned disabled) {
+    uint64_t mask = lock_tables();
+    int key = allocate_key(disabled);
+    if (key >= 0)
+        summary()->record_keys |= key_bits(key);
+    unlock_tables(mask);
+    return key;
+}
+
+static int claim(struct region HIDDEN *region, bool stops_reads) {
+    (void)stops_reads;
+    int key = allocate_key(PKEY_DISABLE_ACCESS);
+    if (key < 0)
+        return key == -ENOSPC ? ENOSPC : ENOTSUP;
+    region->key = key;
+    summary()->region_keys |= key_bits(key);
+    return 0;
+}
+
+static void release(struct region HIDDEN *region) {
+    summary()->region_keys &= ~key_bits(region->key);
+    KERNEL_CALL(SYS_pkey_free, region->key);
+}
+
+static int protect(struct region HIDDEN *region) {
+    return (int)-KERNEL_CALL(SYS_pkey_mprotect, region->start, region->size, PROT_READ | PROT_WRITE, region->key);
+}
+
+static void open_key(struct region HIDDEN *region) {
+    write_pkru(read_pkru() & ~key_bits(region->key));
+}
+
+static void close_key(struct region HIDDEN *region) {
+    write_pkru(read_pkru() | (key_bits(region->key) & ACCESS_DISABLED_BITS));
+}
+
+const struct mechanism pkey_mechanism = {.obstacle = obstacle,
+                                         .claim = claim,
+                                         .release = release,
+                                         .protect = protect,
+                                         .open = open_key,
+                                         .close = close_key,
+                                         .is_inherited = true};
+
+/* NULL if the kernel would not load the image's PKRU as it stands. */
+static struct _xstate *extended_state(const ucontext_t *frame) {
+    char *image = (char *)frame->uc_mcontext.fpregs;
+    uint32_t offset = tables()->frame_pkru_offset;
+    if (!image || !offset)
+        return NULL;
+    const struct _fpx_sw_bytes *layout = (const void *)(image + SOFTWARE_BYTES_OFFSET);
+    bool is_whole = layout->magic1 == FP_XSTATE_MAGIC1 && (layout->xstate_bv & PKRU_FEATURE) &&
+                    layout->xstate_size >= offset + sizeof(uint32_t) && layout->xstate_size <= layout->extended_size &&
+                    *(const uint32_t *)(image + layout->xstate_size) == FP_XSTATE_MAGIC2;
+    return is_whole ? (struct _xstate *)image : NULL;
+}
+
+static uint32_t *saved_pkru(struct _xstate *state) {
+    return (uint32_t *)((char *)state + tables()->frame_pkru_offset);
+}
+
+/* 0, which opens everything, if the frame is malformed. */
+static uint32_t pkru_in_frame(const ucontext_t *frame) {
+    struct _xstate *state = extended_state(frame);
+    return state && (state->xstate_hdr.xstate_bv & PKRU_FEATURE) ? *saved_pkru(state) : 0;
+}
+
+static bool set_pkru_in_frame(ucontext_t *frame, uint32_t value) {
+    struct _xstate *state = extended_state(frame);
+    if (!state)
+        return false;
+    state->xstate_hdr.xstate_bv |= PKRU_FEATURE;
+    *saved_pkru(state) = value;
+    return true;
+}
+
+static uint32_t keys_open_by_right(void) {
+    const struct thread_block HIDDEN *thread = current_thread();
+    uint32_t keys = 0;
+    for (size_t index = 0; thread != NO_THREAD && index < thread->rights.used; index++) {
+        region_id id = right_region(thread->rights.open[index]);
+        if (region_is_live(id) && region_slot(id)->mechanism == MECHANISM_PKEY)
+            keys |= key_bits(region_slot(id)->key);
+    }
+    return keys;
+}
+
+struct keys_on_entry pkey_note_frame(const ucontext_t *frame) {
+    return (struct keys_on_entry){pkru_in_frame(frame), keys_open_by_right()};
+}
+
+void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_t handler) {
+    if (!tables()->frame_pkru_offset)
+        return;
+    /* A region may have been destroyed while the handler ran. Its key must not come back open, for the next to get. */
+    uint32_t closed = (summary()->region_keys | on_entry.open_by_right) & ~keys_open_by_right() & ACCESS_DISABLED_BITS;
+    uint32_t now = pkru_in_frame(frame);
+    bool is_forged = on_entry.pkru & ~now & (closed | summary()->record_keys);
+    if (is_forged || ((closed & ~now) && !set_pkru_in_frame(frame, now | closed)))
+        report_breach(&(struct breach){
+            .kind = "vault", .problem = "signal frame changed to open a protection key", .instruction = handler});
+}
+
+/* A handler starts with our keys disabled, and libc's own, which cancels a thread, never returns. */
+bool pkey_repair_frame(ucontext_t *frame, uintptr_t address) {
+    const struct region HIDDEN *region = region_touching(address, 1);
+    if (region == NO_REGION || region->mechanism != MECHANISM_PKEY || !has_right(current_thread(), region->id))
+        return false;
+    uint32_t now = pkru_in_frame(frame);
+    return (now & key_bits(region->key)) && set_pkru_in_frame(frame, now & ~key_bits(region->key));
+}

@@ -1,0 +1,20 @@
+/* Where regions go, and the pages behind them. The tables must be locked. Each function gives 0 or an errno. */
+#ifndef BAILEY_ISOLATION_PLACEMENT_H
+#define BAILEY_ISOLATION_PLACEMENT_H
+
+#include "isolation/state.h"
+
+int random_word(uint64_t *word);
+
+/* Takes a random free arena, and reserves a random place in it with its gaps. `flagged` is for guard. */
+int reserve_place(size_t size, bool flagged, struct region HIDDEN **region);
+void release_place(struct region HIDDEN *region);
+
+/* Both leave the region readable and writable, for its mechanism to protect. */
+int map_private_pages(const struct region HIDDEN *region);
+/* Moves pages from new_shared_pages to the region's view, and maps them again at its start. */
+int map_viewed_pages(const struct region HIDDEN *region, uintptr_t pages);
+/* Returns the address, or a negative errno. */
+long new_shared_pages(size_t size);
+
+#endif

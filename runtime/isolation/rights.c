@@ -1,0 +1,175 @@
+/* A signal may arrive between any two steps here. Its wrapper puts the rights back word for word, and a right is
+ * recorded for longer than its mechanism is open, so only process-wide mechanisms need signals blocked. */
+#include "isolation/rights.h"
+
+#include <errno.h>
+
+#include "core/fatal.h"
+#include "isolation/mechanism.h"
+
+#define NO_RIGHTS HIDDEN_AT(struct rights, 0)
+#define IN_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+static inline void add_right(struct rights HIDDEN *rights, size_t index, region_id id) {
+    struct region HIDDEN *region = region_slot(id);
+    if (index == rights->used)
+        rights->used = index + 1;
+    IN_ORDER();
+    rights->open[index] = id + ONE_OPEN;
+    IN_ORDER();
+    if (mechanism_of(region)->open)
+        mechanism_of(region)->open(region);
+}
+
+static inline void remove_right(struct rights HIDDEN *rights, size_t index) {
+    region_id id = right_region(rights->open[index]);
+    struct region HIDDEN *region = region_slot(id);
+    if (id && region->id == id && mechanism_of(region)->close)
+        mechanism_of(region)->close(region);
+    IN_ORDER();
+    rights->open[index] = 0;
+    IN_ORDER();
+    size_t used = rights->used;
+    while (used && !rights->open[used - 1])
+        used--;
+    rights->used = used;
+}
+
+static __attribute__((noinline)) int add_right_undisturbed(struct rights HIDDEN *rights, size_t index, region_id id) {
+    uint64_t mask = block_all_signals();
+    add_right(rights, index, id);
+    restore_signals(mask);
+    return 0;
+}
+
+static __attribute__((noinline)) int remove_right_undisturbed(struct rights HIDDEN *rights, size_t index) {
+    uint64_t mask = block_all_signals();
+    remove_right(rights, index);
+    restore_signals(mask);
+    return 0;
+}
+
+int region_open(region_id id) {
+    struct thread_block HIDDEN *thread = current_thread();
+    if (UNLIKELY(thread == NO_THREAD))
+        thread = claim_thread_block();
+    if (UNLIKELY(thread == NO_THREAD))
+        return EAGAIN;
+    struct rights HIDDEN *rights = &thread->rights;
+    size_t index = find_right(rights, id);
+    if (index < rights->used) {
+        if (rights->open[index] + ONE_OPEN < ONE_OPEN)
+            return EOVERFLOW;
+        rights->open[index] += ONE_OPEN;
+        return 0;
+    }
+    index = find_right(rights, 0);
+    if (index == OPEN_LIMIT)
+        return EMFILE;
+    if (mechanism_of(region_slot(id))->is_process_wide)
+        return add_right_undisturbed(rights, index, id);
+    add_right(rights, index, id);
+    return 0;
+}
+
+int region_close(region_id id) {
+    struct thread_block HIDDEN *thread = current_thread();
+    if (UNLIKELY(thread == NO_THREAD))
+        return EINVAL;
+    struct rights HIDDEN *rights = &thread->rights;
+    size_t index = find_right(rights, id);
+    /* Code that was jumped to from a handler cannot know whether its own open still stands. */
+    if (UNLIKELY(index == rights->used))
+        return thread->unreturned_handlers ? 0 : EINVAL;
+    if (rights->open[index] >= 2 * ONE_OPEN)
+        rights->open[index] -= ONE_OPEN;
+    else if (mechanism_of(region_slot(id))->is_process_wide)
+        return remove_right_undisturbed(rights, index);
+    else
+        remove_right(rights, index);
+    return 0;
+}
+
+void rights_close_all(struct thread_block HIDDEN *thread) {
+    while (thread->rights.used)
+        remove_right(&thread->rights, thread->rights.used - 1);
+}
+
+void rights_revoke(region_id id) {
+    struct thread_block HIDDEN *thread = current_thread();
+    if (has_right(thread, id))
+        remove_right(&thread->rights, find_right(&thread->rights, id));
+}
+
+static struct rights HIDDEN *suspended_for(struct thread_block HIDDEN *thread, uintptr_t signal_frame) {
+    for (size_t index = 0; thread->unreturned_handlers && index < SUSPENDED_LIMIT; index++)
+        if (thread->suspended[index].signal_frame == signal_frame)
+            return &thread->suspended[index];
+    return NO_RIGHTS;
+}
+
+/* Nothing says when a handler has been left by a jump, so suspended rights go in a ring, where the oldest give way. */
+void rights_suspend(uintptr_t signal_frame) {
+    struct thread_block HIDDEN *thread = current_thread();
+    if (thread == NO_THREAD)
+        return;
+    struct rights HIDDEN *abandoned = suspended_for(thread, signal_frame);
+    if (abandoned != NO_RIGHTS)
+        abandoned->signal_frame = 0;
+    if (!thread->rights.used)
+        return;
+    uint64_t mask = block_all_signals();
+    struct rights HIDDEN *saved = &thread->suspended[thread->next_suspended];
+    thread->next_suspended = (thread->next_suspended + 1) % SUSPENDED_LIMIT;
+    thread->unreturned_handlers++;
+    saved->signal_frame = signal_frame;
+    saved->used = thread->rights.used;
+    for (size_t index = 0; index < saved->used; index++)
+        saved->open[index] = thread->rights.open[index];
+    rights_close_all(thread);
+    restore_signals(mask);
+}
+
+static void take_back(struct thread_block HIDDEN *thread, struct rights HIDDEN *saved) {
+    thread->rights.used = saved->used;
+    for (size_t index = 0; index < saved->used; index++) {
+        region_id id = right_region(saved->open[index]);
+        if (!region_is_live(id))
+            continue;
+        add_right(&thread->rights, index, id);
+        thread->rights.open[index] = saved->open[index];
+    }
+    saved->signal_frame = 0;
+    thread->next_suspended = saved - thread->suspended;
+    thread->unreturned_handlers--;
+}
+
+void rights_resume(uintptr_t signal_frame) {
+    struct thread_block HIDDEN *thread = current_thread();
+    if (thread == NO_THREAD || (!thread->rights.used && suspended_for(thread, signal_frame) == NO_RIGHTS))
+        return;
+    uint64_t mask = block_all_signals();
+    rights_close_all(thread);
+    struct rights HIDDEN *saved = suspended_for(thread, signal_frame);
+    if (saved != NO_RIGHTS)
+        take_back(thread, saved);
+    restore_signals(mask);
+}
+
+static void switch_inherited(bool open) {
+    const struct thread_block HIDDEN *thread = current_thread();
+    for (size_t index = 0; thread != NO_THREAD && index < thread->rights.used; index++) {
+        region_id id = right_region(thread->rights.open[index]);
+        const struct mechanism *mechanism = region_is_live(id) ? mechanism_of(region_slot(id)) : NULL;
+        if (mechanism && mechanism->is_inherited)
+            (open ? mechanism->open : mechanism->close)(region_slot(id));
+    }
+}
+
+void isolation_withhold_rights(void) {
+    switch_inherited(false);
+}
+
+void isolation_restore_rights(void) {
+    switch_inherited(true);
+}

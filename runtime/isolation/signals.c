@@ -1,0 +1,168 @@
+#include "isolation/signals.h"
+
+#include "core/kernel.h"
+#include "isolation/checks.h"
+#include "isolation/pkey.h"
+#include "isolation/rights.h"
+
+#define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))
+/* The two lowest real-time signals are libc's own. */
+#define UNWATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(__SIGRTMIN) | SIGNAL_BIT(__SIGRTMIN + 1))
+#define SA_RESTORER 0x04000000
+
+/* In a remembered SIGSEGV handler. */
+#define HAD_SIGINFO ((uintptr_t)1 << 62)
+#define HAD_RESETHAND ((uintptr_t)1 << 63)
+
+/* In a page fault's error code. */
+#define FAULT_WAS_WRITE 2
+#define FAULT_WAS_FETCH 16
+
+typedef void full_handler(int number, siginfo_t *info, void *frame);
+
+static long exchange_action(int number, const struct kernel_action *action, struct kernel_action *old) {
+    return KERNEL_CALL(SYS_rt_sigaction, number, action, old, sizeof action->mask);
+}
+
+/* Reports a fault in protected memory. True if the access should only be tried again. */
+static bool settle_fault(const siginfo_t *info, ucontext_t *frame) {
+    uintptr_t address = (uintptr_t)info->si_addr;
+    greg_t error = frame->uc_mcontext.gregs[REG_ERR];
+    if ((info->si_code != SEGV_ACCERR && info->si_code != SEGV_PKUERR) || (error & FAULT_WAS_FETCH))
+        return false;
+    unsigned access = error & FAULT_WAS_WRITE ? BAILEY_GUARD_WRITE : BAILEY_GUARD_READ;
+    if (region_touching(address, 1) == NO_REGION && !touches_records(address, 1, access))
+        return false;
+    if (!pkey_repair_frame(frame, address))
+        report_closed_access(address, 1, access, NULL, frame->uc_mcontext.gregs[REG_RIP]);
+    return true;
+}
+
+static bool was_sent(const siginfo_t *info) {
+    return info->si_code <= 0;
+}
+
+/* SIG_DFL and SIG_IGN have stand-ins of their own for SIGSEGV. So setting either writes no memory, which a child of
+ * vfork would share with its parent. */
+static void stand_in_for_default(int number, siginfo_t *info, void *frame) {
+    hidden_enter();
+    if (settle_fault(info, frame))
+        return;
+    /* A fault happens again on return, and then kills with its own details. */
+    exchange_action(number, &(struct kernel_action){.handler = SIG_DFL}, NULL);
+    if (was_sent(info) || info->si_code == SI_KERNEL)
+        KERNEL_CALL(SYS_tgkill, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), number);
+}
+
+static void stand_in_for_ignoring(int number, siginfo_t *info, void *frame) {
+    if (!was_sent(info))
+        stand_in_for_default(number, info, frame);
+}
+
+static sighandler_t as_handler(full_handler *function) {
+    return (sighandler_t)(void (*)(void))function;
+}
+
+static void reset_fault_handler(void) {
+    struct kernel_action action = {0};
+    exchange_action(SIGSEGV, NULL, &action);
+    action.handler = as_handler(stand_in_for_default);
+    exchange_action(SIGSEGV, &action, NULL);
+}
+
+/* The kernel passes all three arguments to every handler, though only SA_SIGINFO fills the second. */
+static void stand_in_for_handler(int number, siginfo_t *info, void *frame) {
+    remembered_handler remembered = handler_of(number);
+    uintptr_t handler = remembered % USER_ADDRESS_LIMIT;
+    if (number == SIGSEGV && settle_fault(info, frame))
+        return;
+    if (remembered & HAD_RESETHAND)
+        reset_fault_handler();
+    struct keys_on_entry keys = pkey_note_frame(frame);
+    rights_suspend((uintptr_t)frame);
+    ((full_handler *)handler)(number, info, frame);
+    rights_resume((uintptr_t)frame);
+    pkey_check_frame(frame, keys, handler);
+}
+
+static bool is_stand_in(sighandler_t handler) {
+    return handler == as_handler(stand_in_for_handler) || handler == as_handler(stand_in_for_default) ||
+           handler == as_handler(stand_in_for_ignoring);
+}
+
+static bool is_function(sighandler_t handler) {
+    return (uintptr_t)handler > (uintptr_t)SIG_HOLD && (uintptr_t)handler < USER_ADDRESS_LIMIT;
+}
+
+remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags) {
+    remembered_handler remembered = (uintptr_t)*handler;
+    if (number == SIGSEGV) {
+        remembered |= (*flags & SA_SIGINFO ? HAD_SIGINFO : 0) | (*flags & SA_RESETHAND ? HAD_RESETHAND : 0);
+        *flags = (int)((*flags | SA_SIGINFO) & ~SA_RESETHAND);
+        if (*handler == SIG_DFL || *handler == SIG_IGN)
+            *handler = as_handler(*handler == SIG_DFL ? stand_in_for_default : stand_in_for_ignoring);
+    }
+    if (!is_function(*handler) || is_stand_in(*handler))
+        return handler_of(number);
+    *handler = as_handler(stand_in_for_handler);
+    return __atomic_exchange_n(&tables()->handlers[number], remembered, __ATOMIC_ACQ_REL);
+}
+
+void reveal_handler(int number, remembered_handler remembered, sighandler_t *handler, int *flags) {
+    if (!is_stand_in(*handler))
+        return;
+    if (*handler != as_handler(stand_in_for_handler))
+        remembered = (uintptr_t)(*handler == as_handler(stand_in_for_default) ? SIG_DFL : SIG_IGN);
+    *handler = (sighandler_t)(remembered % USER_ADDRESS_LIMIT);
+    if (number == SIGSEGV)
+        *flags = (int)((*flags & ~SA_SIGINFO) | (remembered & HAD_SIGINFO ? SA_SIGINFO : 0) |
+                       (remembered & HAD_RESETHAND ? SA_RESETHAND : 0));
+}
+
+/* For an action that libc has never set. Debuggers and the unwinder know a signal frame by these exact bytes, and
+ * look up the address before them. */
+__asm__(".text\n"
+        "nop\n"
+        ".type bailey_return_from_signal, @function\n"
+        "bailey_return_from_signal:\n"
+        "movq $15, %rax\n"
+        "syscall\n"
+        ".size bailey_return_from_signal, . - bailey_return_from_signal\n");
+__attribute__((visibility("hidden"))) void bailey_return_from_signal(void);
+_Static_assert(SYS_rt_sigreturn == 15, "the number is in the code above");
+
+static bool same_action(const struct kernel_action *a, const struct kernel_action *b) {
+    return a->handler == b->handler && a->flags == b->flags && a->mask == b->mask;
+}
+
+void adopt_signal(int number) {
+    struct kernel_action expected = {0};
+    if (!is_watched_signal(number) || exchange_action(number, NULL, &expected) != 0 || is_stand_in(expected.handler) ||
+        (number != SIGSEGV && !is_function(expected.handler)))
+        return;
+    /* If another thread set an action in between, that one is the one to keep. */
+    for (struct kernel_action wanted = expected, found = {0};; expected = wanted, wanted = found) {
+        substitute_handler(number, &wanted.handler, &wanted.flags);
+        if (!(wanted.flags & SA_RESTORER)) {
+            wanted.flags |= SA_RESTORER;
+            wanted.restorer = bailey_return_from_signal;
+        }
+        if (exchange_action(number, &wanted, &found) != 0 || same_action(&found, &expected))
+            return;
+    }
+}
+
+static void watch(uint64_t signals) {
+    signals &= ~__atomic_fetch_or(&summary()->watched_signals, signals, __ATOMIC_SEQ_CST);
+    for (int number = 1; number < NSIG; number++)
+        if (signals & SIGNAL_BIT(number))
+            adopt_signal(number);
+}
+
+void watch_faults(void) {
+    watch(SIGNAL_BIT(SIGSEGV));
+}
+
+void watch_all_signals(void) {
+    watch(~UNWATCHABLE);
+}

@@ -1,0 +1,38 @@
+/* Once memory is protected, the kernel calls a stand-in for each watched signal, which calls the program's handler. */
+#ifndef BAILEY_ISOLATION_SIGNALS_H
+#define BAILEY_ISOLATION_SIGNALS_H
+
+#include "isolation/state.h"
+
+struct kernel_action {
+    sighandler_t handler;
+    int flags, upper_flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+/* SIGSEGV alone, for reports; or every signal, so that handlers start with all regions closed too. */
+void watch_faults(void);
+void watch_all_signals(void);
+
+static inline bool is_watched_signal(int number) {
+    hidden_enter();
+    return number > 0 && number < NSIG &&
+           (__atomic_load_n(&summary()->watched_signals, __ATOMIC_SEQ_CST) >> (number - 1) & 1);
+}
+
+/* The program's handler, with the flags that the kernel was not given as they were. */
+typedef uintptr_t remembered_handler;
+
+static inline remembered_handler handler_of(int number) {
+    return is_watched_signal(number) ? __atomic_load_n(&tables()->handlers[number], __ATOMIC_ACQUIRE) : 0;
+}
+
+/* Turns what the program asks for into what the kernel is to get. Returns what was remembered until now. */
+remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags);
+/* Turns what the kernel had back into what the program asked for. */
+void reveal_handler(int number, remembered_handler remembered, sighandler_t *handler, int *flags);
+/* If the signal is watched, puts a stand-in in front of whatever the kernel has now. */
+void adopt_signal(int number);
+
+#endif

@@ -1,0 +1,94 @@
+/* <bailey/vault.h>. A vault is a region, and its handle is the region's id: it points to nothing. */
+#include <bailey/vault.h>
+#include <errno.h>
+
+#include "core/options.h"
+#include "core/report.h"
+#include "core/start.h"
+#include "integrity/shared_memory.h"
+#include "interpose/mappings.h"
+#include "isolation/state.h"
+
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
+_Static_assert(BAILEY_VAULT_MAX_SIZE == REGION_SIZE_LIMIT, "the header states the limit");
+
+/* Going on would leave a secret open, or in memory, while the program believes otherwise. */
+static _Noreturn __attribute__((cold, noinline)) void report_misuse(const char *problem, uintptr_t return_address) {
+    report_breach(&(struct breach){.kind = "vault", .problem = problem, .instruction = return_address - 1});
+}
+
+#define BAD_HANDLE "null, destroyed or forged handle"
+
+static inline region_id live_id(const bailey_vault *vault, uintptr_t caller) {
+    hidden_enter();
+    if (UNLIKELY(!region_is_live((region_id)vault)))
+        report_misuse(BAD_HANDLE, caller);
+    return (region_id)vault;
+}
+
+static __attribute__((cold, noinline)) void *fail(int error) {
+    errno = error;
+    return NULL;
+}
+
+static int create_region(size_t size, unsigned flags, region_id *id) {
+    bool readable = flags & BAILEY_VAULT_READABLE;
+    bool per_thread = flags & BAILEY_VAULT_PER_THREAD;
+    enum mechanism_kind named = option_for_vaults();
+    if (named != MECHANISM_AUTO)
+        return per_thread && named == MECHANISM_PAGES ? ENOTSUP : region_create(named, size, readable, id);
+    int error = region_create(MECHANISM_PKEY, size, readable, id);
+    if (error != ENOTSUP && error != ENOSPC)
+        return error;
+    int second_error = region_create(per_thread ? MECHANISM_GUARD : MECHANISM_PAGES, size, readable, id);
+    return second_error == ENOTSUP ? error : second_error;
+}
+
+EXPORT bailey_vault *bailey_vault_create(size_t size, unsigned flags) {
+    hidden_enter();
+    start_runtime();
+    if (!size || size > BAILEY_VAULT_MAX_SIZE || (flags & ~(BAILEY_VAULT_READABLE | BAILEY_VAULT_PER_THREAD)))
+        return fail(EINVAL);
+    region_id id = 0;
+    int error = create_region(size, flags, &id);
+    if (error)
+        return fail(error);
+    /* A function pointer has its record at the address where it was stored, and none in the view. */
+    if (region_slot(id)->view)
+        shared_memory_add(region_slot(id)->view, region_slot(id)->size);
+    return (bailey_vault *)id;
+}
+
+EXPORT void *bailey_vault_open(bailey_vault *vault) {
+    region_id id = live_id(vault, CALLER);
+    int error = region_open(id);
+    return UNLIKELY(error) ? fail(error) : (void *)region_slot(id)->start;
+}
+
+EXPORT void bailey_vault_close(bailey_vault *vault) {
+    if (UNLIKELY(region_close(live_id(vault, CALLER))))
+        report_misuse("close of a vault that this thread does not have open", CALLER);
+}
+
+EXPORT const void *bailey_vault_view(const bailey_vault *vault) {
+    uintptr_t view = region_slot(live_id(vault, CALLER))->view;
+    return view ? (const void *)view : fail(EINVAL);
+}
+
+EXPORT const char *bailey_vault_mechanism(const bailey_vault *vault) {
+    return mechanism_name(region_slot(live_id(vault, CALLER))->mechanism);
+}
+
+EXPORT void bailey_vault_destroy(bailey_vault *vault) {
+    if (!vault)
+        return;
+    region_id id = live_id(vault, CALLER);
+    const struct region HIDDEN *region = region_slot(id);
+    forget_mapping(region->start, region->size);
+    if (region->view)
+        forget_mapping(region->view, region->size);
+    int error = region_destroy(id);
+    if (error)
+        report_misuse(error == EBUSY ? "destruction of a vault that another thread has open" : BAD_HANDLE, CALLER);
+}
