@@ -88,7 +88,8 @@ struct bailey_run {
 };
 
 /* In a layout of checked data, a run's kind says how many bytes each piece has, and which bits of each byte count. */
-#define BAILEY_DATA_KIND(bytes, bits) (((uint64_t)(bytes) << 16) | ((uint64_t)(bits) << 8) | 0xff)
+#define BAILEY_DATA_KIND(bytes, bits) (((uint64_t)(bytes) << 16) | ((uint64_t)(bits) << 8) | 0x80)
+#define BAILEY_DATA_IN_UNION 1 /* other members may change it, so a copy of the whole object cannot check it */
 #define BAILEY_DATA_BYTES(kind) ((kind) >> 16)
 #define BAILEY_DATA_BITS(kind) ((uint8_t)((kind) >> 8))
 

@@ -65,7 +65,7 @@ Layout Layout::repeated(uint64_t count) const {
 Layout Layout::only(std::initializer_list<bailey_slot_kind> kinds) const {
     Layout result{size, {}};
     for (const bailey_run &run : runs)
-        if (llvm::is_contained(kinds, static_cast<bailey_slot_kind>(run.kind)))
+        if (llvm::is_contained(kinds, run.kind))
             result.runs.push_back(run);
     return result;
 }

@@ -21,6 +21,10 @@ struct Layout {
     llvm::SmallVector<bailey_run, 2> runs;
 
     static Layout single(bailey_slot_kind kind, uint64_t size);
+    // Bytes of checked data, of which only these bits count.
+    static Layout data(uint64_t size, uint8_t bits = 0xff) {
+        return {size, {{0, 1, size, BAILEY_DATA_KIND(size, bits)}}};
+    }
 
     bool empty() const { return runs.empty(); }
     // An opaque run counts once.

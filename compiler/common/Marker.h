@@ -53,7 +53,43 @@ enum class Mark : uint8_t {
     Parameter,
     ExportedParameter, // the layout is that of what it points to
     CallbackParameter, // the same, for a function that foreign code can reach only by pointer
+
+    // The rest are for checked data. Their layouts are of data, and their sites hold its name.
+    DataThreadLocal,
+
+    // Around a pointer that accesses will go through.
+    CheckedPlace, // to annotated data; or, with runs in the layout, to the struct around an annotated bit-field
+    CheckedPart, // the same for a member, which counts only if it lies within the annotated data that it was taken from
+    ReadOnly,    // that has become a pointer to const
+
+    // Around a pointer to objects that hold checked data.
+    CheckObjects,
+    DefineObjects,
+    AdoptObjects, // defines those that have no record
+    Assigned,     // defines them after the assignment that follows
+    Allocated,    // the result of a call, or of an array's new, whose arguments say how many there are
+    Reallocated,
+    CopiedFrom, // an argument of a call, whose other arguments say how much is touched
+    CopiedTo,
+    ReadInto,
+    CheckBytes, // the first argument of bailey_data_check
+
+    // At the start of a function's body.
+    UnderConstruction,
+    Destroyed,
+
+    // On a variable.
+    DataGlobal,
+    DataGlobalSetLater, // by an initialiser that runs
+    DataInLiterals,     // its initialiser has unnamed objects with checked data
+    DataParameter,
+    DataLocal,
+    DataLocalUnseen, // nothing can be put after its initialiser
 };
+
+inline bool isForData(Mark mark) {
+    return mark >= Mark::DataThreadLocal;
+}
 
 struct Site {
     std::string function;
@@ -68,6 +104,8 @@ struct Marker {
     Site site = {};
     std::string reason = {}; // why the place is relaxed
     std::string symbol = {};
+    unsigned sizeArguments = 0; // a bit for each argument of the call that is a factor of a size in bytes...
+    uint64_t sizeLimit = 0;     // ...and the most that counts; with no such arguments, the size itself
 
     std::string encode() const;
     static std::optional<Marker> decode(llvm::StringRef text);

@@ -48,6 +48,12 @@ public:
             visit(function);
     }
 
+    void HandleTagDeclDefinition(TagDecl *tag) override {
+        if (const auto *record = dyn_cast<RecordDecl>(tag);
+            record && !record->isDependentContext() && !record->isInvalidDecl())
+            rewriter->validate(record);
+    }
+
     void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override { visit(variable); }
 
     void HandleTranslationUnit(ASTContext &context) override {
@@ -83,7 +89,7 @@ private:
                 rewriter->rewriteFunction(function);
         } else if (auto *variable = dyn_cast<VarDecl>(declaration)) {
             if (variable->isFileVarDecl() && !variable->isTemplated())
-                rewriter->rewriteGlobal(variable);
+                rewriter->rewriteFileVariable(variable);
         } else if (auto *befriended = dyn_cast<FriendDecl>(declaration); befriended && befriended->getFriendDecl()) {
             visit(befriended->getFriendDecl());
         } else if (auto *functions = dyn_cast<FunctionTemplateDecl>(declaration)) {

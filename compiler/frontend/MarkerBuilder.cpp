@@ -2,9 +2,19 @@
 
 #include "common/Compat.h"
 
+#include <clang/AST/ExprCXX.h>
+
 using namespace clang;
 
 namespace bailey {
+
+constexpr llvm::StringLiteral identityName = "__bailey_mark";
+
+const Expr *markedValueOf(const Expr *expression) {
+    const auto *call = dyn_cast<CallExpr>(expression);
+    const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    return callee && callee->getIdentifier() && callee->getName() == identityName ? call->getArg(0) : nullptr;
+}
 
 Expr *MarkerBuilder::remember(Expr *expression) {
     madeNodes.insert(expression);
@@ -33,7 +43,7 @@ FunctionDecl *MarkerBuilder::identityFunction(QualType type) {
     QualType parameterTypes[] = {type, context.getPointerType(context.CharTy.withConst())};
     QualType signature = context.getFunctionType(type, parameterTypes, FunctionProtoType::ExtProtoInfo());
     function =
-        FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, {}, &context.Idents.get("__bailey_mark"),
+        FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, {}, &context.Idents.get(identityName),
                              signature, context.getTrivialTypeSourceInfo(signature), SC_None, false, isCxx, true,
                              isCxx ? ConstexprSpecKind::Constexpr : ConstexprSpecKind::Unspecified);
     SmallVector<ParmVarDecl *, 2> parameters;
@@ -107,6 +117,69 @@ CompoundStmt *MarkerBuilder::prepend(ArrayRef<Stmt *> statements, CompoundStmt *
     all.append(block->body_begin(), block->body_end());
     FPOptionsOverride options = block->hasStoredFPFeatures() ? block->getStoredFPFeatures() : FPOptionsOverride();
     return CompoundStmt::Create(context, all, options, block->getLBracLoc(), block->getRBracLoc());
+}
+
+void MarkerBuilder::prepend(ArrayRef<Stmt *> statements, FunctionDecl *function) {
+    if (statements.empty())
+        return;
+    if (auto *body = dyn_cast<CompoundStmt>(function->getBody())) {
+        function->setBody(prepend(statements, body));
+        return;
+    }
+    // A function try block or a coroutine: the written block comes first.
+    Stmt *&first = *function->getBody()->child_begin();
+    first = prepend(statements, llvm::cast<CompoundStmt>(first));
+}
+
+CompoundStmt *MarkerBuilder::block(ArrayRef<Stmt *> statements) {
+    return CompoundStmt::Create(context, statements, FPOptionsOverride(), statements.back()->getBeginLoc(),
+                                statements.back()->getEndLoc());
+}
+
+Expr *MarkerBuilder::comma(Expr *first, Expr *second) {
+    return BinaryOperator::Create(context, first, second, BO_Comma, second->getType(), second->getValueKind(),
+                                  second->getObjectKind(), second->getExprLoc(), FPOptionsOverride());
+}
+
+CXXCtorInitializer *MarkerBuilder::withValue(CXXCtorInitializer *initialiser, Expr *value) {
+    if (value == initialiser->getInit())
+        return initialiser;
+    SourceLocation left = initialiser->getLParenLoc();
+    SourceLocation right = initialiser->getRParenLoc();
+    SourceLocation name = initialiser->getMemberLocation();
+    if (initialiser->isMemberInitializer())
+        return new (context) CXXCtorInitializer(context, initialiser->getMember(), name, left, value, right);
+    if (initialiser->isIndirectMemberInitializer())
+        return new (context) CXXCtorInitializer(context, initialiser->getIndirectMember(), name, left, value, right);
+    if (initialiser->isBaseInitializer())
+        return new (context) CXXCtorInitializer(context, initialiser->getTypeSourceInfo(), initialiser->isBaseVirtual(),
+                                                left, value, right, {});
+    return initialiser;
+}
+
+Expr *MarkerBuilder::withDefault(Expr *wrapper, Expr *value) {
+    if (auto *argument = dyn_cast<CXXDefaultArgExpr>(wrapper))
+        return CXXDefaultArgExpr::Create(context, argument->getUsedLocation(), argument->getParam(), value,
+                                         argument->getUsedContext());
+    auto *member = llvm::cast<CXXDefaultInitExpr>(wrapper);
+    return CXXDefaultInitExpr::Create(context, member->getUsedLocation(), member->getField(), member->getUsedContext(),
+                                      value);
+}
+
+Stmt *&MarkerBuilder::inside(Stmt *&expression) const {
+    if (isa<ParenExpr>(expression))
+        return inside(*expression->child_begin());
+    if (made(expression) && isa<CallExpr>(expression))
+        return inside(*std::next(expression->child_begin()));
+    if (!made(expression) || !isa<UnaryOperator>(expression))
+        return expression;
+    Stmt *address = inside(*expression->child_begin());
+    return inside(*address->child_begin());
+}
+
+const Expr *MarkerBuilder::inside(const Expr *expression) const {
+    Stmt *statement = const_cast<Expr *>(expression);
+    return llvm::cast<Expr>(inside(statement));
 }
 
 VarDecl *MarkerBuilder::variableFor(Expr *initialiser, DeclContext *owner) {

@@ -9,6 +9,9 @@
 
 namespace bailey {
 
+// For marker(value), the value. Null for any other expression.
+const clang::Expr *markedValueOf(const clang::Expr *expression);
+
 class MarkerBuilder {
 public:
     explicit MarkerBuilder(clang::ASTContext &context) : context(context) {}
@@ -28,11 +31,20 @@ public:
 
     void annotate(clang::Decl *declaration, const Marker &marker);
     clang::CompoundStmt *prepend(llvm::ArrayRef<clang::Stmt *> statements, clang::CompoundStmt *block);
+    void prepend(llvm::ArrayRef<clang::Stmt *> statements, clang::FunctionDecl *function);
+    clang::CompoundStmt *block(llvm::ArrayRef<clang::Stmt *> statements);
+    clang::Expr *comma(clang::Expr *first, clang::Expr *second);
+    // Copies of nodes whose expression cannot be changed. `wrapper` is a default argument or member initialiser.
+    clang::CXXCtorInitializer *withValue(clang::CXXCtorInitializer *initialiser, clang::Expr *value);
+    clang::Expr *withDefault(clang::Expr *wrapper, clang::Expr *value);
     // An unused variable whose initialiser runs in the middle of a declaration.
     clang::VarDecl *variableFor(clang::Expr *initialiser, clang::DeclContext *owner);
 
     // Whether this class made the node.
     bool made(const clang::Stmt *statement) const { return madeNodes.contains(statement); }
+    // Where the expression is, inside any markers and parentheses around it.
+    clang::Stmt *&inside(clang::Stmt *&expression) const;
+    const clang::Expr *inside(const clang::Expr *expression) const;
 
 private:
     clang::FunctionDecl *identityFunction(clang::QualType type);

@@ -16,11 +16,6 @@ bool isCopiedIntoRegion(const DeclRefExpr *reference, const NamedDecl *owner) {
 
 } // namespace
 
-const Expr *arrayBehind(const Expr *pointer) {
-    const auto *decay = dyn_cast<ImplicitCastExpr>(pointer->IgnoreParens());
-    return decay && decay->getCastKind() == CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;
-}
-
 void Places::enter(NamedDecl *declaration) {
     current = declaration;
 }

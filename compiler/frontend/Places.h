@@ -3,6 +3,7 @@
 
 #include "common/Marker.h"
 #include "frontend/SlotTypes.h"
+#include "frontend/Syntax.h"
 
 #include <clang/AST/Expr.h>
 #include <clang/AST/Mangle.h>
@@ -23,9 +24,6 @@ constexpr const char *reference = "reference";
 constexpr const char *trivialAbi = "trivial-abi";
 constexpr const char *ignoreList = "ignore-list";
 } // namespace reason
-
-// The array that decayed to this pointer, or null.
-const clang::Expr *arrayBehind(const clang::Expr *pointer);
 
 class Places {
 public:

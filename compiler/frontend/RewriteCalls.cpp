@@ -13,11 +13,6 @@ bool isDefinedElsewhere(const FunctionDecl *function) {
            !function->getBuiltinID() && function->isExternallyVisible() && !function->isDefaulted();
 }
 
-bool isTrivialAssignment(const FunctionDecl *function) {
-    const auto *method = dyn_cast_or_null<CXXMethodDecl>(function);
-    return method && method->isTrivial() && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator());
-}
-
 } // namespace
 
 bool Rewriter::mayBeForeign(const CallExpr *call) {

@@ -133,7 +133,7 @@ bool Rewriter::isPieceOfObject(const Expr *piece, bool isSwap) {
     QualType whole = pointeeOf(origin->getType());
     if (whole.isNull())
         return false;
-    if (!types.layoutOf(whole).callable().empty())
+    if (!types.layoutOf(whole).callable().empty() || data.holdsData(whole))
         return true;
     bool isParameter = isa_and_nonnull<ParmVarDecl>(variableOf(origin));
     if (whole->isVoidType())

@@ -28,15 +28,13 @@ void Rewriter::rewriteFunction(FunctionDecl *function) {
         rewriteInitialisers(constructor);
     Stmt *body = function->getBody();
     rewrite(body, Use::Inspect);
-    if (prologue.empty())
-        return;
-    if (auto *block = dyn_cast<CompoundStmt>(body)) {
-        function->setBody(build.prepend(prologue, block));
-    } else {
-        // A function try block or a coroutine: the written block comes first.
-        Stmt *&first = *body->child_begin();
-        first = build.prepend(prologue, cast<CompoundStmt>(first));
-    }
+    build.prepend(prologue, function);
+    dataRewriter.rewriteFunction(function);
+}
+
+void Rewriter::rewriteFileVariable(VarDecl *variable) {
+    rewriteGlobal(variable);
+    dataRewriter.rewriteGlobal(variable);
 }
 
 void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool exported) {
@@ -74,9 +72,7 @@ void Rewriter::markWholeFunction(FunctionDecl *function) {
 void Rewriter::rewriteInitialisers(CXXConstructorDecl *constructor) {
     // Clang turns a defaulted copy's trivial members into memcpy without looking at their initialisers.
     bool copiesMembers = constructor->isDefaulted() && constructor->isCopyOrMoveConstructor();
-    Layout copied{static_cast<uint64_t>(
-                      context.getTypeSizeInChars(compat::typeOf(context, constructor->getParent())).getQuantity()),
-                  {}};
+    Layout copied{sizeOf(context, compat::typeOf(context, constructor->getParent())), {}};
     if (copiesMembers && constructor->isTrivial())
         return;
 
@@ -86,21 +82,7 @@ void Rewriter::rewriteInitialisers(CXXConstructorDecl *constructor) {
             copied.add(types.fieldLayout(field), context.getFieldOffset(field) / context.getCharWidth());
             continue;
         }
-        Expr *marked = rewritten(initialiser->getInit(), Use::Store);
-        if (marked == initialiser->getInit())
-            continue;
-        SourceLocation left = initialiser->getLParenLoc();
-        SourceLocation right = initialiser->getRParenLoc();
-        SourceLocation name = initialiser->getMemberLocation();
-        if (initialiser->isMemberInitializer())
-            initialiser =
-                new (context) CXXCtorInitializer(context, initialiser->getMember(), name, left, marked, right);
-        else if (initialiser->isIndirectMemberInitializer())
-            initialiser =
-                new (context) CXXCtorInitializer(context, initialiser->getIndirectMember(), name, left, marked, right);
-        else if (initialiser->isBaseInitializer())
-            initialiser = new (context) CXXCtorInitializer(context, initialiser->getTypeSourceInfo(),
-                                                           initialiser->isBaseVirtual(), left, marked, right, {});
+        initialiser = build.withValue(initialiser, rewritten(initialiser->getInit(), Use::Store));
     }
     if (!copied.empty()) {
         Marker marker{Mark::CopyMembers, copied, places.siteOf(constructor->getLocation())};

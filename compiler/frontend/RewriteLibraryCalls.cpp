@@ -1,58 +1,12 @@
-// The libc functions and builtins whose effect on slots is known.
+// Calls to the functions of LibraryFunctions.h.
+#include "common/Compat.h"
+#include "frontend/LibraryFunctions.h"
 #include "frontend/Rewriter.h"
 
 using namespace clang;
 
 namespace bailey {
 namespace {
-
-enum class Effect : uint8_t { Unknown, Copy, CopySourceFirst, SetJump, LongJump, Atomic, Input, Output, KeepsRecords };
-
-Effect effectOf(StringRef name) {
-    static const std::pair<Effect, std::vector<StringRef>> table[] = {
-        {Effect::Copy, {"memcpy", "memcpy_inline", "memmove", "mempcpy", "__mempcpy"}},
-        {Effect::CopySourceFirst, {"bcopy"}},
-        {Effect::SetJump, {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}},
-        {Effect::LongJump, {"longjmp", "_longjmp", "siglongjmp"}},
-        {Effect::Input, {"read", "pread", "recv", "recvfrom", "fread", "mq_receive", "msgrcv"}},
-        {Effect::Output, {"write", "pwrite", "send", "sendto", "fwrite", "mq_send", "msgsnd"}},
-        {Effect::KeepsRecords,
-         {"memset", "bzero", "explicit_bzero", "free", "realloc", "reallocarray", "qsort", "qsort_r", "munmap",
-          "mremap", "mprotect", "madvise", "printf", "fprintf", "dprintf", "sprintf", "snprintf", "prefetch",
-          "operator_delete"}},
-    };
-    if (name.starts_with("__sync_"))
-        return Effect::Atomic;
-    name.consume_front("__builtin_");
-    if (name.consume_back("_chk"))
-        name.consume_front("__");
-    for (const auto &[effect, names] : table)
-        if (llvm::is_contained(names, name))
-            return effect;
-    return Effect::Unknown;
-}
-
-// What the pointer pointed to before it became a void *.
-QualType writtenPointee(const Expr *pointer) {
-    for (;;) {
-        pointer = pointer->IgnoreParens();
-        const auto *conversion = dyn_cast<CastExpr>(pointer);
-        if (!conversion || !pointer->getType()->isVoidPointerType() ||
-            !conversion->getSubExpr()->getType()->isPointerType() || conversion->getCastKind() == CK_LValueToRValue)
-            return pointeeOf(pointer->getType());
-        pointer = conversion->getSubExpr();
-    }
-}
-
-bool isMultipleOfSize(const ASTContext &context, const Expr *size, QualType type) {
-    size = size->IgnoreParenCasts();
-    if (const auto *product = dyn_cast<BinaryOperator>(size); product && product->getOpcode() == BO_Mul)
-        return isMultipleOfSize(context, product->getLHS(), type) || isMultipleOfSize(context, product->getRHS(), type);
-    const auto *measure = dyn_cast<UnaryExprOrTypeTraitExpr>(size);
-    return measure && measure->getKind() == UETT_SizeOf &&
-           context.hasSameUnqualifiedType(context.getBaseElementType(measure->getTypeOfArgument()),
-                                          context.getBaseElementType(type));
-}
 
 // Whether `size` bytes at such a pointer are numbers or slot-free objects. A struct may head a larger object, and bytes
 // and words serve as storage for anything.
@@ -76,20 +30,17 @@ bool endsItsRecord(const FieldDecl *field) {
 
 bool Rewriter::rewriteLibraryCall(CallExpr *call) {
     const FunctionDecl *callee = call->getDirectCallee();
-    if (!callee || !callee->getIdentifier() || (!callee->isExternC() && !callee->getBuiltinID()) ||
-        call->getNumArgs() == 0)
-        return false;
-    Effect effect = effectOf(callee->getName());
+    LibraryFunction function = libraryFunctionOf(call);
+    Effect effect = function.effect;
     // The builtin forms of setjmp and longjmp use a buffer of their own, with another layout.
     bool isJump = effect == Effect::SetJump || effect == Effect::LongJump;
     if (isJump && (callee->getName().starts_with("__builtin_") || !call->getArg(0)->getType()->isPointerType()))
         return false;
-    bool isCopy = effect == Effect::Copy || effect == Effect::CopySourceFirst;
-    if (effect == Effect::Unknown || (isCopy && call->getNumArgs() < 3))
+    if (effect == Effect::Unknown)
         return false;
 
-    if (isCopy) {
-        rewriteByteCopy(call, effect == Effect::Copy ? 0 : 1, effect == Effect::Copy ? 1 : 0);
+    if (effect == Effect::Copy) {
+        rewriteByteCopy(call, function.destination, function.source);
         return true;
     }
     if (effect == Effect::Input || effect == Effect::Output) {
@@ -142,8 +93,13 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
     bool sameType = !to.isNull() && !from.isNull() && context.hasSameUnqualifiedType(to, from);
     bool fillsOneSlot = isWholeObject && (isFunctionPointer(to) || isMemberFunctionPointer(to));
     bool isTyped = isWholeObject && sameType && to.isTriviallyCopyableType(context);
-    bool movesNoRecords = bytes < wordBytes || isa<clang::StringLiteral>(call->getArg(source)->IgnoreParenCasts()) ||
-                          isPlainData(context, types, to, size) || isPlainData(context, types, from, size);
+    bool mayMoveData = data.holdsData(to) || data.holdsData(from);
+    // Checked text is often what an outsider chose, and its records must not follow it into an overflow.
+    const Expr *text = call->getArg(source)->IgnoreParenCasts();
+    bool isText =
+        isa<clang::StringLiteral>(text) || (isByte(from) && text->getType()->isArrayType() && isChecked(text));
+    bool movesNoRecords = isText || (!mayMoveData && (bytes < wordBytes || isPlainData(context, types, to, size) ||
+                                                      isPlainData(context, types, from, size)));
     const auto *address = dyn_cast<UnaryOperator>(call->getArg(source)->IgnoreParenCasts());
     StringRef relaxation =
         isTyped && address && address->getOpcode() == UO_AddrOf ? places.reasonToRelaxRead(address->getSubExpr()) : "";
@@ -161,7 +117,21 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
     call->setArg(source, build.aroundValue(call->getArg(source),
                                            isTyped ? markerAt(mark, call, target, relaxation) : Marker{mark}));
     if (!isTyped)
-        markBound(*std::next(call->child_begin(), 1 + destination));
+        markBound(argumentOf(call, destination));
+}
+
+// A struct with checked data is taken at its word on where each member ends, short of an array that may run on.
+bool Rewriter::isBesideData(const Expr *object) {
+    const auto *member = dyn_cast<MemberExpr>(object->IgnoreParens());
+    const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    return field && !field->getParent()->isUnion() && !mayRunOn(field) &&
+           data.holdsData(compat::typeOf(context, field->getParent()));
+}
+
+Expr *Rewriter::boundedBy(Expr *pointer, const Expr *object) {
+    uint64_t size = sizeOf(context, object->getType());
+    // An array of no elements only labels a place in its struct.
+    return size ? build.aroundValue(pointer, {Mark::Bound, Layout{size, {}}}) : pointer;
 }
 
 // A copy into an array carries no record past the array's end: what lands there is an overflow.
@@ -174,12 +144,9 @@ void Rewriter::markBound(Stmt *&destination) {
         const Expr *array = conversion->getSubExpr()->IgnoreParens();
         const auto *member = dyn_cast<MemberExpr>(array);
         const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
-        if (!array->getType()->isConstantArrayType() || !(isa<DeclRefExpr>(array) || (field && !endsItsRecord(field))))
-            return;
-        uint64_t size = context.getTypeSizeInChars(array->getType()).getQuantity();
-        // An array of no elements only labels a place in its struct.
-        if (size)
-            destination = build.aroundValue(pointer, {Mark::Bound, Layout{size, {}}});
+        if (array->getType()->isConstantArrayType() &&
+            (isa<DeclRefExpr>(array) || (field && !endsItsRecord(field)) || isBesideData(array)))
+            destination = boundedBy(pointer, array);
         return;
     }
     auto *address = dyn_cast<UnaryOperator>(pointer);
@@ -189,6 +156,8 @@ void Rewriter::markBound(Stmt *&destination) {
     const auto *sum = dyn_cast<BinaryOperator>(pointer);
     if (element)
         markBound(*element->child_begin());
+    else if (address && address->getOpcode() == UO_AddrOf && isBesideData(address->getSubExpr()))
+        destination = boundedBy(pointer, address->getSubExpr());
     else if (isa<ParenExpr>(pointer) || (sum && sum->getOpcode() == BO_Add) ||
              (conversion && conversion->getCastKind() != CK_LValueToRValue))
         markBound(*pointer->child_begin());

@@ -1,24 +1,12 @@
 // The walk over a body: says how each child's value is used, rewrites it inside, and then marks it.
 #include "frontend/Rewriter.h"
 
-#include <clang/AST/ExprConcepts.h>
 #include <clang/Basic/Stack.h>
 
 using namespace clang;
 
 namespace bailey {
 namespace {
-
-// Nothing in these runs, or the compiler needs them unchanged.
-bool isLeftAlone(const Stmt *statement) {
-    if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(statement))
-        return !size->getTypeOfArgument()->isVariableArrayType();
-    if (const auto *type = dyn_cast<CXXTypeidExpr>(statement))
-        return !type->isPotentiallyEvaluated();
-    if (const auto *call = dyn_cast<CallExpr>(statement))
-        return call->getBuiltinCallee() && call->isUnevaluatedBuiltinCall(call->getDirectCallee()->getASTContext());
-    return isa<ConstantExpr, CXXNoexceptExpr, OffsetOfExpr, RequiresExpr, SubstNonTypeTemplateParmExpr>(statement);
-}
 
 // These yield one of their children's values.
 bool passesValueThrough(const Stmt *statement) {
@@ -34,18 +22,6 @@ CallExpr *requiredTailCall(Stmt *statement) {
     if (!attributed || !hasSpecificAttr<MustTailAttr>(attributed->getAttrs()))
         return nullptr;
     return dyn_cast<CallExpr>(cast<ReturnStmt>(attributed->getSubStmt())->getRetValue()->IgnoreParens());
-}
-
-bool isSoleDeclaration(const Stmt *child, const Stmt *parent) {
-    if (!isa_and_nonnull<DeclStmt>(child))
-        return false;
-    if (const auto *loop = dyn_cast<ForStmt>(parent))
-        return child != loop->getInit();
-    if (const auto *branch = dyn_cast<IfStmt>(parent))
-        return child != branch->getInit();
-    if (const auto *choice = dyn_cast<SwitchStmt>(parent))
-        return child != choice->getInit();
-    return !isa<CompoundStmt, LabelStmt, SwitchCase, AttributedStmt>(parent);
 }
 
 // A use that belongs to one node, such as the store of its value, is not repeated for the nodes inside it.
@@ -187,13 +163,7 @@ Expr *Rewriter::rewrittenDefault(Expr *wrapper) {
         rewrittenDefaults[shared] = rewrittenDefaults[marked] = marked;
     }
     Expr *marked = rewrittenDefaults[shared];
-    if (marked == shared)
-        return wrapper;
-    if (argument)
-        return CXXDefaultArgExpr::Create(context, argument->getUsedLocation(), argument->getParam(), marked,
-                                         argument->getUsedContext());
-    return CXXDefaultInitExpr::Create(context, member->getUsedLocation(), member->getField(), member->getUsedContext(),
-                                      marked);
+    return marked == shared ? wrapper : build.withDefault(wrapper, marked);
 }
 
 // A statement discards the values of its children, except the last one of a statement expression.

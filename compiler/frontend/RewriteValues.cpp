@@ -11,12 +11,6 @@ CastExpr *asLoad(Expr *value) {
     return conversion && conversion->getCastKind() == CK_LValueToRValue ? conversion : nullptr;
 }
 
-bool isTrivialCopy(const Expr *value) {
-    const auto *construction = dyn_cast<CXXConstructExpr>(value);
-    return construction && construction->getConstructor()->isCopyOrMoveConstructor() &&
-           construction->getConstructor()->isTrivial();
-}
-
 // The value was checked on its way here, and comes with no records.
 bool arrivesAsBytes(const Expr *value) {
     const auto *operation = dyn_cast<BinaryOperator>(value);

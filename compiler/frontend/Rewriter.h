@@ -3,6 +3,7 @@
 
 #include "frontend/MarkerBuilder.h"
 #include "frontend/Places.h"
+#include "frontend/data/DataRewriter.h"
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
@@ -24,13 +25,16 @@ enum class Use : uint8_t {
 class Rewriter {
 public:
     Rewriter(clang::ASTContext &context, const IgnoreList &ignored)
-        : context(context), types(context, ignored), places(context, ignored, types), build(context) {}
+        : context(context), types(context, ignored), data(context), places(context, ignored, types), build(context),
+          dataRewriter(context, data, places, build) {}
 
     // RewriteDeclarations.cpp
     void rewriteFunction(clang::FunctionDecl *function);
-    void rewriteGlobal(clang::VarDecl *variable);
+    void rewriteFileVariable(clang::VarDecl *variable);
+    void validate(const clang::RecordDecl *record) { data.validate(record); }
 
 private:
+    void rewriteGlobal(clang::VarDecl *variable);
     void rewriteInitialisers(clang::CXXConstructorDecl *constructor);
     void annotateParameters(llvm::ArrayRef<clang::ParmVarDecl *> parameters, bool exported);
     void markWholeFunction(clang::FunctionDecl *function);
@@ -84,6 +88,8 @@ private:
     void rewriteByteCopy(clang::CallExpr *call, unsigned destination, unsigned source);
     void rewriteMessage(clang::CallExpr *call, Mark mark);
     void markBound(clang::Stmt *&destination);
+    bool isBesideData(const clang::Expr *object);
+    clang::Expr *boundedBy(clang::Expr *pointer, const clang::Expr *object);
 
     // RewriteCopyLoops.cpp
     void markPieceCopies(clang::Stmt *statement);
@@ -92,8 +98,10 @@ private:
 
     clang::ASTContext &context;
     SlotTypes types;
+    DataTypes data;
     Places places;
     MarkerBuilder build;
+    DataRewriter dataRewriter;
     // Initialiser lists, default arguments and templates share nodes, which must be rewritten only once.
     llvm::DenseSet<const void *> visited;
     llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;

@@ -12,11 +12,6 @@ namespace {
 // Inline storage for a callable is a few words. Larger byte arrays are buffers.
 constexpr uint64_t largestInlineStorage = 256;
 
-bool isEmptyClass(QualType type) {
-    const CXXRecordDecl *record = type->getAsCXXRecordDecl();
-    return record && record->hasDefinition() && record->isEmpty();
-}
-
 bool isJumpBuffer(const RecordDecl *record) {
     return record->getIdentifier() && record->getName() == "__jmp_buf_tag";
 }
@@ -53,6 +48,15 @@ bool isMemberFunctionPointer(QualType type) {
 
 bool isByte(QualType type) {
     return !type.isNull() && (type->isCharType() || type->isStdByteType());
+}
+
+uint64_t sizeOf(const ASTContext &context, QualType type) {
+    return context.getTypeSizeInChars(type).getQuantity();
+}
+
+bool isEmptyClass(QualType type) {
+    const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+    return record && record->hasDefinition() && record->isEmpty();
 }
 
 QualType pointeeOf(QualType type) {
@@ -118,7 +122,7 @@ bool SlotTypes::isReturnedInMemory(QualType type) const {
     if (!record || !record->getDefinition())
         return false;
     bool hasIdentity = isa<CXXRecordDecl>(record) && !record->getDefinition()->canPassInRegisters();
-    return hasIdentity || static_cast<uint64_t>(context.getTypeSizeInChars(type).getQuantity()) > 2 * wordBytes;
+    return hasIdentity || sizeOf(context, type) > 2 * wordBytes;
 }
 
 Layout SlotTypes::layoutOf(QualType type) {
@@ -183,7 +187,7 @@ Layout SlotTypes::fieldLayout(const FieldDecl *field) {
     QualType type = field->getType();
     if (type->isConstantArrayType() && isByte(context.getBaseElementType(type))) {
         // Storage that the program may construct anything in.
-        uint64_t size = context.getTypeSizeInChars(type).getQuantity();
+        uint64_t size = sizeOf(context, type);
         if (size < wordBytes)
             return {};
         Layout storage = Layout::single(BAILEY_SLOT_OPAQUE, size);

@@ -13,6 +13,8 @@ namespace bailey {
 bool isFunctionPointer(clang::QualType type);
 bool isMemberFunctionPointer(clang::QualType type);
 bool isByte(clang::QualType type);
+uint64_t sizeOf(const clang::ASTContext &context, clang::QualType type);
+bool isEmptyClass(clang::QualType type);
 // Null unless the type is a pointer to ordinary memory.
 clang::QualType pointeeOf(clang::QualType type);
 

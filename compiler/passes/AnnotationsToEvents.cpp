@@ -2,6 +2,7 @@
 #include "passes/ObjectEvents.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
+#include "passes/data/Data.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -14,15 +15,6 @@ namespace {
 std::optional<Marker> markerIn(const Value *text) {
     StringRef contents;
     return getConstantStringInfo(text, contents) ? Marker::decode(contents) : std::nullopt;
-}
-
-SmallVector<Instruction *> endsOfLife(Value *object, Function &function) {
-    SmallVector<Instruction *> ends;
-    for (User *user : object->users())
-        if (auto *end = dyn_cast<IntrinsicInst>(user); end && end->getIntrinsicID() == Intrinsic::lifetime_end)
-            ends.push_back(end);
-    // A coroutine also returns when it is suspended, and its locals live on.
-    return ends.empty() && !function.isPresplitCoroutine() ? exitsOf(function) : ends;
 }
 
 void noteExportedParameter(Value *variable, const Marker &marker) {
@@ -42,11 +34,10 @@ void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEv
     if (!describesPointee && isa<AllocaInst, Argument>(object))
         for (Instruction *end : endsOfLife(object, *annotation->getFunction()))
             objects.forget(end, object, marker.layout);
-    annotation->eraseFromParent();
 }
 
 // The list would keep every annotated variable alive, so ours move into metadata.
-void replaceGlobalAnnotations(Module &module, std::vector<Marker> &constructions) {
+void replaceGlobalAnnotations(Module &module, std::vector<Marker> &constructions, DataGlobals &data) {
     GlobalVariable *list = module.getGlobalVariable("llvm.global.annotations");
     auto *entries = list ? dyn_cast<ConstantArray>(list->getInitializer()) : nullptr;
     if (!entries)
@@ -61,7 +52,9 @@ void replaceGlobalAnnotations(Module &module, std::vector<Marker> &constructions
         if (!marker) {
             others.push_back(entry);
         } else if (variable) {
-            if (marker->mark != Mark::Global)
+            if (isForData(marker->mark))
+                data.emplace_back(variable, *marker);
+            else if (marker->mark != Mark::Global)
                 constructions.push_back(*marker);
             else
                 variable->setMetadata(layoutNote, MDNode::get(context, MDString::get(context, marker->encode())));
@@ -82,16 +75,25 @@ void replaceGlobalAnnotations(Module &module, std::vector<Marker> &constructions
 } // namespace
 
 void annotationsToEvents(Module &module, Descriptions &descriptions, std::vector<Marker> &constructions) {
-    replaceGlobalAnnotations(module, constructions);
+    DataGlobals data;
+    replaceGlobalAnnotations(module, constructions, data);
+    globalDataToEvents(module, data, descriptions);
     SmallVector<CallInst *> annotations;
     for (Function &function : module)
         if (function.getIntrinsicID() == Intrinsic::var_annotation)
             for (User *user : function.users())
                 annotations.push_back(cast<CallInst>(user));
     ObjectEvents objects(descriptions);
-    for (CallInst *annotation : annotations)
-        if (std::optional<Marker> marker = markerIn(annotation->getArgOperand(1)))
+    for (CallInst *annotation : annotations) {
+        std::optional<Marker> marker = markerIn(annotation->getArgOperand(1));
+        if (!marker)
+            continue;
+        if (isForData(marker->mark))
+            localDataToEvents(annotation, *marker, descriptions);
+        else
             replaceLocalAnnotation(annotation, *marker, objects);
+        annotation->eraseFromParent();
+    }
 }
 
 } // namespace bailey

@@ -17,6 +17,7 @@ enum class Effect : uint8_t {
     Checks, // also reads the slot, so that no store to it is dropped or delayed past the check
     WritesRecords,
     WritesRecordsFromSlots,
+    OnData, // reads the memory at its first operand, whose records are always in the table
 };
 
 struct EventInfo {
@@ -48,8 +49,18 @@ constexpr EventInfo eventTable[] = {
     {"__bailey_relax", Effect::WritesRecordsFromSlots, 0b1, -1},
     {"__bailey_relax", Effect::WritesRecordsFromSlots, 0b1, -1},
     {"__bailey_lend", Effect::WritesRecordsFromSlots, 0b10, -1},
+    {"__bailey_data_check_value", Effect::OnData, 0, 1},
+    {"__bailey_data_define_value", Effect::OnData, 0, -1},
+    {"__bailey_data_check_objects", Effect::OnData, 0, -1},
+    {"__bailey_data_check_bytes", Effect::OnData, 0, -1},
+    {"__bailey_data_lend", Effect::OnData, 0, -1},
+    {"__bailey_data_define_objects", Effect::OnData, 0, -1},
+    {"__bailey_data_adopt", Effect::OnData, 0, -1},
+    {"__bailey_data_open", Effect::OnData, 0, -1},
+    {"__bailey_data_take_back", Effect::OnData, 0, -1},
+    {"__bailey_data_forget_objects", Effect::OnData, 0, -1},
 };
-static_assert(std::size(eventTable) == static_cast<size_t>(Event::Lend) + 1);
+static_assert(std::size(eventTable) == static_cast<size_t>(Event::ForgetData) + 1);
 
 const EventInfo &infoOf(Event event) {
     return eventTable[static_cast<size_t>(event)];
@@ -62,9 +73,9 @@ FunctionType *typeFor(Type *result, ArrayRef<Value *> arguments) {
 
 void describeEffects(Function &function, Event event) {
     Effect effect = infoOf(event).effect;
-    bool writes = effect == Effect::WritesRecords || effect == Effect::WritesRecordsFromSlots;
+    bool writes = effect != Effect::ReadsRecords && effect != Effect::Checks;
     MemoryEffects effects = MemoryEffects::inaccessibleMemOnly(writes ? ModRefInfo::ModRef : ModRefInfo::Ref);
-    if (effect == Effect::Checks || effect == Effect::WritesRecordsFromSlots)
+    if (effect != Effect::ReadsRecords && effect != Effect::WritesRecords)
         effects |= MemoryEffects::argMemOnly(ModRefInfo::Ref);
     function.setMemoryEffects(effects);
     for (Attribute::AttrKind promise :
@@ -73,7 +84,7 @@ void describeEffects(Function &function, Event event) {
     for (Argument &parameter : function.args()) {
         if (isAddressOperand(event, parameter.getArgNo()))
             compat::markNotCaptured(function, parameter.getArgNo());
-        else if (parameter.getType()->isPointerTy())
+        else if (parameter.getType()->isPointerTy() && (effect != Effect::OnData || parameter.getArgNo() != 0))
             parameter.addAttr(Attribute::ReadNone);
     }
 }
@@ -85,7 +96,8 @@ CallInst *emitEvent(IRBuilderBase &builder, Event event, ArrayRef<Value *> opera
     std::string name = (eventPrefix + Twine(static_cast<unsigned>(event))).str();
     Function *function = module.getFunction(name);
     if (!function) {
-        Type *result = infoOf(event).returnedOperand < 0 ? builder.getVoidTy() : builder.getPtrTy();
+        int returned = infoOf(event).returnedOperand;
+        Type *result = returned < 0 ? builder.getVoidTy() : operands[returned]->getType();
         function = Function::Create(typeFor(result, operands), Function::ExternalLinkage, name, module);
         describeEffects(*function, event);
     }

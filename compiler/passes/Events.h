@@ -33,9 +33,21 @@ enum class Event : uint8_t {
     Relax,  // (object, layout)
     RelaxAtomic,
     Lend, // (callee, object, layout)
+
+    // Checked data. A null address stands for none, and a null layout for every byte.
+    CheckValue,  // (slot, value, bits, size, site) -> value, all numbers of one word
+    DefineValue, // (slot, value, bits, size)
+    CheckData,   // (start, size, layout, site)
+    CheckBytes,  // the same, where no byte may be left unset
+    LendData,
+    DefineData, // (start, size, layout)
+    AdoptData,
+    OpenData,
+    TakeBackData,
+    ForgetData,
 };
 
-// Every operand and result is a pointer, except sizes.
+// Every operand and result is a pointer, except sizes and the values of data.
 llvm::CallInst *emitEvent(llvm::IRBuilderBase &builder, Event event, llvm::ArrayRef<llvm::Value *> operands);
 std::optional<Event> eventOf(const llvm::Value *value);
 llvm::SmallVector<llvm::CallInst *> eventsIn(llvm::Function &function);

@@ -1,5 +1,6 @@
 // Removes events whose outcome is known.
 #include "passes/Passes.h"
+#include "passes/data/Data.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -111,7 +112,13 @@ bool isPointless(CallInst *call, Event event) {
     case Event::LocalMember:
         return call->use_empty() || reachesNoCode(value) || isSmallerThan(call->getArgOperand(1), 1);
     case Event::Carry:
-        return isSmallerThan(call->getArgOperand(2), wordBytes) || isTextOrNumbers(call->getArgOperand(1));
+        return isSmallerThan(call->getArgOperand(2), hasCheckedData(*call->getModule()) ? 1 : wordBytes) ||
+               isTextOrNumbers(call->getArgOperand(1));
+    case Event::CheckValue:
+    case Event::DefineValue:
+    case Event::CheckData:
+    case Event::LendData:
+    case Event::TakeBackData:
     case Event::Relax:
         return reachesNoCode(call->getArgOperand(0));
     case Event::Lend: {
@@ -126,7 +133,7 @@ bool isPointless(CallInst *call, Event event) {
 // A comparison calls nothing, and must see the real value and not a trap.
 bool bypassForComparisons(CallInst *call, Event event) {
     Value *value = checkedValue(call);
-    if (!value || is_contained({Event::CheckVtable, Event::EntryVtable, Event::LocalVtable}, event))
+    if (!value || is_contained({Event::CheckVtable, Event::EntryVtable, Event::LocalVtable, Event::CheckValue}, event))
         return false;
     bool changed = false;
     call->replaceUsesWithIf(value, [&](Use &use) {

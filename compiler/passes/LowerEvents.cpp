@@ -44,6 +44,38 @@ void requireNoRecordsNearby(FastPath &path, Value *start, Value *size) {
     path.require(path.CreateIsNull(path.loadWord(path.CreateLShr(path.recordOf(start), BAILEY_LINE_SHIFT))));
 }
 
+// The tables of data exist wherever a line of values is marked. A misaligned value may reach into the next line.
+Value *dataValues(FastPath &path, Value *slot, uint64_t size) {
+    Value *values = path.CreateAdd(path.recordOf(slot), path.getInt64(BAILEY_DATA_VALUES));
+    Value *marks = path.loadMark(values);
+    if (size > 1)
+        marks = path.CreateAnd(marks, path.loadMark(path.CreateAdd(values, path.getInt64(size - 1))));
+    path.require(path.CreateICmpEQ(marks, path.getInt8(BAILEY_LINE_MARKED)));
+    return values;
+}
+
+void accessValue(FastPath &path, CallInst *call, Event event) {
+    uint64_t size = cast<ConstantInt>(call->getArgOperand(3))->getZExtValue();
+    IntegerType *type = path.getIntNTy(8 * size);
+    // A check may read on into an unmarked line, where the values are zero.
+    Value *values = dataValues(path, call->getArgOperand(0), event == Event::CheckValue ? 1 : size);
+    Value *value = path.CreateTrunc(call->getArgOperand(1), type);
+    Value *bits = path.CreateTrunc(call->getArgOperand(2), type);
+    bool isWhole = isa<ConstantInt>(bits) && cast<ConstantInt>(bits)->isMinusOne();
+    auto loadRecord = [&] { return path.CreateAlignedLoad(type, path.hidden(values), Align(1)); };
+    if (event == Event::CheckValue) {
+        path.require(isWhole ? path.CreateICmpEQ(loadRecord(), value)
+                             : path.CreateIsNull(path.CreateAnd(path.CreateXor(loadRecord(), value), bits)));
+        return;
+    }
+    if (!isWhole)
+        value = path.CreateOr(path.CreateAnd(loadRecord(), path.CreateNot(bits)), path.CreateAnd(value, bits));
+    path.CreateAlignedStore(value, path.hidden(values), Align(1));
+    Value *states = path.CreateAdd(values, path.getInt64(BAILEY_DATA_STATES - BAILEY_DATA_VALUES));
+    path.CreateAlignedStore(path.getInt(APInt::getSplat(8 * size, APInt(8, BAILEY_DATA_DEFINED))), path.hidden(states),
+                            Align(1));
+}
+
 void emitFastPath(FastPath &path, CallInst *call, Event event) {
     auto operand = [call](unsigned index) { return call->getArgOperand(index); };
     switch (event) {
@@ -104,6 +136,10 @@ void emitFastPath(FastPath &path, CallInst *call, Event event) {
     case Event::RelaxAtomic:
         requireRecord(path, operand(0), path.getInt64(BAILEY_RECORD_RELAXED));
         break;
+    case Event::CheckValue:
+    case Event::DefineValue:
+        accessValue(path, call, event);
+        break;
     default:
         break;
     }
@@ -113,7 +149,10 @@ bool hasFastPath(const CallInst *call, Event event) {
     if (event == Event::Forget)
         return constantSize(call) && *constantSize(call) % wordBytes == 0 &&
                *constantSize(call) <= mostWordsForgottenInline * wordBytes;
-    return event != Event::Relax && event != Event::EntryVtable;
+    // The optimiser may have merged two events of different widths.
+    if (event == Event::CheckValue || event == Event::DefineValue)
+        return isa<ConstantInt>(call->getArgOperand(3));
+    return event != Event::Relax && event != Event::EntryVtable && event < Event::CheckData;
 }
 
 CallInst *callSlowPath(IRBuilderBase &builder, CallInst *call, Event event) {
@@ -138,7 +177,10 @@ void lower(CallInst *call, Event event) {
         emitFastPath(path, call, event);
         path.otherwise();
         if (event == Event::Carry && !constantSize(call))
-            path.unless(path.CreateICmpULT(call->getArgOperand(2), path.getInt64(wordBytes)));
+            path.unless(
+                path.CreateICmpULT(call->getArgOperand(2), path.loadWord(path.getInt64(BAILEY_SMALLEST_CARRY))));
+        if (event == Event::CheckValue || event == Event::DefineValue)
+            path.unless(path.CreateIsNull(call->getArgOperand(0)));
         // An unset callback is common, and not worth a call.
         if (event == Event::CheckPass || event == Event::EntryPass || event == Event::CheckMember)
             path.unless(path.CreateIsNull(result));
@@ -158,6 +200,7 @@ void count(Event event, Counts &counts) {
                                         Event::LocalPass, Event::LocalMember},
                                        event);
     counts.relaxedChecks += is_contained({Event::EntryCall, Event::EntryPass, Event::EntryVtable}, event);
+    counts.dataChecks += is_contained({Event::CheckValue, Event::CheckData, Event::CheckBytes, Event::LendData}, event);
     counts.vtableChecks += event == Event::CheckVtable || event == Event::LocalVtable;
 }
 

@@ -2,10 +2,11 @@
 #include "passes/ObjectEvents.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
+#include "passes/data/Data.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Analysis/ValueTracking.h>
+
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -15,16 +16,6 @@ using namespace llvm;
 
 namespace bailey {
 namespace {
-
-std::optional<Marker> markerOf(const Value *value) {
-    const auto *call = dyn_cast<CallInst>(value);
-    StringRef text;
-    if (!call || !isa<Function>(call->getCalledOperand()) ||
-        !call->getCalledOperand()->getName().contains(markerFunctionPrefix) ||
-        !getConstantStringInfo(call->getArgOperand(1), text))
-        return std::nullopt;
-    return Marker::decode(text);
-}
 
 template <typename User> SmallVector<User *, 2> usersAs(Value *value, unsigned operand) {
     SmallVector<User *, 2> found;
@@ -63,12 +54,17 @@ public:
     }
 
     void replaceAll(Function &function) {
-        std::vector<std::pair<CallInst *, Marker>> markers;
+        MarkerCalls markers;
         // Bounds go last: a copy looks for its destination's, which comes before it.
-        std::vector<std::pair<CallInst *, Marker>> bounds;
-        for (Instruction &instruction : instructions(function))
-            if (std::optional<Marker> marker = markerOf(&instruction))
+        MarkerCalls bounds;
+        MarkerCalls forData;
+        for (Instruction &instruction : instructions(function)) {
+            std::optional<Marker> marker = markerOf(&instruction);
+            if (marker && isForData(marker->mark) && marker->mark != Mark::DataThreadLocal)
+                forData.emplace_back(cast<CallInst>(&instruction), *marker);
+            else if (marker)
                 (marker->mark == Mark::Bound ? bounds : markers).emplace_back(cast<CallInst>(&instruction), *marker);
+        }
         append_range(markers, bounds);
         for (auto &[call, marker] : markers) {
             if (!marker.reason.empty())
@@ -76,6 +72,8 @@ public:
             call->replaceAllUsesWith(replace(call, marker));
             call->eraseFromParent();
         }
+        if (!forData.empty())
+            dataMarkersToEvents(std::move(forData), descriptions);
     }
 
 private:
@@ -143,6 +141,7 @@ private:
             guardJump(call, marker);
             break;
         case Mark::ThreadLocal:
+        case Mark::DataThreadLocal:
             registerThreadLocal(call, marker);
             break;
         case Mark::Destructor:
@@ -218,9 +217,11 @@ private:
     // What is left of the array that `destination` points into, if the front end knew the array.
     static Value *limitedSize(IRBuilderBase &builder, Value *destination, Value *size) {
         Value *array = destination;
-        while (auto *step = dyn_cast<GetElementPtrInst>(array))
-            array = step->getPointerOperand();
         std::optional<Marker> bound = markerOf(array);
+        while (isa<GetElementPtrInst>(array) || (bound && isForData(bound->mark))) {
+            array = cast<User>(array)->getOperand(0);
+            bound = markerOf(array);
+        }
         if (!bound || bound->mark != Mark::Bound)
             return size;
         Value *left = builder.getInt64(bound->layout.size);
@@ -274,7 +275,7 @@ private:
         const Value *variable = object;
         if (const auto *finder = dyn_cast<CallBase>(object))
             variable = finder->arg_empty() ? finder->getCalledOperand() : finder->getArgOperand(0);
-        GlobalVariable *&registered = threadLocalFlags[variable];
+        GlobalVariable *&registered = threadLocalFlags[{variable, marker.mark}];
         if (!registered)
             registered =
                 new GlobalVariable(module, builder.getInt8Ty(), false, GlobalValue::InternalLinkage, builder.getInt8(0),
@@ -283,8 +284,9 @@ private:
         Value *isFirstUse = builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), flag));
         builder.SetInsertPoint(SplitBlockAndInsertIfThen(isFirstUse, call->getIterator(), false,
                                                          MDBuilder(module.getContext()).createUnlikelyBranchWeights()));
-        callRuntime(builder, "__bailey_register_thread_local", builder.getVoidTy(),
-                    {object, descriptions.of(marker.layout)}, Convention::KeepsRegisters);
+        callRuntime(builder,
+                    isForData(marker.mark) ? "__bailey_data_register_thread_local" : "__bailey_register_thread_local",
+                    builder.getVoidTy(), {object, descriptions.of(marker.layout)}, Convention::KeepsRegisters);
         builder.CreateStore(builder.getInt8(1), flag);
     }
 
@@ -293,12 +295,13 @@ private:
     ObjectEvents objects;
     StringSet<> sentTypes;
     std::vector<Marker> &constructions;
-    DenseMap<const Value *, GlobalVariable *> threadLocalFlags;
+    std::map<std::pair<const Value *, Mark>, GlobalVariable *> threadLocalFlags;
 };
 
 } // namespace
 
 void markersToEvents(Module &module, Descriptions &descriptions, std::vector<Marker> &constructions) {
+    replaceDataCalls(module, descriptions);
     MarkerReplacer replacer(module, descriptions, constructions);
     SmallVector<Function *> markerFunctions;
     SetVector<GlobalVariable *> texts;

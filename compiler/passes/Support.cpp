@@ -1,7 +1,9 @@
 #include "passes/Support.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -65,6 +67,16 @@ void collectCodePointers(const Constant &constant, uint64_t offset, const DataLa
 
 } // namespace
 
+std::optional<Marker> markerOf(const Value *value) {
+    const auto *call = dyn_cast<CallInst>(value);
+    StringRef text;
+    if (!call || !isa<Function>(call->getCalledOperand()) ||
+        !call->getCalledOperand()->getName().contains(markerFunctionPrefix) ||
+        !getConstantStringInfo(call->getArgOperand(1), text))
+        return std::nullopt;
+    return Marker::decode(text);
+}
+
 bool hasExactReturns(const Function &function) {
     return function.getFnAttribute(returnsAttribute).getValueAsString() == "exact";
 }
@@ -109,6 +121,15 @@ SmallVector<Instruction *> exitsOf(Function &function) {
             exits.push_back(block.getTerminator());
     }
     return exits;
+}
+
+SmallVector<Instruction *> endsOfLife(Value *object, Function &function) {
+    SmallVector<Instruction *> ends;
+    for (User *user : object->users())
+        if (auto *end = dyn_cast<IntrinsicInst>(user); end && end->getIntrinsicID() == Intrinsic::lifetime_end)
+            ends.push_back(end);
+    // A coroutine also returns when it is suspended, and its locals live on.
+    return ends.empty() && !function.isPresplitCoroutine() ? exitsOf(function) : ends;
 }
 
 Instruction *afterAllocas(Function &function) {

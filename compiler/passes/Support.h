@@ -12,6 +12,9 @@ constexpr llvm::StringLiteral returnsAttribute = "bailey-returns";
 // An encoded Marker, on a parameter or a variable, that the first pass leaves for the last.
 constexpr llvm::StringLiteral layoutNote = "bailey.layout";
 
+// Nothing unless the value is a marker call.
+std::optional<Marker> markerOf(const llvm::Value *value);
+
 bool hasExactReturns(const llvm::Function &function);
 
 // The function's name as people write it, with `inPlaceOfArguments` for each list of template arguments.
@@ -22,6 +25,8 @@ Site siteOf(const llvm::Function &function);
 
 // Where code goes that must run as the function leaves: each return, or the call that must come just before it.
 llvm::SmallVector<llvm::Instruction *> exitsOf(llvm::Function &function);
+// Where the life of a local or a parameter ends.
+llvm::SmallVector<llvm::Instruction *> endsOfLife(llvm::Value *object, llvm::Function &function);
 // Gathers the fixed locals at the top, where they stay fixed when the entry block is split, and returns what follows.
 llvm::Instruction *afterAllocas(llvm::Function &function);
 // For code that reads its return address: inlined at link time, it would read its new caller's.

@@ -34,6 +34,10 @@ static inline uintptr_t align_up(uintptr_t value, uintptr_t alignment) {
     return align_down(value + alignment - 1, alignment);
 }
 
+static inline size_t bytes_to_boundary(uintptr_t address, uintptr_t alignment) {
+    return alignment - (address & (alignment - 1));
+}
+
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -88,6 +88,7 @@ static void create_window(void) {
             set_base(base);
             hidden_state()->signature = SIGNATURE;
             hidden_state()->base = base;
+            *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = WORD_BYTES;
             *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = copy_slowly;
             return;
         }

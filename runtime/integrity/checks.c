@@ -1,18 +1,11 @@
 #include "integrity/checks.h"
 
-#include <sys/single_threaded.h>
-#include <time.h>
-
-#include "core/kernel.h"
 #include "integrity/entries.h"
 #include "integrity/foreign.h"
 #include "integrity/globals.h"
+#include "integrity/races.h"
 #include "integrity/records.h"
 #include "integrity/traps.h"
-
-/* A writer may be preempted between its two writes: yield for a while, then sleep a millisecond at a time. */
-#define RACE_YIELDS 200
-#define RACE_SLEEPS 200
 
 static bool vouches(uintptr_t record, uintptr_t value) {
     return record == value && record != BAILEY_RECORD_NULL && record != BAILEY_RECORD_RELAXED;
@@ -40,11 +33,9 @@ enum standing standing_of(uintptr_t slot, uintptr_t value) {
     return STANDING_NONE;
 }
 
-/* A store and its record are two writes, so a reader that takes no lock can land between them. Returns the value that
- * the slot and its record come to agree on, or 0. */
+/* Returns the value that the slot and its record come to agree on, or 0. */
 static uintptr_t settled_value(uintptr_t slot, uintptr_t value) {
     bool may_race = !__libc_single_threaded && slot_record(slot) && is_loaded_code(value) && passes_entry_check(value);
-    int limit = RACE_YIELDS + (hidden_state()->log_only ? 0 : RACE_SLEEPS);
     for (int retries = 0;; retries++) {
         uintptr_t now = load_word(slot);
         uintptr_t record = record_get(slot);
@@ -55,13 +46,8 @@ static uintptr_t settled_value(uintptr_t slot, uintptr_t value) {
         /* The slot was cleared after the load. The program's own null test has passed, so it needs the old value. */
         if (may_race && !now && record == BAILEY_RECORD_NULL)
             return value;
-        if (!may_race || retries == limit)
+        if (!may_race || !wait_for_racing_writer(retries))
             return 0;
-        static const struct timespec millisecond = {.tv_nsec = 1000000};
-        if (retries < RACE_YIELDS)
-            KERNEL_CALL(SYS_sched_yield);
-        else
-            KERNEL_CALL(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &millisecond);
     }
 }
 

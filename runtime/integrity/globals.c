@@ -33,6 +33,13 @@ bool register_globals_early(uintptr_t slot) {
     return true;
 }
 
+bool holds_initial_value(uintptr_t address) {
+    struct module module;
+    return module_containing(address, &module) &&
+           (module_has_read_only(&module, address, 1) ||
+            (tag_get((uintptr_t)module.headers) != TAG_REGISTERED && module_is_hardened(&module)));
+}
+
 /* Each hardened file calls these two once, with an address inside itself. */
 EXPORT void __bailey_module_loaded(uintptr_t address) {
     hidden_enter();
@@ -50,34 +57,40 @@ EXPORT void __bailey_module_unloading(uintptr_t address) {
         clear_code_caches();
 }
 
-struct thread_local_object {
+struct image_search {
     uintptr_t address;
-    const struct bailey_layout *layout;
+    struct thread_image *image;
 };
 
-static int define_from_image(struct dl_phdr_info *info, size_t size, void *data) {
+static int holds_address(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
-    const struct thread_local_object *object = data;
+    const struct image_search *search = data;
     struct module module = {info->dlpi_addr, info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum};
-    const Elf64_Phdr *image = module_header(&module, PT_TLS);
+    const Elf64_Phdr *header = module_header(&module, PT_TLS);
     uintptr_t block = (uintptr_t)info->dlpi_tls_data;
-    if (!image || !block || object->address - block >= image->p_memsz)
+    if (!header || !block || search->address - block >= header->p_memsz)
         return 0;
-    FOR_EACH_WORD(object->layout, run, offset) {
-        uintptr_t slot = object->address + offset;
-        if (slot - block + WORD_BYTES > image->p_filesz)
-            continue;
-        /* Taken from the image, since an overflow may have reached the slot before its first use. */
-        uintptr_t initial = load_word(module.bias + image->p_vaddr + (slot - block));
-        if (load_word(slot) == initial || !record_get(slot))
-            record_define(slot, initial);
-    }
+    *search->image = (struct thread_image){block, module.bias + header->p_vaddr, header->p_filesz};
     return 1;
+}
+
+bool find_thread_image(uintptr_t address, struct thread_image *image) {
+    return dl_iterate_phdr(holds_address, &(struct image_search){address, image}) != 0;
 }
 
 /* Called when a thread first names a thread-local variable that holds slots. */
 EXPORT_COLD void __bailey_register_thread_local(uintptr_t address, const struct bailey_layout *layout) {
     hidden_enter();
-    struct thread_local_object object = {address, layout};
-    dl_iterate_phdr(define_from_image, &object);
+    struct thread_image image;
+    if (!find_thread_image(address, &image))
+        return;
+    FOR_EACH_WORD(layout, run, offset) {
+        uintptr_t slot = address + offset;
+        if (slot - image.block + WORD_BYTES > image.size)
+            continue;
+        /* Taken from the image, since an overflow may have reached the slot before its first use. */
+        uintptr_t initial = load_word(image.contents + (slot - image.block));
+        if (load_word(slot) == initial || !record_get(slot))
+            record_define(slot, initial);
+    }
 }

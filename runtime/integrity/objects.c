@@ -1,4 +1,5 @@
 /* Events on whole objects and ranges. */
+#include "data/table.h"
 #include "integrity/checks.h"
 #include "integrity/entries.h"
 #include "integrity/jump_buffers.h"
@@ -6,14 +7,13 @@
 #include "integrity/records.h"
 
 static KEEPS_REGISTERS void carry_if_live(uintptr_t destination, uintptr_t source, size_t size) {
-    if (records_live(source, size))
-        records_copy(destination, source, size);
+    records_carry(destination, source, size);
 }
 
 static inline __attribute__((always_inline)) void carry(uintptr_t destination, uintptr_t source, size_t size) {
     uintptr_t distance = record_distance(source);
     /* For a few words, the records themselves are quicker to read than their marks. */
-    bool is_tiny = size <= LINE_BYTES && source % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES;
+    bool is_tiny = size <= LINE_BYTES && source % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && !data_in_use();
     if (is_tiny ? distance && any_word_is_live(source, source + size, distance) : !certainly_no_records(source, size))
         carry_if_live(destination, source, size);
 }

@@ -1,13 +1,13 @@
 #include "integrity/records.h"
 
 #include "core/fatal.h"
+#include "data/table.h"
 
-/* Twice the chunk, so that a word read at the end of a chunk's records or marks stays in mapped memory. */
-#define CHUNK_STRIDE (2 * CHUNK_BYTES)
+/* The records come first, with room for a word read at their end. The tables of checked data follow, and are mapped
+ * when they are first needed. */
+#define CHUNK_STRIDE (BAILEY_DATA_STATES + CHUNK_BYTES)
 #define CHUNK_RECORD_BYTES (CHUNK_BYTES + PAGE_BYTES)
-#define CHUNK_MARK_BYTES ((CHUNK_BYTES >> BAILEY_LINE_SHIFT) + PAGE_BYTES)
-/* Below this, zeroing is cheaper than a system call and the page faults that follow it. */
-#define RELEASE_THRESHOLD ((size_t)1 << 20)
+#define CHUNK_MARK_BYTES (BAILEY_DATA_STATES >> BAILEY_LINE_SHIFT)
 
 static uintptr_t map_chunk(void) {
     for (;;) {
@@ -41,13 +41,9 @@ static __attribute__((noinline)) uintptr_t add_chunk(uintptr_t address) {
     return existing;
 }
 
-static uintptr_t writable_record(uintptr_t address) {
+uintptr_t writable_record(uintptr_t address) {
     uintptr_t distance = record_distance(address);
     return address + (LIKELY(distance) ? distance : add_chunk(address));
-}
-
-static size_t bytes_to_boundary(uintptr_t address, uintptr_t alignment) {
-    return alignment - (address & (alignment - 1));
 }
 
 /* The records of at most a line's worth of memory. */
@@ -137,7 +133,6 @@ void tag_set(uintptr_t address, enum address_tag tag) {
     write_piece(address, &one, 1);
 }
 
-/* The first address from `start` on whose line is marked, or one at or past `end`. */
 static inline __attribute__((always_inline)) uintptr_t next_marked(uintptr_t start, uintptr_t end) {
     while (start < end) {
         uintptr_t stop = smaller(end, start + bytes_to_boundary(start, CHUNK_BYTES));
@@ -155,6 +150,10 @@ static inline __attribute__((always_inline)) uintptr_t next_marked(uintptr_t sta
     return end;
 }
 
+uintptr_t records_next_marked(uintptr_t start, uintptr_t end) {
+    return next_marked(start, end);
+}
+
 static uintptr_t range_end(uintptr_t start, size_t size) {
     return start < USER_ADDRESS_LIMIT ? start + smaller(size, USER_ADDRESS_LIMIT - start) : start;
 }
@@ -166,6 +165,8 @@ bool records_present(uintptr_t start, size_t size) {
 
 bool records_live(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
+    if (UNLIKELY(data_in_use()) && data_has_state(start, end - start))
+        return true;
     for (uintptr_t stop = start; (start = next_marked(stop, end)) < end;) {
         stop = smaller(end, align_up(start + 1, LINE_BYTES));
         if (any_word_is_live(start, stop, record_distance(start)))
@@ -174,7 +175,7 @@ bool records_live(uintptr_t start, size_t size) {
     return false;
 }
 
-void records_release(uintptr_t start, uintptr_t end) {
+static void release_pointers(uintptr_t start, uintptr_t end) {
     for (start = align_up(start, PAGE_BYTES), end = align_down(end, PAGE_BYTES); start < end;) {
         size_t size = smaller(end - start, bytes_to_boundary(start, CHUNK_BYTES));
         uintptr_t distance = record_distance(start);
@@ -198,10 +199,10 @@ static inline void zero_records(uintptr_t record, size_t size) {
     *HIDDEN_AT(sixteen_bytes, record + last - inner) = *HIDDEN_AT(sixteen_bytes, record + last) = (sixteen_bytes){0};
 }
 
-void records_forget(uintptr_t start, size_t size) {
+static inline __attribute__((always_inline)) void forget_pointers(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
     if (UNLIKELY(size >= RELEASE_THRESHOLD) && records_present(start, size))
-        records_release(start, end);
+        release_pointers(start, end);
     while ((start = next_marked(start, end)) < end) {
         uintptr_t distance = record_distance(start);
         uintptr_t record = start + distance;
@@ -225,11 +226,26 @@ void records_forget(uintptr_t start, size_t size) {
     }
 }
 
+void records_forget(uintptr_t start, size_t size) {
+    if (UNLIKELY(data_in_use()))
+        data_forget(start, range_end(start, size) - start);
+    forget_pointers(start, size);
+}
+
+void records_release(uintptr_t start, uintptr_t end) {
+    if (UNLIKELY(data_in_use()))
+        data_forget(start, end - start);
+    release_pointers(start, end);
+}
+
 static void replace_piece(uintptr_t address, const piece *in, bool any, size_t size) {
-    if (any)
+    if (any) {
         write_piece(address, in, size);
-    else
-        records_forget(address, size);
+        return;
+    }
+    forget_pointers(address, size);
+    if (UNLIKELY(data_in_use()))
+        data_restore_marks(address, size);
 }
 
 /* Inline code marks only the line where a slot starts, so a misaligned one may reach into an unmarked line. */
@@ -237,7 +253,9 @@ static bool read_marked_piece(piece *out, uintptr_t address, size_t size) {
     return records_present(address - (WORD_BYTES - 1), size + WORD_BYTES - 1) && read_piece(out, address, size);
 }
 
-void records_copy(uintptr_t destination, uintptr_t source, size_t size) {
+void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintptr_t contents) {
+    if (UNLIKELY(data_in_use()))
+        data_copy(destination, source, size, (const uint8_t *)contents);
     bool backwards = destination - source < size;
     for (size_t done = 0, step = 0; done < size; done += step) {
         step = smaller(size - done, LINE_BYTES);
@@ -249,6 +267,8 @@ void records_copy(uintptr_t destination, uintptr_t source, size_t size) {
 }
 
 void records_swap(uintptr_t first, uintptr_t second, size_t size) {
+    if (UNLIKELY(data_in_use()))
+        data_swap(first, second, size);
     for (size_t done = 0, step = 0; done < size; done += step) {
         step = smaller(size - done, LINE_BYTES);
         piece from_first;

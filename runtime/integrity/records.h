@@ -1,11 +1,14 @@
 /* The record table: a sparse copy of the address space that holds, byte for byte, what each slot should contain.
- * Outside the compiler's inline code, only this file and records.c write it. */
+ * Outside the compiler's inline code, only this file and records.c write it. data/table.h has the part for data. */
 #ifndef BAILEY_INTEGRITY_RECORDS_H
 #define BAILEY_INTEGRITY_RECORDS_H
 
 #include "core/hidden.h"
 
 #define LINE_BYTES ((uintptr_t)1 << BAILEY_LINE_SHIFT)
+
+/* Below this, zeroing is cheaper than a system call and the page faults that follow it. */
+#define RELEASE_THRESHOLD ((size_t)1 << 20)
 
 /* What to add to an address to reach its record, or 0 if its chunk has no records. */
 static inline uintptr_t record_distance(uintptr_t address) {
@@ -14,6 +17,8 @@ static inline uintptr_t record_distance(uintptr_t address) {
     return HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[address >> BAILEY_CHUNK_SHIFT];
 }
 
+/* The offset of an address's record, whose chunk is added if need be. */
+uintptr_t writable_record(uintptr_t address);
 uintptr_t record_get_straddling(uintptr_t slot);
 
 static inline uintptr_t record_get(uintptr_t slot) {
@@ -103,6 +108,8 @@ static inline bool certainly_no_records(uintptr_t start, size_t size) {
     return (*HIDDEN_AT(unaligned_word, (start + distance) >> BAILEY_LINE_SHIFT) << (56 - (8 * last_line))) == 0;
 }
 
+/* The first address from `start` on whose line is marked, or one at or past `end`. */
+uintptr_t records_next_marked(uintptr_t start, uintptr_t end);
 /* False if no line of the range is marked. */
 bool records_present(uintptr_t start, size_t size);
 /* Whether the range holds a record that still describes the memory. Pools leave old records under new data, and if
@@ -133,8 +140,19 @@ static inline bool any_word_is_live(uintptr_t start, uintptr_t end, uintptr_t di
 void records_forget(uintptr_t start, size_t size);
 /* Forgets the whole pages between two addresses, and frees the memory of their records. */
 void records_release(uintptr_t start, uintptr_t end);
-/* Like memmove, on the records. */
-void records_copy(uintptr_t destination, uintptr_t source, size_t size);
+/* Like memmove, on the records. `contents` is where the bytes can be read: at the source until they have moved. */
+void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintptr_t contents);
+
+static inline void records_copy(uintptr_t destination, uintptr_t source, size_t size) {
+    records_follow(destination, source, size, source);
+}
+
+/* For an untyped copy that is about to happen. */
+static inline void records_carry(uintptr_t destination, uintptr_t source, size_t size) {
+    if (records_live(source, size))
+        records_copy(destination, source, size);
+}
+
 void records_swap(uintptr_t first, uintptr_t second, size_t size);
 
 #endif

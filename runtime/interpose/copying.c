@@ -29,13 +29,13 @@ __attribute__((constructor(102))) static void use_libc_copies(void) {
 static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
                                                       copy_function *next) {
     hidden_enter();
-    if (!certainly_no_records((uintptr_t)source, size) && records_live((uintptr_t)source, size))
-        records_copy((uintptr_t)destination, (uintptr_t)source, size);
+    if (!certainly_no_records((uintptr_t)source, size))
+        records_carry((uintptr_t)destination, (uintptr_t)source, size);
     return next(destination, source, size);
 }
 
 static inline void *copy(void *destination, const void *source, size_t size, copy_function *next) {
-    if (size < WORD_BYTES || LIKELY(no_records_nearby((uintptr_t)source, size)))
+    if (size < *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) || LIKELY(no_records_nearby((uintptr_t)source, size)))
         return next(destination, source, size);
     return carry_and_copy(destination, source, size, next);
 }

@@ -1,0 +1,20 @@
+// The libc functions and builtins whose effect on records is known.
+#pragma once
+
+#include <clang/AST/Expr.h>
+
+namespace bailey {
+
+enum class Effect : uint8_t { Unknown, Copy, Fill, SetJump, LongJump, Atomic, Input, Output, KeepsRecords };
+
+struct LibraryFunction {
+    Effect effect = Effect::Unknown;
+    // For those that move bytes: which argument is written, which is read, and a bit for each factor of the size.
+    int destination = -1;
+    int source = -1;
+    unsigned sizeArguments = 0;
+};
+
+LibraryFunction libraryFunctionOf(const clang::CallExpr *call);
+
+} // namespace bailey

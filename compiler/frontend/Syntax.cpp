@@ -1,0 +1,74 @@
+#include "frontend/Syntax.h"
+
+#include "frontend/SlotTypes.h"
+
+#include <clang/AST/ExprConcepts.h>
+
+using namespace clang;
+
+namespace bailey {
+
+bool isLeftAlone(const Stmt *statement) {
+    if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(statement))
+        return !size->getTypeOfArgument()->isVariableArrayType();
+    if (const auto *type = dyn_cast<CXXTypeidExpr>(statement))
+        return !type->isPotentiallyEvaluated();
+    if (const auto *call = dyn_cast<CallExpr>(statement))
+        return call->getBuiltinCallee() && call->isUnevaluatedBuiltinCall(call->getDirectCallee()->getASTContext());
+    return isa<ConstantExpr, CXXNoexceptExpr, OffsetOfExpr, RequiresExpr, SubstNonTypeTemplateParmExpr>(statement);
+}
+
+bool isSoleDeclaration(const Stmt *child, const Stmt *parent) {
+    if (!isa_and_nonnull<DeclStmt>(child))
+        return false;
+    if (const auto *loop = dyn_cast<ForStmt>(parent))
+        return child != loop->getInit();
+    if (const auto *branch = dyn_cast<IfStmt>(parent))
+        return child != branch->getInit();
+    if (const auto *choice = dyn_cast<SwitchStmt>(parent))
+        return child != choice->getInit();
+    return !isa<CompoundStmt, LabelStmt, SwitchCase, AttributedStmt>(parent);
+}
+
+bool isTrivialCopy(const Expr *value) {
+    const auto *construction = dyn_cast<CXXConstructExpr>(value);
+    return construction && construction->getConstructor()->isCopyOrMoveConstructor() &&
+           construction->getConstructor()->isTrivial();
+}
+
+bool isTrivialAssignment(const FunctionDecl *function) {
+    const auto *method = dyn_cast_or_null<CXXMethodDecl>(function);
+    return method && method->isTrivial() && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator());
+}
+
+Stmt *&argumentOf(CallExpr *call, unsigned index) {
+    return *std::next(call->child_begin(), 1 + index);
+}
+
+const Expr *arrayBehind(const Expr *pointer) {
+    const auto *decay = dyn_cast<ImplicitCastExpr>(pointer->IgnoreParens());
+    return decay && decay->getCastKind() == CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;
+}
+
+QualType writtenPointee(const Expr *pointer) {
+    for (;;) {
+        pointer = pointer->IgnoreParens();
+        const auto *conversion = dyn_cast<CastExpr>(pointer);
+        if (!conversion || !pointer->getType()->isVoidPointerType() ||
+            !conversion->getSubExpr()->getType()->isPointerType() || conversion->getCastKind() == CK_LValueToRValue)
+            return pointeeOf(pointer->getType());
+        pointer = conversion->getSubExpr();
+    }
+}
+
+bool isMultipleOfSize(const ASTContext &context, const Expr *size, QualType type) {
+    size = size->IgnoreParenCasts();
+    if (const auto *product = dyn_cast<BinaryOperator>(size); product && product->getOpcode() == BO_Mul)
+        return isMultipleOfSize(context, product->getLHS(), type) || isMultipleOfSize(context, product->getRHS(), type);
+    const auto *measure = dyn_cast<UnaryExprOrTypeTraitExpr>(size);
+    return measure && measure->getKind() == UETT_SizeOf &&
+           context.hasSameUnqualifiedType(context.getBaseElementType(measure->getTypeOfArgument()),
+                                          context.getBaseElementType(type));
+}
+
+} // namespace bailey

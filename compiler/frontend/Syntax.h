@@ -1,0 +1,24 @@
+// Questions about the shape of the syntax tree that both rewriters ask.
+#pragma once
+
+#include <clang/AST/ExprCXX.h>
+
+namespace bailey {
+
+// Nothing in these runs, or the compiler needs them unchanged.
+bool isLeftAlone(const clang::Stmt *statement);
+// Whether the child declares the variable of a condition, a range or a coroutine, where Clang expects exactly one.
+bool isSoleDeclaration(const clang::Stmt *child, const clang::Stmt *parent);
+bool isTrivialCopy(const clang::Expr *value);
+bool isTrivialAssignment(const clang::FunctionDecl *function);
+
+clang::Stmt *&argumentOf(clang::CallExpr *call, unsigned index);
+
+// The array that decayed to this pointer, or null.
+const clang::Expr *arrayBehind(const clang::Expr *pointer);
+// What the pointer pointed to before it became a void *.
+clang::QualType writtenPointee(const clang::Expr *pointer);
+// Whether the size is written as sizeof the type, perhaps times something.
+bool isMultipleOfSize(const clang::ASTContext &context, const clang::Expr *size, clang::QualType type);
+
+} // namespace bailey

@@ -1,0 +1,68 @@
+// Puts the markers for checked data into a function or an initialiser that already has those for slots.
+//
+// Each name of annotated data is marked, and the passes follow its address from there. A struct with checked fields is
+// checked when it is read as a whole, and defined once it has been initialised or assigned as a whole.
+#pragma once
+
+#include "frontend/MarkerBuilder.h"
+#include "frontend/Places.h"
+#include "frontend/data/DataTypes.h"
+
+#include <clang/AST/StmtCXX.h>
+
+namespace bailey {
+
+// Whether a constructor's own body is sure to define what this initialiser makes.
+bool definesItself(const clang::Expr *initialiser);
+
+class DataRewriter {
+public:
+    DataRewriter(clang::ASTContext &context, DataTypes &types, Places &places, const MarkerBuilder &slots)
+        : context(context), types(types), places(places), slots(slots), build(context) {}
+
+    // MarkVariables.cpp
+    void rewriteFunction(clang::FunctionDecl *function);
+    void rewriteGlobal(clang::VarDecl *variable);
+
+private:
+    void rewriteConstructor(clang::CXXConstructorDecl *constructor, llvm::SmallVectorImpl<clang::Stmt *> &prologue);
+    void rewriteDeclarations(clang::DeclStmt *statement);
+    void rewriteSoleDeclaration(clang::DeclStmt *statement, clang::Stmt *parent);
+    clang::Expr *rewriteLocal(clang::VarDecl *variable);
+    void rewriteHandler(clang::CXXCatchStmt *handler);
+    void inspectConstant(const clang::Stmt *initialiser, clang::VarDecl *variable);
+    clang::Expr *aroundVariable(Mark mark, clang::VarDecl *variable, Layout layout);
+
+    // MarkExpressions.cpp
+    void rewrite(clang::Stmt *&statement);
+    clang::Expr *rewritten(clang::Expr *expression);
+    void rewriteInside(clang::Stmt *statement);
+    clang::Expr *rewrittenDefault(clang::Expr *wrapper);
+    clang::Stmt *marked(clang::Stmt *statement, const clang::ValueDecl *part);
+    clang::Expr *markPlace(clang::Expr *object, const clang::ValueDecl *named, Mark mark);
+    clang::Expr *markConversion(clang::CastExpr *conversion);
+    clang::Expr *markNew(clang::CXXNewExpr *allocation);
+    void markSource(clang::Stmt *&source);
+    bool mayLeadToData(const clang::Expr *expression) const;
+    Marker markerAt(Mark mark, const clang::Stmt *place, Layout layout, std::string name = {});
+    // A marker for one object of the type.
+    Marker markerFor(Mark mark, const clang::Stmt *place, clang::QualType type);
+
+    // MarkLibraryCalls.cpp
+    void markLibraryCall(clang::CallExpr *call);
+    void markBuffer(clang::CallExpr *call, unsigned argument, Mark mark, unsigned sizeArguments);
+    clang::Expr *markAllocation(clang::CastExpr *conversion);
+
+    clang::ASTContext &context;
+    DataTypes &types;
+    Places &places;
+    const MarkerBuilder &slots; // made the markers that are there already
+    MarkerBuilder build;
+    llvm::DenseSet<const void *> visited;
+
+    llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;
+    bool hasNamedData = false; // so far, in the current function
+    bool inMemberDefault = false;
+};
+
+} // namespace bailey

@@ -1,0 +1,117 @@
+#include "frontend/data/DataTypes.h"
+
+#include "frontend/SlotTypes.h"
+
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/RecordLayout.h>
+
+using namespace clang;
+
+namespace bailey {
+namespace {
+
+// A closure's copy of an annotated variable still goes by the variable's name.
+bool copiesAnnotatedVariable(const FieldDecl *field) {
+    const auto *closure = dyn_cast<CXXRecordDecl>(field->getParent());
+    if (!closure || !closure->isLambda() || field->getType()->isReferenceType())
+        return false;
+    const LambdaCapture *capture = closure->getCapture(field->getFieldIndex());
+    return capture->capturesVariable() && isAnnotated(capture->getCapturedVar());
+}
+
+bool hasRivalMembers(const RecordDecl *record) {
+    return record->isUnion() && !isAnnotated(record) &&
+           llvm::count_if(record->fields(), [](const FieldDecl *field) { return !isEmptyClass(field->getType()); }) > 1;
+}
+
+} // namespace
+
+bool mayRunOn(const FieldDecl *field) {
+    if (!field->getType()->isConstantArrayType())
+        return field->getType()->isArrayType();
+    return field->getASTContext().getAsConstantArrayType(field->getType())->getZExtSize() <= 1 &&
+           std::next(RecordDecl::field_iterator(DeclContext::decl_iterator(const_cast<FieldDecl *>(field)))) ==
+               field->getParent()->field_end();
+}
+
+Layout DataTypes::layoutOf(QualType type) {
+    if (type.isNull() || type.hasAddressSpace() || !mayHaveAnnotations(context))
+        return {};
+    if (type->isConstantArrayType()) {
+        const ConstantArrayType *array = context.getAsConstantArrayType(type);
+        Layout element = layoutOf(array->getElementType());
+        return element.empty() ? element : element.repeated(array->getZExtSize());
+    }
+    const RecordDecl *record = type->getAsRecordDecl();
+    record = record ? record->getDefinition() : nullptr;
+    if (!record || !record->isCompleteDefinition() || record->isInvalidDecl() || record->isDependentType())
+        return {};
+    Layout layout = fixedPartOf(record);
+    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record)) {
+        for (const CXXBaseSpecifier &base : cxx->vbases()) {
+            const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
+            layout.add(fixedPartOf(part), context.getASTRecordLayout(cxx).getVBaseClassOffset(part).getQuantity());
+        }
+    }
+    return layout;
+}
+
+Layout DataTypes::layoutOf(const VarDecl *variable) {
+    if (!isAnnotated(variable))
+        return layoutOf(variable->getType());
+    uint64_t size = sizeOf(context, variable->getType());
+    return size ? Layout::data(size) : Layout();
+}
+
+Layout DataTypes::placed(const Layout &member, const RecordDecl *record, uint64_t offset) const {
+    Layout layout{static_cast<uint64_t>(context.getASTRecordLayout(record).getSize().getQuantity()), {}};
+    layout.add(member, offset);
+    return layout;
+}
+
+Layout DataTypes::bitsOf(const FieldDecl *field) const {
+    uint64_t first = context.getFieldOffset(field);
+    uint64_t width = field->getBitWidth()->EvaluateKnownConstInt(context).getZExtValue();
+    // In C++ the bits beyond the type's own are padding.
+    uint64_t end = first + std::min(width, context.getTypeSize(field->getType()));
+    Layout bits;
+    for (uint64_t byte = first / 8; byte * 8 < end && width; byte++) {
+        uint64_t low = std::max(first, byte * 8) - (byte * 8);
+        uint64_t high = std::min(end, (byte + 1) * 8) - (byte * 8);
+        bits.add(Layout::data(1, (1U << high) - (1U << low)), byte);
+    }
+    return placed(bits, field->getParent(), 0);
+}
+
+Layout DataTypes::fieldLayout(const FieldDecl *field) {
+    bool isWhole = isAnnotated(field) || copiesAnnotatedVariable(field);
+    if (field->isBitField())
+        return isWhole && field->getIdentifier() ? bitsOf(field) : Layout();
+    uint64_t size = field->isZeroSize(context) ? 0 : sizeOf(context, field->getType());
+    Layout member = isWhole && size ? Layout::data(size) : layoutOf(field->getType());
+    return placed(member, field->getParent(), context.getFieldOffset(field) / context.getCharWidth());
+}
+
+Layout DataTypes::baseLayout(const CXXRecordDecl *record, const CXXBaseSpecifier &base) {
+    const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
+    if (base.isVirtual())
+        return {};
+    return placed(fixedPartOf(part), record, context.getASTRecordLayout(record).getBaseClassOffset(part).getQuantity());
+}
+
+const Layout &DataTypes::fixedPartOf(const RecordDecl *record) {
+    if (auto found = known.find(record); found != known.end())
+        return found->second;
+    Layout layout = placed({}, record, 0);
+    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record))
+        for (const CXXBaseSpecifier &base : cxx->bases())
+            layout.add(baseLayout(cxx, base), 0);
+    for (const FieldDecl *field : record->fields())
+        layout.add(fieldLayout(field), 0);
+    if (hasRivalMembers(record))
+        for (bailey_run &run : layout.runs)
+            run.kind |= BAILEY_DATA_IN_UNION;
+    return known[record] = std::move(layout);
+}
+
+} // namespace bailey

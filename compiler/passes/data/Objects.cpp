@@ -1,0 +1,187 @@
+// Events for whole objects that hold checked data.
+#include "passes/Support.h"
+#include "passes/data/DataBuilder.h"
+#include "passes/data/Origins.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+Value *sizeFromArguments(IRBuilderBase &builder, const CallBase &call, unsigned arguments, uint64_t limit) {
+    Value *size = nullptr;
+    for (const Use &argument : call.args()) {
+        if (argument.getOperandNo() >= 32 || !((arguments >> argument.getOperandNo()) & 1))
+            continue;
+        // An old declaration may have other types than the real function.
+        if (!argument->getType()->isIntegerTy())
+            return builder.getInt64(0);
+        Value *factor = builder.CreateZExtOrTrunc(argument, builder.getInt64Ty());
+        size = size ? builder.CreateMul(size, factor) : factor;
+    }
+    if (!size)
+        return builder.getInt64(arguments ? 0 : limit);
+    return builder.CreateSelect(builder.CreateICmpULT(size, builder.getInt64(limit)), size, builder.getInt64(limit));
+}
+
+// The result of an array's new may be null, and may follow a count.
+Value *allocatedSize(IRBuilderBase &builder, Value *result, const Marker &marker) {
+    if (auto *choice = dyn_cast<PHINode>(result))
+        result = choice->getIncomingValue(isa<Constant>(choice->getIncomingValue(0)));
+    APInt header(64, 0);
+    const DataLayout &layout = builder.GetInsertBlock()->getModule()->getDataLayout();
+    auto *call = dyn_cast<CallBase>(result->stripAndAccumulateConstantOffsets(layout, header, true));
+    if (!call)
+        return builder.getInt64(marker.sizeArguments ? 0 : marker.sizeLimit);
+    unsigned arguments = marker.sizeArguments;
+    // Some programs allocate only the start of a struct.
+    if (Attribute known = call->getFnAttr(Attribute::AllocSize); !arguments && known.isValid() && call == result) {
+        auto [first, second] = known.getAllocSizeArgs();
+        arguments = (1U << first) | (second ? 1U << *second : 0);
+    }
+    Value *size = sizeFromArguments(builder, *call, arguments, marker.sizeLimit);
+    return marker.sizeArguments ? builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, size, builder.getInt(header))
+                                : size;
+}
+
+void collectWriters(Value *pointer, SmallVectorImpl<Instruction *> &writers) {
+    for (Use &use : pointer->uses()) {
+        auto *user = cast<Instruction>(use.getUser());
+        auto *call = dyn_cast<CallBase>(user);
+        if (isa<GetElementPtrInst>(user))
+            collectWriters(user, writers);
+        else if (isa<StoreInst>(user) || (call && use.getOperandNo() == 0 && isProgramCall(*call) && !markerOf(call)))
+            writers.push_back(user);
+    }
+}
+
+void defineAfterAssignment(CallInst *call, const Marker &marker, Descriptions &descriptions) {
+    SmallVector<Instruction *> writers;
+    collectWriters(call, writers);
+    for (Instruction *writer : writers) {
+        if (none_of(writers, [&](Instruction *other) {
+                return other->getParent() == writer->getParent() && writer->comesBefore(other);
+            }))
+            DataBuilder(placeAfter(*writer), descriptions)
+                .onObject(Event::DefineData, call->getArgOperand(0), marker.layout.size, marker.layout);
+    }
+}
+
+// The call that the program wrote, with other markers perhaps in between.
+CallBase *receiverOf(Value *pointer) {
+    for (User *user : pointer->users()) {
+        auto *call = dyn_cast<CallBase>(user);
+        if (call && markerOf(call))
+            return receiverOf(call);
+        if (call && isProgramCall(*call))
+            return call;
+    }
+    return nullptr;
+}
+
+void coverBuffer(CallInst *call, const Marker &marker, Descriptions &descriptions) {
+    CallBase *receiver = receiverOf(call);
+    if (!receiver || receiver->isMustTailCall())
+        return;
+    Value *start = call->getArgOperand(0);
+    DataBuilder builder(placeBefore(*receiver), descriptions);
+    Value *size = sizeFromArguments(builder, *receiver, marker.sizeArguments, marker.sizeLimit);
+    if (marker.mark == Mark::CopiedFrom) {
+        builder.onRange(Event::CheckData, start, size, marker.layout, marker.site);
+    } else if (marker.mark == Mark::ReadInto) {
+        // It may read less than it was asked to, and must not vouch for what it left.
+        lendDuring(*receiver, start, size, marker.layout, marker.site, descriptions);
+    } else if (const auto *constant = dyn_cast<ConstantInt>(size)) {
+        DataBuilder(afterCall(*receiver), descriptions)
+            .onObject(Event::DefineData, start, constant->getZExtValue(), marker.layout);
+    } else {
+        DataBuilder(afterCall(*receiver), descriptions).onRange(Event::DefineData, start, size, marker.layout);
+    }
+}
+
+// One of the calls in <bailey/data.h>.
+void replaceDataCall(CallBase &call, Event event, const Site &site, Descriptions &descriptions) {
+    DataBuilder builder(&call, descriptions);
+    if (const auto *size = dyn_cast<ConstantInt>(call.getArgOperand(1)))
+        builder.onObject(event, call.getArgOperand(0), size->getZExtValue(), {}, site);
+    else
+        builder.onRange(event, call.getArgOperand(0), call.getArgOperand(1), {}, site);
+    call.eraseFromParent();
+}
+
+void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descriptions) {
+    Function &function = *call->getFunction();
+    Value *object = call->getArgOperand(0);
+    auto onObject = [&](Instruction *place, Event event, Value *start) {
+        DataBuilder(place, descriptions).onObject(event, start, marker.layout.size, marker.layout, marker.site);
+    };
+    switch (marker.mark) {
+    case Mark::CheckObjects:
+        onObject(call, Event::CheckData, object);
+        break;
+    case Mark::DefineObjects:
+        onObject(call, Event::DefineData, object);
+        break;
+    case Mark::AdoptObjects:
+        onObject(call, Event::AdoptData, object);
+        break;
+    case Mark::Assigned:
+        defineAfterAssignment(call, marker, descriptions);
+        break;
+    case Mark::Allocated:
+    case Mark::Reallocated: {
+        DataBuilder builder(call, descriptions);
+        builder.onRange(marker.mark == Mark::Allocated ? Event::DefineData : Event::AdoptData, object,
+                        allocatedSize(builder, object, marker), marker.layout);
+        break;
+    }
+    case Mark::CheckBytes:
+        replaceDataCall(*cast<CallBase>(call->user_back()), Event::CheckBytes, marker.site, descriptions);
+        break;
+    case Mark::UnderConstruction:
+        onObject(afterAllocas(function), Event::OpenData, function.getArg(0));
+        break;
+    case Mark::Destroyed:
+        for (Instruction *exit : exitsOf(function))
+            onObject(exit, Event::ForgetData, function.getArg(0));
+        break;
+    default:
+        coverBuffer(call, marker, descriptions);
+    }
+}
+
+void remove(CallInst *marker) {
+    marker->replaceAllUsesWith(marker->getArgOperand(0));
+    marker->eraseFromParent();
+}
+
+} // namespace
+
+void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions) {
+    MarkerCalls places;
+    for (auto &[call, marker] : markers) {
+        forgetAssumptions(call);
+        if (is_contained({Mark::CheckedPlace, Mark::CheckedPart, Mark::ReadOnly}, marker.mark)) {
+            places.emplace_back(call, std::move(marker));
+        } else {
+            emitObjectEvents(call, marker, descriptions);
+            remove(call);
+        }
+    }
+    instrumentAccesses(places, descriptions);
+    for (auto &[call, marker] : places)
+        remove(call);
+}
+
+void replaceDataCalls(Module &module, Descriptions &descriptions) {
+    for (auto [name, event] :
+         {std::pair{"__bailey_data_define", Event::DefineData}, {"__bailey_data_forget", Event::ForgetData}})
+        if (Function *function = module.getFunction(name))
+            for (User *user : to_vector(function->users()))
+                if (auto *call = dyn_cast<CallInst>(user))
+                    replaceDataCall(*call, event, {}, descriptions);
+}
+
+} // namespace bailey

@@ -1,0 +1,52 @@
+// Follows the addresses of checked data through one function: arithmetic, local pointers and the results of calls.
+#pragma once
+
+#include "passes/data/Data.h"
+
+#include <llvm/ADT/MapVector.h>
+
+namespace bailey {
+
+struct Origin {
+    const Marker *place; // one of those that the address may come from
+    bool isWritable;
+    bool isCertain; // false for what a call made of it, which may be any pointer at all
+};
+
+// The checked data that an address was taken from, known at run time. The size is zero if there is none.
+struct Extent {
+    llvm::Value *start;
+    llvm::Value *size;
+};
+
+// Whether a call can do anything with the memory behind its arguments that the program asked for.
+bool isProgramCall(const llvm::CallBase &call);
+
+class Origins {
+public:
+    explicit Origins(const MarkerCalls &places);
+
+    const llvm::MapVector<llvm::Value *, Origin> &all() const { return origins; }
+    // Whether the use only moves the address on to another that is followed.
+    bool isFollowed(const llvm::Use &use) const;
+
+    Extent extentOf(llvm::Value *pointer);
+    // How many bytes of its extent lie at and after the address.
+    llvm::Value *roomAt(llvm::IRBuilderBase &builder, llvm::Value *pointer);
+
+private:
+    void reach(llvm::Value *pointer, Origin origin);
+    void follow(const llvm::Use &use, Origin origin);
+    Extent extentOfMarker(llvm::CallInst *call, const Marker &marker);
+    Extent extentOfResult(llvm::CallBase *call);
+    Extent extentOfChoice(llvm::PHINode *choice);
+    Extent keptBeside(llvm::AllocaInst *variable);
+
+    llvm::DenseMap<const llvm::Value *, const Marker *> markers;
+    llvm::MapVector<llvm::Value *, Origin> origins;
+    llvm::SmallVector<llvm::Value *> pending;
+    llvm::DenseMap<llvm::Value *, Extent> extents;
+    llvm::DenseMap<llvm::AllocaInst *, Extent> variables;
+};
+
+} // namespace bailey
