@@ -47,6 +47,15 @@
  * runtime allows no access there. So a check of an address covers any that is less than this far from it. */
 #define BAILEY_GUARD_GAP (1 << 20)
 
+/* The same two accesses, for a thread that is inside a domain. The runtime sets the first in every entry, and the
+ * second for the arenas of domains, before any thread enters one. Where only these bits are set, the access needs no
+ * call if the initial-exec thread-local uint32_t __bailey_domain_arena is 0, which means outside, or is the address's
+ * arena. */
+#define BAILEY_GUARD_DOMAIN_WRITE 4
+#define BAILEY_GUARD_DOMAIN_READ 8
+/* As the size of a write: it goes on for an unknown length, which only a gap can stop. */
+#define BAILEY_GUARD_UNBOUNDED ((uint64_t)1 << 63)
+
 /* A record is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
 #define BAILEY_RECORD_NULL 0xa0a0a0a0a0a0a0a0
 #define BAILEY_RECORD_RELAXED 0xa1a1a1a1a1a1a1a1
@@ -64,6 +73,9 @@ struct bailey_function_prefix {
 #define BAILEY_PREFIX_MAGIC_LOW 0xf0e711ba
 #define BAILEY_PREFIX_MAGIC_HIGH 0xccdec00d
 #define BAILEY_FUNCTION_ADDRESS_TAKEN 1
+/* It may run inside a domain: it checks its stores, and first passes any callee that may lack this flag to
+ * __bailey_guard_call(callee, site), which keeps the registers. */
+#define BAILEY_FUNCTION_GUARDED 2
 
 /* Where a type's slots are. `run_count` runs follow it. */
 struct bailey_layout {
