@@ -84,9 +84,9 @@ const struct mechanism pkey_mechanism = {.obstacle = obstacle,
 
 /* NULL if the kernel would not load the image's PKRU as it stands. */
 static struct _xstate *extended_state(const ucontext_t *frame) {
-    char *image = (char *)frame->uc_mcontext.fpregs;
     uint32_t offset = tables()->frame_pkru_offset;
-    if (!image || !offset)
+    char *image = offset && frame ? (char *)frame->uc_mcontext.fpregs : NULL;
+    if (!image)
         return NULL;
     const struct _fpx_sw_bytes *layout = (const void *)(image + SOFTWARE_BYTES_OFFSET);
     bool is_whole = layout->magic1 == FP_XSTATE_MAGIC1 && (layout->xstate_bv & PKRU_FEATURE) &&
@@ -130,7 +130,8 @@ struct keys_on_entry pkey_note_frame(const ucontext_t *frame) {
 }
 
 void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_t handler) {
-    if (!tables()->frame_pkru_offset)
+    /* There is no frame if another handler has called ours as a function. */
+    if (!tables()->frame_pkru_offset || !frame)
         return;
     /* A region may have been destroyed while the handler ran. Its key must not come back open, for the next to get. */
     uint32_t closed = (summary()->region_keys | on_entry.open_by_right) & ~keys_open_by_right() & ACCESS_DISABLED_BITS;

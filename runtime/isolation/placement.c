@@ -6,9 +6,6 @@
 
 #include "core/kernel.h"
 
-#define HALF_ZONE (ZONE_ARENAS / 2)
-_Static_assert(GUARD_ARENAS == HALF_ZONE, "either half is searched alike");
-
 int random_word(uint64_t *word) {
     long result = KERNEL_CALL(SYS_getrandom, word, sizeof *word, GRND_INSECURE);
     if (result < 0)
@@ -93,6 +90,8 @@ int map_viewed_pages(const struct region HIDDEN *region, uintptr_t pages) {
         KERNEL_CALL(SYS_munmap, pages, size);
         return error;
     }
-    return error_of(KERNEL_CALL(SYS_mremap, region->view, 0, size, fixed, region->start))
+    error = error_of(KERNEL_CALL(SYS_mremap, region->view, 0, size, fixed, region->start));
+    /* Valgrind cannot map pages twice. */
+    return (error == EINVAL ? ENOTSUP : error)
                ?: error_of(KERNEL_CALL(SYS_mprotect, region->start, size, PROT_READ | PROT_WRITE));
 }

@@ -49,7 +49,7 @@ static __attribute__((noinline)) int remove_right_undisturbed(struct rights HIDD
     return 0;
 }
 
-int region_open(region_id id) {
+static __attribute__((noinline)) int open_in_general(region_id id) {
     struct thread_block HIDDEN *thread = current_thread();
     if (UNLIKELY(thread == NO_THREAD))
         thread = claim_thread_block();
@@ -72,7 +72,7 @@ int region_open(region_id id) {
     return 0;
 }
 
-int region_close(region_id id) {
+static __attribute__((noinline)) int close_in_general(region_id id) {
     struct thread_block HIDDEN *thread = current_thread();
     if (UNLIKELY(thread == NO_THREAD))
         return EINVAL;
@@ -87,6 +87,24 @@ int region_close(region_id id) {
         return remove_right_undisturbed(rights, index);
     else
         remove_right(rights, index);
+    return 0;
+}
+
+/* A thread usually has one region open at a time, and that needs no search. */
+int region_open(region_id id) {
+    struct thread_block HIDDEN *thread = current_thread();
+    if (UNLIKELY(thread == NO_THREAD || thread->rights.used || mechanism_of(region_slot(id))->is_process_wide))
+        return open_in_general(id);
+    add_right(&thread->rights, 0, id);
+    return 0;
+}
+
+int region_close(region_id id) {
+    struct thread_block HIDDEN *thread = current_thread();
+    if (UNLIKELY(thread == NO_THREAD || thread->rights.open[0] != id + ONE_OPEN ||
+                 mechanism_of(region_slot(id))->is_process_wide))
+        return close_in_general(id);
+    remove_right(&thread->rights, 0);
     return 0;
 }
 

@@ -10,7 +10,7 @@
 /* The kernel places nothing here unasked. The first half is for guard, and is flagged in the guard table. */
 #define ZONE_START ((uintptr_t)0x400000000000)
 #define ZONE_ARENAS 4096
-#define GUARD_ARENAS (ZONE_ARENAS / 2)
+#define HALF_ZONE (ZONE_ARENAS / 2)
 #define ARENA_BYTES ((uintptr_t)1 << BAILEY_ARENA_SHIFT)
 #define ZONE_END (ZONE_START + (ZONE_ARENAS * ARENA_BYTES))
 #define GAP_BYTES ((uintptr_t)BAILEY_GUARD_GAP)

@@ -11,8 +11,6 @@
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
-_Static_assert(BAILEY_VAULT_MAX_SIZE == REGION_SIZE_LIMIT, "the header states the limit");
-
 /* Going on would leave a secret open, or in memory, while the program believes otherwise. */
 static _Noreturn __attribute__((cold, noinline)) void report_misuse(const char *problem, uintptr_t return_address) {
     report_breach(&(struct breach){.kind = "vault", .problem = problem, .instruction = return_address - 1});
