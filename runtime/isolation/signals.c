@@ -153,7 +153,12 @@ void adopt_signal(int number) {
 }
 
 static void watch(uint64_t signals) {
-    signals &= ~__atomic_fetch_or(&summary()->watched_signals, signals, __ATOMIC_SEQ_CST);
+    /* Not a fetch-or: for one bit, Clang 19 makes that a `lock bts` and drops its GS prefix. */
+    uint64_t before = 0;
+    while (!__atomic_compare_exchange_n(&summary()->watched_signals, &before, before | signals, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST)) {
+    }
+    signals &= ~before;
     for (int number = 1; number < NSIG; number++)
         if (signals & SIGNAL_BIT(number))
             adopt_signal(number);
