@@ -70,7 +70,7 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
     size = align_up(size, PAGE_BYTES);
     if (result != start) {
         if (records_present(old, smaller(old_size, size)))
-            records_copy((uintptr_t)result, old, smaller(old_size, size));
+            records_follow((uintptr_t)result, old, smaller(old_size, size), (uintptr_t)result);
         forget_mapping(old, old_size);
     } else if (size < old_size) {
         forget_mapping(old + size, old_size - size);
