@@ -13,10 +13,9 @@ use super::{Finding, Verdict};
 const OLDEST_GLIBC: (u32, u32) = (2, 35);
 const STARTING_ADDRESS_SPACE_MIB: u64 = 128;
 const KVM_DEVICE: &str = "/dev/kvm";
-const UNUSED: &str = "this version does not use";
 
 pub fn examine() -> Vec<Finding> {
-    let cpuinfo = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let cpuinfo = cpuinfo();
     let has_kvm_device = fs::metadata(KVM_DEVICE).is_ok_and(|device| device.file_type().is_char_device());
     let may_use_kvm = has_kvm_device.then(|| access(KVM_DEVICE, Access::READ_OK | Access::WRITE_OK).is_ok());
     vec![
@@ -26,6 +25,14 @@ pub fn examine() -> Vec<Finding> {
         protection_keys(&cpuinfo),
         kvm(&cpuinfo, may_use_kvm),
     ]
+}
+
+pub fn has_protection_keys() -> bool {
+    has_flag(&cpuinfo(), "ospke")
+}
+
+fn cpuinfo() -> String {
+    fs::read_to_string("/proc/cpuinfo").unwrap_or_default()
 }
 
 fn glibc(banner: Option<&str>) -> Finding {
@@ -72,10 +79,15 @@ fn has_flag(cpuinfo: &str, flag: &str) -> bool {
 fn protection_keys(cpuinfo: &str) -> Finding {
     let state = match (has_flag(cpuinfo, "pku"), has_flag(cpuinfo, "ospke")) {
         (_, true) => "available",
-        (true, false) => "in the processor, but turned off in the kernel",
-        (false, false) => "not offered by this processor or virtual machine",
+        (true, false) => {
+            "in the processor, but turned off in the kernel; boot without nopku, and with CONFIG_X86_INTEL_MEMORY_PROTECTION_KEYS"
+        }
+        (false, false) => {
+            "not offered by this processor or virtual machine; they need Intel's Skylake server or AMD's Zen 3 or later, \
+             and a hypervisor that passes on the pku flag"
+        }
     };
-    Verdict::Info.on("protection keys", format!("{state}; {UNUSED} them yet"))
+    Verdict::Info.on("protection keys", state)
 }
 
 /// `may_use` is None if there is no device.
@@ -88,7 +100,7 @@ fn kvm(cpuinfo: &str, may_use: Option<bool>) -> Finding {
         }
         None => "not offered by this processor or virtual machine",
     };
-    Verdict::Info.on("KVM", format!("{state}; {UNUSED} it yet"))
+    Verdict::Info.on("KVM", format!("{state}; this version does not use it yet"))
 }
 
 #[cfg(test)]

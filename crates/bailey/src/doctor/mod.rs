@@ -1,5 +1,7 @@
 //! `bailey doctor`: what this machine supports, and how to get the rest.
 
+mod hardening;
+mod isolation;
 mod machine;
 mod probe;
 mod tools;
@@ -11,7 +13,7 @@ use crate::toolchain::Installation;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Verdict {
     Ok,
-    /// A fact that makes no difference to this version.
+    /// A fact that needs no action.
     Info,
     /// Some builds or programs will not work.
     Warning,
@@ -43,7 +45,10 @@ pub fn examine() -> Diagnosis {
     let has_tools = diagnosis.can_harden();
     diagnosis.0.extend(machine::examine());
     if has_tools {
-        diagnosis.0.extend(probe::examine(&installation));
+        diagnosis.0.extend(hardening::examine(&installation));
+    }
+    if diagnosis.can_harden() {
+        diagnosis.0.extend(isolation::examine(&installation, machine::has_protection_keys()));
     }
     diagnosis
 }

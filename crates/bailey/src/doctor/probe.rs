@@ -1,22 +1,21 @@
-//! Builds and runs a real program, which must work, and must be stopped when it overwrites a callback.
+//! Builds and runs a real program, which must work, and must be stopped when it commits a fault.
 
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use rustix::process::{Resource, Rlimit, Signal, setrlimit};
+use tempfile::TempDir;
 
-use super::{Finding, Verdict};
 use crate::text::escape;
 use crate::toolchain::Installation;
 
-const SOURCE: &str = include_str!("probe.c");
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
-enum Error {
+pub enum Error {
     #[error("cannot use a temporary folder: {0}; set TMPDIR to one that is writable and allows execution")]
     UseFolder(#[from] io::Error),
     #[error("cannot start {path}: {1}; check that it exists, on a file system that allows execution", path = .0)]
@@ -27,48 +26,63 @@ enum Error {
     Build { packages: &'static str, problem: String },
     #[error("a correct program does not run: {0}")]
     Run(String),
-    #[error("an overwritten function pointer was not stopped with a report: {0}")]
-    Stop(String),
+    #[error("{fault} was not stopped with a report: {outcome}")]
+    Stop { fault: &'static str, outcome: String },
 }
 
-pub fn examine(installation: &Installation) -> Vec<Finding> {
-    // The probe aborts on purpose. If this fails, the cost is one small core file.
-    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    [
-        ("C program", "bailey-cc", "probe.c", "libc6-dev and binutils", Verdict::Failed),
-        ("C++ program", "bailey-c++", "probe.cpp", "g++ and binutils", Verdict::Warning),
-    ]
-    .into_iter()
-    .map(|(subject, driver, source, packages, if_broken)| {
-        match probe(&installation.executable(driver), source, packages) {
-            Ok(()) => Verdict::Ok.on(subject, "builds and runs, and an overwritten function pointer is stopped"),
-            Err(error) => if_broken.on(subject, error),
+/// A program that prints "intended", and that commits its fault instead when it is given an argument.
+pub struct Recipe {
+    pub driver: &'static str,
+    pub file_name: &'static str,
+    pub source: &'static str,
+    /// What to install if it does not build.
+    pub packages: &'static str,
+    pub fault: &'static str,
+    /// The kind of report that must stop the fault.
+    pub report: &'static str,
+}
+
+pub struct Probe {
+    recipe: &'static Recipe,
+    folder: TempDir,
+}
+
+impl Probe {
+    pub fn build(installation: &Installation, recipe: &'static Recipe, flags: &[&str]) -> Result<Self, Error> {
+        let folder = tempfile::Builder::new().prefix("bailey-doctor-").tempdir()?;
+        let probe = Self { recipe, folder };
+        let source = probe.folder.path().join(recipe.file_name);
+        fs::write(&source, recipe.source)?;
+        // Unoptimised, so that the fault happens as it is written.
+        let mut compiler = Command::new(installation.executable(recipe.driver));
+        let build =
+            run(compiler.arg("-O0").args(flags).arg(&source).arg("-o").arg(probe.program()), probe.folder.path())?;
+        if !build.status.success() {
+            return Err(Error::Build { packages: recipe.packages, problem: build.summary() });
         }
-    })
-    .collect()
-}
+        Ok(probe)
+    }
 
-fn probe(driver: &Path, source: &str, packages: &'static str) -> Result<(), Error> {
-    let folder = tempfile::Builder::new().prefix("bailey-doctor-").tempdir()?;
-    let folder = folder.path();
-    let (source, program) = (folder.join(source), folder.join("probe"));
-    fs::write(&source, SOURCE)?;
+    /// `options` replaces the user's, which could turn the report off, or add ours to their log.
+    pub fn check(&self, options: &str) -> Result<(), Error> {
+        // The probe aborts on purpose. If this fails, the cost is one small core file.
+        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+        let mut program = Command::new(self.program());
+        let correct = run(program.env("BAILEY_OPTIONS", options), self.folder.path())?;
+        if !correct.status.success() || correct.output != "intended\n" {
+            return Err(Error::Run(correct.summary()));
+        }
+        let faulty = run(program.arg("fault"), self.folder.path())?;
+        let is_reported = faulty.output.starts_with(&format!("bailey: {}:", self.recipe.report));
+        if faulty.status.signal() != Some(Signal::ABORT.as_raw()) || !is_reported {
+            return Err(Error::Stop { fault: self.recipe.fault, outcome: faulty.summary() });
+        }
+        Ok(())
+    }
 
-    // Unoptimised, so that the overflow happens as it is written.
-    let build = run(Command::new(driver).arg("-O0").arg(&source).arg("-o").arg(&program), folder)?;
-    if !build.status.success() {
-        return Err(Error::Build { packages, problem: build.summary() });
+    fn program(&self) -> PathBuf {
+        self.folder.path().join("probe")
     }
-    let correct = run(&mut Command::new(&program), folder)?;
-    if !correct.status.success() || correct.output != "intended\n" {
-        return Err(Error::Run(correct.summary()));
-    }
-    let faulty = run(Command::new(&program).arg("overflow"), folder)?;
-    if faulty.status.signal() != Some(Signal::ABORT.as_raw()) || !faulty.output.starts_with("bailey: function-pointer:")
-    {
-        return Err(Error::Stop(faulty.summary()));
-    }
-    Ok(())
 }
 
 struct Outcome {
@@ -90,8 +104,7 @@ fn run(command: &mut Command, folder: &Path) -> Result<Outcome, Error> {
     let name = escape(command.get_program());
     let log_path = folder.join("output");
     let log = fs::File::create(&log_path)?;
-    // The user's options could turn the report off, or add ours to their log.
-    command.env_remove("BAILEY_OPTIONS").stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
     let mut child = command.spawn().map_err(|error| Error::Start(name.clone(), error))?;
     let deadline = Instant::now() + TIME_LIMIT;
     while Instant::now() < deadline {

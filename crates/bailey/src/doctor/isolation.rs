@@ -1,0 +1,37 @@
+//! Which isolation mechanisms work here. Those that can close a vault are tried on one.
+
+use super::probe::{Probe, Recipe};
+use super::{Finding, Verdict};
+use crate::toolchain::Installation;
+
+const VAULT: Recipe = Recipe {
+    driver: "bailey-cc",
+    file_name: "probe.c",
+    source: include_str!("vault.c"),
+    packages: "Bailey's headers",
+    fault: "a write to a closed vault",
+    report: "vault",
+};
+
+/// For a machine on which a hardened program has just run, with its records hidden.
+pub fn examine(installation: &Installation, has_keys: bool) -> Vec<Finding> {
+    let try_out = |subject, flags, options, scope| match Probe::build(installation, &VAULT, flags)
+        .and_then(|probe| probe.check(options))
+    {
+        Ok(()) => Verdict::Ok.on(subject, format_args!("{} is stopped; {scope}", VAULT.fault)),
+        Err(error) => Verdict::Warning.on(subject, error),
+    };
+    vec![
+        Verdict::Ok.on("hidden isolation", "for Bailey's records only, and only while their address is unknown"),
+        try_out("guard isolation", &["-fbailey-guard"][..], "vaults=guard", "only in code built with -fbailey-guard"),
+        try_out("pages isolation", &[], "vaults=pages", "an open vault is open to every thread"),
+        if has_keys {
+            try_out("pkey isolation", &[], "vaults=pkey", "in any code, and for each thread")
+        } else {
+            let advice = "vaults use pages instead; to open one to a single thread, build with -fbailey-guard=all \
+                 and set BAILEY_OPTIONS=vaults=guard";
+            Verdict::Info.on("pkey isolation", format_args!("needs protection keys, so {advice}"))
+        },
+        Verdict::Info.on("smap isolation", "not in this version"),
+    ]
+}
