@@ -64,7 +64,7 @@ test: ready
 	$(PYTHON) -m corpus --quick
 
 corpus: ready
-	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact
+	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
 
 bench: ready
 	$(PYTHON) -m bench
