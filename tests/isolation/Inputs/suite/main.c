@@ -20,6 +20,12 @@ void fail(const char *file, int line, const char *condition) {
     _exit(1);
 }
 
+bool records_are(const char *name) {
+    const char *options = getenv("BAILEY_OPTIONS");
+    const char *option = options ? strstr(options, "records=") : NULL;
+    return option && strncmp(option + strlen("records="), name, strlen(name)) == 0;
+}
+
 void make_vault(void) {
     vault = bailey_vault_create(SIZE, flags);
     EXPECT(vault && strcmp(bailey_vault_mechanism(vault), mechanism_name) == 0);

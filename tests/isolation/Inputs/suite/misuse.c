@@ -65,7 +65,7 @@ WORKS(running_out_of_keys, PKEY | BOTH) {
     int count = 0;
     for (bailey_vault *next; (next = bailey_vault_create(SIZE, flags)); count++)
         last = next;
-    EXPECT(errno == ENOSPC && count == 15);
+    EXPECT(errno == ENOSPC && count == 15 - records_are("pkey"));
     bailey_vault_destroy(last);
     make_vault();
     expect_intact();

@@ -274,8 +274,10 @@ DEFINE_SCENARIO(dropped_key_in_frame, PKEY | SEALED, "signal frame changed to op
     return_through(clear_saved_features);
 }
 
-// Shows that the two changes above do open a key, where no vault is involved.
+// Shows that the two changes above do open a key, where no key of Bailey's is involved.
 WORKS(frame_opens_an_ordinary_key, PKEY | SEALED) {
+    if (records_are("pkey"))
+        return;
     int key = pkey_alloc(0, 0);
     void (*const handlers[])(int, siginfo_t *, void *) = {clear_saved_pkru, clear_saved_features};
     for (int index = 0; index < 2; index++) {

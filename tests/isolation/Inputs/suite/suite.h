@@ -65,6 +65,8 @@ _Noreturn void fail(const char *file, int line, const char *condition);
 
 extern unsigned mechanism, flags;
 extern const char *mechanism_name;
+// Whether BAILEY_OPTIONS names that mechanism for the records.
+bool records_are(const char *name);
 
 // make_vault sets these. The vault is closed, and starts with SECRET.
 extern bailey_vault *vault;
