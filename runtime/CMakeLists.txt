@@ -2,12 +2,14 @@ cmake_minimum_required(VERSION 3.20)
 project(libbailey C ASM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
+list(FILTER sources EXCLUDE REGEX "sealed_end")
+list(APPEND sources core/sealed_end.S)
 
 # -fno-builtin keeps loops over GS-relative memory from becoming calls to memcpy. The stack protector reads
 # thread-local storage, which a static program lacks when the runtime starts. Debian 12's Valgrind cannot read DWARF 5.
 add_compile_options(-O2 -gdwarf-4 -fPIC -fno-plt -fvisibility=hidden -fno-builtin -fno-stack-protector
                     "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=runtime"
-                    "$<$<COMPILE_LANGUAGE:C>:-std=gnu17;-fexceptions;-Wall;-Wextra;-Werror>")
+                    "$<$<COMPILE_LANGUAGE:C>:-std=gnu17;-Wall;-Wextra;-Werror>")
 add_compile_definitions(_GNU_SOURCE)
 include_directories(${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/../include)
 

@@ -4,6 +4,7 @@ Parameters:
     --param clang=22     test with another Clang, plain and hardened (default 19)
     --param prefix=DIR   test an installed copy of Bailey (default build/)
     --param guard=all    harden with -fbailey-guard=all (or stores); for ordinary/
+    --param options=...  run with these BAILEY_OPTIONS, such as records=pkey; for ordinary/
     --param emulated=1   run %on-keys commands in the emulator, even if this processor has protection keys
     --param kernel=NAME  boot another of Debian's kernels in the emulator; see docs/emulator.md
 
@@ -69,6 +70,8 @@ config.environment["LC_ALL"] = "C"
 # Plain builds need the public headers too.
 config.environment["CPATH"] = str(tools.parent / "include")
 config.environment.pop("BAILEY_OPTIONS", None)
+if "options" in lit_config.params:
+    config.environment["BAILEY_OPTIONS"] = lit_config.params["options"]
 if "clang" in lit_config.params:
     config.environment["BAILEY_CLANG"] = plain_cc
 

@@ -12,6 +12,8 @@
 #define KEEPS_REGISTERS __attribute__((preserve_most, noinline))
 /* Called from the compiler's inline code. */
 #define EXPORT_COLD EXPORT KEEPS_REGISTERS
+/* For variables that start-up sets, and then makes read-only. */
+#define SEALED __attribute__((section("bailey_sealed")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -19,6 +21,8 @@
 #define USER_ADDRESS_LIMIT ((uintptr_t)1 << 47)
 #define CHUNK_BYTES ((uintptr_t)1 << BAILEY_CHUNK_SHIFT)
 #define WORD_BYTES sizeof(uintptr_t)
+
+#define EACH_BYTE(byte) ((uintptr_t)0x0101010101010101 * (byte))
 
 typedef uintptr_t __attribute__((aligned(1), may_alias)) unaligned_word;
 

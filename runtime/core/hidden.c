@@ -9,13 +9,15 @@
 #include "core/fatal.h"
 #include "core/kernel.h"
 
-#define SIGNATURE (0xba11e75160000000 + BAILEY_ABI_VERSION)
+/* Changes with the layout of hidden memory. */
+#define SIGNATURE (0xba11e75160000100 + BAILEY_ABI_VERSION)
 #define WINDOW_BYTES (BAILEY_WINDOW_END - BAILEY_WINDOW)
 #define RESERVED_ONLY (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
-/* The kernel puts programs, heaps and libraries outside this range. */
+/* Programs, their heaps and, usually, libraries lie outside this range. */
 #define LOWEST_BASE ((uintptr_t)1 << 40)
 #define BASE_SPAN ((uintptr_t)3 << 44)
-#define PLACEMENT_ATTEMPTS 16
+#define ROOM_TO_GROW ((uintptr_t)2 << 40)
+#define PLACEMENT_ATTEMPTS 32
 
 /* Where threads older than the runtime read the base, in the stand-in window that they see. */
 #define STAND_IN_BASE (HIDDEN_STATE + PAGE_BYTES)
@@ -52,15 +54,55 @@ static bool map_exactly(uintptr_t address, size_t size, int protection) {
 }
 
 bool hidden_map(uintptr_t offset, size_t size) {
-    return map_exactly(hidden_state()->base + offset, size, PROT_READ | PROT_WRITE);
+    if (offset + size > HIDDEN_LIMIT)
+        fatal("the program has slots in more than 900 GiB of memory, which is the most that the records cover");
+    if (!map_exactly(hidden_fixed()->base + offset, size, PROT_READ | PROT_WRITE))
+        return false;
+    if (hidden_fixed()->records_key)
+        hidden_set_key(offset, size, hidden_fixed()->records_key);
+    return true;
+}
+
+void hidden_set_key(uintptr_t offset, size_t size, int key) {
+    long result = KERNEL_CALL(SYS_pkey_mprotect, hidden_fixed()->base + offset, size, PROT_READ | PROT_WRITE, key);
+    if (result < 0)
+        fatal("cannot give the records their protection key: pkey_mprotect failed; raise vm.max_map_count");
+}
+
+static void make_read_only(uintptr_t offset, size_t size) {
+    if (KERNEL_CALL(SYS_pkey_mprotect, hidden_fixed()->base + offset, size, PROT_READ, 0) < 0)
+        fatal_out_of_address_space();
+}
+
+static void move_to_private(uintptr_t offset, size_t size) {
+    uintptr_t start = hidden_fixed()->base + offset;
+    if (KERNEL_CALL(SYS_mremap, start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                    start + hidden_fixed()->private_shift) < 0 ||
+        !map_exactly(start, size, PROT_READ))
+        fatal_out_of_address_space();
+}
+
+void hidden_protect_window(int key) {
+    hidden_set_key(BAILEY_WINDOW, WINDOW_BYTES, key);
+    hidden_fixed()->private_shift = HIDDEN_PRIVATE_WINDOW - BAILEY_WINDOW;
+    move_to_private(BAILEY_WINDOW, HIDDEN_FIXED - BAILEY_WINDOW);
+    move_to_private(BAILEY_RECORD_DIRECTORY, BAILEY_WINDOW_END - BAILEY_RECORD_DIRECTORY);
+    /* Whatever may come later is switched on now. Key 0 is for pkey domains. */
+    hidden_fixed()->keys_to_write = key_bits(key) | key_bits(0);
+    hidden_fixed()->records_key = key;
+    hidden_fixed()->readiness = BEHIND_KEY;
+    *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
+    make_read_only(HIDDEN_FIXED, PAGE_BYTES);
+    make_read_only(BAILEY_GUARD_TABLE, GUARD_TABLE_BYTES);
+    write_pkru(read_pkru() | (key_bits(key) & WRITE_DISABLED_BITS));
 }
 
 void hidden_unmap(uintptr_t offset, size_t size) {
-    KERNEL_CALL(SYS_munmap, hidden_state()->base + offset, size);
+    KERNEL_CALL(SYS_munmap, hidden_fixed()->base + offset, size);
 }
 
 bool hidden_release(uintptr_t offset, size_t size) {
-    return KERNEL_CALL(SYS_madvise, hidden_state()->base + offset, size, MADV_DONTNEED) == 0;
+    return KERNEL_CALL(SYS_madvise, hidden_fixed()->base + offset, size, MADV_DONTNEED) == 0;
 }
 
 static uintptr_t random_base(void) {
@@ -73,21 +115,31 @@ static uintptr_t random_base(void) {
     return align_down(LOWEST_BASE + random % BASE_SPAN, PAGE_BYTES);
 }
 
+/* Under a large stack limit that lies among the places that a base may have, and grows downwards. */
+static uintptr_t where_the_kernel_maps(void) {
+    long page = KERNEL_CALL(SYS_mmap, 0, PAGE_BYTES, PROT_NONE, RESERVED_ONLY, -1, 0);
+    KERNEL_CALL(SYS_munmap, page, PAGE_BYTES);
+    return page;
+}
+
 static void create_window(void) {
     uintptr_t base = current_base();
     if (base) {
         /* Another copy of the runtime, as after dlmopen, shares its window. */
-        if (KERNEL_CALL(SYS_msync, base + HIDDEN_STATE, PAGE_BYTES, MS_ASYNC) != 0 ||
-            hidden_state()->signature != SIGNATURE)
+        if (KERNEL_CALL(SYS_msync, base + HIDDEN_FIXED, PAGE_BYTES, MS_ASYNC) != 0 ||
+            hidden_fixed()->signature != SIGNATURE)
             fatal("the GS base is already in use by something else in this process");
         return;
     }
+    uintptr_t libraries = where_the_kernel_maps();
     for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
         base = random_base();
-        if (map_exactly(base + BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE)) {
+        if (libraries - base >= HIDDEN_LIMIT + ROOM_TO_GROW &&
+            map_exactly(base + BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE)) {
             set_base(base);
-            hidden_state()->signature = SIGNATURE;
-            hidden_state()->base = base;
+            hidden_fixed()->signature = SIGNATURE;
+            hidden_fixed()->base = base;
+            hidden_fixed()->readiness = READY;
             *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = WORD_BYTES;
             *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = copy_slowly;
             return;
@@ -106,7 +158,7 @@ void early_start(void) __attribute__((ifunc("resolve_early_start")));
 __attribute__((used, retain)) static void (*const early_start_reference)(void) = early_start;
 
 static void *attach_and_copy(void *destination, const void *source, size_t size) {
-    hidden_attach_thread();
+    hidden_enter();
     return (*HIDDEN_AT(copy_function *volatile, BAILEY_MEMMOVE))(destination, source, size);
 }
 
@@ -116,11 +168,21 @@ void hidden_admit_earlier_threads(void) {
     if (!map_exactly(BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE))
         fatal("cannot join a process that already has threads, because addresses 0x70000000-0x78400000 are taken; "
               "load the hardened library earlier, or put libbailey.so.1 in LD_PRELOAD");
-    *(volatile uintptr_t *)STAND_IN_BASE = hidden_state()->base;
+    *(volatile uintptr_t *)STAND_IN_BASE = hidden_fixed()->base;
     *(copy_function *volatile *)BAILEY_MEMCPY = *(copy_function *volatile *)BAILEY_MEMMOVE = attach_and_copy;
+    for (size_t arena = 0; arena < GUARD_TABLE_BYTES; arena += WORD_BYTES)
+        *(volatile uintptr_t *)(BAILEY_GUARD_TABLE + arena) = EACH_BYTE(BAILEY_GUARD_WRITE | BAILEY_GUARD_READ);
     KERNEL_CALL(SYS_mprotect, BAILEY_WINDOW, WINDOW_BYTES, PROT_READ);
 }
 
-KEEPS_REGISTERS void hidden_attach_thread(void) {
-    set_base(*(volatile uintptr_t *)STAND_IN_BASE);
+KEEPS_REGISTERS void hidden_enter_slowly(void) {
+    if (hidden_fixed()->readiness == NOT_ATTACHED)
+        set_base(*(volatile uintptr_t *)STAND_IN_BASE);
+    if (hidden_fixed()->readiness != BEHIND_KEY)
+        return;
+    /* A signal handler starts unable to read, and siglongjmp leaves its thread so. */
+    uint32_t bits = key_bits(hidden_fixed()->records_key);
+    uint32_t now = read_pkru();
+    if (now & bits & ACCESS_DISABLED_BITS)
+        write_pkru((now & ~bits) | (bits & WRITE_DISABLED_BITS));
 }

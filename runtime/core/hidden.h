@@ -2,48 +2,76 @@
 #ifndef BAILEY_CORE_HIDDEN_H
 #define BAILEY_CORE_HIDDEN_H
 
-#include "core/base.h"
+#include "core/keys.h"
 
 #define HIDDEN __seg_gs
 #define HIDDEN_AT(type, offset) ((type HIDDEN *)(uintptr_t)(offset))
 
-/* The runtime's own part of the window, between the caches and the directories. */
-#define HIDDEN_STATE (BAILEY_WINDOW + 0x10000)
+/* The runtime's own parts of the window, between the caches and the directories. */
+#define HIDDEN_FIXED (BAILEY_WINDOW + 0x10000)
+#define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)
 #define HIDDEN_TRAPS (BAILEY_WINDOW + 0x20000)
+#define GUARD_TABLE_BYTES 0x10000
 #define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x100000)
+/* Under records=pkey, where the caches and the directories really are. */
+#define HIDDEN_PRIVATE_WINDOW ((uintptr_t)0xc0000000)
 
 /* Chunks of records start here, which puts their line marks at 4 GiB. */
 #define HIDDEN_CHUNKS ((uintptr_t)1 << (32 + BAILEY_LINE_SHIFT))
+#define HIDDEN_LIMIT ((uintptr_t)4 << 40)
+
+/* A thread that is older than the runtime reads zeroes here. */
+enum readiness : uint8_t { NOT_ATTACHED, READY, BEHIND_KEY };
+
+/* What any thread may read at any time. Under records=pkey it has no key, and is read-only. */
+struct hidden_fixed {
+    uint64_t signature;
+    uintptr_t base;          /* for mapping more, since a seccomp filter may forbid asking the kernel */
+    uintptr_t private_shift; /* from a table that inline code reads to the runtime's own */
+    uint32_t keys_to_write;  /* the PKRU bits that may stand between the runtime and its memory */
+    uint8_t records_key;     /* or 0 */
+    enum readiness readiness;
+};
 
 struct hidden_state {
-    uint64_t signature;
-    uintptr_t base; /* for mapping more, since a seccomp filter may forbid asking the kernel */
     uint64_t chunk_count;
     uint64_t shared_range_count;
     bool log_only;
+    bool has_data;
 };
+
+static inline struct hidden_fixed HIDDEN *hidden_fixed(void) {
+    return HIDDEN_AT(struct hidden_fixed, HIDDEN_FIXED);
+}
 
 static inline struct hidden_state HIDDEN *hidden_state(void) {
     return HIDDEN_AT(struct hidden_state, HIDDEN_STATE);
 }
 
+/* One of the caches or directories that abi.h names. */
+static inline uintptr_t HIDDEN *hidden_table(uintptr_t table) {
+    return HIDDEN_AT(uintptr_t, table + hidden_fixed()->private_shift);
+}
+
 /* Lets threads that were running before the runtime was loaded find the window. */
 void hidden_admit_earlier_threads(void);
-KEEPS_REGISTERS void hidden_attach_thread(void);
+KEEPS_REGISTERS void hidden_enter_slowly(void);
 
-static inline bool hidden_is_attached(void) {
-    return *HIDDEN_AT(volatile uint64_t, HIDDEN_STATE) != 0;
-}
-
-/* Every entry point of the runtime starts with this. */
+/* Every entry point of the runtime starts with this, after which it can read hidden memory. */
 static inline void hidden_enter(void) {
-    if (UNLIKELY(!hidden_is_attached()))
-        hidden_attach_thread();
+    if (UNLIKELY(((volatile struct hidden_fixed HIDDEN *)hidden_fixed())->readiness != READY))
+        hidden_enter_slowly();
 }
+
+/* Lets the rest of the scope write it too. Nothing of the program's may be called until then. */
+#define HIDDEN_WRITING WITH_KEYS(writing, hidden_fixed()->keys_to_write)
 
 /* Maps zeroed memory at an offset from the base. False if something else is there. */
 bool hidden_map(uintptr_t offset, size_t size);
 void hidden_unmap(uintptr_t offset, size_t size);
+void hidden_set_key(uintptr_t offset, size_t size, int key);
+/* Gives the window the key. Inline code cannot switch one, so it gets empty tables, which send it to the runtime. */
+void hidden_protect_window(int key);
 /* Zeroes whole pages and returns them to the kernel. False if it refuses, as for locked memory. */
 bool hidden_release(uintptr_t offset, size_t size);
 

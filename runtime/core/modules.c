@@ -18,7 +18,7 @@ struct module main_module(void) {
 
 bool module_containing(uintptr_t address, struct module *module) {
     /* The program is asked first because the loader knows its segments one by one, without the ELF header. */
-    static struct module program;
+    SEALED static struct module program;
     if (!__atomic_load_n(&program.headers, __ATOMIC_ACQUIRE)) {
         struct module found = main_module();
         program.bias = found.bias;

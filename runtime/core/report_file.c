@@ -11,10 +11,10 @@
 /* Out of the way of programs that expect the next descriptor to be 3. */
 #define SPARE_DESCRIPTOR_FLOOR 200
 
-static char path[PATH_MAX];
+SEALED static char path[PATH_MAX];
 /* Still works after chroot or setuid, when the path no longer does. */
-static int spare_descriptor = -1;
-static struct stat spare_identity;
+SEALED static int spare_descriptor = -1;
+SEALED static struct stat spare_identity;
 
 static int open_path(void) {
     return (int)KERNEL_CALL(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);

@@ -5,7 +5,6 @@
 #include "integrity/records.h"
 
 #define TO_STATES (BAILEY_DATA_STATES - BAILEY_DATA_VALUES)
-#define EACH_BYTE(byte) ((uintptr_t)0x0101010101010101 * (byte))
 #define WORD_AT(offset) (*HIDDEN_AT(volatile unaligned_word, offset))
 #define BYTE_AT(offset) (*HIDDEN_AT(volatile uint8_t, offset))
 
@@ -26,11 +25,13 @@ static inline uintptr_t values_of(uintptr_t address) {
 static __attribute__((noinline)) uintptr_t add_line(uintptr_t address) {
     uintptr_t record = writable_record(address);
     uintptr_t chunk = align_down(record, CHUNK_BYTES);
-    uint8_t HIDDEN *is_mapped = mark_of(chunk + BAILEY_DATA_VALUES - LINE_BYTES);
+    uint8_t HIDDEN *is_mapped = has_data_tables(chunk);
     if (!__atomic_load_n(is_mapped, __ATOMIC_ACQUIRE)) {
         /* Fails only if another thread got here first. */
-        hidden_map(chunk + BAILEY_DATA_VALUES, 2 * CHUNK_BYTES);
-        *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
+        hidden_map(chunk + BAILEY_DATA_VALUES, DATA_TABLE_BYTES);
+        hidden_state()->has_data = true;
+        if (*HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) != 1)
+            *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
         __atomic_store_n(is_mapped, 1, __ATOMIC_RELEASE);
     }
     mark_line(record);
@@ -44,6 +45,7 @@ static inline uintptr_t writable_values(uintptr_t address) {
 }
 
 void data_prepare(uintptr_t address) {
+    HIDDEN_WRITING;
     writable_values(address);
 }
 
@@ -121,6 +123,7 @@ static inline void write_values(uintptr_t values, const volatile uint8_t *conten
 }
 
 void data_define(struct data data, const uint8_t *contents) {
+    RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
         uintptr_t values = writable_values(at);
         write_values(values, contents + (at - data.start), step, data.bits);
@@ -171,12 +174,14 @@ static inline void change_states(uintptr_t states, size_t size, uint8_t (*change
 }
 
 void data_lend(struct data data) {
+    RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
         change_states(writable_values(at) + TO_STATES, step, with_another_holder);
     }
 }
 
 void data_take_back(struct data data) {
+    RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
         uintptr_t values = values_of(at);
         if (!values || BYTE_AT(values + TO_STATES) == DATA_NONE)
@@ -213,6 +218,7 @@ static void release(uintptr_t start, uintptr_t end) {
 }
 
 void data_forget(uintptr_t start, size_t size) {
+    RECORDS_CHANGING(start, size);
     if (UNLIKELY(size >= RELEASE_THRESHOLD))
         release(align_up(start, PAGE_BYTES), align_down(start + size, PAGE_BYTES));
     FOR_EACH_RECORDED_PART(start, size, at, step, values) {

@@ -22,7 +22,7 @@ struct data {
 
 /* False until the process records its first checked byte, so that other programs skip all of this. */
 static inline bool data_in_use(void) {
-    return *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) < WORD_BYTES;
+    return hidden_state()->has_data;
 }
 
 uint8_t data_value(uintptr_t address);

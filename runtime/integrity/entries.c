@@ -78,6 +78,7 @@ bool passes_entry_check(uintptr_t value) {
     struct module module;
     if (find_code(value, &module) && !is_entry(&module, value))
         return false;
+    HIDDEN_WRITING;
     if (value < USER_ADDRESS_LIMIT)
         *cached = value;
     return true;
@@ -113,13 +114,15 @@ bool is_hardened_code(uintptr_t address) {
     if (!function_prefix(&module, address) &&
         !(function_containing(&module, address, &function) && function_prefix(&module, function.start)))
         return false;
+    HIDDEN_WRITING;
     *cached = address >> BAILEY_CACHE_SHIFT;
     return true;
 }
 
 void clear_code_caches(void) {
+    HIDDEN_WRITING;
     /* Both caches are adjacent. Reading first keeps untouched pages untouched. */
-    volatile uintptr_t HIDDEN *entries = HIDDEN_AT(volatile uintptr_t, BAILEY_ENTRY_CACHE);
+    volatile uintptr_t HIDDEN *entries = hidden_table(BAILEY_ENTRY_CACHE);
     for (size_t index = 0; index < 2 * (size_t)BAILEY_CACHE_ENTRIES; index++)
         if (entries[index])
             entries[index] = 0;

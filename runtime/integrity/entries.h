@@ -10,7 +10,7 @@ static inline bool is_sentinel(uintptr_t value) {
 }
 
 static inline uintptr_t HIDDEN *cache_entry(uintptr_t cache, uintptr_t address) {
-    return HIDDEN_AT(uintptr_t, cache) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
+    return hidden_table(cache) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
 }
 
 /* Whether the address is in an executable segment of a loaded file. */

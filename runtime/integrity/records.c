@@ -33,12 +33,27 @@ static __attribute__((noinline)) uintptr_t add_chunk(uintptr_t address) {
     if (!distance) /* would read as "no chunk" */
         distance = (chunk = map_chunk()) - align_down(address, CHUNK_BYTES);
     uintptr_t existing = 0;
-    uintptr_t HIDDEN *entry = HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
+    uintptr_t HIDDEN *entry = hidden_table(BAILEY_RECORD_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
     if (__atomic_compare_exchange_n(entry, &existing, distance, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return distance;
     hidden_unmap(chunk, CHUNK_RECORD_BYTES);
     hidden_unmap(chunk >> BAILEY_LINE_SHIFT, CHUNK_MARK_BYTES);
     return existing;
+}
+
+static void set_chunk_key(uintptr_t chunk, int key) {
+    hidden_set_key(chunk, CHUNK_RECORD_BYTES, key);
+    if (*has_data_tables(chunk))
+        hidden_set_key(chunk + BAILEY_DATA_VALUES, DATA_TABLE_BYTES, key);
+}
+
+/* For start-up, when no chunk has been lost to a race. */
+void records_set_key_everywhere(int key) {
+    for (size_t index = 0; index < hidden_state()->chunk_count; index++) {
+        uintptr_t chunk = HIDDEN_CHUNKS + (CHUNK_STRIDE * index);
+        set_chunk_key(chunk, key);
+        hidden_set_key(chunk >> BAILEY_LINE_SHIFT, CHUNK_MARK_BYTES, key);
+    }
 }
 
 uintptr_t writable_record(uintptr_t address) {
@@ -103,11 +118,13 @@ uintptr_t record_get_straddling(uintptr_t slot) {
 }
 
 KEEPS_REGISTERS void record_set_slowly(uintptr_t slot, uintptr_t record) {
+    RECORDS_CHANGING(slot, WORD_BYTES);
     piece word = {.words = {record}};
     write_piece(slot, &word, WORD_BYTES);
 }
 
 void records_define_line(uintptr_t start) {
+    RECORDS_CHANGING(start, LINE_BYTES);
     if (UNLIKELY(bytes_to_boundary(start, CHUNK_BYTES) < LINE_BYTES)) {
         write_piece(start, (const piece *)start, LINE_BYTES);
         return;
@@ -120,6 +137,7 @@ void records_define_line(uintptr_t start) {
 }
 
 void record_set_unmarked(uintptr_t slot, uintptr_t record) {
+    HIDDEN_WRITING;
     *HIDDEN_AT(unaligned_word, writable_record(slot)) = record;
 }
 
@@ -129,6 +147,7 @@ uint8_t tag_get(uintptr_t address) {
 }
 
 void tag_set(uintptr_t address, enum address_tag tag) {
+    HIDDEN_WRITING;
     piece one = {.bytes = {tag}};
     write_piece(address, &one, 1);
 }
@@ -227,12 +246,14 @@ static inline __attribute__((always_inline)) void forget_pointers(uintptr_t star
 }
 
 void records_forget(uintptr_t start, size_t size) {
+    RECORDS_CHANGING(start, size);
     if (UNLIKELY(data_in_use()))
         data_forget(start, range_end(start, size) - start);
     forget_pointers(start, size);
 }
 
 void records_release(uintptr_t start, uintptr_t end) {
+    RECORDS_CHANGING(start, end - start);
     if (UNLIKELY(data_in_use()))
         data_forget(start, end - start);
     release_pointers(start, end);
@@ -254,6 +275,7 @@ static bool read_marked_piece(piece *out, uintptr_t address, size_t size) {
 }
 
 void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintptr_t contents) {
+    RECORDS_CHANGING(destination, size);
     if (UNLIKELY(data_in_use()))
         data_copy(destination, source, size, (const uint8_t *)contents);
     bool backwards = destination - source < size;
@@ -267,6 +289,7 @@ void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintpt
 }
 
 void records_swap(uintptr_t first, uintptr_t second, size_t size) {
+    RECORDS_CHANGING(first, size);
     if (UNLIKELY(data_in_use()))
         data_swap(first, second, size);
     for (size_t done = 0, step = 0; done < size; done += step) {

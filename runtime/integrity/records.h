@@ -10,11 +10,14 @@
 /* Below this, zeroing is cheaper than a system call and the page faults that follow it. */
 #define RELEASE_THRESHOLD ((size_t)1 << 20)
 
+/* Starts each function that changes the records of a range. */
+#define RECORDS_CHANGING(start, size) HIDDEN_WRITING
+
 /* What to add to an address to reach its record, or 0 if its chunk has no records. */
 static inline uintptr_t record_distance(uintptr_t address) {
     if (UNLIKELY(address >= USER_ADDRESS_LIMIT))
         return 0;
-    return HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[address >> BAILEY_CHUNK_SHIFT];
+    return hidden_table(BAILEY_RECORD_DIRECTORY)[address >> BAILEY_CHUNK_SHIFT];
 }
 
 /* The offset of an address's record, whose chunk is added if need be. */
@@ -34,6 +37,12 @@ static inline uint8_t HIDDEN *mark_of(uintptr_t record) {
 
 #define MARKED_FOR_RUNTIME 2
 
+/* A mark that no line needs says whether the chunk's tables of checked data are mapped. */
+#define DATA_TABLE_BYTES (2 * CHUNK_BYTES)
+static inline uint8_t HIDDEN *has_data_tables(uintptr_t chunk) {
+    return mark_of(chunk + BAILEY_DATA_VALUES - LINE_BYTES);
+}
+
 /* Tested first, so that threads do not fight over a cache line of marks. */
 static inline void mark_line(uintptr_t record) {
     if (!*mark_of(record))
@@ -44,7 +53,7 @@ KEEPS_REGISTERS void record_set_slowly(uintptr_t slot, uintptr_t record);
 
 static inline void record_set(uintptr_t slot, uintptr_t record) {
     uintptr_t distance = record_distance(slot);
-    if (UNLIKELY(!distance || slot % LINE_BYTES > LINE_BYTES - WORD_BYTES)) {
+    if (UNLIKELY(!distance || slot % LINE_BYTES > LINE_BYTES - WORD_BYTES || hidden_fixed()->keys_to_write)) {
         record_set_slowly(slot, record);
         return;
     }
@@ -153,6 +162,7 @@ static inline void records_carry(uintptr_t destination, uintptr_t source, size_t
         records_copy(destination, source, size);
 }
 
+void records_set_key_everywhere(int key);
 void records_swap(uintptr_t first, uintptr_t second, size_t size);
 
 #endif

@@ -23,6 +23,7 @@ static size_t range_count(void) {
 }
 
 void shared_memory_add(uintptr_t start, size_t size) {
+    HIDDEN_WRITING;
     for (size_t index = 0; index < RANGE_LIMIT; index++) {
         uintptr_t unused = 0;
         if (range_at(index)->start || !__atomic_compare_exchange_n(&range_at(index)->start, &unused, CLAIMED, false,
@@ -39,6 +40,7 @@ void shared_memory_add(uintptr_t start, size_t size) {
 }
 
 void shared_memory_remove(uintptr_t start, size_t size) {
+    HIDDEN_WRITING;
     uintptr_t end = start + size;
     for (size_t index = 0, count = range_count(); index < count; index++) {
         volatile struct range HIDDEN *range = range_at(index);

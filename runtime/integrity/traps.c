@@ -8,6 +8,7 @@
 extern const char bailey_trap_stubs[];
 
 static void copy_words(uintptr_t HIDDEN *to, const struct violation *from) {
+    HIDDEN_WRITING;
     for (size_t index = 0; index < sizeof *from / WORD_BYTES; index++)
         to[index] = ((const unaligned_word *)from)[index];
 }

@@ -70,6 +70,8 @@ static bool is_foreign_vtable(uintptr_t value) {
 
 EXPORT_COLD uintptr_t __bailey_check_vtable(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
+    if (record_get(slot) == value && value)
+        return value;
     if (is_foreign_vtable(value)) {
         record_set(slot, value);
         return value;

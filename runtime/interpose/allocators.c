@@ -6,7 +6,7 @@
 #include "core/modules.h"
 #include "interpose/next.h"
 
-struct allocator next_allocator, first_allocator;
+SEALED struct allocator next_allocator, first_allocator;
 
 /* A program that replaces malloc need not supply malloc_usable_size, and libc's would misread its blocks. */
 static bool come_together(const struct allocator *allocator) {

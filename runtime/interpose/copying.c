@@ -18,12 +18,17 @@ __attribute__((constructor(102))) static void use_libc_copies(void) {
 
 _Noreturn void __chk_fail(void);
 
-static copy_function *next_memcpy = copy_slowly;
-static copy_function *next_memmove = copy_slowly;
+SEALED static copy_function *next_memcpy = copy_slowly;
+SEALED static copy_function *next_memmove = copy_slowly;
 
 __attribute__((constructor(102))) static void use_libc_copies(void) {
-    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = next_memcpy = next_definition("memcpy");
-    *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = next_memmove = next_definition("memmove");
+    next_memcpy = next_definition("memcpy");
+    next_memmove = next_definition("memmove");
+    /* Another copy of the runtime may have made these read-only. */
+    if (hidden_fixed()->readiness == BEHIND_KEY)
+        return;
+    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = next_memcpy;
+    *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = next_memmove;
 }
 
 static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,

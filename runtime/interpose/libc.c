@@ -6,18 +6,14 @@ bool interposers_are_in_effect(void) {
     return true;
 }
 
-void seal_next_functions(void) {}
-
 #else
 
 #include <gnu/libc-version.h>
-#include <sys/mman.h>
 
-#include "core/kernel.h"
 #include "core/modules.h"
 #include "interpose/next.h"
 
-__attribute__((aligned(PAGE_BYTES))) void *next_functions[PAGE_BYTES / WORD_BYTES];
+SEALED void *next_functions[NEXT_COUNT + 1];
 
 #define LAST_FOUND (NEXT_COUNT - 1)
 /* One more entry, which is sealed with the rest: any address if the interposers are in effect. */
@@ -44,16 +40,10 @@ void *find_next_function(enum next_index index) {
 
 /* Ahead of time, because dlsym is not safe in a signal handler and would clear the program's dlerror. */
 __attribute__((constructor(102))) static void find_next_functions(void) {
-    if (next_functions[LAST_FOUND])
-        return;
+
     next_functions[IN_EFFECT] = runtime_precedes_libc() ? next_functions : NULL;
     for (enum next_index index = 0; index < NEXT_COUNT; index++)
         next_functions[index] = find_next_function(index);
-}
-
-void seal_next_functions(void) {
-    find_next_functions();
-    KERNEL_CALL(SYS_mprotect, next_functions, sizeof next_functions, PROT_READ);
 }
 
 bool interposers_are_in_effect(void) {

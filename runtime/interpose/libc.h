@@ -19,8 +19,6 @@ static inline long libc_result(long result) {
 
 /* Whether the program's calls reach us. They do not if libc was loaded first, as in a foreign host. */
 bool interposers_are_in_effect(void);
-/* Makes the addresses of the hidden definitions read-only. */
-void seal_next_functions(void);
 
 #ifdef BAILEY_STATIC
 

@@ -34,6 +34,9 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
     hidden_enter();
     if (mmap_is_refused((uintptr_t)hint, size, flags))
         return (void *)fail_with(EPERM);
+    /* The kernel would honour a hint in the room that the records keep free. */
+    if (!(flags & MAP_FIXED_NOREPLACE) && is_protected((uintptr_t)hint, size))
+        hint = NULL;
     void *start = named(hint, size, protection, flags, descriptor, offset);
     if (start == MAP_FAILED)
         return start;

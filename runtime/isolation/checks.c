@@ -47,13 +47,13 @@ void isolation_check(uintptr_t start, size_t size, unsigned access, const char *
 
 static KEEPS_REGISTERS void check_slowly(uintptr_t start, size_t size, unsigned access, const char *site,
                                          uintptr_t caller) {
-    hidden_enter();
     if (!isolation_allows(start, size, access))
         report_closed_access(start, size, access, site, site ? 0 : caller);
 }
 
 /* Every access to an open guard region comes through here. */
 static inline bool is_in_open_region(uintptr_t start, size_t size, unsigned access) {
+    hidden_enter();
     return start - ZONE_START < ZONE_END - ZONE_START && isolation_is_active() &&
            is_open_to(region_of_arena(start), start, size, access);
 }

@@ -48,6 +48,7 @@ static void before_fork(void) {
     /* With nothing protected, the lock only keeps another thread from being halfway through the first region. */
     if (!active && __libc_single_threaded)
         return;
+    HIDDEN_WRITING;
     uint64_t mask = active ? block_all_signals() : 0;
     lock_word(&summary()->lock);
     summary()->locked_for_fork = true;
@@ -68,6 +69,7 @@ static void finish(void) {
 static void in_parent(void) {
     if (!summary()->locked_for_fork)
         return;
+    HIDDEN_WRITING;
     for_each_region(drop_copy);
     finish();
 }
@@ -75,6 +77,7 @@ static void in_parent(void) {
 static void in_child(void) {
     if (!summary()->locked_for_fork)
         return;
+    HIDDEN_WRITING;
     forget_other_threads();
     for_each_region(settle_in_child);
     finish();

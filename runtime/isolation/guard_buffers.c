@@ -13,7 +13,7 @@ static bool is_plainly_invalid(const void *pointer) {
 
 EXPORT void __bailey_guard_segment(uintptr_t offset, size_t size, unsigned access, const char *site) {
     hidden_enter();
-    isolation_check(hidden_state()->base + offset, size, access, site);
+    isolation_check(hidden_fixed()->base + offset, size, access, site);
 }
 
 /* `counted`, if there is one, holds the buffer's length. libc fills such a buffer from its start. */

@@ -11,7 +11,6 @@
 #include "isolation/mechanism.h"
 #include "isolation/threads.h"
 
-#define ACCESS_DISABLED_BITS 0x55555555U
 #define XSAVE_LEAF 0xd
 #define PKRU_COMPONENT 9
 #define PKRU_FEATURE ((uint64_t)1 << PKRU_COMPONENT)

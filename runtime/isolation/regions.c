@@ -79,6 +79,7 @@ int region_create(enum mechanism_kind kind, size_t size, bool with_view, region_
         return EINVAL;
     if (mechanism_obstacle(kind))
         return ENOTSUP;
+    HIDDEN_WRITING;
     uint64_t mask = lock_tables();
     int error = build(kind, align_up(size, PAGE_BYTES), with_view, id);
     unlock_tables(mask);
@@ -107,6 +108,7 @@ static void wipe(struct region HIDDEN *region) {
 }
 
 int region_destroy(region_id id) {
+    HIDDEN_WRITING;
     uint64_t mask = lock_tables();
     int error = !region_is_live(id) ? EINVAL : is_open_in_another_thread(id) ? EBUSY : 0;
     if (!error) {
@@ -121,6 +123,7 @@ int region_destroy(region_id id) {
 }
 
 void isolation_protect_records(enum mechanism_kind kind, uintptr_t start, size_t size, unsigned accesses) {
+    HIDDEN_WRITING;
     uint64_t mask = lock_tables();
     size_t count = tables()->record_range_count;
     if (count == RECORD_RANGE_LIMIT)

@@ -92,6 +92,7 @@ static __attribute__((noinline)) int close_in_general(region_id id) {
 
 /* A thread usually has one region open at a time, and that needs no search. */
 int region_open(region_id id) {
+    HIDDEN_WRITING;
     struct thread_block HIDDEN *thread = current_thread();
     if (UNLIKELY(thread == NO_THREAD || thread->rights.used || mechanism_of(region_slot(id))->is_process_wide))
         return open_in_general(id);
@@ -100,6 +101,7 @@ int region_open(region_id id) {
 }
 
 int region_close(region_id id) {
+    HIDDEN_WRITING;
     struct thread_block HIDDEN *thread = current_thread();
     if (UNLIKELY(thread == NO_THREAD || thread->rights.open[0] != id + ONE_OPEN ||
                  mechanism_of(region_slot(id))->is_process_wide))
@@ -131,6 +133,7 @@ void rights_suspend(uintptr_t signal_frame) {
     struct thread_block HIDDEN *thread = current_thread();
     if (thread == NO_THREAD)
         return;
+    HIDDEN_WRITING;
     struct rights HIDDEN *abandoned = suspended_for(thread, signal_frame);
     if (abandoned != NO_RIGHTS)
         abandoned->signal_frame = 0;
@@ -166,6 +169,7 @@ void rights_resume(uintptr_t signal_frame) {
     struct thread_block HIDDEN *thread = current_thread();
     if (thread == NO_THREAD || (!thread->rights.used && suspended_for(thread, signal_frame) == NO_RIGHTS))
         return;
+    HIDDEN_WRITING;
     uint64_t mask = block_all_signals();
     rights_close_all(thread);
     struct rights HIDDEN *saved = suspended_for(thread, signal_frame);

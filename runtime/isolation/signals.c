@@ -105,6 +105,7 @@ remembered_handler substitute_handler(int number, sighandler_t *handler, int *fl
     if (!is_function(*handler) || is_stand_in(*handler))
         return handler_of(number);
     *handler = as_handler(stand_in_for_handler);
+    HIDDEN_WRITING;
     return __atomic_exchange_n(&tables()->handlers[number], remembered, __ATOMIC_ACQ_REL);
 }
 
@@ -153,6 +154,7 @@ void adopt_signal(int number) {
 }
 
 static void watch(uint64_t signals) {
+    HIDDEN_WRITING;
     /* Not a fetch-or: for one bit, Clang 19 makes that a `lock bts` and drops its GS prefix. */
     uint64_t before = 0;
     while (!__atomic_compare_exchange_n(&summary()->watched_signals, &before, before | signals, false, __ATOMIC_SEQ_CST,

@@ -4,7 +4,6 @@
 
 #include "core/fatal.h"
 #include "core/kernel.h"
-#include "interpose/libc.h"
 
 #define YIELDS_BEFORE_SLEEPING 64
 
@@ -19,8 +18,7 @@ void lock_word(uint32_t HIDDEN *lock) {
 }
 
 uint64_t lock_tables(void) {
-    if (!isolation_is_active())
-        seal_next_functions();
+
     uint64_t mask = block_all_signals();
     lock_word(&summary()->lock);
     if (!isolation_is_active()) {
@@ -38,5 +36,6 @@ void unlock_tables(uint64_t mask) {
 
 void flag_in_guard_table(uintptr_t start, size_t size, unsigned accesses) {
     for (uintptr_t arena = start >> BAILEY_ARENA_SHIFT; arena <= (start + size - 1) >> BAILEY_ARENA_SHIFT; arena++)
-        HIDDEN_AT(uint8_t, BAILEY_GUARD_TABLE)[arena] |= accesses;
+        if (~HIDDEN_AT(uint8_t, BAILEY_GUARD_TABLE)[arena] & accesses)
+            HIDDEN_AT(uint8_t, BAILEY_GUARD_TABLE)[arena] |= accesses;
 }

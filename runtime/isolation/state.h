@@ -29,6 +29,7 @@ struct isolation_summary {
     uint32_t record_keys; /* and of those that the records have */
     uint32_t thread_blocks;
     bool active; /* the tables are mapped */
+    bool records_are_settled;
     bool has_fsgsbase;
     uint8_t guarded_accesses;
     enum mechanism_kind for_records, for_vaults;

@@ -34,6 +34,8 @@ static void set_exit_value(void) {
 
 static void on_thread_exit(void *value) {
     (void)value;
+    hidden_enter();
+    HIDDEN_WRITING;
     struct thread_block HIDDEN *thread = current_thread();
     if (thread == NO_THREAD)
         return;

@@ -12,7 +12,7 @@
 #define MAPPING_BYTES (USABLE_BYTES + 2 * GUARD_BYTES)
 
 static uintptr_t HIDDEN *directory_entry(uintptr_t address) {
-    return HIDDEN_AT(uintptr_t, BAILEY_MIRROR_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
+    return hidden_table(BAILEY_MIRROR_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
 }
 
 EXPORT_COLD uintptr_t __bailey_mirror(uintptr_t address) {
@@ -27,6 +27,7 @@ EXPORT_COLD uintptr_t __bailey_mirror(uintptr_t address) {
         fatal_out_of_address_space();
     KERNEL_CALL(SYS_madvise, mapping, MAPPING_BYTES, MADV_NOHUGEPAGE);
     uintptr_t distance = mapping + GUARD_BYTES + BAILEY_MIRROR_REACH - align_down(address, CHUNK_BYTES);
+    HIDDEN_WRITING;
     if (__atomic_compare_exchange_n(directory_entry(address), &existing, distance, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE))
         return distance;

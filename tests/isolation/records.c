@@ -37,7 +37,10 @@ static uintptr_t directory_entry(uintptr_t address) {
 }
 
 static uintptr_t record_of(uintptr_t slot) {
-    return base + slot + *(volatile uintptr_t *)directory_entry(slot);
+    // Under pkey the directory that inline code reads is empty, and the runtime has its own.
+    const uintptr_t to_private = 0xc0000000 - BAILEY_WINDOW;
+    uintptr_t distance = *(volatile uintptr_t *)directory_entry(slot);
+    return base + slot + (distance ? distance : *(volatile uintptr_t *)(directory_entry(slot) + to_private));
 }
 
 // The compiler must not see which slot this reaches.

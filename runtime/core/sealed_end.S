@@ -1,0 +1,5 @@
+/* Linked last, so that the SEALED variables fill whole pages. */
+    .section bailey_sealed, "aw", @progbits
+    .balign 4096
+
+    .section .note.GNU-stack, "", @progbits
