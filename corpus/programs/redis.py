@@ -5,7 +5,7 @@ import shutil
 
 from corpus.errors import StepError
 from corpus.expect import expect_match
-from corpus.recipe import Program, Replace, Step, run
+from corpus.recipe import Program, Replace, Run, Step, run
 from corpus.toolchains import CFLAGS, Toolchain
 from corpus.workspace import Workspace
 
@@ -40,8 +40,15 @@ TESTS_LEFT_OUT = (
     "rm_call EVAL - stale replica",
 )
 
+CONFINE_TO_LOOPBACK = (
+    # As shipped, the port probe passes the address where Tcl expects a callback, and listens everywhere.
+    Replace("tests/support/util.tcl", "socket -server 127.0.0.1", "socket -server unused -myaddr 127.0.0.1"),
+    Replace("tests/helpers/fake_redis_node.tcl", "-server accept", "-server accept -myaddr 127.0.0.1"),
+    Replace("tests/test_helper.tcl", "socket localhost", "socket 127.0.0.1"),
+)
 
-def make(toolchain: Toolchain, *arguments: str) -> Step:
+
+def make(toolchain: Toolchain, *arguments: str) -> Run:
     compiler = " ".join(toolchain.cc)
     # The modules' makefile sets CC and LD to gcc unless the command line says otherwise.
     return run("make", f"CC={compiler}", f"LD={compiler}", *arguments)
@@ -52,13 +59,7 @@ def build(toolchain: Toolchain) -> list[Step]:
 
 
 def build_tests(toolchain: Toolchain) -> list[Step]:
-    return [
-        # As shipped, the port probe passes the address where Tcl expects a callback, and listens everywhere.
-        Replace("tests/support/util.tcl", "socket -server 127.0.0.1", "socket -server unused -myaddr 127.0.0.1"),
-        Replace("tests/helpers/fake_redis_node.tcl", "-server accept", "-server accept -myaddr 127.0.0.1"),
-        Replace("tests/test_helper.tcl", "socket localhost", "socket 127.0.0.1"),
-        make(toolchain, "-C", "tests/modules"),
-    ]
+    return [*CONFINE_TO_LOOPBACK, make(toolchain, "-C", "tests/modules")]
 
 
 def run_units(workspace: Workspace, units: list[str]) -> int:
