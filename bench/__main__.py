@@ -15,9 +15,15 @@ from corpus.paths import BUILD
 from corpus.processes import stop_children_on_interrupt
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
-from corpus.toolchains import BAILEY, PLAIN, TOOLCHAINS, fingerprint
+from corpus.toolchains import BAILEY, BAILEY_EXACT, CFI, SAFESTACK, TOOLCHAINS, fingerprint
 
 RESULTS = BUILD / "bench.json"
+DEFAULT_TOOLCHAINS = [toolchain.name for toolchain in (BAILEY, BAILEY_EXACT, CFI, SAFESTACK)]
+
+
+def names_of(section: str) -> tuple[str, str]:
+    """`data` selects each section whose name starts with `data-`."""
+    return section.partition("-")[0], section
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -30,9 +36,11 @@ def parse_arguments() -> argparse.Namespace:
         "--toolchain",
         action="append",
         choices=TOOLCHAINS,
-        help="what to compare with plain; may be repeated (default: all others). plain itself shows the noise",
+        help=f"what to compare with plain; may be repeated (default: {', '.join(DEFAULT_TOOLCHAINS)}). "
+        "plain itself shows the noise",
     )
-    parser.add_argument("--only", action="append", choices=SECTIONS, help="a section to run; may be repeated")
+    sections = dict.fromkeys(name for section in SECTIONS for name in names_of(section))
+    parser.add_argument("--only", action="append", choices=sections, help="a section to run; may be repeated")
     parser.add_argument(
         "--command", action="store_true", help="time nothing: build each workload and print its command, to profile"
     )
@@ -53,7 +61,7 @@ def describe_machine() -> str:
 
 def measure(arguments: argparse.Namespace, programs: list[Program]) -> int:
     """Print the tables. A missed target is a result; a program that Bailey breaks is a failure."""
-    names = list(dict.fromkeys(arguments.toolchain or (name for name in TOOLCHAINS if name != PLAIN.name)))
+    names = list(dict.fromkeys(arguments.toolchain or DEFAULT_TOOLCHAINS))
     for name in names:
         fingerprint(TOOLCHAINS[name])  # A missing compiler should not take minutes to notice.
     sections = Sections(programs, [TOOLCHAINS[name] for name in names], arguments.pairs)
@@ -62,7 +70,8 @@ def measure(arguments: argparse.Namespace, programs: list[Program]) -> int:
 
     tables = {}
     for name, section in SECTIONS.items():
-        if (not arguments.only or name in arguments.only) and (table := section(sections)).rows:
+        wanted = not arguments.only or any(alias in arguments.only for alias in names_of(name))
+        if wanted and (table := section(sections)).rows:
             tables[name] = table
             print(table.markdown(names), flush=True)
 

@@ -1,17 +1,27 @@
 """The tables of a run, and their targets."""
 
-import sys
 from collections.abc import Callable, Sequence
 from statistics import median
 
+from bench import data, isolation
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
 from bench.tables import Row, Table, Target, mean_of, row_of
-from bench.trials import LOAD_CORE, MEASURED_CORE, built, command_trial, compile_trial, native, runnable_trial
+from bench.trials import (
+    LOAD_CORE,
+    MEASURED_CORE,
+    announce,
+    built,
+    command_trial,
+    compile_trial,
+    native,
+    runnable_trial,
+    workload_trial,
+)
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
-from corpus.toolchains import BAILEY, BAILEY_EXACT, Toolchain
+from corpus.toolchains import BAILEY, BAILEY_EXACT, PLAIN, Toolchain
 
 EACH_C_PROGRAM = Target(BAILEY.name, 1.20)
 C_MEAN = Target(BAILEY.name, 1.08)
@@ -28,10 +38,7 @@ LIVE_SLOTS = (200_000, 2_000_000)
 
 
 def program_trial(program: Program, toolchain: Toolchain) -> Trial:
-    workspace = built(program, toolchain)
-    if program.workload:
-        return runnable_trial(workspace, program.workload.command, program.workload.result)
-    return server_trial(workspace)
+    return workload_trial(program, toolchain) if program.workload else server_trial(built(program, toolchain))
 
 
 class Sections:
@@ -67,7 +74,7 @@ class Sections:
                 comparison = self._run(program, self.pairs)
                 row = row_of(program.name, comparison, "requests_per_s", "{:,.0f}/s", THROUGHPUT)
                 if comparison.pairs:
-                    row.plain += f", {median(comparison.plain_values('busy')):.0%} busy"
+                    row.plain += f", {median(comparison.baseline_values('busy')):.0%} busy"
                 rows.append(row)
         explanation = (
             f"Requests a second over plain's, {self.pairs} pairs; higher is better. "
@@ -136,9 +143,9 @@ class Sections:
         return self._runs[program.name]
 
     def _compare(self, label: str, prepare: Callable[[Toolchain], Trial], pairs: int) -> Comparison:
-        print(f"bench: {label}", file=sys.stderr, flush=True)
+        announce(label)
         try:
-            return compare(prepare, self.toolchains, pairs)
+            return compare(prepare, self.toolchains, pairs, prepare(PLAIN))
         except StepError as error:
             raise StepError(f"{label} fails under plain: {error}") from None
 
@@ -150,4 +157,9 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "compile": Sections.compile_time,
     "startup": Sections.startup,
     "scaling": Sections.scaling,
+    "data-access": lambda run: data.access(run.pairs),
+    "data-server": lambda run: data.server(run.pairs),
+    "data-containers": lambda run: data.containers(run.pairs),
+    "guard": lambda run: isolation.guard(run.programs, run.pairs),
+    "vaults": lambda run: isolation.vaults(run.pairs),
 }

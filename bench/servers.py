@@ -13,10 +13,13 @@ from bench.trials import LOAD_CORE, MEASURED_CORE, OUTPUT, capture, native, pinn
 from corpus.errors import StepError
 from corpus.hardening import require_no_report
 from corpus.loopback import HOST, free_ports, wait_until_listening
-from corpus.processes import Process, describe_exit, spawned
+from corpus.processes import Command, Process, describe_exit, spawned
 from corpus.workspace import Workspace
 
 LOAD_SECONDS = 0.25
+PASSWORD = "bench"
+# Redis reads a client's `authenticated` flag only when a password is set.
+REDIS_WITH_PASSWORD = "redis-with-password"
 
 NGINX_PAGES = {"/small.html": b"<p>small</p>\n" * 50, "/large.html": b"<p>large</p>\n" * 400, "/hi/ada": b"hi ada\n"}
 NGINX_CONFIGURATION = r"""
@@ -66,6 +69,11 @@ SERVERS = {
     "nginx": Server("objs/nginx", configure_nginx, lambda port: nginx_traffic(port, NGINX_PAGES)),
     "memcached": Server("memcached", configure_memcached, lambda _port: memcached_traffic()),
     "redis": Server("src/redis-server", configure_redis, lambda _port: redis_traffic()),
+    REDIS_WITH_PASSWORD: Server(
+        "src/redis-server",
+        lambda folder, port: (*configure_redis(folder, port), "--requirepass", PASSWORD),
+        lambda _port: redis_traffic(PASSWORD),
+    ),
 }
 
 _traffic: dict[str, Traffic] = {}
@@ -75,9 +83,9 @@ def script_path(name: str, phase: str) -> Path:
     return OUTPUT / f"{name}.{phase}"
 
 
-def server_trial(workspace: Workspace) -> Trial:
+def server_trial(workspace: Workspace, setup: str | None = None) -> Trial:
     """Every run starts a new process, so that the luck of one address-space layout is not in every pair."""
-    name = workspace.program.name
+    name = setup or workspace.program.name
     server = SERVERS[name]
     workspace.require_hardened(server.binary)
     native("load")
@@ -105,9 +113,12 @@ def _load(name: str, process: Process, port: int) -> Sample:
         _traffic[name] = SERVERS[name].traffic(port)
         script_path(name, "fill").write_bytes(_traffic[name].fill)
         script_path(name, "steady").write_bytes(_traffic[name].steady)
+        script_path(name, "login").write_bytes(_traffic[name].login)
+    login = [script_path(name, "login")] if _traffic[name].login else []
 
     def play(phase: str, duration: float) -> list[str]:
-        return capture(pinned(LOAD_CORE, (native("load"), str(port), str(duration), script_path(name, phase)))).split()
+        command: Command = (native("load"), str(port), str(duration), script_path(name, phase), *login)
+        return capture(pinned(LOAD_CORE, command)).split()
 
     play("fill", 0)
     busy_before = _cpu_seconds(process.pid)

@@ -28,6 +28,7 @@ class Target:
 class Row:
     label: str
     plain: str
+    """The baseline's own figure."""
     series: dict[str, list[list[float]]]
     """For each toolchain, one series of per-pair values; in a mean, one for each program."""
     failures: dict[str, str]
@@ -56,7 +57,7 @@ def row_of(
     target: Target | None,
     relate: Callable[[Comparison, str, str], list[float]] = Comparison.ratios,
 ) -> Row:
-    baseline = comparison.plain_values(metric)
+    baseline = comparison.baseline_values(metric)
     plain = unit.format(estimate(baseline).value) if baseline else ""
     series = {name: [relate(comparison, name, metric)] for name in comparison.pairs}
     return Row(label, plain, series, comparison.failures, target)
@@ -74,9 +75,13 @@ class Table:
     title: str
     explanation: str
     rows: list[Row]
+    baseline: str = "plain"
+    columns: Sequence[str] = ()
+    """Set by a table that compares its own toolchains, whichever were asked for."""
 
-    def markdown(self, toolchains: Sequence[str]) -> str:
-        grid = [["", "plain", *toolchains, "Target"], ["---"] * (len(toolchains) + 3)]
+    def markdown(self, asked_for: Sequence[str]) -> str:
+        toolchains = self.columns or asked_for
+        grid = [["", self.baseline, *toolchains, "Target"], ["---"] * (len(toolchains) + 3)]
         for row in self.rows:
             verdict = f"{row.target}: {row.verdict()}" if row.verdict() else ""
             grid.append([row.label, row.plain, *map(row.cell, toolchains), verdict])

@@ -22,6 +22,8 @@ class Traffic:
     """A script for native/load.c that is played once, before timing starts."""
     steady: bytes
     requests_an_exchange: int
+    login: bytes = b""
+    """Played first on every connection."""
 
 
 def script(exchanges: Iterable[Exchange]) -> bytes:
@@ -52,7 +54,7 @@ def memcached_traffic() -> Traffic:
     return Traffic(pipelined([write(key) for key in range(KEYS)]), pipelined(steady), PIPELINE)
 
 
-def redis_traffic() -> Traffic:
+def redis_traffic(password: str = "") -> Traffic:
     """Reads and writes of strings, hashes and sorted sets."""
 
     def bulk(data: bytes) -> bytes:
@@ -79,7 +81,8 @@ def redis_traffic() -> Traffic:
     keys = generator.choices(range(KEYS), k=4 * KEYS)
     steady = [generator.choice(reads(key) + writes(key, b":0\r\n")) for key in keys]
     fill = [exchange for key in range(KEYS) for exchange in writes(key, b":1\r\n")]
-    return Traffic(pipelined(fill), pipelined(steady), PIPELINE)
+    login = [(command(b"AUTH", password.encode()), b"+OK\r\n")] if password else []
+    return Traffic(pipelined(fill), pipelined(steady), PIPELINE, script(login))
 
 
 def nginx_traffic(port: int, pages: dict[str, bytes]) -> Traffic:

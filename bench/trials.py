@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,10 @@ TIMEOUT = 120
 
 # What is measured gets the last core. A load generator gets the first.
 LOAD_CORE, *_, MEASURED_CORE = sorted(os.sched_getaffinity(0)) * 2
+
+
+def announce(label: str) -> None:
+    print(f"bench: {label}", file=sys.stderr, flush=True)
 
 
 def pinned(core: int, command: Command) -> Command:
@@ -46,12 +51,14 @@ def capture(command: Command, toolchain: Toolchain = PLAIN, cwd: Path | None = N
 
 
 @cache
-def native(name: str, toolchain: Toolchain = PLAIN) -> Path:
-    """Build one of our own C programs."""
+def native(name: str, toolchain: Toolchain = PLAIN, *flags: str) -> Path:
+    """Build one of our own C or C++ programs."""
     fingerprint(toolchain)  # Says plainly what is missing.
     binary = OUTPUT / toolchain.name / name
     binary.parent.mkdir(parents=True, exist_ok=True)
-    capture((*toolchain.cc, *OPTIMISE, NATIVE / f"{name}.c", "-o", binary), toolchain)
+    source = NATIVE / f"{name}.c"
+    compiler, source = (toolchain.cc, source) if source.exists() else (toolchain.cxx, source.with_suffix(".cpp"))
+    capture((*compiler, *OPTIMISE, source, *flags, "-o", binary), toolchain)
     if toolchain.returns:
         require_hardened(binary, toolchain.returns)
     return binary
@@ -90,6 +97,11 @@ def runnable_trial(workspace: Workspace, command: tuple[str, ...], result: str |
     """Measure a program of the corpus, having confirmed that it is what its toolchain claims."""
     workspace.require_hardened(command[0])
     return command_trial(command, workspace.toolchain, workspace.path, result)
+
+
+def workload_trial(program: Program, toolchain: Toolchain) -> Trial:
+    assert program.workload
+    return runnable_trial(built(program, toolchain), program.workload.command, program.workload.result)
 
 
 def compile_trial(program: Program, toolchain: Toolchain) -> Trial:

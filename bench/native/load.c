@@ -1,5 +1,5 @@
-// load PORT SECONDS SCRIPT: replays exchanges against 127.0.0.1:PORT, and prints how many finished and in what time.
-// With 0 seconds it plays each exchange once.
+// load PORT SECONDS SCRIPT [LOGIN]: replays exchanges against 127.0.0.1:PORT, and prints how many finished and in what
+// time. With 0 seconds it plays each exchange once. Each connection first plays the script LOGIN, untimed.
 //
 // One generator serves all three protocols because it parses none: that keeps it cheaper than the server, on one core.
 // A script is a series of: u32 request size, u32 reply size, the request, the expected reply. Only a reply's size and
@@ -92,15 +92,26 @@ static int receive(struct connection *connection) {
     return 1;
 }
 
+static void log_in(struct connection *connection, struct script login) {
+    while (login.next != login.end) {
+        send_next(connection, &login);
+        while (!receive(connection)) {
+        }
+    }
+}
+
 int main(int argc, char **argv) {
-    if (argc != 4)
-        errx(2, "usage: load PORT SECONDS SCRIPT");
+    if (argc != 4 && argc != 5)
+        errx(2, "usage: load PORT SECONDS SCRIPT [LOGIN]");
     double duration = strtod(argv[2], NULL);
     struct script script = open_script(argv[3]);
     int poller = epoll_create1(0);
     static struct connection connections[CONNECTIONS];
-    for (int i = 0; i < CONNECTIONS; i++)
+    struct script login = argc == 5 ? open_script(argv[4]) : (struct script){0};
+    for (int i = 0; i < CONNECTIONS; i++) {
         open_connection(&connections[i], (uint16_t)strtoul(argv[1], NULL, 10), poller);
+        log_in(&connections[i], login);
+    }
 
     double start = now();
     long finished = 0;

@@ -1,0 +1,57 @@
+"""The cost of isolation: guarded builds, and opening a vault."""
+
+from collections.abc import Sequence
+from functools import partial
+from statistics import median
+
+from bench.pairing import compare
+from bench.self_timed import METRIC, operations
+from bench.tables import Row, Table, Target, mean_of, row_of
+from bench.trials import announce, native, workload_trial
+from corpus.errors import StepError
+from corpus.programs import PROGRAMS
+from corpus.recipe import Program
+from corpus.toolchains import BAILEY, BAILEY_EXACT, BAILEY_GUARD, BAILEY_GUARD_ALL
+
+GUARD_MEAN = Target(BAILEY_GUARD.name, 1.08)
+GUARDED = (BAILEY_GUARD, BAILEY_GUARD_ALL)
+
+# Each mechanism, with the lightest build in which it can close a vault to reads.
+VAULT_MECHANISMS = {"pkey": BAILEY, "pages": BAILEY, "guard": BAILEY_GUARD_ALL}
+
+
+def guard(programs: Sequence[Program], pairs: int) -> Table:
+    def row(program: Program) -> Row:
+        announce(f"{program.name} with guards")
+        prepare = partial(workload_trial, program)
+        return row_of(program.name, compare(prepare, GUARDED, pairs, prepare(BAILEY_EXACT)), "cpu_s", "{:.3f} s", None)
+
+    rows = [row(program) for program in programs if program.workload]
+    if len(rows) == sum(bool(program.workload) for program in PROGRAMS.values()):
+        rows.append(mean_of("Geometric mean", rows, GUARD_MEAN))
+    explanation = f"CPU time over that of a build with exact returns and no guards, {pairs} pairs."
+    return Table("Guards", explanation, rows, BAILEY_EXACT.name, [toolchain.name for toolchain in GUARDED])
+
+
+def vaults(pairs: int) -> Table:
+    rows, absent = [], []
+    for mechanism, toolchain in VAULT_MECHANISMS.items():
+        announce(f"vaults on {mechanism}")
+        command = ("env", f"BAILEY_OPTIONS=vaults={mechanism}", native("vaults", toolchain, "-lsodium"))
+        try:
+            measured = operations(command, toolchain, pairs)
+        except StepError as error:
+            if not str(error).startswith(f"bailey: vaults={mechanism} needs"):
+                raise
+            absent.append(mechanism)
+            continue
+        for name, comparison in measured.items():
+            sodium = f"{median(comparison.baseline_values(METRIC)):,.0f} ns"
+            times = comparison.values(toolchain.name, METRIC)
+            rows.append(Row(f"{mechanism}: {name}", sodium, {BAILEY.name: [times]}, {}))
+    explanation = (
+        f"Nanoseconds to open a vault, store a byte and close it, beside those of `sodium_mprotect`, {pairs} pairs."
+    )
+    if absent:
+        explanation += f" This machine cannot run {' or '.join(absent)}."
+    return Table("Vaults", explanation, rows, "libsodium", [BAILEY.name])
