@@ -123,7 +123,7 @@ bool endsChecks(const Instruction &instruction) {
     if (!call || isa<IntrinsicInst>(call) || eventOf(call))
         return false;
     if (const auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand()))
-        return !StringRef(assembly->getAsmString()).trim().empty() && !call->onlyReadsMemory();
+        return StringRef(assembly->getAsmString()).contains_insensitive("call");
     return !call->onlyReadsMemory();
 }
 

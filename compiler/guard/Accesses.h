@@ -10,6 +10,7 @@ namespace bailey::guard {
 enum class Certainty : uint8_t {
     Happens,  // the instruction faults unless the address is mapped
     Follows,  // an access that happens comes next
+    Cleared,  // no access: the address has been found unflagged
     Possible, // the address may be anything, such as a sentinel, or go with a size of zero
 };
 

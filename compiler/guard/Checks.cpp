@@ -1,5 +1,6 @@
-// Emits the checks: a look in the guard table, and a call to the runtime if the arena is flagged.
+// Places the checks: a look in the guard table, and a call to the runtime if the arena is flagged.
 #include "guard/Coverage.h"
+#include "guard/Sequences.h"
 #include "passes/FastPath.h"
 #include "passes/Support.h"
 
@@ -40,6 +41,12 @@ void stripOffset(Check &check) {
     }
 }
 
+// No check moves up past this.
+bool isBarrier(const Instruction &instruction) {
+    return isa<PHINode, AllocaInst, CallBase>(instruction) || instruction.isEHPad() || instruction.isVolatile() ||
+           instruction.isAtomic();
+}
+
 // A check ends a block, and instructions are selected a block at a time. So it should not come between the load and the
 // store of an update, nor between an address and its use.
 Instruction *earliestPlace(const Check &check) {
@@ -48,22 +55,11 @@ Instruction *earliestPlace(const Check &check) {
         return place;
     for (unsigned moved = 0; moved < furthestMove; moved++) {
         Instruction *previous = place->getPrevNode();
-        if (!previous || previous == check.base || isa<PHINode, AllocaInst, CallBase>(previous) ||
-            previous->isEHPad() || previous->isVolatile() || previous->isAtomic())
+        if (!previous || previous == check.base || isBarrier(*previous))
             break;
         place = previous;
     }
     return place;
-}
-
-void requireUnflagged(FastPath &path, const Check &check) {
-    Value *arena = path.CreateLShr(path.asNumber(check.base), BAILEY_ARENA_SHIFT);
-    // Where the access is certain, an address beyond the table faults either way.
-    if (check.access.certainty == Certainty::Possible)
-        arena = path.CreateAnd(arena, UINT16_MAX);
-    Value *flags =
-        path.CreateLoad(path.getInt8Ty(), path.hidden(path.CreateAdd(arena, path.getInt64(BAILEY_GUARD_TABLE))));
-    path.require(path.CreateIsNull(path.CreateAnd(flags, static_cast<unsigned>(check.access.direction))));
 }
 
 void emit(const Check &check, Instruction *place) {
@@ -71,7 +67,7 @@ void emit(const Check &check, Instruction *place) {
     FastPath path(place);
     path.SetCurrentDebugLocation(access.source->getDebugLoc());
     if (check.needsLookup)
-        requireUnflagged(path, check);
+        path.require(isUnflagged(path, check.base, access.direction, access.certainty));
     if (!isSmall(access.size))
         path.require(path.CreateICmpULE(access.size, path.getInt64(largestNear)));
     path.otherwise();
@@ -83,8 +79,7 @@ void emit(const Check &check, Instruction *place) {
         address =
             path.CreatePtrAdd(address, path.CreateMul(path.CreateZExtOrTrunc(lane, path.getInt64Ty()), access.size));
     }
-    callRuntime(path, access.direction == Direction::Write ? "__bailey_guard_write" : "__bailey_guard_read",
-                path.getVoidTy(), {address, access.size, check.site}, Convention::KeepsRegisters);
+    askToJudge(path, access.direction, address, access.size, check.site);
     path.join();
 }
 
@@ -110,18 +105,36 @@ void probeLargeFrame(Function &function) {
     }
 }
 
+// The load of an update is checked as a write, which then covers the store.
+void foreseeStores(MutableArrayRef<Access> accesses) {
+    for (Access &load : accesses) {
+        if (!isa<LoadInst>(load.place))
+            continue;
+        const Instruction *next = load.place;
+        for (unsigned moved = 0; moved < furthestMove && next && !isBarrier(*next); moved++, next = next->getNextNode())
+            if (const auto *store = dyn_cast<StoreInst>(next); store && store->getPointerOperand() == load.address)
+                load.direction = Direction::Write;
+    }
+}
+
 unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions) {
     afterAllocas(function);
     probeLargeFrame(function);
+    prepareLoops(function);
     Collector collector(mode, descriptions);
     for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
         collector.visit(*instruction);
     std::vector<Access> &accesses = collector.accesses;
+    foreseeStores(accesses);
     std::vector<Cover> cover = coverWithHoisting(function, accesses);
+
+    unsigned lookups = versionLoops(function, accesses, cover);
+    if (lookups)
+        cover = findCover(function, accesses);
 
     std::vector<std::pair<Check, Instruction *>> planned;
     for (auto [access, covered] : zip(accesses, cover)) {
-        if (covered != Cover::None && isSmall(access.size))
+        if (access.certainty == Certainty::Cleared || (covered != Cover::None && isSmall(access.size)))
             continue;
         Check check{access, covered == Cover::None, siteFor(*access.source, descriptions)};
         stripOffset(check);
@@ -132,7 +145,7 @@ unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions
             pin(*access.place);
     for (const auto &[check, place] : planned)
         emit(check, place);
-    return planned.size() + collector.runtimeChecks;
+    return planned.size() + lookups + collector.runtimeChecks;
 }
 
 } // namespace

@@ -129,7 +129,8 @@ private:
     void apply(Facts &facts, unsigned index) {
         const Access &access = accesses[index];
         // A check before a loop is no use unless it leaves room for the steps inside.
-        unsigned limit = access.certainty == Certainty::Follows ? tooFar / 2 : tooFar;
+        unsigned limit =
+            access.certainty == Certainty::Follows || access.certainty == Certainty::Cleared ? tooFar / 2 : tooFar;
         bool isNear = distance(facts, places[index], access.direction) < limit;
         cover[index] = isNear ? Cover::Near : Cover::None;
         if (access.certainty == Certainty::Possible || (isNear && access.certainty != Certainty::Happens))

@@ -18,5 +18,10 @@ enum class Cover : uint8_t {
 std::vector<Cover> findCover(llvm::Function &function, llvm::ArrayRef<Access> accesses);
 // The same, after adding to the accesses the checks that can stand before a loop for those inside it.
 std::vector<Cover> coverWithHoisting(llvm::Function &function, std::vector<Access> &accesses);
+// Comes before the accesses are collected, so that those after a loop name no value inside it.
+void prepareLoops(llvm::Function &function);
+// Gives small loops a copy for flagged addresses, so that the usual one needs fewer checks. Returns how many it looks
+// up.
+unsigned versionLoops(llvm::Function &function, std::vector<Access> &accesses, llvm::ArrayRef<Cover> cover);
 
 } // namespace bailey::guard

@@ -16,10 +16,14 @@ inline bool checks(Mode mode, Direction direction) {
 // In the first pass, in this order. The others do nothing for a unit that is not guarded.
 void takeRequest(llvm::Module &module);
 void warnOfAssembly(llvm::Module &module);
-void redirectLibcAddresses(llvm::Module &module, Descriptions &descriptions);
+void redirectLibcAddresses(llvm::Module &module);
 
-// In the last pass, before Bailey adds accesses of its own. Returns the number of checks.
+// In the last pass, before Bailey adds accesses of its own. The second returns the number of checks.
+void defineLibcThunks(llvm::Module &module, Descriptions &descriptions);
 unsigned addChecks(llvm::Module &module, Descriptions &descriptions);
+
+// A thunk must not be marked as hardened if libc, behind it, may write the slots of an object that it is lent.
+bool passesForForeign(const llvm::Function &function);
 
 Mode modeOf(const llvm::Module &module);
 llvm::StringRef nameOf(Mode mode);

@@ -54,8 +54,12 @@ public:
         case Shape::Pointers:
         case Shape::Words:
             return collectRest(use);
-        case Shape::Print: // see routeFormattedCalls
         case Shape::Scan:
+            // The call that is left is one with a constant format, or a thunk's: see routeFormattedCalls.
+            if (call.getFunctionType()->isVarArg())
+                collectRest({static_cast<uint8_t>(use.argument + 1), Direction::Write, Shape::Pointers});
+            return;
+        case Shape::Print:
         case Shape::Untouched:
             return;
         }

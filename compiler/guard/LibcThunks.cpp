@@ -14,6 +14,8 @@ namespace bailey::guard {
 namespace {
 
 constexpr uint64_t argumentListBytes = 24;
+constexpr StringLiteral pendingPrefix = "bailey.thunk.";
+constexpr StringLiteral foreignAttribute = "bailey-foreign";
 
 const ArgumentUse *formatIn(const ArgumentUses &uses, const Function &function) {
     const auto *found = find_if(uses, [&](const ArgumentUse &use) {
@@ -60,6 +62,8 @@ Function *thunkFor(Function &original, const ArgumentUses &uses, Descriptions &d
     IRBuilder<> builder(BasicBlock::Create(context, "", thunk));
     if (const ArgumentUse *format = formatIn(uses, original); format && original.isVarArg())
         checkOwnArguments(builder, *thunk, *format, descriptions.of(siteOf(*thunk)));
+    else
+        thunk->addFnAttr(foreignAttribute);
     SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
     CallInst *call = builder.CreateCall(thunk->getFunctionType(), &original, arguments);
     call->setAttributes(attributes);
@@ -76,14 +80,18 @@ bool mayHaveCountConversion(StringRef format) {
 }
 
 // A constant format is taken to match the arguments.
-bool needsFormatRead(const CallBase &call, const ArgumentUse &use, Mode mode) {
-    Value *format = call.getArgOperand(use.argument);
+bool needsFormatRead(const CallBase &call, const ArgumentUse &use, const Value *format, Mode mode) {
+    if (const auto *choice = dyn_cast<SelectInst>(format))
+        return needsFormatRead(call, use, choice->getTrueValue(), mode) ||
+               needsFormatRead(call, use, choice->getFalseValue(), mode);
     const auto *variable = dyn_cast<GlobalVariable>(getUnderlyingObject(format));
     if (!variable || !variable->isConstant())
         return true;
     StringRef text;
     if (use.shape == Shape::Print && mode == Mode::Stores && use.unit == 1 && getConstantStringInfo(format, text) &&
         !mayHaveCountConversion(text))
+        return false;
+    if (use.shape == Shape::Scan && call.getFunctionType()->isVarArg())
         return false;
     return !call.getFunctionType()->isVarArg() ||
            any_of(drop_begin(call.args(), use.argument + 1), [&](Value *argument) {
@@ -94,20 +102,45 @@ bool needsFormatRead(const CallBase &call, const ArgumentUse &use, Mode mode) {
 
 } // namespace
 
-void redirectLibcAddresses(Module &module, Descriptions &descriptions) {
+// Until the last pass the thunk is only declared, so that calls to it are optimised as calls to foreign code.
+void redirectLibcAddresses(Module &module) {
     Mode mode = modeOf(module);
     if (mode == Mode::None)
         return;
     for (Function *function : to_vector(make_pointer_range(module))) {
         // A test of a weak function's address must still find null.
-        if (function->hasExternalWeakLinkage() || !hasPointerUses(*function))
+        if (function->hasExternalWeakLinkage() || !hasPointerUses(*function) ||
+            module.getFunction(thunkName(*function)))
             continue;
-        ArgumentUses uses = libcUses(*function);
-        if (any_of(uses, [mode](const ArgumentUse &use) {
+        if (none_of(libcUses(*function), [mode](const ArgumentUse &use) {
                 return checks(mode, use.direction) && use.shape != Shape::Pointers && use.shape != Shape::Words;
             }))
-            redirectPointers(*function, *thunkFor(*function, uses, descriptions));
+            continue;
+        Function *declaration = Function::Create(function->getFunctionType(), GlobalValue::ExternalLinkage,
+                                                 pendingPrefix + function->getName(), module);
+        declaration->setAttributes(function->getAttributes());
+        redirectPointers(*function, *declaration);
     }
+}
+
+void defineLibcThunks(Module &module, Descriptions &descriptions) {
+    for (Function *declaration : to_vector(make_pointer_range(module))) {
+        StringRef name = declaration->getName();
+        if (!name.consume_front(pendingPrefix))
+            continue;
+        auto *original = cast<Function>(
+            module.getOrInsertFunction(name, declaration->getFunctionType(), declaration->getAttributes()).getCallee());
+        declaration->replaceUsesWithIf(original, [](const Use &use) {
+            return isa<CallBase>(use.getUser()) && cast<CallBase>(use.getUser())->isCallee(&use);
+        });
+        if (!declaration->use_empty())
+            declaration->replaceAllUsesWith(thunkFor(*original, libcUses(*original), descriptions));
+        declaration->eraseFromParent();
+    }
+}
+
+bool passesForForeign(const Function &function) {
+    return function.hasFnAttribute(foreignAttribute);
 }
 
 void routeFormattedCalls(Module &module, Descriptions &descriptions) {
@@ -119,7 +152,7 @@ void routeFormattedCalls(Module &module, Descriptions &descriptions) {
         for (User *user : to_vector(function->users())) {
             auto *call = dyn_cast<CallBase>(user);
             if (!call || call->getCalledOperand() != function || call->arg_size() < function->arg_size() ||
-                !needsFormatRead(*call, *format, modeOf(module)))
+                !needsFormatRead(*call, *format, call->getArgOperand(format->argument), modeOf(module)))
                 continue;
             IRBuilder<> builder(call);
             if (!function->isVarArg())

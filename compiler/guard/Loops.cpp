@@ -69,7 +69,7 @@ std::vector<size_t> addChecksBeforeLoops(Function &function, std::vector<Access>
             !isInEveryPass(access.place->getParent(), *loop, dominators) || !isKnownOnEntry(access.address, *loop))
             continue;
         BasicBlock *before = loop->getLoopPreheader();
-        if (!before && !(before = InsertPreheaderForLoop(loop, &dominators, &loops, nullptr, false)))
+        if (!before && !(before = InsertPreheaderForLoop(loop, &dominators, &loops, nullptr, true)))
             continue;
         IRBuilder<> builder(before->getTerminator());
         access.place = before->getTerminator();

@@ -4,6 +4,7 @@
 #include "passes/Support.h"
 
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -25,6 +26,31 @@ bool takesAddress(const Use &use) {
     return !isa<Constant>(user) || any_of(user->uses(), takesAddress);
 }
 
+bool isLoneInlineFunction(const Function &function) {
+    const Comdat *group = function.getComdat();
+    return function.hasLinkOnceODRLinkage() && group && group->getName() == function.getName() &&
+           group->getUsers().size() == 1 && function.getName().starts_with("_Z");
+}
+
+// Pointers must lead to the one shared copy, but calls need not. Null if there are no calls, or labels have addresses.
+Function *copyForCalls(Function &function) {
+    auto isCall = [](const Use &use) {
+        const auto *call = dyn_cast<CallBase>(use.getUser());
+        return call && call->isCallee(&use);
+    };
+    auto hasLabel = [](const BasicBlock &block) {
+        return block.hasAddressTaken() || any_of(block, [](const Instruction &instruction) {
+                   return isa<CallBase>(instruction) && cast<CallBase>(instruction).isInlineAsm();
+               });
+    };
+    if (none_of(function.uses(), isCall) || any_of(function, hasLabel))
+        return nullptr;
+    ValueToValueMapTy copies;
+    Function *copy = CloneFunction(&function, copies);
+    function.replaceUsesWithIf(copy, isCall);
+    return copy;
+}
+
 } // namespace
 
 AddressTaken findAddressTaken(const Module &module) {
@@ -38,15 +64,20 @@ AddressTaken findAddressTaken(const Module &module) {
 // The linker keeps one copy of an inline function. If that were a plain one, hardened code would store slots with no
 // record, and the other way round. So functions that are only called get a name of their own.
 void separateInlineFunctions(Module &module) {
-    for (Function &function : module) {
-        const Comdat *group = function.getComdat();
-        if (!function.hasLinkOnceODRLinkage() || !group || group->getName() != function.getName() ||
-            group->getUsers().size() != 1 || !function.getName().starts_with("_Z") || function.hasAddressTaken())
+    guard::Mode mode = guard::modeOf(module);
+    for (Function *function : to_vector(make_pointer_range(module))) {
+        if (!isLoneInlineFunction(*function))
             continue;
-        function.setName(function.getName() + (hasExactReturns(function) ? ".bailey_exact" : ".bailey") +
-                         guard::symbolSuffix(guard::modeOf(module)));
-        function.setComdat(module.getOrInsertComdat(function.getName()));
-        function.setVisibility(GlobalValue::HiddenVisibility);
+        std::string name = (function->getName() + (hasExactReturns(*function) ? ".bailey_exact" : ".bailey") +
+                            guard::symbolSuffix(mode))
+                               .str();
+        if (function->hasAddressTaken())
+            function = mode == guard::Mode::None ? nullptr : copyForCalls(*function);
+        if (!function)
+            continue;
+        function->setName(name);
+        function->setComdat(module.getOrInsertComdat(name));
+        function->setVisibility(GlobalValue::HiddenVisibility);
     }
 }
 

@@ -62,7 +62,9 @@ void acceptEither(ICmpInst &comparison, Function *original, Function *thunk) {
 
 bool isPointerUse(const Use &use) {
     const auto *call = dyn_cast<CallBase>(use.getUser());
-    return !call || !(call->isCallee(&use) || eventOf(call) == Event::Lend);
+    // dladdr is asked which library holds the function.
+    return !call || !(call->isCallee(&use) || eventOf(call) == Event::Lend ||
+                      call->getCalledOperand()->getName().starts_with("dladdr"));
 }
 
 // Makes pointers to a function lead to a thunk, and returns the thunk's own call, or null if there are no pointers.

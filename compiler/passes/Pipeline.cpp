@@ -51,7 +51,7 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
         annotationsToEvents(module, descriptions, constructions);
         lendConstructedObjects(module, constructions, descriptions);
         wrapLibcAddresses(module, descriptions);
-        guard::redirectLibcAddresses(module, descriptions);
+        guard::redirectLibcAddresses(module);
         for (Function &function : module) {
             if (hasBody(function)) {
                 addUnmarkedEvents(function, descriptions);
@@ -114,6 +114,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         for (Function &function : module)
             if (hasBody(function))
                 simplify(function);
+        guard::defineLibcThunks(module, descriptions);
         AddressTaken addressTaken = findAddressTaken(module);
         separateInlineFunctions(module);
         counts.guardChecks = guard::addChecks(module, descriptions);
@@ -128,7 +129,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         bypassCopyInterposer(module);
         emitUnit(module, addressTaken);
         for (Function &function : module)
-            if (!function.isDeclarationForLinker())
+            if (!function.isDeclarationForLinker() && !guard::passesForForeign(function))
                 addPrefix(function, addressTaken.contains(&function), descriptions);
         if (const Function *check = module.getFunction("__bailey_jump_buffer_check"))
             counts.jumpBufferChecks = check->getNumUses();
