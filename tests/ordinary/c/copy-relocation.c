@@ -1,6 +1,6 @@
 // A library's slots are moved into a position-dependent program by COPY relocations. Both sides write and call them.
 // RUN: %same-as-plain --library=HOOKS -fno-pie -no-pie
-// RUN: readelf -r %t.builds/split-O2/program | grep R_X86_64_COPY
+// RUN: for program in %t.builds/*-O2/program; do readelf -r $program | grep R_X86_64_COPY || exit; done
 // RUN: %same-as-plain --foreign-library=HOOKS -fno-pie -no-pie
 #include "ordinary.h"
 
