@@ -3,6 +3,12 @@
 // RUN: %bailey-cxx -O0 %s -o %t.O0
 // RUN: %bailey-cxx -O2 %s -o %t.O2
 // RUN: %python %S/Inputs/each_scenario.py %t.plain %t.O0 %t.O2
+// RUN: not --crash %t.O2 vector/index-out-of-range faulty 2>&1 | FileCheck %s --check-prefix=INDEX
+// RUN: not --crash %t.O2 map/end-dereferenced faulty 2>&1 | FileCheck %s --check-prefix=END
+// RUN: not --crash %t.O2 string/terminator-by-index faulty 2>&1 | FileCheck %s --check-prefix=TERMINATOR
+// INDEX: bailey: data: {{.*}}index_out_of_range
+// END: bailey: data: {{.*}}no_such_element
+// TERMINATOR: bailey: data: {{.*}}terminator_overwritten
 #include <bailey/data.hpp>
 
 #include <algorithm>

@@ -146,7 +146,9 @@ static void maps() {
     table plain = users;
     assert(plain["guest"].second && plain == users && users.find(std::string_view("z")) == users.end());
     users.erase(users.begin()), users.erase("b");
-    assert(users.size() == 2);
+    checked<std::string> key = "c";
+    assert(users.size() == 2 && users[key].first == 3 && users.lower_bound("d")->first == "guest");
+    assert(users.erase(users.begin()->first) == 1 && users.try_emplace(std::move(key), 4, true).second);
 
     auto shorter = [](const std::string &a, const std::string &b) { return a.size() < b.size(); };
     checked<std::set<std::string, decltype(shorter)>> by_length({"ccc", "a", "b"}, shorter);

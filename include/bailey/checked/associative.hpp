@@ -10,6 +10,7 @@ namespace bailey::detail {
 
 template <class Table> class associative : public Table {
     using twin = typename Table::unchecked_type;
+    using probe = probe_t<typename Table::key_type>;
     using loose_element = typename Table::loose_element;
     template <class Element> using when_element = when<std::is_constructible_v<loose_element, Element>>;
 
@@ -81,12 +82,12 @@ public:
     const_iterator cbegin() const noexcept { return begin(); }
     const_iterator cend() const noexcept { return end(); }
 
-    iterator find(const key_type &key) { return position_of(key); }
-    const_iterator find(const key_type &key) const { return position_of(key); }
-    bool contains(const key_type &key) const { return this->search(key).found; }
-    std::pair<iterator, iterator> equal_range(const key_type &key) { return this->range_of(key); }
-    std::pair<const_iterator, const_iterator> equal_range(const key_type &key) const { return this->range_of(key); }
-    size_type count(const key_type &key) const {
+    iterator find(const probe &key) { return position_of(key); }
+    const_iterator find(const probe &key) const { return position_of(key); }
+    bool contains(const probe &key) const { return this->search(key).found; }
+    std::pair<iterator, iterator> equal_range(const probe &key) { return this->range_of(key); }
+    std::pair<const_iterator, const_iterator> equal_range(const probe &key) const { return this->range_of(key); }
+    size_type count(const probe &key) const {
         if constexpr (Table::has_unique_keys)
             return contains(key);
         auto range = equal_range(key);
@@ -124,7 +125,7 @@ public:
             first = this->erase_at(first);
         return iterator(last.position());
     }
-    size_type erase(const key_type &key) {
+    size_type erase(const probe &key) {
         size_type old_size = this->size();
         if constexpr (Table::has_unique_keys) {
             if (auto where = this->search(key); where.found)
@@ -141,15 +142,15 @@ public:
 
     // For map and unordered_map.
 
-    auto &at(const key_type &key) { return existing(key)->second; }
-    const auto &at(const key_type &key) const { return existing(key)->second; }
-    auto &operator[](const key_type &key) { return try_emplace(key).first->second; }
-    auto &operator[](key_type &&key) { return try_emplace(std::move(key)).first->second; }
+    auto &at(const probe &key) { return existing(key)->second; }
+    const auto &at(const probe &key) const { return existing(key)->second; }
+    auto &operator[](const probe &key) { return try_emplace(key).first->second; }
+    auto &operator[](probe &&key) { return try_emplace(std::move(key)).first->second; }
 
-    template <class... Args> std::pair<iterator, bool> try_emplace(const key_type &key, Args &&...args) {
+    template <class... Args> std::pair<iterator, bool> try_emplace(const probe &key, Args &&...args) {
         return add_mapped(key, std::forward<Args>(args)...);
     }
-    template <class... Args> std::pair<iterator, bool> try_emplace(key_type &&key, Args &&...args) {
+    template <class... Args> std::pair<iterator, bool> try_emplace(probe &&key, Args &&...args) {
         return add_mapped(std::move(key), std::forward<Args>(args)...);
     }
 
@@ -168,12 +169,12 @@ private:
             return element;
     }
 
-    iterator position_of(const key_type &key) const {
+    iterator position_of(const probe &key) const {
         auto where = this->search(key);
         return where.found ? where.at : this->past_last();
     }
 
-    iterator existing(const key_type &key) const {
+    iterator existing(const probe &key) const {
         static_assert(Table::is_map && Table::has_unique_keys, "only map and unordered_map have at()");
         auto where = this->search(key);
         if (!where.found)

@@ -26,7 +26,7 @@ class hash_table : public elements<Key, Mapped> {
     using link = hash_links::link;
     using node = hash_links::node<entry>;
     using equality = key_relation<Key, Equal>;
-    using items = typename standard_hash_table<Key, Mapped, key_hash<Key, Hash>, equality, Keys, allocator>::type;
+    using items = typename standard_hash_table<Key, Mapped, key_hash<Hash>, equality, Keys, allocator>::type;
 
     static_assert(sizeof(std::unordered_set<int>) == sizeof(hash_links::header) &&
                       std::is_same_v<decltype(std::declval<items &>().begin()._M_cur), node *>,
@@ -44,7 +44,7 @@ public:
 
     hash_table() : hash_table(0) {}
     explicit hash_table(std::size_t buckets, const Hash &hash = Hash(), const Equal &equal = Equal())
-        : items_(buckets, key_hash<Key, Hash>(hash), equality(equal)) {
+        : items_(buckets, key_hash<Hash>(hash), equality(equal)) {
         define_throughout();
     }
     hash_table(const hash_table &other) : items_(other.checked_throughout()) { define_throughout(); }
@@ -107,7 +107,7 @@ protected:
     iterator first() const noexcept { return iterator(after(&header().before_first)); }
     iterator past_last() const noexcept { return iterator(); }
 
-    place search(const Key &key) const {
+    template <class Probe> place search(const Probe &key) const {
         std::size_t code = items_.hash_function()(key);
         link *const *bucket = bucket_for(code);
         const link *before = load(*bucket);
@@ -121,7 +121,7 @@ protected:
         return {iterator(), false, bucket, *bucket};
     }
 
-    std::pair<iterator, iterator> range_of(const Key &key) const {
+    std::pair<iterator, iterator> range_of(const probe_t<Key> &key) const {
         iterator start = search(key).at;
         iterator stop = start == past_last() ? start : std::next(start);
         while (!has_unique_keys && stop != past_last() && items_.key_eq()(key, hash_table::key_of(*stop)))

@@ -34,9 +34,30 @@ protected:
     using exposed_element = const Key;
 };
 
+// The text to look for among string keys. Making a checked string of it would cost more than most searches.
+class text_probe {
+public:
+    text_probe(const std::string &text) noexcept : text_(text) {}
+    text_probe(const string &text) noexcept : text_(text.get()) {}
+    template <class Text, when<std::is_convertible_v<const Text &, std::string_view>> = 0>
+    text_probe(const Text &text) : copy_(std::string_view(text)), text_(copy_) {}
+    text_probe(const text_probe &) = delete;
+    text_probe &operator=(const text_probe &) = delete;
+
+    const std::string &get() const noexcept { return text_; }
+    operator std::string_view() const noexcept { return text_; }
+
+private:
+    std::string copy_;
+    const std::string &text_;
+};
+
+// The parameter of a search.
+template <class Key> using probe_t = std::conditional_t<std::is_same_v<Key, string>, text_probe, Key>;
+
 // Comparators and hashers are written for the standard twin. A scalar or a string is shown to them with no copy.
 template <class Key> decltype(auto) shown(const Key &key) {
-    if constexpr (is_a<Key, scalar> || std::is_same_v<Key, string>)
+    if constexpr (is_a<Key, scalar> || std::is_same_v<probe_t<Key>, text_probe>)
         return key.get();
     else
         return to_unchecked(key);
@@ -56,7 +77,7 @@ public:
     const Relation &original() const noexcept { return std::get<0>(static_cast<const std::tuple<Relation> &>(*this)); }
 
     // A search prepares its key once, and each key that it meets.
-    static decltype(auto) prepare(const Key &key) {
+    template <class Probe> static decltype(auto) prepare(const Probe &key) {
         if constexpr (is<std::less> || is<std::greater> || is<std::equal_to>)
             return key;
         else
@@ -74,15 +95,17 @@ public:
             return original()(left, right);
     }
 
-    bool operator()(const Key &left, const Key &right) const { return holds(prepare(left), prepare(right)); }
+    template <class L, class R> bool operator()(const L &left, const R &right) const {
+        return holds(prepare(left), prepare(right));
+    }
 };
 
 // Not noexcept, which makes libstdc++ keep each hash code in its node.
-template <class Key, class Hash> class key_hash : private std::tuple<Hash> {
+template <class Hash> class key_hash : private std::tuple<Hash> {
 public:
     explicit key_hash(const Hash &hash = Hash()) : std::tuple<Hash>(hash) {}
     const Hash &original() const noexcept { return std::get<0>(static_cast<const std::tuple<Hash> &>(*this)); }
-    std::size_t operator()(const Key &key) const { return original()(shown(key)); }
+    template <class Probe> std::size_t operator()(const Probe &key) const { return original()(shown(key)); }
 };
 
 } // namespace bailey::detail

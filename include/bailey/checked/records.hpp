@@ -5,6 +5,7 @@
 #include "../data.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -53,33 +54,62 @@ template <class T> [[gnu::always_inline]] inline T load(const T &field) noexcept
     return field;
 }
 
-// Fails a check on purpose, so that a misuse gets the report, the options and the fate of any other violation.
-[[gnu::always_inline]] inline void report(std::size_t expected, std::size_t found) noexcept {
-    volatile std::size_t value = expected == found ? ~found : expected;
-    bailey_data_define(&value, sizeof value);
-    value = found;
-    bailey_data_check(&value, sizeof value);
-    bailey_data_forget(&value, sizeof value);
+// A variable size costs a call to the runtime, which is worth it only for a long range. A short one goes in pieces of
+// constant size, of which the last may overlap the others.
+template <bool Defining> void record_range(const char *start, std::size_t size) noexcept {
+    auto visit = [](const char *at, auto piece) {
+        if constexpr (Defining)
+            bailey_data_define(at, sizeof piece);
+        else
+            bailey_data_check(at, sizeof piece);
+    };
+    if (size > 64) {
+        Defining ? bailey_data_define(start, size) : bailey_data_check(start, size);
+    } else if (size >= 8) {
+        for (std::size_t done = 0; done + 8 < size; done += 8)
+            visit(start + done, std::uint64_t());
+        visit(start + size - 8, std::uint64_t());
+    } else if (size >= 4) {
+        visit(start, std::uint32_t());
+        visit(start + size - 4, std::uint32_t());
+    } else {
+        for (std::size_t done = 0; done < size; done++)
+            visit(start + done, char());
+    }
 }
 
-// Out of line, so that the report names them.
-[[gnu::cold, gnu::noinline]] inline void index_out_of_range(std::size_t index, std::size_t size) noexcept {
-    report(size - 1, index);
+inline void check_range(const char *start, std::size_t size) noexcept {
+    record_range<false>(start, size);
 }
 
-[[gnu::cold, gnu::noinline]] inline void no_such_element() noexcept {
-    report(1, 0);
+inline void define_range(const char *start, std::size_t size) noexcept {
+    record_range<true>(start, size);
 }
+
+// Defines a function that fails a check on purpose, so that a misuse gets the report, the options and the fate of any
+// other violation. It is a macro because the report names the function in which the check is written.
+#define BAILEY_MISUSE(name)                                                                                            \
+    [[gnu::cold, gnu::noinline]] inline void name(std::size_t expected, std::size_t found) noexcept {                  \
+        volatile std::size_t value = expected == found ? ~found : expected;                                            \
+        bailey_data_define(&value, sizeof value);                                                                      \
+        value = found;                                                                                                 \
+        bailey_data_check(&value, sizeof value);                                                                       \
+        bailey_data_forget(&value, sizeof value);                                                                      \
+    }
+BAILEY_MISUSE(index_out_of_range)
+BAILEY_MISUSE(no_such_element)
+BAILEY_MISUSE(terminator_overwritten)
+#undef BAILEY_MISUSE
 
 // An element vouches for whatever is assigned to it, so a stray index must never reach one.
 inline void check_index(std::size_t index, std::size_t size) noexcept {
     if (keeps_records && index >= size)
-        index_out_of_range(index, size);
+        index_out_of_range(size - 1, index);
 }
 
 inline void check_exists(bool exists) noexcept {
     if (keeps_records && !exists)
-        no_such_element();
+        no_such_element(1, 0);
 }
 
 // Runs an action at the end of a scope, so that records follow a change that an exception cut short.

@@ -11,10 +11,6 @@
 
 namespace bailey::detail {
 
-[[gnu::cold, gnu::noinline]] inline void terminator_overwritten(char found) noexcept {
-    report(0, static_cast<unsigned char>(found));
-}
-
 class string {
     using view = std::string_view;
 
@@ -137,7 +133,14 @@ public:
     }
 
     void push_back(char character) {
-        edit(npos, 1, [&] { text_.push_back(character); });
+        if (size() == capacity())
+            return void(edit(npos, 1, [&] { text_.push_back(character); }));
+        // The common case is worth the constant sizes.
+        const char *end = text_.data() + text_.size();
+        check(*end);
+        text_.push_back(character);
+        define(fields().head.size);
+        bailey_data_define(end, 2);
     }
     string &append(view text) {
         return edit(npos, text.size(), [&] { text_.append(text); });
@@ -264,7 +267,7 @@ private:
 
     view part(size_type index, size_type count) const {
         view result = bounds().substr(index, count);
-        bailey_data_check(result.data(), result.size());
+        check_range(result.data(), result.size());
         return result;
     }
 
@@ -292,20 +295,17 @@ private:
 
     void check_from(size_type index) const noexcept {
         const char *end = text_.data() + text_.size();
-        if (index < text_.size())
-            bailey_data_check(text_.data() + index, text_.size() - index);
+        check_range(text_.data() + index, text_.size() + 1 - index);
         // `text[text.size()] = 'x'` is in range, and leaves a record.
-        if (keeps_records && load(*end) != '\0')
-            terminator_overwritten(*end);
+        if (keeps_records && *end != '\0')
+            terminator_overwritten(0, static_cast<unsigned char>(*end));
     }
 
     void define_from(size_type index) noexcept {
         define(fields().head);
         if (!holds_characters())
             define(fields().capacity);
-        if (index < text_.size())
-            bailey_data_define(text_.data() + index, text_.size() - index);
-        define(text_.data()[text_.size()]);
+        define_range(text_.data() + index, text_.size() + 1 - index);
     }
 
     // A move leaves a long string's characters where they are, with their records.

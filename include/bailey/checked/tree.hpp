@@ -47,10 +47,10 @@ public:
     std::size_t size() const noexcept { return load(count()); }
     std::size_t max_size() const noexcept { return items_.max_size(); }
 
-    iterator lower_bound(const Key &key) { return iterator(bound<false>(key)); }
-    iterator upper_bound(const Key &key) { return iterator(bound<true>(key)); }
-    const_iterator lower_bound(const Key &key) const { return const_iterator(bound<false>(key)); }
-    const_iterator upper_bound(const Key &key) const { return const_iterator(bound<true>(key)); }
+    iterator lower_bound(const probe_t<Key> &key) { return iterator(bound<false>(key)); }
+    iterator upper_bound(const probe_t<Key> &key) { return iterator(bound<true>(key)); }
+    const_iterator lower_bound(const probe_t<Key> &key) const { return const_iterator(bound<false>(key)); }
+    const_iterator upper_bound(const probe_t<Key> &key) const { return const_iterator(bound<true>(key)); }
 
     reverse_iterator rbegin() noexcept { return reverse_iterator(past_last()); }
     reverse_iterator rend() noexcept { return reverse_iterator(first()); }
@@ -81,12 +81,12 @@ protected:
     iterator first() const noexcept { return iterator(tree_links::child(header(), false)); }
     iterator past_last() const noexcept { return iterator(header()); }
 
-    place search(const Key &key) const {
+    template <class Probe> place search(const Probe &key) const {
         node *at = bound<false>(key);
         return {iterator(at), at != header() && !items_.key_comp()(key, key_at(at))};
     }
 
-    std::pair<iterator, iterator> range_of(const Key &key) const {
+    std::pair<iterator, iterator> range_of(const probe_t<Key> &key) const {
         return {iterator(bound<false>(key)), iterator(bound<true>(key))};
     }
 
@@ -152,7 +152,7 @@ private:
 
     static const Key &key_at(const node *at) noexcept { return tree::key_of(*typename items::const_iterator(at)); }
 
-    template <bool Upper> node *bound(const Key &key) const {
+    template <bool Upper, class Probe> node *bound(const Probe &key) const {
         order less = items_.key_comp();
         const auto &wanted = order::prepare(key);
         node *result = header();
