@@ -90,7 +90,7 @@ static void require_report(void (*trial)(), unsigned seed) {
 }
 
 int main(int argc, char **argv) {
-    for (unsigned seed = 1, last = argc > 1 ? std::atoi(argv[1]) : 300; seed <= last; seed++) {
+    for (unsigned seed = 1, last = argc > 1 ? std::atoi(argv[1]) : 1000; seed <= last; seed++) {
         require_report(damage_and_use<bailey::checked<std::multiset<int>>>, 2 * seed);
         require_report(damage_and_use<bailey::checked<std::unordered_multiset<int>>>, 2 * seed + 1);
     }

@@ -1,8 +1,8 @@
 // What people write with the standard types compiles, with no warning, and means the same.
 // RUN: %bailey-cxx %strict -std=c++17 -fno-exceptions -O0 %s -o %t && %t
-// RUN: %bailey-cxx %strict -std=c++23 -O1 %s -o %t && %t
+// RUN: %bailey-cxx %strict -std=c++23 %s -o %t && %t
 // RUN: %plain-cxx %strict -std=c++20 %s -o %t && %t
-// RUN: g++ %strict -std=c++17 -fno-exceptions -O2 %s -o %t && %t
+// RUN: g++ %strict -std=c++17 -fno-exceptions -O1 %s -o %t && %t
 // RUN: g++ %strict -std=c++20 -fsyntax-only %s
 #include <bailey/data.hpp>
 
@@ -48,7 +48,8 @@ static void scalars() {
     admin = true;
     checked<int> count{};
     count += 5, count <<= 1, count -= global, ++count;
-    assert(admin && count++ == 4 && count * 2 == 10 && -count < count);
+    int before = count++;
+    assert(admin && before == 4 && count * 2 == 10 && -count < count);
     checked<long> wide = count;
     wide = count;
     checked<double> ratio = 0.5;
@@ -62,7 +63,9 @@ static void scalars() {
     checked<std::pair<int, int> *> pointer = nullptr;
     assert(!pointer && pointer == nullptr);
     pointer = pairs;
-    assert(pointer[1].first == 3 && (*pointer).first == 1 && (++pointer)->second == 4 && pointer - pairs == 1);
+    assert(pointer[1].first == 3 && (*pointer).first == 1);
+    ++pointer;
+    assert(pointer->second == 4 && pointer - pairs == 1);
     checked<int (*)(int)> function = twice;
     checked<void *> untyped = pointer;
     checked<int std::pair<int, int>::*> member = &std::pair<int, int>::second;

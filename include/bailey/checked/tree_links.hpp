@@ -73,6 +73,8 @@ public:
         if (!keeps_records || at == header_)
             return;
         add_subtree(at, 2);
+        // The root is always painted black, which would wipe out the evidence of damage.
+        check(header_->_M_parent->_M_color);
         // A red parent with a red sibling passes the conflict two levels up. Otherwise rotations end it.
         while (at != header_ && is_red(at)) {
             const node *above = at->_M_parent;
