@@ -14,6 +14,7 @@
 #define EXPORT_COLD EXPORT KEEPS_REGISTERS
 /* For variables that start-up sets, and then makes read-only. */
 #define SEALED __attribute__((section("bailey_sealed")))
+#define CALLER ((uintptr_t)__builtin_return_address(0))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

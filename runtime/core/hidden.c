@@ -8,11 +8,11 @@
 #include "core/copy.h"
 #include "core/fatal.h"
 #include "core/kernel.h"
+#include "core/mapping.h"
 
 /* Changes with the layout of hidden memory. */
 #define SIGNATURE (0xba11e75160000100 + BAILEY_ABI_VERSION)
 #define WINDOW_BYTES (BAILEY_WINDOW_END - BAILEY_WINDOW)
-#define RESERVED_ONLY (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 /* Programs, their heaps and, usually, libraries lie outside this range. */
 #define LOWEST_BASE ((uintptr_t)1 << 40)
 #define BASE_SPAN ((uintptr_t)3 << 44)
@@ -36,17 +36,10 @@ static void set_base(uintptr_t base) {
 }
 
 static bool map_exactly(uintptr_t address, size_t size, int protection) {
-    long result = KERNEL_CALL(SYS_mmap, address, size, protection, RESERVED_ONLY | MAP_FIXED_NOREPLACE, -1, 0);
-    if (result == -EEXIST)
+    int error = map_at(address, size, protection);
+    if (error == EEXIST)
         return false;
-    if (result >= 0 && (uintptr_t)result != address) {
-        /* Valgrind takes MAP_FIXED_NOREPLACE for a hint. */
-        KERNEL_CALL(SYS_munmap, result, size);
-        if (KERNEL_CALL(SYS_msync, address, PAGE_BYTES, MS_ASYNC) != -ENOMEM)
-            return false;
-        result = KERNEL_CALL(SYS_mmap, address, size, protection, RESERVED_ONLY | MAP_FIXED, -1, 0);
-    }
-    if (result < 0)
+    if (error)
         fatal_out_of_address_space();
     /* These tables are sparse: a huge page would turn each record into 2 MiB. */
     KERNEL_CALL(SYS_madvise, address, size, MADV_NOHUGEPAGE);
@@ -69,9 +62,26 @@ void hidden_set_key(uintptr_t offset, size_t size, int key) {
         fatal("cannot give the records their protection key: pkey_mprotect failed; raise vm.max_map_count");
 }
 
-static void make_read_only(uintptr_t offset, size_t size) {
-    if (KERNEL_CALL(SYS_pkey_mprotect, hidden_fixed()->base + offset, size, PROT_READ, 0) < 0)
+void hidden_unfix(bool is_writable) {
+    int protection = is_writable ? PROT_READ | PROT_WRITE : PROT_READ;
+    uintptr_t base = hidden_fixed()->base;
+    if (hidden_fixed()->records_key &&
+        (KERNEL_CALL(SYS_pkey_mprotect, base + HIDDEN_FIXED, PAGE_BYTES, protection, 0) < 0 ||
+         KERNEL_CALL(SYS_pkey_mprotect, base + BAILEY_GUARD_TABLE, GUARD_TABLE_BYTES, protection, 0) < 0))
         fatal_out_of_address_space();
+}
+
+void hidden_store(void HIDDEN *to, const void *from, size_t size) {
+    size_t done = 0;
+    for (; done + WORD_BYTES <= size; done += WORD_BYTES)
+        *HIDDEN_AT(unaligned_word, (uintptr_t)to + done) = load_word((uintptr_t)from + done);
+    for (; done < size; done++)
+        ((char HIDDEN *)to)[done] = ((const char *)from)[done];
+}
+
+void hidden_load(void *to, const void HIDDEN *from, size_t size) {
+    for (size_t done = 0; done < size; done += WORD_BYTES)
+        *(unaligned_word *)((char *)to + done) = *HIDDEN_AT(unaligned_word, (uintptr_t)from + done);
 }
 
 static void move_to_private(uintptr_t offset, size_t size) {
@@ -92,8 +102,7 @@ void hidden_protect_window(int key) {
     hidden_fixed()->records_key = key;
     hidden_fixed()->readiness = BEHIND_KEY;
     *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
-    make_read_only(HIDDEN_FIXED, PAGE_BYTES);
-    make_read_only(BAILEY_GUARD_TABLE, GUARD_TABLE_BYTES);
+    hidden_unfix(false);
     write_pkru(read_pkru() | (key_bits(key) & WRITE_DISABLED_BITS));
 }
 
@@ -117,7 +126,7 @@ static uintptr_t random_base(void) {
 
 /* Under a large stack limit that lies among the places that a base may have, and grows downwards. */
 static uintptr_t where_the_kernel_maps(void) {
-    long page = KERNEL_CALL(SYS_mmap, 0, PAGE_BYTES, PROT_NONE, RESERVED_ONLY, -1, 0);
+    long page = KERNEL_CALL(SYS_mmap, 0, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     KERNEL_CALL(SYS_munmap, page, PAGE_BYTES);
     return page;
 }

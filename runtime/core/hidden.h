@@ -10,6 +10,7 @@
 /* The runtime's own parts of the window, between the caches and the directories. */
 #define HIDDEN_FIXED (BAILEY_WINDOW + 0x10000)
 #define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)
+#define HIDDEN_CALLEE_CACHE (BAILEY_WINDOW + 0x18000)
 #define HIDDEN_TRAPS (BAILEY_WINDOW + 0x20000)
 #define GUARD_TABLE_BYTES 0x10000
 #define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x100000)
@@ -31,6 +32,7 @@ struct hidden_fixed {
     uint32_t keys_to_write;  /* the PKRU bits that may stand between the runtime and its memory */
     uint8_t records_key;     /* or 0 */
     enum readiness readiness;
+    bool has_domains;
 };
 
 struct hidden_state {
@@ -72,6 +74,11 @@ void hidden_unmap(uintptr_t offset, size_t size);
 void hidden_set_key(uintptr_t offset, size_t size, int key);
 /* Gives the window the key. Inline code cannot switch one, so it gets empty tables, which send it to the runtime. */
 void hidden_protect_window(int key);
+/* Around a change to the fixed page or the guard table. */
+void hidden_unfix(bool is_writable);
+void hidden_store(void HIDDEN *to, const void *from, size_t size);
+/* Whole words only. */
+void hidden_load(void *to, const void HIDDEN *from, size_t size);
 /* Zeroes whole pages and returns them to the kernel. False if it refuses, as for locked memory. */
 bool hidden_release(uintptr_t offset, size_t size);
 

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 
 #include "core/fatal.h"
+#include "domain/hooks.h"
 
 struct module main_module(void) {
     struct module module = {_r_debug.r_map ? _r_debug.r_map->l_addr : 0, "", (const Elf64_Phdr *)getauxval(AT_PHDR),
@@ -53,9 +54,26 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *data) {
     return search->test(&module, search->context);
 }
 
+bool ask_loader(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data) {
+    /* Its lock is in memory that a domain may not write, and must not be left held by a rollback. */
+    if (has_domains())
+        require_stack();
+    HIDDEN_WRITING;
+    return dl_iterate_phdr(visit, data) != 0;
+}
+
 bool any_module(module_test *test, const void *context) {
-    struct module_search search = {test, context};
-    return dl_iterate_phdr(visit_module, &search) != 0;
+    return ask_loader(visit_module, &(struct module_search){test, context});
+}
+
+bool is_in_loader(uintptr_t address) {
+#ifdef BAILEY_STATIC
+    (void)address;
+    return false;
+#else
+    struct module module;
+    return module_containing(address, &module) && module_contains(&module, _r_debug.r_brk);
+#endif
 }
 
 const Elf64_Phdr *module_header(const struct module *module, uint32_t type) {

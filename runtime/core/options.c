@@ -8,6 +8,7 @@
 #include "core/hidden.h"
 #include "core/report_file.h"
 #include "core/text.h"
+#include "domain/start.h"
 #include "isolation/state.h"
 
 #define OPTION_LIMIT PATH_MAX
@@ -25,11 +26,6 @@ static _Noreturn void reject(const char *option, const char *reason) {
 static const char *value_of(const char *option, const char *key) {
     size_t length = strlen(key);
     return strncmp(option, key, length) == 0 && option[length] == '=' ? option + length + 1 : NULL;
-}
-
-static const char *domains_obstacle(enum mechanism_kind kind) {
-    (void)kind;
-    return "is not available in this version; use auto";
 }
 
 static enum mechanism_kind choose_mechanism(const char *option, const char *(*obstacle_to)(enum mechanism_kind)) {
@@ -67,7 +63,7 @@ static void apply(const char *option) {
     } else if (value_of(option, "vaults")) {
         summary()->for_vaults = choose_mechanism(option, mechanism_obstacle);
     } else if (value_of(option, "domains")) {
-        choose_mechanism(option, domains_obstacle);
+        summary()->for_domains = choose_mechanism(option, domains_obstacle);
     } else {
         reject(option,
                "unknown option; write key=value:key=value with on_violation, report, records, vaults or domains");
@@ -95,4 +91,8 @@ enum mechanism_kind option_for_records(void) {
 
 enum mechanism_kind option_for_vaults(void) {
     return summary()->for_vaults;
+}
+
+enum mechanism_kind option_for_domains(void) {
+    return summary()->for_domains;
 }

@@ -6,8 +6,9 @@
 /* Applies BAILEY_OPTIONS, or ends the process with the reason. */
 void options_apply(void);
 
-/* What records= and vaults= name, which is available; or MECHANISM_AUTO. */
+/* What records=, vaults= and domains= name, which is available; or MECHANISM_AUTO. */
 enum mechanism_kind option_for_records(void);
 enum mechanism_kind option_for_vaults(void);
+enum mechanism_kind option_for_domains(void);
 
 #endif

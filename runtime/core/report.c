@@ -13,6 +13,7 @@
 #include "core/start.h"
 #include "core/symbols.h"
 #include "core/text.h"
+#include "domain/hooks.h"
 
 #define FIELD_BYTES 512
 #define REMEMBERED_PLACES 1024
@@ -26,8 +27,9 @@ struct place {
 };
 
 struct logged_place {
-    const char *site;
+    uintptr_t origin; /* a site, or an instruction */
     const char *kind;
+    const char *problem;
     uint64_t repeats;
     struct place place; /* a copy, since the site's library may be closed before the counts are printed */
 };
@@ -38,6 +40,8 @@ static char expected_bytes[FIELD_BYTES], found_bytes[FIELD_BYTES], message_bytes
 static struct logged_place logged[REMEMBERED_PLACES];
 static size_t logged_count;
 static long logging_process;
+static const char *action;
+static const char rollback[] = "rollback";
 
 /* The process that holds the lock. A child of fork finds its parent's id here, and takes over. */
 static long writer;
@@ -117,7 +121,7 @@ static struct text begin_json(const char *kind, const struct place *place) {
 static void write_json(const struct violation *violation, const char *expected, const char *found) {
     struct text json = begin_json(violation->kind, &current);
     add_member(&json, "message", violation->problem);
-    add_member(&json, "action", hidden_state()->log_only ? "log" : "abort");
+    add_member(&json, "action", action);
     if (violation->slot)
         add_address_member(&json, "slot", violation->slot);
     add_member(&json, "expected", expected);
@@ -141,6 +145,11 @@ static struct text begin_readable(const char *kind, const char *problem) {
     return text;
 }
 
+static void add_outcome(struct text *text) {
+    if (action == rollback)
+        text_add(text, "\n  action    the domain was rolled back");
+}
+
 static void write_readable(const struct violation *violation, const char *expected, const char *found) {
     struct text text = begin_readable(violation->kind, violation->problem);
     if (violation->is_data && *current.ignore_entry) {
@@ -155,6 +164,7 @@ static void write_readable(const struct violation *violation, const char *expect
     text_add(&text, expected);
     text_add(&text, "\n  found     ");
     text_add(&text, found);
+    add_outcome(&text);
     if (!violation->is_data && *current.ignore_entry) {
         text_add(&text, "\n  if the program is correct, relax this place with a line in a -fbailey-ignore list:\n    ");
         text_add(&text, current.ignore_entry);
@@ -162,21 +172,29 @@ static void write_readable(const struct violation *violation, const char *expect
     text_write_line(&text, STDERR_FILENO);
 }
 
-static bool count_repeat(const struct violation *violation) {
-    for (size_t index = 0; index < logged_count; index++) {
-        if (logged[index].site == violation->site && logged[index].kind == violation->kind) {
-            logged[index].repeats++;
+/* Takes no lock: entries are only ever added. Once there is no room, the last one counts for all the rest. */
+static bool count_repeat(uintptr_t origin, const char *kind, const char *problem) {
+    size_t count = __atomic_load_n(&logged_count, __ATOMIC_ACQUIRE);
+    for (struct logged_place *entry = logged; entry < logged + count; entry++) {
+        if ((entry->origin == origin && entry->kind == kind && entry->problem == problem) ||
+            (problem && entry == logged + REMEMBERED_PLACES - 1)) {
+            __atomic_fetch_add(&entry->repeats, 1, __ATOMIC_RELAXED);
             return true;
         }
     }
-    if (logged_count < REMEMBERED_PLACES) {
-        struct logged_place *entry = &logged[logged_count++];
-        entry->site = violation->site;
-        entry->kind = violation->kind;
-        entry->repeats = 0;
-        read_site(&entry->place, violation->site);
-    }
     return false;
+}
+
+/* For the place that has just been reported. */
+static void start_counting(uintptr_t origin, const char *kind, const char *problem) {
+    if (logged_count == REMEMBERED_PLACES)
+        return;
+    logged[logged_count] = (struct logged_place){origin, kind, problem, 0, current};
+    __atomic_store_n(&logged_count, logged_count + 1, __ATOMIC_RELEASE);
+}
+
+void forget_repeats(void) {
+    logged_count = 0;
 }
 
 static void write_report(const struct violation *violation) {
@@ -197,13 +215,21 @@ static void write_report(const struct violation *violation) {
 void report_violation(const struct violation *violation) {
     int saved_errno = errno;
     start_runtime();
+    if (!hidden_state()->log_only)
+        roll_back_violation(violation);
+    else if (has_domains())
+        require_stack();
+    HIDDEN_WRITING;
     uint64_t mask = lock_reports();
+    action = hidden_state()->log_only ? "log" : "abort";
     if (!hidden_state()->log_only) {
         write_report(violation);
         die_by_abort_signal();
     }
-    if (!count_repeat(violation))
+    if (!count_repeat((uintptr_t)violation->site, violation->kind, NULL)) {
         write_report(violation);
+        start_counting((uintptr_t)violation->site, violation->kind, NULL);
+    }
     unlock_reports(mask);
     errno = saved_errno;
 }
@@ -238,11 +264,11 @@ static void locate_instruction(struct place *place, uintptr_t instruction) {
 static void write_breach_json(const struct breach *breach, const char *instruction) {
     struct text json = begin_json(breach->kind, &current);
     add_member(&json, "message", breach->problem);
-    add_member(&json, "action", "abort");
-    if (breach->access) {
+    add_member(&json, "action", action);
+    if (breach->access || breach->address)
         add_address_member(&json, "address", breach->address);
+    if (breach->access)
         add_member(&json, "access", breach->access);
-    }
     if (breach->instruction)
         add_member(&json, "instruction", instruction);
     text_add(&json, "}");
@@ -251,7 +277,7 @@ static void write_breach_json(const struct breach *breach, const char *instructi
 
 static void write_readable_breach(const struct breach *breach, const char *instruction) {
     struct text text = begin_readable(breach->kind, breach->problem);
-    if (breach->access) {
+    if (breach->access || breach->address) {
         text_add(&text, "\n  address   ");
         text_add_hex(&text, breach->address);
     }
@@ -259,12 +285,11 @@ static void write_readable_breach(const struct breach *breach, const char *instr
         text_add(&text, "\n  at        ");
         text_add(&text, instruction);
     }
+    add_outcome(&text);
     text_write_line(&text, STDERR_FILENO);
 }
 
-void report_breach(const struct breach *breach) {
-    start_runtime();
-    lock_reports();
+static void write_breach(const struct breach *breach) {
     if (breach->site)
         read_site(&current, breach->site);
     else
@@ -273,7 +298,33 @@ void report_breach(const struct breach *breach) {
     describe_address(&instruction, breach->instruction);
     write_breach_json(breach, instruction.bytes);
     write_readable_breach(breach, instruction.bytes);
+}
+
+void report_breach(const struct breach *breach) {
+    start_runtime();
+    roll_back_breach(breach);
+    lock_reports();
+    action = "abort";
+    write_breach(breach);
     die_by_abort_signal();
+}
+
+void report_rollback(const struct violation *violation, const struct breach *breach) {
+    const char *kind = violation->kind ?: breach->kind;
+    const char *problem = violation->kind ? violation->problem : breach->problem;
+    uintptr_t origin = (uintptr_t)(violation->kind ? violation->site : breach->site) ?: breach->instruction;
+    if (count_repeat(origin, kind, problem))
+        return;
+    int saved_errno = errno;
+    uint64_t mask = lock_reports();
+    action = rollback;
+    if (violation->kind)
+        write_report(violation);
+    else
+        write_breach(breach);
+    start_counting(origin, kind, problem);
+    unlock_reports(mask);
+    errno = saved_errno;
 }
 
 static void write_repeats(const struct logged_place *entry) {

@@ -33,6 +33,7 @@ static __attribute__((noinline)) uintptr_t add_line(uintptr_t address) {
         if (*HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) != 1)
             *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
         __atomic_store_n(is_mapped, 1, __ATOMIC_RELEASE);
+        records_follow_domain(address);
     }
     mark_line(record);
     mark_line(record + BAILEY_DATA_VALUES);

@@ -119,11 +119,17 @@ bool is_hardened_code(uintptr_t address) {
     return true;
 }
 
-void clear_code_caches(void) {
-    HIDDEN_WRITING;
-    /* Both caches are adjacent. Reading first keeps untouched pages untouched. */
-    volatile uintptr_t HIDDEN *entries = hidden_table(BAILEY_ENTRY_CACHE);
-    for (size_t index = 0; index < 2 * (size_t)BAILEY_CACHE_ENTRIES; index++)
+static void clear_cache(volatile uintptr_t HIDDEN *entries) {
+    /* Reading first keeps untouched pages untouched. */
+    for (size_t index = 0; index < BAILEY_CACHE_ENTRIES; index++)
         if (entries[index])
             entries[index] = 0;
+}
+
+void clear_code_caches(void) {
+    HIDDEN_WRITING;
+    clear_cache(hidden_table(BAILEY_ENTRY_CACHE));
+    clear_cache(hidden_table(BAILEY_HARDENED_CACHE));
+    if (has_domains())
+        clear_cache(callee_cache_entry(0));
 }

@@ -13,6 +13,11 @@ static inline uintptr_t HIDDEN *cache_entry(uintptr_t cache, uintptr_t address) 
     return hidden_table(cache) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
 }
 
+/* Of the functions that a domain may call under guard. */
+static inline uintptr_t HIDDEN *callee_cache_entry(uintptr_t address) {
+    return HIDDEN_AT(uintptr_t, HIDDEN_CALLEE_CACHE) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
+}
+
 /* Whether the address is in an executable segment of a loaded file. */
 bool is_loaded_code(uintptr_t address);
 

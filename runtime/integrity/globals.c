@@ -75,7 +75,7 @@ static int holds_address(struct dl_phdr_info *info, size_t size, void *data) {
 }
 
 bool find_thread_image(uintptr_t address, struct thread_image *image) {
-    return dl_iterate_phdr(holds_address, &(struct image_search){address, image}) != 0;
+    return ask_loader(holds_address, &(struct image_search){address, image});
 }
 
 /* Called when a thread first names a thread-local variable that holds slots. */

@@ -7,6 +7,7 @@
 #include "integrity/records.h"
 
 #define SAVED_REGISTERS (int)(BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES)
+#define STACK_POINTER 6
 #define RESUME_ADDRESS 7
 _Static_assert(BAILEY_JUMP_BUFFER_BYTES == LINE_BYTES, "the registers are recorded as one line");
 /* rbp, rsp and the resume address are stored scrambled. */
@@ -61,8 +62,11 @@ EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {
     hidden_enter();
     int changed = changed_register(buffer);
     uintptr_t resume_slot = buffer + (RESUME_ADDRESS * WORD_BYTES);
-    if (LIKELY(changed < 0) || was_set_by_foreign_code(unscramble(load_word(resume_slot))))
+    if (LIKELY(changed < 0) || was_set_by_foreign_code(unscramble(load_word(resume_slot)))) {
+        if (has_domains())
+            roll_back_unless_on_own_stack(unscramble(load_word(buffer + (STACK_POINTER * WORD_BYTES))), CALLER);
         return;
+    }
 
     uintptr_t slot = buffer + (changed * WORD_BYTES);
     struct violation violation = {

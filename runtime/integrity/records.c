@@ -25,7 +25,7 @@ static uintptr_t map_chunk(void) {
 }
 
 /* Takes no lock, since a signal handler or a child of fork may get here at any time. */
-static __attribute__((noinline)) uintptr_t add_chunk(uintptr_t address) {
+static __attribute__((noinline)) void add_chunk(uintptr_t address) {
     if (address >= USER_ADDRESS_LIMIT)
         fatal("a slot lies above the 47-bit address space, which the records do not cover");
     uintptr_t chunk = map_chunk();
@@ -35,10 +35,9 @@ static __attribute__((noinline)) uintptr_t add_chunk(uintptr_t address) {
     uintptr_t existing = 0;
     uintptr_t HIDDEN *entry = hidden_table(BAILEY_RECORD_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
     if (__atomic_compare_exchange_n(entry, &existing, distance, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        return distance;
+        return;
     hidden_unmap(chunk, CHUNK_RECORD_BYTES);
     hidden_unmap(chunk >> BAILEY_LINE_SHIFT, CHUNK_MARK_BYTES);
-    return existing;
 }
 
 static void set_chunk_key(uintptr_t chunk, int key) {
@@ -56,9 +55,24 @@ void records_set_key_everywhere(int key) {
     }
 }
 
+void records_set_key(uintptr_t start, size_t size, int key) {
+    for (uintptr_t at = align_down(start, CHUNK_BYTES); !hidden_fixed()->records_key && at < start + size;
+         at += CHUNK_BYTES)
+        if (record_distance(at))
+            set_chunk_key(at + record_distance(at), key);
+}
+
+void records_follow_domain(uintptr_t address) {
+    if (has_domains() && domain_key_at(address))
+        records_set_key(address, 1, domain_key_at(address));
+}
+
 uintptr_t writable_record(uintptr_t address) {
-    uintptr_t distance = record_distance(address);
-    return address + (LIKELY(distance) ? distance : add_chunk(address));
+    if (UNLIKELY(!record_distance(address))) {
+        add_chunk(address);
+        records_follow_domain(address);
+    }
+    return address + record_distance(address);
 }
 
 /* The records of at most a line's worth of memory. */
@@ -289,6 +303,8 @@ void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintpt
 }
 
 void records_swap(uintptr_t first, uintptr_t second, size_t size) {
+    if (has_domains() && !domain_allows(second, size, BAILEY_GUARD_WRITE))
+        return;
     RECORDS_CHANGING(first, size);
     if (UNLIKELY(data_in_use()))
         data_swap(first, second, size);

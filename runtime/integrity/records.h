@@ -3,15 +3,21 @@
 #ifndef BAILEY_INTEGRITY_RECORDS_H
 #define BAILEY_INTEGRITY_RECORDS_H
 
+#include "core/copy.h"
 #include "core/hidden.h"
+#include "domain/hooks.h"
 
 #define LINE_BYTES ((uintptr_t)1 << BAILEY_LINE_SHIFT)
 
 /* Below this, zeroing is cheaper than a system call and the page faults that follow it. */
 #define RELEASE_THRESHOLD ((size_t)1 << 20)
 
-/* Starts each function that changes the records of a range. */
-#define RECORDS_CHANGING(start, size) HIDDEN_WRITING
+/* Starts each function that changes the records of a range. Where a domain may not write, its store is about to fail,
+ * and the records must outlast the rollback. */
+#define RECORDS_CHANGING(start, size)                                                                                  \
+    if (has_domains() && !domain_allows(start, size, BAILEY_GUARD_WRITE))                                              \
+        return;                                                                                                        \
+    HIDDEN_WRITING
 
 /* What to add to an address to reach its record, or 0 if its chunk has no records. */
 static inline uintptr_t record_distance(uintptr_t address) {
@@ -53,7 +59,8 @@ KEEPS_REGISTERS void record_set_slowly(uintptr_t slot, uintptr_t record);
 
 static inline void record_set(uintptr_t slot, uintptr_t record) {
     uintptr_t distance = record_distance(slot);
-    if (UNLIKELY(!distance || slot % LINE_BYTES > LINE_BYTES - WORD_BYTES || hidden_fixed()->keys_to_write)) {
+    if (UNLIKELY(!distance || slot % LINE_BYTES > LINE_BYTES - WORD_BYTES || hidden_fixed()->keys_to_write ||
+                 has_domains())) {
         record_set_slowly(slot, record);
         return;
     }
@@ -156,6 +163,13 @@ static inline void records_copy(uintptr_t destination, uintptr_t source, size_t 
     records_follow(destination, source, size, source);
 }
 
+/* Copies the bytes too, to a place that has no records. */
+static inline void copy_with_records(uintptr_t destination, uintptr_t source, size_t size, bool has_records) {
+    if (has_records)
+        records_copy(destination, source, size);
+    (*HIDDEN_AT(copy_function *, BAILEY_MEMMOVE))((void *)destination, (const void *)source, size);
+}
+
 /* For an untyped copy that is about to happen. */
 static inline void records_carry(uintptr_t destination, uintptr_t source, size_t size) {
     if (records_live(source, size))
@@ -163,6 +177,10 @@ static inline void records_carry(uintptr_t destination, uintptr_t source, size_t
 }
 
 void records_set_key_everywhere(int key);
+/* For the chunks that a range has now. Does nothing if all records have a key of their own. */
+void records_set_key(uintptr_t start, size_t size, int key);
+/* Gives new tables the key of the domain that the address is in, if it has one. */
+void records_follow_domain(uintptr_t address);
 void records_swap(uintptr_t first, uintptr_t second, size_t size);
 
 #endif

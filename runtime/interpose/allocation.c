@@ -2,14 +2,10 @@
  * named, which works whatever the search order. Foreign code reaches us by interposition, where we come first. */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "domain/allocation.h"
 #include "integrity/records.h"
 #include "interpose/allocators.h"
-
-static inline bool allocators_known(void) {
-    return LIKELY(__atomic_load_n(&next_allocator.release, __ATOMIC_ACQUIRE)) || find_allocators();
-}
 
 /* glibc's chunk header has been the same for decades, and reading it saves a call on every free. */
 static inline size_t size_of_block(const struct allocator *allocator, void *block) {
@@ -57,8 +53,7 @@ static void *move_block(const struct allocator *allocator, void *block, size_t o
         moved = allocator->allocate(size);
     if (!moved)
         return size <= old_size ? block : NULL;
-    memcpy(moved, block, smaller(old_size, size));
-    records_copy((uintptr_t)moved, (uintptr_t)block, smaller(old_size, size));
+    copy_with_records((uintptr_t)moved, (uintptr_t)block, smaller(old_size, size), true);
     release(allocator, block);
     return moved;
 }
@@ -80,14 +75,16 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
 
 static __attribute__((noinline)) void free_slowly(void *block) {
     hidden_enter();
-    if (allocators_known())
+    if (concerns_domain(block))
+        domain_free(block, CALLER);
+    else if (allocators_known())
         release(&next_allocator, block);
 }
 
 /* Every call here is a tail call, so that the usual free saves no registers. The header, with its flags, is a little
  * more than the block's size. */
 static void own_free(void *block) {
-    if (LIKELY(block && __atomic_load_n(&next_allocator.is_glibc, __ATOMIC_ACQUIRE) &&
+    if (LIKELY(block && !has_domains() && __atomic_load_n(&next_allocator.is_glibc, __ATOMIC_ACQUIRE) &&
                no_records_nearby((uintptr_t)block, ((const size_t *)block)[-1])))
         next_allocator.release(block);
     else
@@ -96,6 +93,8 @@ static void own_free(void *block) {
 
 static void *own_realloc(void *block, size_t size) {
     hidden_enter();
+    if (concerns_domain(block))
+        return domain_reallocate(block, size, CALLER);
     return allocators_known() ? reallocate(&next_allocator, block, size) : NULL;
 }
 

@@ -1,7 +1,6 @@
 #include "interpose/allocators.h"
 
 #include <dlfcn.h>
-#include <malloc.h>
 
 #include "core/modules.h"
 #include "interpose/next.h"
@@ -37,13 +36,15 @@ static void publish(struct allocator *target, struct allocator found) {
 
 #ifdef BAILEY_STATIC
 
+void *__real_malloc(size_t size);
 void __real_free(void *block);
 void *__real_realloc(void *block, size_t size);
 /* Weak, or naming it would pull in libc's allocator beside the program's own. */
-#pragma weak malloc_usable_size
+__attribute__((weak)) size_t __real_malloc_usable_size(void *block);
 
 bool find_allocators(void) {
-    publish(&next_allocator, (struct allocator){malloc, __real_realloc, __real_free, malloc_usable_size, false});
+    publish(&next_allocator,
+            (struct allocator){__real_malloc, __real_realloc, __real_free, __real_malloc_usable_size, false});
     return true;
 }
 

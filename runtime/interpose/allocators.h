@@ -18,4 +18,8 @@ extern struct allocator next_allocator, first_allocator;
 /* False while this thread is still looking, which may itself free memory. */
 bool find_allocators(void);
 
+static inline bool allocators_known(void) {
+    return LIKELY(__atomic_load_n(&next_allocator.release, __ATOMIC_ACQUIRE)) || find_allocators();
+}
+
 #endif

@@ -8,6 +8,8 @@
  * the program's handler on. */
 
 INTERPOSER(int, sigaction, int number, const struct sigaction *action, struct sigaction *old) {
+    if (action && is_in_domain())
+        return (int)fail_with(EPERM);
     bool watched = is_watched_signal(number);
     remembered_handler previous = handler_of(number);
     struct sigaction substitute;
@@ -21,20 +23,22 @@ INTERPOSER(int, sigaction, int number, const struct sigaction *action, struct si
     if (!is_watched_signal(number))
         return 0;
     if (old)
-        reveal_handler(number, watched ? previous : handler_of(number), &old->sa_handler, &old->sa_flags);
+        reveal_handler(watched ? previous : handler_of(number), &old->sa_handler, &old->sa_flags);
     if (!watched)
         adopt_signal(number);
     return 0;
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler, __typeof__(signal) *next) {
+    if (is_in_domain())
+        return (sighandler_t)fail_with(EPERM);
     bool watched = is_watched_signal(number);
-    /* SIGSEGV's stand-in needs flags that these functions cannot give. */
-    bool substituted = watched && number != SIGSEGV;
+    /* Some stand-ins need flags that these functions cannot give. */
+    bool substituted = watched && number != SIGSEGV && !has_domains();
     int flags = 0;
     remembered_handler previous = substituted ? substitute_handler(number, &handler, &flags) : handler_of(number);
     sighandler_t old = next(number, handler);
-    reveal_handler(number, watched ? previous : handler_of(number), &old, &flags);
+    reveal_handler(watched ? previous : handler_of(number), &old, &flags);
     if (!substituted)
         adopt_signal(number);
     return old;
@@ -53,6 +57,8 @@ SIGNAL_INTERPOSER(__sysv_signal)
 SIGNAL_INTERPOSER(sigset)
 
 INTERPOSER(int, sigignore, int number) {
+    if (is_in_domain())
+        return (int)fail_with(EPERM);
     int result = NEXT(sigignore)(number);
     adopt_signal(number);
     return result;

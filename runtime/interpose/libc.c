@@ -34,7 +34,7 @@ static bool runtime_precedes_libc(void) {
 
 void *find_next_function(enum next_index index) {
 #define NAME(name) #name,
-    static const char names[][sizeof "process_vm_writev"] = {FOR_EACH_INTERPOSED(NAME)};
+    static const char names[][sizeof "pthread_rwlock_timedrdlock"] = {FOR_EACH_INTERPOSED(NAME)};
     return next_definition(names[index]);
 }
 

@@ -40,7 +40,14 @@ bool interposers_are_in_effect(void);
     X(__openat_2) X(__openat64_2) X(creat) X(creat64) X(fopen) \
     X(fopen64) X(freopen) X(freopen64) X(setmntent) X(sigaction) \
     X(signal) X(bsd_signal) X(ssignal) X(sysv_signal) X(__sysv_signal) \
-    X(sigset) X(sigignore) X(pthread_create) X(thrd_create)
+    X(sigset) X(sigignore) X(pthread_create) X(thrd_create) \
+    X(calloc) X(memalign) X(aligned_alloc) X(valloc) X(pvalloc) X(posix_memalign) X(malloc_usable_size) \
+    X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_unlock) \
+    X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_trywrlock) \
+    X(pthread_rwlock_timedrdlock) X(pthread_rwlock_timedwrlock) X(pthread_rwlock_unlock) X(socket) X(accept) \
+    X(accept4) X(dup) X(dup2) X(dup3) X(eventfd) X(epoll_create) X(epoll_create1) X(timerfd_create) \
+    X(memfd_create) X(pipe) X(pipe2) X(socketpair) X(close) X(abort) X(__assert_fail) X(__stack_chk_fail) \
+    X(__chk_fail) X(pthread_exit) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)
 /* clang-format on */
 
 #define NEXT_INDEX(name) NEXT_##name,

@@ -4,12 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "interpose/descriptors.h"
 #include "interpose/libc.h"
 #include "isolation/deputies.h"
 #include "isolation/own_memory.h"
 
 static int checked_descriptor(int descriptor) {
-    return close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : descriptor;
+    return close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : tracked(descriptor);
 }
 
 static FILE *checked_stream(FILE *stream) {

@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "interpose/descriptors.h"
 #include "interpose/libc.h"
 #include "isolation/deputies.h"
 #include "isolation/isolation.h"
@@ -34,6 +35,16 @@ static bool changes_protected_memory(long number, long a, long b, long c, long d
         return shmat_is_refused((int)a, b, (int)c);
     case SYS_process_madvise:
         return any_is_protected((const struct iovec *)b, c);
+    case SYS_rt_sigaction:
+    case SYS_rt_sigprocmask:
+        return b && is_in_domain();
+    case SYS_brk:
+    case SYS_shmdt:
+    case SYS_sigaltstack:
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_arch_prctl:
+        return is_in_domain();
     default:
         return false;
     }
@@ -96,7 +107,7 @@ static long set_action(system_call *next, long number, long action, long old, lo
     long result = next(SYS_rt_sigaction, number, action, old, mask_bytes, 0, 0);
     if (result == 0 && old) {
         struct kernel_action *revealed = (struct kernel_action *)old;
-        reveal_handler((int)number, previous, &revealed->handler, &revealed->flags);
+        reveal_handler(previous, &revealed->handler, &revealed->flags);
     }
     adopt_signal((int)number);
     return result;
@@ -114,7 +125,7 @@ INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, l
             return set_action(next, a, b, c, d);
         if (call == SYS_open || call == SYS_openat || call == SYS_openat2 || call == SYS_creat) {
             long descriptor = next(number, a, b, c, d, e, f);
-            return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : descriptor;
+            return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : tracked((int)descriptor);
         }
     }
     __attribute__((musttail)) return next(number, a, b, c, d, e, f);

@@ -13,6 +13,8 @@ INTERPOSER(int, pthread_create, pthread_t *thread, const pthread_attr_t *attribu
            void *argument) {
     if (!anything_is_protected())
         return NEXT(pthread_create)(thread, attributes, run, argument);
+    if (is_in_domain())
+        return EPERM;
     pthread_t created = 0;
     pthread_t *place = is_protected((uintptr_t)thread, sizeof *thread) ? &created : thread;
     pthread_attr_t copy;
@@ -31,6 +33,8 @@ INTERPOSER(int, pthread_create, pthread_t *thread, const pthread_attr_t *attribu
 INTERPOSER(int, thrd_create, thrd_t *thread, thrd_start_t run, void *argument) {
     if (!anything_is_protected())
         return NEXT(thrd_create)(thread, run, argument);
+    if (is_in_domain())
+        return thrd_error;
     thrd_t created = 0;
     thrd_t *place = is_protected((uintptr_t)thread, sizeof *thread) ? &created : thread;
     isolation_withhold_rights();

@@ -10,8 +10,10 @@
 #define LARGEST_HUGE_PAGE ((size_t)1 << 30)
 
 bool is_protecting_key(int key) {
+    if (is_in_domain())
+        return true;
     return anything_is_protected() && key > 0 && key < KEY_COUNT &&
-           ((summary()->region_keys | summary()->record_keys) & key_bits(key));
+           ((summary()->region_keys | summary()->record_keys | summary()->domain_keys) & key_bits(key));
 }
 
 /* The kernel refuses a longer list, or a null one, by itself. */
@@ -35,7 +37,8 @@ bool any_is_closed(const struct iovec *ranges, size_t count, unsigned access) {
 
 /* Only a fixed address can replace anything, since regions and their gaps are mapped. */
 bool mmap_is_refused(uintptr_t hint, size_t size, int flags) {
-    return (flags & MAP_FIXED) && is_protected(hint, flags & MAP_HUGETLB ? align_up(size, LARGEST_HUGE_PAGE) : size);
+    return is_in_domain() ||
+           ((flags & MAP_FIXED) && is_protected(hint, flags & MAP_HUGETLB ? align_up(size, LARGEST_HUGE_PAGE) : size));
 }
 
 bool mremap_is_refused(uintptr_t start, size_t old_size, size_t size, int flags, uintptr_t wanted) {
@@ -44,6 +47,8 @@ bool mremap_is_refused(uintptr_t start, size_t old_size, size_t size, int flags,
 }
 
 bool shmat_is_refused(int identifier, uintptr_t hint, int flags) {
+    if (is_in_domain())
+        return true;
     struct shmid_ds segment = {0};
     return (flags & SHM_REMAP) && anything_is_protected() &&
            KERNEL_CALL(SYS_shmctl, identifier, IPC_STAT, &segment) == 0 &&

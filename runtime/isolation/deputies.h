@@ -11,10 +11,13 @@ static inline bool anything_is_protected(void) {
     return isolation_is_active();
 }
 
-/* Whether the range touches a region, open or closed, or its gaps, or protected records. */
+/* Whether the range touches a region, open or closed, or its gaps, or protected records, or a domain. To a thread that
+ * is inside a domain, everything is protected. */
 static inline bool is_protected(uintptr_t start, size_t size) {
-    return UNLIKELY(anything_is_protected()) && (region_touching(start, size) != NO_REGION ||
-                                                 touches_records(start, size, BAILEY_GUARD_WRITE | BAILEY_GUARD_READ));
+    return UNLIKELY(anything_is_protected()) &&
+           (region_touching(start, size) != NO_REGION ||
+            touches_records(start, size, BAILEY_GUARD_WRITE | BAILEY_GUARD_READ) ||
+            (has_domains() && size && ranges_overlap(start, size, DOMAIN_ZONE, DOMAIN_ZONE_BYTES)) || is_in_domain());
 }
 
 bool is_protecting_key(int key);

@@ -20,7 +20,7 @@
 static const char *obstacle(void) {
     if (!CPU_FEATURE_PRESENT(OSPKE))
         return "needs protection keys, which this processor lacks; use auto, or build with -fbailey-guard instead";
-    if (summary()->region_keys || summary()->record_keys)
+    if (summary()->region_keys || summary()->record_keys || summary()->domain_keys)
         return NULL;
     long key = KERNEL_CALL(SYS_pkey_alloc, 0, PKEY_DISABLE_ACCESS);
     if (key >= 0)
@@ -37,6 +37,10 @@ static int allocate_key(unsigned disabled) {
     return (int)KERNEL_CALL(SYS_pkey_alloc, 0, disabled);
 }
 
+int allocate_closed_key(void) {
+    return allocate_key(PKEY_DISABLE_ACCESS);
+}
+
 int isolation_claim_records_key(unsigned disabled) {
     uint64_t mask = lock_tables();
     int key = allocate_key(disabled);
@@ -48,7 +52,7 @@ int isolation_claim_records_key(unsigned disabled) {
 
 static int claim(struct region HIDDEN *region, bool stops_reads) {
     (void)stops_reads;
-    int key = allocate_key(PKEY_DISABLE_ACCESS);
+    int key = allocate_closed_key();
     if (key < 0)
         return key == -ENOSPC ? ENOSPC : ENOTSUP;
     region->key = key;
@@ -98,13 +102,12 @@ static uint32_t *saved_pkru(struct _xstate *state) {
     return (uint32_t *)((char *)state + tables()->frame_pkru_offset);
 }
 
-/* 0, which opens everything, if the frame is malformed. */
-static uint32_t pkru_in_frame(const ucontext_t *frame) {
+uint32_t pkru_in_frame(const ucontext_t *frame) {
     struct _xstate *state = extended_state(frame);
     return state && (state->xstate_hdr.xstate_bv & PKRU_FEATURE) ? *saved_pkru(state) : 0;
 }
 
-static bool set_pkru_in_frame(ucontext_t *frame, uint32_t value) {
+bool set_pkru_in_frame(ucontext_t *frame, uint32_t value) {
     struct _xstate *state = extended_state(frame);
     if (!state)
         return false;
@@ -135,7 +138,8 @@ void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_
     /* A region may have been destroyed while the handler ran. Its key must not come back open, for the next to get. */
     uint32_t closed = (summary()->region_keys | on_entry.open_by_right) & ~keys_open_by_right() & ACCESS_DISABLED_BITS;
     uint32_t now = pkru_in_frame(frame);
-    bool is_forged = on_entry.pkru & ~now & (closed | summary()->record_keys);
+    bool is_forged = on_entry.pkru & ~now &
+                     (closed | summary()->record_keys | summary()->private_keys | (has_domains() ? key_bits(0) : 0));
     if (is_forged || ((closed & ~now) && !set_pkru_in_frame(frame, now | closed)))
         report_breach(&(struct breach){
             .kind = "vault", .problem = "signal frame changed to open a protection key", .instruction = handler});

@@ -5,7 +5,14 @@
 
 #include "core/keys.h"
 
+/* Returns the key, or a negative errno. The tables must be locked. */
+int allocate_closed_key(void);
+
 /* The kernel loads PKRU from the signal frame when a handler returns, and the frame is ordinary memory. */
+
+/* 0, which opens everything, if the frame is malformed. */
+uint32_t pkru_in_frame(const ucontext_t *frame);
+bool set_pkru_in_frame(ucontext_t *frame, uint32_t value);
 
 struct keys_on_entry {
     uint32_t pkru, open_by_right;

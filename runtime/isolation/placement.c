@@ -5,6 +5,7 @@
 #include <sys/random.h>
 
 #include "core/kernel.h"
+#include "core/mapping.h"
 
 int random_word(uint64_t *word) {
     long result = KERNEL_CALL(SYS_getrandom, word, sizeof *word, GRND_INSECURE);
@@ -17,19 +18,6 @@ static int error_of(long result) {
     return result < 0 ? (int)-result : 0;
 }
 
-static int reserve_exactly(uintptr_t start, size_t size) {
-    long result = KERNEL_CALL(SYS_mmap, start, size, PROT_NONE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-    if (result < 0 || (uintptr_t)result == start)
-        return error_of(result);
-    /* Valgrind takes MAP_FIXED_NOREPLACE for a hint. */
-    KERNEL_CALL(SYS_munmap, result, size);
-    if (KERNEL_CALL(SYS_msync, start, PAGE_BYTES, MS_ASYNC) != -ENOMEM)
-        return EEXIST;
-    return error_of(
-        KERNEL_CALL(SYS_mmap, start, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0));
-}
-
 int reserve_place(size_t size, bool flagged, struct region HIDDEN **region) {
     uint64_t random = 0;
     int error = random_word(&random);
@@ -40,7 +28,7 @@ int reserve_place(size_t size, bool flagged, struct region HIDDEN **region) {
     for (size_t step = 0; step < HALF_ZONE; step++) {
         uintptr_t arena = ZONE_START + (((flagged ? 0 : HALF_ZONE) + ((random + step) % HALF_ZONE)) * ARENA_BYTES);
         *region = region_of_arena(arena);
-        error = (*region)->size ? EEXIST : reserve_exactly(arena + offset, footprint);
+        error = (*region)->size ? EEXIST : map_at(arena + offset, footprint, PROT_NONE);
         if (error == EEXIST)
             continue;
         if (error)

@@ -5,18 +5,14 @@
 #include "isolation/pkey.h"
 #include "isolation/rights.h"
 
-#define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))
 /* The two lowest real-time signals are libc's own. */
 #define UNWATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(__SIGRTMIN) | SIGNAL_BIT(__SIGRTMIN + 1))
 #define SA_RESTORER 0x04000000
 
-/* In a remembered SIGSEGV handler. */
-#define HAD_SIGINFO ((uintptr_t)1 << 62)
+/* In a remembered handler: how the kernel's flags differ from the program's. */
+#define ADDED_ONSTACK ((uintptr_t)1 << 61)
+#define ADDED_SIGINFO ((uintptr_t)1 << 62)
 #define HAD_RESETHAND ((uintptr_t)1 << 63)
-
-/* In a page fault's error code. */
-#define FAULT_WAS_WRITE 2
-#define FAULT_WAS_FETCH 16
 
 typedef void full_handler(int number, siginfo_t *info, void *frame);
 
@@ -25,7 +21,14 @@ static long exchange_action(int number, const struct kernel_action *action, stru
 }
 
 /* Reports a fault in protected memory. True if the access should only be tried again. */
-static bool settle_fault(const siginfo_t *info, ucontext_t *frame) {
+static bool settle_fault(int number, const siginfo_t *info, ucontext_t *frame) {
+    /* There is no frame if another handler has called ours as a function. */
+    if (!frame || !info || !is_always_caught(number))
+        return false;
+    if (has_domains() && domain_settle_signal(number, info, frame))
+        return true;
+    if (number != SIGSEGV)
+        return false;
     uintptr_t address = (uintptr_t)info->si_addr;
     greg_t error = frame->uc_mcontext.gregs[REG_ERR];
     if ((info->si_code != SEGV_ACCERR && info->si_code != SEGV_PKUERR) || (error & FAULT_WAS_FETCH))
@@ -42,15 +45,15 @@ static bool was_sent(const siginfo_t *info) {
     return info->si_code <= 0;
 }
 
-/* SIG_DFL and SIG_IGN have stand-ins of their own for SIGSEGV. So setting either writes no memory, which a child of
+/* SIG_DFL and SIG_IGN have stand-ins of their own. So setting either writes no memory, which a child of
  * vfork would share with its parent. */
 static void stand_in_for_default(int number, siginfo_t *info, void *frame) {
     hidden_enter();
-    if (settle_fault(info, frame))
+    if (settle_fault(number, info, frame))
         return;
     /* A fault happens again on return, and then kills with its own details. */
     exchange_action(number, &(struct kernel_action){.handler = SIG_DFL}, NULL);
-    if (was_sent(info) || info->si_code == SI_KERNEL)
+    if (was_sent(info) || info->si_code == SI_KERNEL || number == SIGTRAP)
         KERNEL_CALL(SYS_tgkill, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), number);
 }
 
@@ -63,26 +66,30 @@ static sighandler_t as_handler(full_handler *function) {
     return (sighandler_t)(void (*)(void))function;
 }
 
-static void reset_fault_handler(void) {
+static void reset_fault_handler(int number) {
     struct kernel_action action = {0};
-    exchange_action(SIGSEGV, NULL, &action);
+    exchange_action(number, NULL, &action);
     action.handler = as_handler(stand_in_for_default);
-    exchange_action(SIGSEGV, &action, NULL);
+    exchange_action(number, &action, NULL);
 }
 
 /* The kernel passes all three arguments to every handler, though only SA_SIGINFO fills the second. */
 static void stand_in_for_handler(int number, siginfo_t *info, void *frame) {
     remembered_handler remembered = handler_of(number);
     uintptr_t handler = remembered % USER_ADDRESS_LIMIT;
-    if (number == SIGSEGV && settle_fault(info, frame))
+    if (settle_fault(number, info, frame))
         return;
     if (remembered & HAD_RESETHAND)
-        reset_fault_handler();
+        reset_fault_handler(number);
+    bool may_be_in_domain = has_domains();
+    uintptr_t suspended = may_be_in_domain ? domain_suspend() : 0;
     struct keys_on_entry keys = pkey_note_frame(frame);
     rights_suspend((uintptr_t)frame);
     ((full_handler *)handler)(number, info, frame);
     rights_resume((uintptr_t)frame);
     pkey_check_frame(frame, keys, handler);
+    if (may_be_in_domain)
+        domain_resume(suspended);
 }
 
 static bool is_stand_in(sighandler_t handler) {
@@ -96,8 +103,12 @@ static bool is_function(sighandler_t handler) {
 
 remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags) {
     remembered_handler remembered = (uintptr_t)*handler;
-    if (number == SIGSEGV) {
-        remembered |= (*flags & SA_SIGINFO ? HAD_SIGINFO : 0) | (*flags & SA_RESETHAND ? HAD_RESETHAND : 0);
+    if (has_domains() && !(*flags & SA_ONSTACK) && (is_function(*handler) || is_always_caught(number))) {
+        remembered |= ADDED_ONSTACK;
+        *flags |= SA_ONSTACK;
+    }
+    if (is_always_caught(number)) {
+        remembered |= (*flags & SA_SIGINFO ? 0 : ADDED_SIGINFO) | (*flags & SA_RESETHAND ? HAD_RESETHAND : 0);
         *flags = (int)((*flags | SA_SIGINFO) & ~SA_RESETHAND);
         if (*handler == SIG_DFL || *handler == SIG_IGN)
             *handler = as_handler(*handler == SIG_DFL ? stand_in_for_default : stand_in_for_ignoring);
@@ -109,15 +120,15 @@ remembered_handler substitute_handler(int number, sighandler_t *handler, int *fl
     return __atomic_exchange_n(&tables()->handlers[number], remembered, __ATOMIC_ACQ_REL);
 }
 
-void reveal_handler(int number, remembered_handler remembered, sighandler_t *handler, int *flags) {
+void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags) {
     if (!is_stand_in(*handler))
         return;
     if (*handler != as_handler(stand_in_for_handler))
-        remembered = (uintptr_t)(*handler == as_handler(stand_in_for_default) ? SIG_DFL : SIG_IGN);
+        remembered = (uintptr_t)(*handler == as_handler(stand_in_for_default) ? SIG_DFL : SIG_IGN) | ADDED_SIGINFO |
+                     ADDED_ONSTACK;
     *handler = (sighandler_t)(remembered % USER_ADDRESS_LIMIT);
-    if (number == SIGSEGV)
-        *flags = (int)((*flags & ~SA_SIGINFO) | (remembered & HAD_SIGINFO ? SA_SIGINFO : 0) |
-                       (remembered & HAD_RESETHAND ? SA_RESETHAND : 0));
+    *flags &= ~((remembered & ADDED_SIGINFO ? SA_SIGINFO : 0) | (remembered & ADDED_ONSTACK ? SA_ONSTACK : 0));
+    *flags |= (int)(remembered & HAD_RESETHAND ? SA_RESETHAND : 0);
 }
 
 /* For an action that libc has never set. Debuggers and the unwinder know a signal frame by these exact bytes, and
@@ -136,13 +147,21 @@ static bool same_action(const struct kernel_action *a, const struct kernel_actio
     return a->handler == b->handler && a->flags == b->flags && a->mask == b->mask;
 }
 
+static bool has_what_it_needs(int number, const struct kernel_action *action) {
+    int needed = (has_domains() ? SA_ONSTACK : 0) | (is_always_caught(number) ? SA_SIGINFO : 0);
+    if (is_stand_in(action->handler))
+        return (action->flags & needed) == needed;
+    return !is_always_caught(number) && !is_function(action->handler);
+}
+
 void adopt_signal(int number) {
     struct kernel_action expected = {0};
-    if (!is_watched_signal(number) || exchange_action(number, NULL, &expected) != 0 || is_stand_in(expected.handler) ||
-        (number != SIGSEGV && !is_function(expected.handler)))
+    if (!is_watched_signal(number) || exchange_action(number, NULL, &expected) != 0 ||
+        has_what_it_needs(number, &expected))
         return;
     /* If another thread set an action in between, that one is the one to keep. */
     for (struct kernel_action wanted = expected, found = {0};; expected = wanted, wanted = found) {
+        reveal_handler(handler_of(number), &wanted.handler, &wanted.flags);
         substitute_handler(number, &wanted.handler, &wanted.flags);
         if (!(wanted.flags & SA_RESTORER)) {
             wanted.flags |= SA_RESTORER;
@@ -172,4 +191,10 @@ void watch_faults(void) {
 
 void watch_all_signals(void) {
     watch(~UNWATCHABLE);
+}
+
+void watch_signals_for_domains(void) {
+    watch_all_signals();
+    for (int number = 1; number < NSIG; number++)
+        adopt_signal(number);
 }

@@ -4,6 +4,16 @@
 
 #include "isolation/state.h"
 
+#define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))
+/* What a domain can bring on itself. */
+#define FAULT_SIGNALS                                                                                                  \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGABRT) |        \
+     SIGNAL_BIT(SIGTRAP))
+
+/* In a page fault's error code. */
+#define FAULT_WAS_WRITE 2
+#define FAULT_WAS_FETCH 16
+
 struct kernel_action {
     sighandler_t handler;
     int flags, upper_flags;
@@ -14,6 +24,13 @@ struct kernel_action {
 /* SIGSEGV alone, for reports; or every signal, so that handlers start with all regions closed too. */
 void watch_faults(void);
 void watch_all_signals(void);
+/* Every handler then runs on the alternate stack, and every fault has a stand-in. */
+void watch_signals_for_domains(void);
+
+/* Whether the signal needs a stand-in even when the program has no handler for it. */
+static inline bool is_always_caught(int number) {
+    return number == SIGSEGV || (has_domains() && (FAULT_SIGNALS & SIGNAL_BIT(number)));
+}
 
 static inline bool is_watched_signal(int number) {
     hidden_enter();
@@ -31,7 +48,7 @@ static inline remembered_handler handler_of(int number) {
 /* Turns what the program asks for into what the kernel is to get. Returns what was remembered until now. */
 remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags);
 /* Turns what the kernel had back into what the program asked for. */
-void reveal_handler(int number, remembered_handler remembered, sighandler_t *handler, int *flags);
+void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags);
 /* If the signal is watched, puts a stand-in in front of whatever the kernel has now. */
 void adopt_signal(int number);
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "core/hidden.h"
+#include "domain/hooks.h"
 #include "isolation/isolation.h"
 
 /* The kernel places nothing here unasked. The first half is for guard, and is flagged in the guard table. */
@@ -25,14 +26,15 @@
 struct isolation_summary {
     uint64_t watched_signals; /* bit N - 1: signal N goes through isolation/signals.c */
     uint32_t lock;
-    uint32_t region_keys; /* the PKRU bits of the keys that regions have */
-    uint32_t record_keys; /* and of those that the records have */
+    uint32_t region_keys;               /* the PKRU bits of the keys that regions have */
+    uint32_t record_keys;               /* and of those that the records have */
+    uint32_t domain_keys, private_keys; /* of domains, and of those among them that are sealed */
     uint32_t thread_blocks;
     bool active; /* the tables are mapped */
     bool records_are_settled;
     bool has_fsgsbase;
     uint8_t guarded_accesses;
-    enum mechanism_kind for_records, for_vaults;
+    enum mechanism_kind for_records, for_vaults, for_domains;
     bool locked_for_fork, blocked_for_fork;
     uint64_t mask_before_fork;
 };

@@ -35,6 +35,11 @@ EXPORT_COLD uintptr_t __bailey_mirror(uintptr_t address) {
     return existing;
 }
 
+void mirror_place(uintptr_t start, size_t size, uintptr_t distance) {
+    for (uintptr_t at = align_down(start, CHUNK_BYTES); at < start + size; at += CHUNK_BYTES)
+        *directory_entry(at) = distance;
+}
+
 void mirror_release(uintptr_t start, size_t size) {
     for (uintptr_t end = smaller(start + size, USER_ADDRESS_LIMIT); start < end;) {
         uintptr_t stop = smaller(end, align_up(start + 1, CHUNK_BYTES));

@@ -9,8 +9,6 @@
 #include "interpose/mappings.h"
 #include "isolation/state.h"
 
-#define CALLER ((uintptr_t)__builtin_return_address(0))
-
 /* Going on would leave a secret open, or in memory, while the program believes otherwise. */
 static _Noreturn __attribute__((cold, noinline)) void report_misuse(const char *problem, uintptr_t return_address) {
     report_breach(&(struct breach){.kind = "vault", .problem = problem, .instruction = return_address - 1});
@@ -46,6 +44,8 @@ static int create_region(size_t size, unsigned flags, region_id *id) {
 EXPORT bailey_vault *bailey_vault_create(size_t size, unsigned flags) {
     hidden_enter();
     start_runtime();
+    if (is_in_domain())
+        return fail(EPERM);
     if (!size || size > BAILEY_VAULT_MAX_SIZE || (flags & ~(BAILEY_VAULT_READABLE | BAILEY_VAULT_PER_THREAD)))
         return fail(EINVAL);
     region_id id = 0;
@@ -60,12 +60,12 @@ EXPORT bailey_vault *bailey_vault_create(size_t size, unsigned flags) {
 
 EXPORT void *bailey_vault_open(bailey_vault *vault) {
     region_id id = live_id(vault, CALLER);
-    int error = region_open(id);
+    int error = is_in_domain() ? EPERM : region_open(id);
     return UNLIKELY(error) ? fail(error) : (void *)region_slot(id)->start;
 }
 
 EXPORT void bailey_vault_close(bailey_vault *vault) {
-    if (UNLIKELY(region_close(live_id(vault, CALLER))))
+    if (UNLIKELY(is_in_domain() || region_close(live_id(vault, CALLER))))
         report_misuse("close of a vault that this thread does not have open", CALLER);
 }
 
@@ -82,6 +82,8 @@ EXPORT void bailey_vault_destroy(bailey_vault *vault) {
     if (!vault)
         return;
     region_id id = live_id(vault, CALLER);
+    if (is_in_domain())
+        report_misuse("destruction of a vault from inside a domain", CALLER);
     const struct region HIDDEN *region = region_slot(id);
     forget_mapping(region->start, region->size);
     if (region->view)

@@ -1,0 +1,124 @@
+#include "domain/allocation.h"
+
+#include <stdlib.h>
+
+#include "domain/family.h"
+
+#include "domain/rights.h"
+#include "domain/rollback.h"
+#include "integrity/records.h"
+
+void *domain_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment) {
+    require_stack();
+    HIDDEN_WRITING;
+    uintptr_t block = heap_allocate(domain, size, alignment);
+    if (!block)
+        errno = ENOMEM;
+    return (void *)block;
+}
+
+bool release_block(struct domain HIDDEN *owner, uintptr_t block) {
+    size_t size = heap_block_size(owner, block);
+    /* First, since another thread may get the block as soon as it is free. */
+    if (size && !certainly_no_records(block, size)) {
+        WITH_KEYS(own, keys_of(owner));
+        records_forget(block, size);
+    }
+    bool is_empty = false;
+    if (!size || !heap_release(owner, block, &is_empty))
+        return false;
+    if (is_empty && owner->is_merged)
+        end_merged(owner);
+    return true;
+}
+
+static _Noreturn void refuse_block(const void *block, uintptr_t caller) {
+    const char *problem = "free of what is not one of a domain's live blocks";
+    if (is_in_domain())
+        roll_back_call(BAILEY_FAULT_HEAP, problem, (uintptr_t)block, caller);
+    report_breach(&(struct breach){.kind = "domain",
+                                   .problem = problem,
+                                   .instruction = caller - 1,
+                                   .address = (uintptr_t)block,
+                                   .access = "write"});
+}
+
+/* NO_DOMAIN unless the block lies in a heap that the caller may write. */
+static struct domain HIDDEN *writable_owner(const struct domain HIDDEN *caller, const void *block) {
+    struct domain HIDDEN *owner = domain_at((uintptr_t)block);
+    return owner == caller || rights_over(caller, owner) == MAY_WRITE ? owner : NO_DOMAIN;
+}
+
+static bool free_for(struct domain HIDDEN *caller, struct domain HIDDEN *owner, void *block) {
+    ON_BEHALF_OF(caller);
+    return owner != NO_DOMAIN && release_block(owner, (uintptr_t)block);
+}
+
+void domain_free(void *block, uintptr_t return_address) {
+    struct domain HIDDEN *caller = calling_domain();
+    if (block && !free_for(caller, writable_owner(caller, block), block))
+        refuse_block(block, return_address);
+}
+
+size_t domain_block_size(void *block) {
+    struct domain HIDDEN *owner = domain_at((uintptr_t)block);
+    require_stack();
+    HIDDEN_WRITING;
+    return owner == NO_DOMAIN ? 0 : heap_block_size(owner, (uintptr_t)block);
+}
+
+void *domain_reallocate(void *block, size_t size, uintptr_t return_address) {
+    struct domain HIDDEN *caller = calling_domain();
+    if (!block)
+        return domain_allocate(caller, size, MALLOC_ALIGNMENT);
+    struct domain HIDDEN *owner = writable_owner(caller, block);
+    size_t old_size = owner == NO_DOMAIN ? 0 : domain_block_size(block);
+    if (!old_size)
+        refuse_block(block, return_address);
+    if (size && size <= old_size && size > old_size / 2)
+        return block;
+    if (caller == NO_DOMAIN)
+        refresh_keys(caller);
+    /* A merged heap only shrinks: what moves out of it goes to the heap of its heir. */
+    struct domain HIDDEN *heap = owner->is_merged ? owner->parent : owner;
+    void *moved = NULL;
+    if (size) {
+        moved = heap == NO_DOMAIN ? malloc(size) : domain_allocate(heap, size, MALLOC_ALIGNMENT);
+        if (!moved)
+            return size <= old_size ? block : NULL;
+        size_t kept = smaller(size, old_size);
+        copy_with_records((uintptr_t)moved, (uintptr_t)block, kept, records_present((uintptr_t)block, kept));
+    }
+    domain_free(block, return_address);
+    return moved;
+}
+
+/* A data domain's heap is also for those that were granted writing. */
+static int find_heap(const bailey_domain *handle, const struct domain HIDDEN *caller, struct domain HIDDEN **domain) {
+    int error = find_child(handle, caller, domain);
+    if (error == EBADF || (error && !((*domain)->flags & BAILEY_DOMAIN_DATA)))
+        return error;
+    return rights_over(caller, *domain) == MAY_WRITE ? 0 : EPERM;
+}
+
+EXPORT void *bailey_domain_alloc(bailey_domain *handle, size_t size) {
+    struct domain HIDDEN *caller = calling_domain();
+    struct domain HIDDEN *domain = NO_DOMAIN;
+    int error = find_heap(handle, caller, &domain);
+    if (error) {
+        errno = error;
+        return NULL;
+    }
+    if (caller == NO_DOMAIN)
+        refresh_keys(caller);
+    return domain_allocate(domain, size, MALLOC_ALIGNMENT);
+}
+
+EXPORT int bailey_domain_free(bailey_domain *handle, void *block) {
+    struct domain HIDDEN *caller = calling_domain();
+    struct domain HIDDEN *domain = NO_DOMAIN;
+    int error = find_heap(handle, caller, &domain);
+    if (error || !block)
+        return -error;
+    return domain_at((uintptr_t)block) == domain && free_for(caller, domain, block) ? BAILEY_OK : -EINVAL;
+}

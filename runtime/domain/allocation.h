@@ -1,0 +1,24 @@
+/* The malloc family, for a thread that is in a domain and for blocks that belong to one. */
+#ifndef BAILEY_DOMAIN_ALLOCATION_H
+#define BAILEY_DOMAIN_ALLOCATION_H
+
+#include "domain/state.h"
+
+#define MALLOC_ALIGNMENT 16
+
+/* Whether this file must handle a call on the block. */
+static inline bool concerns_domain(const void *block) {
+    return has_domains() && (is_in_domain_zone((uintptr_t)block) || is_in_some_domain());
+}
+
+/* NULL and errno on failure. */
+void *domain_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment);
+/* `caller` is a return address, for the report if the block is a bad one. */
+void domain_free(void *block, uintptr_t caller);
+void *domain_reallocate(void *block, size_t size, uintptr_t caller);
+size_t domain_block_size(void *block);
+
+/* Frees it if it is still a live block. Needs ON_BEHALF_OF. */
+bool release_block(struct domain HIDDEN *owner, uintptr_t block);
+
+#endif

@@ -1,0 +1,25 @@
+/* What a call has taken that is not memory: locks, descriptors and a different signal mask. */
+#ifndef BAILEY_DOMAIN_BELONGINGS_H
+#define BAILEY_DOMAIN_BELONGINGS_H
+
+#include "domain/state.h"
+
+static inline bool has_belongings(const struct domain HIDDEN *domain) {
+    return domain->call.lock_count || domain->call.descriptor_count || domain->call.has_changed_mask;
+}
+
+/* Keeps the mask for a rollback, unless the call has an earlier one. */
+void remember_signal_mask(struct domain HIDDEN *domain, uint64_t mask);
+
+/* Each is false if the call has as many as can be tracked. */
+bool remember_lock(struct domain HIDDEN *domain, void *lock, bool is_mutex);
+bool remember_descriptor(struct domain HIDDEN *domain, int descriptor);
+/* False if the call does not hold it. */
+bool forget_lock(struct domain HIDDEN *domain, const void *lock);
+void forget_descriptor(struct domain HIDDEN *domain, int descriptor);
+
+/* After a fault, and after a return. Both need ON_BEHALF_OF. */
+void give_up_belongings(struct domain HIDDEN *domain);
+void pass_on_belongings(struct domain HIDDEN *domain);
+
+#endif

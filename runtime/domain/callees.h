@@ -1,0 +1,16 @@
+/* Under guard, code in a domain may call only what checks its own stores, or what the program has allowed. */
+#ifndef BAILEY_DOMAIN_CALLEES_H
+#define BAILEY_DOMAIN_CALLEES_H
+
+#include "integrity/entries.h"
+
+bool judge_callee(uintptr_t callee);
+
+static inline bool may_be_called(uintptr_t callee) {
+    return (LIKELY(*callee_cache_entry(callee) == callee) && callee) || judge_callee(callee);
+}
+
+/* Runs in the domain in place of a function that may not. */
+long refuse_callee(void *callee);
+
+#endif

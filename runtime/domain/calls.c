@@ -1,0 +1,193 @@
+/* One call of a domain, from the claim to the report. */
+
+#include "core/fatal.h"
+#include "core/kernel.h"
+#include "domain/allocation.h"
+#include "domain/belongings.h"
+#include "domain/callees.h"
+#include "domain/family.h"
+#include "domain/loans.h"
+#include "domain/rights.h"
+#include "domain/rollback.h"
+#include "domain/start.h"
+#include "domain/switch.h"
+#include "integrity/records.h"
+#include "isolation/signals.h"
+
+/* Room above the first frame, so that a short overflow meets a canary or a return check before the stack's end. */
+#define HEADROOM 1024
+
+struct request {
+    long (*function)(void *);
+    void *argument;
+    const bailey_range *loans;
+    size_t loan_count;
+    bool copies; /* `size` bytes of the argument */
+    size_t size;
+    uintptr_t frames; /* the runtime's own frames lie below this */
+};
+
+/* A blocked fault would kill the process. Returns those that were blocked. */
+static uint64_t unblock_faults(void) {
+    if (LIKELY(domain_thread.faults_are_unblocked))
+        return 0;
+    uint64_t faults = FAULT_SIGNALS;
+    uint64_t before = 0;
+    KERNEL_CALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, &before, sizeof faults);
+    domain_thread.faults_are_unblocked = true;
+    return before & faults;
+}
+
+static void block_again(uint64_t faults) {
+    if (LIKELY(!faults))
+        return;
+    KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, &faults, NULL, sizeof faults);
+    domain_thread.faults_are_unblocked = false;
+}
+
+struct way_out bailey_domain_way_out(void) {
+    const struct call HIDDEN *call = &current_domain()->call;
+    bool differs = call->caller_pkru && (uint32_t)call->caller_pkru != read_pkru();
+    return (struct way_out){call->resume, differs ? call->caller_pkru : 0};
+}
+
+/* `opened` has the keys that the runtime opened for itself. */
+static struct outcome enter(struct domain HIDDEN *domain, const struct request *request, uint32_t opened) {
+    long (*function)(void *) = request->function;
+    void *argument = request->argument;
+    uint32_t outside = domain_tables()->has_keys ? read_pkru() : 0;
+    uint32_t inside = outside | opened;
+    if (domain->mechanism == MECHANISM_PKEY) {
+        inside = pkru_inside(domain, outside);
+    } else if (UNLIKELY(!may_be_called((uintptr_t)function))) {
+        argument = (void *)function;
+        function = refuse_callee;
+    }
+    domain->call.function = (uintptr_t)request->function;
+    domain->call.caller_pkru = domain_tables()->has_keys ? outside | SWITCH_KEYS : 0;
+    set_current_domain(domain);
+    struct outcome outcome = bailey_domain_enter(function, argument, stack_top(domain) - HEADROOM, &domain->call.resume,
+                                                 inside == outside ? 0 : inside | SWITCH_KEYS);
+    domain->call.resume = 0;
+    set_current_domain(NO_DOMAIN);
+    return outcome;
+}
+
+static void undo(struct domain HIDDEN *domain) {
+    /* A lock may lie in a loan. */
+    give_up_belongings(domain);
+    end_loans(domain, true);
+    empty_domain(domain, domain->fault.stack_pointer);
+    report_fault(domain);
+}
+
+/* The domain is claimed. Returns BAILEY_OK, BAILEY_ROLLED_BACK or a negative errno. */
+static inline int run(struct domain HIDDEN *domain, const struct request *request, long *result, uint32_t opened) {
+    int error = LIKELY(thread_is_prepared(domain->mechanism)) ? 0 : prepare_thread(domain->mechanism);
+    /* The kernel would put the domain's signals over the frames of the handler that is calling. */
+    if (error || request->frames - domain_thread.signal_stack < domain_thread.signal_stack_size)
+        return -(error ?: ENOTSUP);
+    uint64_t blocked = unblock_faults();
+    error = request->loan_count ? begin_loans(domain, request->loans, request->loan_count, request->frames) : 0;
+    if (error) {
+        block_again(blocked);
+        return -error;
+    }
+    struct {
+        char bytes[EXCEPTION_STATE_BYTES];
+    } exceptions = {0}, *live = (void *)domain_thread.exception_state;
+    /* The domain starts with none, so that it cannot rethrow or free one of its caller's. */
+    if (live) {
+        __typeof__(exceptions) none = exceptions;
+        exceptions = *live;
+        *live = none;
+    }
+    struct outcome outcome = enter(domain, request, opened);
+    if (live)
+        *live = exceptions;
+    if (UNLIKELY(outcome.has_failed)) {
+        undo(domain);
+    } else {
+        *result = outcome.result;
+        if (UNLIKELY(has_belongings(domain)))
+            pass_on_belongings(domain);
+        if (domain->call.loan_count)
+            end_loans(domain, false);
+        if (domain->flags & BAILEY_DOMAIN_TRANSIENT)
+            empty_domain(domain, 0);
+    }
+    block_again(blocked);
+    return outcome.has_failed ? BAILEY_ROLLED_BACK : BAILEY_OK;
+}
+
+static int run_on_copy(struct domain HIDDEN *domain, struct request request, long *result, uint32_t opened) {
+    uint64_t blocked = unblock_faults();
+    bool is_readable = can_reach(domain->parent, (uintptr_t)request.argument, request.size, BAILEY_GUARD_READ);
+    block_again(blocked);
+    uintptr_t copy = is_readable ? heap_allocate(domain, request.size, MALLOC_ALIGNMENT) : 0;
+    if (!copy)
+        return is_readable ? -ENOMEM : -EFAULT;
+    {
+        WITH_KEYS(own, keys_of(domain));
+        copy_with_records(copy, (uintptr_t)request.argument, request.size, true);
+    }
+    request.argument = (void *)copy;
+    int status = run(domain, &request, result, opened);
+    release_block(domain, copy);
+    return status;
+}
+
+static inline int claim_and_run(const bailey_domain *handle, struct domain HIDDEN *caller,
+                                const struct request *request, long *result) {
+    ON_BEHALF_OF(caller);
+    struct domain HIDDEN *domain = NO_DOMAIN;
+    int error = claim_child(handle, caller, &domain);
+    if (error)
+        return -error;
+    int status = -EINVAL;
+    if (request->function && domain->stack_size)
+        status =
+            request->copies ? run_on_copy(domain, *request, result, writing) : run(domain, request, result, writing);
+    release_claim(domain);
+    return status;
+}
+
+static inline __attribute__((always_inline)) int call(const bailey_domain *handle, const struct request *request,
+                                                      long *result) {
+    struct domain HIDDEN *caller = calling_domain();
+    if (caller != NO_DOMAIN && result && !isolation_allows((uintptr_t)result, sizeof *result, BAILEY_GUARD_WRITE))
+        return -EFAULT;
+    if (has_domains() && domain_tables()->shared_keys && (caller == NO_DOMAIN || caller->mechanism != MECHANISM_PKEY))
+        refresh_keys(caller);
+    long value = 0;
+    int status = claim_and_run(handle, caller, request, &value);
+    if (status == BAILEY_OK && result)
+        *result = value;
+    if (UNLIKELY(caller != NO_DOMAIN) && status >= 0) {
+        if (status == BAILEY_ROLLED_BACK && (domain_of(handle)->flags & BAILEY_DOMAIN_ESCALATE))
+            escalate(domain_of(handle));
+        /* The child may have made or lost children of its own. */
+        refresh_keys(caller);
+    }
+    return status;
+}
+
+#define OWN_FRAMES ((uintptr_t)__builtin_frame_address(0) + (2 * WORD_BYTES))
+
+EXPORT int bailey_domain_call(bailey_domain *handle, long (*function)(void *), void *argument, long *result) {
+    return call(handle, &(struct request){.function = function, .argument = argument, .frames = OWN_FRAMES}, result);
+}
+
+EXPORT int bailey_domain_call_lending(bailey_domain *handle, long (*function)(void *), void *argument, long *result,
+                                      const bailey_range *loans, size_t count) {
+    struct request request = {
+        .function = function, .argument = argument, .loans = loans, .loan_count = count, .frames = OWN_FRAMES};
+    return call(handle, &request, result);
+}
+
+EXPORT int bailey_domain_call_copying(bailey_domain *handle, long (*function)(void *), const void *argument,
+                                      size_t size, long *result) {
+    struct request request = {
+        .function = function, .argument = (void *)argument, .copies = true, .size = size, .frames = OWN_FRAMES};
+    return call(handle, &request, result);
+}

@@ -1,0 +1,36 @@
+/* A domain's allocator. Its bookkeeping is in hidden memory, so nothing that the domain writes can mislead it. */
+#ifndef BAILEY_DOMAIN_HEAP_H
+#define BAILEY_DOMAIN_HEAP_H
+
+#include "domain/hooks.h"
+
+#define SIZE_CLASSES 16
+#define RUN_CLASSES 20
+
+/* Pages are numbered from 1, and 0 is none. */
+struct heap {
+    uint32_t lock;
+    uint32_t limit;      /* pages */
+    uint32_t top;        /* pages in use, or free below one that is */
+    uint32_t high_water; /* the most that `top` has been since the heap was emptied */
+    bool is_mapped;
+    size_t block_count;
+    uint32_t slabs[SIZE_CLASSES];    /* those with a free block */
+    uint32_t free_runs[RUN_CLASSES]; /* by the logarithm of their length */
+};
+
+struct domain;
+
+/* All of these need HIDDEN_WRITING. */
+
+/* The alignment is a power of two. Returns 0 if there is no room. */
+uintptr_t heap_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment);
+/* 0 unless a live block starts at the address. */
+size_t heap_block_size(struct domain HIDDEN *domain, uintptr_t block);
+/* False unless a live block starts at the address. `is_empty` says whether that was the last. */
+bool heap_release(struct domain HIDDEN *domain, uintptr_t block, bool *is_empty);
+/* Makes no system call. Returns how many bytes had been used. */
+size_t heap_empty(struct domain HIDDEN *domain);
+void heap_unmap(struct domain HIDDEN *domain);
+
+#endif

@@ -1,0 +1,145 @@
+#include "domain/loans.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "core/kernel.h"
+#include "domain/rights.h"
+#include "integrity/records.h"
+
+#define SMALLEST_COPIES ((size_t)64 << 10)
+
+/* A vault is never lent, and only the program itself may have one open. */
+static bool may_use_regions(const struct domain HIDDEN *caller, uintptr_t start, size_t size, unsigned access) {
+    const struct region HIDDEN *region = region_touching(start, size);
+    return region == NO_REGION || (access == BAILEY_GUARD_READ && (caller == NO_DOMAIN || region->is_view) &&
+                                   isolation_allows(start, size, access));
+}
+
+bool can_reach(const struct domain HIDDEN *caller, uintptr_t start, size_t size, unsigned access) {
+    if (start >= USER_ADDRESS_LIMIT || size > USER_ADDRESS_LIMIT - start || !has_access(caller, start, size, access) ||
+        touches_records(start, size, MAY_WRITE) || !may_use_regions(caller, start, size, access))
+        return false;
+    for (uintptr_t at = start; at < start + size; at = align_up(at + 1, PAGE_BYTES))
+        if (!(access == BAILEY_GUARD_WRITE ? bailey_probe_write(at) : bailey_probe_read(at)))
+            return false;
+    return true;
+}
+
+static int judge(const struct domain HIDDEN *domain, struct loan loan, uintptr_t frames) {
+    if (domain->mechanism == MECHANISM_PKEY && (loan.start | loan.size) % PAGE_BYTES)
+        return EINVAL;
+    if (loan.size > BAILEY_DOMAIN_MAX_LENT)
+        return E2BIG;
+    if (!can_reach(domain->parent, loan.start, loan.size, BAILEY_GUARD_WRITE))
+        return EFAULT;
+    return ranges_overlap(loan.start, loan.size, frames - PAGE_BYTES, PAGE_BYTES) ? EINVAL : 0;
+}
+
+void drop_loan_copies(struct domain HIDDEN *domain) {
+    if (domain->copies)
+        KERNEL_CALL(SYS_munmap, domain->copies, domain->copies_size);
+    domain->copies = domain->copies_size = 0;
+}
+
+static bool make_room(struct domain HIDDEN *domain, size_t size) {
+    if (LIKELY(size <= domain->copies_size))
+        return true;
+    drop_loan_copies(domain);
+    size = align_up(2 * size, SMALLEST_COPIES);
+    long copies =
+        KERNEL_CALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (copies < 0)
+        return false;
+    /* What a sealed domain lends must stay sealed. */
+    const struct domain HIDDEN *lender = domain->parent;
+    if (lender != NO_DOMAIN && lender->is_private)
+        KERNEL_CALL(SYS_pkey_mprotect, copies, size, PROT_READ | PROT_WRITE, lender->key);
+    domain->copies = copies;
+    domain->copies_size = size;
+    records_forget(copies, size);
+    return true;
+}
+
+static bool give_key(const struct loan HIDDEN *loan, int key) {
+    return KERNEL_CALL(SYS_pkey_mprotect, loan->start, loan->size, PROT_READ | PROT_WRITE, key) == 0;
+}
+
+/* The lender may itself have the pages on loan. */
+static int usual_key(const struct domain HIDDEN *lender, const struct loan HIDDEN *loan) {
+    for (size_t index = 0;
+         lender != NO_DOMAIN && lender->mechanism == MECHANISM_PKEY && index < lender->call.loan_count; index++)
+        if (loan->start - lender->call.loans[index].start < lender->call.loans[index].size)
+            return lender->key;
+    return domain_key_at(loan->start);
+}
+
+/* Each copy starts a line, so that forgetting it clears its marks. */
+static size_t room_for(size_t size) {
+    return align_up(size, LINE_BYTES);
+}
+
+int begin_loans(struct domain HIDDEN *domain, const bailey_range *loans, size_t count, uintptr_t frames) {
+    if (count > BAILEY_DOMAIN_MAX_LOANS)
+        return E2BIG;
+    if (!can_reach(domain->parent, (uintptr_t)loans, count * sizeof *loans, BAILEY_GUARD_READ))
+        return EFAULT;
+    struct call HIDDEN *call = &domain->call;
+    size_t kept = 0;
+    size_t total = 0;
+    for (size_t index = 0; index < count; index++) {
+        struct loan loan = {(uintptr_t)loans[index].start, loans[index].size};
+        total += loan.size;
+        int error = loan.size ? judge(domain, loan, frames) : 0;
+        if (error || total > BAILEY_DOMAIN_MAX_LENT)
+            return error ?: E2BIG;
+        call->loans[kept].start = loan.start;
+        call->loans[kept].size = loan.size;
+        kept += loan.size != 0;
+    }
+    if (!make_room(domain, total + (kept * LINE_BYTES)))
+        return ENOMEM;
+    uintptr_t copy = domain->copies;
+    for (const struct loan HIDDEN *loan = call->loans; loan < call->loans + kept; copy += room_for(loan++->size))
+        copy_with_records(copy, loan->start, loan->size, records_present(loan->start, loan->size));
+    call->loan_count = kept;
+    for (size_t index = 0; domain->mechanism == MECHANISM_PKEY && index < kept; index++) {
+        if (!give_key(&call->loans[index], domain->key)) {
+            end_loans(domain, false);
+            return ENOMEM;
+        }
+    }
+    return 0;
+}
+
+void end_loans(struct domain HIDDEN *domain, bool restore) {
+    struct call HIDDEN *call = &domain->call;
+    const struct loan HIDDEN *end = call->loans + call->loan_count;
+    for (const struct loan HIDDEN *loan = call->loans; domain->mechanism == MECHANISM_PKEY && loan < end; loan++)
+        give_key(loan, usual_key(domain->parent, loan));
+    uintptr_t copy = domain->copies;
+    for (const struct loan HIDDEN *loan = call->loans; loan < end; copy += room_for(loan++->size)) {
+        bool had_records = records_present(copy, loan->size);
+        if (restore) {
+            records_forget(loan->start, loan->size);
+            copy_with_records(loan->start, copy, loan->size, had_records);
+        }
+        if (had_records)
+            records_forget(copy, room_for(loan->size));
+    }
+    call->loan_count = 0;
+}
+
+bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address) {
+    static const uintptr_t tables[] = {0, BAILEY_DATA_VALUES, BAILEY_DATA_STATES};
+    for (size_t index = 0; index < domain->call.loan_count; index++) {
+        const struct loan HIDDEN *loan = &domain->call.loans[index];
+        for (uintptr_t at = loan->start; at < loan->start + loan->size; at = align_up(at + 1, CHUNK_BYTES)) {
+            size_t size = smaller(loan->start + loan->size - at, bytes_to_boundary(at, CHUNK_BYTES));
+            for (size_t table = 0; record_distance(at) && table < sizeof tables / sizeof *tables; table++)
+                if (address - (hidden_fixed()->base + at + record_distance(at) + tables[table]) < size)
+                    return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,23 @@
+/* Ranges of the caller's memory that a domain may write during one call. Each function needs ON_BEHALF_OF. */
+#ifndef BAILEY_DOMAIN_LOANS_H
+#define BAILEY_DOMAIN_LOANS_H
+
+#include "domain/state.h"
+
+/* Returns 0 or an errno. Whatever lies below `frames` on the stack is the runtime's own. */
+int begin_loans(struct domain HIDDEN *domain, const bailey_range *loans, size_t count, uintptr_t frames);
+void end_loans(struct domain HIDDEN *domain, bool restore);
+void drop_loan_copies(struct domain HIDDEN *domain);
+
+/* Whether the caller could make the access itself. Faults must be unblocked. */
+bool can_reach(const struct domain HIDDEN *caller, uintptr_t start, size_t size, unsigned access);
+
+/* Whether the address is in the records of a loan. */
+bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address);
+
+/* In switch.S: each returns whether the access worked. A fault at the instruction must resume at `probe_failed`. */
+__attribute__((visibility("hidden"))) bool bailey_probe_write(uintptr_t address);
+__attribute__((visibility("hidden"))) bool bailey_probe_read(uintptr_t address);
+__attribute__((visibility("hidden"))) void bailey_probe_failed(void);
+
+#endif

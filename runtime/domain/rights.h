@@ -1,0 +1,25 @@
+/* What each domain may do with the memory of the others, and the protection keys that enforce it under pkey. */
+#ifndef BAILEY_DOMAIN_RIGHTS_H
+#define BAILEY_DOMAIN_RIGHTS_H
+
+#include "domain/state.h"
+
+#define MAY_READ BAILEY_GUARD_READ
+#define MAY_WRITE (BAILEY_GUARD_READ | BAILEY_GUARD_WRITE)
+
+/* NO_DOMAIN stands for the program itself, on either side. */
+unsigned rights_over(const struct domain HIDDEN *domain, const struct domain HIDDEN *owner);
+bool has_access(const struct domain HIDDEN *domain, uintptr_t start, size_t size, unsigned access);
+
+/* These need the tables locked. The first returns 0 or an errno. */
+int claim_key(struct domain HIDDEN *domain);
+/* Its pages get `next_key`. */
+bool release_key(struct domain HIDDEN *domain, int next_key);
+void update_open_keys(void);
+
+/* What PKRU must be inside the domain, given what it is outside. */
+uint32_t pkru_inside(const struct domain HIDDEN *domain, uint32_t outside);
+/* Brings the thread's PKRU up to date with the domains that now exist. Not within HIDDEN_WRITING. */
+void refresh_keys(const struct domain HIDDEN *current);
+
+#endif

@@ -1,0 +1,104 @@
+#include "domain/rollback.h"
+
+#include "core/copy.h"
+#include "domain/family.h"
+#include "domain/switch.h"
+
+/* More than any function of the runtime needs, with what it calls in libc. */
+#define RUNTIME_STACK ((size_t)8 << 10)
+
+bool is_in_some_domain(void) {
+    return current_domain() != NO_DOMAIN;
+}
+
+void roll_back(struct fault fault) {
+    struct domain HIDDEN *domain = current_domain();
+    if (hidden_fixed()->keys_to_write)
+        open_keys(hidden_fixed()->keys_to_write);
+    fault.stack_pointer = fault.stack_pointer ?: (uintptr_t)__builtin_frame_address(0);
+    hidden_store(&domain->fault, &fault, sizeof fault);
+    domain->step.is_under_way = false;
+    bailey_domain_abandon(bailey_domain_way_out());
+}
+
+void roll_back_call(bailey_fault_cause cause, const char *problem, uintptr_t address, uintptr_t return_address) {
+    roll_back((struct fault){
+        .cause = cause,
+        .breach = {.kind = "domain", .problem = problem, .instruction = return_address - 1, .address = address}});
+}
+
+void escalate(const struct domain HIDDEN *child) {
+    struct fault fault;
+    hidden_load(&fault, &child->fault, sizeof fault);
+    fault.stack_pointer = 0;
+    roll_back(fault);
+}
+
+void roll_back_violation(const struct violation *violation) {
+    if (is_in_domain())
+        roll_back((struct fault){.cause = BAILEY_FAULT_VIOLATION, .violation = *violation});
+}
+
+void roll_back_breach(const struct breach *breach) {
+    if (is_in_domain())
+        roll_back(
+            (struct fault){.cause = breach->access ? BAILEY_FAULT_ACCESS : BAILEY_FAULT_VIOLATION, .breach = *breach});
+}
+
+/* A fiber's stack may be anywhere in the domain's heap. */
+void roll_back_unless_on_own_stack(uintptr_t stack_pointer, uintptr_t return_address) {
+    const struct domain HIDDEN *domain = current_domain();
+    if (domain != NO_DOMAIN && domain_at(stack_pointer) != domain)
+        roll_back_call(BAILEY_FAULT_ESCAPE, "longjmp out of a domain", 0, return_address);
+}
+
+void require_stack(void) {
+    const struct domain HIDDEN *domain = current_domain();
+    if (domain != NO_DOMAIN && (uintptr_t)__builtin_frame_address(0) - stack_bottom(domain) < RUNTIME_STACK)
+        roll_back_call(BAILEY_FAULT_STACK, "stack exhausted", 0, CALLER);
+}
+
+_Unwind_Reason_Code bailey_domain_personality(void) {
+    roll_back((struct fault){.cause = BAILEY_FAULT_ESCAPE,
+                             .breach = {.kind = "domain",
+                                        .problem = "uncaught exception or cancellation",
+                                        .instruction = current_domain()->call.function}});
+}
+
+void report_fault(struct domain HIDDEN *domain) {
+    struct fault fault;
+    hidden_load(&fault, &domain->fault, sizeof fault);
+    domain->rollbacks++;
+    /* The parent will report it. */
+    if (!(domain->flags & BAILEY_DOMAIN_ESCALATE) || domain->parent == NO_DOMAIN)
+        report_rollback(&fault.violation, &fault.breach);
+    if (domain->rollback_limit && domain->rollbacks > domain->rollback_limit)
+        report_breach(&(struct breach){.kind = "domain",
+                                       .problem = "more rollbacks than the domain's limit",
+                                       .instruction = domain->call.function});
+}
+
+EXPORT int bailey_domain_last_fault(const bailey_domain *handle, bailey_domain_fault *answer) {
+    struct domain HIDDEN *domain = NO_DOMAIN;
+    int error = find_child(handle, calling_domain(), &domain);
+    if (error || !answer || answer->size < sizeof answer->size)
+        return -(error ?: EINVAL);
+    struct fault fault = {.breach = {.kind = "", .problem = ""}};
+    if (domain->fault.cause)
+        hidden_load(&fault, &domain->fault, sizeof fault);
+    const struct violation *violation = &fault.violation;
+    bailey_domain_fault whole = {
+        .size = answer->size,
+        .cause = fault.cause,
+        .signal = fault.signal,
+        .address = (void *)(violation->kind ? violation->slot : fault.breach.address),
+        .kind = violation->kind ?: fault.breach.kind,
+        .message = violation->kind ? violation->problem : fault.breach.problem,
+        .rollbacks = domain->rollbacks,
+    };
+    size_t size = smaller(whole.size, sizeof whole);
+    if (!isolation_allows((uintptr_t)answer, size, BAILEY_GUARD_WRITE))
+        return -EFAULT;
+    copy_slowly(answer, &whole, size);
+    return BAILEY_OK;
+}

@@ -1,0 +1,18 @@
+/* Leaving a domain because of a fault, and telling of it afterwards. */
+#ifndef BAILEY_DOMAIN_ROLLBACK_H
+#define BAILEY_DOMAIN_ROLLBACK_H
+
+#include "domain/state.h"
+
+/* The thread must be in a domain. With no stack pointer in the fault, it is the caller's. */
+_Noreturn void roll_back(struct fault fault);
+/* For a fault that a function of the runtime finds in how it was called. */
+_Noreturn void roll_back_call(bailey_fault_cause cause, const char *problem, uintptr_t address,
+                              uintptr_t return_address);
+/* Rolls the thread's domain back for its child's fault. */
+_Noreturn void escalate(const struct domain HIDDEN *child);
+
+/* Counts the last fault and reports it. Ends the process if the domain is over its limit. */
+void report_fault(struct domain HIDDEN *domain);
+
+#endif

@@ -1,0 +1,182 @@
+#include "domain/start.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/platform/x86.h>
+#include <sys/rseq.h>
+#include <sys/utsname.h>
+#include <unwind.h>
+
+#include "core/kernel.h"
+#include "domain/steps.h"
+#include "isolation/placement.h"
+#include "isolation/signals.h"
+
+#define SIGNAL_STACK_BYTES ((size_t)1 << 20)
+#define SMALLEST_SIGNAL_STACK ((size_t)128 << 10)
+#define LARGEST_OFFSET ((uintptr_t)1 << 30)
+#define ORIGINAL_RSEQ_BYTES 32
+
+_Thread_local struct domain_thread domain_thread;
+_Thread_local uint32_t __bailey_domain_arena;
+
+/* Present only if the program has the C++ library, or an unwinder. */
+extern __attribute__((weak, visibility("default"))) void *__cxa_get_globals(void);
+#pragma weak _Unwind_Backtrace
+
+/* Before 6.12 the kernel writes a signal's frame with the thread's own rights, and kills it if they forbid that. */
+static bool can_deliver_signals(void) {
+    struct utsname system;
+    if (KERNEL_CALL(SYS_uname, &system) != 0)
+        return false;
+    char *rest = NULL;
+    unsigned long major = strtoul(system.release, &rest, 10);
+    return major > 6 || (major == 6 && strtoul(rest + 1, NULL, 10) >= 12);
+}
+
+const char *domains_obstacle(enum mechanism_kind kind) {
+    if (kind == MECHANISM_PAGES)
+        return "is not available, since a domain must be closed to one thread alone; use auto";
+    if (kind == MECHANISM_PKEY && !CPU_FEATURE_PRESENT(OSPKE))
+        return "needs protection keys, which this processor lacks; build with -fbailey-guard instead";
+    const char *obstacle = mechanism_obstacle(kind);
+    if (!obstacle && kind == MECHANISM_PKEY && !can_deliver_signals())
+        return "needs Linux 6.12 or later, to deliver a domain's faults; build with -fbailey-guard instead";
+    return obstacle;
+}
+
+static void free_signal_stack(void *value) {
+    (void)value;
+    stack_t now = {0};
+    KERNEL_CALL(SYS_sigaltstack, NULL, &now);
+    if ((uintptr_t)now.ss_sp == domain_thread.own_signal_stack + PAGE_BYTES &&
+        KERNEL_CALL(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0)
+        return;
+    KERNEL_CALL(SYS_munmap, domain_thread.own_signal_stack, PAGE_BYTES + SIGNAL_STACK_BYTES);
+    domain_thread.own_signal_stack = 0;
+    domain_thread.is_prepared = false;
+}
+
+static _Unwind_Reason_Code stop_at_once(struct _Unwind_Context *context, void *unused) {
+    (void)context;
+    (void)unused;
+    return _URC_END_OF_STACK;
+}
+
+static int make_tables(void) {
+    uint64_t random = 0;
+    pthread_key_t key = 0;
+    int error = random_word(&random) ?: pthread_key_create(&key, free_signal_stack);
+    if (error)
+        return error;
+    hidden_map(HIDDEN_DOMAINS, sizeof(struct domain_tables));
+    domain_tables()->rotation = random % DOMAIN_LIMIT;
+    domain_tables()->offset = align_down(random / DOMAIN_LIMIT % LARGEST_OFFSET, PAGE_BYTES);
+    domain_tables()->thread_exit_key = key;
+    domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE);
+    hidden_unfix(true);
+    hidden_fixed()->has_domains = true;
+    hidden_unfix(false);
+    watch_signals_for_domains();
+    return 0;
+}
+
+int prepare_tables(void) {
+    uint64_t mask = lock_tables();
+    int error = has_domains() ? 0 : make_tables();
+    unlock_tables(mask);
+    return error;
+}
+
+static void switch_on(enum mechanism_kind kind) {
+    hidden_unfix(true);
+    if (kind == MECHANISM_PKEY) {
+        hidden_fixed()->keys_to_write |= key_bits(0);
+    } else {
+        flag_in_guard_table(0, GUARD_TABLE_BYTES * ARENA_BYTES, BAILEY_GUARD_DOMAIN_WRITE);
+        flag_in_guard_table(DOMAIN_ZONE, DOMAIN_ZONE_BYTES, BAILEY_GUARD_DOMAIN_READ);
+        domain_tables()->has_guard = true;
+    }
+    hidden_unfix(false);
+}
+
+/* A program with a malloc of its own would allocate outside its domains. */
+static bool malloc_reaches_us(void) {
+    void *(*volatile allocate)(size_t) = malloc;
+    void (*volatile release)(void *) = free;
+    domain_thread.has_allocated = false;
+    release(allocate(1));
+    return domain_thread.has_allocated;
+}
+
+static bool is_switched_on(enum mechanism_kind kind) {
+    return has_domains() && (kind == MECHANISM_GUARD ? domain_tables()->has_guard : steps_are_prepared());
+}
+
+int prepare_process(enum mechanism_kind kind) {
+    if (is_switched_on(kind))
+        return 0;
+    if (domains_obstacle(kind))
+        return ENOTSUP;
+    /* Its first use writes memory that no domain may. */
+    if (_Unwind_Backtrace)
+        _Unwind_Backtrace(stop_at_once, NULL);
+    int error = prepare_tables();
+    if (error || !malloc_reaches_us())
+        return error ?: ENOTSUP;
+    uint64_t mask = lock_tables();
+    switch_on(kind);
+    unlock_tables(mask);
+    if (kind == MECHANISM_PKEY)
+        prepare_steps();
+    return 0;
+}
+
+/* A domain's stack may be full, or closed to a handler. */
+static int prepare_signal_stack(void) {
+    stack_t stack = {0};
+    KERNEL_CALL(SYS_sigaltstack, NULL, &stack);
+    if (stack.ss_flags & SS_ONSTACK)
+        return ENOTSUP;
+    if (stack.ss_flags || stack.ss_size < SMALLEST_SIGNAL_STACK) {
+        long pages = domain_thread.own_signal_stack
+                         ?: KERNEL_CALL(SYS_mmap, 0, PAGE_BYTES + SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE,
+                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        if (pages < 0)
+            return ENOMEM;
+        domain_thread.own_signal_stack = pages;
+        pthread_setspecific(domain_tables()->thread_exit_key, &domain_thread);
+        KERNEL_CALL(SYS_mprotect, pages, PAGE_BYTES, PROT_NONE);
+        stack = (stack_t){.ss_sp = (void *)(pages + PAGE_BYTES), .ss_size = SIGNAL_STACK_BYTES};
+        if (KERNEL_CALL(SYS_sigaltstack, &stack, NULL) != 0)
+            return ENOTSUP;
+    }
+    domain_thread.signal_stack = (uintptr_t)stack.ss_sp;
+    domain_thread.signal_stack_size = stack.ss_size;
+    return 0;
+}
+
+/* The kernel updates that area with the thread's own rights, and kills the thread if they forbid it. Without it, libc
+ * finds the processor's number another way. */
+static int unregister_rseq(void) {
+    struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
+    if (!__rseq_size || (int)area->cpu_id < 0)
+        return 0;
+    size_t sizes[] = {ORIGINAL_RSEQ_BYTES, __rseq_size, align_up(__rseq_size, ORIGINAL_RSEQ_BYTES)};
+    for (size_t index = 0; index < sizeof sizes / sizeof *sizes; index++)
+        if (KERNEL_CALL(SYS_rseq, area, sizes[index], RSEQ_FLAG_UNREGISTER, RSEQ_SIG) == 0)
+            return 0;
+    return ENOTSUP;
+}
+
+int prepare_thread(enum mechanism_kind kind) {
+    int error = prepare_signal_stack() ?: (kind == MECHANISM_PKEY ? unregister_rseq() : 0);
+    if (error)
+        return error;
+    domain_thread.exception_state = __cxa_get_globals ? (uintptr_t)__cxa_get_globals() : 0;
+    domain_thread.is_prepared = true;
+    domain_thread.is_prepared_for_keys |= kind == MECHANISM_PKEY;
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* Under pkey all ordinary memory is read-only in a domain, yet libc must set errno, the C++ library must count its
+ * exceptions, and the loader must bind functions. Each such write faults, and its one instruction is let through. */
+#ifndef BAILEY_DOMAIN_STEPS_H
+#define BAILEY_DOMAIN_STEPS_H
+
+#include <ucontext.h>
+
+#include "domain/state.h"
+
+void prepare_steps(void);
+bool steps_are_prepared(void);
+
+/* False if the domain may not write there. Otherwise the instruction runs once the handler returns, and SIGTRAP
+ * follows. */
+bool begin_step(struct domain HIDDEN *domain, uintptr_t address, ucontext_t *frame);
+/* False if the instruction also changed the bytes around what it may write, which are put back. */
+bool finish_step(struct domain HIDDEN *domain, ucontext_t *frame);
+
+#endif

@@ -1,0 +1,72 @@
+/* A domain may take its parent's locks, and a rollback releases them. */
+#include <pthread.h>
+
+#include "domain/belongings.h"
+#include "domain/rights.h"
+#include "interpose/libc.h"
+
+/* The lock's own bytes are written for the domain, so it must at least be one that the domain can read. */
+static bool is_reachable(const struct domain HIDDEN *domain, const void *lock, size_t size) {
+    require_stack();
+    return has_access(domain, (uintptr_t)lock, size, BAILEY_GUARD_READ) &&
+           region_touching((uintptr_t)lock, size) == NO_REGION && !touches_records((uintptr_t)lock, size, MAY_WRITE);
+}
+
+/* Those in its own memory vanish with it. */
+static bool needs_tracking(const struct domain HIDDEN *domain, const void *lock) {
+    return domain_at((uintptr_t)lock) != domain;
+}
+
+static uint32_t keys_for(const struct domain HIDDEN *domain, const void *lock) {
+    int key = domain_key_at((uintptr_t)lock);
+    return domain->mechanism == MECHANISM_PKEY ? key_bits(0) | key_bits(key) : 0;
+}
+
+static int before_locking(struct domain HIDDEN *domain, const void *lock, size_t size) {
+    if (!is_reachable(domain, lock, size))
+        return EINVAL;
+    return needs_tracking(domain, lock) && domain->call.lock_count == LOCK_LIMIT ? EAGAIN : 0;
+}
+
+static int after_locking(struct domain HIDDEN *domain, void *lock, bool is_mutex, int error) {
+    if ((!error || error == EOWNERDEAD) && needs_tracking(domain, lock))
+        remember_lock(domain, lock, is_mutex);
+    return error;
+}
+
+#define LOCKING_INTERPOSER(name, is_mutex, arguments, ...)                                                             \
+    INTERPOSER(int, name, __VA_ARGS__) {                                                                               \
+        if (!is_in_domain())                                                                                           \
+            return NEXT(name) arguments;                                                                               \
+        struct domain HIDDEN *domain = current_domain();                                                               \
+        int error = before_locking(domain, lock, sizeof *lock);                                                        \
+        WITH_KEYS(opened, keys_for(domain, lock));                                                                     \
+        return error ?: after_locking(domain, lock, is_mutex, NEXT(name) arguments);                                   \
+    }
+
+/* A lock that the domain's caller holds is the caller's to release. */
+#define UNLOCKING_INTERPOSER(name, parameter)                                                                          \
+    INTERPOSER(int, name, parameter) {                                                                                 \
+        if (!is_in_domain())                                                                                           \
+            return NEXT(name)(lock);                                                                                   \
+        struct domain HIDDEN *domain = current_domain();                                                               \
+        require_stack();                                                                                               \
+        if (needs_tracking(domain, lock) && !forget_lock(domain, lock))                                                \
+            return EPERM;                                                                                              \
+        WITH_KEYS(opened, keys_for(domain, lock));                                                                     \
+        return NEXT(name)(lock);                                                                                       \
+    }
+
+LOCKING_INTERPOSER(pthread_mutex_lock, true, (lock), pthread_mutex_t *lock)
+LOCKING_INTERPOSER(pthread_mutex_trylock, true, (lock), pthread_mutex_t *lock)
+LOCKING_INTERPOSER(pthread_mutex_timedlock, true, (lock, until), pthread_mutex_t *lock, const struct timespec *until)
+UNLOCKING_INTERPOSER(pthread_mutex_unlock, pthread_mutex_t *lock)
+LOCKING_INTERPOSER(pthread_rwlock_rdlock, false, (lock), pthread_rwlock_t *lock)
+LOCKING_INTERPOSER(pthread_rwlock_wrlock, false, (lock), pthread_rwlock_t *lock)
+LOCKING_INTERPOSER(pthread_rwlock_tryrdlock, false, (lock), pthread_rwlock_t *lock)
+LOCKING_INTERPOSER(pthread_rwlock_trywrlock, false, (lock), pthread_rwlock_t *lock)
+LOCKING_INTERPOSER(pthread_rwlock_timedrdlock, false, (lock, until), pthread_rwlock_t *lock,
+                   const struct timespec *until)
+LOCKING_INTERPOSER(pthread_rwlock_timedwrlock, false, (lock, until), pthread_rwlock_t *lock,
+                   const struct timespec *until)
+UNLOCKING_INTERPOSER(pthread_rwlock_unlock, pthread_rwlock_t *lock)

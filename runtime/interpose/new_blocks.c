@@ -1,0 +1,94 @@
+/* The functions that hand out memory. Inside a domain it comes from the domain's heap. */
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/modules.h"
+#include "domain/allocation.h"
+#include "interpose/allocators.h"
+#include "interpose/libc.h"
+
+#ifdef BAILEY_STATIC
+/* Weak, or naming them would pull in libc's allocator beside a program's own. */
+#pragma weak __real_calloc
+#pragma weak __real_memalign
+#pragma weak __real_aligned_alloc
+#pragma weak __real_posix_memalign
+#pragma weak __real_valloc
+#pragma weak __real_pvalloc
+#pragma weak __real_malloc_usable_size
+#endif
+
+static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t caller) {
+    hidden_enter();
+    struct domain HIDDEN *domain = current_domain();
+    /* What the loader allocates, such as a thread's storage, outlives the domain that it was doing that for. */
+    if (domain != NO_DOMAIN && !is_in_loader(caller))
+        return domain_allocate(domain, size, MALLOC_ALIGNMENT);
+    if (!allocators_known())
+        return NULL;
+    if (!has_domains())
+        return next_allocator.allocate(size);
+    WITH_KEYS(for_loader, domain != NO_DOMAIN ? hidden_fixed()->keys_to_write & key_bits(0) : 0);
+    domain_thread.has_allocated = true;
+    return next_allocator.allocate(size);
+}
+
+INTERPOSER(void *, malloc, size_t size) {
+    void *(*next)(size_t) = next_allocator.allocate;
+    return LIKELY(next) && !has_domains() ? next(size) : allocate_slowly(size, CALLER);
+}
+
+INTERPOSER(void *, calloc, size_t count, size_t size) {
+    struct domain HIDDEN *domain = current_domain();
+    if (domain == NO_DOMAIN)
+        return NEXT(calloc)(count, size);
+    size_t total = 0;
+    void *block =
+        domain_allocate(domain, __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, MALLOC_ALIGNMENT);
+    return block ? memset(block, 0, total) : NULL;
+}
+
+static bool is_power_of_two(size_t number) {
+    return number && !(number & (number - 1));
+}
+
+static void *allocate_aligned(size_t alignment, size_t size) {
+    if (is_power_of_two(alignment))
+        return domain_allocate(current_domain(), size, alignment);
+    errno = EINVAL;
+    return NULL;
+}
+
+INTERPOSER(void *, memalign, size_t alignment, size_t size) {
+    return is_in_domain() ? allocate_aligned(alignment, size) : NEXT(memalign)(alignment, size);
+}
+
+INTERPOSER(void *, aligned_alloc, size_t alignment, size_t size) {
+    return is_in_domain() ? allocate_aligned(alignment, size) : NEXT(aligned_alloc)(alignment, size);
+}
+
+INTERPOSER(void *, valloc, size_t size) {
+    return is_in_domain() ? allocate_aligned(PAGE_BYTES, size) : NEXT(valloc)(size);
+}
+
+INTERPOSER(void *, pvalloc, size_t size) {
+    return is_in_domain() ? allocate_aligned(PAGE_BYTES, size) : NEXT(pvalloc)(size);
+}
+
+INTERPOSER(int, posix_memalign, void **result, size_t alignment, size_t size) {
+    if (!is_in_domain())
+        return NEXT(posix_memalign)(result, alignment, size);
+    if (!is_power_of_two(alignment) || alignment < sizeof(void *))
+        return EINVAL;
+    void *block = allocate_aligned(alignment, size);
+    if (block)
+        *result = block;
+    return block ? 0 : ENOMEM;
+}
+
+INTERPOSER(size_t, malloc_usable_size, void *block) {
+    hidden_enter();
+    return has_domains() && is_in_domain_zone((uintptr_t)block) ? domain_block_size(block)
+                                                                : NEXT(malloc_usable_size)(block);
+}
