@@ -41,7 +41,6 @@ support = tests / "support"
 tools = Path(lit_config.params.get("prefix", build)).resolve() / "bin"
 version = lit_config.params.get("clang", "19")
 guard = [lit_config.params["guard"]] if "guard" in lit_config.params else []
-guard_flags = [f"-fbailey-guard={accesses}" for accesses in guard]
 
 
 def find_compiler(name):
@@ -50,6 +49,17 @@ def find_compiler(name):
 
 def command(*words):
     return shlex.join(str(word) for word in words)
+
+
+def hardening_compiler(name):
+    """With a guard, a script that adds the flag, since build systems want the compiler as one word."""
+    if not guard:
+        return tools / name
+    script = build / "tests" / f"guard-{guard[0]}" / name
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text(f'#!/bin/sh\nexec {command(tools / name, f"-fbailey-guard={guard[0]}")} "$@"\n')
+    script.chmod(0o755)
+    return script
 
 
 plain_cc = find_compiler(f"clang-{version}")
@@ -111,8 +121,8 @@ config.substitutions += [
     ("%in-guest", in_guest),
     ("%without-keys", f"{emulator} --without-keys --"),
     ("%is-hardened", command(sys.executable, support / "bailey_note.py")),
-    ("%bailey-cxx", command(tools / "bailey-c++", *guard_flags)),
-    ("%bailey-cc", command(tools / "bailey-cc", *guard_flags)),
+    ("%bailey-cxx", command(hardening_compiler("bailey-c++"))),
+    ("%bailey-cc", command(hardening_compiler("bailey-cc"))),
     ("%bailey", command(tools / "bailey")),
     ("%plain-cxx", command(plain_cxx)),
     ("%plain", command(plain_cc)),

@@ -24,20 +24,22 @@ Value *flatten(IRBuilderBase &builder, Value *address) {
 
 } // namespace
 
-void Collector::add(Instruction &place, Value *address, Value *size, Direction direction, Certainty certainty,
-                    Value *lanes) {
+Access *Collector::add(Instruction &place, Value *address, Value *size, Direction direction, Certainty certainty,
+                       Value *lanes) {
     const auto *known = dyn_cast<ConstantInt>(size);
     if (!checks(mode, direction) || (known && known->isZero()))
-        return;
+        return nullptr;
     IRBuilder<> builder(&place);
     size = builder.CreateZExtOrTrunc(size, builder.getInt64Ty());
     // Only the runtime knows the GS base.
-    if (address->getType()->getPointerAddressSpace() == gsAddressSpace)
+    if (address->getType()->getPointerAddressSpace() == gsAddressSpace) {
         askRuntime(place, "__bailey_guard_segment", {builder.CreatePtrToInt(address, builder.getInt64Ty()), size},
                    direction);
-    else
-        accesses.push_back(
-            {&place, flatten(builder, address), size, direction, known ? certainty : Certainty::Possible, lanes});
+        return nullptr;
+    }
+    accesses.push_back(
+        {&place, flatten(builder, address), size, direction, known ? certainty : Certainty::Possible, lanes});
+    return &accesses.back();
 }
 
 void Collector::addObject(Instruction &place, Value *address, Type *type, Direction direction, Certainty certainty) {
@@ -80,6 +82,8 @@ void Collector::visitCall(CallBase &call) {
         return collectIntrinsic(*intrinsic, *this);
     if (call.isInlineAsm())
         return collectAssembly(call, *this);
+    if (std::optional<Event> event = eventOf(&call))
+        return visitEvent(call, *event);
     const auto *callee = dyn_cast<Function>(call.getCalledOperand());
     for (unsigned index = 0; index < call.arg_size(); index++) {
         Value *argument = call.getArgOperand(index);
@@ -90,6 +94,19 @@ void Collector::visitCall(CallBase &call) {
             addObject(call, argument, call.getParamStructRetType(index), Direction::Write, Certainty::Possible);
     }
     collectLibcCall(call, *this);
+}
+
+// Inline code writes these records, perhaps before the store that they are for. A rollback must not leave one behind.
+void Collector::visitEvent(CallBase &call, Event event) {
+    Value *size = ConstantInt::get(Type::getInt64Ty(call.getContext()), wordBytes);
+    if (event == Event::Forget || (event > Event::CheckValue && event < Event::CheckData))
+        size = call.getArgOperand(call.arg_size() - 1);
+    else if (event != Event::Define && event != Event::CarrySlot)
+        return;
+    if (!forDomains || !isa<ConstantInt>(size))
+        return;
+    if (Access *access = add(call, call.getArgOperand(0), size, Direction::Write, Certainty::Possible))
+        access->isOnlyForDomains = true;
 }
 
 // Pushes, spills and stores to locals are not checked, so the stack pointer must not jump into protected memory.
@@ -106,7 +123,7 @@ void Collector::visitLocal(AllocaInst &local) {
 
 // Inlined code is named by the line that called it, which is in the function that the report names.
 Constant *siteFor(const Instruction &instruction, Descriptions &descriptions) {
-    Site site = siteOf(*instruction.getFunction());
+    Site site = siteOf(originalOf(*instruction.getFunction()));
     const DILocation *location = instruction.getDebugLoc();
     while (location && location->getInlinedAt())
         location = location->getInlinedAt();

@@ -24,17 +24,27 @@ struct Access {
     llvm::Value *lanes = nullptr;
     // The instruction that a report names.
     const llvm::Instruction *source = place;
+
+    // In a domain, a loan has no gap to stop a write that runs on from its start. This is how far it may go: a number,
+    // or a pointer to the string that it copies. Null if `size` says it all.
+    llvm::Value *extent = nullptr;
+    // False for the argument of a call that a domain may make only on trust, or that the runtime judges.
+    bool isConfined = true;
+    // It matters only in a domain.
+    bool isOnlyForDomains = false;
 };
 
 // Gathers a function's accesses, each block's in order. What no inline check can judge, it hands to the runtime.
 class Collector {
 public:
-    Collector(Mode mode, Descriptions &descriptions) : mode(mode), descriptions(descriptions) {}
+    Collector(Mode mode, bool forDomains, Descriptions &descriptions)
+        : mode(mode), forDomains(forDomains), descriptions(descriptions) {}
 
     void visit(llvm::Instruction &instruction);
 
-    void add(llvm::Instruction &place, llvm::Value *address, llvm::Value *size, Direction direction,
-             Certainty certainty, llvm::Value *lanes = nullptr);
+    // Returns the new access, or null if there is nothing to check inline.
+    Access *add(llvm::Instruction &place, llvm::Value *address, llvm::Value *size, Direction direction,
+                Certainty certainty, llvm::Value *lanes = nullptr);
     void addObject(llvm::Instruction &place, llvm::Value *address, llvm::Type *type, Direction direction,
                    Certainty certainty);
     // Calls `name` with the arguments, then the direction's bit and the site.
@@ -42,17 +52,20 @@ public:
                     Direction direction);
 
     const Mode mode;
+    const bool forDomains;
     Descriptions &descriptions;
     std::vector<Access> accesses;
     unsigned runtimeChecks = 0;
 
 private:
     void visitCall(llvm::CallBase &call);
+    void visitEvent(llvm::CallBase &call, Event event);
     void visitLocal(llvm::AllocaInst &local);
 };
 
 void collectIntrinsic(llvm::IntrinsicInst &call, Collector &collector);
 void collectAssembly(llvm::CallBase &call, Collector &collector);
+bool assemblyWrites(const llvm::CallBase &call);
 void collectLibcCall(llvm::CallBase &call, Collector &collector);
 // Sends each call whose format must be read at run time through a function that does so.
 void routeFormattedCalls(llvm::Module &module, Descriptions &descriptions);

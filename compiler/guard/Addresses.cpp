@@ -203,6 +203,15 @@ bool isKnownObject(const Base &base, const DataLayout &layout) {
     return isInKnownObject(base, layout, 0);
 }
 
+bool isNearLocal(Value *pointer, uint64_t size, const DataLayout &layout) {
+    if (const auto *call = dyn_cast<CallBase>(pointer))
+        return call->getCalledOperand()->getName() == "__errno_location" && size <= sizeof(int);
+    return isNearKnownObject(pointer, size, layout) &&
+           any_of(split(pointer, layout).base.terms, [](const Base::Term &term) {
+               return isa<AllocaInst, Argument>(term.first) && term.first->getType()->isPointerTy();
+           });
+}
+
 bool isNearKnownObject(Value *pointer, uint64_t size, const DataLayout &layout) {
     Address address = split(pointer, layout);
     return isKnownObject(address.base, layout) && address.reach + size < BAILEY_GUARD_GAP;

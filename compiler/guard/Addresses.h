@@ -29,5 +29,7 @@ Address onEdge(const Base &base, const llvm::BasicBlock *source, const llvm::Bas
 // Locals and globals are not protected, so nothing that is lies within a gap of them. Nor does any lie near null.
 bool isKnownObject(const Base &base, const llvm::DataLayout &layout);
 bool isNearKnownObject(llvm::Value *pointer, uint64_t size, const llvm::DataLayout &layout);
+// The same for what a domain may always write: its locals, and errno.
+bool isNearLocal(llvm::Value *pointer, uint64_t size, const llvm::DataLayout &layout);
 
 } // namespace bailey::guard

@@ -56,13 +56,17 @@ bool writesMemory(const InlineAsm &assembly) {
 
 } // namespace
 
+bool assemblyWrites(const CallBase &call) {
+    return call.isInlineAsm() && writesMemory(*cast<InlineAsm>(call.getCalledOperand()));
+}
+
 void warnOfAssembly(Module &module) {
     if (modeOf(module) == Mode::None)
         return;
     for (Function &function : module) {
         for (Instruction &instruction : instructions(function)) {
             auto *call = dyn_cast<CallBase>(&instruction);
-            if (!call || !call->isInlineAsm() || !writesMemory(*cast<InlineAsm>(call->getCalledOperand())))
+            if (!call || !assemblyWrites(*call))
                 continue;
             noteUnprotected(module, siteOf(instruction), "assembly-writes");
             module.getContext().diagnose(DiagnosticInfoInlineAsm(
@@ -82,10 +86,11 @@ void collectAssembly(CallBase &call, Collector &collector) {
         if (!operand.hasArg())
             continue;
         // An operand's type is often a huge array that stands for "from here on", so only its start is certain.
-        if (operand.isIndirect)
-            collector.addObject(call, call.getArgOperand(index), Type::getInt8Ty(call.getContext()),
-                                operand.Type == InlineAsm::isOutput ? Direction::Write : Direction::Read,
-                                Certainty::Possible);
+        if (operand.isIndirect) {
+            Type *word = Type::getInt64Ty(call.getContext());
+            Direction direction = operand.Type == InlineAsm::isOutput ? Direction::Write : Direction::Read;
+            collector.add(call, call.getArgOperand(index), ConstantInt::get(word, 1), direction, Certainty::Possible);
+        }
         index++;
     }
 }

@@ -1,5 +1,6 @@
 // Places the checks: a look in the guard table, and a call to the runtime if the arena is flagged.
 #include "guard/Coverage.h"
+#include "guard/Domains.h"
 #include "guard/Sequences.h"
 #include "passes/FastPath.h"
 #include "passes/Support.h"
@@ -120,15 +121,28 @@ void foreseeStores(MutableArrayRef<Access> accesses) {
 unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions) {
     afterAllocas(function);
     probeLargeFrame(function);
-    prepareLoops(function);
-    Collector collector(mode, descriptions);
-    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
+    // A copied loop would lack the checks for domains.
+    bool copiesLoops = !mayRunInDomain(function);
+    if (copiesLoops)
+        prepareLoops(function);
+    Collector collector(mode, mayRunInDomain(function), descriptions);
+    SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
+    for (Instruction *instruction : original)
         collector.visit(*instruction);
+    // A domain's copy has its own checks for all that is confined. A shared function has both kinds.
+    std::vector<Access> confined;
+    if (collector.forDomains)
+        copy_if(collector.accesses, std::back_inserter(confined),
+                [](const Access &access) { return access.isConfined; });
     std::vector<Access> &accesses = collector.accesses;
+    std::erase_if(accesses, [&](const Access &access) {
+        return access.isOnlyForDomains || (access.isConfined && isDomainCopy(function));
+    });
+    SmallVector<CallBase *> doubtful = collector.forDomains ? doubtfulCalls(original) : SmallVector<CallBase *>();
     foreseeStores(accesses);
     std::vector<Cover> cover = coverWithHoisting(function, accesses);
 
-    unsigned lookups = versionLoops(function, accesses, cover);
+    unsigned lookups = copiesLoops ? versionLoops(function, accesses, cover) : 0;
     if (lookups)
         cover = findCover(function, accesses);
 
@@ -145,7 +159,9 @@ unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions
             pin(*access.place);
     for (const auto &[check, place] : planned)
         emit(check, place);
-    return planned.size() + lookups + collector.runtimeChecks;
+    confine(confined, doubtful, descriptions);
+    addGate(function);
+    return isDomainCopy(function) ? 0 : planned.size() + lookups + collector.runtimeChecks;
 }
 
 } // namespace
@@ -154,6 +170,7 @@ unsigned addChecks(Module &module, Descriptions &descriptions) {
     Mode mode = modeOf(module);
     if (mode == Mode::None)
         return 0;
+    makeDomainCopies(module);
     routeFormattedCalls(module, descriptions);
     unsigned count = 0;
     for (Function &function : module)

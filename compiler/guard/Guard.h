@@ -25,6 +25,10 @@ unsigned addChecks(llvm::Module &module, Descriptions &descriptions);
 // A thunk must not be marked as hardened if libc, behind it, may write the slots of an object that it is lent.
 bool passesForForeign(const llvm::Function &function);
 
+// The last pass gives most functions a copy that runs inside domains. Reports name the original.
+bool isDomainCopy(const llvm::Function &function);
+const llvm::Function &originalOf(const llvm::Function &function);
+
 Mode modeOf(const llvm::Module &module);
 llvm::StringRef nameOf(Mode mode);
 // Keeps the linker from taking another mode's copy of a function for this unit's.

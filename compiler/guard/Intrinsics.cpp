@@ -61,10 +61,16 @@ private:
             if (!operand(index)->getType()->isPointerTy() || call.doesNotAccessMemory(index))
                 continue;
             direction = onlyReads(index) ? Direction::Read : Direction::Write;
-            add(operand(index), builder.getInt64(1));
+            if (Access *access = add(operand(index), builder.getInt64(1)))
+                access->extent = builder.getInt64(bytesWritten());
             if (startsWithAny(name, {"x86.tileload", "x86.tilestore"}))
                 collectDistantRows(operand(index), operand(index + 1));
         }
+    }
+
+    uint64_t bytesWritten() const {
+        constexpr uint64_t argumentListBytes = 24;
+        return name.starts_with("va_") ? argumentListBytes : BAILEY_GUARD_UNBOUNDED;
     }
 
     // The number of rows is not known here, but rows that are close together cannot step over a gap.
@@ -111,7 +117,11 @@ private:
             for (unsigned lane = 0; lane < lanes; lane++)
                 add(builder.CreateExtractElement(address, lane), size, builder.CreateExtractElement(mask, lane));
         } else if (startsWithAny(name, {"masked.compressstore", "masked.expandload"})) {
-            add(address, size, builder.CreateIsNotNull(maskBits(mask, lanes)));
+            Value *bits = maskBits(mask, lanes);
+            Value *count =
+                builder.CreateZExtOrTrunc(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, bits), builder.getInt64Ty());
+            if (Access *access = add(address, size, builder.CreateIsNotNull(bits)))
+                access->extent = builder.CreateMul(count, size);
         } else {
             add(address, size, maskBits(mask, lanes));
         }
@@ -155,8 +165,8 @@ private:
         return maskBits(builder.CreateBitCast(mask, FixedVectorType::get(builder.getInt8Ty(), lanes)), lanes);
     }
 
-    void add(Value *address, Value *size, Value *lanes = nullptr) {
-        collector.add(call, address, size, direction, Certainty::Possible, lanes);
+    Access *add(Value *address, Value *size, Value *lanes = nullptr) {
+        return collector.add(call, address, size, direction, Certainty::Possible, lanes);
     }
 
     IntrinsicInst &call;

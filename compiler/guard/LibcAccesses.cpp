@@ -1,11 +1,13 @@
 // Applies the table of libc's functions to a call.
 #include "guard/Accesses.h"
+#include "guard/DomainCalls.h"
 #include "guard/LibcTable.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 using namespace llvm;
 
@@ -25,9 +27,9 @@ public:
             return;
         switch (use.shape) {
         case Shape::Start:
-            return add(use, builder.getInt64(1), use.direction);
+            return addStart(use, nullptr, objectExtent(use));
         case Shape::UpTo:
-            return addIf(use, builder.CreateIsNotNull(argument(use.count)), use.direction);
+            return addStart(use, builder.CreateIsNotNull(argument(use.count)), countedExtent(use));
         case Shape::Elements:
             return add(use, extent(use), use.direction);
         case Shape::Stream:
@@ -136,15 +138,40 @@ private:
     void collectRest(ArgumentUse use) {
         for (; first + use.argument < std::min<unsigned>(call.arg_size(), ArgumentUse::none); use.argument++)
             if (use.shape == Shape::Words ? isWord(use.argument) : argument(use.argument)->getType()->isPointerTy())
-                add(use, builder.getInt64(1), use.direction);
+                addStart(use, nullptr, builder.getInt64(BAILEY_GUARD_UNBOUNDED));
+    }
+
+    // A pointer to characters, to void or to a socket address says nothing of the length.
+    Value *objectExtent(const ArgumentUse &use) {
+        StringRef name = baseName(call.getCalledOperand()->getName());
+        if ((name == "strcpy" || name == "stpcpy") && use.argument == 0 && isWord(1))
+            return pointer(1);
+        bool isText = use.objectBytes <= 1 || name.starts_with("wc") || name.contains("wprintf");
+        bool isAddress = use.objectBytes == sizeof(sockaddr) && (name.starts_with("accept") || name == "recvfrom");
+        return builder.getInt64(isText || isAddress ? BAILEY_GUARD_UNBOUNDED : use.objectBytes);
+    }
+
+    Value *countedExtent(const ArgumentUse &use) {
+        if (!collector.forDomains || use.direction == Direction::Read)
+            return nullptr;
+        Value *count = builder.CreateBinaryIntrinsic(Intrinsic::umin, number(use.count), builder.getInt64(UINT32_MAX));
+        return builder.CreateMul(count, builder.getInt64(std::max(use.objectBytes, 1U)));
+    }
+
+    void addStart(const ArgumentUse &use, Value *condition, Value *extent) {
+        if (condition == builder.getFalse())
+            return;
+        if (Access *access = collector.add(call, pointer(use.argument), builder.getInt64(1), use.direction,
+                                           Certainty::Possible, condition))
+            access->extent = extent;
     }
 
     void add(const ArgumentUse &use, Value *size, Direction direction) {
         collector.add(call, pointer(use.argument), size, direction, Certainty::Possible);
     }
-    void addIf(const ArgumentUse &use, Value *condition, Direction direction) {
-        if (condition != builder.getFalse())
-            collector.add(call, pointer(use.argument), builder.getInt64(1), direction, Certainty::Possible, condition);
+    void addIf(ArgumentUse use, Value *condition, Direction direction) {
+        use.direction = direction;
+        addStart(use, condition, builder.getInt64(BAILEY_GUARD_UNBOUNDED));
     }
     void ask(StringRef name, const ArgumentUse &use, ArrayRef<Value *> arguments) {
         collector.askRuntime(call, name, arguments, use.direction);
@@ -171,9 +198,20 @@ void collectLibcCall(CallBase &call, Collector &collector) {
             first = 1;
         }
     }
+    DomainRule rule = collector.forDomains ? domainRuleOf(*callee) : DomainRule::Refused;
+    bool isCxx = rule == DomainRule::WritesArguments || rule == DomainRule::WritesFirst;
+    if (isCxx)
+        for (unsigned index = 0; index < (rule == DomainRule::WritesFirst ? 1 : call.arg_size()); index++)
+            if (index < call.arg_size() && call.getArgOperand(index)->getType()->isPointerTy())
+                uses.push_back({static_cast<uint8_t>(index), Direction::Write});
+    size_t before = collector.accesses.size();
     LibcAccesses accesses(call, collector, first);
     for (const ArgumentUse &use : uses)
         accesses.collect(use);
+    for (Access &access : drop_begin(collector.accesses, before)) {
+        access.isConfined = rule == DomainRule::Stateless || isCxx;
+        access.isOnlyForDomains = isCxx;
+    }
 }
 
 } // namespace bailey::guard

@@ -182,16 +182,6 @@ constexpr std::pair<uint64_t, StringLiteral> systemCalls[] = {
     {SYS_munlock, "munlock"},   {SYS_msync, "msync"},
 };
 
-StringRef baseName(StringRef name) {
-    if (name.consume_back("_chk"))
-        name.consume_front("__");
-    for (StringRef prefix : {"__isoc99_", "__isoc23_"})
-        name.consume_front(prefix);
-    for (StringRef suffix : {"_unlocked", "64"})
-        name.consume_back(suffix);
-    return name;
-}
-
 const ArgumentUses *rowOf(StringRef name) {
     static const StringMap<ArgumentUses> table = [] {
         StringMap<ArgumentUses> byName;
@@ -207,8 +197,8 @@ const ArgumentUses *rowOf(StringRef name) {
 }
 
 // A call that the optimiser made has no prototype, but has what LLVM knows of the function.
-char letterFromAttributes(const Argument &parameter) {
-    return prototypeLetter(false, parameter.onlyReadsMemory() || parameter.getParent()->onlyReadsMemory(), false);
+std::string wordFromAttributes(const Argument &parameter) {
+    return prototypeWord(false, parameter.onlyReadsMemory() || parameter.getParent()->onlyReadsMemory(), false, 0);
 }
 
 ArgumentUses usesFromPrototype(const Function &function) {
@@ -216,15 +206,19 @@ ArgumentUses usesFromPrototype(const Function &function) {
     for (const Argument &parameter : function.args())
         if (parameter.getType()->isPointerTy() && !parameter.hasStructRetAttr() && !parameter.hasByValAttr())
             pointers.push_back(&parameter);
-    StringRef letters = function.getFnAttribute(prototypeAttribute).getValueAsString();
+    SmallVector<StringRef> words;
+    function.getFnAttribute(prototypeAttribute).getValueAsString().split(words, ',', -1, /*KeepEmpty=*/false);
     ArgumentUses uses;
     for (auto [index, parameter] : enumerate(pointers)) {
-        char letter = letters.size() == pointers.size() ? letters[index] : letterFromAttributes(*parameter);
-        Direction direction = toLower(letter) == 'r' ? in : out;
-        uint8_t position = parameter->getArgNo();
-        if (letter != '-')
-            uses.push_back(toLower(letter) == letter ? start(direction, position)
-                                                     : upTo(direction, position, position + 1));
+        std::string word = words.size() == pointers.size() ? words[index].str() : wordFromAttributes(*parameter);
+        ArgumentUse use = start(toLower(word[0]) == 'r' ? in : out, parameter->getArgNo());
+        to_integer(word.substr(1), use.objectBytes);
+        if (toLower(word[0]) != word[0]) {
+            use.shape = Shape::UpTo;
+            use.count = use.argument + 1;
+        }
+        if (word[0] != '-')
+            uses.push_back(use);
     }
     if (function.isVarArg())
         uses.push_back(shaped(Shape::Pointers, in, function.arg_size()));
@@ -233,9 +227,19 @@ ArgumentUses usesFromPrototype(const Function &function) {
 
 } // namespace
 
-char prototypeLetter(bool isCode, bool isConst, bool isFollowedBySize) {
+StringRef baseName(StringRef name) {
+    if (name.consume_back("_chk"))
+        name.consume_front("__");
+    for (StringRef prefix : {"__isoc99_", "__isoc23_"})
+        name.consume_front(prefix);
+    for (StringRef suffix : {"_unlocked", "64"})
+        name.consume_back(suffix);
+    return name;
+}
+
+std::string prototypeWord(bool isCode, bool isConst, bool isFollowedBySize, uint64_t targetBytes) {
     char letter = isCode ? '-' : isConst ? 'r' : 'w';
-    return isFollowedBySize ? toUpper(letter) : letter;
+    return (isFollowedBySize ? toUpper(letter) : letter) + std::to_string(targetBytes);
 }
 
 // The compiler runs on the libc that it builds for, so it can ask. libm's scope includes libc and the loader.
@@ -248,7 +252,8 @@ ArgumentUses libcUses(const Function &function) {
     StringRef name = GlobalValue::dropLLVMManglingEscape(function.getName());
     if (!function.isDeclarationForLinker() || function.isIntrinsic() || !isLibcName(name))
         return {};
-    ArgumentUses uses = usesFromPrototype(function);
+    const ArgumentUses declared = usesFromPrototype(function);
+    ArgumentUses uses = declared;
     const ArgumentUses *row = rowOf(name);
     if (!row)
         return uses;
@@ -260,6 +265,9 @@ ArgumentUses libcUses(const Function &function) {
         unsigned fromEnd = function.isVarArg() ? 1 : 2;
         if (use.argument == formatParameter && function.arg_size() >= fromEnd)
             use.argument = function.arg_size() - fromEnd;
+        for (const ArgumentUse &other : declared)
+            if (other.argument == use.argument)
+                use.objectBytes = other.objectBytes;
         if (use.shape != Shape::Untouched && use.argument != formatParameter)
             uses.push_back(use);
     }

@@ -36,6 +36,7 @@ struct ArgumentUse {
     uint8_t unit = 1;
     uint8_t offset = 0;
     uint8_t countOffset = 0;
+    uint32_t objectBytes = 0; // the size of one object there, if the prototype says
 };
 using ArgumentUses = llvm::SmallVector<ArgumentUse, 4>;
 
@@ -46,9 +47,12 @@ ArgumentUses libcUses(const llvm::Function &function);
 std::optional<ArgumentUses> systemCallUses(uint64_t number);
 
 bool isLibcName(llvm::StringRef name);
+// Without what marks a variant, such as _chk or 64.
+llvm::StringRef baseName(llvm::StringRef name);
 
-// On a declaration: a letter for each parameter that is a pointer.
+// On a declaration: a word for each parameter that is a pointer, with commas between. A word is a letter, and then the
+// size of what the pointer leads to, which is 0 for void.
 constexpr llvm::StringLiteral prototypeAttribute = "bailey-prototype";
-char prototypeLetter(bool isCode, bool isConst, bool isFollowedBySize);
+std::string prototypeWord(bool isCode, bool isConst, bool isFollowedBySize, uint64_t targetBytes);
 
 } // namespace bailey::guard

@@ -2,6 +2,8 @@
 // when only a format says what the arguments are.
 #include "guard/Accesses.h"
 #include "guard/Addresses.h"
+#include "guard/DomainCalls.h"
+#include "guard/Domains.h"
 #include "guard/LibcTable.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
@@ -62,8 +64,9 @@ Function *thunkFor(Function &original, const ArgumentUses &uses, Descriptions &d
     IRBuilder<> builder(BasicBlock::Create(context, "", thunk));
     if (const ArgumentUse *format = formatIn(uses, original); format && original.isVarArg())
         checkOwnArguments(builder, *thunk, *format, descriptions.of(siteOf(*thunk)));
-    else
+    else if (domainRuleOf(original) == DomainRule::Refused || original.getName() == "sigaction")
         thunk->addFnAttr(foreignAttribute);
+    markAsShared(*thunk);
     SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
     CallInst *call = builder.CreateCall(thunk->getFunctionType(), &original, arguments);
     call->setAttributes(attributes);
@@ -91,12 +94,14 @@ bool needsFormatRead(const CallBase &call, const ArgumentUse &use, const Value *
     if (use.shape == Shape::Print && mode == Mode::Stores && use.unit == 1 && getConstantStringInfo(format, text) &&
         !mayHaveCountConversion(text))
         return false;
-    if (use.shape == Shape::Scan && call.getFunctionType()->isVarArg())
+    // Only the format gives the lengths that a domain's loans need.
+    bool forDomains = mayRunInDomain(*call.getFunction());
+    if (use.shape == Shape::Scan && call.getFunctionType()->isVarArg() && !forDomains)
         return false;
     return !call.getFunctionType()->isVarArg() ||
            any_of(drop_begin(call.args(), use.argument + 1), [&](Value *argument) {
                return argument->getType()->isPointerTy() &&
-                      !isNearKnownObject(argument, 1, call.getModule()->getDataLayout());
+                      !(forDomains ? isNearLocal : isNearKnownObject)(argument, 1, call.getModule()->getDataLayout());
            });
 }
 
@@ -112,7 +117,10 @@ void redirectLibcAddresses(Module &module) {
         if (function->hasExternalWeakLinkage() || !hasPointerUses(*function) ||
             module.getFunction(thunkName(*function)))
             continue;
-        if (none_of(libcUses(*function), [mode](const ArgumentUse &use) {
+        // A domain may call through a pointer only to guarded code.
+        bool isForDomains = function->isDeclarationForLinker() && isLibcName(function->getName()) &&
+                            domainRuleOf(*function) != DomainRule::Refused;
+        if (!isForDomains && none_of(libcUses(*function), [mode](const ArgumentUse &use) {
                 return checks(mode, use.direction) && use.shape != Shape::Pointers && use.shape != Shape::Words;
             }))
             continue;

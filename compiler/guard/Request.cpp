@@ -13,7 +13,7 @@ using namespace clang;
 namespace bailey::guard {
 namespace {
 
-// The first line is "<prefix>MODE", and each other "<prefix>FUNCTION LETTERS".
+// The first line is "<prefix>MODE", and each other "<prefix>FUNCTION WORDS".
 constexpr llvm::StringLiteral linePrefix = "# bailey.guard ";
 constexpr llvm::StringLiteral modeMetadata = "bailey.guard";
 
@@ -24,9 +24,9 @@ QualType asPassed(QualType type) {
     return isTransparent ? record->field_begin()->getType() : type;
 }
 
-std::string lettersOf(const FunctionDecl &function) {
+std::string wordsOf(const FunctionDecl &function) {
     const ASTContext &context = function.getASTContext();
-    std::string letters;
+    std::string words;
     for (unsigned index = 0; index < function.getNumParams(); index++) {
         QualType type = asPassed(function.getParamDecl(index)->getType());
         if (!type->isPointerType() && !type->isReferenceType())
@@ -35,9 +35,15 @@ std::string lettersOf(const FunctionDecl &function) {
         bool hasCount =
             index + 1 < function.getNumParams() &&
             context.hasSameUnqualifiedType(function.getParamDecl(index + 1)->getType(), context.getSizeType());
-        letters += prototypeLetter(target->isFunctionType(), target.isConstant(context), hasCount);
+        // An array's own type has its length, as for pipe().
+        QualType whole = function.getParamDecl(index)->getOriginalType();
+        whole = whole->isConstantArrayType() ? whole : target;
+        uint64_t bytes = whole->isObjectType() && !whole->isIncompleteType() && whole->isConstantSizeType()
+                             ? context.getTypeSizeInChars(whole).getQuantity()
+                             : 0;
+        words += prototypeWord(target->isFunctionType(), target.isConstant(context), hasCount, bytes) + ",";
     }
-    return letters;
+    return words;
 }
 
 class RequestConsumer : public ASTConsumer {
@@ -76,7 +82,7 @@ private:
         StringRef name = label ? label->getLabel() : function.getName();
         name.consume_front("__builtin_");
         if (isLibcName(name))
-            text += (linePrefix + name + " " + lettersOf(function) + "\n").str();
+            text += (linePrefix + name + " " + wordsOf(function) + "\n").str();
     }
 
     CompilerInstance &compiler;
@@ -118,8 +124,8 @@ void takeRequest(llvm::Module &module) {
         } else if (!line.contains(' ')) {
             module.getOrInsertNamedMetadata(modeMetadata)
                 ->addOperand(llvm::MDNode::get(context, llvm::MDString::get(context, line)));
-        } else if (auto [name, letters] = line.split(' '); llvm::Function *function = module.getFunction(name)) {
-            function->addFnAttr(prototypeAttribute, letters);
+        } else if (auto [name, words] = line.split(' '); llvm::Function *function = module.getFunction(name)) {
+            function->addFnAttr(prototypeAttribute, words);
         }
     }
     module.setModuleInlineAsm(others);

@@ -32,19 +32,46 @@ const std::string &clobbers() {
     return list;
 }
 
+// A plain shift would be shared with a check before a call, and miss a pointer damaged while saved on the stack.
+Value *arenaOf(IRBuilderBase &builder, Value *address) {
+    return emitAssembly(builder, builder.getInt64Ty(), "shrq $$" + Twine(BAILEY_ARENA_SHIFT) + ", $0", "=r,0,~{flags}",
+                        builder.CreatePtrToInt(address, builder.getInt64Ty()));
+}
+
+Value *lacksFlags(IRBuilderBase &builder, Value *arena, unsigned flags, bool isVolatile = false) {
+    Value *entry = builder.CreateIntToPtr(builder.CreateAdd(arena, builder.getInt64(BAILEY_GUARD_TABLE)),
+                                          builder.getPtrTy(gsAddressSpace));
+    return builder.CreateIsNull(builder.CreateAnd(builder.CreateLoad(builder.getInt8Ty(), entry, isVolatile), flags));
+}
+
 } // namespace
 
 Value *isUnflagged(IRBuilderBase &builder, Value *address, Direction direction, Certainty certainty) {
-    // A plain shift would be shared with a check before a call, and miss a pointer damaged while saved on the stack.
-    Value *arena = emitAssembly(builder, builder.getInt64Ty(), "shrq $$" + Twine(BAILEY_ARENA_SHIFT) + ", $0",
-                                "=r,0,~{flags}", builder.CreatePtrToInt(address, builder.getInt64Ty()));
+    Value *arena = arenaOf(builder, address);
     // Where the access is certain, an address beyond the table faults either way.
     if (certainty != Certainty::Happens && certainty != Certainty::Follows)
         arena = builder.CreateAnd(arena, UINT16_MAX);
-    Value *entry = builder.CreateIntToPtr(builder.CreateAdd(arena, builder.getInt64(BAILEY_GUARD_TABLE)),
-                                          builder.getPtrTy(gsAddressSpace));
-    Value *flags = builder.CreateLoad(builder.getInt8Ty(), entry);
-    return builder.CreateIsNull(builder.CreateAnd(flags, static_cast<unsigned>(direction)));
+    return lacksFlags(builder, arena, static_cast<unsigned>(direction));
+}
+
+// Neither this nor the arena is kept from one check to the next, since a domain can write to its own stack.
+Value *haveNoDomains(IRBuilderBase &builder) {
+    return lacksFlags(builder, builder.getInt64(0), BAILEY_GUARD_DOMAIN_WRITE, /*isVolatile=*/true);
+}
+
+Value *currentArena(IRBuilderBase &builder) {
+    return emitAssembly(builder, builder.getInt64Ty(),
+                        "movq __bailey_domain_arena@GOTTPOFF(%rip), $0\n\tmovl %fs:($0), ${0:k}", "=r", {});
+}
+
+Value *isInOwnArena(IRBuilderBase &builder, Value *address) {
+    Value *arena = arenaOf(builder, address);
+    return builder.CreateICmpEQ(arena, currentArena(builder));
+}
+
+Value *isReadableInDomain(IRBuilderBase &builder, Value *address) {
+    return lacksFlags(builder, builder.CreateAnd(arenaOf(builder, address), UINT16_MAX),
+                      BAILEY_GUARD_READ | BAILEY_GUARD_DOMAIN_READ);
 }
 
 // A real call would claim registers for its arguments, which the code around it pays for even if it never runs.

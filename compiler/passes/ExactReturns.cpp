@@ -1,4 +1,5 @@
 // Records the return address on entry, and checks it on the way out.
+#include "guard/Guard.h"
 #include "passes/FastPath.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
@@ -111,7 +112,7 @@ bool checkReturns(Function &function, Descriptions &descriptions) {
     if (exits.empty())
         return false;
 
-    Value *site = descriptions.of(siteOf(function));
+    Value *site = descriptions.of(siteOf(guard::originalOf(function)));
     for (Instruction *exit : exits) {
         FastPath path(exit);
         Value *slot = returnSlot(path);

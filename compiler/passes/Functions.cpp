@@ -82,7 +82,7 @@ void separateInlineFunctions(Module &module) {
 }
 
 void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions) {
-    Site site = siteOf(function);
+    Site site = siteOf(guard::originalOf(function));
     if (function.hasPrefixData() || function.hasMetadata(LLVMContext::MD_func_sanitize) ||
         function.hasFnAttribute("patchable-function-prefix")) {
         noteUnprotected(*function.getParent(), site, "prefix-in-use");
@@ -96,14 +96,16 @@ void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions
     auto addressOf = [&](Constant *global) { return ConstantExpr::getPtrToInt(global, builder.getInt64Ty()); };
     Constant *distance = ConstantExpr::getTrunc(
         ConstantExpr::getSub(addressOf(descriptions.of(name)), addressOf(&function)), builder.getInt32Ty());
+    uint32_t flags = addressTaken ? BAILEY_FUNCTION_ADDRESS_TAKEN : 0;
+    if (guard::modeOf(*function.getParent()) != guard::Mode::None && !function.hasFnAttribute(Attribute::Naked))
+        flags |= BAILEY_FUNCTION_GUARDED;
     // LLVM aligns the prefix and not the entry.
     uint64_t alignment = std::max<uint64_t>(function.getAlign().valueOrOne().value(), sizeof(bailey_function_prefix));
     SmallVector<uint8_t> padding(alignment - sizeof(bailey_function_prefix), trapInstruction);
-    function.setPrefixData(
-        ConstantStruct::getAnon({ConstantDataArray::get(function.getContext(), padding), distance,
-                                 builder.getInt32(addressTaken ? BAILEY_FUNCTION_ADDRESS_TAKEN : 0),
-                                 builder.getInt32(BAILEY_PREFIX_MAGIC_LOW), builder.getInt32(BAILEY_PREFIX_MAGIC_HIGH)},
-                                /*Packed=*/true));
+    function.setPrefixData(ConstantStruct::getAnon({ConstantDataArray::get(function.getContext(), padding), distance,
+                                                    builder.getInt32(flags), builder.getInt32(BAILEY_PREFIX_MAGIC_LOW),
+                                                    builder.getInt32(BAILEY_PREFIX_MAGIC_HIGH)},
+                                                   /*Packed=*/true));
 }
 
 } // namespace bailey

@@ -120,9 +120,12 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         counts.guardChecks = guard::addChecks(module, descriptions);
         wrapLibcCalls(module);
         for (Function &function : module) {
-            counts.functions += !function.isDeclarationForLinker();
+            Counts repeated;
+            Counts &tally = guard::isDomainCopy(function) ? repeated : counts;
+            tally.functions += !function.isDeclarationForLinker();
             if (hasBody(function))
-                protect(function, addressTaken.contains(&function), exactReturns, descriptions, counts);
+                protect(function, addressTaken.contains(&guard::originalOf(function)), exactReturns, descriptions,
+                        tally);
             else if (!function.isDeclaration())
                 noteUnprotected(module, siteOf(function), "naked-function");
         }

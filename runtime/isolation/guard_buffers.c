@@ -20,8 +20,11 @@ EXPORT void __bailey_guard_segment(uintptr_t offset, size_t size, unsigned acces
 EXPORT void __bailey_guard_pointee(const char *holder, size_t offset, const char *counted, size_t count_offset,
                                    unsigned access, const char *site) {
     hidden_enter();
-    if (!is_plainly_invalid(holder) && (is_plainly_invalid(counted) || load_word((uintptr_t)counted + count_offset)))
-        isolation_check(load_word((uintptr_t)holder + offset), 1, access, site);
+    uintptr_t start = is_plainly_invalid(holder) ? 0 : load_word((uintptr_t)holder + offset);
+    if (!start)
+        return;
+    size_t size = is_plainly_invalid(counted) ? BAILEY_GUARD_UNBOUNDED : load_word((uintptr_t)counted + count_offset);
+    isolation_check(start, access == BAILEY_GUARD_WRITE ? size : smaller(size, 1), access, site);
 }
 
 static void check_vectors(const struct iovec *vectors, size_t count, unsigned access, const char *site) {

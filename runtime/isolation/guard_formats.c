@@ -59,6 +59,19 @@ static size_t take_position(struct cursor *cursor, size_t *last) {
     return position;
 }
 
+/* Takes a length modifier, and returns the size of the integer that it makes. */
+static size_t take_length(struct cursor *cursor, bool *is_long_double) {
+    if (take_one_of(cursor, "w"))
+        return take_one_of(cursor, "f") ? (take_number(cursor), WORD_BYTES) : take_number(cursor) / CHAR_BIT;
+    if (take_one_of(cursor, "h"))
+        return take_one_of(cursor, "h") ? sizeof(char) : sizeof(short);
+    if (take_one_of(cursor, "jzZt"))
+        return WORD_BYTES;
+    bool is_long = take_one_of(cursor, "l");
+    *is_long_double = take_one_of(cursor, is_long ? "l" : "Lq");
+    return is_long || *is_long_double ? WORD_BYTES : sizeof(int);
+}
+
 /* A word goes by an integer register, a double by a vector register, and a long double by the stack. */
 enum passing : uint8_t { AS_WORD, AS_DOUBLE, AS_LONG_DOUBLE };
 
@@ -66,6 +79,7 @@ struct conversion {
     size_t position; /* 0 if it takes no argument */
     enum passing passing;
     unsigned access;
+    size_t bytes;
     size_t precision_position;
 };
 
@@ -88,22 +102,14 @@ static bool next_print_conversion(struct cursor *cursor, size_t *last, struct co
             prints_nothing = take_number(cursor) == 0;
     }
     bool is_long = false;
-    if (take_one_of(cursor, "w")) {
-        take_one_of(cursor, "f");
-        take_number(cursor);
-    } else if (take_one_of(cursor, "h")) {
-        take_one_of(cursor, "h");
-    } else if (take_one_of(cursor, "l")) {
-        is_long = take_one_of(cursor, "l");
-    } else if (!take_one_of(cursor, "jzZt")) {
-        is_long = take_one_of(cursor, "Lq");
-    }
+    size_t bytes = take_length(cursor, &is_long);
     unsigned letter = take(cursor);
     if (is_one_of(letter, "eEfFgGaA"))
         conversion->passing = is_long ? AS_LONG_DOUBLE : AS_DOUBLE;
     else if (!is_one_of(letter, "diouxXbBcCpsSn"))
         return true;
     conversion->position = position ? position : ++*last;
+    conversion->bytes = letter == 'n' ? bytes : 1;
     if (letter == 'n')
         conversion->access = BAILEY_GUARD_WRITE;
     else if (is_one_of(letter, "sS") && !prints_nothing)
@@ -181,9 +187,16 @@ EXPORT void __bailey_guard_print(const char *format, size_t unit, va_list argume
         if (conversion.access == BAILEY_GUARD_READ && conversion.precision_position &&
             (int)word_at(&reader, conversion.precision_position) == 0)
             continue;
-        isolation_check(word_at(&reader, conversion.position), 1, conversion.access, site);
+        isolation_check(word_at(&reader, conversion.position), conversion.bytes, conversion.access, site);
     }
     close_reader(&reader);
+}
+
+static size_t text_bytes(unsigned letter, size_t width, bool is_wide) {
+    bool is_string = !is_one_of(letter, "cC");
+    if (is_string && !width)
+        return BAILEY_GUARD_UNBOUNDED;
+    return ((width ? width : 1) + is_string) * (is_wide || is_one_of(letter, "CS") ? sizeof(wchar_t) : 1);
 }
 
 EXPORT void __bailey_guard_scan(const char *format, size_t unit, va_list arguments, unsigned checked,
@@ -200,19 +213,24 @@ EXPORT void __bailey_guard_scan(const char *format, size_t unit, va_list argumen
         bool is_skipped = false;
         while (is_one_of(peek(&cursor), "*'I"))
             is_skipped |= take(&cursor) == '*';
-        take_number(&cursor);
-        if (take_one_of(&cursor, "w"))
-            take_one_of(&cursor, "f");
-        while (take_one_of(&cursor, "hlLqjztm0123456789"))
-            continue;
+        size_t width = take_number(&cursor);
+        bool allocates = take_one_of(&cursor, "m");
+        bool is_long_double = false;
+        size_t bytes = take_length(&cursor, &is_long_double);
         unsigned letter = take(&cursor);
+        if (allocates || letter == 'p')
+            bytes = WORD_BYTES;
+        else if (is_one_of(letter, "cCsS["))
+            bytes = text_bytes(letter, width, bytes == WORD_BYTES);
+        else if (is_long_double && is_one_of(letter, "eEfFgGaA"))
+            bytes = sizeof(long double);
         if (letter == '[') {
             take_one_of(&cursor, "^");
             take_one_of(&cursor, "]");
             skip_past(&cursor, ']');
         }
         if (letter && letter != '%' && !is_skipped)
-            isolation_check(word_at(&reader, position ? position : ++last), 1, BAILEY_GUARD_WRITE, site);
+            isolation_check(word_at(&reader, position ? position : ++last), bytes, BAILEY_GUARD_WRITE, site);
     }
     close_reader(&reader);
 }

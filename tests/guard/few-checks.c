@@ -1,6 +1,6 @@
 // Checks are left out, merged and moved out of loops. Each look in the guard table names its offset.
 // RUN: %bailey-cc -O2 -fno-vectorize -fno-unroll-loops -fbailey-guard -S %s -o - | \
-// RUN:   FileCheck %s --implicit-check-not=%%gs:1879244800
+// RUN:   FileCheck %s --implicit-check-not='$1, %%gs:1879244800'
 // RUN: %bailey-cc -O2 -fno-vectorize -fno-unroll-loops -fbailey-guard -c %s -o %t.o
 // RUN: readelf -p .bailey.summary %t.o | grep '"guard":"stores".*"guard_checks":6,'
 #include <errno.h>
@@ -26,7 +26,7 @@ void known_objects(unsigned char index, const char *text) {
 }
 
 // CHECK-LABEL: one_base:
-// CHECK: %gs:1879244800
+// CHECK: $1, %gs:1879244800
 void one_base(struct state *state, unsigned char index) {
     state->first++;
     if (index)
@@ -35,7 +35,7 @@ void one_base(struct state *state, unsigned char index) {
 }
 
 // CHECK-LABEL: walk:
-// CHECK: %gs:1879244800
+// CHECK: $1, %gs:1879244800
 // CHECK: Inner Loop Header
 void walk(long *numbers, long count) {
     for (long index = 0; index < count; index++)
@@ -44,9 +44,9 @@ void walk(long *numbers, long count) {
 
 // The check stays in the loop's cold copy.
 // CHECK-LABEL: sometimes:
-// CHECK: %gs:1879244800
+// CHECK: $1, %gs:1879244800
 // CHECK: Inner Loop Header
-// CHECK: %gs:1879244800
+// CHECK: $1, %gs:1879244800
 void sometimes(struct state *state, const unsigned char *text) {
     for (; *text; text++)
         if (*text > ' ')
@@ -54,7 +54,7 @@ void sometimes(struct state *state, const unsigned char *text) {
 }
 
 // CHECK-LABEL: after_a_call:
-// CHECK-COUNT-2: %gs:1879244800
+// CHECK-COUNT-2: $1, %gs:1879244800
 void after_a_call(struct state *state) {
     state->first = 1;
     use(state);

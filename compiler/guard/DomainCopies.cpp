@@ -1,0 +1,166 @@
+#include "guard/Addresses.h"
+#include "guard/Domains.h"
+#include "guard/Sequences.h"
+#include "passes/Support.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace bailey::guard {
+namespace {
+
+// The first two name the other function of the pair.
+constexpr StringLiteral copyAttribute = "bailey-domain-copy-of";
+constexpr StringLiteral gateAttribute = "bailey-gate-to";
+constexpr StringLiteral sharedAttribute = "bailey-shared-with-domains";
+
+Function *partnerOf(const Function &function, StringRef attribute) {
+    return function.getParent()->getFunction(function.getFnAttribute(attribute).getValueAsString());
+}
+
+// Whether it would do in a domain just what it does outside.
+bool needsNoCopy(const Function &function, Mode mode) {
+    const DataLayout &layout = function.getParent()->getDataLayout();
+    return all_of(instructions(function), [&](const Instruction &instruction) {
+        if (isa<LoadInst>(instruction) && !checks(mode, Direction::Read))
+            return true;
+        if (const Value *address = getLoadStorePointerOperand(&instruction))
+            return isNearLocal(const_cast<Value *>(address), wordBytes, layout);
+        if (const auto *local = dyn_cast<AllocaInst>(&instruction))
+            return local->isStaticAlloca();
+        if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))
+            return intrinsic->doesNotAccessMemory() || intrinsic->isAssumeLikeIntrinsic();
+        return !isa<CallBase>(instruction) && !instruction.mayWriteToMemory();
+    });
+}
+
+// Labels belong to one body, and LLVM cannot forward a struct on the stack in a jump.
+bool canBeCopied(const Function &function) {
+    auto isUnique = [](const Instruction &instruction) {
+        const auto *call = dyn_cast<CallBase>(&instruction);
+        const auto *assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+        return (call && call->cannotDuplicate()) ||
+               (assembly && StringRef(assembly->getAsmString()).find_first_of(":.") != StringRef::npos);
+    };
+    return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Cold}, function.getCallingConv()) &&
+           !function.hasFnAttribute(sharedAttribute) && none_of(instructions(function), isUnique) &&
+           none_of(function, [](const BasicBlock &block) { return block.hasAddressTaken(); }) &&
+           none_of(function.args(), [](const Argument &parameter) { return parameter.hasByValAttr(); });
+}
+
+// A thunk or an inline function, under a name that only units in this mode use.
+bool isSharedAmongGuarded(const Function &function) {
+    return function.hasLinkOnceODRLinkage() && function.getName().contains(".bailey");
+}
+
+// Whether a call by this name is sure to reach this body, or another guarded one like it.
+bool isSurelyGuarded(const Function &function) {
+    return !function.isDeclarationForLinker() && !function.hasFnAttribute(Attribute::Naked) &&
+           (isSharedAmongGuarded(function) || (function.isDSOLocal() && function.hasExactDefinition()));
+}
+
+Function *makeCopy(Function &function) {
+    ValueToValueMapTy values;
+    Function *copy = CloneFunction(&function, values);
+    copy->setName(function.getName() + ".domain");
+    if (isSharedAmongGuarded(function)) {
+        copy->setComdat(function.getParent()->getOrInsertComdat(copy->getName()));
+    } else {
+        copy->setLinkage(GlobalValue::InternalLinkage);
+        copy->setComdat(function.getComdat());
+    }
+    copy->addFnAttr(copyAttribute, function.getName());
+    return copy;
+}
+
+// Otherwise a domain reaches only the copy.
+bool needsGate(const Function &function) {
+    return !function.hasLocalLinkage() || any_of(function.uses(), [](const Use &use) {
+        const auto *call = dyn_cast<CallBase>(use.getUser());
+        return !call || !call->isCallee(&use) || call->getFunction()->hasFnAttribute(sharedAttribute);
+    });
+}
+
+} // namespace
+
+void markAsShared(Function &function) {
+    function.addFnAttr(sharedAttribute);
+}
+
+bool isDomainCopy(const Function &function) {
+    return function.hasFnAttribute(copyAttribute);
+}
+
+bool mayRunInDomain(const Function &function) {
+    return isDomainCopy(function) || function.hasFnAttribute(sharedAttribute);
+}
+
+const Function &originalOf(const Function &function) {
+    return isDomainCopy(function) ? *partnerOf(function, copyAttribute) : function;
+}
+
+bool reachesGuardedCode(const CallBase &call) {
+    const auto *callee = dyn_cast<Function>(call.getCalledOperand());
+    return callee && isSurelyGuarded(*callee);
+}
+
+void makeDomainCopies(Module &module) {
+    SmallVector<std::pair<Function *, Function *>> pairs;
+    for (Function *function : to_vector(make_pointer_range(module))) {
+        if (function->isDeclarationForLinker() || function->hasFnAttribute(Attribute::Naked) ||
+            needsNoCopy(*function, modeOf(module)))
+            continue;
+        if (!function->hasName())
+            function->setName("bailey.unnamed");
+        if (canBeCopied(*function))
+            pairs.emplace_back(function, makeCopy(*function));
+        else
+            markAsShared(*function);
+    }
+    for (auto [function, copy] : pairs) {
+        if (isSurelyGuarded(*function)) {
+            function->replaceUsesWithIf(copy, [](const Use &use) {
+                const auto *call = dyn_cast<CallBase>(use.getUser());
+                return call && call->isCallee(&use) && isDomainCopy(*call->getFunction());
+            });
+        }
+        if (needsGate(*function))
+            function->addFnAttr(gateAttribute, copy->getName());
+    }
+}
+
+void addGate(Function &function) {
+    if (!function.hasFnAttribute(gateAttribute))
+        return;
+    Function *copy = partnerOf(function, gateAttribute);
+    LLVMContext &context = function.getContext();
+    Instruction *first = afterAllocas(function);
+    BasicBlock *entry = first->getParent();
+    BasicBlock *body = entry->splitBasicBlock(first);
+    entry->getTerminator()->eraseFromParent();
+    BasicBlock *ask = BasicBlock::Create(context, "", &function);
+    BasicBlock *jump = BasicBlock::Create(context, "", &function);
+
+    IRBuilder<> builder(entry);
+    if (DISubprogram *source = function.getSubprogram())
+        builder.SetCurrentDebugLocation(DILocation::get(context, source->getScopeLine(), 0, source));
+    MDNode *likely = MDBuilder(context).createLikelyBranchWeights();
+    builder.CreateCondBr(haveNoDomains(builder), body, ask, likely);
+    builder.SetInsertPoint(ask);
+    builder.CreateCondBr(builder.CreateIsNull(currentArena(builder)), body, jump, likely);
+    builder.SetInsertPoint(jump);
+    SmallVector<Value *> arguments(make_pointer_range(function.args()));
+    CallInst *call = builder.CreateCall(copy, arguments);
+    call->setAttributes(function.getAttributes().removeFnAttributes(context));
+    call->setCallingConv(function.getCallingConv());
+    call->setTailCallKind(CallInst::TCK_MustTail);
+    call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
+}
+
+} // namespace bailey::guard
