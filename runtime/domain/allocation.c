@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "domain/family.h"
-
+#include "domain/libraries.h"
 #include "domain/rights.h"
 #include "domain/rollback.h"
 #include "integrity/records.h"
@@ -15,6 +15,15 @@ void *domain_allocate(struct domain HIDDEN *domain, size_t size, size_t alignmen
     if (!block)
         errno = ENOMEM;
     return (void *)block;
+}
+
+/* With no room for std::bad_alloc, the C++ library would turn to a pool that belongs to the whole process. */
+void *domain_malloc(struct domain HIDDEN *domain, size_t size, uintptr_t return_address) {
+    void *block = domain_allocate(domain, size, MALLOC_ALIGNMENT);
+    if (LIKELY(block) || !allocates_exception(return_address))
+        return block;
+    HIDDEN_WRITING;
+    return (void *)heap_allocate_reserve(domain, size);
 }
 
 bool release_block(struct domain HIDDEN *owner, uintptr_t block) {
@@ -101,24 +110,24 @@ static int find_heap(const bailey_domain *handle, const struct domain HIDDEN *ca
     return rights_over(caller, *domain) == MAY_WRITE ? 0 : EPERM;
 }
 
-EXPORT void *bailey_domain_alloc(bailey_domain *handle, size_t size) {
+EXPORT void *bailey_domain_alloc(bailey_domain *domain, size_t size) {
     struct domain HIDDEN *caller = calling_domain();
-    struct domain HIDDEN *domain = NO_DOMAIN;
-    int error = find_heap(handle, caller, &domain);
+    struct domain HIDDEN *child = NO_DOMAIN;
+    int error = find_heap(domain, caller, &child);
     if (error) {
         errno = error;
         return NULL;
     }
     if (caller == NO_DOMAIN)
         refresh_keys(caller);
-    return domain_allocate(domain, size, MALLOC_ALIGNMENT);
+    return domain_allocate(child, size, MALLOC_ALIGNMENT);
 }
 
-EXPORT int bailey_domain_free(bailey_domain *handle, void *block) {
+EXPORT int bailey_domain_free(bailey_domain *domain, void *block) {
     struct domain HIDDEN *caller = calling_domain();
-    struct domain HIDDEN *domain = NO_DOMAIN;
-    int error = find_heap(handle, caller, &domain);
+    struct domain HIDDEN *child = NO_DOMAIN;
+    int error = find_heap(domain, caller, &child);
     if (error || !block)
         return -error;
-    return domain_at((uintptr_t)block) == domain && free_for(caller, domain, block) ? BAILEY_OK : -EINVAL;
+    return domain_at((uintptr_t)block) == child && free_for(caller, child, block) ? BAILEY_OK : -EINVAL;
 }

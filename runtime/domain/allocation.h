@@ -13,9 +13,10 @@ static inline bool concerns_domain(const void *block) {
 
 /* NULL and errno on failure. */
 void *domain_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment);
-/* `caller` is a return address, for the report if the block is a bad one. */
-void domain_free(void *block, uintptr_t caller);
-void *domain_reallocate(void *block, size_t size, uintptr_t caller);
+void *domain_malloc(struct domain HIDDEN *domain, size_t size, uintptr_t return_address);
+/* The return address is for the report if the block is a bad one. */
+void domain_free(void *block, uintptr_t return_address);
+void *domain_reallocate(void *block, size_t size, uintptr_t return_address);
 size_t domain_block_size(void *block);
 
 /* Frees it if it is still a live block. Needs ON_BEHALF_OF. */

@@ -89,15 +89,15 @@ EXPORT int bailey_domain_allow_address(void (*function)(void)) {
     return is_new && count == ALLOWED_LIMIT ? -ENOSPC : BAILEY_OK;
 }
 
-EXPORT int bailey_domain_allow(const char *name) {
+EXPORT int bailey_domain_allow(const char *function_name) {
     if (calling_domain() != NO_DOMAIN)
         return -EPERM;
-    if (!name)
+    if (!function_name)
         return -EINVAL;
 #ifdef BAILEY_STATIC
     return -ENOTSUP;
 #else
-    void *function = dlsym(RTLD_DEFAULT, name);
+    void *function = dlsym(RTLD_DEFAULT, function_name);
     return function ? bailey_domain_allow_address((void (*)(void))function) : -ENOENT;
 #endif
 }

@@ -6,6 +6,7 @@
 #include "domain/belongings.h"
 #include "domain/callees.h"
 #include "domain/family.h"
+#include "domain/libraries.h"
 #include "domain/loans.h"
 #include "domain/rights.h"
 #include "domain/rollback.h"
@@ -16,6 +17,8 @@
 
 /* Room above the first frame, so that a short overflow meets a canary or a return check before the stack's end. */
 #define HEADROOM 1024
+/* So that each way of calling has code for only what it uses. */
+#define SPECIALISED inline __attribute__((always_inline))
 
 struct request {
     long (*function)(void *);
@@ -27,15 +30,17 @@ struct request {
     uintptr_t frames; /* the runtime's own frames lie below this */
 };
 
-/* A blocked fault would kill the process. Returns those that were blocked. */
-static uint64_t unblock_faults(void) {
-    if (LIKELY(domain_thread.faults_are_unblocked))
-        return 0;
+static __attribute__((noinline)) uint64_t unblock_faults_slowly(void) {
     uint64_t faults = FAULT_SIGNALS;
     uint64_t before = 0;
     KERNEL_CALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, &before, sizeof faults);
     domain_thread.faults_are_unblocked = true;
     return before & faults;
+}
+
+/* A blocked fault would kill the process. Returns those that were blocked. */
+static inline uint64_t unblock_faults(void) {
+    return LIKELY(domain_thread.faults_are_unblocked) ? 0 : unblock_faults_slowly();
 }
 
 static void block_again(uint64_t faults) {
@@ -46,13 +51,14 @@ static void block_again(uint64_t faults) {
 }
 
 struct way_out bailey_domain_way_out(void) {
-    const struct call HIDDEN *call = &current_domain()->call;
+    /* The number needs no confirming: the call has just set it, and no domain can write it. */
+    const struct call HIDDEN *call = &domain_tables()->domains[(domain_thread.number - 1) % DOMAIN_LIMIT].call;
     bool differs = call->caller_pkru && (uint32_t)call->caller_pkru != read_pkru();
     return (struct way_out){call->resume, differs ? call->caller_pkru : 0};
 }
 
 /* `opened` has the keys that the runtime opened for itself. */
-static struct outcome enter(struct domain HIDDEN *domain, const struct request *request, uint32_t opened) {
+static SPECIALISED struct outcome enter(struct domain HIDDEN *domain, const struct request *request, uint32_t opened) {
     long (*function)(void *) = request->function;
     void *argument = request->argument;
     uint32_t outside = domain_tables()->has_keys ? read_pkru() : 0;
@@ -73,7 +79,7 @@ static struct outcome enter(struct domain HIDDEN *domain, const struct request *
     return outcome;
 }
 
-static void undo(struct domain HIDDEN *domain) {
+static __attribute__((noinline)) void undo(struct domain HIDDEN *domain) {
     /* A lock may lie in a loan. */
     give_up_belongings(domain);
     end_loans(domain, true);
@@ -82,7 +88,7 @@ static void undo(struct domain HIDDEN *domain) {
 }
 
 /* The domain is claimed. Returns BAILEY_OK, BAILEY_ROLLED_BACK or a negative errno. */
-static inline int run(struct domain HIDDEN *domain, const struct request *request, long *result, uint32_t opened) {
+static SPECIALISED int run(struct domain HIDDEN *domain, const struct request *request, long *result, uint32_t opened) {
     int error = LIKELY(thread_is_prepared(domain->mechanism)) ? 0 : prepare_thread(domain->mechanism);
     /* The kernel would put the domain's signals over the frames of the handler that is calling. */
     if (error || request->frames - domain_thread.signal_stack < domain_thread.signal_stack_size)
@@ -93,18 +99,9 @@ static inline int run(struct domain HIDDEN *domain, const struct request *reques
         block_again(blocked);
         return -error;
     }
-    struct {
-        char bytes[EXCEPTION_STATE_BYTES];
-    } exceptions = {0}, *live = (void *)domain_thread.exception_state;
-    /* The domain starts with none, so that it cannot rethrow or free one of its caller's. */
-    if (live) {
-        __typeof__(exceptions) none = exceptions;
-        exceptions = *live;
-        *live = none;
-    }
+    struct thread_lists lists = take_thread_lists();
     struct outcome outcome = enter(domain, request, opened);
-    if (live)
-        *live = exceptions;
+    restore_thread_lists(lists);
     if (UNLIKELY(outcome.has_failed)) {
         undo(domain);
     } else {
@@ -120,7 +117,8 @@ static inline int run(struct domain HIDDEN *domain, const struct request *reques
     return outcome.has_failed ? BAILEY_ROLLED_BACK : BAILEY_OK;
 }
 
-static int run_on_copy(struct domain HIDDEN *domain, struct request request, long *result, uint32_t opened) {
+static SPECIALISED int run_on_copy(struct domain HIDDEN *domain, struct request request, long *result,
+                                   uint32_t opened) {
     uint64_t blocked = unblock_faults();
     bool is_readable = can_reach(domain->parent, (uintptr_t)request.argument, request.size, BAILEY_GUARD_READ);
     block_again(blocked);
@@ -137,8 +135,8 @@ static int run_on_copy(struct domain HIDDEN *domain, struct request request, lon
     return status;
 }
 
-static inline int claim_and_run(const bailey_domain *handle, struct domain HIDDEN *caller,
-                                const struct request *request, long *result) {
+static SPECIALISED int claim_and_run(const bailey_domain *handle, struct domain HIDDEN *caller,
+                                     const struct request *request, long *result) {
     ON_BEHALF_OF(caller);
     struct domain HIDDEN *domain = NO_DOMAIN;
     int error = claim_child(handle, caller, &domain);
@@ -152,9 +150,8 @@ static inline int claim_and_run(const bailey_domain *handle, struct domain HIDDE
     return status;
 }
 
-static inline __attribute__((always_inline)) int call(const bailey_domain *handle, const struct request *request,
-                                                      long *result) {
-    struct domain HIDDEN *caller = calling_domain();
+static SPECIALISED int call_for(struct domain HIDDEN *caller, const bailey_domain *handle,
+                                const struct request *request, long *result) {
     if (caller != NO_DOMAIN && result && !isolation_allows((uintptr_t)result, sizeof *result, BAILEY_GUARD_WRITE))
         return -EFAULT;
     if (has_domains() && domain_tables()->shared_keys && (caller == NO_DOMAIN || caller->mechanism != MECHANISM_PKEY))
@@ -172,22 +169,34 @@ static inline __attribute__((always_inline)) int call(const bailey_domain *handl
     return status;
 }
 
-#define OWN_FRAMES ((uintptr_t)__builtin_frame_address(0) + (2 * WORD_BYTES))
-
-EXPORT int bailey_domain_call(bailey_domain *handle, long (*function)(void *), void *argument, long *result) {
-    return call(handle, &(struct request){.function = function, .argument = argument, .frames = OWN_FRAMES}, result);
+static __attribute__((noinline)) int call_in_general(const bailey_domain *handle, const struct request *request,
+                                                     long *result) {
+    return call_for(calling_domain(), handle, request, result);
 }
 
-EXPORT int bailey_domain_call_lending(bailey_domain *handle, long (*function)(void *), void *argument, long *result,
+static inline bool program_is_calling(void) {
+    return LIKELY(!domain_thread.number && hidden_fixed()->readiness == READY && hidden_fixed()->has_domains);
+}
+
+#define REQUEST(...)                                                                                                   \
+    &(struct request) {                                                                                                \
+        .function = function, .argument = (void *)argument,                                                            \
+        .frames = (uintptr_t)__builtin_frame_address(0) + (2 * WORD_BYTES), __VA_ARGS__                                \
+    }
+
+EXPORT int bailey_domain_call(bailey_domain *domain, long (*function)(void *), void *argument, long *result) {
+    return program_is_calling() ? call_for(NO_DOMAIN, domain, REQUEST(), result)
+                                : call_in_general(domain, REQUEST(), result);
+}
+
+EXPORT int bailey_domain_call_lending(bailey_domain *domain, long (*function)(void *), void *argument, long *result,
                                       const bailey_range *loans, size_t count) {
-    struct request request = {
-        .function = function, .argument = argument, .loans = loans, .loan_count = count, .frames = OWN_FRAMES};
-    return call(handle, &request, result);
+    if (program_is_calling())
+        return call_for(NO_DOMAIN, domain, REQUEST(.loans = loans, .loan_count = count), result);
+    return call_in_general(domain, REQUEST(.loans = loans, .loan_count = count), result);
 }
 
-EXPORT int bailey_domain_call_copying(bailey_domain *handle, long (*function)(void *), const void *argument,
+EXPORT int bailey_domain_call_copying(bailey_domain *domain, long (*function)(void *), const void *argument,
                                       size_t size, long *result) {
-    struct request request = {
-        .function = function, .argument = (void *)argument, .copies = true, .size = size, .frames = OWN_FRAMES};
-    return call(handle, &request, result);
+    return call_in_general(domain, REQUEST(.copies = true, .size = size), result);
 }

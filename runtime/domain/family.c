@@ -87,7 +87,7 @@ static int build(const bailey_domain_options *options, enum mechanism_kind kind,
     domain->is_private = (options->flags & BAILEY_DOMAIN_SEALED) || (parent != NO_DOMAIN && parent->is_private);
     domain->rollbacks = 0;
     domain->rollback_limit = options->rollback_limit;
-    domain->heap.limit = align_up(options->heap_limit ?: DEFAULT_HEAP, PAGE_BYTES) / PAGE_BYTES;
+    domain->heap.limit = (align_up(options->heap_limit ?: DEFAULT_HEAP, PAGE_BYTES) / PAGE_BYTES) + RESERVE_PAGES;
     domain->fault.cause = BAILEY_FAULT_NONE;
     domain->mechanism = kind;
     if (parent != NO_DOMAIN)
@@ -150,12 +150,12 @@ static int create(const bailey_domain_options *options, struct domain HIDDEN *pa
     return error;
 }
 
-EXPORT bailey_domain *bailey_domain_create(const bailey_domain_options *given) {
+EXPORT bailey_domain *bailey_domain_create(const bailey_domain_options *options) {
     struct domain HIDDEN *caller = calling_domain();
     start_runtime();
-    bailey_domain_options options;
+    bailey_domain_options known;
     uint64_t id = 0;
-    int error = read_options(given, &options) ? create(&options, caller, &id) : EINVAL;
+    int error = read_options(options, &known) ? create(&known, caller, &id) : EINVAL;
     if (error)
         errno = error;
     else
@@ -241,18 +241,18 @@ static int end_and_refresh(const bailey_domain *handle, ending *end) {
     return -error;
 }
 
-EXPORT void bailey_domain_destroy(bailey_domain *handle) {
-    int error = handle ? -end_and_refresh(handle, discard) : 0;
+EXPORT void bailey_domain_destroy(bailey_domain *domain) {
+    int error = domain ? -end_and_refresh(domain, discard) : 0;
     if (error)
         errno = error;
 }
 
-EXPORT int bailey_domain_merge(bailey_domain *handle) {
-    return end_and_refresh(handle, merge);
+EXPORT int bailey_domain_merge(bailey_domain *domain) {
+    return end_and_refresh(domain, merge);
 }
 
-EXPORT int bailey_domain_reset(bailey_domain *handle) {
-    return end_and_refresh(handle, reset);
+EXPORT int bailey_domain_reset(bailey_domain *domain) {
+    return end_and_refresh(domain, reset);
 }
 
 static int set_grant(struct domain HIDDEN *domain, struct domain HIDDEN *data, unsigned rights) {
@@ -283,22 +283,22 @@ static int grant(bailey_domain *handle, bailey_domain *data, unsigned rights, st
     return error;
 }
 
-EXPORT int bailey_domain_grant(bailey_domain *handle, bailey_domain *data, unsigned rights) {
+EXPORT int bailey_domain_grant(bailey_domain *domain, bailey_domain *data, unsigned rights) {
     struct domain HIDDEN *caller = calling_domain();
     if (rights & ~(BAILEY_DOMAIN_READ | BAILEY_DOMAIN_WRITE))
         return -EINVAL;
-    int error = grant(handle, data, rights & BAILEY_DOMAIN_WRITE ? MAY_WRITE : rights ? MAY_READ : 0, caller);
+    int error = grant(domain, data, rights & BAILEY_DOMAIN_WRITE ? MAY_WRITE : rights ? MAY_READ : 0, caller);
     if (!error)
         refresh_keys(caller);
     return -error;
 }
 
-EXPORT const char *bailey_domain_mechanism(const bailey_domain *handle) {
-    struct domain HIDDEN *domain = NO_DOMAIN;
-    int error = find_child(handle, calling_domain(), &domain);
+EXPORT const char *bailey_domain_mechanism(const bailey_domain *domain) {
+    struct domain HIDDEN *child = NO_DOMAIN;
+    int error = find_child(domain, calling_domain(), &child);
     if (error)
         errno = error;
-    return error ? NULL : mechanism_name(domain->mechanism);
+    return error ? NULL : mechanism_name(child->mechanism);
 }
 
 EXPORT bailey_domain *bailey_domain_current(void) {

@@ -72,6 +72,10 @@ static struct fault describe(const struct domain HIDDEN *domain, int number, con
     if (has_address && is_past_stack(domain, fault.breach.address, fault.stack_pointer)) {
         fault.cause = BAILEY_FAULT_STACK;
         fault.breach.problem = "stack exhausted";
+    } else if (is_key_fault(number, info) && !is_in_domain_zone(fault.stack_pointer)) {
+        /* Only hardened code checks where longjmp leads. */
+        fault.cause = BAILEY_FAULT_ESCAPE;
+        fault.breach.problem = "longjmp out of a domain";
     } else if (is_key_fault(number, info)) {
         fault.cause = BAILEY_FAULT_ACCESS;
         fault.breach.problem = *fault.breach.access == 'w' ? "write outside the domain" : "read outside the domain";
@@ -105,7 +109,7 @@ bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame) 
         fault.signal = 0;
         fault.breach.problem = "write outside the domain";
         fault.breach.address = domain->step.start;
-    } else if (has_own_keys && is_key_fault(number, info) && begin_step(domain, fault.breach.address, frame)) {
+    } else if (has_own_keys && is_key_fault(number, info) && begin_step(domain, info, frame)) {
         return true;
     }
     /* There is no return from this handler to unblock the signal. */
@@ -119,6 +123,8 @@ uintptr_t domain_suspend(void) {
     uintptr_t suspended = ((uintptr_t)__bailey_domain_arena << 32) | domain_thread.number;
     set_current_domain(NO_DOMAIN);
     refresh_keys(NO_DOMAIN);
+    /* A handler that is left by longjmp leaves its signals blocked. */
+    domain_thread.faults_are_unblocked = false;
     return suspended;
 }
 

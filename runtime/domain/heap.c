@@ -23,7 +23,7 @@ struct page {
 };
 
 #define PAGE_TABLE_BYTES ((size_t)32 << 20)
-_Static_assert((BAILEY_DOMAIN_MAX_HEAP / PAGE_BYTES + 1) * sizeof(struct page) <= PAGE_TABLE_BYTES,
+_Static_assert((BAILEY_DOMAIN_MAX_HEAP / PAGE_BYTES + RESERVE_PAGES + 1) * sizeof(struct page) <= PAGE_TABLE_BYTES,
                "they would overlap");
 
 static const uint16_t block_sizes[SIZE_CLASSES] = {16,  32,  48,  64,  80,  96,   128,  160,
@@ -116,7 +116,7 @@ static uint32_t take_pages(struct view view, uint32_t length) {
             return first;
         }
     }
-    if (length > heap->limit - heap->top)
+    if (heap->top + length > heap->limit - (heap->may_use_reserve ? 0 : RESERVE_PAGES))
         return 0;
     uint32_t first = heap->top + 1;
     heap->top += length;
@@ -176,8 +176,7 @@ static bool map_heap(struct domain HIDDEN *domain) {
     return domain->heap.is_mapped;
 }
 
-uintptr_t heap_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment) {
-    LOCKED_VIEW(view, domain);
+static inline uintptr_t allocate(struct view view, struct domain HIDDEN *domain, size_t size, size_t alignment) {
     if (size > BAILEY_DOMAIN_MAX_HEAP || alignment > BAILEY_DOMAIN_MAX_HEAP ||
         (UNLIKELY(!view.heap->is_mapped) && !map_heap(domain)))
         return 0;
@@ -193,6 +192,19 @@ uintptr_t heap_allocate(struct domain HIDDEN *domain, size_t size, size_t alignm
     }
     view.heap->block_count += offset != 0;
     return offset ? page_zero + offset : 0;
+}
+
+uintptr_t heap_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment) {
+    LOCKED_VIEW(view, domain);
+    return allocate(view, domain, size, alignment);
+}
+
+uintptr_t heap_allocate_reserve(struct domain HIDDEN *domain, size_t size) {
+    LOCKED_VIEW(view, domain);
+    view.heap->may_use_reserve = true;
+    uintptr_t block = allocate(view, domain, size, SMALLEST_BLOCK);
+    view.heap->may_use_reserve = false;
+    return block;
 }
 
 static size_t size_at(struct view view, uintptr_t offset) {

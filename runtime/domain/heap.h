@@ -6,14 +6,16 @@
 
 #define SIZE_CLASSES 16
 #define RUN_CLASSES 20
+#define RESERVE_PAGES 2
 
 /* Pages are numbered from 1, and 0 is none. */
 struct heap {
     uint32_t lock;
-    uint32_t limit;      /* pages */
+    uint32_t limit;      /* pages, with the reserve */
     uint32_t top;        /* pages in use, or free below one that is */
     uint32_t high_water; /* the most that `top` has been since the heap was emptied */
     bool is_mapped;
+    bool may_use_reserve;
     size_t block_count;
     uint32_t slabs[SIZE_CLASSES];    /* those with a free block */
     uint32_t free_runs[RUN_CLASSES]; /* by the logarithm of their length */
@@ -25,6 +27,8 @@ struct domain;
 
 /* The alignment is a power of two. Returns 0 if there is no room. */
 uintptr_t heap_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment);
+/* The same, where the reserve may be used. */
+uintptr_t heap_allocate_reserve(struct domain HIDDEN *domain, size_t size);
 /* 0 unless a live block starts at the address. */
 size_t heap_block_size(struct domain HIDDEN *domain, uintptr_t block);
 /* False unless a live block starts at the address. `is_empty` says whether that was the last. */

@@ -104,14 +104,3 @@ void update_open_keys(void) {
         domain->open_keys = open;
     }
 }
-
-uint32_t pkru_inside(const struct domain HIDDEN *domain, uint32_t outside) {
-    return (outside | WRITE_DISABLED_BITS | summary()->region_keys | summary()->domain_keys) & ~domain->open_keys;
-}
-
-void refresh_keys(const struct domain HIDDEN *current) {
-    if (current != NO_DOMAIN && current->mechanism == MECHANISM_PKEY)
-        write_pkru(pkru_inside(current, read_pkru()));
-    else if (domain_tables()->shared_keys)
-        open_keys(domain_tables()->shared_keys);
-}

@@ -18,8 +18,16 @@ bool release_key(struct domain HIDDEN *domain, int next_key);
 void update_open_keys(void);
 
 /* What PKRU must be inside the domain, given what it is outside. */
-uint32_t pkru_inside(const struct domain HIDDEN *domain, uint32_t outside);
+static inline uint32_t pkru_inside(const struct domain HIDDEN *domain, uint32_t outside) {
+    return (outside | WRITE_DISABLED_BITS | summary()->region_keys | summary()->domain_keys) & ~domain->open_keys;
+}
+
 /* Brings the thread's PKRU up to date with the domains that now exist. Not within HIDDEN_WRITING. */
-void refresh_keys(const struct domain HIDDEN *current);
+static inline void refresh_keys(const struct domain HIDDEN *current) {
+    if (current != NO_DOMAIN && current->mechanism == MECHANISM_PKEY)
+        write_pkru(pkru_inside(current, read_pkru()));
+    else if (domain_tables()->shared_keys)
+        open_keys(domain_tables()->shared_keys);
+}
 
 #endif

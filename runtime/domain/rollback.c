@@ -78,27 +78,27 @@ void report_fault(struct domain HIDDEN *domain) {
                                        .instruction = domain->call.function});
 }
 
-EXPORT int bailey_domain_last_fault(const bailey_domain *handle, bailey_domain_fault *answer) {
-    struct domain HIDDEN *domain = NO_DOMAIN;
-    int error = find_child(handle, calling_domain(), &domain);
-    if (error || !answer || answer->size < sizeof answer->size)
+EXPORT int bailey_domain_last_fault(const bailey_domain *domain, bailey_domain_fault *fault) {
+    struct domain HIDDEN *child = NO_DOMAIN;
+    int error = find_child(domain, calling_domain(), &child);
+    if (error || !fault || fault->size < sizeof fault->size)
         return -(error ?: EINVAL);
-    struct fault fault = {.breach = {.kind = "", .problem = ""}};
-    if (domain->fault.cause)
-        hidden_load(&fault, &domain->fault, sizeof fault);
-    const struct violation *violation = &fault.violation;
+    struct fault last = {.breach = {.kind = "", .problem = ""}};
+    if (child->fault.cause)
+        hidden_load(&last, &child->fault, sizeof last);
+    const struct violation *violation = &last.violation;
     bailey_domain_fault whole = {
-        .size = answer->size,
-        .cause = fault.cause,
-        .signal = fault.signal,
-        .address = (void *)(violation->kind ? violation->slot : fault.breach.address),
-        .kind = violation->kind ?: fault.breach.kind,
-        .message = violation->kind ? violation->problem : fault.breach.problem,
-        .rollbacks = domain->rollbacks,
+        .size = fault->size,
+        .cause = last.cause,
+        .signal = last.signal,
+        .address = (void *)(violation->kind ? violation->slot : last.breach.address),
+        .kind = violation->kind ?: last.breach.kind,
+        .message = violation->kind ? violation->problem : last.breach.problem,
+        .rollbacks = child->rollbacks,
     };
     size_t size = smaller(whole.size, sizeof whole);
-    if (!isolation_allows((uintptr_t)answer, size, BAILEY_GUARD_WRITE))
+    if (!isolation_allows((uintptr_t)fault, size, BAILEY_GUARD_WRITE))
         return -EFAULT;
-    copy_slowly(answer, &whole, size);
+    copy_slowly(fault, &whole, size);
     return BAILEY_OK;
 }

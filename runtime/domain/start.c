@@ -7,10 +7,9 @@
 #include <sys/platform/x86.h>
 #include <sys/rseq.h>
 #include <sys/utsname.h>
-#include <unwind.h>
 
 #include "core/kernel.h"
-#include "domain/steps.h"
+#include "domain/libraries.h"
 #include "isolation/placement.h"
 #include "isolation/signals.h"
 
@@ -21,10 +20,6 @@
 
 _Thread_local struct domain_thread domain_thread;
 _Thread_local uint32_t __bailey_domain_arena;
-
-/* Present only if the program has the C++ library, or an unwinder. */
-extern __attribute__((weak, visibility("default"))) void *__cxa_get_globals(void);
-#pragma weak _Unwind_Backtrace
 
 /* Before 6.12 the kernel writes a signal's frame with the thread's own rights, and kills it if they forbid that. */
 static bool can_deliver_signals(void) {
@@ -59,12 +54,6 @@ static void free_signal_stack(void *value) {
     domain_thread.is_prepared = false;
 }
 
-static _Unwind_Reason_Code stop_at_once(struct _Unwind_Context *context, void *unused) {
-    (void)context;
-    (void)unused;
-    return _URC_END_OF_STACK;
-}
-
 static int make_tables(void) {
     uint64_t random = 0;
     pthread_key_t key = 0;
@@ -90,6 +79,10 @@ int prepare_tables(void) {
     return error;
 }
 
+static bool HIDDEN *readiness_for(enum mechanism_kind kind) {
+    return kind == MECHANISM_GUARD ? &domain_tables()->is_ready_for_guard : &domain_tables()->is_ready_for_keys;
+}
+
 static void switch_on(enum mechanism_kind kind) {
     hidden_unfix(true);
     if (kind == MECHANISM_PKEY) {
@@ -97,9 +90,9 @@ static void switch_on(enum mechanism_kind kind) {
     } else {
         flag_in_guard_table(0, GUARD_TABLE_BYTES * ARENA_BYTES, BAILEY_GUARD_DOMAIN_WRITE);
         flag_in_guard_table(DOMAIN_ZONE, DOMAIN_ZONE_BYTES, BAILEY_GUARD_DOMAIN_READ);
-        domain_tables()->has_guard = true;
     }
     hidden_unfix(false);
+    __atomic_store_n(readiness_for(kind), true, __ATOMIC_RELEASE);
 }
 
 /* A program with a malloc of its own would allocate outside its domains. */
@@ -111,26 +104,18 @@ static bool malloc_reaches_us(void) {
     return domain_thread.has_allocated;
 }
 
-static bool is_switched_on(enum mechanism_kind kind) {
-    return has_domains() && (kind == MECHANISM_GUARD ? domain_tables()->has_guard : steps_are_prepared());
-}
-
 int prepare_process(enum mechanism_kind kind) {
-    if (is_switched_on(kind))
+    if (has_domains() && __atomic_load_n(readiness_for(kind), __ATOMIC_ACQUIRE))
         return 0;
     if (domains_obstacle(kind))
         return ENOTSUP;
-    /* Its first use writes memory that no domain may. */
-    if (_Unwind_Backtrace)
-        _Unwind_Backtrace(stop_at_once, NULL);
     int error = prepare_tables();
     if (error || !malloc_reaches_us())
         return error ?: ENOTSUP;
+    prepare_libraries();
     uint64_t mask = lock_tables();
     switch_on(kind);
     unlock_tables(mask);
-    if (kind == MECHANISM_PKEY)
-        prepare_steps();
     return 0;
 }
 
@@ -141,7 +126,7 @@ static int prepare_signal_stack(void) {
     if (stack.ss_flags & SS_ONSTACK)
         return ENOTSUP;
     if (stack.ss_flags || stack.ss_size < SMALLEST_SIGNAL_STACK) {
-        long pages = domain_thread.own_signal_stack
+        long pages = (long)domain_thread.own_signal_stack
                          ?: KERNEL_CALL(SYS_mmap, 0, PAGE_BYTES + SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE,
                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
         if (pages < 0)
@@ -175,7 +160,7 @@ int prepare_thread(enum mechanism_kind kind) {
     int error = prepare_signal_stack() ?: (kind == MECHANISM_PKEY ? unregister_rseq() : 0);
     if (error)
         return error;
-    domain_thread.exception_state = __cxa_get_globals ? (uintptr_t)__cxa_get_globals() : 0;
+    find_thread_lists();
     domain_thread.is_prepared = true;
     domain_thread.is_prepared_for_keys |= kind == MECHANISM_PKEY;
     return 0;

@@ -14,7 +14,4 @@ static inline bool thread_is_prepared(enum mechanism_kind kind) {
     return domain_thread.is_prepared && (kind != MECHANISM_PKEY || domain_thread.is_prepared_for_keys);
 }
 
-/* The C++ library's count and list of the thread's exceptions. */
-#define EXCEPTION_STATE_BYTES 16
-
 #endif

@@ -9,8 +9,8 @@
 #include "isolation/threads.h"
 
 #define HIDDEN_DOMAINS ((uintptr_t)0xa0000000)
-#define LOCK_LIMIT 32
-#define DESCRIPTOR_LIMIT 64
+#define LOCK_LIMIT 256
+#define DESCRIPTOR_LIMIT 1024
 #define ALLOWED_LIMIT 1024
 /* As far as one instruction can write from an address. */
 #define WIDEST_STORE 64
@@ -85,10 +85,14 @@ struct domain_tables {
     size_t used;                      /* no domain has had a higher index */
     size_t rotation;                  /* from an index to an arena, chosen at random */
     uintptr_t offset;                 /* within each arena, likewise */
-    uint32_t shared_keys, spare_keys; /* as PKRU bits: see keys.c */
+    uint32_t shared_keys, spare_keys; /* as PKRU bits: see rights.c */
     uint32_t thread_exit_key;
-    uint32_t cancellation_offset;
-    bool has_keys, has_guard, has_steps;
+    bool has_keys; /* the processor does */
+    bool is_ready_for_guard, is_ready_for_keys;
+    bool has_terminate_handler;
+    uint32_t cleanups_offset; /* in libc's thread structure, or 0 */
+    uintptr_t next_terminate_handler;
+    struct loan loader;
     size_t allowed_count;
     uintptr_t allowed[ALLOWED_LIMIT];
     struct domain domains[DOMAIN_LIMIT];
@@ -105,7 +109,7 @@ struct domain_thread {
     uintptr_t signal_stack;
     size_t signal_stack_size;
     uintptr_t own_signal_stack;
-    uintptr_t exception_state;
+    uintptr_t exceptions, cleanups; /* where the libraries have their lists, or 0 */
 };
 
 extern _Thread_local struct domain_thread domain_thread

@@ -1,47 +1,11 @@
 #include "domain/steps.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-
-#include "core/modules.h"
+#include "domain/libraries.h"
 #include "domain/loans.h"
-#include "domain/start.h"
 #include "isolation/pkey.h"
 #include "isolation/signals.h"
 
 #define TRAP_FLAG 0x100
-
-/* glibc describes its thread structure to debuggers: a member's size in bits, its count and its offset. */
-#ifdef BAILEY_STATIC
-extern __attribute__((weak)) const uint32_t _thread_db_pthread_cancelhandling[3];
-#define CANCELLATION_MEMBER _thread_db_pthread_cancelhandling
-#else
-#define CANCELLATION_MEMBER dlsym(RTLD_DEFAULT, "_thread_db_pthread_cancelhandling")
-#endif
-
-void prepare_steps(void) {
-    const uint32_t *member = CANCELLATION_MEMBER;
-    domain_tables()->cancellation_offset = member ? member[2] : 0;
-    __atomic_store_n(&domain_tables()->has_steps, true, __ATOMIC_RELEASE);
-}
-
-bool steps_are_prepared(void) {
-    return __atomic_load_n(&domain_tables()->has_steps, __ATOMIC_ACQUIRE);
-}
-
-/* Empty unless the address is in some state of the thread that belongs to the libraries. */
-static struct loan library_state_at(uintptr_t address) {
-    uintptr_t cancellation = domain_tables()->cancellation_offset;
-    const struct loan states[] = {
-        {(uintptr_t)&errno, sizeof errno},
-        {domain_thread.exception_state, domain_thread.exception_state ? EXCEPTION_STATE_BYTES : 0},
-        {(uintptr_t)__builtin_thread_pointer() + cancellation, cancellation ? sizeof(int) : 0},
-    };
-    for (size_t index = 0; index < sizeof states / sizeof *states; index++)
-        if (address - states[index].start < states[index].size)
-            return states[index];
-    return (struct loan){0};
-}
 
 /* A store that crosses into the page from the one before faults there first. What follows is more of the thread's
  * storage. */
@@ -53,22 +17,36 @@ static size_t bytes_after(const struct step HIDDEN *step) {
     return step->size ? WIDEST_STORE : 0;
 }
 
-bool begin_step(struct domain HIDDEN *domain, uintptr_t address, ucontext_t *frame) {
+/* Ordinary memory that is on loan to another thread's domain has that domain's key, yet every domain may read it. */
+static uint32_t keys_to_read(uintptr_t address, int key) {
+    return is_in_domain_zone(address) ? 0 : domain_tables()->shared_keys & key_bits(key);
+}
+
+static uint32_t keys_to_write(const struct domain HIDDEN *domain, uintptr_t address, uintptr_t instruction) {
+    if (library_state_at(address).size || belongs_to_loader(instruction))
+        return key_bits(0);
+    if (hidden_fixed()->records_key || !is_record_of_loan(domain, address))
+        return 0;
+    /* The records of a loan from a domain have that domain's key. */
+    return key_bits(0) | (domain->parent == NO_DOMAIN ? 0 : domain->parent->open_keys);
+}
+
+bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t *frame) {
     greg_t *registers = frame->uc_mcontext.gregs;
-    struct loan state = library_state_at(address);
+    uintptr_t address = (uintptr_t)info->si_addr;
     struct step HIDDEN *step = &domain->step;
-    bool is_allowed = state.size || is_in_loader(registers[REG_RIP]) ||
-                      (!hidden_fixed()->records_key && is_record_of_loan(domain, address));
-    if (!is_allowed || step->is_under_way || !(registers[REG_ERR] & FAULT_WAS_WRITE))
+    uint32_t keys = registers[REG_ERR] & FAULT_WAS_WRITE
+                        ? keys_to_write(domain, address, registers[REG_RIP])
+                        : keys_to_read(address, (int)info->si_pkey) & ACCESS_DISABLED_BITS;
+    if (!keys || step->is_under_way)
         return false;
+    struct loan state = library_state_at(address);
     HIDDEN_WRITING;
     step->start = state.start;
     step->size = state.size;
     step->pkru = pkru_in_frame(frame);
     hidden_store(step->before, (const void *)(state.start - bytes_before(step)), bytes_before(step));
     hidden_store(step->after, (const void *)(state.start + state.size), bytes_after(step));
-    /* The records of a loan from a domain have that domain's key. */
-    uint32_t keys = key_bits(0) | (state.size || domain->parent == NO_DOMAIN ? 0 : domain->parent->open_keys);
     if (!set_pkru_in_frame(frame, step->pkru & ~keys))
         return false;
     registers[REG_EFL] |= TRAP_FLAG;

@@ -7,12 +7,9 @@
 
 #include "domain/state.h"
 
-void prepare_steps(void);
-bool steps_are_prepared(void);
-
-/* False if the domain may not write there. Otherwise the instruction runs once the handler returns, and SIGTRAP
+/* False if the domain may not make the access. Otherwise the instruction runs once the handler returns, and SIGTRAP
  * follows. */
-bool begin_step(struct domain HIDDEN *domain, uintptr_t address, ucontext_t *frame);
+bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t *frame);
 /* False if the instruction also changed the bytes around what it may write, which are put back. */
 bool finish_step(struct domain HIDDEN *domain, ucontext_t *frame);
 

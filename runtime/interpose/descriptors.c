@@ -53,6 +53,16 @@ INTERPOSER(int, dup3, int old, int wanted, int flags) {
     return is_new_in_domain(wanted) ? tracked(NEXT(dup3)(old, wanted, flags)) : NEXT(dup3)(old, wanted, flags);
 }
 
+/* The third argument, if there is one, is in its register whatever its type. */
+#define CONTROL_INTERPOSER(name)                                                                                       \
+    INTERPOSER(int, name, int descriptor, int command, uintptr_t argument) {                                           \
+        int result = ((int (*)(int, int, ...))NEXT(name))(descriptor, command, argument);                              \
+        return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? tracked(result) : result;                            \
+    }
+
+CONTROL_INTERPOSER(fcntl)
+CONTROL_INTERPOSER(fcntl64)
+
 INTERPOSER(int, pipe, int *pair) {
     return tracked_pair(NEXT(pipe)(pair), pair);
 }

@@ -3,6 +3,7 @@
 
 #include "domain/belongings.h"
 #include "domain/rights.h"
+#include "domain/rollback.h"
 #include "interpose/libc.h"
 
 /* The lock's own bytes are written for the domain, so it must at least be one that the domain can read. */
@@ -22,10 +23,13 @@ static uint32_t keys_for(const struct domain HIDDEN *domain, const void *lock) {
     return domain->mechanism == MECHANISM_PKEY ? key_bits(0) | key_bits(key) : 0;
 }
 
-static int before_locking(struct domain HIDDEN *domain, const void *lock, size_t size) {
+static int before_locking(struct domain HIDDEN *domain, const void *lock, size_t size, uintptr_t caller) {
     if (!is_reachable(domain, lock, size))
         return EINVAL;
-    return needs_tracking(domain, lock) && domain->call.lock_count == LOCK_LIMIT ? EAGAIN : 0;
+    /* Few programs would notice an error, and they would go on without the lock. */
+    if (needs_tracking(domain, lock) && domain->call.lock_count == LOCK_LIMIT)
+        roll_back_call(BAILEY_FAULT_CALL, "more locks than a rollback can release", (uintptr_t)lock, caller);
+    return 0;
 }
 
 static int after_locking(struct domain HIDDEN *domain, void *lock, bool is_mutex, int error) {
@@ -39,7 +43,7 @@ static int after_locking(struct domain HIDDEN *domain, void *lock, bool is_mutex
         if (!is_in_domain())                                                                                           \
             return NEXT(name) arguments;                                                                               \
         struct domain HIDDEN *domain = current_domain();                                                               \
-        int error = before_locking(domain, lock, sizeof *lock);                                                        \
+        int error = before_locking(domain, lock, sizeof *lock, CALLER);                                                \
         WITH_KEYS(opened, keys_for(domain, lock));                                                                     \
         return error ?: after_locking(domain, lock, is_mutex, NEXT(name) arguments);                                   \
     }

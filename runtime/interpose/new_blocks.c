@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/modules.h"
 #include "domain/allocation.h"
+#include "domain/libraries.h"
 #include "interpose/allocators.h"
 #include "interpose/libc.h"
 
@@ -23,8 +23,8 @@ static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t ca
     hidden_enter();
     struct domain HIDDEN *domain = current_domain();
     /* What the loader allocates, such as a thread's storage, outlives the domain that it was doing that for. */
-    if (domain != NO_DOMAIN && !is_in_loader(caller))
-        return domain_allocate(domain, size, MALLOC_ALIGNMENT);
+    if (domain != NO_DOMAIN && !belongs_to_loader(caller))
+        return domain_malloc(domain, size, caller);
     if (!allocators_known())
         return NULL;
     if (!has_domains())

@@ -1,0 +1,115 @@
+#include "domain/libraries.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unwind.h>
+
+#include "domain/rollback.h"
+
+typedef void terminate_handler(void);
+
+/* Present only if the program has the C++ library, or an unwinder. */
+#define OPTIONAL extern __attribute__((weak, visibility("default")))
+OPTIONAL void *__cxa_get_globals(void);
+OPTIONAL void *__cxa_allocate_exception(size_t size);
+OPTIONAL terminate_handler *set_terminate(terminate_handler *handler) __asm__("_ZSt13set_terminatePFvvE");
+#pragma weak _Unwind_Backtrace
+
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *entry, void (*routine)(void *), void *argument);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *entry, int execute);
+
+/* glibc describes its thread structure to debuggers: a member's size in bits, its count and its offset. */
+#ifdef BAILEY_STATIC
+extern __attribute__((weak)) const uint32_t _thread_db_pthread_cancelhandling[3];
+#define CANCELLATION_MEMBER _thread_db_pthread_cancelhandling
+#else
+#define CANCELLATION_MEMBER dlsym(RTLD_DEFAULT, "_thread_db_pthread_cancelhandling")
+#endif
+
+/* The two lists of clean-up handlers come just before the cancellation state. An entry of our own confirms that. */
+static uint32_t find_cleanups(void) {
+    const uint32_t *member = CANCELLATION_MEMBER;
+    if (!member)
+        return 0;
+    uint32_t offset = member[2] - sizeof(struct list_heads);
+    struct _pthread_cleanup_buffer entry;
+    _pthread_cleanup_push(&entry, NULL, NULL);
+    bool is_there = load_word((uintptr_t)__builtin_thread_pointer() + offset) == (uintptr_t)&entry;
+    _pthread_cleanup_pop(&entry, 0);
+    return is_there ? offset : 0;
+}
+
+static void find_loader(void) {
+#ifndef BAILEY_STATIC
+    struct dl_find_object loader;
+    if (_dl_find_object((void *)_r_debug.r_brk, &loader) == 0) {
+        domain_tables()->loader.start = (uintptr_t)loader.dlfo_map_start;
+        domain_tables()->loader.size = (uintptr_t)loader.dlfo_map_end - (uintptr_t)loader.dlfo_map_start;
+    }
+#endif
+}
+
+static _Unwind_Reason_Code stop_at_once(struct _Unwind_Context *context, void *unused) {
+    (void)context;
+    (void)unused;
+    return _URC_END_OF_STACK;
+}
+
+static int compare_as_equal(const void *left, const void *right) {
+    (void)left;
+    (void)right;
+    return 0;
+}
+
+/* The first use of each of these writes memory that no domain may: qsort's, for an array of 1 KiB. */
+static void warm_up(void) {
+    if (_Unwind_Backtrace)
+        _Unwind_Backtrace(stop_at_once, NULL);
+    uint64_t array[128] = {0};
+    qsort(array, sizeof array / sizeof *array, sizeof *array, compare_as_equal);
+}
+
+/* The usual handler would note that the process is ending, and print a line for every rollback. */
+static void terminate_only_the_domain(void) {
+    if (is_in_domain())
+        roll_back((struct fault){
+            .cause = BAILEY_FAULT_ABORT,
+            .breach = {.kind = "domain", .problem = "std::terminate", .instruction = current_domain()->call.function}});
+    terminate_handler *next = (terminate_handler *)domain_tables()->next_terminate_handler;
+    (next ?: abort)();
+}
+
+void prepare_libraries(void) {
+    warm_up();
+    find_loader();
+    domain_tables()->cleanups_offset = find_cleanups();
+    /* Two threads may both get here. */
+    if (set_terminate && !__atomic_exchange_n(&domain_tables()->has_terminate_handler, true, __ATOMIC_ACQ_REL))
+        domain_tables()->next_terminate_handler = (uintptr_t)set_terminate(terminate_only_the_domain);
+}
+
+void find_thread_lists(void) {
+    uint32_t offset = domain_tables()->cleanups_offset;
+    domain_thread.cleanups = offset ? (uintptr_t)__builtin_thread_pointer() + offset : 0;
+    domain_thread.exceptions = __cxa_get_globals ? (uintptr_t)__cxa_get_globals() : 0;
+}
+
+struct loan library_state_at(uintptr_t address) {
+    const struct loan states[] = {
+        {(uintptr_t)&errno, sizeof errno},
+        {domain_thread.exceptions, sizeof(struct list_heads)},
+        {domain_thread.cleanups, sizeof(struct list_heads) + sizeof(int)}, /* with the cancellation state */
+    };
+    for (size_t index = 0; index < sizeof states / sizeof *states; index++)
+        if (states[index].start && address - states[index].start < states[index].size)
+            return states[index];
+    return (struct loan){0};
+}
+
+bool allocates_exception(uintptr_t return_address) {
+    const size_t first_call_within = 48;
+    return __cxa_allocate_exception && return_address - (uintptr_t)__cxa_allocate_exception < first_call_within;
+}

@@ -1,0 +1,52 @@
+/* What libc and the C++ library keep for the process and for each thread, as far as a domain meets it. */
+#ifndef BAILEY_DOMAIN_LIBRARIES_H
+#define BAILEY_DOMAIN_LIBRARIES_H
+
+#include "domain/state.h"
+
+/* The heads of a thread's lists of exceptions, or of its clean-up handlers. */
+struct list_heads {
+    uintptr_t words[2];
+};
+
+struct thread_lists {
+    struct list_heads exceptions, cleanups;
+};
+
+/* Once for the process, and then for each thread. */
+void prepare_libraries(void);
+void find_thread_lists(void);
+
+static inline struct list_heads take_heads(uintptr_t address) {
+    struct list_heads heads = {0};
+    if (LIKELY(address)) {
+        heads = *(struct list_heads *)address;
+        *(struct list_heads *)address = (struct list_heads){0};
+    }
+    return heads;
+}
+
+/* A domain starts with empty lists, so that it cannot run or free an entry of its caller's. Its own entries are
+ * dropped as it ends, since a rollback leaves them dangling. */
+static inline struct thread_lists take_thread_lists(void) {
+    return (struct thread_lists){take_heads(domain_thread.exceptions), take_heads(domain_thread.cleanups)};
+}
+
+static inline void restore_thread_lists(struct thread_lists lists) {
+    if (domain_thread.exceptions)
+        *(struct list_heads *)domain_thread.exceptions = lists.exceptions;
+    if (LIKELY(domain_thread.cleanups))
+        *(struct list_heads *)domain_thread.cleanups = lists.cleanups;
+}
+
+/* Empty unless the address is in some state of the thread that the libraries may write for a domain. */
+struct loan library_state_at(uintptr_t address);
+
+/* Whether a call of malloc that returns there is for an exception. */
+bool allocates_exception(uintptr_t return_address);
+
+static inline bool belongs_to_loader(uintptr_t address) {
+    return address - domain_tables()->loader.start < domain_tables()->loader.size;
+}
+
+#endif
