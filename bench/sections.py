@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, isolation
+from bench import data, domain_servers, isolation
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
 from bench.tables import Row, Table, Target, mean_of, row_of
@@ -162,4 +162,5 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "data-containers": lambda run: data.containers(run.pairs),
     "guard": lambda run: isolation.guard(run.programs, run.pairs),
     "vaults": lambda run: isolation.vaults(run.pairs),
+    "domain-servers": lambda run: domain_servers.throughput(run.programs, run.pairs),
 }

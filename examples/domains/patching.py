@@ -1,0 +1,48 @@
+"""Build a server of the corpus with its parser in a domain, and with bugs planted in that parser."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus.recipe import Run, Step, run
+
+
+@dataclass(frozen=True)
+class Patches:
+    folder: Path
+    source_folder: str
+    binary: str
+    make: Run
+
+    @property
+    def planted(self) -> str:
+        """The server with the bugs, and the domain."""
+        return f"{self.binary}-planted"
+
+    @property
+    def exposed(self) -> str:
+        """The server with the bugs, and no domain."""
+        return f"{self.binary}-exposed"
+
+    def add_domain(self) -> list[Step]:
+        return [run("cp", self.folder / "parser_domain.h", self.source_folder), self._patch("domain")]
+
+    def build_variants(self) -> list[Step]:
+        """Each takes only a few files to compile. The sources and the server end up as they began."""
+        return [
+            run("mv", self.binary, f"{self.binary}-sound"),
+            *(self._patch("planted"), self.make, run("mv", self.binary, self.planted)),
+            *(self._patch("domain", "--reverse"), self.make, run("mv", self.binary, self.exposed)),
+            *(self._patch("planted", "--reverse"), self._patch("domain")),
+            run("mv", f"{self.binary}-sound", self.binary),
+        ]
+
+    def changed_lines(self) -> int:
+        """The lines that the patch writes and those of the file that it includes, less blank lines and comments."""
+        written = re.findall(r"(?m)^\+(?!\+\+)(.*)$", (self.folder / "domain.patch").read_text())
+        text = "\n".join((*written, (self.folder / "parser_domain.h").read_text()))
+        return sum(bool(line.strip()) for line in re.sub(r"(?s)/\*.*?\*/", "", text).splitlines())
+
+    def _patch(self, name: str, *options: str) -> Run:
+        settings = ("--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch", *options)
+        return run("patch", *settings, "--input", self.folder / f"{name}.patch")
