@@ -62,6 +62,7 @@ test: ready
 	if grep -qw ospke /proc/cpuinfo; then $(LIT) --param emulated=1 $(TESTS_ON_KEYS); fi
 	$(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --quick
+	$(PYTHON) -m examples.checked_auth
 
 corpus: ready
 	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard

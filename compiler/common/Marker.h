@@ -65,18 +65,23 @@ enum class Mark : uint8_t {
     // Around a pointer to objects that hold checked data.
     CheckObjects,
     DefineObjects,
-    AdoptObjects, // defines those that have no record
+    BeginObjects, // that have no initialiser
     Assigned,     // defines them after the assignment that follows
-    Allocated,    // the result of a call, or of an array's new, whose arguments say how many there are
+    Indexed,      // an array of them, whose size the layout has
+    Made,         // the result of a new that initialises them, whose argument may say how many there are
+    Allocated,    // the same for a new or a call that does not
     Reallocated,
     CopiedFrom, // an argument of a call, whose other arguments say how much is touched
     CopiedTo,
+    Zeroed, // counts past the limit if the size is a whole number of objects
     ReadInto,
     CheckBytes, // the first argument of bailey_data_check
 
     // At the start of a function's body.
-    UnderConstruction,
+    UnderConstruction, // on a variable too
+    Constructed,
     Destroyed,
+    Thrown, // not there, but before the operand of a throw
 
     // On a variable.
     DataGlobal,

@@ -98,8 +98,9 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
     const Expr *text = call->getArg(source)->IgnoreParenCasts();
     bool isText =
         isa<clang::StringLiteral>(text) || (isByte(from) && text->getType()->isArrayType() && isChecked(text));
-    bool movesNoRecords = isText || (!mayMoveData && (bytes < wordBytes || isPlainData(context, types, to, size) ||
-                                                      isPlainData(context, types, from, size)));
+    bool movesNoRecords =
+        isText || (!mayMoveData && ((bytes < wordBytes && !mayHaveAnnotations(context)) ||
+                                    isPlainData(context, types, to, size) || isPlainData(context, types, from, size)));
     const auto *address = dyn_cast<UnaryOperator>(call->getArg(source)->IgnoreParenCasts());
     StringRef relaxation =
         isTyped && address && address->getOpcode() == UO_AddrOf ? places.reasonToRelaxRead(address->getSubExpr()) : "";

@@ -36,11 +36,14 @@ enum class Event : uint8_t {
 
     // Checked data. A null address stands for none, and a null layout for every byte.
     CheckValue,  // (slot, value, bits, size, site) -> value, all numbers of one word
-    DefineValue, // (slot, value, bits, size)
-    CheckData,   // (start, size, layout, site)
-    CheckBytes,  // the same, where no byte may be left unset
+    DefineValue, // (slot, value, bits, size), for a new object
+    StoreValue,  // the same for one that may be lent
+    ForgetValue,
+    CheckData,  // (start, size, layout, site)
+    CheckBytes, // the same, where no byte may be left unset
     LendData,
     DefineData, // (start, size, layout)
+    BeginData,
     AdoptData,
     OpenData,
     TakeBackData,
@@ -52,6 +55,10 @@ llvm::CallInst *emitEvent(llvm::IRBuilderBase &builder, Event event, llvm::Array
 std::optional<Event> eventOf(const llvm::Value *value);
 llvm::SmallVector<llvm::CallInst *> eventsIn(llvm::Function &function);
 bool isEventFunction(const llvm::Function &function);
+
+inline bool isOnValue(Event event) {
+    return event >= Event::CheckValue && event <= Event::ForgetValue;
+}
 
 // Whether the operand is the address of memory whose records the event uses.
 bool isAddressOperand(Event event, unsigned operand);

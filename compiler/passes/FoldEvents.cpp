@@ -115,7 +115,7 @@ bool isPointless(CallInst *call, Event event) {
         return isSmallerThan(call->getArgOperand(2), hasCheckedData(*call->getModule()) ? 1 : wordBytes) ||
                isTextOrNumbers(call->getArgOperand(1));
     case Event::CheckValue:
-    case Event::DefineValue:
+    case Event::StoreValue:
     case Event::CheckData:
     case Event::LendData:
     case Event::TakeBackData:

@@ -68,12 +68,16 @@ void accessValue(FastPath &path, CallInst *call, Event event) {
                              : path.CreateIsNull(path.CreateAnd(path.CreateXor(loadRecord(), value), bits)));
         return;
     }
+    Value *states = path.hidden(path.CreateAdd(values, path.getInt64(BAILEY_DATA_STATES - BAILEY_DATA_VALUES)));
+    Value *state =
+        path.getInt(APInt::getSplat(8 * size, APInt(8, event == Event::ForgetValue ? 0 : BAILEY_DATA_DEFINED)));
+    if (event == Event::StoreValue)
+        path.require(path.CreateICmpEQ(path.CreateAlignedLoad(type, states, Align(1)), state));
+    else
+        path.CreateAlignedStore(state, states, Align(1));
     if (!isWhole)
         value = path.CreateOr(path.CreateAnd(loadRecord(), path.CreateNot(bits)), path.CreateAnd(value, bits));
     path.CreateAlignedStore(value, path.hidden(values), Align(1));
-    Value *states = path.CreateAdd(values, path.getInt64(BAILEY_DATA_STATES - BAILEY_DATA_VALUES));
-    path.CreateAlignedStore(path.getInt(APInt::getSplat(8 * size, APInt(8, BAILEY_DATA_DEFINED))), path.hidden(states),
-                            Align(1));
 }
 
 void emitFastPath(FastPath &path, CallInst *call, Event event) {
@@ -138,6 +142,8 @@ void emitFastPath(FastPath &path, CallInst *call, Event event) {
         break;
     case Event::CheckValue:
     case Event::DefineValue:
+    case Event::StoreValue:
+    case Event::ForgetValue:
         accessValue(path, call, event);
         break;
     default:
@@ -150,7 +156,7 @@ bool hasFastPath(const CallInst *call, Event event) {
         return constantSize(call) && *constantSize(call) % wordBytes == 0 &&
                *constantSize(call) <= mostWordsForgottenInline * wordBytes;
     // The optimiser may have merged two events of different widths.
-    if (event == Event::CheckValue || event == Event::DefineValue)
+    if (isOnValue(event))
         return isa<ConstantInt>(call->getArgOperand(3));
     return event != Event::Relax && event != Event::EntryVtable && event < Event::CheckData;
 }
@@ -179,7 +185,7 @@ void lower(CallInst *call, Event event) {
         if (event == Event::Carry && !constantSize(call))
             path.unless(
                 path.CreateICmpULT(call->getArgOperand(2), path.loadWord(path.getInt64(BAILEY_SMALLEST_CARRY))));
-        if (event == Event::CheckValue || event == Event::DefineValue)
+        if (event == Event::CheckValue || event == Event::StoreValue)
             path.unless(path.CreateIsNull(call->getArgOperand(0)));
         // An unset callback is common, and not worth a call.
         if (event == Event::CheckPass || event == Event::EntryPass || event == Event::CheckMember)

@@ -10,7 +10,8 @@
 static uintptr_t first_damage(struct data data, bool tolerates_unrecorded) {
     for (uintptr_t end = data.start + data.size, at = 0; (at = data_first_change(data)) < end;) {
         uint8_t state = data_state(at);
-        if (state == DATA_DEFINED || (state == DATA_NONE && !tolerates_unrecorded))
+        if (state == DATA_DEFINED || (state == DATA_NONE && !tolerates_unrecorded) ||
+            (state == DATA_FRESH && (*(const volatile uint8_t *)at & data.bits)))
             return at;
         data = (struct data){at + 1, end - at - 1, data.bits};
     }
@@ -75,8 +76,13 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
         uintptr_t changed = (now ^ expected) & bits;
         if (!changed)
             return now;
-        if (data_state(slot + (__builtin_ctzl(changed) / 8)) >= DATA_LENT || cannot_have_records(slot))
+        uint8_t state = data_state(slot + (__builtin_ctzl(changed) / 8));
+        if (state >= DATA_LENT || cannot_have_records(slot))
             return value;
+        if (state == DATA_FRESH && !(now & bits)) {
+            data_store((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&now);
+            return now;
+        }
         if (!wait_for_racing_writer(retries)) {
             report_damage(slot, expected & bits, now & bits, site);
             return value;
@@ -132,4 +138,16 @@ EXPORT_COLD void __bailey_data_check_bytes(uintptr_t start, size_t size, const s
                                            const char *site) {
     hidden_enter();
     check_objects((struct objects){start, size, layout}, false, site);
+}
+
+/* Whatever lies there, a store would vouch for it. */
+EXPORT_COLD void __bailey_data_outside_array(uintptr_t slot, const char *site) {
+    hidden_enter();
+    report_violation(&(struct violation){.kind = "data",
+                                         .problem = "index outside its array",
+                                         .site = site,
+                                         .slot = slot,
+                                         .expectation = "an element of the array",
+                                         .found = slot,
+                                         .is_data = true});
 }

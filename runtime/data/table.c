@@ -123,12 +123,12 @@ static inline void write_values(uintptr_t values, const volatile uint8_t *conten
         BYTE_AT(values + done) = (contents[done] & bits) | (bits == ALL_BITS ? 0 : BYTE_AT(values + done) & ~bits);
 }
 
-void data_define(struct data data, const uint8_t *contents) {
+void data_define(struct data data, const uint8_t *contents, enum data_state state) {
     RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
         uintptr_t values = writable_values(at);
         write_values(values, contents + (at - data.start), step, data.bits);
-        fill(values + TO_STATES, step, DATA_DEFINED);
+        fill(values + TO_STATES, step, state);
     }
 }
 
@@ -137,7 +137,11 @@ static uint8_t with_another_holder(uint8_t state) {
 }
 
 static uint8_t with_one_holder_less(uint8_t state) {
-    return state - (state >= DATA_LENT);
+    return state == DATA_LENT ? DATA_DEFINED : state - (state > DATA_LENT && state < UINT8_MAX);
+}
+
+static uint8_t after_a_store(uint8_t state) {
+    return state < DATA_LENT ? DATA_DEFINED : state;
 }
 
 static inline uintptr_t with_changed_bytes(uintptr_t word, uintptr_t chosen, uint8_t (*change)(uint8_t)) {
@@ -171,6 +175,15 @@ static inline void change_states(uintptr_t states, size_t size, uint8_t (*change
         uintptr_t old = *word;
         while (!exchange(word, &old, with_changed_bytes(old, chosen, change))) {
         }
+    }
+}
+
+void data_store(struct data data, const uint8_t *contents) {
+    RECORDS_CHANGING(data.start, data.size);
+    FOR_EACH_PART(data.start, data.size, at, step) {
+        uintptr_t values = writable_values(at);
+        write_values(values, contents + (at - data.start), step, data.bits);
+        change_states(values + TO_STATES, step, after_a_store);
     }
 }
 
@@ -254,7 +267,8 @@ static void restore(uintptr_t start, size_t size, const struct saved *saved) {
             if (saved->states[at - start + index] == DATA_NONE || BYTE_AT(values + TO_STATES + index) >= DATA_LENT)
                 continue;
             BYTE_AT(values + index) = saved->values[at - start + index];
-            BYTE_AT(values + TO_STATES + index) = DATA_DEFINED;
+            BYTE_AT(values + TO_STATES + index) =
+                saved->states[at - start + index] == DATA_FRESH ? DATA_FRESH : DATA_DEFINED;
         }
     }
 }

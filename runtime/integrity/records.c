@@ -7,7 +7,7 @@
  * when they are first needed. */
 #define CHUNK_STRIDE (BAILEY_DATA_STATES + CHUNK_BYTES)
 #define CHUNK_RECORD_BYTES (CHUNK_BYTES + PAGE_BYTES)
-#define CHUNK_MARK_BYTES (BAILEY_DATA_STATES >> BAILEY_LINE_SHIFT)
+#define CHUNK_MARK_BYTES ((BAILEY_DATA_STATES >> BAILEY_LINE_SHIFT) + PAGE_BYTES)
 
 static uintptr_t map_chunk(void) {
     for (;;) {

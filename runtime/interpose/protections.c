@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "core/kernel.h"
+#include "data/table.h"
 #include "interpose/libc.h"
 #include "isolation/deputies.h"
 
@@ -25,7 +26,13 @@ INTERPOSER(int, pkey_set, int key, unsigned disabled) {
 }
 
 INTERPOSER(int, madvise, void *start, size_t size, int advice) {
-    return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(madvise)(start, size, advice);
+    if (is_protected((uintptr_t)start, size))
+        return (int)fail_with(EPERM);
+    int result = NEXT(madvise)(start, size, advice);
+    /* The pages now read as zero, which needs no record. */
+    if (result == 0 && (advice == MADV_DONTNEED || advice == MADV_REMOVE) && data_in_use())
+        data_forget((uintptr_t)start, align_up(size, PAGE_BYTES));
+    return result;
 }
 
 /* glibc hands any advice to the kernel, not only POSIX's. */

@@ -12,7 +12,7 @@
 
 namespace bailey {
 
-// Whether a constructor's own body is sure to define what this initialiser makes.
+// Whether a constructor's own body defines what this initialiser makes, unless the compiler works it out by itself.
 bool definesItself(const clang::Expr *initialiser);
 
 class DataRewriter {
@@ -38,10 +38,13 @@ private:
     clang::Expr *rewritten(clang::Expr *expression);
     void rewriteInside(clang::Stmt *statement);
     clang::Expr *rewrittenDefault(clang::Expr *wrapper);
+    const clang::ValueDecl *partNamedBy(const clang::Stmt *statement) const;
     clang::Stmt *marked(clang::Stmt *statement, const clang::ValueDecl *part);
     clang::Expr *markPlace(clang::Expr *object, const clang::ValueDecl *named, Mark mark);
     clang::Expr *markConversion(clang::CastExpr *conversion);
     clang::Expr *markNew(clang::CXXNewExpr *allocation);
+    void markIndexedArray(clang::Stmt *statement);
+    void markThrow(clang::CXXThrowExpr *raise);
     void markSource(clang::Stmt *&source);
     bool mayLeadToData(const clang::Expr *expression) const;
     Marker markerAt(Mark mark, const clang::Stmt *place, Layout layout, std::string name = {});
@@ -50,6 +53,8 @@ private:
 
     // MarkLibraryCalls.cpp
     void markLibraryCall(clang::CallExpr *call);
+    void markAtomicOperands(clang::Stmt *operation);
+    bool markTail(clang::CallExpr *call, unsigned sizeArguments);
     void markBuffer(clang::CallExpr *call, unsigned argument, Mark mark, unsigned sizeArguments);
     clang::Expr *markAllocation(clang::CastExpr *conversion);
 
@@ -60,8 +65,10 @@ private:
     MarkerBuilder build;
     llvm::DenseSet<const void *> visited;
 
+    llvm::DenseSet<const clang::Stmt *> onlyAddressed; // such as the end of an array
     llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;
-    bool hasNamedData = false; // so far, in the current function
+    bool hasNamedData = false;                                    // so far, in the current function
+    llvm::SmallPtrSet<const clang::RecordDecl *, 4> namedRecords; // the types of that data
     bool inMemberDefault = false;
 };
 

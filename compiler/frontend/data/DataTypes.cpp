@@ -34,6 +34,17 @@ bool mayRunOn(const FieldDecl *field) {
                field->getParent()->field_end();
 }
 
+bool hasKnownEnd(const Expr *object) {
+    const auto *member = dyn_cast<MemberExpr>(object);
+    const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    const auto *name = dyn_cast<DeclRefExpr>(object);
+    if (object->getType()->isIncompleteType() || !object->getType()->isConstantSizeType())
+        return false;
+    if (field)
+        return !mayRunOn(field) && !field->getParent()->isUnion() && sizeOf(field->getASTContext(), field->getType());
+    return name && !name->getDecl()->getType()->isReferenceType();
+}
+
 Layout DataTypes::layoutOf(QualType type) {
     if (type.isNull() || type.hasAddressSpace() || !mayHaveAnnotations(context))
         return {};
@@ -61,6 +72,21 @@ Layout DataTypes::layoutOf(const VarDecl *variable) {
         return layoutOf(variable->getType());
     uint64_t size = sizeOf(context, variable->getType());
     return size ? Layout::data(size) : Layout();
+}
+
+Layout DataTypes::withFlexibleArray(const VarDecl *variable) {
+    Layout layout = layoutOf(variable);
+    const FieldDecl *last = nullptr;
+    for (const FieldDecl *field : variable->getType()->getAsRecordDecl()->fields())
+        last = field;
+    Layout element = layoutOf(context.getAsArrayType(last->getType())->getElementType());
+    uint64_t offset = context.getFieldOffset(last) / context.getCharWidth();
+    const Expr *elements = cast<InitListExpr>(variable->getInit()->IgnoreParens())->inits().back();
+    if (!element.empty()) {
+        layout.add(element.repeated(sizeOf(context, elements->getType()) / element.size), offset);
+        layout.size = std::max(layout.size, offset + sizeOf(context, elements->getType()));
+    }
+    return layout;
 }
 
 Layout DataTypes::placed(const Layout &member, const RecordDecl *record, uint64_t offset) const {

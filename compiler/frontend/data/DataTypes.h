@@ -13,6 +13,9 @@ namespace bailey {
 // Whether the field is an array at the end of its struct that programs may allocate more of.
 bool mayRunOn(const clang::FieldDecl *field);
 
+// Whether the lvalue names a variable or a field whose type says where it ends.
+bool hasKnownEnd(const clang::Expr *object);
+
 class DataTypes {
 public:
     explicit DataTypes(clang::ASTContext &context) : context(context) {}
@@ -20,6 +23,8 @@ public:
     Layout layoutOf(clang::QualType type);
     bool holdsData(clang::QualType type) { return !layoutOf(type).empty(); }
     Layout layoutOf(const clang::VarDecl *variable);
+    // For a global whose initialiser gives its last member elements.
+    Layout withFlexibleArray(const clang::VarDecl *variable);
     // These two are placed within the enclosing record.
     Layout fieldLayout(const clang::FieldDecl *field);
     Layout baseLayout(const clang::CXXRecordDecl *record, const clang::CXXBaseSpecifier &base);

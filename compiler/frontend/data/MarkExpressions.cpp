@@ -9,11 +9,9 @@ using namespace clang;
 namespace bailey {
 namespace {
 
-// The field, if this is a member of annotated data that has no annotation itself.
-const ValueDecl *partNamedBy(const Stmt *statement) {
-    const auto *member = dyn_cast<MemberExpr>(statement);
-    return member && member->isGLValue() && !annotatedNameOf(member) && isChecked(member) ? member->getMemberDecl()
-                                                                                          : nullptr;
+std::string nameOf(const Expr *object) {
+    const auto *member = dyn_cast<MemberExpr>(object);
+    return dataName(member ? member->getMemberDecl() : cast<DeclRefExpr>(object)->getDecl());
 }
 
 bool readsOwnMember(const Stmt *statement) {
@@ -22,6 +20,24 @@ bool readsOwnMember(const Stmt *statement) {
                              ? dyn_cast<MemberExpr>(load->getSubExpr()->IgnoreParens())
                              : nullptr;
     return member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts());
+}
+
+// What a constant pointer or a template's parameter stands for, if that is checked data: Clang will put it in their
+// place.
+Expr *foldedAddress(Stmt *statement) {
+    Expr *meaning = nullptr;
+    if (auto *parameter = dyn_cast<SubstNonTypeTemplateParmExpr>(statement))
+        meaning = parameter->getReplacement();
+    const auto *load = dyn_cast<ImplicitCastExpr>(statement);
+    const auto *name = load && load->getCastKind() == CK_LValueToRValue
+                           ? dyn_cast<DeclRefExpr>(load->getSubExpr()->IgnoreParens())
+                           : nullptr;
+    const auto *variable = name && !isa<ParmVarDecl>(name->getDecl()) ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+    if (variable && variable->getType()->isPointerType() && variable->getType().isConstQualified() &&
+        variable->hasInit() && variable->getASTContext().getLangOpts().CPlusPlus &&
+        variable->getInit()->isEvaluatable(variable->getASTContext()))
+        meaning = const_cast<Expr *>(variable->getInit());
+    return meaning && (meaning->isGLValue() ? isChecked(meaning) : pointsToChecked(meaning)) ? meaning : nullptr;
 }
 
 QualType targetOf(const Expr *expression) {
@@ -42,10 +58,9 @@ bool definesItself(const Expr *initialiser) {
     initialiser = initialiser->IgnoreImplicit();
     if (isa<CXXInheritedCtorInitExpr>(initialiser))
         return true;
-    // A constexpr constructor may have run in the compiler, and an elided one not at all.
+
     const auto *construction = dyn_cast<CXXConstructExpr>(initialiser);
-    return construction && !construction->isElidable() && !construction->getConstructor()->isTrivial() &&
-           !construction->getConstructor()->isConstexpr();
+    return construction && !construction->isElidable() && !construction->getConstructor()->isTrivial();
 }
 
 Marker DataRewriter::markerAt(Mark mark, const Stmt *place, Layout layout, std::string name) {
@@ -68,6 +83,17 @@ Expr *DataRewriter::rewritten(Expr *expression) {
 }
 
 void DataRewriter::rewrite(Stmt *&statement) {
+    if (Expr *address = statement ? foldedAddress(statement) : nullptr)
+        statement = address;
+    if (const auto *member = dyn_cast_or_null<UnaryOperator>(statement);
+        member && member->getType()->isMemberDataPointerType()) {
+        const auto *name = dyn_cast<DeclRefExpr>(member->getSubExpr());
+        if (name && member->getOpcode() == UO_AddrOf && isAnnotated(name->getDecl()) &&
+            !name->getType().isConstQualified())
+            refuseAnnotation(context, member->getExprLoc(), "writes through a pointer to member cannot be seen");
+        if (member->getOpcode() == UO_AddrOf)
+            return;
+    }
     // An aggregate is defined only once all its members are there, and one's default may read another.
     if (!statement || build.made(statement) || isLeftAlone(statement) || (inMemberDefault && readsOwnMember(statement)))
         return;
@@ -77,9 +103,22 @@ void DataRewriter::rewrite(Stmt *&statement) {
     }
     // Asked first: the markers that go inside would hide the expression's shape.
     const ValueDecl *part = partNamedBy(statement);
-    if (visited.insert(statement).second)
+    if (visited.insert(statement).second) {
+        markIndexedArray(statement);
         runWithSufficientStackSpace([] {}, [&] { rewriteInside(statement); });
+    }
     statement = marked(statement, part);
+}
+
+// The field, if this is a member of annotated data that has no annotation itself. Through a pointer, it may be one if
+// the function has named annotated data of that type.
+const ValueDecl *DataRewriter::partNamedBy(const Stmt *statement) const {
+    const auto *member = dyn_cast<MemberExpr>(statement);
+    const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    if (!field || !member->isGLValue() || annotatedNameOf(member) || field->getType()->isReferenceType() ||
+        mayRunOn(field))
+        return nullptr;
+    return namedRecords.contains(field->getParent()) || isChecked(member) ? field : nullptr;
 }
 
 Expr *DataRewriter::rewrittenDefault(Expr *wrapper) {
@@ -120,6 +159,8 @@ void DataRewriter::rewriteInside(Stmt *statement) {
     } else {
         if (auto *call = dyn_cast<CallExpr>(statement); call && !slots.made(call))
             markLibraryCall(call);
+        if (isa<AtomicExpr>(statement))
+            markAtomicOperands(statement);
         for (Stmt *&child : statement->children()) {
             if (!isSoleDeclaration(child, statement))
                 rewrite(child);
@@ -153,12 +194,8 @@ Stmt *DataRewriter::marked(Stmt *statement, const ValueDecl *part) {
         return markConversion(conversion);
     if (auto *allocation = dyn_cast<CXXNewExpr>(expression))
         return markNew(allocation);
-    if (const auto *address = dyn_cast<UnaryOperator>(expression);
-        address && address->getOpcode() == UO_AddrOf && address->getType()->isMemberDataPointerType()) {
-        const auto *name = dyn_cast<DeclRefExpr>(address->getSubExpr());
-        if (name && isAnnotated(name->getDecl()) && !name->getType().isConstQualified())
-            refuseAnnotation(context, address->getExprLoc(), "writes through a pointer to member cannot be seen");
-    }
+    if (auto *raise = dyn_cast<CXXThrowExpr>(expression))
+        markThrow(raise);
 
     QualType type = expression->getType();
     if (!types.holdsData(type))
@@ -193,6 +230,8 @@ Expr *DataRewriter::markPlace(Expr *object, const ValueDecl *named, Mark mark) {
     if (!named || object->getType()->isIncompleteType())
         return object;
     hasNamedData = true;
+    if (const RecordDecl *record = context.getBaseElementType(object->getType())->getAsRecordDecl())
+        namedRecords.insert(record->getDefinition());
     if (!object->refersToBitField()) {
         object = build.aroundObject(object,
                                     markerAt(mark, object, {sizeOf(context, object->getType()), {}}, dataName(named)));
@@ -205,6 +244,49 @@ Expr *DataRewriter::markPlace(Expr *object, const ValueDecl *named, Mark mark) {
         member->setBase(member->isArrow() ? build.aroundValue(base, marker) : build.aroundObject(base, marker));
 
     return member;
+}
+
+// A store to a checked field of an element would vouch for whatever a bad index made it land on.
+void DataRewriter::markIndexedArray(Stmt *statement) {
+    if (const auto *address = dyn_cast<UnaryOperator>(statement); address && address->getOpcode() == UO_AddrOf)
+        onlyAddressed.insert(address->getSubExpr()->IgnoreParens());
+    auto *object = dyn_cast<Expr>(statement);
+    auto *assignment = dyn_cast<BinaryOperator>(statement);
+    auto *call = dyn_cast<CXXOperatorCallExpr>(statement);
+    if (assignment && assignment->getOpcode() == BO_Assign && types.holdsData(assignment->getType()))
+        object = assignment->getLHS();
+    else if (call && isTrivialAssignment(call->getDirectCallee()) && types.holdsData(call->getType()))
+        object = call->getArg(0);
+    else if (!isa<MemberExpr>(statement) || !annotatedNameOf(object) || onlyAddressed.contains(statement))
+        return;
+    for (object = object->IgnoreParens(); isa<MemberExpr, ArraySubscriptExpr>(object);) {
+        if (const auto *member = dyn_cast<MemberExpr>(object)) {
+            if (member->isArrow() || !isa<FieldDecl>(member->getMemberDecl()))
+                return;
+            object = member->getBase()->IgnoreParenImpCasts();
+            continue;
+        }
+        auto *decay = dyn_cast<ImplicitCastExpr>(cast<ArraySubscriptExpr>(object)->getBase());
+        if (!decay || !arrayBehind(decay))
+            return;
+        object = decay->getSubExpr()->IgnoreParens();
+        // Programs run through an array of arrays as if it were one.
+        if (!isa<ArraySubscriptExpr>(object) && hasKnownEnd(object)) {
+            Marker marker =
+                markerAt(Mark::Indexed, statement, {sizeOf(context, object->getType()), {}}, nameOf(object));
+            decay->setSubExpr(build.aroundObject(rewritten(decay->getSubExpr()), marker));
+            return;
+        }
+    }
+}
+
+// The exception is filled with no expression after it to mark.
+void DataRewriter::markThrow(CXXThrowExpr *raise) {
+    Expr *value = raise->getSubExpr();
+    if (value && types.holdsData(value->getType()) && !definesItself(value) &&
+        visited.insert(&*raise->child_begin()).second)
+        *raise->child_begin() =
+            build.comma(build.alone(markerFor(Mark::Thrown, raise, value->getType()), raise->getExprLoc()), value);
 }
 
 // Marks the object that a copy is about to read, inside the markers for its slots, which may put a copy in its place.
@@ -258,9 +340,18 @@ Expr *DataRewriter::markConversion(CastExpr *conversion) {
 Expr *DataRewriter::markNew(CXXNewExpr *allocation) {
     if (!types.holdsData(allocation->getAllocatedType()) || definesItself(allocation->getInitializer()))
         return allocation;
-    Marker marker = markerFor(Mark::Allocated, allocation, allocation->getAllocatedType());
+    const auto *construction = dyn_cast_or_null<CXXConstructExpr>(allocation->getInitializer());
+    bool isFilled = construction ? construction->getNumArgs() || construction->requiresZeroInitialization()
+                                 : allocation->hasInitializer();
+    bool isOne = !allocation->isArray() && !allocation->shouldNullCheckAllocation();
+    Mark mark = !isFilled ? Mark::Allocated : isOne ? Mark::DefineObjects : Mark::Made;
+    Marker marker = markerFor(mark, allocation, allocation->getAllocatedType());
     if (const Expr *size = allocation->getArraySize().value_or(nullptr)) {
         std::optional<llvm::APSInt> count = size->getIntegerConstantExpr(context);
+        // Nothing passes the length of an array that is built in place, but it has at least those that are listed.
+        const auto *list = dyn_cast_or_null<InitListExpr>(allocation->getInitializer());
+        if (!count && list && allocation->getOperatorNew()->isReservedGlobalPlacementOperator())
+            count = llvm::APSInt::getUnsigned(list->getNumInits());
         marker.sizeArguments = count ? 0 : 1;
         marker.sizeLimit = count ? count->getZExtValue() * marker.layout.size : UINT64_MAX;
     }

@@ -7,10 +7,15 @@ using namespace clang;
 namespace bailey {
 namespace {
 
-bool mentionsThis(const Stmt *statement) {
+// Whether an initialiser may read the object that it is filling: `this`, or the variable.
+bool mentions(const Stmt *statement, const VarDecl *variable) {
+    if (const auto *name = dyn_cast_or_null<DeclRefExpr>(statement))
+        return name->getDecl() == variable;
     if (const auto *member = dyn_cast_or_null<CXXDefaultInitExpr>(statement))
-        return mentionsThis(member->getExpr());
-    return statement && (isa<CXXThisExpr>(statement) || llvm::any_of(statement->children(), mentionsThis));
+        return mentions(member->getExpr(), nullptr);
+    return statement &&
+           ((isa<CXXThisExpr>(statement) && !variable) ||
+            llvm::any_of(statement->children(), [&](const Stmt *child) { return mentions(child, variable); }));
 }
 
 const Expr *initialiserOf(const CXXConstructorDecl *constructor, const FieldDecl *field, const Type *base) {
@@ -40,6 +45,7 @@ void DataRewriter::rewriteFunction(FunctionDecl *function) {
     if (!mayHaveAnnotations(context))
         return;
     hasNamedData = false;
+    namedRecords.clear();
     for (ParmVarDecl *parameter : function->parameters()) {
         Layout layout = types.validate(parameter) ? types.layoutOf(parameter) : Layout();
         if (layout.empty())
@@ -51,6 +57,11 @@ void DataRewriter::rewriteFunction(FunctionDecl *function) {
             build.annotate(parameter, {Mark::DataLocal, layout});
     }
     SmallVector<Stmt *> prologue;
+    // A coroutine's body sees copies of its parameters, made with no statement after them.
+    for (ParmVarDecl *parameter : function->parameters())
+        if (isa<CoroutineBodyStmt>(function->getBody()) && types.validate(parameter) &&
+            !types.layoutOf(parameter).empty())
+            prologue.push_back(aroundVariable(Mark::DefineObjects, parameter, types.layoutOf(parameter)));
     if (auto *constructor = dyn_cast<CXXConstructorDecl>(function))
         rewriteConstructor(constructor, prologue);
     if (const auto *destructor = dyn_cast<CXXDestructorDecl>(function);
@@ -84,13 +95,17 @@ void DataRewriter::rewriteConstructor(CXXConstructorDecl *constructor, SmallVect
     }
     bool seesItself = false;
     for (CXXCtorInitializer *&initialiser : constructor->inits()) {
-        seesItself |= mentionsThis(initialiser->getInit());
+        seesItself |= mentions(initialiser->getInit(), nullptr);
         if (!isCopied(initialiser->getMember()))
             initialiser = build.withValue(initialiser, rewritten(initialiser->getInit()));
     }
+    SourceLocation location = constructor->getLocation();
+    // Whoever gets the object by value will trust it, so an overflow in the body must be found here.
+    if (const Layout &own = types.fixedPartOf(record); !own.empty() && !constructor->hasTrivialBody())
+        prologue.push_back(
+            build.alone(markerAt(Mark::Constructed, constructor->getBody(), own, recordName(record)), location));
     if (filled.empty() || constructor->isDelegatingConstructor())
         return;
-    SourceLocation location = constructor->getLocation();
     if (seesItself)
         prologue.push_back(build.alone({Mark::UnderConstruction, filled}, location));
     if (!copied.empty())
@@ -132,7 +147,11 @@ void DataRewriter::rewriteGlobal(VarDecl *variable) {
         !types.validate(variable) || variable->isThisDeclarationADefinition() == VarDecl::DeclarationOnly)
         return;
     bool isConstant = !context.getLangOpts().CPlusPlus || !variable->hasInit() || variable->hasConstantInitialization();
-    if (Layout layout = types.layoutOf(variable); !layout.empty()) {
+    Layout layout = types.layoutOf(variable);
+    if (isConstant && variable->hasInit() && variable->getType()->isRecordType() &&
+        variable->hasFlexibleArrayInit(context))
+        layout = types.withFlexibleArray(variable);
+    if (!layout.empty()) {
         bool setLater = !isConstant && (isAnnotated(variable) || !definesItself(variable->getInit()));
         build.annotate(variable, {setLater ? Mark::DataGlobalSetLater : Mark::DataGlobal, layout});
     }
@@ -149,8 +168,11 @@ Expr *DataRewriter::rewriteLocal(VarDecl *variable) {
     if (!types.validate(variable))
         return nullptr;
     QualType type = variable->getType();
-    if (variable->hasInit() && context.getLangOpts().CPlusPlus && (type->isRecordType() || type->isArrayType()) &&
-        variable->getInit()->isConstantInitializer(context, false))
+    bool isConstant = variable->hasInit() && context.getLangOpts().CPlusPlus &&
+                      (type->isRecordType() || type->isArrayType()) &&
+                      (variable->isConstexpr() || variable->getInit()->isConstantInitializer(context, false));
+    bool seesItself = mentions(variable->getInit(), variable);
+    if (isConstant)
         inspectConstant(variable->getInit(), variable);
     if (variable->hasInit())
         rewrite(*variable->getInitAddress());
@@ -168,8 +190,15 @@ Expr *DataRewriter::rewriteLocal(VarDecl *variable) {
     // A returned variable is the caller's object, which lives on.
     if (!variable->isNRVOVariable())
         build.annotate(variable, {Mark::DataLocal, layout});
-    bool isDefined = !isAnnotated(variable) && definesItself(variable->getInit());
-    return isDefined ? nullptr : aroundVariable(Mark::DefineObjects, variable, layout);
+    if (!isAnnotated(variable) && !isConstant && definesItself(variable->getInit()))
+        return nullptr;
+    if (seesItself)
+        build.annotate(variable, {Mark::UnderConstruction, layout});
+    const auto *construction = dyn_cast_or_null<CXXConstructExpr>(variable->getInit());
+    bool isFilled =
+        variable->hasInit() && !(construction && construction->getConstructor()->isTrivial() &&
+                                 !construction->getNumArgs() && !construction->requiresZeroInitialization());
+    return aroundVariable(isFilled ? Mark::DefineObjects : Mark::BeginObjects, variable, layout);
 }
 
 void DataRewriter::rewriteDeclarations(DeclStmt *statement) {
@@ -188,6 +217,10 @@ void DataRewriter::rewriteDeclarations(DeclStmt *statement) {
 
 void DataRewriter::rewriteSoleDeclaration(DeclStmt *statement, Stmt *parent) {
     auto *variable = dyn_cast<VarDecl>(*statement->decl_begin());
+    // These read parameters that have only just arrived, and that LLVM may move with no records.
+    const auto *coroutine = dyn_cast<CoroutineBodyStmt>(parent);
+    if (coroutine && llvm::is_contained(coroutine->getParamMoves(), statement))
+        return;
     Expr *definition = variable ? rewriteLocal(variable) : nullptr;
     if (!definition)
         return;
@@ -200,18 +233,15 @@ void DataRewriter::rewriteSoleDeclaration(DeclStmt *statement, Stmt *parent) {
         build.annotate(variable, markerAt(Mark::DataLocalUnseen, statement, types.layoutOf(variable)));
 }
 
-// The exception was put in its place by the C++ library's caller, with no expression after it to mark.
+// A handler's parameter is copied from the exception with no expression to mark.
 void DataRewriter::rewriteHandler(CXXCatchStmt *handler) {
     Stmt *&block = *handler->child_begin();
     rewrite(block);
     VarDecl *caught = handler->getExceptionDecl();
     if (!caught || !types.validate(caught))
         return;
-    bool isReference = caught->getType()->isReferenceType();
-    Layout layout = isReference ? types.layoutOf(caught->getType().getNonReferenceType()) : types.layoutOf(caught);
-    if (!layout.empty())
-        block = build.prepend(aroundVariable(isReference ? Mark::AdoptObjects : Mark::DefineObjects, caught, layout),
-                              cast<CompoundStmt>(block));
+    if (Layout layout = types.layoutOf(caught); !layout.empty())
+        block = build.prepend(aroundVariable(Mark::DefineObjects, caught, layout), cast<CompoundStmt>(block));
 }
 
 } // namespace bailey

@@ -4,6 +4,7 @@
 #include "passes/data/DataBuilder.h"
 #include "passes/data/Origins.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
@@ -21,7 +22,7 @@ public:
         SmallVector<std::pair<Use *, Origin>> uses;
         for (const auto &[pointer, origin] : origins.all())
             for (Use &use : pointer->uses())
-                if (!origins.isFollowed(use))
+                if (!origins.isFollowed(use) && !cast<Instruction>(use.getUser())->hasMetadata(ownLoad))
                     uses.emplace_back(&use, origin);
         for (auto [use, origin] : uses)
             instrument(*use, origin);
@@ -113,7 +114,7 @@ private:
         // The memory and the record must get the same value, even one that was never initialised.
         Value *value = IRBuilder<>(&store).CreateFreeze(store.getValueOperand());
         store.setOperand(0, value);
-        builder.defineValue(slot, value, bitsOf(store, pointer, size, place));
+        builder.setValue(Event::StoreValue, slot, value, bitsOf(store, pointer, size, place));
     }
 
     // Threads and signal handlers may race on it, so the record is taken from the memory once the operation is over.
@@ -137,11 +138,12 @@ private:
         builder.onRange(writes ? Event::DefineData : Event::CheckData, use, size, {}, place.site);
     }
 
-    // The callee may touch any part of the array that the address is in.
+    // The callee may touch any part of the array that the address is in, or at the end of.
     void passToCall(CallBase &call, const Use &use, const Origin &origin) {
         Extent extent = origins.extentOf(use);
         DataBuilder builder(placeBefore(call), descriptions);
-        Value *isInside = builder.CreateIsNotNull(origins.roomAt(builder, use));
+        Value *isInside =
+            builder.CreateICmpULE(builder.CreatePtrDiff(builder.getInt8Ty(), use, extent.start), extent.size);
         Value *size = builder.CreateSelect(isInside, extent.size, builder.getInt64(0));
         const Site &site = origin.place->site;
         if (!origin.isWritable || call.onlyReadsMemory() || call.isByValArgument(use.getOperandNo())) {
@@ -177,6 +179,16 @@ private:
 } // namespace
 
 void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions) {
+    // First, since this replaces calls, whose results may be followed in their turn.
+    SmallSetVector<CallBase *, 8> borrowers;
+    Origins origins(places);
+    for (const auto &[pointer, origin] : origins.all())
+        for (User *user : pointer->users())
+            if (auto *call = dyn_cast<CallBase>(user);
+                call && origin.isWritable && isProgramCall(*call) && !markerOf(call))
+                borrowers.insert(call);
+    for (CallBase *call : borrowers)
+        withCleanUp(*call);
     Instrumenter(places, descriptions).run();
 }
 

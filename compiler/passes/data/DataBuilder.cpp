@@ -5,6 +5,7 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
 
@@ -64,7 +65,8 @@ void DataBuilder::onRange(Event event, Value *start, Value *size, const Layout &
 
 void DataBuilder::onObject(Event event, Value *start, uint64_t size, const Layout &layout, const Site &site) {
     Layout bytes = layout.empty() ? Layout::data(size) : layout;
-    if ((event != Event::DefineData && event != Event::CheckBytes) || !size || size != bytes.size || !isSmall(bytes)) {
+    if (!is_contained({Event::DefineData, Event::CheckBytes, Event::ForgetData}, event) || !size ||
+        size != bytes.size || !isSmall(bytes)) {
         onRange(event, start, getInt64(size), layout, site);
         return;
     }
@@ -73,11 +75,16 @@ void DataBuilder::onObject(Event event, Value *start, uint64_t size, const Layou
         for (uint64_t index = 0; index < run.count; index++) {
             for (Piece piece : piecesOf(bits)) {
                 Value *slot = offsetBy(*this, start, run.offset + (index * run.stride) + piece.offset);
+                if (event == Event::ForgetData) {
+                    setValue(Event::ForgetValue, slot, getIntN(8 * piece.size, 0), APInt::getAllOnes(8 * piece.size));
+                    continue;
+                }
                 // Volatile, or the optimiser would make up a value for bytes that were never stored.
-                Value *value = CreateAlignedLoad(getIntNTy(8 * piece.size), slot, Align(1), true);
+                LoadInst *value = CreateAlignedLoad(getIntNTy(8 * piece.size), slot, Align(1), true);
+                value->setMetadata(ownLoad, MDNode::get(getContext(), {}));
                 APInt own = bits.extractBits(8 * piece.size, 8 * piece.offset);
                 if (event == Event::DefineData)
-                    defineValue(slot, value, own);
+                    setValue(Event::DefineValue, slot, value, own);
                 else
                     checkValue(slot, value, own, site);
             }
@@ -120,13 +127,35 @@ Value *DataBuilder::checkValue(Value *slot, Value *value, const APInt &bits, con
     return CreateBitCast(CreateTrunc(result, getIntNTy(type->getPrimitiveSizeInBits())), type);
 }
 
-void DataBuilder::defineValue(Value *slot, Value *value, const APInt &bits) {
+void DataBuilder::setValue(Event event, Value *slot, Value *value, const APInt &bits) {
     Value *whole = asInteger(value, bits.getBitWidth());
     for (Piece piece : piecesOf(bits))
-        emitEvent(*this, Event::DefineValue,
+        emitEvent(*this, event,
                   {pieceAddress(slot, piece.offset),
                    CreateZExtOrTrunc(CreateLShr(whole, 8ULL * piece.offset), getInt64Ty()),
                    getInt64(bits.extractBitsAsZExtValue(8 * piece.size, 8 * piece.offset)), getInt64(piece.size)});
+}
+
+CallBase &withCleanUp(CallBase &call) {
+    Function &function = *call.getFunction();
+    auto *plain = dyn_cast<CallInst>(&call);
+    Function *personality = function.getParent()->getFunction("__gxx_personality_v0");
+    bool isCxx = personality || function.getName().starts_with("_Z");
+    if (!plain || plain->doesNotThrow() || function.doesNotThrow() || plain->isMustTailCall() || plain->isInlineAsm() ||
+        isa<IntrinsicInst>(plain) || function.isPresplitCoroutine() || !isCxx)
+        return call;
+    IRBuilder<> builder(BasicBlock::Create(function.getContext(), "", &function));
+    if (!function.hasPersonalityFn())
+        function.setPersonalityFn(cast<Constant>(
+            function.getParent()
+                ->getOrInsertFunction("__gxx_personality_v0", FunctionType::get(builder.getInt32Ty(), true))
+                .getCallee()));
+    LandingPadInst *pad = builder.CreateLandingPad(StructType::get(builder.getPtrTy(), builder.getInt32Ty()), 0);
+    pad->setCleanup(true);
+    builder.CreateResume(pad);
+    BasicBlock *block = plain->getParent();
+    changeToInvokeAndSplitBasicBlock(plain, pad->getParent());
+    return *cast<CallBase>(block->getTerminator());
 }
 
 Instruction *placeBefore(CallBase &call) {
@@ -153,7 +182,7 @@ Instruction *placeAfter(Instruction &instruction) {
 void lendDuring(CallBase &call, Value *start, Value *size, const Layout &layout, const Site &site,
                 Descriptions &descriptions) {
     DataBuilder(placeBefore(call), descriptions).onRange(Event::LendData, start, size, layout, site);
-    // After a call that must come last, the range stays lent until its next store.
+    // After a call that must come last, the range stays lent.
     if (call.isMustTailCall())
         return;
     DataBuilder(placeAfter(call), descriptions).onRange(Event::TakeBackData, start, size, layout);

@@ -5,6 +5,9 @@
 
 namespace bailey {
 
+// On a load that feeds an event, and is not the program's.
+constexpr llvm::StringLiteral ownLoad = "bailey.own";
+
 class DataBuilder : public llvm::IRBuilder<> {
 public:
     DataBuilder(llvm::Instruction *before, Descriptions &descriptions);
@@ -18,7 +21,7 @@ public:
     bool isValue(llvm::Type *type) const;
     // `bits` has the bits that count, and the width of the access. Returns the value to go on with.
     llvm::Value *checkValue(llvm::Value *slot, llvm::Value *value, const llvm::APInt &bits, const Site &site);
-    void defineValue(llvm::Value *slot, llvm::Value *value, const llvm::APInt &bits);
+    void setValue(Event event, llvm::Value *slot, llvm::Value *value, const llvm::APInt &bits);
 
 private:
     llvm::Value *asInteger(llvm::Value *value, unsigned width);
@@ -27,11 +30,13 @@ private:
     Descriptions &descriptions;
 };
 
+// Gives a call that may throw a landing pad, which replaces the call by another.
+llvm::CallBase &withCleanUp(llvm::CallBase &call);
 // Where a check goes that must run before a call: a copy has already sent the event that moves records.
 llvm::Instruction *placeBefore(llvm::CallBase &call);
 // Where code goes that must run once an instruction is done.
 llvm::Instruction *placeAfter(llvm::Instruction &instruction);
-// Lends a range for the length of a call, however the call ends, short of leaving the function.
+// Lends a range for the length of a call, whether it returns or reaches a landing pad.
 void lendDuring(llvm::CallBase &call, llvm::Value *start, llvm::Value *size, const Layout &layout, const Site &site,
                 Descriptions &descriptions);
 // A marker's result has lost what Clang knew of the place: that it is packed, or a member of a union.

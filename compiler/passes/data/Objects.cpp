@@ -4,6 +4,8 @@
 #include "passes/data/Origins.h"
 
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -12,6 +14,9 @@ namespace {
 
 Value *sizeFromArguments(IRBuilderBase &builder, const CallBase &call, unsigned arguments, uint64_t limit) {
     Value *size = nullptr;
+    // Clang has turned bzero into memset, whose arguments lie elsewhere.
+    if (isa<MemIntrinsic>(call))
+        arguments = 1U << cast<MemIntrinsic>(call).getLengthUse().getOperandNo();
     for (const Use &argument : call.args()) {
         if (argument.getOperandNo() >= 32 || !((arguments >> argument.getOperandNo()) & 1))
             continue;
@@ -35,13 +40,7 @@ Value *allocatedSize(IRBuilderBase &builder, Value *result, const Marker &marker
     auto *call = dyn_cast<CallBase>(result->stripAndAccumulateConstantOffsets(layout, header, true));
     if (!call)
         return builder.getInt64(marker.sizeArguments ? 0 : marker.sizeLimit);
-    unsigned arguments = marker.sizeArguments;
-    // Some programs allocate only the start of a struct.
-    if (Attribute known = call->getFnAttr(Attribute::AllocSize); !arguments && known.isValid() && call == result) {
-        auto [first, second] = known.getAllocSizeArgs();
-        arguments = (1U << first) | (second ? 1U << *second : 0);
-    }
-    Value *size = sizeFromArguments(builder, *call, arguments, marker.sizeLimit);
+    Value *size = sizeFromArguments(builder, *call, marker.sizeArguments, marker.sizeLimit);
     return marker.sizeArguments ? builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, size, builder.getInt(header))
                                 : size;
 }
@@ -52,7 +51,9 @@ void collectWriters(Value *pointer, SmallVectorImpl<Instruction *> &writers) {
         auto *call = dyn_cast<CallBase>(user);
         if (isa<GetElementPtrInst>(user))
             collectWriters(user, writers);
-        else if (isa<StoreInst>(user) || (call && use.getOperandNo() == 0 && isProgramCall(*call) && !markerOf(call)))
+        else if (call ? isProgramCall(*call) && !markerOf(call) && (!isa<MemIntrinsic>(call) || use.getOperandNo() == 0)
+                      : isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(user) &&
+                            use.getOperandNo() == unsigned(isa<StoreInst>(user)))
             writers.push_back(user);
     }
 }
@@ -88,16 +89,58 @@ void coverBuffer(CallInst *call, const Marker &marker, Descriptions &description
     Value *start = call->getArgOperand(0);
     DataBuilder builder(placeBefore(*receiver), descriptions);
     Value *size = sizeFromArguments(builder, *receiver, marker.sizeArguments, marker.sizeLimit);
+    if (marker.mark == Mark::Zeroed) {
+        Value *whole = sizeFromArguments(builder, *receiver, marker.sizeArguments, UINT64_MAX);
+        size = builder.CreateSelect(
+            builder.CreateIsNull(builder.CreateURem(whole, builder.getInt64(marker.layout.size))), whole, size);
+    }
     if (marker.mark == Mark::CopiedFrom) {
         builder.onRange(Event::CheckData, start, size, marker.layout, marker.site);
     } else if (marker.mark == Mark::ReadInto) {
         // It may read less than it was asked to, and must not vouch for what it left.
-        lendDuring(*receiver, start, size, marker.layout, marker.site, descriptions);
+        lendDuring(withCleanUp(*receiver), start, size, marker.layout, marker.site, descriptions);
     } else if (const auto *constant = dyn_cast<ConstantInt>(size)) {
         DataBuilder(afterCall(*receiver), descriptions)
             .onObject(Event::DefineData, start, constant->getZExtValue(), marker.layout);
     } else {
         DataBuilder(afterCall(*receiver), descriptions).onRange(Event::DefineData, start, size, marker.layout);
+    }
+}
+
+// The marker comes between the allocation of an exception and the evaluation of its value.
+CallBase *throwAfter(Instruction *marker) {
+    auto isCallOf = [](const Value *value, StringRef name) {
+        return isa<CallBase>(value) && cast<CallBase>(value)->getCalledOperand()->getName() == name;
+    };
+    while (marker && !isCallOf(marker, "__cxa_allocate_exception"))
+        marker = marker->getPrevNode();
+    if (marker)
+        for (User *user : marker->users())
+            if (isCallOf(user, "__cxa_throw"))
+                return cast<CallBase>(user);
+    return nullptr;
+}
+
+// Each step from the array must end inside it. One that is only a prefix of another is judged by the other.
+void checkIndex(CallInst *array, Value *pointer, const Marker &marker, Descriptions &descriptions) {
+    for (User *user : to_vector(pointer->users())) {
+        auto *step = dyn_cast<GetElementPtrInst>(user);
+        if (!step)
+            continue;
+        // Or the optimiser could take the test for one that cannot fail.
+        step->setNoWrapFlags(GEPNoWrapFlags::none());
+        if (any_of(step->users(), IsaPred<GetElementPtrInst>)) {
+            checkIndex(array, step, marker, descriptions);
+            continue;
+        }
+        Instruction *next = step->getNextNode();
+        IRBuilder<> builder(next);
+        Value *offset = builder.CreatePtrDiff(builder.getInt8Ty(), step, array);
+        builder.SetInsertPoint(SplitBlockAndInsertIfThen(
+            builder.CreateICmpUGE(offset, builder.getInt64(marker.layout.size)), next->getIterator(), false,
+            MDBuilder(array->getContext()).createUnlikelyBranchWeights()));
+        callRuntime(builder, "__bailey_data_outside_array", builder.getVoidTy(), {step, descriptions.of(marker.site)},
+                    Convention::KeepsRegisters);
     }
 }
 
@@ -124,28 +167,40 @@ void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descri
     case Mark::DefineObjects:
         onObject(call, Event::DefineData, object);
         break;
-    case Mark::AdoptObjects:
-        onObject(call, Event::AdoptData, object);
+    case Mark::BeginObjects:
+        onObject(call, Event::BeginData, object);
+        break;
+    case Mark::Thrown:
+        if (CallBase *thrower = throwAfter(call))
+            onObject(thrower, Event::DefineData, thrower->getArgOperand(0));
         break;
     case Mark::Assigned:
         defineAfterAssignment(call, marker, descriptions);
         break;
+    case Mark::Made:
     case Mark::Allocated:
     case Mark::Reallocated: {
         DataBuilder builder(call, descriptions);
-        builder.onRange(marker.mark == Mark::Allocated ? Event::DefineData : Event::AdoptData, object,
-                        allocatedSize(builder, object, marker), marker.layout);
+        Event event = marker.mark == Mark::Made        ? Event::DefineData
+                      : marker.mark == Mark::Allocated ? Event::BeginData
+                                                       : Event::AdoptData;
+        builder.onRange(event, object, allocatedSize(builder, object, marker), marker.layout);
         break;
     }
+    case Mark::Indexed:
+        afterAllocas(function);
+        checkIndex(call, call, marker, descriptions);
+        break;
     case Mark::CheckBytes:
         replaceDataCall(*cast<CallBase>(call->user_back()), Event::CheckBytes, marker.site, descriptions);
         break;
     case Mark::UnderConstruction:
         onObject(afterAllocas(function), Event::OpenData, function.getArg(0));
         break;
+    case Mark::Constructed:
     case Mark::Destroyed:
         for (Instruction *exit : exitsOf(function))
-            onObject(exit, Event::ForgetData, function.getArg(0));
+            onObject(exit, marker.mark == Mark::Destroyed ? Event::ForgetData : Event::CheckData, function.getArg(0));
         break;
     default:
         coverBuffer(call, marker, descriptions);

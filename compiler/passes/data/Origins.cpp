@@ -1,5 +1,6 @@
 #include "passes/data/Origins.h"
 
+#include "passes/LocalUses.h"
 #include "passes/data/DataBuilder.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -9,17 +10,31 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
-// A local pointer or reference that nothing else can see.
+// The loads and stores of a local, unless something else can see it. Clang reaches a union's member by a null step.
+bool collectAccesses(Value *variable, SmallVectorImpl<Instruction *> &accesses) {
+    return all_of(variable->uses(), [&](const Use &use) {
+        auto *user = cast<Instruction>(use.getUser());
+        if (const auto *step = dyn_cast<GetElementPtrInst>(user))
+            return step->hasAllZeroIndices() && collectAccesses(user, accesses);
+        if (const auto *intrinsic = dyn_cast<IntrinsicInst>(user))
+            return intrinsic->isAssumeLikeIntrinsic() && intrinsic->getType()->isVoidTy();
+        accesses.push_back(user);
+        return isa<LoadInst>(user) ? user->getType()->isPointerTy() : isa<StoreInst>(user) && use.getOperandNo() == 1;
+    });
+}
+
+SmallVector<Instruction *> accessesOf(AllocaInst *variable) {
+    SmallVector<Instruction *> accesses;
+    return collectAccesses(variable, accesses) ? accesses : SmallVector<Instruction *>();
+}
+
+// A local pointer or reference, or the transparent union that glibc's socket functions take.
 AllocaInst *variableStoredTo(const Use &use) {
-    const auto *store = dyn_cast<StoreInst>(use.getUser());
-    auto *variable = store && use.getOperandNo() == 0 ? dyn_cast<AllocaInst>(store->getOperand(1)) : nullptr;
-    auto keepsItLocal = [](const Use &other) {
-        const auto *intrinsic = dyn_cast<IntrinsicInst>(other.getUser());
-        return isa<LoadInst>(other.getUser()) || (isa<StoreInst>(other.getUser()) && other.getOperandNo() == 1) ||
-               (intrinsic && intrinsic->isAssumeLikeIntrinsic());
-    };
-    return variable && variable->getAllocatedType()->isPointerTy() && all_of(variable->uses(), keepsItLocal) ? variable
-                                                                                                             : nullptr;
+    auto *store = dyn_cast<StoreInst>(use.getUser());
+    auto *variable =
+        store && use.getOperandNo() == 0 ? dyn_cast<AllocaInst>(store->getOperand(1)->stripPointerCasts()) : nullptr;
+    bool isOneWord = variable && fixedSizeOf(*variable) == wordBytes;
+    return isOneWord && !accessesOf(variable).empty() ? variable : nullptr;
 }
 
 bool yieldsItsOperand(const User *user) {
@@ -84,8 +99,8 @@ void Origins::follow(const Use &use, Origin origin) {
         else if (marker->mark == Mark::CheckedPart)
             reach(user, {marker, origin.isWritable, origin.isCertain});
     } else if (AllocaInst *variable = variableStoredTo(use)) {
-        for (User *reader : variable->users())
-            if (isa<LoadInst>(reader) && reader->getType()->isPointerTy())
+        for (Instruction *reader : accessesOf(variable))
+            if (isa<LoadInst>(reader))
                 reach(reader, origin);
     } else if (isFollowed(use)) {
         reach(user, origin);
@@ -126,7 +141,7 @@ Extent Origins::extentOf(Value *pointer) {
         extent = either(builder, selection->getCondition(), extentOf(selection->getTrueValue()),
                         extentOf(selection->getFalseValue()));
     } else if (auto *load = dyn_cast<LoadInst>(pointer)) {
-        Extent kept = keptBeside(cast<AllocaInst>(load->getPointerOperand()));
+        Extent kept = keptBeside(cast<AllocaInst>(load->getPointerOperand()->stripPointerCasts()));
         IRBuilder<> builder(load);
         extent = {builder.CreateLoad(builder.getPtrTy(), kept.start),
                   builder.CreateLoad(builder.getInt64Ty(), kept.size)};
@@ -186,7 +201,7 @@ Extent Origins::keptBeside(AllocaInst *variable) {
     IRBuilder<> builder(variable);
     Extent kept{builder.CreateAlloca(builder.getPtrTy()), builder.CreateAlloca(builder.getInt64Ty())};
     variables[variable] = kept;
-    for (User *user : to_vector(variable->users())) {
+    for (Instruction *user : accessesOf(variable)) {
         if (auto *store = dyn_cast<StoreInst>(user)) {
             Extent extent = extentOf(store->getValueOperand());
             builder.SetInsertPoint(store);

@@ -68,6 +68,8 @@ void localDataToEvents(CallInst *annotation, const Marker &marker, Descriptions 
     };
     if (marker.mark == Mark::DataParameter) {
         onObject(annotation, Event::DefineData);
+    } else if (marker.mark == Mark::UnderConstruction) {
+        onObject(annotation, Event::OpenData);
     } else if (marker.mark == Mark::DataLocalUnseen) {
         onObject(annotation, Event::OpenData);
         noteRelaxed(*annotation->getModule(), marker.site, "data-lent");
@@ -84,17 +86,22 @@ void globalDataToEvents(Module &module, const DataGlobals &globals, Descriptions
     bool hasLiterals = false;
     for (const auto &[variable, marker] : globals) {
         hasLiterals |= marker.mark == Mark::DataInLiterals;
-        if (marker.mark == Mark::DataGlobalSetLater) {
-            for (Instruction *end : endsOfInitialiser(*variable)) {
-                DataBuilder builder(end, descriptions);
-                Value *address = variable;
-                if (variable->isThreadLocal())
-                    address = builder.CreateThreadLocalAddress(variable);
-                builder.onRange(Event::DefineData, address, builder.getInt64(marker.layout.size), marker.layout);
-            }
+        SetVector<Instruction *> ends;
+        if (marker.mark == Mark::DataGlobalSetLater)
+            ends = endsOfInitialiser(*variable);
+        for (Instruction *end : ends) {
+            DataBuilder builder(end, descriptions);
+            Value *address = variable;
+            if (variable->isThreadLocal())
+                address = builder.CreateThreadLocalAddress(variable);
+            builder.onRange(Event::DefineData, address, builder.getInt64(marker.layout.size), marker.layout);
         }
-        if (!marker.layout.empty() && !variable->isThreadLocal() && !variable->isDeclarationForLinker())
-            start.onRange(Event::DefineData, variable, start.getInt64(marker.layout.size), marker.layout);
+        if (marker.layout.empty() || variable->isThreadLocal() || variable->isDeclarationForLinker())
+            continue;
+        // Its initialiser may read the parts that it has set. One that files share may have run already.
+        bool isOpen = !ends.empty() && !variable->isWeakForLinker();
+        start.onRange(isOpen ? Event::OpenData : Event::DefineData, variable, start.getInt64(marker.layout.size),
+                      marker.layout);
     }
     // Nothing ties an unnamed object to its type, so all its bytes are recorded.
     for (GlobalVariable &variable : module.globals())
