@@ -28,12 +28,16 @@ static bool looks_like_vtable(const struct module *module, uintptr_t value) {
     return module_containing(type, &type_module);
 }
 
+static bool points_into(uintptr_t address, struct bailey_extent vtable) {
+    return address - (uintptr_t)vtable.start < vtable.size && address % WORD_BYTES == 0;
+}
+
 static bool function_mentions(struct function function, struct bailey_extent range) {
     for (uintptr_t at = function.start; at + sizeof(int32_t) <= function.start + function.size; at++) {
         int32_t operand = 0;
         __builtin_memcpy(&operand, (const void *)at, sizeof operand);
         uintptr_t relative = at + sizeof operand + operand;
-        if (relative - (uintptr_t)range.start < range.size || (uintptr_t)operand - (uintptr_t)range.start < range.size)
+        if (points_into(relative, range) || points_into((uintptr_t)operand, range))
             return true;
     }
     return false;
@@ -43,8 +47,9 @@ static bool function_mentions(struct function function, struct bailey_extent ran
 static bool linked_foreign_code_mentions(const struct module *module, struct bailey_extent vtable) {
     for (size_t index = 0, count = function_count(module); index < count; index++) {
         struct function function = function_at_index(module, index);
-        if (!function_prefix(module, function.start) && module_has_code(module, function.start, function.size) &&
-            function_mentions(function, vtable))
+        /* libc constructs no objects, and has enough code to match anything by chance. */
+        if (!function_prefix(module, function.start) && !is_system_address(module, function.start) &&
+            module_has_code(module, function.start, function.size) && function_mentions(function, vtable))
             return true;
     }
     return false;
