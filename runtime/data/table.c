@@ -90,18 +90,18 @@ static size_t zeroes_at(uintptr_t offset, size_t size) {
     return done;
 }
 
-/* Visits only the parts whose lines have data, and skips the rest quickly. */
+/* Visits only the parts whose lines may have records, and skips the rest quickly. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FOR_EACH_RECORDED_PART(start, size, at, step, values)                                                          \
-    for (uintptr_t at = (start), end = at + (size), step, values;                                                      \
+#define FOR_EACH_MARKED_PART(start, size, at, step)                                                                    \
+    for (uintptr_t at = (start), end = at + (size), step;                                                              \
          (at = records_next_marked(at, end)) < end && (step = smaller(end - at, bytes_to_boundary(at, LINE_BYTES)));   \
-         at += step)                                                                                                   \
-        if ((values = values_of(at)))
+         at += step)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 bool data_has_state(uintptr_t start, size_t size) {
-    FOR_EACH_RECORDED_PART(start, size, at, step, values) {
-        if (zeroes_at(values + TO_STATES, step) < step)
+    FOR_EACH_MARKED_PART(start, size, at, step) {
+        uintptr_t values = values_of(at);
+        if (values && zeroes_at(values + TO_STATES, step) < step)
             return true;
     }
     return false;
@@ -235,8 +235,10 @@ void data_forget(uintptr_t start, size_t size) {
     RECORDS_CHANGING(start, size);
     if (UNLIKELY(size >= RELEASE_THRESHOLD))
         release(align_up(start, PAGE_BYTES), align_down(start + size, PAGE_BYTES));
-    FOR_EACH_RECORDED_PART(start, size, at, step, values) {
-        clear(values, step);
+    FOR_EACH_MARKED_PART(start, size, at, step) {
+        uintptr_t values = values_of(at);
+        if (values)
+            clear(values, step);
     }
 }
 
