@@ -63,9 +63,12 @@ test: ready
 	$(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --quick
 	$(PYTHON) -m examples.checked_auth
+	$(PYTHON) -m examples.domains
 
 corpus: ready
 	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
+	$(PYTHON) -m examples.checked_auth --full
+	$(PYTHON) -m examples.domains --full
 
 bench: ready
 	$(PYTHON) -m bench

@@ -287,7 +287,8 @@ private:
         callRuntime(builder,
                     isForData(marker.mark) ? "__bailey_data_register_thread_local" : "__bailey_register_thread_local",
                     builder.getVoidTy(), {object, descriptions.of(marker.layout)}, Convention::KeepsRegisters);
-        builder.CreateStore(builder.getInt8(1), flag);
+        // The thread may be in a domain, where only the runtime can write its storage.
+        callRuntime(builder, "__bailey_note_registered", builder.getVoidTy(), {flag}, Convention::KeepsRegisters);
     }
 
     Module &module;

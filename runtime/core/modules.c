@@ -66,16 +66,6 @@ bool any_module(module_test *test, const void *context) {
     return ask_loader(visit_module, &(struct module_search){test, context});
 }
 
-bool is_in_loader(uintptr_t address) {
-#ifdef BAILEY_STATIC
-    (void)address;
-    return false;
-#else
-    struct module module;
-    return module_containing(address, &module) && module_contains(&module, _r_debug.r_brk);
-#endif
-}
-
 const Elf64_Phdr *module_header(const struct module *module, uint32_t type) {
     for (size_t index = 0; index < module->header_count; index++)
         if (module->headers[index].p_type == type)

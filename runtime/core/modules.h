@@ -23,7 +23,6 @@ bool any_module(module_test *test, const void *context);
 
 /* dl_iterate_phdr, for the same cases. */
 bool ask_loader(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data);
-bool is_in_loader(uintptr_t address);
 
 const Elf64_Phdr *module_header(const struct module *module, uint32_t type);
 bool module_contains(const struct module *module, uintptr_t address);

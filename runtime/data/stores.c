@@ -1,5 +1,6 @@
 /* The events that begin, change and end the records of checked data. */
 #include "data/checks.h"
+#include "domain/family.h"
 #include "integrity/globals.h"
 
 /* Larger tables are mostly never touched. Their zeroes need no records, which would cost twice the table. */
@@ -131,7 +132,8 @@ static bool define_from_image(struct data piece, void *image) {
 
 /* Called when a thread first names a thread-local variable that holds checked data. */
 EXPORT_COLD void __bailey_data_register_thread_local(uintptr_t start, const struct bailey_layout *layout) {
-    hidden_enter();
+    struct domain HIDDEN *caller = calling_domain();
+    ON_BEHALF_OF(caller);
     struct thread_image image;
     struct objects objects = {start, layout->size, layout};
     if (find_thread_image(start, &image))

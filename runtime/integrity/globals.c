@@ -3,6 +3,7 @@
 
 #include "core/modules.h"
 #include "core/start.h"
+#include "domain/family.h"
 #include "integrity/entries.h"
 #include "integrity/layout.h"
 #include "integrity/records.h"
@@ -80,7 +81,8 @@ bool find_thread_image(uintptr_t address, struct thread_image *image) {
 
 /* Called when a thread first names a thread-local variable that holds slots. */
 EXPORT_COLD void __bailey_register_thread_local(uintptr_t address, const struct bailey_layout *layout) {
-    hidden_enter();
+    struct domain HIDDEN *caller = calling_domain();
+    ON_BEHALF_OF(caller);
     struct thread_image image;
     if (!find_thread_image(address, &image))
         return;
@@ -93,4 +95,9 @@ EXPORT_COLD void __bailey_register_thread_local(uintptr_t address, const struct 
         if (load_word(slot) == initial || !record_get(slot))
             record_define(slot, initial);
     }
+}
+
+EXPORT_COLD void __bailey_note_registered(bool *flag) {
+    HIDDEN_WRITING;
+    *flag = true;
 }
