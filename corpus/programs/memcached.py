@@ -23,10 +23,10 @@ def build_tests(_toolchain: Toolchain) -> list[Step]:
     ]
 
 
-def check(workspace: Workspace) -> str:
+def check(workspace: Workspace, left_out: set[str] = LEFT_OUT) -> str:
     workspace.run("./sizes")
     cases = expect_match(r"^1\.\.(\d+)", workspace.run("./testapp", timeout=600)).group(1)
-    scripts = sorted(f"t/{path.name}" for path in workspace.path.glob("t/*.t") if path.name not in LEFT_OUT)
+    scripts = sorted(f"t/{path.name}" for path in workspace.path.glob("t/*.t") if path.name not in left_out)
     # The scripts mostly sleep.
     output = workspace.run("prove", "-j4", *scripts)
     files, tests = expect_match(r"^Files=(\d+), Tests=(\d+)", output).groups()

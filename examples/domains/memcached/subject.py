@@ -10,7 +10,7 @@ from corpus.expect import expect_equal, expect_match
 from corpus.loopback import HOST, free_ports, wait_until_listening
 from corpus.programs import memcached
 from corpus.recipe import Step, run
-from corpus.toolchains import Toolchain
+from corpus.toolchains import BAILEY_GUARD, Toolchain
 from corpus.workspace import Workspace
 from examples.domains.patching import Patches
 from examples.domains.subject import OVERFLOW_BYTES, Server, Subject, connected, receive_until
@@ -35,6 +35,12 @@ def quick_check(workspace: Workspace) -> str:
     output = workspace.run("prove", "-j4", *(f"t/{name}.t" for name in QUICK_SCRIPTS))
     files, tests = expect_match(r"^Files=(\d+), Tests=(\d+)", output).groups()
     return f"{tests} tests in {files} scripts"
+
+
+def full_check(workspace: Workspace) -> str:
+    # It asks for 32 workers, and there are not that many keys.
+    beyond_keys = set() if workspace.toolchain == BAILEY_GUARD else {"conn-limits.t"}
+    return memcached.check(workspace, memcached.LEFT_OUT | beyond_keys)
 
 
 @contextmanager
@@ -96,7 +102,7 @@ SUBJECT = Subject(
         check=quick_check,
         binaries=(*memcached.PROGRAM.binaries, PATCHES.planted),
     ),
-    full_check=memcached.check,
+    full_check=full_check,
     start=start,
     overflows={
         "the tokeniser": b"planted-overflow %d\r\n" % OVERFLOW_BYTES,
