@@ -192,6 +192,15 @@ Address split(Value *pointer, const DataLayout &layout) {
     return sum.finish();
 }
 
+std::pair<Value *, int64_t> withoutOffset(Value *pointer, const DataLayout &layout) {
+    constexpr uint64_t nullPageBytes = 4096;
+    APInt offset(addressBits, 0);
+    Value *base = pointer->stripAndAccumulateConstantOffsets(layout, offset, /*AllowNonInbounds=*/true);
+    if (offset.abs().uge(nullPageBytes) || base->getType() != pointer->getType())
+        return {pointer, 0};
+    return {base, offset.getSExtValue()};
+}
+
 Address onEdge(const Base &base, const BasicBlock *source, const BasicBlock *block, const DataLayout &layout) {
     Sum sum(layout, base.constant);
     for (auto [value, factor] : base.terms)

@@ -22,6 +22,8 @@ struct Address {
 };
 
 Address split(llvm::Value *pointer, const llvm::DataLayout &layout);
+// Takes off a constant offset, if it is so small that the rest is in the guard table whenever the pointer is valid.
+std::pair<llvm::Value *, int64_t> withoutOffset(llvm::Value *pointer, const llvm::DataLayout &layout);
 // What a base in `block` is on the edge from `source`.
 Address onEdge(const Base &base, const llvm::BasicBlock *source, const llvm::BasicBlock *block,
                const llvm::DataLayout &layout);

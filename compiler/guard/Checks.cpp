@@ -1,4 +1,5 @@
 // Places the checks: a look in the guard table, and a call to the runtime if the arena is flagged.
+#include "guard/Addresses.h"
 #include "guard/Coverage.h"
 #include "guard/Domains.h"
 #include "guard/Sequences.h"
@@ -13,8 +14,6 @@ using namespace llvm;
 namespace bailey::guard {
 namespace {
 
-// An address that is this near to a mapped one has an entry in the table too.
-constexpr uint64_t largestStrippedOffset = 4096;
 constexpr unsigned furthestMove = 32;
 
 struct Check {
@@ -25,22 +24,6 @@ struct Check {
     Value *base = access.address;
     int64_t offset = 0;
 };
-
-bool isSmall(const Value *size) {
-    const auto *known = dyn_cast<ConstantInt>(size);
-    return known && known->getZExtValue() <= largestNear;
-}
-
-void stripOffset(Check &check) {
-    APInt offset(64, 0);
-    Value *base =
-        check.base->stripAndAccumulateConstantOffsets(check.access.place->getModule()->getDataLayout(), offset,
-                                                      /*AllowNonInbounds=*/true);
-    if (offset.abs().ult(largestStrippedOffset) && base->getType() == check.base->getType()) {
-        check.base = base;
-        check.offset = offset.getSExtValue();
-    }
-}
 
 // No check moves up past this.
 bool isBarrier(const Instruction &instruction) {
@@ -151,15 +134,15 @@ unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions
         if (access.certainty == Certainty::Cleared || (covered != Cover::None && isSmall(access.size)))
             continue;
         Check check{access, covered == Cover::None, siteFor(*access.source, descriptions)};
-        stripOffset(check);
+        std::tie(check.base, check.offset) = withoutOffset(access.address, function.getParent()->getDataLayout());
         planned.emplace_back(check, earliestPlace(check));
     }
     for (auto [access, covered] : zip(accesses, cover))
         if (covered == Cover::Advances)
             pin(*access.place);
+    confine(confined, doubtful, descriptions);
     for (const auto &[check, place] : planned)
         emit(check, place);
-    confine(confined, doubtful, descriptions);
     addGate(function);
     return isDomainCopy(function) ? 0 : planned.size() + lookups + collector.runtimeChecks;
 }

@@ -8,6 +8,11 @@ namespace bailey::guard {
 // The largest access that a look at its start can settle.
 constexpr uint64_t largestNear = BAILEY_GUARD_GAP / 8;
 
+inline bool isSmall(const llvm::Value *size) {
+    const auto *known = llvm::dyn_cast_or_null<llvm::ConstantInt>(size);
+    return known && known->getZExtValue() <= largestNear;
+}
+
 enum class Cover : uint8_t {
     None,
     Near,    // its first `largestNear` bytes are allowed, or in a gap

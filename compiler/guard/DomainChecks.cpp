@@ -5,6 +5,7 @@
 #include "guard/Domains.h"
 #include "guard/Sequences.h"
 #include "passes/FastPath.h"
+#include "passes/Support.h"
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
@@ -14,8 +15,6 @@ using namespace llvm;
 
 namespace bailey::guard {
 namespace {
-
-constexpr uint64_t nullPageBytes = 4096;
 
 // Returns a place before `place` that only a thread in a domain passes.
 Instruction *inDomainBefore(Instruction *place) {
@@ -52,30 +51,72 @@ Value *extentOf(IRBuilderBase &builder, const Access &access, Value *size) {
     return builder.CreateAdd(builder.CreateCall(length, access.extent), builder.getInt64(1));
 }
 
-void confineAccess(const Access &access, Descriptions &descriptions) {
-    const DataLayout &layout = access.place->getModule()->getDataLayout();
-    bool writes = access.direction == Direction::Write;
+bool needsNoCheck(const Access &access) {
     const auto *size = dyn_cast<ConstantInt>(access.size);
-    bool isSmall = size && size->getZExtValue() <= largestNear;
-    if (isSmall && (writes ? isNearLocal : isNearKnownObject)(access.address, size->getZExtValue(), layout))
-        return;
-    Constant *site = siteFor(*access.source, descriptions);
-    FastPath path(inDomainBefore(access.place));
-    if (!isSmall)
-        path.require(path.CreateICmpULE(access.size, path.getInt64(largestNear)));
-    path.require(writes ? isInOwnArena(path, access.address)
-                        : path.CreateOr(isReadableInDomain(path, access.address), isInOwnArena(path, access.address)));
+    return isSmall(size) && (access.direction == Direction::Write ? isNearLocal : isNearKnownObject)(
+                                access.address, size->getZExtValue(), access.place->getModule()->getDataLayout());
+}
+
+// Accesses close to one base, with nothing between them that could keep the later ones from happening. One test of the
+// arena serves them all.
+struct Group {
+    Value *base;
+    SmallVector<std::pair<const Access *, int64_t>, 2> members; // each with its offset
+};
+
+bool mayInterrupt(const Instruction &instruction) {
+    return instruction.isVolatile() || instruction.isAtomic() ||
+           (isa<CallBase>(instruction) && !isa<IntrinsicInst>(instruction) && !eventOf(&instruction));
+}
+
+std::vector<Group> groupsOf(ArrayRef<Access> accesses) {
+    std::vector<Group> groups;
+    std::map<std::pair<Value *, Direction>, size_t> open;
+    const Instruction *reached = nullptr;
+    for (const Access &access : accesses) {
+        while (reached && reached != access.place && !mayInterrupt(*reached))
+            reached = reached->getNextNode();
+        if (reached != access.place)
+            open.clear();
+        reached = access.place;
+        if (needsNoCheck(access))
+            continue;
+        auto [base, offset] = withoutOffset(access.address, access.place->getModule()->getDataLayout());
+        size_t index = groups.size();
+        if (isSmall(access.size) && (access.certainty == Certainty::Happens || eventOf(access.place)))
+            index = open.try_emplace({base, access.direction}, index).first->second;
+        if (index == groups.size())
+            groups.push_back({base, {}});
+        auto repeats = [&, offset = offset](const auto &member) {
+            return member.second == offset && member.first->size == access.size;
+        };
+        if (none_of(groups[index].members, repeats))
+            groups[index].members.emplace_back(&access, offset);
+    }
+    return groups;
+}
+
+void confineGroup(const Group &group, Descriptions &descriptions) {
+    const Access &first = *group.members.front().first;
+    FastPath path(inDomainBefore(first.place));
+    if (!isSmall(first.size))
+        path.require(path.CreateICmpULE(first.size, path.getInt64(largestNear)));
+    Value *isOwn = isInOwnArena(path, group.base);
+    path.require(first.direction == Direction::Write ? isOwn
+                                                     : path.CreateOr(isReadableInDomain(path, group.base), isOwn));
     path.otherwise();
     // Null is either a fault, or libc's sign for "none".
-    if (isSmall && !access.lanes)
-        path.unless(path.CreateICmpULT(path.asNumber(access.address), path.getInt64(nullPageBytes)));
-    std::pair<Value *, Value *> range{access.address, access.size};
-    if (access.lanes) {
-        path.unless(path.CreateIsNull(access.lanes));
-        range = activeLanes(path, access);
-        path.unless(path.CreateIsNull(range.first));
+    if (isSmall(first.size))
+        path.unless(path.CreateIsNull(group.base));
+    if (first.lanes)
+        path.unless(path.CreateIsNull(first.lanes));
+    for (auto [access, offset] : group.members) {
+        std::pair<Value *, Value *> range{offsetBy(path, group.base, offset), access->size};
+        if (access->lanes)
+            range = activeLanes(path, *access);
+        askToJudge(path, access->direction, range.first, extentOf(path, *access, range.second),
+                   siteFor(*access->source, descriptions));
     }
-    askToJudge(path, access.direction, range.first, extentOf(path, access, range.second), site);
     path.join();
 }
 
@@ -99,14 +140,15 @@ SmallVector<CallBase *> doubtfulCalls(ArrayRef<Instruction *> instructions) {
 }
 
 void confine(ArrayRef<Access> accesses, ArrayRef<CallBase *> calls, Descriptions &descriptions) {
+    std::vector<Group> groups = groupsOf(accesses);
     for (CallBase *call : calls) {
         IRBuilder<> builder(inDomainBefore(call));
         Value *callee = call->isInlineAsm() ? ConstantPointerNull::get(builder.getPtrTy()) : call->getCalledOperand();
         callRuntime(builder, "__bailey_guard_call", builder.getVoidTy(), {callee, siteFor(*call, descriptions)},
                     Convention::KeepsRegisters);
     }
-    for (const Access &access : accesses)
-        confineAccess(access, descriptions);
+    for (const Group &group : groups)
+        confineGroup(group, descriptions);
 }
 
 } // namespace bailey::guard

@@ -40,8 +40,42 @@ bool needsNoCopy(const Function &function, Mode mode) {
     });
 }
 
-// Labels belong to one body, and LLVM cannot forward a struct on the stack in a jump.
-bool canBeCopied(const Function &function) {
+// Follows the addresses of a function's labels. If they only ever lead from constant tables to its own jumps, a copy
+// can have tables of its own. Otherwise one body might be handed the other's.
+class Labels {
+public:
+    explicit Labels(Function &function) : function(function) {
+        for (BasicBlock &block : function)
+            if (BlockAddress *address = BlockAddress::lookup(&block))
+                stayInside &= follow(*address);
+    }
+
+    bool stayInside = true;
+    SmallVector<GlobalVariable *> tables;
+
+private:
+    bool follow(Value &value) {
+        if (!seen.insert(&value).second)
+            return true;
+        if (auto *table = dyn_cast<GlobalVariable>(&value)) {
+            if (!table->isConstant() || !table->hasLocalLinkage())
+                return false;
+            tables.push_back(table);
+        }
+        return all_of(value.users(), [&](User *user) {
+            if (const auto *instruction = dyn_cast<Instruction>(user))
+                return instruction->getFunction() == &function &&
+                       isa<GetElementPtrInst, LoadInst, PHINode, SelectInst, IndirectBrInst>(user) && follow(*user);
+            return isa<ConstantArray, GlobalVariable, GEPOperator>(user) && follow(*user);
+        });
+    }
+
+    const Function &function;
+    SmallPtrSet<const Value *, 32> seen;
+};
+
+// Assembly's labels belong to one body, and LLVM cannot forward a struct on the stack in a jump.
+bool canBeCopied(Function &function) {
     auto isUnique = [](const Instruction &instruction) {
         const auto *call = dyn_cast<CallBase>(&instruction);
         const auto *assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
@@ -50,7 +84,7 @@ bool canBeCopied(const Function &function) {
     };
     return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Cold}, function.getCallingConv()) &&
            !function.hasFnAttribute(sharedAttribute) && none_of(instructions(function), isUnique) &&
-           none_of(function, [](const BasicBlock &block) { return block.hasAddressTaken(); }) &&
+           Labels(function).stayInside &&
            none_of(function.args(), [](const Argument &parameter) { return parameter.hasByValAttr(); });
 }
 
@@ -67,6 +101,14 @@ bool isSurelyGuarded(const Function &function) {
 
 Function *makeCopy(Function &function) {
     ValueToValueMapTy values;
+    SmallVector<std::pair<GlobalVariable *, GlobalVariable *>> tables;
+    for (GlobalVariable *table : Labels(function).tables) {
+        auto *own = new GlobalVariable(*function.getParent(), table->getValueType(), true, table->getLinkage(), nullptr,
+                                       table->getName() + ".domain");
+        own->copyAttributesFrom(table);
+        values[table] = own;
+        tables.emplace_back(table, own);
+    }
     Function *copy = CloneFunction(&function, values);
     copy->setName(function.getName() + ".domain");
     if (isSharedAmongGuarded(function)) {
@@ -74,6 +116,10 @@ Function *makeCopy(Function &function) {
     } else {
         copy->setLinkage(GlobalValue::InternalLinkage);
         copy->setComdat(function.getComdat());
+    }
+    for (auto [table, own] : tables) {
+        own->setInitializer(MapValue(table->getInitializer(), values));
+        own->setComdat(copy->getComdat());
     }
     copy->addFnAttr(copyAttribute, function.getName());
     return copy;

@@ -40,12 +40,23 @@ __attribute__((noinline)) static void fill(char *text, size_t count) {
         text[index] = (char)('a' + index);
 }
 
-// These three cannot simply be called through a copy.
+// These four take more than a plain copy of the function.
 __attribute__((noinline)) static void fill_by_labels(char *text, size_t count) {
     static void *const steps[] = {&&done, &&more};
 more:
     text[--count] = 'x';
     goto *steps[count > 0];
+done:;
+}
+
+// It keeps a label that it took outside the domain.
+static void *volatile saved_label;
+__attribute__((noinline)) static void fill_by_saved_label(char *text, size_t count) {
+    if (!saved_label)
+        saved_label = count ? &&store : &&done;
+    goto *saved_label;
+store:
+    text[count - 1] = 'x';
 done:;
 }
 
@@ -68,6 +79,7 @@ __attribute__((noinline)) void fill_by_list(int first, ...) {
 CASE(whole_loan) {
     fill(TEXT, lent);
     fill_by_labels(TEXT, lent);
+    fill_by_saved_label(TEXT, lent);
     HIDE(fill_by_value)((struct job){TEXT, lent});
     HIDE(fill_by_list)(0, TEXT, (double)lent);
     return 0;
@@ -103,6 +115,10 @@ CASE(neighbour_of_loan) {
 }
 CASE(labels_past_loan) {
     fill_by_labels(TEXT, lent + 1);
+    return 0;
+}
+CASE(saved_label_past_loan) {
+    fill_by_saved_label(TEXT, lent + 1);
     return 0;
 }
 CASE(by_value_past_loan) {
@@ -185,12 +201,14 @@ static void expect(int outcome, const char *name, long (*function)(void *)) {
 #define STOPS(name) expect(BAILEY_ROLLED_BACK, #name, name)
 
 int main(void) {
+    fill_by_saved_label(parent.text, lent);
     RUNS(whole_loan);
     RUNS(libc_in_loan);
     RUNS(own_memory);
     STOPS(loop_past_loan);
     STOPS(neighbour_of_loan);
     STOPS(labels_past_loan);
+    STOPS(saved_label_past_loan);
     STOPS(by_value_past_loan);
     STOPS(list_past_loan);
     STOPS(string_past_loan);
