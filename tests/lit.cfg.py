@@ -72,6 +72,8 @@ config.excludes = ["Inputs", "support"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "tests")
 config.available_features.add(f"clang-{version}")
+if guard:
+    config.available_features.add("guard")
 if os.geteuid() == 0:
     config.available_features.add("root")
 

@@ -25,9 +25,11 @@ struct Access {
     // The instruction that a report names.
     const llvm::Instruction *source = place;
 
-    // In a domain, a loan has no gap to stop a write that runs on from its start. This is how far it may go: a number,
-    // or a pointer to the string that it copies. Null if `size` says it all.
+    // In a domain, a loan has no gap to stop a write that runs on from its start. This is how far it may go, or null if
+    // `size` says it all.
     llvm::Value *extent = nullptr;
+    // It goes further by the length of each of these strings, or by their limit if that is less.
+    llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>, 0> strings = {};
     // False for the argument of a call that a domain may make only on trust, or that the runtime judges.
     bool isConfined = true;
     // It matters only in a domain.

@@ -44,11 +44,14 @@ std::pair<Value *, Value *> activeLanes(IRBuilderBase &builder, const Access &ac
 Value *extentOf(IRBuilderBase &builder, const Access &access, Value *size) {
     if (!access.extent || access.direction == Direction::Read)
         return size;
-    if (!access.extent->getType()->isPointerTy())
-        return access.extent;
     Type *word = builder.getInt64Ty();
-    FunctionCallee length = access.place->getModule()->getOrInsertFunction("strlen", word, builder.getPtrTy());
-    return builder.CreateAdd(builder.CreateCall(length, access.extent), builder.getInt64(1));
+    Value *extent = access.extent;
+    for (auto [string, limit] : access.strings) {
+        FunctionCallee length =
+            access.place->getModule()->getOrInsertFunction("strnlen", word, builder.getPtrTy(), word);
+        extent = builder.CreateAdd(extent, builder.CreateCall(length, {string, limit}));
+    }
+    return extent;
 }
 
 bool needsNoCheck(const Access &access) {

@@ -27,7 +27,7 @@ public:
             return;
         switch (use.shape) {
         case Shape::Start:
-            return addStart(use, nullptr, objectExtent(use));
+            return collectStart(use);
         case Shape::UpTo:
             return addStart(use, builder.CreateIsNotNull(argument(use.count)), countedExtent(use));
         case Shape::Elements:
@@ -38,10 +38,11 @@ public:
             return ask("__bailey_guard_pointee", use,
                        {pointer(use.argument), builder.getInt64(use.offset), pointerOrNull(use.count),
                         builder.getInt64(use.countOffset)});
-        case Shape::Resumed: {
+        case Shape::Tokens: {
             Value *null = pointerOrNull(ArgumentUse::none);
-            Value *state = builder.CreateSelect(builder.CreateIsNull(argument(use.count)), pointer(use.argument), null);
-            return ask("__bailey_guard_pointee", use, {state, builder.getInt64(0), null, builder.getInt64(0)});
+            Value *resumes =
+                use.count == ArgumentUse::none ? builder.getTrue() : builder.CreateIsNull(argument(use.count));
+            return ask("__bailey_guard_tokens", use, {builder.CreateSelect(resumes, pointer(use.argument), null)});
         }
         case Shape::Vectors:
             return ask("__bailey_guard_vectors", use, {pointer(use.argument), number(use.count)});
@@ -141,11 +142,29 @@ private:
                 addStart(use, nullptr, builder.getInt64(BAILEY_GUARD_UNBOUNDED));
     }
 
-    // A pointer to characters, to void or to a socket address says nothing of the length.
-    Value *objectExtent(const ArgumentUse &use) {
+    // The string functions write as much as their strings say, and a terminator.
+    void collectStart(const ArgumentUse &use) {
         StringRef name = baseName(call.getCalledOperand()->getName());
-        if ((name == "strcpy" || name == "stpcpy") && use.argument == 0 && isWord(1))
-            return pointer(1);
+        bool appends = name == "strcat" || name == "strncat";
+        bool copies = appends || name == "strcpy" || name == "stpcpy";
+        // The runtime measures what sprintf will write, along with its format.
+        if (use.argument == 0 && isUnboundedPrint(name))
+            return addStart(use, nullptr, nullptr);
+        if (use.argument != 0 || !((copies && isWord(1)) || name == "strtok_r"))
+            return addStart(use, nullptr, objectExtent(use, name));
+        Access *access = collector.add(call, pointer(0), builder.getInt64(1), use.direction, Certainty::Possible);
+        if (!access)
+            return;
+        Value *unlimited = builder.getInt64(INT64_MAX);
+        access->extent = builder.getInt64(1);
+        if (appends || !copies)
+            access->strings.emplace_back(pointer(0), unlimited);
+        if (copies)
+            access->strings.emplace_back(pointer(1), name == "strncat" && fits(2) ? number(2) : unlimited);
+    }
+
+    // A pointer to characters, to void or to a socket address says nothing of the length.
+    Value *objectExtent(const ArgumentUse &use, StringRef name) {
         bool isText = use.objectBytes <= 1 || name.starts_with("wc") || name.contains("wprintf");
         bool isAddress = use.objectBytes == sizeof(sockaddr) && (name.starts_with("accept") || name == "recvfrom");
         return builder.getInt64(isText || isAddress ? BAILEY_GUARD_UNBOUNDED : use.objectBytes);

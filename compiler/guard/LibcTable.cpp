@@ -5,6 +5,7 @@
 #include <aio.h>
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
+#include <poll.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 
@@ -81,8 +82,8 @@ std::vector<Row> rows() {
         {"strlcpy strlcat wcslcpy wcslcat strxfrm strxfrm_l wcsxfrm wcsxfrm_l mbstowcs wcstombs",
          {upTo(out, 0, 2), start(in, 1)}},
         {"strncmp strncasecmp strncasecmp_l wcsncmp wcsncasecmp wcsncasecmp_l", {upTo(in, 0, 2), upTo(in, 1, 2)}},
-        {"strtok_r wcstok", {start(out, 2), shaped(Shape::Resumed, out, 2, 0)}},
-        {"strsep getsubopt", {start(out, 0), pointee(out, 0)}},
+        {"strtok_r wcstok", {start(out, 2), shaped(Shape::Tokens, out, 2, 0)}},
+        {"strsep getsubopt", {start(out, 0), shaped(Shape::Tokens, out, 0)}},
         {"mbsrtowcs wcsrtombs", {upTo(out, 0, 2), start(out, 1), pointee(in, 1)}},
         {"mbsnrtowcs wcsnrtombs", {upTo(out, 0, 3), start(out, 1)}},
         {"iconv", {start(out, 1), pointee(in, 1, 2), start(out, 3), pointee(out, 3, 4)}},
@@ -136,6 +137,7 @@ std::vector<Row> rows() {
         {"sendmmsg", {upTo(out, 1, 2), shaped(Shape::Messages, in, 1, 2)}},
         {"aio_read", {start(out, 0), requestBuffer(out)}},
         {"aio_write", {start(out, 0), requestBuffer(in)}},
+        {"poll ppoll", {bytes(out, 0, 1, sizeof(pollfd))}},
         {"setsockopt", {upTo(in, 3, 4)}},
         {"epoll_ctl", {start(in, 3)}},
         {"fcntl", {shaped(Shape::Fcntl, out, 2, 1)}},

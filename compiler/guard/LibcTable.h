@@ -13,7 +13,7 @@ enum class Shape : uint8_t {
     Elements,  // `count` times `factor` times `unit` bytes, in any order
     Stream,    // the same, and only read if the fopen mode in `factor` says so
     Pointee,   // the pointer at `offset` in the object, unless the size_t at `countOffset` in `count` is zero
-    Resumed,   // the pointer that the argument points to, if argument `count` is null
+    Tokens,    // the string that the argument points to, unless argument `count` is a new one
     Vectors,   // `count` struct iovec
     Messages,  // `count` struct mmsghdr, or one struct msghdr
     Strings,   // an array of strings that ends with null
@@ -49,6 +49,9 @@ std::optional<ArgumentUses> systemCallUses(uint64_t number);
 bool isLibcName(llvm::StringRef name);
 // Without what marks a variant, such as _chk or 64.
 llvm::StringRef baseName(llvm::StringRef name);
+inline bool isUnboundedPrint(llvm::StringRef name) {
+    return baseName(name) == "sprintf" || baseName(name) == "vsprintf";
+}
 
 // On a declaration: a word for each parameter that is a pointer, with commas between. A word is a letter, and then the
 // size of what the pointer leads to, which is 0 for void.

@@ -28,17 +28,21 @@ const ArgumentUse *formatIn(const ArgumentUses &uses, const Function &function) 
     return found == uses.end() ? nullptr : found;
 }
 
-void checkFormat(IRBuilderBase &builder, const ArgumentUse &use, Value *format, Value *list, Constant *site) {
+void checkFormat(IRBuilderBase &builder, const Function &callee, const ArgumentUse &use, Value *first, Value *format,
+                 Value *list, Constant *site) {
     auto mode = static_cast<unsigned>(modeOf(*builder.GetInsertBlock()->getModule()));
     callRuntime(builder, use.shape == Shape::Print ? "__bailey_guard_print" : "__bailey_guard_scan",
                 builder.getVoidTy(), {format, builder.getInt64(use.unit), list, builder.getInt32(mode), site});
+    if (isUnboundedPrint(callee.getName()) && mayRunInDomain(*builder.GetInsertBlock()->getParent()))
+        callRuntime(builder, "__bailey_guard_printed", builder.getVoidTy(), {first, format, list, site});
 }
 
 // The list sees the very registers and stack that libc will, even if the format asks for more than was passed.
-void checkOwnArguments(IRBuilderBase &builder, Function &thunk, const ArgumentUse &use, Constant *site) {
+void checkOwnArguments(IRBuilderBase &builder, Function &thunk, const Function &original, const ArgumentUse &use,
+                       Constant *site) {
     AllocaInst *list = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), argumentListBytes / wordBytes));
     builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::vastart, {list});
-    checkFormat(builder, use, thunk.getArg(use.argument), list, site);
+    checkFormat(builder, original, use, thunk.getArg(0), thunk.getArg(use.argument), list, site);
     builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::vaend, {list});
 }
 
@@ -60,13 +64,13 @@ Function *thunkFor(Function &original, const ArgumentUses &uses, Descriptions &d
     AttributeList attributes = original.getAttributes().removeFnAttributes(context);
     thunk->setAttributes(
         attributes.addFnAttributes(context, AttrBuilder(context, thunk->getAttributes().getFnAttrs())));
+    markAsShared(*thunk);
 
     IRBuilder<> builder(BasicBlock::Create(context, "", thunk));
     if (const ArgumentUse *format = formatIn(uses, original); format && original.isVarArg())
-        checkOwnArguments(builder, *thunk, *format, descriptions.of(siteOf(*thunk)));
+        checkOwnArguments(builder, *thunk, original, *format, descriptions.of(siteOf(*thunk)));
     else if (domainRuleOf(original) == DomainRule::Refused || original.getName() == "sigaction")
         thunk->addFnAttr(foreignAttribute);
-    markAsShared(*thunk);
     SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
     CallInst *call = builder.CreateCall(thunk->getFunctionType(), &original, arguments);
     call->setAttributes(attributes);
@@ -84,6 +88,10 @@ bool mayHaveCountConversion(StringRef format) {
 
 // A constant format is taken to match the arguments.
 bool needsFormatRead(const CallBase &call, const ArgumentUse &use, const Value *format, Mode mode) {
+    // Only the format gives the lengths that a domain's loans need.
+    bool forDomains = mayRunInDomain(*call.getFunction());
+    if (forDomains && isUnboundedPrint(call.getCalledOperand()->getName()))
+        return true;
     if (const auto *choice = dyn_cast<SelectInst>(format))
         return needsFormatRead(call, use, choice->getTrueValue(), mode) ||
                needsFormatRead(call, use, choice->getFalseValue(), mode);
@@ -94,8 +102,6 @@ bool needsFormatRead(const CallBase &call, const ArgumentUse &use, const Value *
     if (use.shape == Shape::Print && mode == Mode::Stores && use.unit == 1 && getConstantStringInfo(format, text) &&
         !mayHaveCountConversion(text))
         return false;
-    // Only the format gives the lengths that a domain's loans need.
-    bool forDomains = mayRunInDomain(*call.getFunction());
     if (use.shape == Shape::Scan && call.getFunctionType()->isVarArg() && !forDomains)
         return false;
     return !call.getFunctionType()->isVarArg() ||
@@ -164,7 +170,7 @@ void routeFormattedCalls(Module &module, Descriptions &descriptions) {
                 continue;
             IRBuilder<> builder(call);
             if (!function->isVarArg())
-                checkFormat(builder, *format, call->getArgOperand(format->argument),
+                checkFormat(builder, *function, *format, call->getArgOperand(0), call->getArgOperand(format->argument),
                             call->getArgOperand(format->argument + 1), siteFor(*call, descriptions));
             else if (!call->isMustTailCall())
                 call->setCalledOperand(thunkFor(*function, uses, descriptions));

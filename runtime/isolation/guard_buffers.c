@@ -1,9 +1,11 @@
 /* Checks for the buffers that guarded code hands to libc indirectly. Each takes the access's BAILEY_GUARD_ bit. */
 #include <limits.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
 #include "core/hidden.h"
+#include "isolation/guard_loans.h"
 #include "isolation/isolation.h"
 
 /* The kernel answers such a pointer with EFAULT, and so must not be forestalled by a fault here. */
@@ -25,6 +27,16 @@ EXPORT void __bailey_guard_pointee(const char *holder, size_t offset, const char
         return;
     size_t size = is_plainly_invalid(counted) ? BAILEY_GUARD_UNBOUNDED : load_word((uintptr_t)counted + count_offset);
     isolation_check(start, access == BAILEY_GUARD_WRITE ? size : smaller(size, 1), access, site);
+}
+
+/* The string that strsep or strtok_r will cut. Only a loan needs its length. */
+EXPORT void __bailey_guard_tokens(char *const *holder, unsigned access, const char *site) {
+    hidden_enter();
+    if (is_plainly_invalid(holder) || !*holder)
+        return;
+    isolation_check((uintptr_t)*holder, 1, access, site);
+    if (may_be_in_a_loan(*holder))
+        isolation_check((uintptr_t)*holder, strlen(*holder) + 1, access, site);
 }
 
 static void check_vectors(const struct iovec *vectors, size_t count, unsigned access, const char *site) {

@@ -2,10 +2,12 @@
  * and `unit` is the size of the format's characters. */
 #include <limits.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 
 #include "core/hidden.h"
+#include "isolation/guard_loans.h"
 #include "isolation/isolation.h"
 
 struct cursor {
@@ -190,6 +192,23 @@ EXPORT void __bailey_guard_print(const char *format, size_t unit, va_list argume
         isolation_check(word_at(&reader, conversion.position), conversion.bytes, conversion.access, site);
     }
     close_reader(&reader);
+}
+
+/* A loan has no gap after it, so what sprintf will write there is measured first. A %n could change the length. */
+EXPORT void __bailey_guard_printed(char *destination, const char *format, va_list arguments, const char *site) {
+    if (!may_be_in_a_loan(destination))
+        return;
+    bool counts = false;
+    struct cursor cursor = {format, 1};
+    struct conversion conversion;
+    for (size_t last = 0; next_print_conversion(&cursor, &last, &conversion);)
+        counts |= conversion.access == BAILEY_GUARD_WRITE;
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = counts ? -1 : vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    isolation_check((uintptr_t)destination, length < 0 ? BAILEY_GUARD_UNBOUNDED : (size_t)length + 1,
+                    BAILEY_GUARD_WRITE, site);
 }
 
 static size_t text_bytes(unsigned letter, size_t width, bool is_wide) {

@@ -86,6 +86,12 @@ CASE(whole_loan) {
 }
 CASE(libc_in_loan) {
     strcpy(TEXT, HIDE("fifteen letters"));
+    sprintf(TEXT, "%010zu", lent);
+    strcat(TEXT, HIDE("a b"));
+    strncat(TEXT, HIDE("cdef"), lent / 8);
+    char *rest = NULL;
+    strtok_r(TEXT, " ", &rest);
+    strsep(&rest, "c");
     snprintf(TEXT, lent, "%zu", lent);
     sscanf("7 abcdefghijklmnop", "%d %11s", (int *)TEXT, TEXT + 4);
     clock_gettime(CLOCK_REALTIME, (struct timespec *)TEXT);
@@ -136,8 +142,12 @@ CASE(string_past_loan) {
 CASE(bound_past_loan) {
     return snprintf(TEXT, lent + 1, "%020zu", lent);
 }
-CASE(unbounded_in_loan) {
+CASE(print_past_loan) {
     return sprintf(TEXT, "%020zu", lent);
+}
+CASE(append_past_loan) {
+    strcat(strcpy(TEXT, HIDE("12345678")), HIDE("12345678"));
+    return 0;
 }
 CASE(scan_past_loan) {
     return sscanf("abcdefghijklmnopq", "%16s", TEXT);
@@ -213,7 +223,8 @@ int main(void) {
     STOPS(list_past_loan);
     STOPS(string_past_loan);
     STOPS(bound_past_loan);
-    STOPS(unbounded_in_loan);
+    STOPS(print_past_loan);
+    STOPS(append_past_loan);
     STOPS(scan_past_loan);
     STOPS(object_past_loan);
     STOPS(to_global);
