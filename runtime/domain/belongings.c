@@ -4,6 +4,7 @@
 
 #include "core/fatal.h"
 #include "core/kernel.h"
+#include "domain/rights.h"
 
 void remember_signal_mask(struct domain HIDDEN *domain, uint64_t mask) {
     HIDDEN_WRITING;
@@ -12,14 +13,18 @@ void remember_signal_mask(struct domain HIDDEN *domain, uint64_t mask) {
     domain->call.has_changed_mask = true;
 }
 
-bool remember_lock(struct domain HIDDEN *domain, void *lock, bool is_mutex) {
+static struct held_lock lock_at(const struct call HIDDEN *call, size_t index) {
+    struct held_lock held;
+    hidden_load(&held, &call->locks[index], sizeof held);
+    return held;
+}
+
+void remember_lock(struct domain HIDDEN *domain, struct held_lock held) {
     struct call HIDDEN *call = &domain->call;
-    if (call->lock_count == LOCK_LIMIT)
-        return false;
+    if (call->lock_count == LOCK_LIMIT || goes_with(domain, (uintptr_t)held.lock))
+        return;
     HIDDEN_WRITING;
-    call->locks[call->lock_count].lock = lock;
-    call->locks[call->lock_count++].is_mutex = is_mutex;
-    return true;
+    hidden_store(&call->locks[call->lock_count++], &held, sizeof held);
 }
 
 bool forget_lock(struct domain HIDDEN *domain, const void *lock) {
@@ -28,9 +33,8 @@ bool forget_lock(struct domain HIDDEN *domain, const void *lock) {
         if (call->locks[index].lock != lock)
             continue;
         HIDDEN_WRITING;
-        call->lock_count--;
-        call->locks[index].lock = call->locks[call->lock_count].lock;
-        call->locks[index].is_mutex = call->locks[call->lock_count].is_mutex;
+        struct held_lock last = lock_at(call, --call->lock_count);
+        hidden_store(&call->locks[index], &last, sizeof last);
         return true;
     }
     return false;
@@ -61,18 +65,22 @@ void forget_descriptor(struct domain HIDDEN *domain, int descriptor) {
     }
 }
 
-static void unlock(const struct held_lock HIDDEN *held) {
-    if (held->is_mutex)
-        pthread_mutex_unlock(held->lock);
-    else
-        pthread_rwlock_unlock(held->lock);
+static void unlock(struct held_lock held) {
+    if (!held.is_mutex) {
+        pthread_rwlock_unlock(held.lock);
+        return;
+    }
+    /* In a loan the domain may have overwritten it, and libc would follow pointers in a mutex of another kind. */
+    pthread_mutex_t *mutex = held.lock;
+    mutex->__data.__kind = held.kind;
+    pthread_mutex_unlock(mutex);
 }
 
 void give_up_belongings(struct domain HIDDEN *domain) {
     struct call HIDDEN *call = &domain->call;
     WITH_KEYS(granted, domain->mechanism == MECHANISM_PKEY && call->lock_count ? domain->open_keys : 0);
     while (call->lock_count)
-        unlock(&call->locks[--call->lock_count]);
+        unlock(lock_at(call, --call->lock_count));
     while (call->descriptor_count)
         KERNEL_CALL(SYS_close, call->descriptors[--call->descriptor_count]);
     if (call->has_changed_mask)
@@ -89,7 +97,7 @@ void pass_on_belongings(struct domain HIDDEN *domain) {
     for (size_t index = 0; parent != NO_DOMAIN && index < descriptors; index++)
         remember_descriptor(parent, call->descriptors[index]);
     for (size_t index = 0; parent != NO_DOMAIN && index < call->lock_count; index++)
-        remember_lock(parent, call->locks[index].lock, call->locks[index].is_mutex);
+        remember_lock(parent, lock_at(call, index));
     if (parent != NO_DOMAIN && call->has_changed_mask)
         remember_signal_mask(parent, call->signal_mask);
     call->lock_count = call->has_changed_mask = 0;

@@ -11,8 +11,9 @@ static inline bool has_belongings(const struct domain HIDDEN *domain) {
 /* Keeps the mask for a rollback, unless the call has an earlier one. */
 void remember_signal_mask(struct domain HIDDEN *domain, uint64_t mask);
 
-/* Each is false if the call has as many as can be tracked. */
-bool remember_lock(struct domain HIDDEN *domain, void *lock, bool is_mutex);
+/* Unless it goes with the domain, or there is no room. */
+void remember_lock(struct domain HIDDEN *domain, struct held_lock held);
+/* False if the call has as many as can be tracked. */
 bool remember_descriptor(struct domain HIDDEN *domain, int descriptor);
 /* False if the call does not hold it. */
 bool forget_lock(struct domain HIDDEN *domain, const void *lock);

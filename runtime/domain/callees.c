@@ -5,6 +5,7 @@
 #include "core/functions.h"
 #include "core/start.h"
 #include "domain/family.h"
+#include "domain/libraries.h"
 #include "domain/rollback.h"
 #include "domain/start.h"
 #include "integrity/traps.h"
@@ -36,7 +37,7 @@ static bool is_confined(uintptr_t callee) {
     if (prefix)
         return prefix->flags & BAILEY_FUNCTION_GUARDED;
     uintptr_t target = behind_plt(&module, callee);
-    return is_trap(callee) || (target && target != callee && is_confined(target));
+    return is_trap(callee) || describes_exception(callee) || (target && target != callee && is_confined(target));
 }
 
 bool judge_callee(uintptr_t callee) {

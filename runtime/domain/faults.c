@@ -73,9 +73,9 @@ static struct fault describe(const struct domain HIDDEN *domain, int number, con
         fault.cause = BAILEY_FAULT_STACK;
         fault.breach.problem = "stack exhausted";
     } else if (is_key_fault(number, info) && !is_in_domain_zone(fault.stack_pointer)) {
-        /* Only hardened code checks where longjmp leads. */
+        /* After a huge alloca, or a longjmp by foreign code. */
         fault.cause = BAILEY_FAULT_ESCAPE;
-        fault.breach.problem = "longjmp out of a domain";
+        fault.breach.problem = "stack pointer outside the domain";
     } else if (is_key_fault(number, info)) {
         fault.cause = BAILEY_FAULT_ACCESS;
         fault.breach.problem = *fault.breach.access == 'w' ? "write outside the domain" : "read outside the domain";

@@ -8,6 +8,7 @@
 #define HIDDEN_HEAPS ((uintptr_t)128 << 30)
 #define SMALLEST_BLOCK 16
 #define LARGEST_SMALL_BLOCK 2048
+#define EVEN_CLASSES 6 /* the first sizes are multiples of the smallest, with no gap */
 #define BITMAP_WORDS (PAGE_BYTES / SMALLEST_BLOCK / 64)
 
 enum use : uint8_t { FREE, SLAB, RUN_START, RUN_REST };
@@ -67,8 +68,12 @@ static void unlink_from(struct view view, uint32_t HIDDEN *list, uint32_t number
     view.pages[page->next].previous = page->previous;
 }
 
+static unsigned class_of_run(uint32_t length) {
+    return 31 - __builtin_clz(length);
+}
+
 static uint32_t HIDDEN *runs_like(struct view view, uint32_t length) {
-    return &view.heap->free_runs[31 - __builtin_clz(length)];
+    return &view.heap->free_runs[class_of_run(length)];
 }
 
 static void set_use(struct view view, uint32_t first, uint32_t length, enum use use) {
@@ -95,6 +100,7 @@ static void add_free_run(struct view view, uint32_t first, uint32_t length) {
     }
     view.pages[first].length = view.pages[first + length - 1].length = length;
     push(view, runs_like(view, length), first);
+    view.heap->used_lists |= 1U << class_of_run(length);
 }
 
 static void release_pages(struct view view, uint32_t first, uint32_t length) {
@@ -104,7 +110,8 @@ static void release_pages(struct view view, uint32_t first, uint32_t length) {
 
 static uint32_t take_pages(struct view view, uint32_t length) {
     struct heap HIDDEN *heap = view.heap;
-    for (uint32_t HIDDEN *list = runs_like(view, length); list < heap->free_runs + RUN_CLASSES; list++) {
+    for (uint32_t lists = heap->used_lists & (~0U << class_of_run(length)); lists; lists &= lists - 1) {
+        uint32_t HIDDEN *list = &heap->free_runs[__builtin_ctz(lists)];
         for (uint32_t first = *list; first; first = view.pages[first].next) {
             uint32_t found = view.pages[first].length;
             if (found < length)
@@ -185,7 +192,7 @@ static inline uintptr_t allocate(struct view view, struct domain HIDDEN *domain,
     if (size > LARGEST_SMALL_BLOCK || alignment > LARGEST_SMALL_BLOCK) {
         offset = allocate_run(view, page_zero, size ? size : 1, alignment);
     } else {
-        uint8_t size_class = 0;
+        uint8_t size_class = size ? smaller((size - 1) / SMALLEST_BLOCK, EVEN_CLASSES) : 0;
         while (block_sizes[size_class] < size || (block_sizes[size_class] & (alignment - 1)))
             size_class++;
         offset = allocate_small(view, size_class);
@@ -260,7 +267,7 @@ size_t heap_empty(struct domain HIDDEN *domain) {
         view.heap->slabs[index] = 0;
     for (size_t index = 0; index < RUN_CLASSES; index++)
         view.heap->free_runs[index] = 0;
-    view.heap->top = view.heap->high_water = view.heap->block_count = 0;
+    view.heap->used_lists = view.heap->top = view.heap->high_water = view.heap->block_count = 0;
     return used;
 }
 

@@ -18,6 +18,15 @@ OPTIONAL void *__cxa_allocate_exception(size_t size);
 OPTIONAL terminate_handler *set_terminate(terminate_handler *handler) __asm__("_ZSt13set_terminatePFvvE");
 #pragma weak _Unwind_Backtrace
 
+/* clang-format off */
+#define FOR_EACH_WHAT(X) \
+    X(_ZNKSt9exception4whatEv) X(_ZNKSt11logic_error4whatEv) X(_ZNKSt13runtime_error4whatEv) \
+    X(_ZNKSt9bad_alloc4whatEv) X(_ZNKSt20bad_array_new_length4whatEv) X(_ZNKSt8bad_cast4whatEv) \
+    X(_ZNKSt10bad_typeid4whatEv) X(_ZNKSt17bad_function_call4whatEv) X(_ZNKSt12bad_weak_ptr4whatEv)
+/* clang-format on */
+#define DECLARE_WHAT(name) OPTIONAL const char *name(const void *exception);
+FOR_EACH_WHAT(DECLARE_WHAT)
+
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *entry, void (*routine)(void *), void *argument);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *entry, int execute);
 
@@ -112,4 +121,9 @@ struct loan library_state_at(uintptr_t address) {
 bool allocates_exception(uintptr_t return_address) {
     const size_t first_call_within = 48;
     return __cxa_allocate_exception && return_address - (uintptr_t)__cxa_allocate_exception < first_call_within;
+}
+
+bool describes_exception(uintptr_t function) {
+#define OR_IS(name) || function == (uintptr_t)(name)
+    return function && (false FOR_EACH_WHAT(OR_IS));
 }

@@ -45,6 +45,9 @@ struct loan library_state_at(uintptr_t address);
 /* Whether a call of malloc that returns there is for an exception. */
 bool allocates_exception(uintptr_t return_address);
 
+/* Whether it is what() of a standard exception, which writes nothing and is reached through the library's vtables. */
+bool describes_exception(uintptr_t function);
+
 static inline bool belongs_to_loader(uintptr_t address) {
     return address - domain_tables()->loader.start < domain_tables()->loader.size;
 }

@@ -95,7 +95,8 @@ int begin_loans(struct domain HIDDEN *domain, const bailey_range *loans, size_t 
             return error ?: E2BIG;
         call->loans[kept].start = loan.start;
         call->loans[kept].size = loan.size;
-        kept += loan.size != 0;
+        /* The domain could unmap what is already its own, before a rollback restored it. */
+        kept += loan.size && !goes_with(domain, loan.start);
     }
     if (!make_room(domain, total + (kept * LINE_BYTES)))
         return ENOMEM;

@@ -29,6 +29,13 @@ unsigned rights_over(const struct domain HIDDEN *domain, const struct domain HID
     return granted && owner->parent != domain->parent ? granted & rights_over(domain->parent, owner) : granted;
 }
 
+bool goes_with(const struct domain HIDDEN *domain, uintptr_t address) {
+    const struct domain HIDDEN *owner = domain_at(address);
+    while (owner != NO_DOMAIN && owner != domain)
+        owner = owner->parent;
+    return owner == domain;
+}
+
 /* Loans may lie side by side, and one access may span them. */
 static bool is_lent(const struct domain HIDDEN *domain, uintptr_t start, size_t size) {
     for (size_t index = 0; index < domain->call.loan_count;) {
@@ -55,7 +62,9 @@ bool has_access(const struct domain HIDDEN *domain, uintptr_t start, size_t size
 
 bool domain_allows(uintptr_t start, size_t size, unsigned access) {
     const struct domain HIDDEN *domain = current_domain();
-    return domain == NO_DOMAIN || has_access(domain, start, size, access);
+    /* The compiler cannot always see that a pointer is errno's. */
+    return domain == NO_DOMAIN || has_access(domain, start, size, access) ||
+           (start == (uintptr_t)&errno && size <= sizeof errno);
 }
 
 /* Any thread outside a domain may open the keys of unsealed domains, and nothing can close them there again. So those

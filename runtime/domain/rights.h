@@ -11,6 +11,9 @@
 unsigned rights_over(const struct domain HIDDEN *domain, const struct domain HIDDEN *owner);
 bool has_access(const struct domain HIDDEN *domain, uintptr_t start, size_t size, unsigned access);
 
+/* Whether the address is in the domain or in a descendant, and so goes when the domain is emptied. */
+bool goes_with(const struct domain HIDDEN *domain, uintptr_t address);
+
 /* These need the tables locked. The first returns 0 or an errno. */
 int claim_key(struct domain HIDDEN *domain);
 /* Its pages get `next_key`. */

@@ -31,6 +31,7 @@ struct loan {
 struct held_lock {
     void *lock;
     bool is_mutex;
+    int kind; /* of a mutex */
 };
 
 /* What a rollback must undo. */

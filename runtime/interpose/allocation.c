@@ -84,7 +84,7 @@ static __attribute__((noinline)) void free_slowly(void *block) {
 /* Every call here is a tail call, so that the usual free saves no registers. The header, with its flags, is a little
  * more than the block's size. */
 static void own_free(void *block) {
-    if (LIKELY(block && !has_domains() && __atomic_load_n(&next_allocator.is_glibc, __ATOMIC_ACQUIRE) &&
+    if (LIKELY(block && !may_concern_domain(block) && __atomic_load_n(&next_allocator.is_glibc, __ATOMIC_ACQUIRE) &&
                no_records_nearby((uintptr_t)block, ((const size_t *)block)[-1])))
         next_allocator.release(block);
     else

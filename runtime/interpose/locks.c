@@ -13,11 +13,6 @@ static bool is_reachable(const struct domain HIDDEN *domain, const void *lock, s
            region_touching((uintptr_t)lock, size) == NO_REGION && !touches_records((uintptr_t)lock, size, MAY_WRITE);
 }
 
-/* Those in its own memory vanish with it. */
-static bool needs_tracking(const struct domain HIDDEN *domain, const void *lock) {
-    return domain_at((uintptr_t)lock) != domain;
-}
-
 static uint32_t keys_for(const struct domain HIDDEN *domain, const void *lock) {
     int key = domain_key_at((uintptr_t)lock);
     return domain->mechanism == MECHANISM_PKEY ? key_bits(0) | key_bits(key) : 0;
@@ -27,14 +22,15 @@ static int before_locking(struct domain HIDDEN *domain, const void *lock, size_t
     if (!is_reachable(domain, lock, size))
         return EINVAL;
     /* Few programs would notice an error, and they would go on without the lock. */
-    if (needs_tracking(domain, lock) && domain->call.lock_count == LOCK_LIMIT)
+    if (!goes_with(domain, (uintptr_t)lock) && domain->call.lock_count == LOCK_LIMIT)
         roll_back_call(BAILEY_FAULT_CALL, "more locks than a rollback can release", (uintptr_t)lock, caller);
     return 0;
 }
 
 static int after_locking(struct domain HIDDEN *domain, void *lock, bool is_mutex, int error) {
-    if ((!error || error == EOWNERDEAD) && needs_tracking(domain, lock))
-        remember_lock(domain, lock, is_mutex);
+    if (!error || error == EOWNERDEAD)
+        remember_lock(domain,
+                      (struct held_lock){lock, is_mutex, is_mutex ? ((pthread_mutex_t *)lock)->__data.__kind : 0});
     return error;
 }
 
@@ -55,7 +51,8 @@ static int after_locking(struct domain HIDDEN *domain, void *lock, bool is_mutex
             return NEXT(name)(lock);                                                                                   \
         struct domain HIDDEN *domain = current_domain();                                                               \
         require_stack();                                                                                               \
-        if (needs_tracking(domain, lock) && !forget_lock(domain, lock))                                                \
+        if (goes_with(domain, (uintptr_t)lock) ? !is_reachable(domain, lock, sizeof *lock)                             \
+                                               : !forget_lock(domain, lock))                                           \
             return EPERM;                                                                                              \
         WITH_KEYS(opened, keys_for(domain, lock));                                                                     \
         return NEXT(name)(lock);                                                                                       \

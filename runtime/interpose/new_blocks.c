@@ -36,7 +36,8 @@ static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t ca
 
 INTERPOSER(void *, malloc, size_t size) {
     void *(*next)(size_t) = next_allocator.allocate;
-    return LIKELY(next) && !has_domains() ? next(size) : allocate_slowly(size, CALLER);
+    bool is_outside = !has_domains() || (!domain_thread.number && domain_thread.has_allocated);
+    return LIKELY(next) && is_outside ? next(size) : allocate_slowly(size, CALLER);
 }
 
 INTERPOSER(void *, calloc, size_t count, size_t size) {

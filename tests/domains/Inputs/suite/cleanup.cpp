@@ -253,3 +253,27 @@ RECOVERS(only_descriptors_that_the_call_opened_are_closed, ANY) {
     pthread_join(thread, nullptr);
     EXPECT(fcntl(number, F_GETFD) != -1);
 }
+
+RECOVERS(a_damaged_or_vanished_lock_does_not_hurt_the_parent, ANY) {
+    struct Locked {
+        pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    };
+    static Pages<Locked> lent;
+    bailey_domain *domain = create();
+    auto damage = [](pthread_mutex_t *lock) {
+        const int robust = 16;
+        lock->__data.__lock = lock->__data.__owner;
+        lock->__data.__kind = robust;
+    };
+    undone(domain, [=] { pthread_mutex_lock(&lent.mutex), damage(&lent.mutex); }, {loan(lent)});
+    undone(domain, [=] {
+        Locked *own = new Locked;
+        inside(create(), [=] { pthread_mutex_lock(&own->mutex); });
+        damage(&own->mutex);
+    });
+    undone(domain, [] {
+        bailey_domain *child = create();
+        pthread_mutex_lock(&inside(child, [] { return new Locked; })->mutex);
+        bailey_domain_destroy(child);
+    });
+}

@@ -137,6 +137,20 @@ FAULT(runs_out_of_stack_by_alloca, STACK, SIGSEGV) {
         poke(alloca(opaque(1000)));
 }
 
+static NOINLINE void fill_new_local(size_t size) {
+    char *local = static_cast<char *>(alloca(size));
+    local[0] = local[1] = 1;
+    __asm__ volatile("" : : "m"(local[0]), "m"(local[1]));
+}
+// The size wraps round, so that the stack pointer lands in the parent's memory.
+FAULT(moves_its_stack_into_the_parent, ACCESS | STACK | ESCAPE | SIGNAL, CHANGES_PARENT) {
+    fill_new_local(static_cast<char *>(__builtin_frame_address(0)) - (parent.mapped + PAGE / 2));
+}
+FAULT(indexes_a_local_into_the_parent, ACCESS, CHANGES_PARENT) {
+    volatile char local[16];
+    local[opaque(parent.heap - local)] = 1;
+}
+
 static NOINLINE void overflow_local(size_t size) {
     char name[16];
     memset(opaque(name + 0), 'A', size);

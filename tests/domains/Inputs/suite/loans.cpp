@@ -246,3 +246,10 @@ RECOVERS(a_refused_call_lends_nothing, ANY) {
     EXPECT_IS(-EFAULT, call(domain, diverted, {loan(page), {read_only, PAGE}}));
     cannot_write(domain, page.bytes);
 }
+
+RECOVERS(a_loan_may_vanish_with_the_domains_child, ANY) {
+    bailey_domain *domain = create();
+    bailey_domain *child = inside(domain, [] { return create(); });
+    auto *owned = inside(domain, [=] { return inside(child, [] { return new Pages<Bytes>; }); });
+    undone(domain, [=] { poke(owned), bailey_domain_destroy(child); }, {loan(*owned)});
+}

@@ -1,6 +1,8 @@
 // Bailey's records follow what a domain legitimately stores, and a rollback puts them right.
 #include "faults.h"
 
+#include <stdexcept>
+
 long one() {
     return 1;
 }
@@ -151,4 +153,39 @@ RECOVERS(abandoned_records_raise_no_alarm, ANY) {
             local.change();
         });
     }
+}
+
+// A thread registers their initial values when it first names them, which must be outside a domain.
+static thread_local long (*thread_hook)() = two;
+static thread_local BAILEY_CHECKED int thread_level = 5;
+
+WORKS(thread_locals_can_be_read_inside, ANY) {
+    auto read = [] { return thread_hook() + thread_level; };
+    auto check = [=] {
+        EXPECT_IS(7, read());
+        EXPECT_IS(7, inside(create(), read));
+        thread_hook = one, thread_level = 1;
+        EXPECT_IS(2, inside(create(), read));
+    };
+    check();
+    in_thread(check);
+}
+
+WORKS(the_parents_records_can_be_read_in_every_way, ANY) {
+    struct Table {
+        long (*volatile changing)() = one;
+        void *hidden = reinterpret_cast<void *>(one);
+        long (Shape::*member)() const = &Shape::sides;
+        BAILEY_CHECKED volatile int flag = 1;
+        BAILEY_CHECKED char text[8] = "1";
+    };
+    Table *table = opaque(new Table);
+    std::runtime_error *foreign = opaque(new std::runtime_error("1"));
+    auto read = [=] {
+        Table copy = *table;
+        return table->changing() + reinterpret_cast<long (*)()>(table->hidden)() + (session.shape->*copy.member)() +
+               __atomic_load_n(&table->flag, __ATOMIC_SEQ_CST) + atoi(table->text) + atoi(foreign->what());
+    };
+    EXPECT_IS(9, inside(create(), read));
+    EXPECT_IS(9, read());
 }

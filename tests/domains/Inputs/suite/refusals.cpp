@@ -31,7 +31,6 @@ WORKS(nothing_else_changes_the_parents_memory, ANY) {
     static char *page = map_pages(1);
     static int zeroes = open("/dev/zero", O_RDONLY);
     memset(page, 'a', PAGE);
-    void *program_break = sbrk(0);
     void (*const attempts[])() = {
         [] { syscall(SYS_munmap, page, PAGE); },
         [] { syscall(SYS_mprotect, page, PAGE, PROT_NONE); },
@@ -45,6 +44,8 @@ WORKS(nothing_else_changes_the_parents_memory, ANY) {
         [] { bailey_domain_call(create(), nothing, nullptr, reinterpret_cast<long *>(page)); },
     };
     bailey_domain *domain = create();
+    inside(domain, [] {});
+    void *program_break = sbrk(0);
     int reports = dup(STDERR_FILENO), discarded = open("/dev/null", O_WRONLY);
     for (auto &attempt : attempts) {
         dup2(discarded, STDERR_FILENO);

@@ -128,6 +128,16 @@ RECOVERS(the_programs_fault_handlers_see_only_its_own_faults, ANY) {
     }
 }
 
+RECOVERS(a_jump_from_a_handler_may_leave_faults_blocked, ANY) {
+    static sigjmp_buf recovery;
+    bailey_domain *domain = create();
+    inside(domain, [] {});
+    handle(SIGSEGV, [](int) { siglongjmp(recovery, 1); });
+    if (!sigsetjmp(recovery, 0))
+        peek(nullptr), diverted();
+    rolls_back(domain, BAILEY_FAULT_SIGNAL, [] { peek(nullptr); });
+}
+
 // A handler starts with every key closed, and a jump out of it leaves them so.
 WORKS(a_jump_from_a_handler_keeps_the_parents_rights, ANY) {
     static sigjmp_buf recovery;

@@ -144,6 +144,14 @@ WORKS(setuid_reaches_a_thread_inside, ANY) {
     while_running(create(), {}, [] { EXPECT_IS(0, setuid(getuid())); });
 }
 
+RECOVERS(cancellation_ends_only_the_call, ANY) {
+    Gate entered, never;
+    auto wait = [&] { EXPECT_IS(BAILEY_ROLLED_BACK, call(create(), [&] { entered.open(), never.wait(); })); };
+    pthread_t thread = start_thread(wait);
+    entered.wait();
+    EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, nullptr) == 0);
+}
+
 RECOVERS(a_forked_child_has_its_own_copy, ANY) {
     bailey_domain *domain = create();
     char *block = inside(domain, [] { return strcpy(allocate(2), "a"); });
