@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, domain_servers, isolation
+from bench import data, domain_servers, domains, isolation
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
 from bench.tables import Row, Table, Target, mean_of, row_of
@@ -163,4 +163,5 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "guard": lambda run: isolation.guard(run.programs, run.pairs),
     "vaults": lambda run: isolation.vaults(run.pairs),
     "domain-servers": lambda run: domain_servers.throughput(run.programs, run.pairs),
+    "domains": lambda run: domains.calls(run.pairs),
 }
