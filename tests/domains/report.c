@@ -12,8 +12,8 @@
 // CHECK-COUNT-3: bailey: repeats: {{.*}}100
 
 // JSON: kind=domain
-// JSON: action=rollback
 // JSON: function=stray_write
+// JSON: action=rollback
 // JSON: kind=function-pointer
 // JSON: action=rollback
 // JSON: kind=repeats
