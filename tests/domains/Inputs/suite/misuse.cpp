@@ -99,7 +99,8 @@ WORKS(bad_arguments_are_refused, ANY) {
     char *block = static_cast<char *>(bailey_domain_alloc(domain, 64));
     EXPECT(bailey_domain_free(data, block) < 0 && bailey_domain_free(domain, block + 16) < 0);
     EXPECT(bailey_domain_free(domain, allocate(8)) < 0);
-    EXPECT(bailey_domain_free(domain, block) == BAILEY_OK && bailey_domain_free(domain, block) < 0);
+    EXPECT_IS(BAILEY_OK, bailey_domain_free(domain, block));
+    EXPECT(bailey_domain_free(domain, block) < 0);
 }
 
 WORKS(too_many_loans_are_refused, ANY) {

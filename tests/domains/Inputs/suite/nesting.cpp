@@ -90,3 +90,27 @@ RECOVERS(a_grandchild_reads_its_ancestors, ANY) {
         });
     });
 }
+
+static NOINLINE void use_the_runtime() {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    close(open("/dev/null", O_RDONLY));
+    opaque(realloc(allocate(8), 100));
+    call(create(), [] { peek(nullptr); });
+    pthread_mutex_unlock(&mutex);
+}
+
+// Each depth gets a process, since only the first rollback writes a report, which takes the most stack.
+RECOVERS(the_stack_may_run_out_anywhere_in_the_runtime, ANY) {
+    constexpr size_t size = 32 * KIB;
+    bailey_domain *domain = create_with({.stack_size = size});
+    for (size_t left = 0; left < 16 * KIB; left += 400) {
+        pid_t child = fork();
+        if (child == 0) {
+            call(domain, [=] { poke(__builtin_alloca(opaque(size - left))), use_the_runtime(); });
+            inside(domain, use_the_runtime);
+            _exit(0);
+        }
+        expect_clean_exit(child);
+    }
+}
