@@ -62,7 +62,7 @@ static SPECIALISED struct outcome enter(struct domain HIDDEN *domain, const stru
     long (*function)(void *) = request->function;
     void *argument = request->argument;
     uint32_t outside = domain_tables()->has_keys ? read_pkru() : 0;
-    uint32_t inside = outside | opened;
+    uint32_t inside = outside | opened | summary()->region_keys;
     if (domain->mechanism == MECHANISM_PKEY) {
         inside = pkru_inside(domain, outside);
     } else if (UNLIKELY(!may_be_called((uintptr_t)function))) {

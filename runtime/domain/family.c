@@ -5,6 +5,7 @@
 #include "core/kernel.h"
 #include "core/options.h"
 #include "core/start.h"
+#include "domain/libraries.h"
 #include "domain/loans.h"
 #include "domain/memory.h"
 #include "domain/rights.h"
@@ -144,6 +145,8 @@ static int create(const bailey_domain_options *options, struct domain HIDDEN *pa
     int error = kind ? prepare_process(kind) : ENOTSUP;
     if (error)
         return error;
+    if (parent == NO_DOMAIN)
+        load_locale();
     uint64_t mask = lock_tables();
     error = build(options, kind, parent, id);
     unlock_tables(mask);

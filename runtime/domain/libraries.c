@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unwind.h>
+#include <wchar.h>
 
 #include "domain/rollback.h"
 
@@ -98,6 +101,14 @@ void prepare_libraries(void) {
     /* Two threads may both get here. */
     if (set_terminate && !__atomic_exchange_n(&domain_tables()->has_terminate_handler, true, __ATOMIC_ACQ_REL))
         domain_tables()->next_terminate_handler = (uintptr_t)set_terminate(terminate_only_the_domain);
+}
+
+void load_locale(void) {
+    int saved_errno = errno;
+    char bytes[MB_LEN_MAX];
+    wcrtomb(bytes, L'\0', &(mbstate_t){0});
+    strerror_r(ENOENT, bytes, sizeof bytes);
+    errno = saved_errno;
 }
 
 void find_thread_lists(void) {

@@ -16,6 +16,8 @@ struct thread_lists {
 /* Once for the process, and then for each thread. */
 void prepare_libraries(void);
 void find_thread_lists(void);
+/* libc loads parts of a locale at their first use, and would keep them in the heap of the domain that used them. */
+void load_locale(void);
 
 static inline struct list_heads take_heads(uintptr_t address) {
     struct list_heads heads = {0};

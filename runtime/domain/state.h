@@ -55,7 +55,7 @@ struct step {
     uint64_t signal_mask;
     uint32_t pkru;
     bool is_under_way;
-    uint8_t before[WIDEST_STORE], after[WIDEST_STORE];
+    uint8_t after[WIDEST_STORE];
 };
 
 struct domain {

@@ -1,5 +1,6 @@
 #include "domain/steps.h"
 
+#include "core/fatal.h"
 #include "domain/libraries.h"
 #include "domain/loans.h"
 #include "isolation/pkey.h"
@@ -7,12 +8,8 @@
 
 #define TRAP_FLAG 0x100
 
-/* A store that crosses into the page from the one before faults there first. What follows is more of the thread's
- * storage. */
-static size_t bytes_before(const struct step HIDDEN *step) {
-    return step->size ? smaller(WIDEST_STORE, step->start % PAGE_BYTES) : 0;
-}
-
+/* A store starts where it faults, unless the page before is writable. So only what follows is at risk, which is more
+ * of the thread's own storage. */
 static size_t bytes_after(const struct step HIDDEN *step) {
     return step->size ? WIDEST_STORE : 0;
 }
@@ -45,12 +42,12 @@ bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t 
     step->start = state.start;
     step->size = state.size;
     step->pkru = pkru_in_frame(frame);
-    hidden_store(step->before, (const void *)(state.start - bytes_before(step)), bytes_before(step));
+    /* A handler that ran from here until the trap could change the neighbours by right. */
+    block_all_signals();
     hidden_store(step->after, (const void *)(state.start + state.size), bytes_after(step));
     if (!set_pkru_in_frame(frame, step->pkru & ~keys))
         return false;
     registers[REG_EFL] |= TRAP_FLAG;
-    /* A handler that ran in between could change the neighbours by right. */
     step->signal_mask = *(uint64_t *)&frame->uc_sigmask;
     *(uint64_t *)&frame->uc_sigmask = ~FAULT_SIGNALS;
     step->is_under_way = true;
@@ -74,7 +71,6 @@ bool finish_step(struct domain HIDDEN *domain, ucontext_t *frame) {
     step->is_under_way = false;
     frame->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
     *(uint64_t *)&frame->uc_sigmask = step->signal_mask;
-    bool is_intact = put_back(step->start - bytes_before(step), step->before, bytes_before(step));
-    is_intact &= put_back(step->start + step->size, step->after, bytes_after(step));
+    bool is_intact = put_back(step->start + step->size, step->after, bytes_after(step));
     return set_pkru_in_frame(frame, step->pkru) && is_intact;
 }

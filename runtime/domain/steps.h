@@ -10,7 +10,7 @@
 /* False if the domain may not make the access. Otherwise the instruction runs once the handler returns, and SIGTRAP
  * follows. */
 bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t *frame);
-/* False if the instruction also changed the bytes around what it may write, which are put back. */
+/* False if the instruction also changed the bytes after what it may write, which are put back. */
 bool finish_step(struct domain HIDDEN *domain, ucontext_t *frame);
 
 #endif

@@ -48,7 +48,7 @@ bool interposers_are_in_effect(void);
     X(accept4) X(dup) X(dup2) X(dup3) X(eventfd) X(epoll_create) X(epoll_create1) X(timerfd_create) \
     X(memfd_create) X(pipe) X(pipe2) X(socketpair) X(close) X(abort) X(__assert_fail) X(__stack_chk_fail) \
     X(__chk_fail) X(pthread_exit) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(fcntl) X(fcntl64) \
-    X(gettext) X(dgettext) X(dcgettext) X(__memset_chk) X(__strcpy_chk) X(__stpcpy_chk) X(__strcat_chk) \
+    X(gettext) X(dgettext) X(dcgettext) X(strerror) X(__memset_chk) X(__strcpy_chk) X(__stpcpy_chk) X(__strcat_chk) \
     X(__strncpy_chk) X(__strncat_chk) X(__read_chk) X(__recv_chk) X(__vsnprintf_chk) X(__vsprintf_chk)
 /* clang-format on */
 

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <functional>
 #include <list>
+#include <locale.h>
 #include <map>
 #include <math.h>
 #include <memory>
@@ -147,6 +148,22 @@ RUNS_INSIDE(exceptions_can_be_caught) {
         caught += strstr(error.what(), "range") != nullptr;
     }
     EXPECT(destroyed == 1 && caught == 3);
+}
+
+WORKS(error_messages_can_be_read, PKEY) {
+    EXPECT(inside(create(), [] { return strcmp(strerror(opaque(ENOENT)), "No such file or directory") == 0; }));
+}
+
+WORKS(the_locale_outlives_a_domain_that_used_it, DYNAMIC) {
+    auto convert = [] {
+        char text[8];
+        EXPECT_IS(2, snprintf(text, sizeof text, opaque("%ls"), L"\u00e9"));
+    };
+    EXPECT(setlocale(LC_ALL, "C.UTF-8"));
+    bailey_domain *domain = create();
+    inside(domain, convert);
+    bailey_domain_destroy(domain);
+    convert();
 }
 
 RECOVERS(a_call_leaves_the_parents_exception_alone, ANY) {

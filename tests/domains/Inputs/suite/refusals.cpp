@@ -76,6 +76,8 @@ RECOVERS(vaults_are_closed_to_a_domain, ANY) {
     bailey_domain *domain = create();
     inside(domain, [=] { GIVES_NULL(EPERM, bailey_vault_open(vault)); });
     EXPECT_IS(BAILEY_ROLLED_BACK, call(domain, [=] { poke(bytes); }));
+    if (strcmp(bailey_vault_mechanism(vault), "pkey") == 0)
+        EXPECT_IS(BAILEY_ROLLED_BACK, call(domain, [=] { peek(bytes); }));
     call(domain, [=] { bailey_vault_close(vault); });
     call(domain, [=] { bailey_vault_destroy(vault); });
     EXPECT_IS(0, peek(bytes));

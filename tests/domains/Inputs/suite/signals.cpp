@@ -51,7 +51,7 @@ RECOVERS(a_timer_may_fire_at_any_moment, ANY) {
         const itimerval once = {{}, {0, 1 + round % 60}};
         setitimer(ITIMER_REAL, &once, nullptr);
         while (handled <= round) {
-            inside(domain, [] { free(allocate(100)), inside(create(), [] {}); });
+            inside(domain, [] { close(-1), free(allocate(100)), inside(create(), [] {}); });
             undone(domain, [] { poke(page.bytes); }, {loan(page)});
             rolls_back(domain, BAILEY_FAULT_SIGNAL, [] { peek(nullptr); });
             EXPECT_IS(0, page.bytes[0]);

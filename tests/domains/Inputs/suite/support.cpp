@@ -9,8 +9,7 @@ static void say(const char *text) {
 
 void fail(Place place, const char *expected, long found) {
     char text[512];
-    snprintf(text, sizeof text, "%s:%d: WANTED %s (found %ld)\n", strrchr(place.file, '/') + 1, place.line, expected,
-             found);
+    snprintf(text, sizeof text, "%s:%d: WANTED %s (found %ld)\n", place.file, place.line, expected, found);
     say(text);
     _exit(1);
 }

@@ -139,6 +139,22 @@ RECOVERS(a_thread_may_block_every_signal, ANY) {
     in_thread(fault);
 }
 
+// Under keys, libc's writes to a thread's own structure are let through beside links that other threads change.
+WORKS(threads_may_come_and_go_during_system_calls, ANY) {
+    Gate finished;
+    auto poll_inside = [&] {
+        inside(create(), [&] {
+            while (!finished.is_open()) {
+            }
+        });
+    };
+    pthread_t thread = start_thread(poll_inside);
+    for (int round = 0; round < 200; round++)
+        in_thread([] {});
+    finished.open();
+    pthread_join(thread, nullptr);
+}
+
 // libc sends every thread a signal of its own for this.
 WORKS(setuid_reaches_a_thread_inside, ANY) {
     while_running(create(), {}, [] { EXPECT_IS(0, setuid(getuid())); });
