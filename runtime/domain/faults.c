@@ -89,9 +89,18 @@ static bool is_own_doing(const siginfo_t *info) {
            (info->si_pid == KERNEL_CALL(SYS_getpid) && (info->si_code == SI_TKILL || info->si_code == SI_USER));
 }
 
+/* The kernel names the key that the page has now. A loan may have begun or ended since the fault. */
+static bool has_changed_key(const siginfo_t *info, const ucontext_t *frame) {
+    uint32_t pkru = pkru_in_frame(frame);
+    uint32_t forbidding = frame->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_WRITE ? ~0U : ACCESS_DISABLED_BITS;
+    return pkru && !(pkru & key_bits(info->si_pkey) & forbidding);
+}
+
 bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame) {
     struct domain HIDDEN *domain = current_domain();
     bool has_own_keys = domain != NO_DOMAIN && domain->mechanism == MECHANISM_PKEY;
+    if (is_key_fault(number, info) && has_changed_key(info, frame))
+        return true;
     /* A thread gets the keys of unsealed domains when it first needs them. */
     if (!has_own_keys && is_key_fault(number, info) && (domain_tables()->shared_keys & key_bits(info->si_pkey)))
         return set_pkru_in_frame(frame, pkru_in_frame(frame) & ~domain_tables()->shared_keys);

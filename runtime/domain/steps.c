@@ -35,8 +35,11 @@ bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t 
     uint32_t keys = registers[REG_ERR] & FAULT_WAS_WRITE
                         ? keys_to_write(domain, address, registers[REG_RIP])
                         : keys_to_read(address, (int)info->si_pkey) & ACCESS_DISABLED_BITS;
-    if (!keys || step->is_under_way)
+    if (!keys)
         return false;
+    /* A page can be lent on, and so change its key, before the instruction runs again. */
+    if (step->is_under_way)
+        return !(keys & WRITE_DISABLED_BITS) && set_pkru_in_frame(frame, pkru_in_frame(frame) & ~keys);
     struct loan state = library_state_at(address);
     HIDDEN_WRITING;
     step->start = state.start;

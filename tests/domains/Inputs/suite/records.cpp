@@ -155,15 +155,15 @@ RECOVERS(abandoned_records_raise_no_alarm, ANY) {
     }
 }
 
-// A thread registers their initial values when it first names them, which must be outside a domain.
+// A thread registers their initial values when it first names them.
 static thread_local long (*thread_hook)() = two;
 static thread_local BAILEY_CHECKED int thread_level = 5;
 
-WORKS(thread_locals_can_be_read_inside, ANY) {
+WORKS(thread_locals_can_be_read_first_inside, ANY) {
     auto read = [] { return thread_hook() + thread_level; };
     auto check = [=] {
-        EXPECT_IS(7, read());
         EXPECT_IS(7, inside(create(), read));
+        EXPECT_IS(7, read());
         thread_hook = one, thread_level = 1;
         EXPECT_IS(2, inside(create(), read));
     };

@@ -38,6 +38,23 @@ RECOVERS(other_threads_keep_their_own_rights, ANY) {
     });
 }
 
+WORKS(a_page_stays_readable_while_its_loans_come_and_go, ANY) {
+    static Pages<Bytes> page;
+    static volatile bool finished;
+    auto read = [] {
+        inside(create(), [] {
+            while (!finished)
+                peek(page.bytes);
+        });
+    };
+    bailey_domain *domain = create(BAILEY_DOMAIN_TRANSIENT);
+    pthread_t thread = start_thread(read);
+    for (int round = 0; round < 300; round++)
+        inside(domain, [] { inside(create(), [] {}, {loan(page)}); }, {loan(page)});
+    finished = true;
+    pthread_join(thread, nullptr);
+}
+
 DIES(another_threads_fault_is_not_the_domains, ANY, SIGSEGV, nullptr) {
     while_running(create(), {}, [] { peek(nullptr); });
 }
