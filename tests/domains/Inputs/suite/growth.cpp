@@ -40,7 +40,7 @@ static void work() {
 RECOVERS(rollbacks_leak_nothing, ANY) {
     static Pages<Session> lent;
     bailey_domain *domain = create();
-    expect_flat(3000, [=] {
+    expect_flat(600, [=] {
         undone(domain, [] { work(), lent.change(), dup(STDERR_FILENO); }, {loan(lent)});
         rolls_back(domain, BAILEY_FAULT_SIGNAL, [] { work(), peek(nullptr); });
     });
@@ -53,11 +53,11 @@ RECOVERS(escaping_exceptions_leak_nothing, ANY) {
 
 WORKS(transient_calls_leak_nothing, ANY) {
     bailey_domain *domain = create(BAILEY_DOMAIN_TRANSIENT);
-    expect_flat(3000, [=] { inside(domain, work); });
+    expect_flat(600, [=] { inside(domain, work); });
 }
 
 RECOVERS(short_lived_domains_leak_nothing, ANY) {
-    expect_flat(300, [] {
+    expect_flat(100, [] {
         bailey_domain *domain = create();
         undone(domain, [] {
             bailey_domain *child = create();

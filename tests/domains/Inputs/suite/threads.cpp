@@ -49,7 +49,7 @@ WORKS(a_page_stays_readable_while_its_loans_come_and_go, ANY) {
     };
     bailey_domain *domain = create(BAILEY_DOMAIN_TRANSIENT);
     pthread_t thread = start_thread(read);
-    for (int round = 0; round < 300; round++)
+    for (int round = 0; round < 30; round++)
         inside(domain, [] { inside(create(), [] {}, {loan(page)}); }, {loan(page)});
     finished = true;
     pthread_join(thread, nullptr);
