@@ -42,7 +42,7 @@ constexpr Group groups[] = {
      "getpagesize pthread_self pthread_equal pthread_getspecific sched_yield sleep usleep lseek __fdelt_chk longjmp "
      "_longjmp "
      "siglongjmp fegetround fesetround feenableexcept fedisableexcept fegetexcept feclearexcept fetestexcept "
-     "gettext dgettext dcgettext shmat "
+     "strerror gettext dgettext dcgettext shmat "
      "malloc calloc realloc reallocarray free memalign aligned_alloc valloc pvalloc malloc_usable_size abort raise "
      "__assert_fail __stack_chk_fail __chk_fail mmap munmap mremap mprotect pkey_mprotect madvise posix_madvise signal "
      "__sysv_signal sigaltstack close socket dup dup2 dup3 eventfd epoll_create epoll_create1 timerfd_create "

@@ -154,8 +154,8 @@ static uintptr_t word_at(struct reader *reader, size_t position) {
         enum passing passing = passing_of(reader, ++reader->taken);
         if (passing == AS_WORD)
             word = va_arg(reader->rest, uintptr_t);
-        else if (passing == AS_DOUBLE) /* NOLINT(bugprone-branch-clone) */
-            (void)va_arg(reader->rest, double);
+        else if (passing == AS_DOUBLE)
+            (void)va_arg(reader->rest, double); /* NOLINT(bugprone-branch-clone): the types differ */
         else
             (void)va_arg(reader->rest, long double);
     }
