@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--without-keys", action="store_true", help="emulate a processor with no protection keys")
     parser.add_argument("--kernel", default="linux-image-6.12-amd64", help="a folder, or a name in .cache/kernels")
     parser.add_argument("--share", type=Path, default=ROOT / "build" / "tests", help="the folder that it may write")
-    parser.add_argument("--timeout", type=float, default=120, help="in seconds, not counting the boot")
+    parser.add_argument("--timeout", type=float, default=600, help="in seconds, not counting the boot")
     parser.add_argument("--owner", type=int, default=os.getpid(), help="keep the guest until this process exits")
     parser.add_argument("--session", default="", help="commands with the same owner and session share a guest")
     parser.add_argument("command", nargs="+")

@@ -275,8 +275,7 @@ VIOLATES(overflows_into_checked_data, ANY, "data") {
     poke(session->role + opaque(sizeof session->role), 9);
     use(session);
 }
-// In a static program, any vtable may by chance be taken for one that libc mentions.
-VIOLATES(overflows_into_a_vtable_pointer, DYNAMIC, "vtable") {
+VIOLATES(overflows_into_a_vtable_pointer, ANY, "vtable") {
     Session session;
     Triangle other;
     write_word(session.room, 0, *reinterpret_cast<uintptr_t *>(opaque(&other)));
