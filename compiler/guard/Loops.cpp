@@ -69,7 +69,9 @@ std::vector<size_t> addChecksBeforeLoops(Function &function, std::vector<Access>
             !isInEveryPass(access.place->getParent(), *loop, dominators) || !isKnownOnEntry(access.address, *loop))
             continue;
         BasicBlock *before = loop->getLoopPreheader();
-        if (!before && !(before = InsertPreheaderForLoop(loop, &dominators, &loops, nullptr, true)))
+        if (!before)
+            before = InsertPreheaderForLoop(loop, &dominators, &loops, nullptr, true);
+        if (!before)
             continue;
         IRBuilder<> builder(before->getTerminator());
         access.place = before->getTerminator();
