@@ -2,6 +2,7 @@
 // RUN: %scenarios -O0 -lm
 // RUN: %scenarios -O2 -lm
 // RUN: %scenarios -O2 -lm -D_FORTIFY_SOURCE=3 -D_FILE_OFFSET_BITS=64
+#define _GNU_SOURCE 1
 #include "Inputs/scenarios.h"
 
 #include <aio.h>

@@ -1,5 +1,6 @@
 // A pointer to a libc function leads to a thunk, and the program cannot tell.
-// RUN: %same-as-plain --guard=stores --guard=all --foreign-object=FOREIGN -D_GNU_SOURCE
+// RUN: %same-as-plain --guard=stores --guard=all --foreign-object=FOREIGN
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
