@@ -64,7 +64,7 @@ impl Elf<'_> {
     }
 
     /// Without section headers the index still leads to the table, which ends with an empty entry.
-    fn unwind_table(&self) -> Result<Option<(u64, &[u8])>, Error> {
+    pub(crate) fn unwind_table(&self) -> Result<Option<(u64, &[u8])>, Error> {
         if let Some((_, section)) = self.sections.section_by_name(LE, b".eh_frame") {
             return Ok(Some((section.sh_addr(LE), section.data(LE, self.data)?)));
         }

@@ -1,0 +1,137 @@
+//! The addresses that the loader writes, calls and hands to other files. Read from the segments, as the loader does.
+
+use object::read::elf::{Dyn as _, GnuHashTable, HashTable, ProgramHeader as _, Rela as _, Sym as _};
+use object::{LittleEndian as LE, Pod, U64, elf};
+
+use crate::elf::Header;
+use crate::{Elf, Error, Location};
+
+const DT_RELRSZ: u32 = 35;
+const DT_RELR: u32 = 36;
+const WORD: u64 = 8;
+const LONGEST_NAME: usize = 1 << 16;
+
+#[derive(Debug, Default)]
+pub struct Linking<'data> {
+    /// Every address in this file that a relocation stores or calls.
+    pub pointers: Vec<u64>,
+    /// What the file offers to others, its entry point, and the functions that the loader runs at start and exit.
+    pub exports: Vec<u64>,
+    /// The slots of the global offset table that are filled by name.
+    pub imports: Vec<(u64, &'data [u8])>,
+}
+
+type Symbol = elf::Sym64<LE>;
+
+impl<'data> Elf<'data> {
+    pub fn linking(&self) -> Result<Linking<'data>, Error> {
+        let mut linking = Linking::default();
+        linking.exports.push(self.header.e_entry.get(LE));
+        linking.exports.extend([elf::DT_INIT, elf::DT_FINI].into_iter().filter_map(|tag| self.tag(tag)));
+
+        let symbols: &[Symbol] = self.tag(elf::DT_SYMTAB).map_or(&[], |address| self.array_from(address));
+        // In a file with fixed addresses, an undefined function has a value too: its stub, which stands for it.
+        let exported = symbols.iter().take(self.hashed_symbol_count()).filter(|sym| sym.st_type() != elf::STT_TLS);
+        linking.exports.extend(exported.map(|symbol| symbol.st_value(LE)).filter(|&address| address != 0));
+
+        let strings = self.tag(elf::DT_STRTAB).map_or(&[][..], |address| self.array_from::<u8>(address));
+        for relocation in self.loaded_relocations()? {
+            let (slot, addend) = (relocation.r_offset(LE), relocation.r_addend(LE));
+            let symbol = || {
+                let symbol = symbols.get(relocation.r_sym(LE, false) as usize);
+                symbol.ok_or_else(|| Error::damaged("a relocation names a symbol that is not there"))
+            };
+            match relocation.r_type(LE, false) {
+                elf::R_X86_64_RELATIVE | elf::R_X86_64_IRELATIVE => {
+                    linking.pointers.push(0u64.wrapping_add_signed(addend));
+                }
+                elf::R_X86_64_64 => linking.pointers.push(symbol()?.st_value(LE).wrapping_add_signed(addend)),
+                kind @ (elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT) => {
+                    let symbol = symbol()?;
+                    linking.imports.push((slot, name_in(strings, symbol)?));
+                    linking.pointers.push(symbol.st_value(LE));
+                    if kind == elf::R_X86_64_JUMP_SLOT {
+                        // Until it is bound, the slot leads to the second half of its stub.
+                        linking.pointers.extend(self.word_at(slot));
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.unpack_relative(&mut linking.pointers)?;
+        Ok(linking)
+    }
+
+    /// Whether the file works at one address only, so that pointers in it need no relocations.
+    pub fn has_fixed_addresses(&self) -> bool {
+        self.header.e_type.get(LE) == elf::ET_EXEC
+    }
+
+    fn loaded_relocations(&self) -> Result<impl Iterator<Item = &'data elf::Rela64<LE>>, Error> {
+        let mut tables = [self.table(elf::DT_RELA, elf::DT_RELASZ)?, self.table(elf::DT_JMPREL, elf::DT_PLTRELSZ)?];
+        if self.dynamic().is_none() {
+            // A static program applies these itself, and finds them by symbols that stripping removes.
+            tables[0] = self.sections_named(".rela.plt").next().map_or(&[], whole_items);
+        }
+        Ok(tables.into_iter().flatten())
+    }
+
+    /// The packed form: an address, then bitmaps of the words after it.
+    fn unpack_relative(&self, pointers: &mut Vec<u64>) -> Result<(), Error> {
+        let most = pointers.len() + self.data.len() / size_of::<u64>();
+        let mut next = 0u64;
+        for entry in self.table::<U64<LE>>(DT_RELR, DT_RELRSZ)?.iter().map(|entry| entry.get(LE)) {
+            if entry & 1 == 0 {
+                pointers.extend(self.word_at(entry));
+                next = entry.wrapping_add(WORD);
+            } else {
+                let slots = (0..63).filter(|bit| entry >> (bit + 1) & 1 != 0).map(|bit| next.wrapping_add(bit * WORD));
+                pointers.extend(slots.filter_map(|slot| self.word_at(slot)));
+                next = next.wrapping_add(63 * WORD);
+            }
+            if pointers.len() > most {
+                return Err(Error::damaged("relocations overlap"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The table of symbols has no size of its own, but others can find only those that are hashed.
+    fn hashed_symbol_count(&self) -> usize {
+        let table = |tag| self.tag(tag).map(|address| self.array_from::<u8>(address));
+        let gnu = || GnuHashTable::<Header>::parse(LE, table(elf::DT_GNU_HASH)?).ok()?.symbol_table_length(LE);
+        let classic = || Some(HashTable::<Header>::parse(LE, table(elf::DT_HASH)?).ok()?.symbol_table_length());
+        gnu().or_else(classic).unwrap_or(0) as usize
+    }
+
+    fn tag(&self, tag: u32) -> Option<u64> {
+        let entries = self.segment(elf::PT_DYNAMIC)?.dynamic(LE, self.data).ok()??;
+        let live = entries.iter().take_while(|entry| entry.tag32(LE) != Some(elf::DT_NULL));
+        live.filter(|entry| entry.tag32(LE) == Some(tag)).last().map(|entry| entry.d_val(LE))
+    }
+
+    fn table<T: Pod>(&self, address_tag: u32, size_tag: u32) -> Result<&'data [T], Error> {
+        let (Some(address), Some(size)) = (self.tag(address_tag), self.tag(size_tag)) else { return Ok(&[]) };
+        let bytes = usize::try_from(size).ok().and_then(|size| self.array_from::<u8>(address).get(..size));
+        bytes.map(whole_items).ok_or_else(|| Error::damaged("relocations run past the end of their segment"))
+    }
+
+    /// As many as fit between an address and the end of its segment.
+    fn array_from<T: Pod>(&self, address: u64) -> &'data [T] {
+        self.bytes_at(Location::Address(address)).map_or(&[], whole_items)
+    }
+
+    fn word_at(&self, address: u64) -> Option<u64> {
+        self.array_from::<U64<LE>>(address).first().map(|word| word.get(LE))
+    }
+}
+
+fn whole_items<T: Pod>(bytes: &[u8]) -> &[T] {
+    object::slice_from_bytes(bytes, bytes.len() / size_of::<T>()).map_or(&[], |(items, _)| items)
+}
+
+fn name_in<'data>(strings: &'data [u8], symbol: &Symbol) -> Result<&'data [u8], Error> {
+    let rest = strings.get(symbol.st_name(LE) as usize..).unwrap_or_default();
+    let name = std::ffi::CStr::from_bytes_until_nul(&rest[..rest.len().min(LONGEST_NAME)]);
+    name.map(|name| name.to_bytes()).map_err(|_| Error::damaged("a symbol's name has no end"))
+}
