@@ -3,5 +3,6 @@
 pub mod doctor;
 pub mod driver;
 pub mod inspect;
+pub mod run;
 pub mod text;
 pub mod toolchain;

@@ -140,6 +140,14 @@ impl<'data> Elf<'data> {
         }
     }
 
+    /// The address at which a byte of the file is loaded.
+    pub fn address_of_offset(&self, offset: u64) -> Option<u64> {
+        self.segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
+            let distance = offset.checked_sub(segment.p_offset(LE)).filter(|&distance| distance < segment.p_filesz(LE));
+            segment.p_vaddr(LE).checked_add(distance?)
+        })
+    }
+
     /// The NUL-terminated string at a location.
     pub fn string_at(&self, location: Location) -> Option<&'data [u8]> {
         Some(std::ffi::CStr::from_bytes_until_nul(self.bytes_at(location)?).ok()?.to_bytes())

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bailey::text::{complain, escape};
-use bailey::{doctor, inspect};
+use bailey::{doctor, inspect, run};
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
@@ -21,6 +21,8 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a program under the monitor
+    Run(run::Arguments),
     /// Say what is protected in a binary and its libraries, and what is not
     Inspect {
         /// Print one JSON object
@@ -35,6 +37,7 @@ enum Command {
 
 fn main() -> ExitCode {
     match CommandLine::try_parse().map(|line| line.command) {
+        Ok(Command::Run(arguments)) => run::run(&arguments),
         Ok(Command::Inspect { json, file }) => run_inspect(&file, json),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
@@ -74,5 +77,7 @@ fn explain_usage(error: &clap::Error) -> ExitCode {
     let problem = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
     let problem = problem.split_whitespace().collect::<Vec<_>>().join(" ");
     complain("bailey", format_args!("{}; see bailey --help", escape(problem)));
-    ExitCode::from(UNUSABLE_INPUT)
+    // Any lower status of `bailey run` could be the program's.
+    let is_run = std::env::args_os().nth(1).is_some_and(|command| command == "run");
+    ExitCode::from(if is_run { gate::OWN_FAILURE } else { UNUSABLE_INPUT })
 }

@@ -1,0 +1,102 @@
+//! A system call that is being held.
+
+use crate::Sysno;
+
+/// `madvise` with this advice is held in every mode, and shown to the judges. The kernel answers it with EINVAL.
+pub const MONITOR_ADVICE: u32 = 0x4241_494c;
+/// `madvise` with this advice carries 40 bytes of a report's JSON line in its other arguments.
+pub(crate) const REPORT_ADVICE: u32 = 0x4241_4952;
+
+pub(crate) const ARCH_X86_64: u32 = 0xc000_003e;
+pub(crate) const X32_BIT: u32 = 0x4000_0000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Abi {
+    X86_64,
+    I386,
+    X32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub abi: Abi,
+    /// In that ABI's numbering.
+    pub number: u32,
+    pub arguments: [u64; 6],
+    /// Just after the two bytes of the instruction that made the call.
+    pub instruction_pointer: u64,
+    pub stack_pointer: u64,
+}
+
+impl Call {
+    pub(crate) fn new(arch: u32, number: u64, arguments: [u64; 6], instruction: u64, stack: u64) -> Self {
+        let number = low_half(number);
+        let (abi, arguments) = match arch {
+            ARCH_X86_64 if number & X32_BIT != 0 => (Abi::X32, arguments),
+            ARCH_X86_64 => (Abi::X86_64, arguments),
+            _ => (Abi::I386, arguments.map(|argument| low_half(argument).into())),
+        };
+        Self { abi, number, arguments, instruction_pointer: instruction, stack_pointer: stack }
+    }
+
+    /// None for another ABI, or a number that this version does not know.
+    pub fn sysno(&self) -> Option<Sysno> {
+        Sysno::new(self.number as usize).filter(|_| self.abi == Abi::X86_64)
+    }
+
+    /// Whether this is `madvise` with [`MONITOR_ADVICE`].
+    pub fn is_for_monitor(&self) -> bool {
+        self.has_advice(MONITOR_ADVICE)
+    }
+
+    /// Such as `write`, `write (i386)` or `system call 999`.
+    pub fn name(&self) -> String {
+        match (self.sysno(), self.i386_name()) {
+            (Some(known), _) => known.name().to_owned(),
+            (_, Some(name)) => format!("{name} (i386)"),
+            _ => format!("system call {}", self.number),
+        }
+    }
+
+    pub(crate) fn has_advice(&self, advice: u32) -> bool {
+        self.sysno() == Some(Sysno::madvise) && self.word(2) == advice
+    }
+
+    /// The x86-64 call of the same name, whose arguments may be laid out differently.
+    pub(crate) fn namesake(&self) -> Option<Sysno> {
+        self.sysno().or_else(|| self.i386_name()?.parse().ok())
+    }
+
+    /// An argument of which the kernel reads 32 bits.
+    pub(crate) fn word(&self, index: usize) -> u32 {
+        low_half(self.arguments[index])
+    }
+
+    pub(crate) fn int(&self, index: usize) -> i32 {
+        i32::from_ne_bytes(self.word(index).to_ne_bytes())
+    }
+
+    fn i386_name(&self) -> Option<&'static str> {
+        syscalls::x86::Sysno::new(self.number as usize).filter(|_| self.abi == Abi::I386).map(|known| known.name())
+    }
+}
+
+#[allow(clippy::cast_possible_truncation)]
+pub(crate) const fn low_half(value: u64) -> u32 {
+    value as u32
+}
+
+/// A register's bits as a signed value.
+pub(crate) const fn signed(value: u64) -> i64 {
+    i64::from_ne_bytes(value.to_ne_bytes())
+}
+
+/// A signed value as a register holds it.
+pub(crate) const fn unsigned(value: i64) -> u64 {
+    u64::from_ne_bytes(value.to_ne_bytes())
+}
+
+/// One of libc's flags, as a word.
+pub(crate) const fn bits(flag: i32) -> u32 {
+    u32::from_ne_bytes(flag.to_ne_bytes())
+}

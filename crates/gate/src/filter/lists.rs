@@ -1,0 +1,173 @@
+//! Which calls the judges see, and which the gate holds for its own needs. docs/gate.md publishes these lists.
+
+use super::when::When::{self, Always, Never};
+use crate::Sysno::{self, *};
+use crate::call::{MONITOR_ADVICE, REPORT_ADVICE, bits};
+
+pub const ARCH_SET_GS: u32 = 0x1001;
+pub const SHM_EXEC: u32 = 0o100_000;
+/// The type byte of every userfaultfd request.
+pub const USERFAULT_IOCTL: u32 = 0xaa00;
+const MADV_SOFT_OFFLINE: i32 = 101;
+
+/// When a call runs or maps code, or changes signal handling or privileges.
+pub fn is_sensitive(call: Sysno) -> When {
+    match call {
+        mmap | mprotect | pkey_mprotect => When::any_bit(2, libc::PROT_EXEC),
+        shmat => When::AnyBit(2, SHM_EXEC),
+        rt_sigaction => When::NonZero(1),
+        sigaltstack => When::NonZero(0),
+        execve
+        | execveat
+        | uselib
+        | init_module
+        | finit_module
+        | kexec_load
+        | kexec_file_load
+        | bpf
+        | personality
+        | modify_ldt
+        | remap_file_pages
+        | ptrace
+        | process_vm_writev
+        | setuid
+        | setgid
+        | setreuid
+        | setregid
+        | setresuid
+        | setresgid
+        | setfsuid
+        | setfsgid
+        | setgroups
+        | capset
+        | prctl
+        | seccomp
+        | unshare
+        | setns
+        | chroot
+        | pivot_root
+        | landlock_restrict_self
+        | iopl
+        | ioperm => Always,
+        _ => Never,
+    }
+}
+
+/// When a call copies or ends an address space, which a judge's records must follow.
+pub fn is_milestone(call: Sysno) -> When {
+    match call {
+        fork | exit_group => Always,
+        clone => !When::any_bit(0, libc::CLONE_VM),
+        _ => Never,
+    }
+}
+
+/// When a call that is not sensitive can have an effect outside its process.
+pub fn has_effect(call: Sysno) -> When {
+    match call {
+        mmap => When::any_bit(3, libc::MAP_SHARED).and(!When::any_bit(3, libc::MAP_ANONYMOUS)),
+        madvise => When::one_of(2, &[libc::MADV_REMOVE, libc::MADV_HWPOISON, MADV_SOFT_OFFLINE]),
+        fcntl => !When::one_of(1, &[libc::F_GETFD, libc::F_SETFD, libc::F_GETFL, libc::F_DUPFD, libc::F_DUPFD_CLOEXEC]),
+        ioctl => !When::equals(1, crate::call::low_half(libc::FIONREAD)),
+        prlimit64 => When::NonZero(2),
+        // Memory.
+        brk | munmap | mremap | mprotect | pkey_mprotect | pkey_alloc | pkey_free | mincore | membarrier
+        | get_mempolicy => Never,
+        // Threads and signals.
+        futex | futex_waitv | sched_yield | set_tid_address | set_robust_list | rseq | arch_prctl | rt_sigaction
+        | sigaltstack | rt_sigprocmask | rt_sigpending | rt_sigreturn | restart_syscall => Never,
+        // Waiting.
+        poll | ppoll | select | pselect6 | epoll_create | epoll_create1 | epoll_ctl | epoll_wait | epoll_pwait
+        | epoll_pwait2 | nanosleep | clock_nanosleep | pause | rt_sigsuspend | rt_sigtimedwait => Never,
+        // Time.
+        time | gettimeofday | clock_gettime | clock_getres | times | alarm | getitimer | setitimer | timer_gettime
+        | timer_getoverrun | timerfd_gettime => Never,
+        // Questions about the process and the machine.
+        getpid
+        | getppid
+        | gettid
+        | getuid
+        | geteuid
+        | getgid
+        | getegid
+        | getresuid
+        | getresgid
+        | getgroups
+        | getpgrp
+        | getpgid
+        | getsid
+        | getpriority
+        | getrlimit
+        | getrusage
+        | capget
+        | getcpu
+        | sched_getaffinity
+        | sched_getparam
+        | sched_getscheduler
+        | sched_get_priority_max
+        | sched_get_priority_min
+        | uname
+        | sysinfo
+        | getrandom => Never,
+        // Questions about files.
+        stat | lstat | fstat | newfstatat | statx | statfs | fstatfs | access | faccessat | faccessat2 | readlink
+        | readlinkat | getcwd | getdents64 | getxattr | lgetxattr | fgetxattr | lseek | pread64 | preadv
+        | fadvise64 | getsockname | getpeername | getsockopt => Never,
+        _ => Always,
+    }
+}
+
+/// When a call could take a task out of the gate's sight, or is a message to the monitor.
+pub fn concerns_gate(call: Sysno) -> When {
+    match call {
+        clone | fork | vfork | ptrace => Always,
+        seccomp => When::AnyBit(1, crate::call::low_half(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)),
+        madvise => When::equals(2, MONITOR_ADVICE).or(When::equals(2, REPORT_ADVICE)),
+        _ => Never,
+    }
+}
+
+/// When a call could remap or expose a protected range, or put code on the stub page.
+pub fn concerns_isolation(call: Sysno) -> When {
+    let may_open_memory = |flags| (!When::FromStub).and(!When::any_bit(flags, libc::O_DIRECTORY | libc::O_PATH));
+    match call {
+        mmap => When::any_bit(3, libc::MAP_FIXED).and(When::NearZones).or(is_sensitive(call)),
+        mprotect | pkey_mprotect => When::NearZones.or(is_sensitive(call)),
+        munmap | madvise | mseal => When::NearZones,
+        mremap => When::NearZones.or(When::any_bit(3, libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP)).or(When::Huge(2)),
+        arch_prctl => When::equals(0, ARCH_SET_GS),
+        ioctl => When::Masked(1, !0xff, USERFAULT_IOCTL),
+        prctl => When::equals(0, bits(libc::PR_SET_MM)),
+        open => may_open_memory(1),
+        openat => may_open_memory(2),
+        creat | openat2 => !When::FromStub,
+        shmat | remap_file_pages | pkey_alloc | pkey_free | personality | userfaultfd | process_vm_readv
+        | process_vm_writev | process_madvise => Always,
+        _ => Never,
+    }
+}
+
+/// The argument that names a process which the call acts on.
+pub fn target_argument(call: Sysno) -> Option<usize> {
+    match call {
+        kill | tkill | tgkill | rt_sigqueueinfo | rt_tgsigqueueinfo | pidfd_open | prlimit64 | process_vm_readv
+        | process_vm_writev => Some(0),
+        perf_event_open => Some(1),
+        _ => None,
+    }
+}
+
+/// When a call may block, and would fail with EINTR for a signal that the program ignores.
+pub fn is_fragile_wait(call: Sysno) -> When {
+    match call {
+        epoll_wait | epoll_pwait => !When::equals(3, 0),
+        epoll_pwait2 | rt_sigtimedwait | semop | semtimedop | io_getevents => Always,
+        _ => Never,
+    }
+}
+
+/// Their arguments lie in memory, where another thread could change them after the verdict. Programs fall back on
+/// older calls, as they do in containers.
+pub fn is_unavailable(call: Sysno, with_io_uring: bool) -> bool {
+    call == clone3 || (!with_io_uring && matches!(call, io_uring_setup | io_uring_enter | io_uring_register))
+}

@@ -1,0 +1,89 @@
+//! A condition on a call's registers, which both the kernel and the gate can evaluate.
+
+use std::ops::{Not, Range};
+
+use crate::Call;
+use crate::call::bits;
+
+/// In units of 4 GiB: the zones of hidden memory, the stub page, vaults and domains, with a margin below them for
+/// ranges that start outside.
+pub const NEAR_ZONES: Range<u32> = 0xfe..0x5400;
+pub const PAGE_BYTES: u64 = 4096;
+
+/// The first number is an argument's index. Only its low 32 bits are tested, unless said otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum When {
+    Always,
+    Never,
+    AnyBit(usize, u32),
+    /// With a mask and a value.
+    Masked(usize, u32, u32),
+    /// All 64 bits.
+    NonZero(usize),
+    /// At least 4 GiB.
+    Huge(usize),
+    /// The address and size in the first two arguments may touch the zones.
+    NearZones,
+    FromStub,
+    Not(Box<When>),
+    Or(Box<When>, Box<When>),
+}
+
+impl When {
+    pub fn any_bit(index: usize, flags: i32) -> Self {
+        Self::AnyBit(index, bits(flags))
+    }
+
+    pub fn equals(index: usize, value: u32) -> Self {
+        Self::Masked(index, !0, value)
+    }
+
+    pub fn one_of(index: usize, values: &[i32]) -> Self {
+        values.iter().fold(Self::Never, |earlier, &value| earlier.or(Self::equals(index, bits(value))))
+    }
+
+    pub fn only_if(self, is_wanted: bool) -> Self {
+        if is_wanted { self } else { Self::Never }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Always, _) | (_, Self::Always) => Self::Always,
+            (Self::Never, only) | (only, Self::Never) => only,
+            (one, other) => Self::Or(one.into(), other.into()),
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        !(!self).or(!other)
+    }
+
+    pub fn holds_for(&self, call: &Call, stub_page: Option<u64>) -> bool {
+        let high = |index: usize| crate::call::low_half(call.arguments[index] >> 32);
+        match *self {
+            Self::Always => true,
+            Self::Never => false,
+            Self::AnyBit(index, mask) => call.word(index) & mask != 0,
+            Self::Masked(index, mask, value) => call.word(index) & mask == value,
+            Self::NonZero(index) => call.arguments[index] != 0,
+            Self::Huge(index) => high(index) != 0,
+            Self::NearZones => high(0) < NEAR_ZONES.end && (high(0) >= NEAR_ZONES.start || high(1) != 0),
+            Self::FromStub => stub_page == Some(call.instruction_pointer & !(PAGE_BYTES - 1)),
+            Self::Not(ref inner) => !inner.holds_for(call, stub_page),
+            Self::Or(ref one, ref other) => one.holds_for(call, stub_page) || other.holds_for(call, stub_page),
+        }
+    }
+}
+
+impl Not for When {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Always => Self::Never,
+            Self::Never => Self::Always,
+            Self::Not(inner) => *inner,
+            other => Self::Not(other.into()),
+        }
+    }
+}

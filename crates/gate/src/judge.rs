@@ -1,0 +1,116 @@
+//! What the gate asks, and the answers that it takes.
+
+use std::io;
+
+use crate::{Call, Report, SpaceId, Task, TaskId};
+
+/// Each method runs on the supervising thread, with the task stopped. Judges are asked in order, up to the first that
+/// objects. A judge must not start processes, since the gate reaps every child; and a blocking call that it makes on
+/// this thread can fail with EINTR.
+#[allow(unused_variables)]
+pub trait Judge {
+    /// After exec, before the first instruction. The task has a new address space.
+    fn started(&mut self, task: &mut Task) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// Before a new task's first instruction. Its parent is stopped too.
+    fn born(&mut self, task: &mut Task, birth: &Birth) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// A covered call, before it takes effect. A call that the kernel restarts is shown again.
+    fn call(&mut self, task: &mut Task, call: &Call) -> Result<Verdict, Stop> {
+        Ok(Verdict::Allow)
+    }
+
+    /// The result, or the negated errno, of a call that this judge watched. An exec that succeeds has none.
+    fn returned(&mut self, task: &mut Task, call: &Call, result: i64) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// A signal is about to be delivered, or ignored. The judge may change registers, but not inject a call.
+    fn signal(&mut self, task: &mut Task, signal: &Signal) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// A task has left its address space, by ending or by exec.
+    fn task_ended(&mut self, task: TaskId, space: SpaceId) {}
+
+    /// The last task has left an address space. An objection still counts against its process.
+    fn space_ended(&mut self, space: SpaceId) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// Names and values for `--stats`.
+    fn stats(&mut self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Allow,
+    /// Allow, and show the result to [`Judge::returned`].
+    Watch,
+    /// Watch, and waive the gate's rules on protected ranges and the stub page.
+    Approve,
+    /// Do not run the call: give it this result, or negated errno. Later judges do not see it.
+    Return(i64),
+}
+
+/// Ends every process that uses the address space. None of their held calls takes effect.
+#[derive(Debug)]
+pub enum Stop {
+    /// The program misbehaved. It dies by SIGABRT.
+    Violation(Box<Report>),
+    /// The judge cannot protect this program. It is killed, and the status is 126.
+    Refusal(String),
+    /// The judge cannot go on. The process is killed, and the status is 125.
+    Failure(String),
+    /// The task was killed while the judge looked at it. Nothing more happens.
+    Gone,
+}
+
+impl From<Report> for Stop {
+    fn from(report: Report) -> Self {
+        Self::Violation(Box::new(report))
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        if error.raw_os_error() == Some(libc::ESRCH) { Self::Gone } else { Self::Failure(error.to_string()) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Birth {
+    pub kind: BirthKind,
+    pub parent: TaskId,
+    pub parent_space: SpaceId,
+    /// As given to `clone`, or what `fork` and `vfork` stand for.
+    pub flags: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BirthKind {
+    /// A thread, or any other task that runs beside its parent in the same address space.
+    Thread,
+    /// It borrows the address space, while its parent waits for it to exec or end.
+    Vfork,
+    /// It has a copy of the address space, with a new id.
+    Fork,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Signal {
+    pub number: i32,
+    /// `si_code`.
+    pub code: i32,
+    /// `si_addr`, which means something only for a fault.
+    pub address: u64,
+    /// The signal interrupted a call that the kernel may restart. If so, it will take 2 from the instruction pointer,
+    /// wherever the judge has put that, and reload the call's number.
+    pub may_restart_call: bool,
+}

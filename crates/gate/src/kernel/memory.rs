@@ -1,0 +1,38 @@
+//! Another process's memory.
+
+use std::io;
+
+use super::{checked, ptrace};
+
+pub fn read(thread: i32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
+    let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    // SAFETY: the kernel writes only to `buffer`.
+    whole(unsafe { libc::process_vm_readv(thread, &local, 1, &remote(address, buffer.len()), 1, 0) }, buffer.len())
+}
+
+pub fn write(thread: i32, address: u64, bytes: &[u8]) -> io::Result<()> {
+    let local = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
+    // SAFETY: the kernel only reads `bytes`, and the thread is in another address space.
+    whole(unsafe { libc::process_vm_writev(thread, &local, 1, &remote(address, bytes.len()), 1, 0) }, bytes.len())
+}
+
+/// By aligned words, which never reach into the next page.
+pub fn patch(thread: i32, mut address: u64, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let skipped = (address % 8) as usize;
+        let (part, rest) = bytes.split_at(bytes.len().min(8 - skipped));
+        let mut word = ptrace::peek(thread, address & !7)?;
+        word[skipped..skipped + part.len()].copy_from_slice(part);
+        ptrace::poke(thread, address & !7, word)?;
+        (address, bytes) = (address.wrapping_add(part.len() as u64), rest);
+    }
+    Ok(())
+}
+
+fn remote(address: u64, size: usize) -> libc::iovec {
+    libc::iovec { iov_base: address as *mut _, iov_len: size }
+}
+
+fn whole(done: isize, wanted: usize) -> io::Result<()> {
+    if checked(done)?.unsigned_abs() == wanted { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::EFAULT)) }
+}

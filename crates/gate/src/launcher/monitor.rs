@@ -1,0 +1,73 @@
+//! The monitor's process, from fork until it supervises.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::sync::mpsc;
+
+use rustix::process::{DumpableBehavior, Resource, Rlimit, getrlimit, set_dumpable_behavior, setrlimit};
+
+use super::support::trace_error;
+use super::{Context, Judges};
+use crate::filter::Filter;
+use crate::kernel::timer::{Timer, WAKE_SIGNAL};
+use crate::kernel::{inherited, process, ptrace, signals};
+use crate::supervisor::{Output, Relay, Supervisor, complain};
+use crate::{Alarm, Error, OWN_FAILURE};
+
+pub struct Pipes {
+    /// Brings the program's id, once it may be traced.
+    pub hello: File,
+    /// Tells the program that it is traced.
+    pub go: File,
+    /// Tells the launcher the same, and later its status.
+    pub news: File,
+}
+
+pub fn run(
+    launcher: i32,
+    pipes: Pipes,
+    filter: Filter,
+    output: Output,
+    make_judges: impl FnOnce(&Context) -> Result<Judges, String>,
+) -> ! {
+    let status = attach(launcher, pipes, filter, output, make_judges).and_then(|mut supervisor| {
+        let status = supervisor.run().map_err(Error::Supervise);
+        // The judges' threads end with the process, so that none of them can hold up the exit.
+        std::mem::forget(supervisor);
+        status
+    });
+    process::exit(status.unwrap_or_else(|error| {
+        complain(error);
+        OWN_FAILURE
+    }))
+}
+
+fn attach(
+    launcher: i32,
+    mut pipes: Pipes,
+    filter: Filter,
+    output: Output,
+    make_judges: impl FnOnce(&Context) -> Result<Judges, String>,
+) -> Result<Supervisor, Error> {
+    inherited::release_descriptors();
+    // A signal that reaches us too is taken for one to the whole group, so `pkill bailey` must not match this name.
+    let _ = rustix::thread::set_name(c"monitor");
+    let descriptors = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: descriptors, maximum: descriptors });
+
+    let mut id = [0; 4];
+    pipes.hello.read_exact(&mut id)?;
+    let program = i32::from_ne_bytes(id);
+    ptrace::seize(program, ptrace::FOLLOW_TREE).and_then(|()| ptrace::seize(launcher, 0)).map_err(trace_error)?;
+    // This keeps all but root from our memory and descriptors.
+    set_dumpable_behavior(DumpableBehavior::NotDumpable).map_err(std::io::Error::from)?;
+
+    let timer = Timer::for_this_thread()?;
+    let (queue, objections) = mpsc::channel();
+    let judges = make_judges(&Context { alarm: Alarm { queue, timer }, stub_page: filter.stub_page });
+    let judges = judges.map_err(Error::Judge)?;
+    signals::set_mask(!signals::mask_of(WAKE_SIGNAL));
+    pipes.news.write_all(&[0])?;
+    pipes.go.write_all(&[0])?;
+    Ok(Supervisor::new(Relay::new(launcher, program, pipes.news), filter, judges, output, timer, objections))
+}

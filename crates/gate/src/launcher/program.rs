@@ -1,0 +1,60 @@
+//! The program's process, from fork to exec.
+
+use std::ffi::{CString, OsString};
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+
+use super::{Program, allow_tracing_by, read_byte};
+use crate::filter::Filter;
+use crate::kernel::signals::{self, Disposition};
+use crate::kernel::{inherited, process};
+use crate::supervisor::complain;
+use crate::{CANNOT_RUN, Error, NOT_FOUND, OWN_FAILURE};
+
+pub struct Start {
+    path: CString,
+    arguments: Vec<CString>,
+    environment: Option<Vec<CString>>,
+    signal_mask: u64,
+    ignores_children: bool,
+}
+
+impl Start {
+    /// Also blocks all signals, until each of the three processes is ready for them.
+    pub fn prepare(program: &Program) -> io::Result<Self> {
+        let string = |text: &OsString| CString::new(text.as_bytes());
+        let strings = |list: &Vec<OsString>| list.iter().map(string).collect::<Result<Vec<_>, _>>();
+        let start = Self {
+            path: string(&program.path)?,
+            arguments: strings(&program.arguments)?,
+            environment: program.environment.as_ref().map(strings).transpose()?,
+            signal_mask: signals::set_mask(!0),
+            ignores_children: signals::is_ignored(libc::SIGCHLD),
+        };
+        signals::set_disposition(libc::SIGCHLD, Disposition::Default);
+        Ok(start)
+    }
+
+    pub fn run(self, monitor: i32, filter: &Filter, mut hello: File, mut go: File) -> ! {
+        allow_tracing_by(monitor);
+        if hello.write_all(&process::own_id().to_ne_bytes()).is_err() || read_byte(&mut go).is_none() {
+            process::exit(OWN_FAILURE);
+        }
+        allow_tracing_by(0);
+        inherited::restore();
+        if self.ignores_children {
+            signals::set_disposition(libc::SIGCHLD, Disposition::Ignore);
+        }
+        if let Err(error) = process::install_filter(&filter.compile(monitor)) {
+            complain(Error::Filter(error));
+            process::exit(OWN_FAILURE);
+        }
+        signals::set_mask(self.signal_mask);
+        let error = process::exec(&self.path, &self.arguments, self.environment.as_deref());
+        let cause = error.to_string();
+        let cause = cause.split(" (os error").next().unwrap_or_default();
+        complain(format_args!("cannot run '{}': {cause}", self.path.to_string_lossy()));
+        process::exit(if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN })
+    }
+}

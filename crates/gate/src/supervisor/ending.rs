@@ -1,0 +1,148 @@
+//! Ends the processes that a judge has objected to, so that none of their code runs again.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+
+use super::Supervisor;
+use crate::call::bits;
+use crate::filter::PAGE_BYTES;
+use crate::kernel::events::Event;
+use crate::kernel::ptrace::{self, CallStop, Resume};
+use crate::kernel::signals::{self, mask_of};
+use crate::kernel::status::Status;
+use crate::report::printable;
+use crate::task::Position;
+use crate::{CANNOT_RUN, OWN_FAILURE, SpaceId, Stop, Sysno, TaskId, VIOLATION};
+
+/// A sentence outlives its address space only for as long as a judge's thread may take to repeat itself.
+const REMEMBERED_SENTENCES: usize = 1 << 16;
+
+#[derive(Default)]
+pub struct Sentences {
+    /// The exit status that each stands for.
+    by_space: BTreeMap<SpaceId, u8>,
+    /// By process: the one thread that takes SIGABRT, and whether it has.
+    aborting: HashMap<i32, (i32, bool)>,
+}
+
+impl Sentences {
+    pub fn covers(&self, space: SpaceId) -> bool {
+        self.by_space.contains_key(&space)
+    }
+
+    pub fn extend(&mut self, from: SpaceId, to: SpaceId) {
+        self.by_space.insert(to, self.by_space[&from]);
+    }
+
+    pub fn forget_process(&mut self, process: i32) {
+        self.aborting.remove(&process);
+    }
+}
+
+impl Supervisor {
+    pub(super) fn hear_objections(&mut self) {
+        while let Ok((space, stop)) = self.objections.try_recv() {
+            let offender = self.tracees.values().find(|tracee| tracee.space == space).map(|tracee| tracee.id);
+            self.sentence(space, offender.unwrap_or(TaskId { process: 0, thread: 0 }), &stop);
+        }
+    }
+
+    pub(super) fn sentence(&mut self, space: SpaceId, offender: TaskId, stop: &Stop) {
+        if self.sentences.covers(space) {
+            return;
+        }
+        let status = match stop {
+            Stop::Gone => return,
+            Stop::Violation(_) => VIOLATION,
+            Stop::Refusal(_) => CANNOT_RUN,
+            Stop::Failure(_) => OWN_FAILURE,
+        };
+        if self.sentences.by_space.len() >= REMEMBERED_SENTENCES {
+            self.sentences.by_space.retain(|space, _| self.spaces.contains_key(space));
+        }
+        self.sentences.by_space.insert(space, status);
+        for tracee in self.tracees.values().filter(|tracee| tracee.space == space) {
+            let _ = ptrace::interrupt(tracee.id.thread);
+            if Some(tracee.id.process) == self.relay.program {
+                self.status.get_or_insert(status);
+            }
+        }
+        match stop {
+            Stop::Violation(report) => {
+                self.counts.violations += 1;
+                self.output.report(report, offender);
+            }
+            Stop::Refusal(reason) | Stop::Failure(reason) => {
+                let text = format!("bailey: {}; process {} was killed\n", printable(reason), offender.process);
+                self.output.print(&text, offender);
+            }
+            Stop::Gone => {}
+        }
+    }
+
+    /// A judge found the task gone. If it is still there, that was some other ESRCH, and it must not hang.
+    pub(super) fn abandon(&mut self, id: TaskId) {
+        if ptrace::registers(id.thread).is_ok() && !self.events.has_news_of(id.thread) {
+            let space = self.tracees[&id.thread].space;
+            self.sentence(space, id, &Stop::Failure("a process that a judge needed has gone".into()));
+            let _ = signals::send(id.process, libc::SIGKILL);
+        }
+    }
+
+    /// An injected call may have moved the task to another kind of stop, and a birth's stop is not one to act in.
+    pub(super) fn carry_out_after_judging(&mut self, thread: i32, event: Event) {
+        self.carry_out(thread, if event == Event::Held { event } else { Event::CallEdge });
+    }
+
+    /// SIGKILL is the answer to whatever goes wrong.
+    pub(super) fn carry_out(&mut self, thread: i32, event: Event) {
+        let tracee = &self.tracees[&thread];
+        let id = tracee.id;
+        if self.sentences.by_space[&tracee.space] != VIOLATION || !self.step_to_abort(id, event).unwrap_or(false) {
+            let _ = signals::send(id.process, libc::SIGKILL);
+        }
+    }
+
+    /// Each way on leads to another stop before the next instruction. False if the process has survived SIGABRT.
+    fn step_to_abort(&mut self, id: TaskId, event: Event) -> io::Result<bool> {
+        let TaskId { process, thread } = id;
+        let aborting = self.sentences.aborting.get(&process).copied();
+        let mut signal = 0;
+        match (event, aborting) {
+            (_, Some((other, _))) if other != thread => return Ok(true),
+            (_, Some((_, true))) => return Ok(false),
+            (Event::Signal(libc::SIGABRT), Some(_)) => {
+                self.sentences.aborting.insert(process, (thread, true));
+                signal = libc::SIGABRT;
+            }
+            (Event::Paused | Event::GroupStop(_), _) => {
+                if aborting.is_none() {
+                    self.sentences.aborting.insert(process, (thread, false));
+                    self.reset_abort_action(thread)?;
+                    ptrace::set_signal_mask(thread, !mask_of(libc::SIGABRT))?;
+                }
+                signals::send_to_thread(process, thread, libc::SIGABRT)?;
+                return ptrace::resume(thread, Resume::Run, 0).map(|()| true);
+            }
+            _ => {
+                if let Ok(CallStop::Entry(_) | CallStop::Held(..)) = ptrace::call_stop(thread) {
+                    ptrace::skip_call(thread, -i64::from(libc::ENOSYS))?;
+                }
+            }
+        }
+        ptrace::interrupt(thread)?;
+        ptrace::resume(thread, Resume::Run, signal).map(|()| true)
+    }
+
+    fn reset_abort_action(&mut self, thread: i32) -> io::Result<()> {
+        let status = Status::of(thread);
+        if ["SigCgt", "SigIgn"].iter().all(|set| status.has_signal(set, libc::SIGABRT) == Some(false)) {
+            return Ok(());
+        }
+        // Zeroes are the default action, and a new page has them even where we may not write.
+        let mut task = self.task(thread, Position::AfterCall);
+        let [rights, flags] = [libc::PROT_READ, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS].map(|flag| bits(flag).into());
+        let zeroes = task.inject_checked(Sysno::mmap, &[0, PAGE_BYTES, rights, flags, !0, 0])?;
+        task.inject_checked(Sysno::rt_sigaction, &[bits(libc::SIGABRT).into(), zeroes, 0, 8]).map(drop)
+    }
+}

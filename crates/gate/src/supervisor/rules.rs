@@ -1,0 +1,205 @@
+//! The calls that the gate refuses whatever the judges say: ways round the gate, and ways round isolation.
+
+use std::ops::Range;
+use std::{fs, io};
+
+use libc::{EFAULT, EINVAL, ENOSYS, EPERM};
+
+use super::Supervisor;
+use crate::call::{bits, low_half};
+use crate::filter::PAGE_BYTES;
+use crate::filter::lists::{ARCH_SET_GS, SHM_EXEC, USERFAULT_IOCTL, target_argument};
+use crate::kernel::process::own_id;
+use crate::kernel::ptrace;
+use crate::space::overlap;
+use crate::task::Position;
+use crate::{Abi, Call, Space, Sysno};
+
+const LARGEST_HUGE_PAGE: u64 = 1 << 30;
+const MOST_VECTORS: usize = 1024;
+const QUERY_PERSONALITY: u32 = !0;
+
+pub enum Ruling {
+    Pass,
+    Refuse(i32),
+    /// Let it run, and look at what it did.
+    Inspect(Aftermath),
+}
+
+#[derive(Clone, Copy)]
+pub enum Aftermath {
+    OpenedFile,
+    AllocatedKey,
+}
+
+impl Supervisor {
+    pub(super) fn rule_on(&mut self, thread: i32, call: &Call, is_approved: bool) -> io::Result<Ruling> {
+        let Some(name) = call.namesake() else {
+            return Ok(if call.abi == Abi::X32 { Ruling::Refuse(ENOSYS) } else { Ruling::Pass });
+        };
+        let listener = low_half(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
+        Ok(match name {
+            _ if call.abi != Abi::X86_64 && self.filter.is_unavailable(name) => Ruling::Refuse(ENOSYS),
+            _ if target_argument(name).is_some_and(|at| is_monitor(thread, call.int(at))) => Ruling::Refuse(EPERM),
+            // Tasks of the tree have a tracer already, and any other would run calls that nobody holds.
+            Sysno::ptrace => Ruling::Refuse(EPERM),
+            // A listener outranks a tracer, and can let a call run.
+            Sysno::seccomp if call.word(1) & listener != 0 => Ruling::Refuse(EINVAL),
+            Sysno::clone | Sysno::fork | Sysno::vfork => {
+                self.tracee(thread).cloning = Some(traced_clone_flags(thread, call, name)?);
+                Ruling::Pass
+            }
+            Sysno::pkey_alloc => Ruling::Inspect(Aftermath::AllocatedKey),
+            _ if is_approved || !self.filter.isolates() => Ruling::Pass,
+            _ => self.rule_on_isolation(thread, call, name),
+        })
+    }
+
+    fn rule_on_isolation(&mut self, thread: i32, call: &Call, name: Sysno) -> Ruling {
+        let space = &self.spaces[&self.tracees[&thread].space];
+        if space.trusts(call.instruction_pointer) {
+            return Ruling::Pass;
+        }
+        let stub_page = self.filter.stub_page.map_or(0..0, |page| page..page + PAGE_BYTES);
+        let ranges = remapped_ranges(call, name);
+        let may_be_code = may_map_code(call, name);
+        if may_be_code && ranges.iter().any(|range| overlap(range, &stub_page)) {
+            return Ruling::Refuse(EPERM);
+        }
+        let is_hint = name == Sysno::mmap && call.int(3) & libc::MAP_FIXED == 0;
+        let opens = |flags| call.int(flags) & (libc::O_DIRECTORY | libc::O_PATH) == 0 && !is_exclusive(call.int(flags));
+        match name {
+            _ if !is_hint && ranges.iter().any(|range| space.protects(range)) => Ruling::Refuse(EPERM),
+            _ if space.has_protection() && undermines(space, call, name) => Ruling::Refuse(EPERM),
+            // It would make code of mappings that are not held.
+            Sysno::personality if call.word(0) != QUERY_PERSONALITY && call.int(0) & libc::READ_IMPLIES_EXEC != 0 => {
+                Ruling::Refuse(EINVAL)
+            }
+            Sysno::process_vm_readv | Sysno::process_vm_writev if self.names_protected(thread, call, 3) => {
+                Ruling::Refuse(EFAULT)
+            }
+            Sysno::process_madvise if self.names_protected(thread, call, 1) => Ruling::Refuse(EPERM),
+            _ if self.filter.is_from_stub(call) => Ruling::Pass,
+            Sysno::open if opens(1) => Ruling::Inspect(Aftermath::OpenedFile),
+            Sysno::openat if opens(2) => Ruling::Inspect(Aftermath::OpenedFile),
+            Sysno::creat | Sysno::openat2 => Ruling::Inspect(Aftermath::OpenedFile),
+            _ => Ruling::Pass,
+        }
+    }
+
+    /// Whether a list of ranges, at this argument and counted by the next, touches what any process protects. Ids mean
+    /// little across namespaces, and relatives have the same secrets at the same addresses.
+    fn names_protected(&mut self, thread: i32, call: &Call, list: usize) -> bool {
+        let count = call.word(list + 1) as usize;
+        if count > MOST_VECTORS || !self.spaces.values().any(Space::has_protection) {
+            return false;
+        }
+        let mut bytes = vec![0; 16 * count];
+        let task = self.task(thread, Position::BeforeCall);
+        if call.abi != Abi::X86_64 || task.read(call.arguments[list], &mut bytes).is_err() {
+            return true;
+        }
+        let word = |bytes: &[u8]| u64::from_ne_bytes(bytes.try_into().expect("half of 16 bytes"));
+        let mut ranges = bytes.chunks(16).map(|vector| span(word(&vector[..8]), word(&vector[8..])));
+        ranges.any(|range| self.spaces.values().any(|space| space.protects(&range)))
+    }
+
+    /// Gives the result that the program gets.
+    pub(super) fn inspect_result(&mut self, thread: i32, call: &Call, what: Aftermath, result: i64) -> io::Result<i64> {
+        let Ok(made) = u64::try_from(result) else { return Ok(result) };
+        let mut task = self.task(thread, Position::AfterCall);
+        match what {
+            Aftermath::AllocatedKey => {
+                if let Some(origin) = task.space.key_origins.get_mut(low_half(made) as usize) {
+                    *origin = Some(call.instruction_pointer);
+                }
+            }
+            Aftermath::OpenedFile if super::memory_files::is_forbidden(&mut task, made)? => {
+                task.inject_checked(Sysno::close, &[made])?;
+                self.counts.refused += 1;
+                let refusal = -i64::from(libc::EACCES);
+                return ptrace::set_result(thread, refusal).map(|()| refusal);
+            }
+            Aftermath::OpenedFile => {}
+        }
+        Ok(result)
+    }
+}
+
+fn is_monitor(thread: i32, id: i32) -> bool {
+    let namespace = |task: &str| fs::read_link(format!("/proc/{task}/ns/pid")).ok();
+    id == own_id() && namespace(&thread.to_string()).is_none_or(|theirs| Some(theirs) == namespace("self"))
+}
+
+/// Takes out CLONE_UNTRACED, which only a tracer could notice.
+fn traced_clone_flags(thread: i32, call: &Call, name: Sysno) -> io::Result<u64> {
+    let untraced = u64::from(bits(libc::CLONE_UNTRACED));
+    match name {
+        Sysno::fork => Ok(bits(libc::SIGCHLD).into()),
+        Sysno::vfork => Ok(bits(libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD).into()),
+        _ if call.arguments[0] & untraced == 0 => Ok(call.arguments[0]),
+        _ => ptrace::set_first_argument(thread, call, call.arguments[0] & !untraced).map(|()| call.arguments[0]),
+    }
+}
+
+/// What a call may map, unmap or change. The i386 calls cannot reach past 4 GiB.
+fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
+    let [start, size, new_size, _, new_start, _] = call.arguments;
+    let only = |range| [range, 0..0];
+    match name {
+        _ if call.abi != Abi::X86_64 => only(0..0),
+        // A file on hugetlbfs rounds up with no flag, but then the start is aligned too.
+        Sysno::mmap if call.int(3) & libc::MAP_HUGETLB != 0 => only(span(start, size.max(LARGEST_HUGE_PAGE))),
+        Sysno::mmap | Sysno::munmap | Sysno::mprotect | Sysno::pkey_mprotect | Sysno::mseal => only(pages(start, size)),
+        Sysno::remap_file_pages => only(pages(start, size)),
+        Sysno::madvise if !call.is_for_monitor() => only(pages(start, size)),
+        // An old size of 0 asks for a second mapping of shared pages.
+        Sysno::mremap if call.int(3) & (libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP) != 0 => {
+            [pages(start, size.max(1)), pages(new_start, new_size)]
+        }
+        Sysno::mremap => only(pages(start, size.max(new_size))),
+        // The segment's size is not in a register, and its id means nothing in our namespace.
+        Sysno::shmat if size != 0 && call.word(2) & (bits(libc::SHM_REMAP) | SHM_EXEC) != 0 => {
+            only(pages(size, 1 << 40))
+        }
+        _ => only(0..0),
+    }
+}
+
+fn may_map_code(call: &Call, name: Sysno) -> bool {
+    match name {
+        Sysno::mmap | Sysno::mprotect | Sysno::pkey_mprotect => call.int(2) & libc::PROT_EXEC != 0,
+        Sysno::shmat => call.word(2) & SHM_EXEC != 0,
+        _ => name == Sysno::mremap,
+    }
+}
+
+/// Calls that are harmless in a process with nothing to protect.
+fn undermines(space: &Space, call: &Call, name: Sysno) -> bool {
+    let is_runtime_key = |index| {
+        let origin = space.key_origins.get(call.word(index) as usize).copied().flatten();
+        origin.is_some_and(|origin| space.trusts(origin))
+    };
+    match name {
+        Sysno::userfaultfd => true,
+        Sysno::ioctl => call.word(1) & !0xff == USERFAULT_IOCTL,
+        Sysno::arch_prctl => call.word(0) == ARCH_SET_GS,
+        Sysno::prctl => call.int(0) == libc::PR_SET_MM,
+        Sysno::pkey_free => is_runtime_key(0),
+        Sysno::pkey_mprotect => is_runtime_key(3),
+        _ => false,
+    }
+}
+
+/// Such an open makes a new file or fails.
+fn is_exclusive(flags: i32) -> bool {
+    flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL
+}
+
+fn span(start: u64, size: u64) -> Range<u64> {
+    start..start.saturating_add(size)
+}
+
+fn pages(start: u64, size: u64) -> Range<u64> {
+    span(start & !(PAGE_BYTES - 1), size.checked_next_multiple_of(PAGE_BYTES).unwrap_or(u64::MAX))
+}

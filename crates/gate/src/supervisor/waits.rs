@@ -1,0 +1,195 @@
+//! Hides the interruptions that only tracing causes.
+//!
+//! A traced thread is woken by signals that it ignores. The kernel restarts most calls then, but a few fail with EINTR.
+//! Those get the code for "restart unless a handler runs" instead. A restart begins its timeout afresh, so the gate
+//! keeps the first deadline, and ends the call itself when that comes.
+
+use std::io;
+use std::time::Duration;
+
+use rustix::net::sockopt::{Timeout, socket_timeout};
+
+use super::Supervisor;
+use crate::call::{ARCH_X86_64, signed};
+use crate::kernel::ptrace;
+use crate::kernel::timer::now;
+use crate::task::Position;
+use crate::{Call, Sysno, Task};
+
+const INTERRUPTED: i64 = -(libc::EINTR as i64);
+const RESTART_UNLESS_HANDLED: i64 = -514;
+const RESTART_CODES: [i64; 4] = [-512, -513, RESTART_UNLESS_HANDLED, -516];
+const CODE_SEGMENT_64: u64 = 0x33;
+
+#[derive(Default)]
+pub struct Waiting {
+    /// The latest held call that can be interrupted so, and when it began.
+    latest: Option<(Call, Duration)>,
+    /// Whether the task stops as that call ends, and as it begins again.
+    is_followed: bool,
+    /// Set once the call has been interrupted.
+    restart: Option<Restart>,
+}
+
+#[derive(Clone, Copy)]
+struct Restart {
+    deadline: Option<Duration>,
+}
+
+#[derive(Clone, Copy)]
+enum Limit {
+    /// In this argument.
+    Milliseconds(usize),
+    /// That this argument points to.
+    Timespec(usize),
+    /// Of the socket in the first argument.
+    Socket(Timeout),
+    Unlimited,
+}
+
+impl Waiting {
+    pub fn is_followed(&self) -> bool {
+        self.is_followed
+    }
+
+    fn is_in(&self, call: &Call) -> bool {
+        let place = |call: &Call| (call.number, call.instruction_pointer, call.stack_pointer, call.arguments);
+        self.latest.is_some_and(|(latest, _)| place(&latest) == place(call))
+    }
+}
+
+/// A call's timeout, and its result when that runs out.
+fn limit_of(call: &Call) -> Option<(Limit, i32)> {
+    use Sysno::*;
+    Some(match call.sysno()? {
+        epoll_wait | epoll_pwait => (Limit::Milliseconds(3), 0),
+        epoll_pwait2 => (Limit::Timespec(3), 0),
+        io_getevents => (Limit::Timespec(4), 0),
+        rt_sigtimedwait => (Limit::Timespec(2), -libc::EAGAIN),
+        semtimedop => (Limit::Timespec(3), -libc::EAGAIN),
+        semop | io_uring_enter | splice => (Limit::Unlimited, 0),
+        read | readv | preadv2 | recvfrom | recvmsg | recvmmsg | accept | accept4 => {
+            (Limit::Socket(Timeout::Recv), -libc::EAGAIN)
+        }
+        write | writev | pwritev2 | sendto | sendmsg | sendmmsg | sendfile => {
+            (Limit::Socket(Timeout::Send), -libc::EAGAIN)
+        }
+        connect => (Limit::Socket(Timeout::Send), -libc::EINPROGRESS),
+        _ => return None,
+    })
+}
+
+fn timeout_of(task: &Task, call: &Call, limit: Limit) -> Option<Duration> {
+    match limit {
+        Limit::Milliseconds(index) => Some(Duration::from_millis(call.int(index).try_into().ok()?)),
+        Limit::Timespec(index) => {
+            let word = |offset| task.read_word(call.arguments[index].wrapping_add(offset)).ok();
+            Duration::from_secs(word(0)?).checked_add(Duration::from_nanos(word(8)?))
+        }
+        Limit::Socket(direction) => socket_timeout(task.copy_descriptor(call.int(0)).ok()?, direction).ok()?,
+        Limit::Unlimited => None,
+    }
+}
+
+impl Supervisor {
+    /// For a held call that is about to run.
+    pub(super) fn note_call_start(&mut self, thread: i32, call: &Call) {
+        // Another thread may take the signal that woke this one, which then stops only if it is followed.
+        let is_followed = self.filter.is_fragile_wait(call);
+        let waiting = &mut self.tracee(thread).waiting;
+        if waiting.restart.is_none() || !waiting.is_in(call) {
+            *waiting = Waiting { latest: limit_of(call).map(|_| (*call, now())), is_followed, restart: None };
+        }
+    }
+
+    /// For the next call of a followed task. If that is another call, a handler has run.
+    pub(super) fn note_call_entry(&mut self, thread: i32, call: &Call) {
+        let waiting = &mut self.tracee(thread).waiting;
+        if !waiting.is_in(call) {
+            *waiting = Waiting::default();
+        }
+    }
+
+    /// Gives the call's result as it now stands.
+    pub(super) fn note_call_end(&mut self, thread: i32, result: i64) -> io::Result<i64> {
+        match self.tracee(thread).waiting {
+            Waiting { latest: Some((call, _)), .. } if result == INTERRUPTED => {
+                // Only a thread that looks for signals acts on a restart code.
+                ptrace::interrupt(thread)?;
+                self.restart_or_time_out(thread, &call)
+            }
+            _ => {
+                self.tracee(thread).waiting = Waiting::default();
+                Ok(result)
+            }
+        }
+    }
+
+    /// For a task on its way out of the kernel. Says whether it is in a call that may be restarted.
+    pub(super) fn undo_interruption(&mut self, thread: i32, _signal: Option<i32>) -> io::Result<bool> {
+        let at = ptrace::registers(thread)?;
+        if signed(at.orig_rax) < 0 || at.cs != CODE_SEGMENT_64 {
+            return Ok(false);
+        }
+        let call = Call::new(ARCH_X86_64, at.orig_rax, [at.rdi, at.rsi, at.rdx, at.r10, at.r8, at.r9], at.rip, at.rsp);
+        let mut result = signed(at.rax);
+        if result == INTERRUPTED && limit_of(&call).is_some() {
+            if !self.tracee(thread).waiting.is_in(&call) {
+                let latest = Some((call, self.start_of_unheld(&call)));
+                self.tracee(thread).waiting = Waiting { latest, ..Waiting::default() };
+            }
+            result = self.restart_or_time_out(thread, &call)?;
+        }
+        Ok(RESTART_CODES.contains(&result))
+    }
+
+    /// The stub page's `epoll_wait` has its start in a spare argument. No other start is known.
+    fn start_of_unheld(&self, call: &Call) -> Duration {
+        let is_told =
+            self.filter.is_from_stub(call) && call.sysno() == Some(Sysno::epoll_wait) && call.arguments[5] != 0;
+        if is_told { Duration::from_nanos(call.arguments[5]).min(now()) } else { now() }
+    }
+
+    fn restart_or_time_out(&mut self, thread: i32, call: &Call) -> io::Result<i64> {
+        let Waiting { latest: Some((_, start)), restart, .. } = self.tracee(thread).waiting else {
+            return Ok(INTERRUPTED);
+        };
+        let Some((limit, timeout_result)) = limit_of(call) else { return Ok(INTERRUPTED) };
+        let restart = restart.unwrap_or_else(|| {
+            let timeout = timeout_of(&self.task(thread, Position::Elsewhere), call, limit);
+            Restart { deadline: timeout.and_then(|timeout| start.checked_add(timeout)) }
+        });
+        let is_over = restart.deadline.is_some_and(|deadline| deadline <= now());
+        let waiting = &mut self.tracee(thread).waiting;
+        let result = if is_over {
+            *waiting = Waiting::default();
+            timeout_result.into()
+        } else {
+            (waiting.restart, waiting.is_followed) = (Some(restart), true);
+            self.counts.restarts += 1;
+            self.end_overdue_waits();
+            RESTART_UNLESS_HANDLED
+        };
+        ptrace::set_result(thread, result).map(|()| result)
+    }
+
+    /// Interrupts the calls whose time is up, and sets the timer for the next.
+    pub(super) fn end_overdue_waits(&mut self) {
+        let now = now();
+        let mut next: Option<Duration> = None;
+        for (&thread, tracee) in &self.tracees {
+            let Some(Restart { deadline: Some(deadline) }) = tracee.waiting.restart else { continue };
+            if deadline <= now {
+                let _ = ptrace::interrupt(thread);
+            }
+            // An overdue task may be between two attempts, and need another.
+            let delay = deadline.checked_sub(now).unwrap_or(RETRY);
+            next = Some(next.map_or(delay, |next| next.min(delay)));
+        }
+        self.timer.set(next);
+        // Setting the timer silences an alarm that has just rung.
+        self.hear_objections();
+    }
+}
+
+const RETRY: Duration = Duration::from_millis(10);

@@ -1,0 +1,109 @@
+//! Makes a stopped task run a system call of ours, and puts it back as it was.
+
+use std::io;
+
+use super::{Position, Task};
+use crate::call::signed;
+use crate::kernel::events::Event;
+use crate::kernel::ptrace::{self, CallStop, NO_CALL, Resume};
+use crate::{Registers, Sysno};
+
+const SYSCALL: [u8; 2] = [0x0f, 0x05];
+const CODE_SEGMENT_64: u64 = 0x33;
+
+impl Task<'_> {
+    /// Runs a call that does not block, fork or exec, and gives its result or negated errno. No judge sees it, but the
+    /// program's own seccomp filters do. Missing arguments are zero.
+    pub fn inject(&mut self, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
+        let saved = self.registers()?;
+        if self.position == Position::Elsewhere || saved.cs != CODE_SEGMENT_64 {
+            return Err(io::Error::other("a system call cannot be injected here"));
+        }
+        let thread = self.id.thread;
+        let mask = ptrace::signal_mask(thread)?;
+        ptrace::set_signal_mask(thread, !0)?;
+        let result = match self.position {
+            Position::AfterExec => self.call_at_entry_point(&saved, call, arguments)?,
+            Position::BeforeCall => self.call_before_held_one(&saved, call, arguments)?,
+            _ => self.call_from(self.known_instruction()?, &saved, call, arguments)?,
+        };
+        self.set_registers(&saved)?;
+        ptrace::set_signal_mask(thread, mask)?;
+        // Only this makes the kernel look again for signals, and for a group stop that the task has run through.
+        ptrace::interrupt(thread)?;
+        Ok(result)
+    }
+
+    /// As [`Self::inject`], with an errno as an error.
+    pub fn inject_checked(&mut self, call: Sysno, arguments: &[u64]) -> io::Result<u64> {
+        let result = self.inject(call, arguments)?;
+        u64::try_from(result).map_err(|_| {
+            let error = io::Error::from_raw_os_error(i32::try_from(-result).unwrap_or(libc::EINVAL));
+            io::Error::new(error.kind(), format!("{call} failed in the program: {error}"))
+        })
+    }
+
+    /// No `syscall` instruction is known yet, but there is no other thread to see one come and go.
+    fn call_at_entry_point(&mut self, saved: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
+        let mut original = [0; 2];
+        self.read(saved.rip, &mut original)?;
+        self.patch(saved.rip, &SYSCALL)?;
+        let result = self.call_from(saved.rip, saved, call, arguments)?;
+        self.patch(saved.rip, &original)?;
+        Ok(result)
+    }
+
+    fn call_before_held_one(&mut self, saved: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
+        let instruction = self.known_instruction()?;
+        self.cancel_call()?;
+        let result = self.call_from(instruction, saved, call, arguments)?;
+        self.set_registers(&Registers { rip: saved.rip - 2, rax: saved.orig_rax, orig_rax: NO_CALL, ..*saved })?;
+        while self.step()? != Event::Held {}
+        Ok(result)
+    }
+
+    /// Moves from before a call to after it, without running it.
+    pub(crate) fn cancel_call(&mut self) -> io::Result<()> {
+        ptrace::skip_call(self.id.thread, -i64::from(libc::ENOSYS))?;
+        self.finish_call().map(drop)
+    }
+
+    pub(crate) fn known_instruction(&self) -> io::Result<u64> {
+        let mut bytes = SYSCALL;
+        // Code that cannot be read is taken to be as it was when it ran.
+        let is_intact = |&address: &u64| self.read(address, &mut bytes).is_err() || bytes == SYSCALL;
+        self.space.call_instruction.filter(is_intact).ok_or_else(|| io::Error::other("no syscall instruction is known"))
+    }
+
+    pub(crate) fn call_from(&mut self, at: u64, base: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
+        let [rdi, rsi, rdx, r10, r8, r9] = std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
+        let rax = crate::call::bits(call.id()).into();
+        self.set_registers(&Registers { rip: at, rax, orig_rax: NO_CALL, rdi, rsi, rdx, r10, r8, r9, ..*base })?;
+        self.finish_call()
+    }
+
+    /// Runs to the end of the current or next call.
+    pub(crate) fn finish_call(&mut self) -> io::Result<i64> {
+        loop {
+            if self.step()? == Event::CallEdge && matches!(ptrace::call_stop(self.id.thread)?, CallStop::Exit(_)) {
+                return Ok(signed(self.registers()?.rax));
+            }
+        }
+    }
+
+    /// Runs to the next stop at a call, with signals blocked.
+    fn step(&mut self) -> io::Result<Event> {
+        let mut signal = 0;
+        loop {
+            ptrace::resume(self.id.thread, Resume::ToCallEdge, signal)?;
+            signal = match self.events.next_of(self.id.thread)? {
+                event @ (Event::Held | Event::CallEdge) => return Ok(event),
+                Event::Signal(libc::SIGSTOP) => libc::SIGSTOP,
+                Event::Signal(number) => {
+                    return Err(io::Error::other(format!("an injected system call raised signal {number}")));
+                }
+                _ => 0,
+            };
+        }
+    }
+}

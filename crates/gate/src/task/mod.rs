@@ -1,0 +1,113 @@
+//! A stopped thread, as a judge sees it.
+
+mod inject;
+
+use std::io;
+use std::os::fd::{OwnedFd, RawFd};
+use std::path::PathBuf;
+
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+
+use crate::kernel::events::Events;
+use crate::kernel::{memory, ptrace};
+use crate::{Mapping, Place, Registers, Space, naming};
+
+/// Ids in the monitor's PID namespace, which may not be the task's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TaskId {
+    pub process: i32,
+    pub thread: i32,
+}
+
+/// Where in the kernel a task is stopped, which decides how it can be made to run a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Position {
+    BeforeCall,
+    AfterCall,
+    AfterExec,
+    /// On its way back to any instruction.
+    Elsewhere,
+}
+
+/// Any method fails with ESRCH once the task has been killed, which `?` turns into [`crate::Stop::Gone`].
+pub struct Task<'gate> {
+    pub(crate) id: TaskId,
+    pub(crate) space: &'gate mut Space,
+    pub(crate) events: &'gate mut Events,
+    pub(crate) position: Position,
+    pub(crate) discards_signal: bool,
+}
+
+impl Task<'_> {
+    pub fn id(&self) -> TaskId {
+        self.id
+    }
+
+    pub fn space(&self) -> &Space {
+        self.space
+    }
+
+    pub fn space_mut(&mut self) -> &mut Space {
+        self.space
+    }
+
+    pub fn registers(&self) -> io::Result<Registers> {
+        ptrace::registers(self.id.thread)
+    }
+
+    pub fn set_registers(&mut self, registers: &Registers) -> io::Result<()> {
+        ptrace::set_registers(self.id.thread, registers)
+    }
+
+    /// In [`crate::Judge::signal`]: the program will not get this signal.
+    pub fn discard_signal(&mut self) {
+        self.discards_signal = true;
+    }
+
+    /// Fills the buffer or fails. This and all below fail for an ordinary user after `PR_SET_DUMPABLE=0`.
+    pub fn read(&self, address: u64, buffer: &mut [u8]) -> io::Result<()> {
+        memory::read(self.id.thread, address, buffer)
+    }
+
+    pub fn read_word(&self, address: u64) -> io::Result<u64> {
+        let mut bytes = [0; 8];
+        self.read(address, &mut bytes)?;
+        Ok(u64::from_ne_bytes(bytes))
+    }
+
+    /// Writes to writable memory.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> io::Result<()> {
+        memory::write(self.id.thread, address, bytes)
+    }
+
+    /// Writes to private memory even if it is read-only, as a debugger does. It costs a system call for each word.
+    pub fn patch(&mut self, address: u64, bytes: &[u8]) -> io::Result<()> {
+        memory::patch(self.id.thread, address, bytes)
+    }
+
+    pub fn copy_descriptor(&self, descriptor: RawFd) -> io::Result<OwnedFd> {
+        copy_descriptor(self.id, descriptor)
+    }
+
+    /// The path of one of the task's files in /proc, such as `exe` or `auxv`.
+    pub fn proc_path(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/{name}", self.id.thread).into()
+    }
+
+    pub fn mappings(&self) -> io::Result<Vec<Mapping>> {
+        Mapping::all_of(self.id.thread)
+    }
+
+    /// Names an address as well as its file allows. It reads that file, so keep it for reports.
+    pub fn place_of(&self, address: u64) -> Place {
+        naming::place_of(self.id.thread, address)
+    }
+}
+
+pub(crate) fn copy_descriptor(task: TaskId, descriptor: RawFd) -> io::Result<OwnedFd> {
+    let open = |id, flags| pidfd_open(Pid::from_raw(id).ok_or(rustix::io::Errno::SRCH)?, flags);
+    // PIDFD_THREAD, from Linux 6.9, also serves a thread with its own table, or whose main thread has ended.
+    let for_thread = PidfdFlags::from_bits_retain(crate::call::bits(libc::O_EXCL));
+    let handle = open(task.thread, for_thread).or_else(|_| open(task.process, PidfdFlags::empty()))?;
+    Ok(pidfd_getfd(handle, descriptor, PidfdGetfdFlags::empty())?)
+}
