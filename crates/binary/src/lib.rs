@@ -25,5 +25,5 @@ pub use key_instructions::{Intent, KeyInstruction, KeySequence};
 pub use landing_pads::{LandingPad, Unwinding};
 pub use layout::Span;
 pub use libraries::{Library, LibraryWalk, SearchPaths};
-pub use linking::Linking;
+pub use linking::{Linking, NamedSlot};
 pub use symbols::Symbol;

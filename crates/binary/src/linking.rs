@@ -1,7 +1,7 @@
 //! The addresses that the loader writes, calls and hands to other files. Read from the segments, as the loader does.
 
 use object::read::elf::{Dyn as _, GnuHashTable, HashTable, ProgramHeader as _, Rela as _, Sym as _};
-use object::{LittleEndian as LE, Pod, U64, elf};
+use object::{LittleEndian as LE, Pod, SymbolIndex, U64, elf};
 
 use crate::elf::Header;
 use crate::{Elf, Error, Location};
@@ -17,8 +17,19 @@ pub struct Linking<'data> {
     pub pointers: Vec<u64>,
     /// What the file offers to others, its entry point, and the functions that the loader runs at start and exit.
     pub exports: Vec<u64>,
-    /// The slots of the global offset table that are filled by name.
-    pub imports: Vec<(u64, &'data [u8])>,
+    pub imports: Vec<NamedSlot<'data>>,
+}
+
+/// A slot of the global offset table that is filled by name.
+#[derive(Debug)]
+pub struct NamedSlot<'data> {
+    pub address: u64,
+    pub name: &'data [u8],
+    /// Such as `GLIBC_2.34`. Empty if there is none, or the file has no sections.
+    pub version: &'data [u8],
+    /// The addresses in this file that it can hold: the symbol's, and its stub's until it is bound. Either may be zero.
+    /// None if a resolver chooses.
+    pub own_values: Option<[u64; 2]>,
 }
 
 type Symbol = elf::Sym64<LE>;
@@ -35,6 +46,7 @@ impl<'data> Elf<'data> {
         linking.exports.extend(exported.map(|symbol| symbol.st_value(LE)).filter(|&address| address != 0));
 
         let strings = self.tag(elf::DT_STRTAB).map_or(&[][..], |address| self.array_from::<u8>(address));
+        let versions = self.sections.versions(LE, self.data)?.unwrap_or_default();
         for relocation in self.loaded_relocations()? {
             let (slot, addend) = (relocation.r_offset(LE), relocation.r_addend(LE));
             let symbol = || {
@@ -48,12 +60,16 @@ impl<'data> Elf<'data> {
                 elf::R_X86_64_64 => linking.pointers.push(symbol()?.st_value(LE).wrapping_add_signed(addend)),
                 kind @ (elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT) => {
                     let symbol = symbol()?;
-                    linking.imports.push((slot, name_in(strings, symbol)?));
-                    linking.pointers.push(symbol.st_value(LE));
-                    if kind == elf::R_X86_64_JUMP_SLOT {
-                        // Until it is bound, the slot leads to the second half of its stub.
-                        linking.pointers.extend(self.word_at(slot));
-                    }
+                    let unbound = self.word_at(slot).filter(|_| kind == elf::R_X86_64_JUMP_SLOT);
+                    let own_values = [symbol.st_value(LE), unbound.unwrap_or(0)];
+                    let index = versions.version_index(LE, SymbolIndex(relocation.r_sym(LE, false) as usize));
+                    linking.pointers.extend(own_values);
+                    linking.imports.push(NamedSlot {
+                        address: slot,
+                        name: name_in(strings, symbol)?,
+                        version: versions.version(index).ok().flatten().map_or(b"", |version| version.name()),
+                        own_values: (symbol.st_type() != elf::STT_GNU_IFUNC).then_some(own_values),
+                    });
                 }
                 _ => {}
             }

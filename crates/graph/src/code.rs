@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Import;
+
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Code {
     /// In order, with no overlap. They cover all the code but the padding between them.
@@ -65,12 +67,6 @@ pub enum Targets {
     Unknown,
     /// Its function loads the stack pointer, so it may resume another, as `longjmp` and the unwinder do.
     Nonlocal,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Import {
-    pub slot: u64,
-    pub name: String,
 }
 
 impl Exit {
@@ -142,7 +138,13 @@ impl Code {
         covers.contains(&address).then_some(*pad)
     }
 
-    pub fn import_name(&self, index: u32) -> &str {
-        self.imports.get(index as usize).map_or("", |import| &import.name)
+    /// The import that a block calls or jumps to, by itself or through a stub.
+    pub fn import_of(&self, block: usize) -> Option<&Import> {
+        let exit = match self.blocks[block].exit {
+            Exit::Call(target) => self.blocks[self.block_at(target)?].exit,
+            Exit::CallImport(import) => Exit::JumpImport(import),
+            exit => exit,
+        };
+        if let Exit::JumpImport(import) = exit { self.imports.get(import as usize) } else { None }
     }
 }

@@ -9,6 +9,7 @@ mod edges;
 mod error;
 mod families;
 mod graph;
+mod import;
 mod recover;
 mod reduction;
 mod returning;
@@ -18,7 +19,8 @@ mod values;
 
 pub use callbacks::{Callbacks, Context};
 pub use callers::Callers;
-pub use code::{Block, Code, Exit, Function, Import, Targets};
+pub use code::{Block, Code, Exit, Function, Targets};
 pub use error::{CODE_LIMIT, Error};
 pub use graph::Graph;
+pub use import::Import;
 pub use reduction::Reduction;

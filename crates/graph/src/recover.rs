@@ -99,11 +99,10 @@ impl Code {
 }
 
 fn imports_of(linking: &Linking) -> Result<Vec<Import>, Error> {
-    if linking.imports.iter().map(|(_, name)| name.len()).sum::<usize>() > MOST_BYTES_OF_NAMES {
+    if linking.imports.iter().map(|slot| slot.name.len()).sum::<usize>() > MOST_BYTES_OF_NAMES {
         return Err(Error::Overlapping);
     }
-    let named = |&(slot, name): &(u64, &[u8])| Import { slot, name: String::from_utf8_lossy(name).into_owned() };
-    let mut imports: Vec<_> = linking.imports.iter().map(named).collect();
+    let mut imports: Vec<_> = linking.imports.iter().map(Import::new).collect();
     imports.sort_by_key(|import| import.slot);
     Ok(imports)
 }

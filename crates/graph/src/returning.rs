@@ -3,32 +3,6 @@
 use crate::edges::Edges;
 use crate::{Code, Exit};
 
-/// The standards reserve these names, so no library can give them another meaning.
-const NEVER_RETURN: [&str; 22] = [
-    "_Exit",
-    "_Unwind_Resume",
-    "_ZSt9terminatev",
-    "__assert_fail",
-    "__assert_perror_fail",
-    "__chk_fail",
-    "__cxa_bad_cast",
-    "__cxa_bad_typeid",
-    "__cxa_call_unexpected",
-    "__cxa_rethrow",
-    "__cxa_throw",
-    "__cxa_throw_bad_array_new_length",
-    "__longjmp_chk",
-    "__stack_chk_fail",
-    "_exit",
-    "_longjmp",
-    "abort",
-    "exit",
-    "longjmp",
-    "pthread_exit",
-    "quick_exit",
-    "siglongjmp",
-];
-
 /// For each block, whether it ends in a call that may return to the next.
 pub fn calls_that_return(code: &Code) -> Vec<bool> {
     let mut search = Search { code, can_return: vec![false; code.blocks.len()] };
@@ -93,6 +67,6 @@ impl Search<'_> {
     }
 
     fn import_returns(&self, import: u32) -> bool {
-        !NEVER_RETURN.contains(&self.code.import_name(import))
+        self.code.imports[import as usize].may_return()
     }
 }
