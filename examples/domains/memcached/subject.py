@@ -18,6 +18,8 @@ from examples.domains.subject import OVERFLOW_BYTES, Server, Subject, connected,
 PATCHES = Patches(Path(__file__).resolve().parent, ".", "memcached", run(*memcached.MAKE, "memcached"))
 KEYS = 100_000
 BATCH = 500
+# Room for all the keys. By default the hash table doubles up to a second after the last, which looks like a leak.
+HASH_POWER = 17
 
 # Logins, meta commands, and good and bad command lines.
 QUICK_SCRIPTS = ("ascii-auth", "bogus-commands", "cas", "incrdecr", "metaget", "multiversioning", "noreply", "touch")
@@ -47,7 +49,8 @@ def full_check(workspace: Workspace) -> str:
 def start(workspace: Workspace, binary: str) -> Iterator[Server]:
     (port,) = free_ports(1)
     user = ("-u", "root") if os.geteuid() == 0 else ()
-    with workspace.start((f"./{binary}", "-l", HOST, "-p", str(port), "-U", "0", "-t", "4", *user)) as process:
+    options = ("-l", HOST, "-p", str(port), "-U", "0", "-t", "4", "-o", f"hashpower={HASH_POWER}", *user)
+    with workspace.start((f"./{binary}", *options)) as process:
         wait_until_listening(process, port)
         yield Server(process, port, process.pid)
 
