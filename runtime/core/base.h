@@ -31,6 +31,21 @@ static inline uintptr_t load_word(uintptr_t address) {
     return *(const volatile unaligned_word *)address;
 }
 
+/* The first bytes of a word, which is little-endian. */
+static inline uintptr_t load_part(const volatile uint8_t *bytes, size_t size) {
+    if (size == WORD_BYTES)
+        return load_word((uintptr_t)bytes);
+    uintptr_t part = 0;
+    while (size--)
+        part = (part << 8) | bytes[size];
+    return part;
+}
+
+static inline void store_part(uint8_t *bytes, uintptr_t part, size_t size) {
+    for (; size; size--, part >>= 8)
+        *bytes++ = (uint8_t)part;
+}
+
 static inline uintptr_t align_down(uintptr_t value, uintptr_t alignment) {
     return value & ~(alignment - 1);
 }

@@ -9,10 +9,13 @@
 #include "core/fatal.h"
 #include "core/kernel.h"
 #include "core/mapping.h"
+#include "log/attach.h"
 
 /* Changes with the layout of hidden memory. */
-#define SIGNATURE (0xba11e75160000100 + BAILEY_ABI_VERSION)
+#define SIGNATURE (0xba11e75160000200 + BAILEY_ABI_VERSION)
 #define WINDOW_BYTES (BAILEY_WINDOW_END - BAILEY_WINDOW)
+#define RECORD_DIRECTORY_BYTES (BAILEY_MIRROR_DIRECTORY - BAILEY_RECORD_DIRECTORY)
+#define PRIVATE_SHIFT (HIDDEN_PRIVATE_WINDOW - BAILEY_WINDOW)
 /* Programs, their heaps and, usually, libraries lie outside this range. */
 #define LOWEST_BASE ((uintptr_t)1 << 40)
 #define BASE_SPAN ((uintptr_t)3 << 44)
@@ -86,19 +89,28 @@ void hidden_load(void *to, const void HIDDEN *from, size_t size) {
 
 static void move_to_private(uintptr_t offset, size_t size) {
     uintptr_t start = hidden_fixed()->base + offset;
-    if (KERNEL_CALL(SYS_mremap, start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                    start + hidden_fixed()->private_shift) < 0 ||
+    if (KERNEL_CALL(SYS_mremap, start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start + PRIVATE_SHIFT) < 0 ||
         !map_exactly(start, size, PROT_READ))
         fatal_out_of_address_space();
 }
 
+void hidden_withhold_records(void) {
+    if (!hidden_fixed()->directory_shift)
+        move_to_private(BAILEY_RECORD_DIRECTORY, RECORD_DIRECTORY_BYTES);
+    hidden_fixed()->directory_shift = PRIVATE_SHIFT;
+}
+
 void hidden_protect_window(int key) {
-    hidden_set_key(BAILEY_WINDOW, WINDOW_BYTES, key);
-    hidden_fixed()->private_shift = HIDDEN_PRIVATE_WINDOW - BAILEY_WINDOW;
+    hidden_withhold_records();
+    hidden_set_key(BAILEY_RECORD_DIRECTORY + PRIVATE_SHIFT, RECORD_DIRECTORY_BYTES, key);
+    hidden_set_key(BAILEY_WINDOW, BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW, key);
+    hidden_set_key(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY, key);
+    hidden_fixed()->private_shift = PRIVATE_SHIFT;
     move_to_private(BAILEY_WINDOW, HIDDEN_FIXED - BAILEY_WINDOW);
-    move_to_private(BAILEY_RECORD_DIRECTORY, BAILEY_WINDOW_END - BAILEY_RECORD_DIRECTORY);
+    move_to_private(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY);
     /* Whatever may come later is switched on now. Key 0 is for pkey domains. */
     hidden_fixed()->keys_to_write = key_bits(key) | key_bits(0);
+    hidden_fixed()->logs_without_keys = false;
     hidden_fixed()->records_key = key;
     hidden_fixed()->readiness = BEHIND_KEY;
     *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
@@ -161,6 +173,7 @@ static void create_window(void) {
  * relocates a library before those that need it, and the driver puts the archive first in a static link. */
 static void (*resolve_early_start(void))(void) {
     create_window();
+    log_attach();
     return create_window;
 }
 void early_start(void) __attribute__((ifunc("resolve_early_start")));

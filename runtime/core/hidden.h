@@ -14,8 +14,9 @@
 #define HIDDEN_TRAPS (BAILEY_WINDOW + 0x20000)
 #define GUARD_TABLE_BYTES 0x10000
 #define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x100000)
-/* Under records=pkey, where the caches and the directories really are. */
+/* Where the caches and the directories really are, when inline code is kept from them. */
 #define HIDDEN_PRIVATE_WINDOW ((uintptr_t)0xc0000000)
+#define WITHHELD_DIRECTORY (HIDDEN_PRIVATE_WINDOW + (BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW))
 
 /* Chunks of records start here, which puts their line marks at 4 GiB. */
 #define HIDDEN_CHUNKS ((uintptr_t)1 << (32 + BAILEY_LINE_SHIFT))
@@ -27,12 +28,15 @@ enum readiness : uint8_t { NOT_ATTACHED, READY, BEHIND_KEY };
 /* What any thread may read at any time. Under records=pkey it has no key, and is read-only. */
 struct hidden_fixed {
     uint64_t signature;
-    uintptr_t base;          /* for mapping more, since a seccomp filter may forbid asking the kernel */
-    uintptr_t private_shift; /* from a table that inline code reads to the runtime's own */
-    uint32_t keys_to_write;  /* the PKRU bits that may stand between the runtime and its memory */
-    uint8_t records_key;     /* or 0 */
+    uintptr_t base;            /* for mapping more, since a seccomp filter may forbid asking the kernel */
+    uintptr_t private_shift;   /* from a table that inline code reads to the runtime's own */
+    uintptr_t directory_shift; /* the same for the records' directory, which a monitor also moves */
+    uint32_t keys_to_write;    /* the PKRU bits that may stand between the runtime and its memory */
+    uint8_t records_key;       /* or 0 */
     enum readiness readiness;
     bool has_domains;
+    bool has_log;
+    bool logs_without_keys; /* so an event can go straight into the log */
 };
 
 struct hidden_state {
@@ -50,7 +54,11 @@ static inline struct hidden_state HIDDEN *hidden_state(void) {
     return HIDDEN_AT(struct hidden_state, HIDDEN_STATE);
 }
 
-/* One of the caches or directories that abi.h names. */
+static inline uintptr_t HIDDEN *record_directory(void) {
+    return HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY + hidden_fixed()->directory_shift);
+}
+
+/* One of the other tables that abi.h names. */
 static inline uintptr_t HIDDEN *hidden_table(uintptr_t table) {
     return HIDDEN_AT(uintptr_t, table + hidden_fixed()->private_shift);
 }
@@ -72,6 +80,8 @@ static inline void hidden_enter(void) {
 bool hidden_map(uintptr_t offset, size_t size);
 void hidden_unmap(uintptr_t offset, size_t size);
 void hidden_set_key(uintptr_t offset, size_t size, int key);
+/* Leaves inline code an empty directory of records, which sends every event to the runtime. */
+void hidden_withhold_records(void);
 /* Gives the window the key. Inline code cannot switch one, so it gets empty tables, which send it to the runtime. */
 void hidden_protect_window(int key);
 /* Around a change to the fixed page or the guard table. */

@@ -14,6 +14,7 @@
 #include "core/symbols.h"
 #include "core/text.h"
 #include "domain/hooks.h"
+#include "log/log.h"
 
 #define FIELD_BYTES 512
 #define REMEMBERED_PLACES 1024
@@ -226,6 +227,7 @@ void report_violation(const struct violation *violation) {
         write_report(violation);
         die_by_abort_signal();
     }
+    log_send(LOG_TOLERATED, violation->slot % USER_ADDRESS_LIMIT, violation->found);
     if (!count_repeat((uintptr_t)violation->site, violation->kind, NULL)) {
         write_report(violation);
         start_counting((uintptr_t)violation->site, violation->kind, NULL);

@@ -2,6 +2,7 @@
 #include "data/checks.h"
 
 #include "core/report.h"
+#include "data/logged_data.h"
 #include "integrity/globals.h"
 #include "integrity/races.h"
 #include "integrity/shared_memory.h"
@@ -16,6 +17,20 @@ static uintptr_t first_damage(struct data data, bool tolerates_unrecorded) {
         data = (struct data){at + 1, end - at - 1, data.bits};
     }
     return 0;
+}
+
+/* Tells the monitor what memory holds, wherever the table accepts it. The rest was reported, or can have no records. */
+static void log_accepted(struct data data, bool tolerates_unrecorded, const char *site) {
+    HIDDEN_WRITING;
+    for (uintptr_t end = data.start + data.size; data.start < end; data.start += data.size) {
+        data.size = smaller(end - data.start, WORD_BYTES);
+        uint64_t header = data_header(tolerates_unrecorded ? LOG_DATA_CHECK_PARTIAL : LOG_DATA_CHECK, data);
+        FOR_EACH_ATTEMPT(position) {
+            uintptr_t contents = load_part((const uint8_t *)data.start, data.size);
+            if (first_damage(data, tolerates_unrecorded) || log_append_check_at(position, header, contents, site))
+                break;
+        }
+    }
 }
 
 static bool cannot_have_records(uintptr_t address) {
@@ -38,12 +53,8 @@ static uintptr_t number_at(uintptr_t start, size_t size) {
         return *(const volatile uint32_t *)start;
     case sizeof(uint16_t):
         return *(const volatile uint16_t *)start;
-    default: {
-        uintptr_t number = 0;
-        while (size--)
-            number = (number << 8) | ((const volatile uint8_t *)start)[size];
-        return number;
-    }
+    default:
+        return load_part((const uint8_t *)start, size);
     }
 }
 
@@ -68,6 +79,8 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
     if (!slot)
         return value;
     data_prepare(slot);
+    if (is_monitored())
+        log_accepted((struct data){slot, size, (uint8_t)bits}, false, site);
     if (!((value ^ recorded_number(slot, size)) & bits))
         return value;
     for (int retries = 0;; retries++) {
@@ -97,6 +110,8 @@ struct inspection {
 
 static bool check_piece(struct data piece, void *context) {
     const struct inspection *inspection = context;
+    if (is_monitored())
+        log_accepted(piece, inspection->tolerates_unrecorded, inspection->site);
     for (int retries = 0;; retries++) {
         uintptr_t damage = first_damage(piece, inspection->tolerates_unrecorded);
         if (!damage || cannot_have_records(damage))
@@ -130,7 +145,7 @@ EXPORT_COLD void __bailey_data_check_objects(uintptr_t start, size_t size, const
                                              const char *site) {
     hidden_enter();
     struct objects objects = {start, size, layout};
-    if (UNLIKELY(any_piece(objects, WITHOUT_UNIONS, has_changed, NULL)))
+    if (is_monitored() || UNLIKELY(any_piece(objects, WITHOUT_UNIONS, has_changed, NULL)))
         check_objects(objects, any_piece(objects, WITH_UNIONS, has_state, NULL), site);
 }
 

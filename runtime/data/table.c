@@ -2,6 +2,7 @@
 
 #include <sys/single_threaded.h>
 
+#include "data/logged_data.h"
 #include "integrity/records.h"
 
 #define TO_STATES (BAILEY_DATA_STATES - BAILEY_DATA_VALUES)
@@ -123,11 +124,22 @@ static inline void write_values(uintptr_t values, const volatile uint8_t *conten
         BYTE_AT(values + done) = (contents[done] & bits) | (bits == ALL_BITS ? 0 : BYTE_AT(values + done) & ~bits);
 }
 
+/* The log and the table get the same reading of the contents, which another thread may be changing. */
+static inline void put_values(uint64_t kind, struct data part, uintptr_t values, const uint8_t *contents) {
+    uint8_t logged[LINE_BYTES];
+    if (is_monitored()) {
+        log_data(kind, part, contents, logged);
+        contents = logged;
+    }
+    write_values(values, contents, part.size, part.bits);
+}
+
 void data_define(struct data data, const uint8_t *contents, enum data_state state) {
     RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
         uintptr_t values = writable_values(at);
-        write_values(values, contents + (at - data.start), step, data.bits);
+        put_values(state == DATA_FRESH ? LOG_DATA_BEGIN : LOG_DATA_DEFINE, (struct data){at, step, data.bits}, values,
+                   contents + (at - data.start));
         fill(values + TO_STATES, step, state);
     }
 }
@@ -182,7 +194,7 @@ void data_store(struct data data, const uint8_t *contents) {
     RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
         uintptr_t values = writable_values(at);
-        write_values(values, contents + (at - data.start), step, data.bits);
+        put_values(LOG_DATA_STORE, (struct data){at, step, data.bits}, values, contents + (at - data.start));
         change_states(values + TO_STATES, step, after_a_store);
     }
 }
@@ -190,6 +202,7 @@ void data_store(struct data data, const uint8_t *contents) {
 void data_lend(struct data data) {
     RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
+        log_send(LOG_DATA_LEND, at, step);
         change_states(writable_values(at) + TO_STATES, step, with_another_holder);
     }
 }
@@ -200,6 +213,8 @@ void data_take_back(struct data data) {
         uintptr_t values = values_of(at);
         if (!values || BYTE_AT(values + TO_STATES) == DATA_NONE)
             continue;
+        if (is_monitored())
+            log_data(LOG_DATA_TAKE_BACK, (struct data){at, step, data.bits}, (const uint8_t *)at, NULL);
         /* Another holder may record a newer value between our read and our write. */
         do {
             write_values(values, (const uint8_t *)at, step, data.bits);
@@ -233,6 +248,8 @@ static void release(uintptr_t start, uintptr_t end) {
 
 void data_forget(uintptr_t start, size_t size) {
     RECORDS_CHANGING(start, size);
+    if (is_monitored())
+        log_data_forget(start, size);
     if (UNLIKELY(size >= RELEASE_THRESHOLD))
         release(align_up(start, PAGE_BYTES), align_down(start + size, PAGE_BYTES));
     FOR_EACH_MARKED_PART(start, size, at, step) {
@@ -268,9 +285,10 @@ static void restore(uintptr_t start, size_t size, const struct saved *saved) {
         for (size_t index = 0; index < step; index++) {
             if (saved->states[at - start + index] == DATA_NONE || BYTE_AT(values + TO_STATES + index) >= DATA_LENT)
                 continue;
-            BYTE_AT(values + index) = saved->values[at - start + index];
-            BYTE_AT(values + TO_STATES + index) =
-                saved->states[at - start + index] == DATA_FRESH ? DATA_FRESH : DATA_DEFINED;
+            bool is_fresh = saved->states[at - start + index] == DATA_FRESH;
+            put_values(is_fresh ? LOG_DATA_BEGIN : LOG_DATA_DEFINE, (struct data){at + index, 1, ALL_BITS},
+                       values + index, &saved->values[at - start + index]);
+            BYTE_AT(values + TO_STATES + index) = is_fresh ? DATA_FRESH : DATA_DEFINED;
         }
     }
 }
@@ -281,6 +299,8 @@ static bool save_with_contents(struct saved *saved, uintptr_t start, size_t size
     for (size_t index = 0; index < size; index++)
         if (saved->states[index] >= DATA_LENT)
             saved->values[index] = contents[index];
+    if (is_monitored())
+        log_data_source(start, size, saved->values, saved->states);
     return true;
 }
 

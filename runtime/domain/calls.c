@@ -84,6 +84,7 @@ static __attribute__((noinline)) void undo(struct domain HIDDEN *domain) {
     give_up_belongings(domain);
     end_loans(domain, true);
     empty_domain(domain, domain->fault.stack_pointer);
+    log_send(LOG_ROLLED_BACK, domain->arena, domain->fault.cause);
     report_fault(domain);
 }
 

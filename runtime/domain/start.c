@@ -87,6 +87,7 @@ static void switch_on(enum mechanism_kind kind) {
     hidden_unfix(true);
     if (kind == MECHANISM_PKEY) {
         hidden_fixed()->keys_to_write |= key_bits(0);
+        hidden_fixed()->logs_without_keys = false;
     } else {
         flag_in_guard_table(0, GUARD_TABLE_BYTES * ARENA_BYTES, BAILEY_GUARD_DOMAIN_WRITE);
         flag_in_guard_table(DOMAIN_ZONE, DOMAIN_ZONE_BYTES, BAILEY_GUARD_DOMAIN_READ);

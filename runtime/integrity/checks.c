@@ -11,8 +11,8 @@ static bool vouches(uintptr_t record, uintptr_t value) {
     return record == value && record != BAILEY_RECORD_NULL && record != BAILEY_RECORD_RELAXED;
 }
 
-enum standing standing_of(uintptr_t slot, uintptr_t value) {
-    uintptr_t record = record_get(slot);
+enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site) {
+    uintptr_t record = record_for(LOG_CHECK_FUNCTION, slot, site);
     /* Null reaches no code, and memset writes it with no event. */
     if (!value || vouches(record, value))
         return STANDING_EXACT;
@@ -76,7 +76,7 @@ uintptr_t check_entry(uintptr_t slot, uintptr_t value, const char *site, enum us
 uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *site, enum use use) {
     if (use == USE_PASS && is_sentinel(value))
         return value;
-    enum standing standing = standing_of(slot, value);
+    enum standing standing = standing_of(slot, value, site);
     if (standing == STANDING_EXACT)
         return value;
     if (standing == STANDING_RELAXED)
@@ -125,17 +125,20 @@ EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
 
 EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value) {
     hidden_enter();
-    carry_slot(destination, source, value, standing_of(source, value));
+    carry_slot(destination, source, value, standing_of(source, value, NULL));
+}
+
+static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, const char *site, enum use use) {
+    hidden_enter();
+    return check_function_pointer(slot, value, site, use);
 }
 
 EXPORT_COLD uintptr_t __bailey_check_call(uintptr_t slot, uintptr_t value, const char *site) {
-    hidden_enter();
-    return check_function_pointer(slot, value, site, USE_CALL);
+    return logs_a_match(LOG_CHECK_FUNCTION, slot, value, site) ? value : check_slowly(slot, value, site, USE_CALL);
 }
 
 EXPORT_COLD uintptr_t __bailey_check_pass(uintptr_t slot, uintptr_t value, const char *site) {
-    hidden_enter();
-    return check_function_pointer(slot, value, site, USE_PASS);
+    return logs_a_match(LOG_CHECK_FUNCTION, slot, value, site) ? value : check_slowly(slot, value, site, USE_PASS);
 }
 
 EXPORT_COLD uintptr_t __bailey_check_entry_call(uintptr_t value, const char *site) {

@@ -17,7 +17,8 @@ struct __attribute__((packed, may_alias)) member_pointer {
     uintptr_t adjustment;
 };
 
-enum standing standing_of(uintptr_t slot, uintptr_t value);
+/* A copy has no site. */
+enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site);
 enum standing member_pointer_standing(uintptr_t slot, const struct member_pointer *value);
 
 /* Changes the value to a trap if it fails. With no slot, it came from a relaxed place. */

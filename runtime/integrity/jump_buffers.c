@@ -38,15 +38,16 @@ static bool was_set_by_foreign_code(uintptr_t resume) {
 }
 
 /* The saved register that differs from its record, the resume address first, or -1. */
-static int changed_register(uintptr_t buffer) {
+static int changed_register(uintptr_t buffer, const char *site) {
     int index = SAVED_REGISTERS - 1;
-    while (index >= 0 && record_get(buffer + (index * WORD_BYTES)) == load_word(buffer + (index * WORD_BYTES)))
+    while (index >= 0 && record_for(LOG_CHECK_JUMP_BUFFER, buffer + (index * WORD_BYTES), site) ==
+                             load_word(buffer + (index * WORD_BYTES)))
         index--;
     return index;
 }
 
 void jump_buffer_send(uintptr_t copy, uintptr_t source) {
-    if (changed_register(source) >= 0 &&
+    if (changed_register(source, NULL) >= 0 &&
         !was_set_by_foreign_code(unscramble(load_word(source + (RESUME_ADDRESS * WORD_BYTES)))))
         ((unaligned_word *)copy)[RESUME_ADDRESS] = 0;
 }
@@ -60,7 +61,7 @@ void jump_buffer_receive(uintptr_t buffer) {
 
 EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {
     hidden_enter();
-    int changed = changed_register(buffer);
+    int changed = changed_register(buffer, site);
     uintptr_t resume_slot = buffer + (RESUME_ADDRESS * WORD_BYTES);
     if (LIKELY(changed < 0) || was_set_by_foreign_code(unscramble(load_word(resume_slot)))) {
         if (has_domains())

@@ -68,7 +68,7 @@ EXPORT void __bailey_copy_object(uintptr_t destination, uintptr_t source, const 
         uintptr_t slot = source + offset;
         enum standing standing = run->kind == BAILEY_SLOT_MEMBER_POINTER
                                      ? member_pointer_standing(slot, (const struct member_pointer *)slot)
-                                     : standing_of(slot, load_word(slot));
+                                     : standing_of(slot, load_word(slot), NULL);
         for (size_t word = 0; word < slot_bytes(run); word += WORD_BYTES)
             carry_slot(destination + offset + word, slot + word, load_word(slot + word), standing);
     }

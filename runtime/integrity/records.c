@@ -33,7 +33,7 @@ static __attribute__((noinline)) void add_chunk(uintptr_t address) {
     if (!distance) /* would read as "no chunk" */
         distance = (chunk = map_chunk()) - align_down(address, CHUNK_BYTES);
     uintptr_t existing = 0;
-    uintptr_t HIDDEN *entry = hidden_table(BAILEY_RECORD_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
+    uintptr_t HIDDEN *entry = record_directory() + (address >> BAILEY_CHUNK_SHIFT);
     if (__atomic_compare_exchange_n(entry, &existing, distance, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return;
     hidden_unmap(chunk, CHUNK_RECORD_BYTES);
@@ -84,7 +84,9 @@ typedef union {
 typedef uint64_t sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
 
 /* Returns whether any byte is nonzero. The range lies in one chunk. */
-static bool read_records(uint8_t *bytes, uintptr_t record, size_t size) {
+static bool read_records(uint8_t *bytes, uintptr_t address, uintptr_t record, size_t size) {
+    if (is_monitored())
+        return logged_read_bytes(bytes, address, record, size);
     uintptr_t any = 0;
     size_t done = 0;
     for (; done + WORD_BYTES <= size; done += WORD_BYTES)
@@ -94,7 +96,11 @@ static bool read_records(uint8_t *bytes, uintptr_t record, size_t size) {
     return any != 0;
 }
 
-static void write_records(uintptr_t record, const uint8_t *bytes, size_t size) {
+static void write_records(uintptr_t address, uintptr_t record, const uint8_t *bytes, size_t size) {
+    if (is_monitored()) {
+        logged_write_bytes(address, record, bytes, size);
+        return;
+    }
     size_t done = 0;
     for (; done + WORD_BYTES <= size; done += WORD_BYTES)
         *HIDDEN_AT(unaligned_word, record + done) = *(const unaligned_word *)(bytes + done);
@@ -111,7 +117,7 @@ static bool read_piece(piece *out, uintptr_t address, size_t size) {
         step = smaller(size - done, bytes_to_boundary(address + done, CHUNK_BYTES));
         uintptr_t distance = record_distance(address + done);
         if (distance)
-            any |= read_records(out->bytes + done, address + done + distance, step);
+            any |= read_records(out->bytes + done, address + done, address + done + distance, step);
     }
     return any;
 }
@@ -121,7 +127,7 @@ static void write_piece(uintptr_t address, const piece *in, size_t size) {
         step = smaller(size - done, bytes_to_boundary(address + done, LINE_BYTES));
         uintptr_t record = writable_record(address + done);
         mark_line(record);
-        write_records(record, in->bytes + done, step);
+        write_records(address + done, record, in->bytes + done, step);
     }
 }
 
@@ -139,7 +145,7 @@ KEEPS_REGISTERS void record_set_slowly(uintptr_t slot, uintptr_t record) {
 
 void records_define_line(uintptr_t start) {
     RECORDS_CHANGING(start, LINE_BYTES);
-    if (UNLIKELY(bytes_to_boundary(start, CHUNK_BYTES) < LINE_BYTES)) {
+    if (UNLIKELY(bytes_to_boundary(start, CHUNK_BYTES) < LINE_BYTES) || is_monitored()) {
         write_piece(start, (const piece *)start, LINE_BYTES);
         return;
     }
@@ -152,18 +158,24 @@ void records_define_line(uintptr_t start) {
 
 void record_set_unmarked(uintptr_t slot, uintptr_t record) {
     HIDDEN_WRITING;
-    *HIDDEN_AT(unaligned_word, writable_record(slot)) = record;
+    put_record(slot, writable_record(slot), record);
 }
 
 uint8_t tag_get(uintptr_t address) {
     uintptr_t distance = record_distance(address);
-    return distance ? *HIDDEN_AT(uint8_t, address + distance) : 0;
+    if (!distance)
+        return 0;
+    return is_monitored() ? logged_read_tag(address, address + distance) : *HIDDEN_AT(uint8_t, address + distance);
 }
 
 void tag_set(uintptr_t address, enum address_tag tag) {
     HIDDEN_WRITING;
-    piece one = {.bytes = {tag}};
-    write_piece(address, &one, 1);
+    uintptr_t record = writable_record(address);
+    mark_line(record);
+    if (is_monitored())
+        logged_write_tag(address, record, tag);
+    else
+        *HIDDEN_AT(uint8_t, record) = tag;
 }
 
 static inline __attribute__((always_inline)) uintptr_t next_marked(uintptr_t start, uintptr_t end) {
@@ -212,17 +224,19 @@ static void release_pointers(uintptr_t start, uintptr_t end) {
     for (start = align_up(start, PAGE_BYTES), end = align_down(end, PAGE_BYTES); start < end;) {
         size_t size = smaller(end - start, bytes_to_boundary(start, CHUNK_BYTES));
         uintptr_t distance = record_distance(start);
-        if (distance && hidden_release(start + distance, size))
+        if (distance && hidden_release(start + distance, size)) {
+            log_send(LOG_FORGET, start, size);
             for (size_t done = 0; done < size; done += WORD_BYTES * LINE_BYTES)
                 if (*(unaligned_word HIDDEN *)mark_of(start + distance + done))
                     *(unaligned_word HIDDEN *)mark_of(start + distance + done) = 0;
+        }
         start += size;
     }
 }
 
-static inline void zero_records(uintptr_t record, size_t size) {
-    if (size < sizeof(sixteen_bytes)) {
-        write_records(record, no_records.bytes, size);
+static inline void zero_records(uintptr_t address, uintptr_t record, size_t size) {
+    if (size < sizeof(sixteen_bytes) || is_monitored()) {
+        write_records(address, record, no_records.bytes, size);
         return;
     }
     /* The stores may overlap, which saves a loop. */
@@ -243,7 +257,7 @@ static inline __attribute__((always_inline)) void forget_pointers(uintptr_t star
         if (record % LINE_BYTES || stop - record < LINE_BYTES) {
             /* A line that is only partly ours may hold another thread's records, so its mark stays. */
             size_t step = smaller(stop - record, bytes_to_boundary(record, LINE_BYTES));
-            zero_records(record, step);
+            zero_records(start, record, step);
             start += step;
             continue;
         }
@@ -251,7 +265,7 @@ static inline __attribute__((always_inline)) void forget_pointers(uintptr_t star
         stop = smaller(align_down(stop, LINE_BYTES), record + PAGE_BYTES);
         for (; record < stop; record += LINE_BYTES) {
             if (*mark_of(record)) {
-                zero_records(record, LINE_BYTES);
+                zero_records(record - distance, record, LINE_BYTES);
                 *mark_of(record) = 0;
             }
         }

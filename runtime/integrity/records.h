@@ -6,6 +6,7 @@
 #include "core/copy.h"
 #include "core/hidden.h"
 #include "domain/hooks.h"
+#include "integrity/logged_records.h"
 
 #define LINE_BYTES ((uintptr_t)1 << BAILEY_LINE_SHIFT)
 
@@ -23,18 +24,36 @@
 static inline uintptr_t record_distance(uintptr_t address) {
     if (UNLIKELY(address >= USER_ADDRESS_LIMIT))
         return 0;
-    return hidden_table(BAILEY_RECORD_DIRECTORY)[address >> BAILEY_CHUNK_SHIFT];
+    return record_directory()[address >> BAILEY_CHUNK_SHIFT];
 }
 
 /* The offset of an address's record, whose chunk is added if need be. */
 uintptr_t writable_record(uintptr_t address);
 uintptr_t record_get_straddling(uintptr_t slot);
 
-static inline uintptr_t record_get(uintptr_t slot) {
+/* `check` is one of the LOG_CHECK kinds. It and the site are for the monitor's report. */
+static inline uintptr_t record_for(uint64_t check, uintptr_t slot, const char *site) {
     if (UNLIKELY(slot % CHUNK_BYTES > CHUNK_BYTES - WORD_BYTES))
         return record_get_straddling(slot);
     uintptr_t distance = record_distance(slot);
-    return distance ? *HIDDEN_AT(volatile unaligned_word, slot + distance) : 0;
+    if (!distance)
+        return 0;
+    return is_monitored() ? logged_read(slot, slot + distance, WORD_BYTES, check, site) : RECORD_AT(slot + distance);
+}
+
+static inline uintptr_t record_get(uintptr_t slot) {
+    return record_for(LOG_CHECK_FUNCTION, slot, NULL);
+}
+
+/* What inline code does when there is no monitor. False says nothing. It calls nothing, so that its caller saves few
+ * registers. A word that is read at the end of a chunk can match only by chance, which the monitor would catch. */
+static inline bool logs_a_match(uint64_t check, uintptr_t slot, uintptr_t value, const char *site) {
+    if (!hidden_fixed()->logs_without_keys)
+        return false;
+    uint64_t position = LOG_WORD(LOG_HEAD);
+    uintptr_t distance = HIDDEN_AT(uintptr_t, WITHHELD_DIRECTORY)[slot >> BAILEY_CHUNK_SHIFT];
+    return LIKELY(distance && RECORD_AT(slot + distance) == value && (intptr_t)value > 0) &&
+           log_append_check_at(position, log_header(check, slot, WORD_BYTES), value, site);
 }
 
 static inline uint8_t HIDDEN *mark_of(uintptr_t record) {
@@ -57,6 +76,13 @@ static inline void mark_line(uintptr_t record) {
 
 KEEPS_REGISTERS void record_set_slowly(uintptr_t slot, uintptr_t record);
 
+static inline void put_record(uintptr_t slot, uintptr_t offset, uintptr_t record) {
+    if (is_monitored())
+        logged_write(slot, offset, record);
+    else
+        RECORD_AT(offset) = record;
+}
+
 static inline void record_set(uintptr_t slot, uintptr_t record) {
     uintptr_t distance = record_distance(slot);
     if (UNLIKELY(!distance || slot % LINE_BYTES > LINE_BYTES - WORD_BYTES || hidden_fixed()->keys_to_write ||
@@ -65,7 +91,7 @@ static inline void record_set(uintptr_t slot, uintptr_t record) {
         return;
     }
     mark_line(slot + distance);
-    *HIDDEN_AT(unaligned_word, slot + distance) = record;
+    put_record(slot, slot + distance, record);
 }
 
 /* For return addresses, which no copy or free needs to find: leaves the line unmarked. */

@@ -8,16 +8,21 @@ EXPORT_COLD void __bailey_define_return(uintptr_t slot) {
     record_set_unmarked(slot, load_word(slot));
 }
 
-EXPORT_COLD void __bailey_check_return(uintptr_t slot, const char *site) {
+static KEEPS_REGISTERS void check_slowly(uintptr_t slot, const char *site) {
     hidden_enter();
     struct violation violation = {
         .kind = "return-address",
         .problem = "overwritten before a return",
         .site = site,
         .slot = slot,
-        .expected = record_get(slot),
+        .expected = record_for(LOG_CHECK_RETURN, slot, site),
         .found = load_word(slot),
     };
     if (violation.expected != violation.found)
         report_violation(&violation);
+}
+
+EXPORT_COLD void __bailey_check_return(uintptr_t slot, const char *site) {
+    if (!logs_a_match(LOG_CHECK_RETURN, slot, load_word(slot), site))
+        check_slowly(slot, site);
 }

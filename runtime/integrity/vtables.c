@@ -73,9 +73,9 @@ static bool is_foreign_vtable(uintptr_t value) {
     return true;
 }
 
-EXPORT_COLD uintptr_t __bailey_check_vtable(uintptr_t slot, uintptr_t value, const char *site) {
+static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
-    if (record_get(slot) == value && value)
+    if (record_for(LOG_CHECK_VTABLE, slot, site) == value && value)
         return value;
     if (is_foreign_vtable(value)) {
         record_set(slot, value);
@@ -99,6 +99,10 @@ EXPORT_COLD uintptr_t __bailey_check_vtable(uintptr_t slot, uintptr_t value, con
     }
     report_violation(&violation);
     return value;
+}
+
+EXPORT_COLD uintptr_t __bailey_check_vtable(uintptr_t slot, uintptr_t value, const char *site) {
+    return logs_a_match(LOG_CHECK_VTABLE, slot, value, site) ? value : check_slowly(slot, value, site);
 }
 
 /* For places in an ignore list: any real vtable will do. */

@@ -6,6 +6,7 @@
 #include "core/kernel.h"
 #include "domain/belongings.h"
 #include "interpose/libc.h"
+#include "log/fast_calls.h"
 
 int track_in_domain(int descriptor) {
     if (remember_descriptor(current_domain(), descriptor))
@@ -30,9 +31,15 @@ static int tracked_pair(int result, const int *pair) {
         return tracked(NEXT(name) arguments);                                                                          \
     }
 
-MAKING_INTERPOSER(socket, (family, type, protocol), int family, int type, int protocol)
-MAKING_INTERPOSER(accept, (listener, address, size), int listener, void *address, void *size)
-MAKING_INTERPOSER(accept4, (listener, address, size, flags), int listener, void *address, void *size, int flags)
+#define FAST_MAKING_INTERPOSER(name, cancellation, arguments, ...)                                                     \
+    INTERPOSER(int, name, __VA_ARGS__) {                                                                               \
+        return tracked((int)NEXT_OR_FAST(name, arguments, SYS_##name, cancellation, UNWRAP arguments));                \
+    }
+
+FAST_MAKING_INTERPOSER(socket, NEVER_CANCELLED, (family, type, protocol), int family, int type, int protocol)
+FAST_MAKING_INTERPOSER(accept, CANCELLATION_POINT, (listener, address, size), int listener, void *address, void *size)
+FAST_MAKING_INTERPOSER(accept4, CANCELLATION_POINT, (listener, address, size, flags), int listener, void *address,
+                       void *size, int flags)
 MAKING_INTERPOSER(dup, (old), int old)
 MAKING_INTERPOSER(eventfd, (count, flags), unsigned count, int flags)
 MAKING_INTERPOSER(epoll_create, (size), int size)
@@ -53,10 +60,20 @@ INTERPOSER(int, dup3, int old, int wanted, int flags) {
     return is_new_in_domain(wanted) ? tracked(NEXT(dup3)(old, wanted, flags)) : NEXT(dup3)(old, wanted, flags);
 }
 
+/* libc passes these commands straight on. */
+static bool only_sets_or_asks(int command) {
+    return command == F_GETFL || command == F_SETFL || command == F_GETFD || command == F_SETFD || command == F_GETLK ||
+           command == F_SETLK;
+}
+
 /* The third argument, if there is one, is in its register whatever its type. */
 #define CONTROL_INTERPOSER(name)                                                                                       \
     INTERPOSER(int, name, int descriptor, int command, uintptr_t argument) {                                           \
-        int result = ((int (*)(int, int, ...))NEXT(name))(descriptor, command, argument);                              \
+        long fast = only_sets_or_asks(command)                                                                         \
+                        ? TRY_FAST(name, SYS_fcntl, NEVER_CANCELLED, descriptor, command, argument)                    \
+                        : NOT_MADE;                                                                                    \
+        int result =                                                                                                   \
+            fast != NOT_MADE ? (int)fast : ((int (*)(int, int, ...))NEXT(name))(descriptor, command, argument);        \
         return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? tracked(result) : result;                            \
     }
 
@@ -78,5 +95,5 @@ INTERPOSER(int, socketpair, int family, int type, int protocol, int *pair) {
 INTERPOSER(int, close, int descriptor) {
     if (is_in_domain())
         forget_descriptor(current_domain(), descriptor);
-    return NEXT(close)(descriptor);
+    return (int)NEXT_OR_FAST(close, (descriptor), SYS_close, CANCELLATION_POINT, descriptor);
 }

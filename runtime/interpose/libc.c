@@ -1,6 +1,13 @@
 #include "interpose/libc.h"
 
+#include "core/modules.h"
+
 #ifdef BAILEY_STATIC
+
+bool is_in_libc(uintptr_t function) {
+    struct module program = main_module();
+    return is_system_address(&program, function);
+}
 
 bool interposers_are_in_effect(void) {
     return true;
@@ -10,10 +17,11 @@ bool interposers_are_in_effect(void) {
 
 #include <gnu/libc-version.h>
 
-#include "core/modules.h"
 #include "interpose/next.h"
 
 SEALED void *next_functions[NEXT_COUNT + 1];
+
+SEALED static uintptr_t libc_start, libc_end;
 
 #define LAST_FOUND (NEXT_COUNT - 1)
 /* One more entry, which is sealed with the rest: any address if the interposers are in effect. */
@@ -40,10 +48,18 @@ void *find_next_function(enum next_index index) {
 
 /* Ahead of time, because dlsym is not safe in a signal handler and would clear the program's dlerror. */
 __attribute__((constructor(102))) static void find_next_functions(void) {
-
+    struct dl_find_object libc;
+    if (_dl_find_object((void *)gnu_get_libc_version(), &libc) == 0) {
+        libc_start = (uintptr_t)libc.dlfo_map_start;
+        libc_end = (uintptr_t)libc.dlfo_map_end;
+    }
     next_functions[IN_EFFECT] = runtime_precedes_libc() ? next_functions : NULL;
     for (enum next_index index = 0; index < NEXT_COUNT; index++)
         next_functions[index] = find_next_function(index);
+}
+
+bool is_in_libc(uintptr_t function) {
+    return function >= libc_start && function < libc_end;
 }
 
 bool interposers_are_in_effect(void) {

@@ -20,6 +20,9 @@ static inline long libc_result(long result) {
 /* Whether the program's calls reach us. They do not if libc was loaded first, as in a foreign host. */
 bool interposers_are_in_effect(void);
 
+/* Whether a function is libc's own. */
+bool is_in_libc(uintptr_t function);
+
 #ifdef BAILEY_STATIC
 
 /* Weak, so that a program's own --wrap still links. */
@@ -49,7 +52,10 @@ bool interposers_are_in_effect(void);
     X(memfd_create) X(pipe) X(pipe2) X(socketpair) X(close) X(abort) X(__assert_fail) X(__stack_chk_fail) \
     X(__chk_fail) X(pthread_exit) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(fcntl) X(fcntl64) \
     X(gettext) X(dgettext) X(dcgettext) X(strerror) X(__memset_chk) X(__strcpy_chk) X(__stpcpy_chk) X(__strcat_chk) \
-    X(__strncpy_chk) X(__strncat_chk) X(__read_chk) X(__recv_chk) X(__vsnprintf_chk) X(__vsprintf_chk)
+    X(__strncpy_chk) X(__strncat_chk) X(__read_chk) X(__recv_chk) X(__vsnprintf_chk) X(__vsprintf_chk) \
+    X(read) X(readv) X(pread) X(pread64) X(write) X(writev) X(pwrite) X(pwrite64) X(recv) X(recvfrom) X(recvmsg) \
+    X(send) X(sendto) X(sendmsg) X(sendfile) X(sendfile64) X(connect) X(shutdown) X(setsockopt) X(epoll_ctl) \
+    X(fsync) X(fdatasync) X(unlink)
 /* clang-format on */
 
 #define NEXT_INDEX(name) NEXT_##name,

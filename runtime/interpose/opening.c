@@ -8,6 +8,7 @@
 #include "interpose/libc.h"
 #include "isolation/deputies.h"
 #include "isolation/own_memory.h"
+#include "log/fast_calls.h"
 
 static int checked_descriptor(int descriptor) {
     return close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : tracked(descriptor);
@@ -36,15 +37,17 @@ static FILE *checked_reopening(FILE *stream, __typeof__(freopen) *reopen) {
     mode_t mode = ((flags) & O_CREAT) || ((flags) & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;           \
     va_end(arguments)
 
+#define OPEN_AT(name, arguments, ...) (int)NEXT_OR_FAST(name, arguments, SYS_openat, CANCELLATION_POINT, __VA_ARGS__)
+
 /* Each function has a twin for large files, and each that takes a mode has one for _FORTIFY_SOURCE that does not. */
 #define OPENING_INTERPOSERS(bits)                                                                                      \
     INTERPOSER(int, open##bits, const char *path, int flags, ...) {                                                    \
         READ_MODE(mode, flags);                                                                                        \
-        return checked_descriptor(NEXT(open##bits)(path, flags, mode));                                                \
+        return checked_descriptor(OPEN_AT(open##bits, (path, flags, mode), AT_FDCWD, path, flags, mode));              \
     }                                                                                                                  \
     INTERPOSER(int, openat##bits, int folder, const char *path, int flags, ...) {                                      \
         READ_MODE(mode, flags);                                                                                        \
-        return checked_descriptor(NEXT(openat##bits)(folder, path, flags, mode));                                      \
+        return checked_descriptor(OPEN_AT(openat##bits, (folder, path, flags, mode), folder, path, flags, mode));      \
     }                                                                                                                  \
     INTERPOSER(int, __open##bits##_2, const char *path, int flags) {                                                   \
         return checked_descriptor(NEXT(__open##bits##_2)(path, flags));                                                \

@@ -11,7 +11,6 @@
 // RUN: %t.static 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 // RUN: %on-keys env BAILEY_OPTIONS=records=pkey %t.static 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 #define _GNU_SOURCE
-#include <asm/prctl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -21,32 +20,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../runtime/abi.h"
+#include "../support/hidden_memory.h"
 
 enum { PAGE = 4096 };
-
-static uintptr_t base;
-
-static uintptr_t directory_entry(uintptr_t address) {
-    return base + BAILEY_RECORD_DIRECTORY + ((address >> BAILEY_CHUNK_SHIFT) * sizeof(uintptr_t));
-}
-
-static uintptr_t record_of(uintptr_t slot) {
-    // Under pkey the directory that inline code reads is empty, and the runtime has its own.
-    const uintptr_t to_private = 0xc0000000 - BAILEY_WINDOW;
-    uintptr_t distance = *(volatile uintptr_t *)directory_entry(slot);
-    return base + slot + (distance ? distance : *(volatile uintptr_t *)(directory_entry(slot) + to_private));
-}
-
-// The compiler must not see which slot this reaches.
-__attribute__((noinline, optnone)) static void stray_write(uintptr_t address, uintptr_t value) {
-    *(volatile uintptr_t *)address = value;
-}
 
 static void rewrite(uintptr_t address) {
     stray_write(address, *(volatile uintptr_t *)address);
@@ -84,15 +64,13 @@ static void forge_pointer(void) {
     struct session *session = new_session();
     reply_to(session);
     puts("replied");
-    stray_write(record_of(slot_of(session)), (uintptr_t)diverted);
-    stray_write(slot_of(session), (uintptr_t)diverted);
+    forge_slot(slot_of(session), (uintptr_t)diverted);
     reply_to(session);
 }
 
 __attribute__((noinline, disable_tail_calls)) static void forge_return(void) {
     uintptr_t slot = (uintptr_t)__builtin_frame_address(0) + sizeof(uintptr_t);
-    stray_write(record_of(slot), (uintptr_t)diverted);
-    stray_write(slot, (uintptr_t)diverted);
+    forge_slot(slot, (uintptr_t)diverted);
 }
 
 static void write_directory(void) {
@@ -100,11 +78,11 @@ static void write_directory(void) {
 }
 
 static void write_guard_table(void) {
-    rewrite(base + BAILEY_GUARD_TABLE + (base >> BAILEY_ARENA_SHIFT));
+    rewrite(hidden_base() + BAILEY_GUARD_TABLE + (hidden_base() >> BAILEY_ARENA_SHIFT));
 }
 
 static void write_runtime_state(void) {
-    rewrite(base + BAILEY_MEMCPY);
+    rewrite(hidden_base() + BAILEY_MEMCPY);
 }
 
 static void write_through_libc(void) {
@@ -196,7 +174,6 @@ static void run(const char *name, void (*scenario)(void)) {
 
 int main(void) {
     setvbuf(stdout, NULL, _IONBF, 0);
-    syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
 
     TRY(forge_pointer);
     // CHECK-LABEL: scenario forge_pointer

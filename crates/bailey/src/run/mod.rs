@@ -4,10 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use gate::{Context, Coverage, Judges, Options, Program};
+use monitor::{Monitor, Settings};
 
 use crate::text::{complain, escape};
+
+const MOST_VERIFIERS: i64 = 256;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -23,6 +26,18 @@ pub struct Arguments {
     /// Return only when every process that the program started has ended too
     #[arg(long)]
     wait: bool,
+    /// The most threads that read event logs between held calls [default: half the processors, from 1 to 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=MOST_VERIFIERS))]
+    verifiers: Option<u16>,
+    /// The most memory that the monitor's records may take, for the whole tree
+    #[arg(long, value_name = "MIB", default_value_t = 4096, value_parser = value_parser!(u32).range(1..))]
+    max_records: u32,
+    /// Stop a process that counts more calls than this on BAILEY_CHANNEL_CALLS
+    #[arg(long, value_name = "N")]
+    call_limit: Option<u64>,
+    /// Hold input and output calls too, which is slow but does not rest on intact control flow
+    #[arg(long)]
+    no_fast_path: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -45,7 +60,7 @@ pub fn run(arguments: &Arguments) -> ExitCode {
             Gate::Minimal => Coverage::Minimal,
         },
         isolation: true,
-        stub_page: true,
+        stub_page: !arguments.no_fast_path,
         report: arguments.report.clone(),
         stats: arguments.stats,
         wait: arguments.wait,
@@ -57,6 +72,12 @@ pub fn run(arguments: &Arguments) -> ExitCode {
 }
 
 /// Runs in the monitor's process.
-fn judges(_arguments: &Arguments, _context: &Context) -> Result<Judges, String> {
-    Ok(Vec::new())
+fn judges(arguments: &Arguments, context: &Context) -> Result<Judges, String> {
+    let half_the_processors = || std::thread::available_parallelism().map_or(1, |count| (count.get() / 2).clamp(1, 8));
+    let settings = Settings {
+        verifiers: arguments.verifiers.map_or_else(half_the_processors, usize::from),
+        max_records: u64::from(arguments.max_records) << 20,
+        call_limit: arguments.call_limit,
+    };
+    Ok(vec![Box::new(Monitor::new(settings, context))])
 }

@@ -1,0 +1,39 @@
+//! HerQules's first example: a count of calls that the program cannot take back. See examples/call_counter.
+
+use protocol::Event;
+
+use super::{Objection, Policy, Ruling, Totals, add};
+
+/// `BAILEY_CHANNEL_CALLS` in <bailey/monitor.h>.
+const CHANNEL: u64 = 1;
+
+pub struct CallCounter {
+    calls: u64,
+    limit: Option<u64>,
+}
+
+impl CallCounter {
+    pub fn new(limit: Option<u64>) -> Self {
+        Self { calls: 0, limit }
+    }
+}
+
+impl Policy for CallCounter {
+    #[inline]
+    fn judge(&mut self, event: Event) -> Ruling {
+        let Event::Message { channel: CHANNEL, value } = event else { return Ok(()) };
+        self.calls = self.calls.saturating_add(value);
+        match self.limit {
+            Some(limit) if self.calls > limit => Err(Objection::new("policy", format!("more than {limit} calls"))),
+            _ => Ok(()),
+        }
+    }
+
+    fn fork(&mut self) -> Self {
+        Self::new(self.limit)
+    }
+
+    fn add_to(&self, totals: &mut Totals) {
+        add(totals, "counted calls", self.calls);
+    }
+}

@@ -1,0 +1,64 @@
+//! The monitor's own records of slots. The process compares each value with its record; this compares each record that
+//! the process relied on with what the program really stored.
+
+use std::sync::Arc;
+
+use protocol::{Bytes, Check, Event};
+
+use super::{Mismatch, Objection, Policy, Ruling, Value};
+use crate::table::{Budget, Table};
+
+/// As in runtime/abi.h.
+const RECORD_NULL: u64 = 0xa0a0_a0a0_a0a0_a0a0;
+const RECORD_RELAXED: u64 = 0xa1a1_a1a1_a1a1_a1a1;
+
+pub struct Pointers {
+    records: Table,
+}
+
+impl Pointers {
+    pub fn new(budget: &Arc<Budget>) -> Self {
+        Self { records: Table::new(budget) }
+    }
+}
+
+impl Policy for Pointers {
+    #[inline]
+    fn judge(&mut self, event: Event) -> Ruling {
+        match event {
+            Event::Define(record) => self.records.write(record.address, record.size, record.value)?,
+            Event::Forget(span) => self.records.clear(span)?,
+            Event::Check(check, seen) => {
+                let own = self.records.read(seen.address, seen.size);
+                if own != seen.value {
+                    return Err(objection(check, seen, own));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn fork(&mut self) -> Self {
+        Self { records: self.records.fork() }
+    }
+}
+
+#[cold]
+fn objection(check: Check, seen: Bytes, own: u64) -> Box<Objection> {
+    let kind = match check {
+        Check::Function | Check::Vtable if own == 0 => "stale-pointer",
+        Check::Function => "function-pointer",
+        Check::Vtable => "vtable",
+        Check::Return => "return-address",
+        Check::JumpBuffer => "jump-buffer",
+    };
+    let describe = |record| match record {
+        0 => Value::Words("nothing: the program has stored no value here"),
+        RECORD_NULL => Value::Words("null"),
+        RECORD_RELAXED => Value::Words("any function whose address is taken"),
+        address => Value::Address(address),
+    };
+    let mismatch = Mismatch { slot: seen.address, expected: describe(own), found: describe(seen.value) };
+    Objection::to_slot(kind, "the monitor found its record overwritten", mismatch)
+}

@@ -1,0 +1,127 @@
+//! What the two words of a cell mean.
+
+use crate::layout;
+
+const WORD_BYTES: u8 = 8;
+const ADDRESS_MASK: u64 = (1 << layout::UNUSED_BYTES_SHIFT) - 1;
+
+/// Up to a word of the program's memory, or of its records. An address has 47 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bytes {
+    pub address: u64,
+    /// From 1 to 8.
+    pub size: u8,
+    /// The bits of each byte that count.
+    pub bits: u8,
+    /// Little-endian, and zero beyond the size.
+    pub value: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub address: u64,
+    pub size: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    Function,
+    Vtable,
+    Return,
+    JumpBuffer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataChange {
+    Define,
+    /// Memory that has not been initialised, and that the program may zero by any means.
+    Begin,
+    /// As `Define`, but a loan goes on.
+    Store,
+    TakeBack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataCheck {
+    Whole,
+    /// Bytes with no record pass.
+    Partial,
+    /// A copy found records for all of these bytes.
+    Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The runtime has read its options. The key is the records' protection key, or 0.
+    Started {
+        is_tolerant: bool,
+        key: u8,
+    },
+    /// The process found a violation, and goes on.
+    Tolerated {
+        slot: u64,
+        found: u64,
+    },
+    RolledBack {
+        arena: u64,
+    },
+    /// From `bailey_send`.
+    Message {
+        channel: u64,
+        value: u64,
+    },
+    Define(Bytes),
+    Forget(Span),
+    /// The process found this in its records, and relies on it.
+    Check(Check, Bytes),
+    ChangeData(DataChange, Bytes),
+    LendData(Span),
+    ForgetData(Span),
+    /// The process found this in its memory, and accepts it.
+    CheckData(DataCheck, Bytes),
+}
+
+impl Event {
+    /// None for an unknown kind, or a size beyond its limit.
+    #[inline]
+    pub fn decode(header: u64, payload: u64) -> Option<Self> {
+        let address = header & ADDRESS_MASK;
+        let unused = low_byte(header >> layout::UNUSED_BYTES_SHIFT) % WORD_BYTES;
+        let bytes = Bytes {
+            address,
+            size: WORD_BYTES - unused,
+            bits: !low_byte(header >> layout::IGNORED_BITS_SHIFT),
+            value: payload & (u64::MAX >> (8 * unused)),
+        };
+        let span = |longest| (payload <= longest).then_some(Span { address, size: payload });
+        Some(match header >> layout::KIND_SHIFT {
+            layout::STARTED => Self::Started {
+                is_tolerant: payload & layout::STARTED_TOLERANT != 0,
+                key: low_byte(payload >> layout::STARTED_KEY_SHIFT),
+            },
+            layout::TOLERATED => Self::Tolerated { slot: address, found: payload },
+            layout::ROLLED_BACK => Self::RolledBack { arena: address },
+            layout::MESSAGE => Self::Message { channel: address, value: payload },
+            layout::DEFINE => Self::Define(bytes),
+            layout::FORGET => Self::Forget(span(layout::LONGEST_FORGET)?),
+            layout::CHECK_FUNCTION => Self::Check(Check::Function, bytes),
+            layout::CHECK_VTABLE => Self::Check(Check::Vtable, bytes),
+            layout::CHECK_RETURN => Self::Check(Check::Return, bytes),
+            layout::CHECK_JUMP_BUFFER => Self::Check(Check::JumpBuffer, bytes),
+            layout::DATA_DEFINE => Self::ChangeData(DataChange::Define, bytes),
+            layout::DATA_BEGIN => Self::ChangeData(DataChange::Begin, bytes),
+            layout::DATA_STORE => Self::ChangeData(DataChange::Store, bytes),
+            layout::DATA_TAKE_BACK => Self::ChangeData(DataChange::TakeBack, bytes),
+            layout::DATA_LEND => Self::LendData(span(layout::LONGEST_LOAN)?),
+            layout::DATA_FORGET => Self::ForgetData(span(layout::LONGEST_FORGET)?),
+            layout::DATA_CHECK => Self::CheckData(DataCheck::Whole, bytes),
+            layout::DATA_CHECK_PARTIAL => Self::CheckData(DataCheck::Partial, bytes),
+            layout::DATA_CHECK_SOURCE => Self::CheckData(DataCheck::Source, bytes),
+            _ => return None,
+        })
+    }
+}
+
+fn low_byte(word: u64) -> u8 {
+    word.to_le_bytes()[0]
+}

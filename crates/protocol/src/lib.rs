@@ -1,0 +1,15 @@
+//! The event log as the monitor reads it. The program can write anything there at any moment, so each word is read
+//! once, and nothing that was read is an index or a bound. See docs/monitor.md.
+
+mod event;
+mod memory;
+mod reader;
+
+/// Generated from runtime/log/protocol.h, which explains each.
+pub mod layout {
+    include!(concat!(env!("OUT_DIR"), "/layout.rs"));
+}
+
+pub use event::{Bytes, Check, DataChange, DataCheck, Event, Span};
+pub use memory::{LOG_WORDS, LogMemory};
+pub use reader::{Damage, Halt, Reader};

@@ -1,0 +1,69 @@
+//! The words that the program and the monitor share.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::layout;
+
+pub const LOG_WORDS: usize = index_of(layout::BYTES);
+
+#[allow(clippy::cast_possible_truncation)]
+const fn index_of(offset: u64) -> usize {
+    (offset / 8) as usize
+}
+
+#[derive(Clone, Copy)]
+pub struct LogMemory<'mapping>(pub &'mapping [AtomicU64; LOG_WORDS]);
+
+impl<'mapping> LogMemory<'mapping> {
+    /// The offset is one of the layout's.
+    #[inline]
+    pub fn word(self, offset: u64) -> &'mapping AtomicU64 {
+        &self.0[index_of(offset)]
+    }
+
+    /// A header and a payload.
+    #[inline]
+    pub fn cell(self, position: u64) -> (&'mapping AtomicU64, &'mapping AtomicU64) {
+        let offset = layout::CELLS + position % layout::CELL_COUNT * 16;
+        (self.word(offset), self.word(offset + 8))
+    }
+
+    /// The address that the program gave as the site of the check at this position.
+    pub fn site(self, position: u64) -> u64 {
+        self.word(layout::SITES + position % layout::CELL_COUNT * 8).load(Relaxed)
+    }
+
+    /// Changes when a thread starts to wait for the monitor.
+    #[inline]
+    pub fn doorbell(self) -> u64 {
+        self.word(layout::DOORBELL).load(Acquire)
+    }
+
+    pub fn waiter_runs_on(self, processor: u64) -> bool {
+        self.word(layout::WAITER).load(Relaxed) == processor + 1
+    }
+
+    /// With None, the program stops waiting in user space, and its next call is held.
+    pub fn announce_verifier(self, processor: Option<u64>) {
+        let announced = processor.map_or(0, |number| number + 1);
+        // The program reads this line for every event, so it is not written needlessly.
+        if self.word(layout::VERIFIER).load(Relaxed) != announced {
+            self.word(layout::VERIFIER).store(announced, Release);
+        }
+    }
+
+    /// Sends back any thread that is between its wait and its call.
+    pub fn announce_signal(self) {
+        self.word(layout::SIGNALS).fetch_add(1, Release);
+    }
+
+    /// Makes the cell free for the event at this position. The lap comes first: with its old payload and no header, the
+    /// cell could look free for another.
+    #[inline]
+    pub(crate) fn prepare_cell(self, position: u64) {
+        let (header, payload) = self.cell(position);
+        payload.store(position >> layout::LAP_SHIFT, Relaxed);
+        header.store(0, Release);
+    }
+}

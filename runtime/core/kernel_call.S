@@ -1,0 +1,19 @@
+/* long kernel_call6(a, b, c, d, e, f, long number)
+ *
+ * The runtime's only `syscall` instruction outside the log's stub. The gate of `bailey run` knows it by its address, and
+ * lets it alone change protected mappings. */
+    .text
+    .globl kernel_call6, kernel_call_return
+    .hidden kernel_call6, kernel_call_return
+    .type kernel_call6, @function
+kernel_call6:
+    .cfi_startproc
+    mov %rcx, %r10
+    mov 8(%rsp), %rax
+    syscall
+kernel_call_return:
+    ret
+    .cfi_endproc
+    .size kernel_call6, . - kernel_call6
+
+    .section .note.GNU-stack, "", @progbits

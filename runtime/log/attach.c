@@ -1,0 +1,60 @@
+#include "log/attach.h"
+
+#include <sys/mman.h>
+
+#include "core/fatal.h"
+#include "core/mapping.h"
+#include "isolation/state.h"
+#include "log/fast_calls.h"
+#include "log/log.h"
+
+_Static_assert(LOG_HIDDEN_START == BAILEY_WINDOW && LOG_HIDDEN_END == HIDDEN_LIMIT, "the monitor guards hidden memory");
+_Static_assert(LOG_REGIONS_START == ZONE_START && LOG_REGIONS_END == DOMAIN_ZONE + DOMAIN_ZONE_BYTES, "and regions");
+
+SEALED bool log_is_attached;
+
+static void map_log(void) {
+    long file = KERNEL_CALL(SYS_memfd_create, "bailey-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (file < 0)
+        fatal("cannot make the event log: memfd_create failed; the process needs one free descriptor at start-up");
+    if (LOG_REQUEST(LOG_REQUEST_ATTACH, file, 0, 0, 0) != 0)
+        fatal("the monitor refused the event log");
+    uintptr_t log = hidden_fixed()->base + LOG_OFFSET;
+    if (KERNEL_CALL(SYS_mmap, log, LOG_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) < 0 ||
+        KERNEL_CALL(SYS_mprotect, log, LOG_WRITABLE, PROT_READ) < 0)
+        fatal_out_of_address_space();
+    KERNEL_CALL(SYS_close, file);
+}
+
+/* Without the page every call is held, which is slow but safe. */
+static bool place_stub(uintptr_t page) {
+    if (!page || map_at(page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    for (const char *byte = log_stub; byte < log_stub_end; byte++)
+        ((char *)page)[byte - log_stub] = *byte;
+    return KERNEL_CALL(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_EXEC) == 0;
+}
+
+void log_attach(void) {
+    long stub_page = LOG_REQUEST(LOG_REQUEST_HELLO, LOG_VERSION, hidden_fixed()->base, kernel_call_return, log_stub);
+    if (stub_page < 0)
+        return;
+    log_is_attached = true;
+    /* Another copy of the runtime, as after dlmopen, has done the rest. */
+    if (hidden_fixed()->has_log)
+        return;
+    map_log();
+    hidden_fixed()->has_log = hidden_fixed()->logs_without_keys = true;
+    hidden_withhold_records();
+    if (place_stub(stub_page))
+        unheld_stub = stub_page;
+}
+
+void log_start(void) {
+    if (!is_monitored())
+        return;
+    uint64_t key = hidden_fixed()->records_key;
+    if (key)
+        hidden_set_key(LOG_OFFSET + LOG_WRITABLE, LOG_BYTES - LOG_WRITABLE, (int)key);
+    log_send(LOG_STARTED, 0, (hidden_state()->log_only ? LOG_STARTED_TOLERANT : 0) | (key << LOG_STARTED_KEY_SHIFT));
+}

@@ -1,0 +1,74 @@
+#include "log/log.h"
+
+#include <sched.h>
+
+#include <bailey/monitor.h>
+
+#include "core/fatal.h"
+#include "log/attach.h"
+
+/* About as long as a held call takes when an idle processor must wake. */
+#define SPINS 2000
+#define YIELDS 4
+
+bool log_wait_briefly(uint64_t position) {
+    if (LOG_WORD(LOG_CHECKED) >= position)
+        return true;
+    if (!LOG_WORD(LOG_VERIFIER))
+        return false;
+    uint64_t processor = (uint64_t)sched_getcpu() + 1;
+    {
+        HIDDEN_WRITING;
+        LOG_WORD(LOG_WAITER) = processor;
+        LOG_WORD(LOG_DOORBELL) = position;
+    }
+    bool shares_processor = LOG_WORD(LOG_VERIFIER) == processor;
+    for (int turns = shares_processor ? YIELDS : SPINS; turns && LOG_WORD(LOG_CHECKED) < position; turns--) {
+        if (shares_processor)
+            KERNEL_CALL(SYS_sched_yield);
+        else
+            __builtin_ia32_pause();
+    }
+    return LOG_WORD(LOG_CHECKED) >= position;
+}
+
+static void wait_for_room(uint64_t position) {
+    bool has_room = log_wait_briefly(position) && position - LOG_WORD(LOG_RECYCLED) < LOG_CELL_COUNT;
+    if (!has_room && LOG_REQUEST(LOG_REQUEST_DRAIN, 0, 0, 0, 0) != 0)
+        fatal("the event log is full, and the monitor cannot be reached: the system call madvise is blocked");
+}
+
+KEEPS_REGISTERS uint64_t log_end(void) {
+    for (uint64_t position = LOG_WORD(LOG_HEAD);;) {
+        uint64_t recycled = LOG_WORD(LOG_RECYCLED);
+        uint64_t checked = LOG_WORD(LOG_CHECKED);
+        if (position < checked)
+            position = checked;
+        if (position - recycled >= LOG_CELL_COUNT) {
+            wait_for_room(position);
+            continue;
+        }
+        uint64_t header = LOG_WORD(log_cell(position));
+        uint64_t lap = LOG_WORD(log_cell(position) + WORD_BYTES);
+        if (!header && lap == position >> LOG_LAP_SHIFT)
+            return position;
+        if (header == LOG_CELL_CLOSED)
+            KERNEL_CALL(SYS_sched_yield);
+        else
+            position++;
+    }
+}
+
+KEEPS_REGISTERS void log_append_with_keys(uint64_t header, uint64_t payload) {
+    HIDDEN_WRITING;
+    log_append(header, payload);
+}
+
+EXPORT int bailey_is_monitored(void) {
+    return is_monitored();
+}
+
+EXPORT void bailey_send(uint32_t channel, uint64_t value) {
+    hidden_enter();
+    log_send(LOG_MESSAGE, channel, value);
+}

@@ -1,0 +1,88 @@
+/* The contract between libbailey and the monitor of `bailey run`. crates/protocol generates its constants from this
+ * file, so it holds nothing but numbers. Static programs carry their own runtime: add to it, and never change it. */
+#ifndef BAILEY_LOG_PROTOCOL_H
+#define BAILEY_LOG_PROTOCOL_H
+
+#define LOG_VERSION 1
+
+/* A request is madvise(request, a, LOG_ADVICE, b, c, d), which fails with EINVAL if there is no monitor. */
+#define LOG_ADVICE 0x4241494c
+/* (version, GS base, the address after the runtime's `syscall` instruction, its copy of the stub). Returns the stub's
+ * page, or 0. Each copy of the runtime in a process sends one. */
+#define LOG_REQUEST_HELLO 1
+/* (a memfd). The monitor sizes and seals it, and the runtime then maps its start. */
+#define LOG_REQUEST_ATTACH 2
+/* Returns once every event has been judged. */
+#define LOG_REQUEST_DRAIN 3
+
+/* Offsets from the GS base: of the log, and of the two ends of hidden memory. */
+#define LOG_OFFSET 0x7c000000
+#define LOG_HIDDEN_START 0x70000000
+#define LOG_HIDDEN_END 0x40000000000
+/* Vaults and domains. */
+#define LOG_REGIONS_START 0x400000000000
+#define LOG_REGIONS_END 0x540000000000
+
+/* Words in the log's first page, which the program can only read. A position counts events from the start. */
+#define LOG_CHECKED 0   /* every event before this position has passed */
+#define LOG_RECYCLED 8  /* and the cells before this one are ready for their next lap */
+#define LOG_VERIFIER 16 /* one more than the processor of the thread that watches the log, or 0 while none does */
+#define LOG_SIGNALS 128 /* grows before each signal is delivered */
+/* Words that the program writes. */
+#define LOG_HEAD 0x1000     /* no later than the first free cell */
+#define LOG_DOORBELL 0x1080 /* the position that a thread is waiting for */
+#define LOG_WAITER 0x1088   /* one more than that thread's processor */
+#define LOG_WRITABLE 0x1000
+
+/* A cell is two words, header and payload, and is filled by one atomic exchange. So no thread or signal handler ever
+ * sees half an event. A free cell has no header, and the number of the lap that it waits for. */
+#define LOG_CELLS 0x2000
+#define LOG_LAP_SHIFT 14
+#define LOG_CELL_COUNT (1 << LOG_LAP_SHIFT)
+/* The header that the monitor gives the first free cell for the length of a fork. */
+#define LOG_CELL_CLOSED 0xffffffffffffffff
+/* A word for each cell: the site of a check. Only a report reads it. */
+#define LOG_SITES (LOG_CELLS + (16 * LOG_CELL_COUNT))
+#define LOG_BYTES (LOG_SITES + (8 * LOG_CELL_COUNT))
+
+/* A header, from its lowest bit: an address, how many bytes of the payload are unused, which bits of each byte do not
+ * count, and the kind. */
+#define LOG_UNUSED_BYTES_SHIFT 47
+#define LOG_IGNORED_BITS_SHIFT 50
+#define LOG_KIND_SHIFT 58
+
+/* The payload has LOG_STARTED_TOLERANT, and above it the records' protection key. */
+#define LOG_STARTED 1
+#define LOG_STARTED_TOLERANT 1
+#define LOG_STARTED_KEY_SHIFT 8
+/* The process goes on after a violation. */
+#define LOG_TOLERATED 2
+/* The address is the domain's arena. What the rollback did to the records came just before. */
+#define LOG_ROLLED_BACK 3
+/* From bailey_send: the address is the channel. */
+#define LOG_MESSAGE 4
+
+/* The most bytes that one event may forget, and may lend. */
+#define LOG_LONGEST_FORGET 0x1000000
+#define LOG_LONGEST_LOAN 64
+
+/* The records of slots: new contents; the end of `payload` bytes of them; and what a check or a copy relied on. */
+#define LOG_DEFINE 8
+#define LOG_FORGET 9
+#define LOG_CHECK_FUNCTION 10
+#define LOG_CHECK_VTABLE 11
+#define LOG_CHECK_RETURN 12
+#define LOG_CHECK_JUMP_BUFFER 13
+
+/* Checked data, as in data/table.h. The payload of a loan and of a forgetting is a size. */
+#define LOG_DATA_DEFINE 16
+#define LOG_DATA_BEGIN 17
+#define LOG_DATA_STORE 18
+#define LOG_DATA_LEND 19
+#define LOG_DATA_TAKE_BACK 20
+#define LOG_DATA_FORGET 21
+#define LOG_DATA_CHECK 22
+#define LOG_DATA_CHECK_PARTIAL 23 /* bytes with no record pass */
+#define LOG_DATA_CHECK_SOURCE 24  /* a copy found these records */
+
+#endif
