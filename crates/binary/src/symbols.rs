@@ -14,6 +14,8 @@ pub struct Symbol<'data> {
     /// Zero if unknown.
     pub size: u64,
     pub is_local: bool,
+    /// It names code that the loader runs to choose the real function.
+    pub is_resolver: bool,
 }
 
 impl<'data> Elf<'data> {
@@ -35,8 +37,13 @@ impl<'data> Elf<'data> {
             if matches!(symbol.st_type(), elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_NOTYPE) {
                 let name = table.symbol_name(LE, symbol)?;
                 if !name.is_empty() {
-                    let definition = self.definition(&table, index)?;
-                    symbols.push(Symbol { name, definition, size: symbol.st_size(LE), is_local: symbol.is_local() });
+                    symbols.push(Symbol {
+                        name,
+                        definition: self.definition(&table, index)?,
+                        size: symbol.st_size(LE),
+                        is_local: symbol.is_local(),
+                        is_resolver: symbol.st_type() == elf::STT_GNU_IFUNC,
+                    });
                 }
             }
         }

@@ -42,6 +42,11 @@ pub trait Judge {
         Ok(())
     }
 
+    /// What the user should know when the launcher is about to return.
+    fn warnings(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Names and values for `--stats`.
     fn stats(&mut self) -> Vec<(String, String)> {
         Vec::new()

@@ -29,6 +29,13 @@ pub enum Coverage {
     Only(Vec<Sysno>),
 }
 
+impl Coverage {
+    /// Those that it takes in for at least some arguments.
+    pub fn calls(&self) -> Vec<Sysno> {
+        every_number().flatten().filter(|&call| coverage_of(Some(call), self) != When::Never).collect()
+    }
+}
+
 pub struct Filter {
     /// By number.
     covered: Vec<When>,

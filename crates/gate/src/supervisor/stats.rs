@@ -44,6 +44,7 @@ impl Counts {
 
 impl Supervisor {
     pub(super) fn print_stats(&mut self) {
+        self.judges.iter_mut().flat_map(|judge| judge.warnings()).for_each(super::complain);
         if !self.filter.options.stats {
             return;
         }
