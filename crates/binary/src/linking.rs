@@ -120,7 +120,7 @@ impl<'data> Elf<'data> {
         gnu().or_else(classic).unwrap_or(0) as usize
     }
 
-    fn tag(&self, tag: u32) -> Option<u64> {
+    pub(crate) fn tag(&self, tag: u32) -> Option<u64> {
         let entries = self.segment(elf::PT_DYNAMIC)?.dynamic(LE, self.data).ok()??;
         let live = entries.iter().take_while(|entry| entry.tag32(LE) != Some(elf::DT_NULL));
         live.filter(|entry| entry.tag32(LE) == Some(tag)).last().map(|entry| entry.d_val(LE))

@@ -1,0 +1,16 @@
+//! Makes each thread of a program record its calls, returns and indirect jumps. See docs/rewriting.md.
+
+mod cache;
+mod error;
+mod module;
+mod record;
+mod recorder;
+mod translate;
+mod vet;
+
+pub use cache::Digest;
+pub use error::{Error, Refusal};
+pub use module::{Module, try_bytes};
+pub use record::{DEFAULT_PATH_LENGTH, Event, LONGEST_PATH};
+pub use recorder::{Recorder, Trap};
+pub use vet::vet;

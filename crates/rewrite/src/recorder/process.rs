@@ -1,0 +1,141 @@
+//! What is recorded in one address space.
+
+use std::collections::HashMap;
+use std::io;
+use std::ops::Range;
+use std::rc::Rc;
+
+use gate::{Stop, Sysno, Task};
+
+use super::image::Image;
+use super::memory::Memory;
+use super::signals::Interruption;
+use super::window::Window;
+use crate::record::{ARRIVAL_WORD, EMPTY_WORD, Ring, SIGNAL_WORD, SITE_BITS, path_of};
+use crate::{Event, Module, Refusal};
+
+pub struct Process {
+    pub memory: Memory,
+    /// The program comes first.
+    pub images: Vec<Image>,
+    /// The highest number that an image has had, until they wrap.
+    last_number: u8,
+    has_unloaded: bool,
+    /// By thread.
+    windows: HashMap<i32, Window>,
+    spare_windows: Vec<Window>,
+    pub interruptions: Vec<Rc<Interruption>>,
+}
+
+impl Process {
+    pub fn new(memory: Memory) -> Self {
+        Self {
+            memory,
+            images: Vec::new(),
+            last_number: 0,
+            has_unloaded: false,
+            windows: HashMap::new(),
+            spare_windows: Vec::new(),
+            interruptions: Vec::new(),
+        }
+    }
+
+    /// The child has a copy of every window, and the GS base of the thread that forked.
+    pub fn forked(&self, child: &mut Task, parent_thread: i32) -> io::Result<Self> {
+        let own = self.window(parent_thread)?;
+        Ok(Self {
+            memory: Memory::open(child)?,
+            images: self.images.clone(),
+            windows: [(child.id().thread, own)].into(),
+            spare_windows: self.all_windows().filter(|&window| window != own).collect(),
+            interruptions: self.interruptions.clone(),
+            ..*self
+        })
+    }
+
+    pub fn add_thread(&mut self, task: &mut Task, ring: &Ring) -> io::Result<()> {
+        let window = self.spare_windows.pop().map_or_else(|| Window::map(task), Ok)?;
+        self.windows.insert(task.id().thread, window);
+        window.set_ring(&self.memory, ring)?;
+        window.give_to(task)
+    }
+
+    pub fn remove_thread(&mut self, thread: i32) {
+        self.spare_windows.extend(self.windows.remove(&thread));
+    }
+
+    pub fn window(&self, thread: i32) -> io::Result<Window> {
+        self.windows.get(&thread).copied().ok_or_else(|| io::Error::other("a thread has no record"))
+    }
+
+    pub fn all_windows(&self) -> impl Iterator<Item = Window> {
+        self.windows.values().chain(&self.spare_windows).copied()
+    }
+
+    pub fn install(&mut self, task: &mut Task, module: Rc<Module>, bias: u64) -> Result<(), Stop> {
+        // In turn, so that a number is not reused while rings are likely to hold it.
+        let mut numbers = (self.last_number..u8::MAX).chain(0..self.last_number).map(|number| number + 1);
+        let number = numbers.find(|&number| self.images.iter().all(|image| image.number != number));
+        self.last_number = number.ok_or_else(|| Refusal::TooManyFiles.of(&module.path))?;
+        self.images.push(Image::install(task, &self.memory, module, bias, self.last_number)?);
+        Ok(())
+    }
+
+    /// Drops the images that new code has been mapped over. They must have been unloaded.
+    pub fn forget(&mut self, task: &mut Task, range: &Range<u64>) -> io::Result<()> {
+        while let Some(index) = self.images.iter().skip(1).position(|image| overlap(&image.original(), range)) {
+            let Image { moved, .. } = self.images.remove(index + 1);
+            self.has_unloaded = true;
+            task.inject_checked(Sysno::munmap, &[moved.start, moved.end - moved.start])?;
+        }
+        Ok(())
+    }
+
+    /// The image whose original code holds an address, and the file's own address for it.
+    pub fn locate(&self, address: u64) -> Option<(&Image, u64)> {
+        self.images.iter().find_map(|image| Some((image, image.in_file(address)?)))
+    }
+
+    /// The image whose moved code holds an address, and the offset in that.
+    pub fn locate_moved(&self, address: u64) -> Option<(&Image, u32)> {
+        self.images.iter().find_map(|image| Some((image, image.moved_offset(address)?)))
+    }
+
+    pub fn original(&self, address: u64) -> u64 {
+        let original =
+            |(image, offset): (&Image, u32)| image.module.translation.original_of(offset).wrapping_add(image.bias);
+        self.locate_moved(address).map_or(address, original)
+    }
+
+    pub fn path(&self, thread: i32, length: usize) -> io::Result<Vec<Event>> {
+        let mut events = Vec::new();
+        for (word, target) in self.window(thread)?.ring(&self.memory)?.slots() {
+            let image = self.images.iter().find(|image| u32::from(image.number) == word >> SITE_BITS);
+            match (word, image) {
+                (EMPTY_WORD, _) if events.is_empty() => {}
+                (SIGNAL_WORD, _) => events.push(Event::Signal),
+                (ARRIVAL_WORD, _) => events.push(Event::Arrival { to: target }),
+                (_, Some(image)) => {
+                    events.push(image.module.translation.event(word & ((1 << SITE_BITS) - 1), target, image.bias));
+                }
+                // The addresses of an unloaded library mean something else now.
+                _ if self.has_unloaded && word >> SITE_BITS != 0 => events.clear(),
+                _ => events.push(Event::Forged),
+            }
+        }
+        Ok(path_of(events.into_iter(), length))
+    }
+
+    /// Appends to the ring of a stopped thread, and gives the ring as it was.
+    pub fn note(&self, thread: i32, word: u32, target: u64) -> io::Result<Ring> {
+        let window = self.window(thread)?;
+        let before = window.ring(&self.memory)?;
+        let mut ring = before.clone();
+        ring.append(word, target);
+        window.set_ring(&self.memory, &ring).map(|()| before)
+    }
+}
+
+pub fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+    one.start.max(other.start) < one.end.min(other.end)
+}

@@ -1,0 +1,77 @@
+//! One thread's ring and copies of return addresses, in the program's memory.
+
+use std::io;
+use std::ops::Range;
+
+use gate::{Sysno, Task};
+
+use super::memory::Memory;
+use crate::record::{BASE_OFFSET, PAGE_SIZE, Ring, WINDOW_SIZE};
+
+/// Far from where the kernel puts anything, so that no other address gives a window away, and libraries stay together.
+const ZONE: Range<u64> = 0x1100_0000_0000..0x3500_0000_0000;
+const HALF: u64 = 0xffff_ffff;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Window(u64);
+
+/// What a window knows of the return address at one place on a stack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Saved {
+    Copy(u64),
+    /// A stack that lies a multiple of 4 GiB away has used the same place since.
+    Displaced,
+    Nothing,
+}
+
+impl Window {
+    pub fn map(task: &mut Task) -> io::Result<Self> {
+        let mut random = [0; 8];
+        rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
+        let hint = (ZONE.start + u64::from_le_bytes(random) % (ZONE.end - ZONE.start)) & !(PAGE_SIZE - 1);
+        // MAP_STACK keeps huge pages away.
+        let flags = libc::MAP_NORESERVE | libc::MAP_STACK;
+        map(task, hint, WINDOW_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags).map(Self).map_err(|error| {
+            let advice = "each recorded thread needs 4 GiB of address space: see ulimit -v and vm.overcommit_memory";
+            if error.raw_os_error().is_some() { error } else { io::Error::other(format!("{error}; {advice}")) }
+        })
+    }
+
+    pub fn give_to(self, task: &mut Task) -> io::Result<()> {
+        task.set_registers(&gate::Registers { gs_base: self.0 + BASE_OFFSET, ..task.registers()? })
+    }
+
+    pub fn ring(self, memory: &Memory) -> io::Result<Ring> {
+        let mut ring = Ring::EMPTY;
+        memory.read(self.0, &mut ring.0).map(|()| ring)
+    }
+
+    pub fn set_ring(self, memory: &Memory, ring: &Ring) -> io::Result<()> {
+        memory.write(self.0, &ring.0)
+    }
+
+    pub fn saved(self, memory: &Memory, stack_pointer: u64) -> io::Result<Saved> {
+        let word = |address: u64| memory.word(self.0 + BASE_OFFSET + (address & HALF));
+        let (copy, owner) = (word(stack_pointer)?, word(stack_pointer.wrapping_sub(8))?);
+        let is_alias_of = |word: u64, address: u64| word != address && word & HALF == address & HALF;
+        // The other stack may be out of step by a word, so that its owner lies where our copy did.
+        Ok(if is_alias_of(owner, stack_pointer) || is_alias_of(copy, stack_pointer.wrapping_add(8)) {
+            Saved::Displaced
+        } else if copy == 0 {
+            Saved::Nothing
+        } else {
+            Saved::Copy(copy)
+        })
+    }
+
+    pub fn has_had_call_at(self, memory: &Memory, stack_pointer: u64) -> io::Result<bool> {
+        Ok(memory.word(self.0 + BASE_OFFSET + (stack_pointer.wrapping_sub(8) & HALF))? == stack_pointer)
+    }
+}
+
+/// Private, anonymous memory in the program.
+pub fn map(task: &mut Task, address: u64, size: u64, protection: i32, flags: i32) -> io::Result<u64> {
+    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+    let [protection, flags] = [protection, flags].map(|bits| u64::from(bits.unsigned_abs()));
+    task.inject_checked(Sysno::mmap, &[address, size, protection, flags, u64::MAX, 0])
+}

@@ -1,0 +1,188 @@
+//! Which registers and flags the program still needs at each block, so that a sequence can use the others.
+//!
+//! The calling convention is not enough. GCC keeps values in scratch registers across calls to functions that it knows
+//! to leave them alone, so what is live after a direct call is live at the callee's returns.
+
+use std::ops::{BitOr, BitOrAssign};
+
+use graph::{Block, Exit, Targets};
+use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, OpAccess, Register};
+
+use super::assembler::Reg;
+use super::text::{Text, direct_target};
+
+/// Compiled code settles in a few dozen. Past this, everything is taken to be live.
+const MOST_ROUNDS: usize = 256;
+
+/// Registers by number, then the six arithmetic flags.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Live(u32);
+
+impl Live {
+    pub const FLAGS: Self = Self(0x3f << 16);
+    pub const ALL: Self = Self(0xffff | Self::FLAGS.0);
+    /// What code that we cannot see may need, under any convention.
+    const AT_BOUNDARY: Self = Self(0xffff).without(Self::of(Reg::R10)).without(Self::of(Reg::R11));
+
+    pub const fn of(register: Reg) -> Self {
+        Self(1 << register.0)
+    }
+
+    pub const fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    fn flags(bits: u32) -> Self {
+        Self(bits << 16 & Self::FLAGS.0)
+    }
+}
+
+impl BitOr for Live {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Live {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+/// By block.
+pub struct Liveness {
+    pub at_start: Vec<Live>,
+    /// As the last instruction passes control on. Its own operands do not count.
+    pub at_exit: Vec<Live>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    reads: Live,
+    writes: Live,
+    family: usize,
+    next: Option<usize>,
+    target: Option<usize>,
+}
+
+impl Liveness {
+    pub fn find(text: &Text) -> Self {
+        let mut factory = InstructionInfoFactory::new();
+        let count = text.code.blocks.len();
+        let mut summaries = vec![Summary::default(); count];
+        for (index, block) in text.blocks() {
+            summaries[index] = summarise(text, index, block, &mut factory);
+        }
+        let mut solver = Solver {
+            summaries,
+            at_return: vec![Live::AT_BOUNDARY; text.code.functions.len()],
+            at_labels: vec![Live::default(); text.code.functions.len()],
+            found: Self { at_start: vec![Live::default(); count], at_exit: vec![Live::default(); count] },
+        };
+        let labels = labels_by_family(text);
+        for _ in 0..MOST_ROUNDS {
+            let before = (solver.found.at_start.clone(), solver.at_return.clone());
+            for &(family, label) in &labels {
+                solver.at_labels[family] |= solver.found.at_start[label];
+            }
+            text.blocks().rev().for_each(|(index, block)| solver.update(index, block));
+            if before.0 == solver.found.at_start && before.1 == solver.at_return {
+                return solver.found;
+            }
+        }
+        Self { at_start: vec![Live::ALL; count], at_exit: vec![Live::ALL; count] }
+    }
+}
+
+struct Solver {
+    summaries: Vec<Summary>,
+    /// By family.
+    at_return: Vec<Live>,
+    at_labels: Vec<Live>,
+    found: Liveness,
+}
+
+impl Solver {
+    fn update(&mut self, index: usize, block: &Block) {
+        let Summary { reads, writes, family, next, target } = self.summaries[index];
+        let at = |block: Option<usize>| block.map_or(Live::AT_BOUNDARY, |block| self.found.at_start[block]);
+        // A static chain, or an argument under a private convention, is set just before the transfer.
+        let passed = Live::AT_BOUNDARY | writes.without(Live::FLAGS);
+        let (after, at_target) = (at(next), at(target));
+        let at_exit = match block.exit {
+            Exit::Next | Exit::Stop => after,
+            Exit::Jump(_) | Exit::Call(_) => at_target,
+            Exit::Branch(_) => after | at_target,
+            Exit::Return => self.at_return[family],
+            // The resolver of a thread-local variable keeps every register.
+            Exit::CallIndirect => passed | after.without(Live::FLAGS),
+            Exit::CallImport(_) | Exit::JumpImport(_) => Live::AT_BOUNDARY,
+            Exit::JumpIndirect(Targets::Table) => self.at_labels[family],
+            Exit::JumpIndirect(Targets::Unknown) => self.at_labels[family] | passed,
+            Exit::JumpIndirect(Targets::Nonlocal) => Live::ALL,
+        };
+        let on_return = if block.exit.is_call() { after } else { self.at_return[family] };
+        let falls_to = next.filter(|_| matches!(block.exit, Exit::Next | Exit::Branch(_)));
+        for successor in [target, falls_to].into_iter().flatten() {
+            self.at_return[self.summaries[successor].family] |= on_return;
+        }
+        self.found.at_exit[index] = at_exit;
+        self.found.at_start[index] = reads | at_exit.without(writes);
+    }
+}
+
+fn labels_by_family(text: &Text) -> Vec<(usize, usize)> {
+    let mut is_seen = vec![false; text.code.functions.len()];
+    let mut labels = Vec::new();
+    for function in &text.code.functions {
+        let family = function.family as usize;
+        if !std::mem::replace(&mut is_seen[family], true) {
+            let blocks = text.code.labels_near(function.start).iter().filter_map(|&label| text.block_at(label));
+            labels.extend(blocks.map(|block| (family, block)));
+        }
+    }
+    labels
+}
+
+fn summarise(text: &Text, index: usize, block: &Block, factory: &mut InstructionInfoFactory) -> Summary {
+    let mut summary = Summary {
+        family: text.code.family_at(block.start).unwrap_or_default() as usize,
+        next: (index + 1 < text.code.blocks.len()).then_some(index + 1),
+        target: direct_target(block).and_then(|target| text.block_at(target)),
+        ..Summary::default()
+    };
+    for instruction in text.decoder(block.start..block.end) {
+        let (reads, writes) = effects(&instruction, factory);
+        summary.reads |= reads.without(summary.writes);
+        summary.writes |= writes;
+    }
+    summary
+}
+
+/// What an instruction may read, and what it is sure to overwrite whole.
+fn effects(instruction: &Instruction, factory: &mut InstructionInfoFactory) -> (Live, Live) {
+    let (mut reads, mut writes) = (Live::flags(instruction.rflags_read()), Live::default());
+    for used in factory.info(instruction).used_registers() {
+        let Some(register) = Reg::holding(used.register()) else { continue };
+        match used.access() {
+            OpAccess::Write if used.register().size() >= 4 => writes |= Live::of(register),
+            OpAccess::Write | OpAccess::CondWrite => {}
+            _ => reads |= Live::of(register),
+        }
+    }
+    // With a count of zero, shifts and string instructions leave the flags alone.
+    let counts = [instruction.op1_register(), instruction.op2_register()].contains(&Register::CL);
+    if !counts && !instruction.is_string_instruction() {
+        writes |= Live::flags(instruction.rflags_modified());
+    }
+    let enters_kernel = instruction.flow_control() == FlowControl::Call && !instruction.is_call_near();
+    if enters_kernel {
+        return (Live::AT_BOUNDARY | Live::of(Reg::R10), Live::default());
+    }
+    (reads, writes)
+}

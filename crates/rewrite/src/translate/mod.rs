@@ -1,0 +1,227 @@
+//! A file's code, moved and made to record its path; and what takes the place of the original.
+//!
+//! Pointers to code and return addresses keep their values. So the original keeps a jump wherever one of them may lead,
+//! and each call instruction. All the rest of it becomes traps.
+
+mod assembler;
+mod liveness;
+mod mover;
+mod plan;
+mod sequences;
+mod stubs;
+mod text;
+
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use binary::Elf;
+use graph::Graph;
+use serde::{Deserialize, Serialize};
+
+pub use self::mover::distance;
+use crate::record::SITE_BITS;
+use crate::{Event, Refusal};
+
+/// It keeps offsets within 32 bits.
+pub const CODE_LIMIT: u64 = 64 << 20;
+const CALL_SIZE: u32 = 5;
+const TRAP: u8 = 0xcc;
+
+/// Offsets into the original count from `start`.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Translation {
+    /// The address of the first instruction, as the file has it.
+    pub start: u64,
+    moved: Relocatable,
+    /// What the original becomes, in the ranges of `replaced`.
+    stubs: Relocatable,
+    replaced: Vec<Range<u32>>,
+    sites: Vec<Site>,
+    /// In order of both offsets.
+    marks: Vec<Mark>,
+    /// The end and size of each direct call that has prefixes, in order.
+    long_calls: Vec<(u32, u32)>,
+    /// The traps that a return address reaches if it differs from its copy, in order.
+    mismatch_traps: Vec<(u32, Leaving)>,
+    /// The landings that had no room for a jump, in order, and where each should lead.
+    cramped: Vec<(u32, u32)>,
+    /// Bytes among the code that were taken for data, and left as they are.
+    pub data_bytes: u64,
+}
+
+/// Code with 32-bit displacements that lead to the other copy. They are right if both start at the same address.
+#[derive(Default, Serialize, Deserialize)]
+struct Relocatable {
+    bytes: Vec<u8>,
+    displacements: Vec<u32>,
+}
+
+/// A place that appends to the ring.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Site {
+    kind: SiteKind,
+    original: u32,
+    /// Where the moved code has the word that it appends.
+    word: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+enum SiteKind {
+    /// The start of a function that was called directly. The slot's target is the return address.
+    Called,
+    Arrival,
+    IndirectCall,
+    Jump,
+    Return,
+    Switch,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Leaving {
+    Return,
+    TailCall,
+}
+
+/// The code from one mark to the next is a plain copy if it is as long in both. If not, it stands for one instruction.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Mark {
+    original: u32,
+    moved: u32,
+}
+
+/// The two copies, for one pair of addresses.
+pub struct Placed {
+    pub moved: Vec<u8>,
+    stubs: Vec<u8>,
+}
+
+impl Translation {
+    pub fn new(file: &Elf, graph: &Graph) -> Result<Self, Refusal> {
+        let text = text::Text::find(file, &graph.code)?;
+        let plan = plan::Plan::new(file, graph, &text)?;
+        let layout = stubs::Layout::new(&text, &plan);
+        let (mut translation, places) = mover::move_code(&text, &plan, &layout)?;
+        if translation.sites.len() >> SITE_BITS != 0 {
+            return Err(Refusal::TooMuchCode);
+        }
+        (translation.stubs, translation.cramped) = layout.write(&text, &plan, &places);
+        translation.start = text.start;
+        translation.data_bytes = text.data_bytes;
+        translation.replaced = text.replaced;
+        Ok(translation)
+    }
+
+    pub fn moved_size(&self) -> u64 {
+        self.moved.bytes.len() as u64
+    }
+
+    /// From the first instruction of the original to the end of its last.
+    pub fn original_size(&self) -> u64 {
+        self.stubs.bytes.len() as u64
+    }
+
+    /// `distance` leads from the moved code to `start`. None if something would be out of reach.
+    pub fn place(&self, distance: i64, module_number: u8) -> Option<Placed> {
+        let mut moved = self.moved.relocated(distance)?;
+        for site in &self.sites {
+            moved[site.word as usize + 3] = module_number;
+        }
+        Some(Placed { moved, stubs: self.stubs.relocated(-distance)? })
+    }
+
+    /// What to write over the original, and at which of the file's addresses.
+    pub fn replacements<'a>(&'a self, placed: &'a Placed) -> impl Iterator<Item = (u64, &'a [u8])> {
+        self.replaced.iter().map(|range| (self.address(range.start), &placed.stubs[indexes(range)]))
+    }
+
+    pub fn replaces(&self, address: u64) -> bool {
+        self.offset(address).is_some_and(|offset| contains(&self.replaced, offset))
+    }
+
+    /// The address of the instruction that an offset in the moved code stands for.
+    pub fn original_of(&self, moved: u32) -> u64 {
+        let index = self.marks.partition_point(|mark| mark.moved <= moved).saturating_sub(1);
+        let mark = self.marks[index];
+        self.address(mark.original + if is_copy(&self.marks, index) { moved - mark.moved } else { 0 })
+    }
+
+    /// The offset at which an instruction runs, with no record of an arrival.
+    pub fn moved_of(&self, address: u64) -> Option<u32> {
+        moved_of(&self.marks, self.offset(address)?)
+    }
+
+    pub fn cramped_landing(&self, address: u64) -> Option<u32> {
+        look_up(&self.cramped, self.offset(address)?)
+    }
+
+    pub fn mismatch_trap(&self, moved: u32) -> Option<Leaving> {
+        look_up(&self.mismatch_traps, moved)
+    }
+
+    /// What a slot of the ring means, in a file that the loader has moved by `bias`.
+    pub fn event(&self, site: u32, to: u64, bias: u64) -> Event {
+        let Some(site) = self.sites.get(site as usize) else { return Event::Forged };
+        let from = self.address(site.original).wrapping_add(bias);
+        match site.kind {
+            SiteKind::Called => {
+                let size = self.offset(to.wrapping_sub(bias)).and_then(|end| look_up(&self.long_calls, end));
+                Event::Call { from: to.wrapping_sub(size.unwrap_or(CALL_SIZE).into()), to: from }
+            }
+            SiteKind::Arrival => Event::Arrival { to: from },
+            SiteKind::IndirectCall => Event::IndirectCall { from, to },
+            SiteKind::Jump => Event::Jump { from, to },
+            SiteKind::Return => Event::Return { from, to },
+            SiteKind::Switch => Event::Switch { from, to },
+        }
+    }
+
+    fn address(&self, offset: u32) -> u64 {
+        self.start + u64::from(offset)
+    }
+
+    fn offset(&self, address: u64) -> Option<u32> {
+        address.checked_sub(self.start)?.try_into().ok()
+    }
+}
+
+impl Relocatable {
+    fn relocated(&self, distance: i64) -> Option<Vec<u8>> {
+        let distance = i32::try_from(distance).ok()?;
+        let mut bytes = self.bytes.clone();
+        for &at in &self.displacements {
+            let field = bytes[at as usize..].first_chunk_mut()?;
+            *field = i32::from_le_bytes(*field).checked_add(distance)?.to_le_bytes();
+        }
+        Some(bytes)
+    }
+}
+
+fn is_copy(marks: &[Mark], index: usize) -> bool {
+    let mark = marks[index];
+    marks.get(index + 1).is_some_and(|next| next.moved - mark.moved == next.original - mark.original)
+}
+
+fn moved_of(marks: &[Mark], original: u32) -> Option<u32> {
+    let index = marks.partition_point(|mark| mark.original <= original).checked_sub(1)?;
+    let past = original - marks[index].original;
+    (past == 0 || is_copy(marks, index)).then(|| marks[index].moved + past)
+}
+
+fn look_up<T: Copy>(table: &[(u32, T)], key: u32) -> Option<T> {
+    table.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| table[index].1)
+}
+
+fn contains<T: Copy + Ord>(ranges: &[Range<T>], value: T) -> bool {
+    ranges.get(ranges.partition_point(|range| range.end <= value)).is_some_and(|range| range.start <= value)
+}
+
+fn indexes(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+/// For offsets and counts, which [`CODE_LIMIT`] bounds.
+fn narrow<T: TryInto<u32>>(value: T) -> u32 {
+    value.try_into().unwrap_or(u32::MAX)
+}

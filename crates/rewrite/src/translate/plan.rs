@@ -1,0 +1,162 @@
+//! What each block needs before its first instruction, and in place of its last.
+
+use binary::{Elf, FrameState};
+use graph::{Block, Exit, Graph, Targets};
+use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
+
+use super::assembler::Reg;
+use super::liveness::{Live, Liveness};
+use super::text::{Text, direct_target};
+use crate::Refusal;
+
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// A pointer or a return address may lead to the block, so the original must lead on from there.
+    pub is_landing: bool,
+    /// Control may land with no event that says where it went.
+    pub notes_arrival: bool,
+    /// It may be called through a pointer.
+    pub is_entry: bool,
+    pub is_called: bool,
+    pub ending: Ending,
+    /// Holds the target of an indirect transfer. None if no register is free for that.
+    pub carrier: Option<Reg>,
+    pub live_at_start: Live,
+    pub live_at_exit: Live,
+}
+
+/// For a block that ends in a return or an indirect jump.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// The return address is on top of the stack, and must match its copy.
+    Checked,
+    Recorded,
+    /// It stays in its function, whose labels record arrivals.
+    #[default]
+    Plain,
+}
+
+/// By block.
+pub struct Plan(pub Vec<Needs>);
+
+impl Plan {
+    pub fn new(file: &Elf, graph: &Graph, text: &Text) -> Result<Self, Refusal> {
+        let code = &graph.code;
+        let liveness = Liveness::find(text);
+        let frames = file.frame_states()?;
+        let mut needs = vec![Needs::default(); code.blocks.len()];
+        let mut top = StackTop::Return;
+        for (index, block) in text.blocks() {
+            let (live_at_start, live_at_exit) = (liveness.at_start[index], liveness.at_exit[index]);
+            top = text.decoder(block.start..block.last).into_iter().fold(top, StackTop::after);
+            let last = text.last_instruction(block);
+            let ending = match block.exit {
+                Exit::Return if top == StackTop::Return => Ending::Checked,
+                Exit::Return | Exit::JumpIndirect(Targets::Nonlocal) => Ending::Recorded,
+                Exit::JumpImport(_) => Ending::Checked,
+                Exit::JumpIndirect(Targets::Unknown) => ending_of_jump(text, &frames, block),
+                _ => Ending::Plain,
+            };
+            top = top.after(last);
+            let carrier = Reg::holding(last.op0_register()).or_else(|| Reg::free(live_at_exit));
+            needs[index] = Needs { ending, carrier, live_at_start, live_at_exit, ..Needs::default() };
+        }
+
+        for (_, block) in text.blocks() {
+            let Exit::Call(target) = block.exit else { continue };
+            if let Some(callee) = text.block_at(target) {
+                text.block_starting_at(target).ok_or(Refusal::Overlapping(block.last))?;
+                needs[callee].is_called = true;
+            }
+        }
+        let mut land = |address, notes_arrival, is_entry| {
+            if let Some(index) = text.block_starting_at(address) {
+                needs[index].is_landing = true;
+                needs[index].notes_arrival |= notes_arrival;
+                needs[index].is_entry |= is_entry;
+            }
+        };
+        code.entries.iter().for_each(|&entry| land(entry, true, true));
+        code.labels().chain(code.landing_pads.iter().copied()).for_each(|label| land(label, true, false));
+        let may_leave = families_that_may_leave(text);
+        for call in graph.returning_calls().map(|index| &code.blocks[index]) {
+            let callee = direct_target(call).and_then(|target| code.family_at(target));
+            land(call.end, callee.is_none_or(|family| may_leave[family as usize]), false);
+        }
+        Ok(Self(needs))
+    }
+}
+
+/// A tail call needs an empty frame, so any other jump is taken to stay among its function's labels.
+fn ending_of_jump(text: &Text, frames: &[FrameState], block: &Block) -> Ending {
+    let state = frames[..frames.partition_point(|state| state.code.start <= block.last)].last();
+    let is_empty = state.filter(|state| state.code.contains(&block.last)).map(|state| state.is_empty);
+    let starts_function = || {
+        let is_mark = |instruction: Instruction| instruction.mnemonic() == Mnemonic::Endbr64;
+        text.code.function_at(block.start).is_some_and(|index| text.code.functions[index].start == block.start)
+            && text.decoder(block.start..block.last).into_iter().all(is_mark)
+    };
+    match is_empty {
+        Some(true) => Ending::Checked,
+        Some(false) if !text.code.labels_near(block.last).is_empty() => Ending::Plain,
+        _ if starts_function() => Ending::Checked,
+        _ => Ending::Recorded,
+    }
+}
+
+/// By family: whether it may tail-call code that is not recorded, whose return would then leave no event.
+fn families_that_may_leave(text: &Text) -> Vec<bool> {
+    let family = |address| text.code.family_at(address).map(|family| family as usize);
+    let mut jumpers = vec![Vec::new(); text.code.functions.len()];
+    let mut pending = Vec::new();
+    for (index, block) in text.blocks() {
+        let Some(own) = family(block.start) else { continue };
+        match block.exit {
+            Exit::JumpImport(_) | Exit::JumpIndirect(Targets::Unknown | Targets::Nonlocal) => pending.push(own),
+            _ => {
+                let reached = text.code.successors(index).filter_map(|next| family(text.code.blocks[next].start));
+                reached.filter(|&other| other != own).for_each(|other| jumpers[other].push(own));
+            }
+        }
+    }
+    let mut may_leave = vec![false; jumpers.len()];
+    while let Some(family) = pending.pop() {
+        may_leave[family] = true;
+        pending.append(&mut jumpers[family]);
+    }
+    may_leave
+}
+
+/// What a `ret` would find, going by the instructions that lead straight to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StackTop {
+    Return,
+    /// The function put it there, as `setcontext` and retpolines do.
+    Written,
+    /// The function loaded the stack pointer, as a switch between fibers does.
+    OtherStack,
+}
+
+impl StackTop {
+    fn after(self, instruction: Instruction) -> Self {
+        let sets_pointer = instruction.op0_register() == Register::RSP;
+        let stores_on_top = instruction.op0_kind() == OpKind::Memory
+            && (instruction.memory_base(), instruction.memory_index()) == (Register::RSP, Register::None)
+            && instruction.memory_displacement64() == 0;
+        let goes_on = matches!(instruction.flow_control(), FlowControl::Next | FlowControl::ConditionalBranch)
+            || instruction.mnemonic() == Mnemonic::Syscall;
+        match instruction.mnemonic() {
+            _ if !goes_on => Self::Return,
+            Mnemonic::Leave => Self::Return,
+            Mnemonic::Mov if sets_pointer && instruction.op1_register() == Register::RBP => Self::Return,
+            Mnemonic::Lea if sets_pointer && instruction.memory_base() == Register::RBP => Self::Return,
+            Mnemonic::Mov | Mnemonic::Pop | Mnemonic::Xchg if sets_pointer => Self::OtherStack,
+            Mnemonic::Xchg if instruction.op1_register() == Register::RSP => Self::OtherStack,
+            _ if self == Self::OtherStack => self,
+            Mnemonic::Push => Self::Written,
+            Mnemonic::Mov if stores_on_top => Self::Written,
+            _ if sets_pointer || instruction.is_stack_instruction() => Self::Return,
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The code that appends to the ring, and that copies and checks return addresses.
+//!
+//! A signal may come at any point. The monitor puts the ring's page back when the handler returns.
+
+use super::assembler::{Operand, Reg, SHORT_JUMP, Width};
+use super::liveness::Live;
+use super::{Leaving, Site, SiteKind, TRAP, Translation, narrow};
+use crate::record::{NEXT, SPILLS, TARGETS, WORDS};
+
+/// Lends registers, and leaves all that is live as it was.
+pub struct Sequence<'a> {
+    pub output: &'a mut Translation,
+    live: Live,
+    in_use: Live,
+    spilled: Vec<Reg>,
+}
+
+/// A branch that is taken when a return address differs from its copy. Its target is yet to be written.
+#[must_use]
+pub struct Mismatch {
+    after_branch: Option<u32>,
+    leaving: Leaving,
+}
+
+impl<'a> Sequence<'a> {
+    pub fn new(output: &'a mut Translation, live: Live) -> Self {
+        Self { output, live, in_use: Live::default(), spilled: Vec::new() }
+    }
+
+    /// Keeps a register from being lent.
+    pub fn reserve(&mut self, register: Reg) {
+        self.in_use |= Live::of(register);
+    }
+
+    /// The register keeps its value until the caller writes it.
+    pub fn borrow(&mut self) -> Reg {
+        let register = Reg::free(self.live | self.in_use).unwrap_or_else(|| {
+            let register = Reg::free(self.in_use).expect("no sequence needs nine registers");
+            self.output.moved.store(Operand::Field(SPILLS + 8 * self.spilled.len()), register);
+            self.spilled.push(register);
+            register
+        });
+        self.reserve(register);
+        register
+    }
+
+    pub fn finish(self) {
+        for (index, &register) in self.spilled.iter().enumerate() {
+            self.output.moved.load(register, Operand::Field(SPILLS + 8 * index));
+        }
+    }
+
+    /// Overwrites `scratch`.
+    pub fn append(&mut self, kind: SiteKind, original: u32, target: Option<Reg>, scratch: Reg) {
+        let (code, sites) = (&mut self.output.moved, &mut self.output.sites);
+        code.instruction(Width::Narrow, &[0x0f, 0xb6], scratch, Operand::Field(NEXT));
+        if let Some(target) = target {
+            code.store(Operand::Element(TARGETS, scratch, 3), target);
+        }
+        code.instruction(Width::Narrow, &[0xc7], Reg(0), Operand::Element(WORDS, scratch, 2));
+        let number = narrow(sites.len());
+        sites.push(Site { kind, original, word: code.here() });
+        code.put(&number.to_le_bytes());
+        code.instruction(Width::Narrow, &[0x8d], scratch, Operand::Successor(scratch));
+        code.instruction(Width::Narrow, &[0x88], scratch, Operand::Field(NEXT));
+    }
+
+    /// Leaves the return address in `register`.
+    pub fn copy_return_address(&mut self, register: Reg) {
+        let code = &mut self.output.moved;
+        code.load(register, Operand::StackTop);
+        code.store(Operand::Copy, register);
+        code.store(Operand::CopyOwner, Reg::RSP);
+    }
+
+    /// Leaves the return address in `register`, which must not be `rcx` if the flags are live.
+    pub fn check_return_address(&mut self, register: Reg, leaving: Leaving) -> Mismatch {
+        let code = &mut self.output.moved;
+        code.load(register, Operand::StackTop);
+        if !self.live.meets(Live::FLAGS) {
+            code.instruction(Width::Wide, &[0x3b], register, Operand::Copy);
+            code.put(&[0x75, 0]);
+            return Mismatch { after_branch: Some(code.here()), leaving };
+        }
+        // Assembly may return a result in the flags. `not`, `lea` and `jrcxz` leave them alone.
+        let saved = Operand::Field(SPILLS + 16);
+        code.store(saved, Reg::RCX);
+        code.load(Reg::RCX, Operand::Copy);
+        code.instruction(Width::Wide, &[0xf7], Reg(2), Operand::Register(Reg::RCX));
+        code.instruction(Width::Wide, &[0x8d], Reg::RCX, Operand::SumAndOne(Reg::RCX, register));
+        code.put(&[0xe3, 1]);
+        self.output.mismatch_traps.push((code.here(), leaving));
+        code.put(&[TRAP]);
+        code.load(Reg::RCX, saved);
+        Mismatch { after_branch: None, leaving }
+    }
+}
+
+impl Mismatch {
+    /// After the transfer, so that the usual case takes no branch. If the monitor finds nothing wrong, the code goes on.
+    pub fn write_trap(self, output: &mut Translation) {
+        let Some(resume) = self.after_branch else { return };
+        let code = &mut output.moved;
+        let distance = i8::try_from(code.here() - resume).expect("a sequence is short");
+        code.bytes[resume as usize - 1] = distance.to_le_bytes()[0];
+        output.mismatch_traps.push((code.here(), self.leaving));
+        code.put(&[TRAP, SHORT_JUMP, (-distance - 3).to_le_bytes()[0]]);
+    }
+}
