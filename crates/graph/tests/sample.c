@@ -4,21 +4,43 @@
 
 #define OPAQUE __attribute__((noipa))
 
-OPAQUE int only_called(int value) { return value + 1; }
-OPAQUE int in_a_table(int value) { return value + 2; }
-OPAQUE int first_callback(int value) { return value + 3; }
-OPAQUE int second_callback(int value) { return value + 4; }
+OPAQUE int only_called(int value) {
+    return value + 1;
+}
+OPAQUE int in_a_table(int value) {
+    return value + 2;
+}
+OPAQUE int first_callback(int value) {
+    return value + 3;
+}
+OPAQUE int second_callback(int value) {
+    return value + 4;
+}
 int (*table[])(int) = {in_a_table};
 
-OPAQUE int apply(int (*callback)(int)) { return callback(1) + 1; }
-OPAQUE int passes_first(void) { return apply(first_callback) + 1; }
-OPAQUE int passes_second(void) { return apply(second_callback) + 1; }
+OPAQUE int apply(int (*callback)(int)) {
+    return callback(1) + 1;
+}
+OPAQUE int passes_first(void) {
+    return apply(first_callback) + 1;
+}
+OPAQUE int passes_second(void) {
+    return apply(second_callback) + 1;
+}
 
-OPAQUE int jumped_to(int value) { return value * 3; }
-OPAQUE int jumps(int value) { return jumped_to(value + 1); }
-OPAQUE int calls_jumper(int value) { return jumps(value) + 1; }
+OPAQUE int jumped_to(int value) {
+    return value * 3;
+}
+OPAQUE int jumps(int value) {
+    return jumped_to(value + 1);
+}
+OPAQUE int calls_jumper(int value) {
+    return jumps(value) + 1;
+}
 
-OPAQUE void gives_up(void) { exit(1); }
+OPAQUE void gives_up(void) {
+    exit(1);
+}
 OPAQUE int calls_gives_up(void) {
     gives_up();
     return 1;
@@ -41,6 +63,10 @@ OPAQUE int chooses(int value) {
     }
 }
 
-OPAQUE int prints(void) { return puts("text") + 1; }
+OPAQUE int prints(void) {
+    return puts("text") + 1;
+}
 
-int main(int count, char **arguments) { return chooses(count) + 1; }
+int main(int count, char **arguments) {
+    return chooses(count) + 1;
+}

@@ -1,5 +1,7 @@
 //! `bailey run`: chooses the judges, and runs a program under them.
 
+mod paths;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -14,9 +16,9 @@ const MOST_VERIFIERS: i64 = 256;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Which system calls wait for the monitor's verdict
-    #[arg(long, value_enum, default_value = "all")]
-    gate: Gate,
+    /// Which system calls wait for the monitor's verdict [default: all, or with --paths only the sensitive ones]
+    #[arg(long, value_enum)]
+    gate: Option<Gate>,
     /// Also append each report to this file, as JSON Lines
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -38,6 +40,8 @@ pub struct Arguments {
     /// Hold input and output calls too, which is slow but does not rest on intact control flow
     #[arg(long)]
     no_fast_path: bool,
+    #[command(flatten)]
+    paths: paths::Arguments,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -54,18 +58,27 @@ enum Gate {
 pub fn run(arguments: &Arguments) -> ExitCode {
     let program =
         Program { path: arguments.command[0].clone(), arguments: arguments.command.clone(), environment: None };
+    let coverage = arguments.gate.map(|gate| match gate {
+        Gate::All => Coverage::All,
+        Gate::Minimal => Coverage::Minimal,
+    });
     let options = Options {
-        coverage: match arguments.gate {
-            Gate::All => Coverage::All,
-            Gate::Minimal => Coverage::Minimal,
-        },
+        coverage: coverage.clone().unwrap_or(Coverage::All),
         isolation: true,
         stub_page: !arguments.no_fast_path,
         report: arguments.report.clone(),
         stats: arguments.stats,
         wait: arguments.wait,
     };
-    ExitCode::from(gate::run(&program, &options, |context| judges(arguments, context)).unwrap_or_else(|error| {
+    let outcome = if !arguments.paths.paths {
+        gate::run(&program, &options, |context| judges(arguments, context))
+    } else if let Some(status) = paths::refusal_of(&program.path) {
+        Ok(status)
+    } else {
+        let settings = arguments.paths.settings(coverage, arguments.stats);
+        gate::run(&program, &paths::adjust(options, &settings), |_| arguments.paths.judges(settings))
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
         complain("bailey", escape(error.to_string()));
         gate::OWN_FAILURE
     }))

@@ -37,6 +37,7 @@ pub struct Recorder {
     /// By thread: the library that its `mmap` is mapping.
     loading: HashMap<i32, Rc<Module>>,
     trap: Option<Trap>,
+    has_entered_handler: bool,
     harmless_traps: u64,
     data_bytes: u64,
 }
@@ -56,6 +57,7 @@ impl Recorder {
             processes: HashMap::new(),
             loading: HashMap::new(),
             trap: None,
+            has_entered_handler: false,
             harmless_traps: 0,
             data_bytes: 0,
         })
@@ -80,6 +82,11 @@ impl Recorder {
     /// What the signal that was just shown has revealed.
     pub fn take_trap(&mut self) -> Option<Trap> {
         self.trap.take()
+    }
+
+    /// Whether the signal that was just shown will run a handler.
+    pub fn take_handler_entry(&mut self) -> bool {
+        std::mem::take(&mut self.has_entered_handler)
     }
 
     /// The names that no loaded library has matched so far.
@@ -186,7 +193,11 @@ impl Judge for Recorder {
     fn signal(&mut self, task: &mut Task, signal: &Signal) -> Result<(), Stop> {
         let process = self.process(task.space().id())?;
         match process.explain(task, signal)? {
-            Cause::Program if signals::has_handler(task, signal.number)? => return Ok(process.enter_handler(task)?),
+            Cause::Program if signals::has_handler(task, signal.number)? => {
+                process.enter_handler(task)?;
+                self.has_entered_handler = true;
+                return Ok(());
+            }
             Cause::Program => return Ok(()),
             Cause::Harmless => self.harmless_traps += 1,
             Cause::Suspect(trap) => self.trap = Some(trap),

@@ -1,0 +1,202 @@
+//! The gate's judge for `bailey run --paths`. It stands in front of the recorder, and passes everything on to it.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use gate::{Birth, BirthKind, Call, Judge, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict};
+use graph::{Exit, Targets};
+use rewrite::{Event, Recorder, Trap};
+
+use crate::libraries::{Layout, Libraries};
+use crate::report::Finding;
+use crate::trace::{Files, Translator};
+use crate::{BadStep, Checker, Fault, Step};
+
+/// When this many calls to libraries are remembered for one address space, it starts again.
+const MOST_LIBRARY_CALLS: usize = 1 << 14;
+
+pub struct Settings {
+    /// How many events a check looks at.
+    pub length: usize,
+    /// Before which a path is checked.
+    pub calls: Vec<Sysno>,
+    /// Whether to count the targets of each edge, which only `--stats` needs.
+    pub counts_targets: bool,
+}
+
+pub struct PathJudge {
+    settings: Settings,
+    recorder: Recorder,
+    checker: Checker,
+    files: Files,
+    libraries: Libraries,
+    spaces: HashMap<SpaceId, Space>,
+}
+
+#[derive(Clone, Default)]
+struct Space {
+    /// Known once recorded code has run, when the loader has mapped all that the program needs.
+    layout: Option<Rc<Layout>>,
+    /// The two ends of each call to a library that has passed.
+    good_calls: HashSet<(u64, u64)>,
+    /// Delivered and not returned from. A handler may end on another thread than it began, so this is not by thread.
+    open_signals: u64,
+}
+
+impl Settings {
+    /// All that the gate must hold.
+    pub fn held_calls(&self) -> Vec<Sysno> {
+        [&self.calls, Recorder::CALLS].concat()
+    }
+}
+
+impl PathJudge {
+    pub fn new(settings: Settings, recorder: Recorder) -> Self {
+        let checker = Checker::new(settings.counts_targets);
+        let (files, libraries, spaces) = Default::default();
+        Self { settings, recorder, checker, files, libraries, spaces }
+    }
+
+    /// Checks the path up to a held call, or else as far as it goes.
+    fn check(&mut self, task: &Task, call: Option<&Call>) -> Result<(), Stop> {
+        let space = task.space().id();
+        let mut events = self.recorder.path(task, self.settings.length)?;
+        if events.is_empty() {
+            // Only the loader has run, or a thread that belongs to a library.
+            return Ok(());
+        }
+        let (recorder, checker, files) = (&self.recorder, &mut self.checker, &mut self.files);
+        let mut translator = Translator { recorder, checker, files, space };
+        let mut steps = translator.steps(&mut events);
+        if let Some(call) = call {
+            let instruction = recorder.original(space, call.instruction_pointer.wrapping_sub(2));
+            steps.push(Step::SystemCall { at: translator.target(instruction) });
+        }
+        let verdict = self.checker.check(&steps).and_then(|()| self.check_library_calls(task, &events, &steps));
+        verdict.map_err(|BadStep { index, fault }| {
+            // A file's addresses all move by the same distance.
+            let expected = fault.expected().and_then(|expected| {
+                let mut sources =
+                    steps.iter().zip(&events).filter_map(|(&step, &event)| step.source().zip(source(event)));
+                let (spot, address) = sources.find(|(spot, _)| spot.file == expected.file)?;
+                Some(address.wrapping_sub(spot.address).wrapping_add(expected.address))
+            });
+            Finding { fault, expected, events: &events, index, call }.report(task, &self.recorder).into()
+        })
+    }
+
+    /// Steps do not say where they leave the recorded files for, so that their verdicts hold for every process.
+    fn check_library_calls(&mut self, task: &Task, events: &[Event], steps: &[Step]) -> Result<(), BadStep> {
+        let space = self.spaces.entry(task.space().id()).or_default();
+        let layout = space.layout.get_or_insert_with(|| Rc::new(Layout::new(&task.mappings().unwrap_or_default())));
+        if space.good_calls.len() >= MOST_LIBRARY_CALLS {
+            space.good_calls.clear();
+        }
+        for (index, (&event, &step)) in events.iter().zip(steps).enumerate() {
+            let (Event::IndirectCall { from, to } | Event::Jump { from, to }) = event else { continue };
+            let (Step::Call { from: spot, to: None } | Step::Jump { from: spot, to: None }) = step else { continue };
+            if space.good_calls.contains(&(from, to)) {
+                continue;
+            }
+            let code = &self.checker.graph(spot.file).code;
+            let block = code.block_ending_at(spot.address);
+            if let Some(block) = block.filter(|&block| code.blocks[block].exit != Exit::JumpIndirect(Targets::Nonlocal))
+            {
+                let import = code.import_of(block).map(|import| import.name.as_str());
+                self.libraries.check(task, layout, to, import).map_err(|fault| BadStep { index, fault })?;
+            }
+            space.good_calls.insert((from, to));
+        }
+        Ok(())
+    }
+
+    /// A forged frame would set every register at once.
+    fn check_signal_return(&mut self, task: &Task, call: &Call) -> Result<(), Stop> {
+        let space = self.spaces.entry(task.space().id()).or_default();
+        if let Some(left) = space.open_signals.checked_sub(1) {
+            space.open_signals = left;
+            return Ok(());
+        }
+        let events = &self.recorder.path(task, self.settings.length)?;
+        let finding = Finding { fault: Fault::NoSignal, expected: None, events, index: events.len(), call: Some(call) };
+        Err(finding.report(task, &self.recorder).into())
+    }
+
+    fn diverted_return(&self, task: &Task, edge: Event, expected: Option<u64>) -> Result<(), Stop> {
+        let mut events = self.recorder.path(task, self.settings.length)?;
+        events.push(edge);
+        let fault = Fault::WrongReturn { expected: None };
+        let finding = Finding { fault, expected, events: &events, index: events.len() - 1, call: None };
+        Err(finding.report(task, &self.recorder).into())
+    }
+}
+
+impl Judge for PathJudge {
+    fn started(&mut self, task: &mut Task) -> Result<(), Stop> {
+        self.recorder.started(task)
+    }
+
+    fn born(&mut self, task: &mut Task, birth: &Birth) -> Result<(), Stop> {
+        if let (BirthKind::Fork, Some(parent)) = (birth.kind, self.spaces.get(&birth.parent_space)) {
+            self.spaces.insert(task.space().id(), parent.clone());
+        }
+        self.recorder.born(task, birth)
+    }
+
+    fn call(&mut self, task: &mut Task, call: &Call) -> Result<Verdict, Stop> {
+        // A call of another ABI might be any of them.
+        if call.sysno().is_none_or(|number| self.settings.calls.contains(&number)) {
+            self.check(task, Some(call))?;
+        }
+        if call.sysno() == Some(Sysno::rt_sigreturn) {
+            self.check_signal_return(task, call)?;
+        }
+        self.recorder.call(task, call)
+    }
+
+    fn returned(&mut self, task: &mut Task, call: &Call, result: i64) -> Result<(), Stop> {
+        self.recorder.returned(task, call, result)
+    }
+
+    fn signal(&mut self, task: &mut Task, signal: &Signal) -> Result<(), Stop> {
+        self.recorder.signal(task, signal)?;
+        if self.recorder.take_handler_entry() {
+            self.spaces.entry(task.space().id()).or_default().open_signals += 1;
+        }
+        match self.recorder.take_trap() {
+            Some(Trap::Diverted { from, to, expected }) => {
+                self.diverted_return(task, Event::Return { from, to }, expected)
+            }
+            // At once, so that what follows cannot push it out of the record.
+            Some(Trap::Stray) => self.check(task, None),
+            None => Ok(()),
+        }
+    }
+
+    fn task_ended(&mut self, task: TaskId, space: SpaceId) {
+        self.recorder.task_ended(task, space);
+    }
+
+    fn space_ended(&mut self, space: SpaceId) -> Result<(), Stop> {
+        self.spaces.remove(&space);
+        self.recorder.space_ended(space)
+    }
+
+    fn warnings(&mut self) -> Vec<String> {
+        let unused = self.recorder.unused_libraries().into_iter();
+        unused.map(|name| format!("warning: --paths-library {name} has matched no library that was loaded")).collect()
+    }
+
+    fn stats(&mut self) -> Vec<(String, String)> {
+        let mut lines = self.recorder.stats();
+        lines.extend(self.checker.stats().map(|(name, value)| (name.to_owned(), value)));
+        lines
+    }
+}
+
+fn source(event: Event) -> Option<u64> {
+    match event {
+        Event::Call { from, .. } | Event::IndirectCall { from, .. } | Event::Jump { from, .. } => Some(from),
+        _ => None,
+    }
+}

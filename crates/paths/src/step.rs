@@ -1,0 +1,66 @@
+//! A path, in terms that do not depend on where files are loaded.
+
+use std::rc::Rc;
+
+use graph::{Graph, Reduction};
+
+/// An address in a recorded file, as the file has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spot {
+    /// An index into the checker's files.
+    pub file: usize,
+    pub address: u64,
+}
+
+/// None is anywhere outside the recorded files.
+pub type Target = Option<Spot>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Call {
+        from: Spot,
+        to: Target,
+    },
+    Jump {
+        from: Spot,
+        to: Target,
+    },
+    Return {
+        from: Spot,
+        to: Target,
+    },
+    /// A return instruction in code that switches stacks, which uses it as a jump.
+    Switch {
+        from: Spot,
+        to: Target,
+    },
+    /// From code that is not recorded, or from an indirect jump that stays in its function.
+    Arrival {
+        to: Spot,
+    },
+    Signal,
+    /// The end of a path: the instruction of the call that is being held.
+    SystemCall {
+        at: Target,
+    },
+    /// An entry that no recorded code could have written.
+    Forged,
+}
+
+impl Step {
+    /// Where a call or a jump was made.
+    pub(crate) fn source(self) -> Option<Spot> {
+        if let Self::Call { from, .. } | Self::Jump { from, .. } = self { Some(from) } else { None }
+    }
+}
+
+pub struct File {
+    pub graph: Rc<Graph>,
+    pub(crate) reduction: Reduction,
+}
+
+impl File {
+    pub fn new(graph: Rc<Graph>) -> Self {
+        Self { graph, reduction: Reduction::default() }
+    }
+}

@@ -1,0 +1,60 @@
+//! A thread's recorded events, turned into steps that are the same wherever its files are loaded.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use gate::SpaceId;
+use rewrite::{Digest, Event, Recorder};
+
+use crate::{Checker, Spot, Step, Target};
+
+/// Which of the checker's files has each content.
+pub type Files = HashMap<Digest, usize>;
+
+pub struct Translator<'a> {
+    pub recorder: &'a Recorder,
+    pub checker: &'a mut Checker,
+    pub files: &'a mut Files,
+    pub space: SpaceId,
+}
+
+impl Translator<'_> {
+    /// Gives a step for each event that it leaves.
+    pub fn steps(&mut self, events: &mut Vec<Event>) -> Vec<Step> {
+        events.retain(|event| !matches!(*event, Event::Arrival { to } if self.is_in_restorer(to)));
+        // Nothing can be said of a library that has been closed, or of how the path led through it.
+        let mut steps: Vec<_> = events.iter().rev().map_while(|&event| self.step(event)).collect();
+        steps.reverse();
+        events.drain(..events.len() - steps.len());
+        steps
+    }
+
+    /// A static program's restorer counts as outside, where a dynamic program's is.
+    pub fn target(&mut self, address: u64) -> Target {
+        self.spot(address).filter(|spot| !self.checker.graph(spot.file).is_in_restorer(spot.address))
+    }
+
+    fn step(&mut self, event: Event) -> Option<Step> {
+        Some(match event {
+            Event::Call { from, to } | Event::IndirectCall { from, to } => {
+                Step::Call { from: self.spot(from)?, to: self.spot(to) }
+            }
+            Event::Jump { from, to } => Step::Jump { from: self.spot(from)?, to: self.spot(to) },
+            Event::Return { from, to } => Step::Return { from: self.spot(from)?, to: self.target(to) },
+            Event::Switch { from, to } => Step::Switch { from: self.spot(from)?, to: self.spot(to) },
+            Event::Arrival { to } => Step::Arrival { to: self.spot(to)? },
+            Event::Signal => Step::Signal,
+            Event::Forged => Step::Forged,
+        })
+    }
+
+    fn is_in_restorer(&mut self, address: u64) -> bool {
+        self.spot(address).is_some() && self.target(address).is_none()
+    }
+
+    fn spot(&mut self, address: u64) -> Option<Spot> {
+        let (module, address) = self.recorder.locate(self.space, address)?;
+        let file = *self.files.entry(module.digest).or_insert_with(|| self.checker.add(Rc::clone(&module.graph)));
+        Some(Spot { file, address })
+    }
+}

@@ -1,0 +1,12 @@
+// A function returns to the start of another, whose address is taken.
+// RUN: %is-stopped 'return to a place other than its call'
+#include "paths.h"
+
+OPAQUE static void parse(void) {
+    DIVERT_RETURN(leave_marker);
+}
+
+int main(void) {
+    parse();
+    puts("returned");
+}
