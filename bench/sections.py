@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, domain_servers, domains, isolation
+from bench import data, domain_servers, domains, isolation, monitor
+from bench.launching import LOAD_CORE, MEASURED_CORE
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
 from bench.tables import Row, Table, Target, mean_of, row_of
 from bench.trials import (
-    LOAD_CORE,
-    MEASURED_CORE,
     announce,
     built,
     command_trial,
@@ -164,4 +163,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "vaults": lambda run: isolation.vaults(run.pairs),
     "domain-servers": lambda run: domain_servers.throughput(run.programs, run.pairs),
     "domains": lambda run: domains.calls(run.pairs),
+    "monitor-runtime": lambda run: monitor.run_time(run.programs, run.pairs),
+    "monitor-servers": lambda run: monitor.servers(run.programs, run.pairs),
+    "monitor-log": lambda run: monitor.log(run.few_pairs),
 }

@@ -4,8 +4,9 @@ Such a program takes a number of rounds. In each it prints, for each operation, 
 separate: the operation's name, its nanoseconds, and the nanoseconds of its baseline.
 """
 
+from bench.launching import MEASURED_CORE, pinned
 from bench.pairing import Comparison, Sample
-from bench.trials import MEASURED_CORE, capture, pinned
+from bench.trials import capture
 from corpus.errors import StepError
 from corpus.processes import Command
 from corpus.toolchains import Toolchain

@@ -1,15 +1,16 @@
 """Single measured runs of a server: start it on one core, load it from another, stop it."""
 
 import os
-import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.launching import ALONE, Launch, cpu_seconds, peak_mib, pinned
 from bench.pairing import Sample, Trial
 from bench.traffic import Traffic, memcached_traffic, nginx_traffic, redis_traffic
-from bench.trials import LOAD_CORE, MEASURED_CORE, OUTPUT, capture, native, pinned
+from bench.trials import OUTPUT, capture, native
 from corpus.errors import StepError
 from corpus.hardening import require_no_report
 from corpus.loopback import HOST, free_ports, wait_until_listening
@@ -83,32 +84,42 @@ def script_path(name: str, phase: str) -> Path:
     return OUTPUT / f"{name}.{phase}"
 
 
-def server_trial(workspace: Workspace, setup: str | None = None) -> Trial:
+@contextmanager
+def serving(binary: Path, name: str, launch: Launch) -> Iterator[tuple[Process, int]]:
+    """Start a server. Yields the command's process and the port."""
+    (port,) = free_ports(1)
+    with tempfile.TemporaryDirectory(prefix="bench-") as folder, tempfile.TemporaryFile("w+") as log:
+        command = launch.command((binary, *SERVERS[name].configure(Path(folder), port)))
+        with spawned(command, cwd=folder, stdout=log, stderr=log) as process:
+            try:
+                wait_until_listening(process, port)
+                yield process, port
+            except (StepError, OSError) as error:
+                status = process.poll()
+                raise StepError(f"the server {describe_exit(status)}" if status else str(error)) from None
+            finally:
+                log.seek(0)
+                require_no_report(log.read())
+
+
+def binary_trial(binary: Path, name: str, launch: Launch) -> Trial:
     """Every run starts a new process, so that the luck of one address-space layout is not in every pair."""
-    name = setup or workspace.program.name
-    server = SERVERS[name]
-    workspace.require_hardened(server.binary)
     native("load")
 
     def trial() -> Sample:
-        (port,) = free_ports(1)
-        with tempfile.TemporaryDirectory(prefix="bench-") as folder, tempfile.TemporaryFile("w+") as log:
-            command = pinned(MEASURED_CORE, (workspace.path / server.binary, *server.configure(Path(folder), port)))
-            with spawned(command, cwd=folder, stdout=log, stderr=log) as process:
-                try:
-                    wait_until_listening(process, port)
-                    return _load(name, process, port)
-                except (StepError, OSError) as error:
-                    status = process.poll()
-                    raise StepError(f"the server {describe_exit(status)}" if status else str(error)) from None
-                finally:
-                    log.seek(0)
-                    require_no_report(log.read())
+        with serving(binary, name, launch) as (process, port):
+            return load(name, process, port, launch)
 
     return trial
 
 
-def _load(name: str, process: Process, port: int) -> Sample:
+def server_trial(workspace: Workspace, setup: str | None = None, launch: Launch = ALONE) -> Trial:
+    name = setup or workspace.program.name
+    workspace.require_hardened(SERVERS[name].binary)
+    return binary_trial(workspace.path / SERVERS[name].binary, name, launch)
+
+
+def load(name: str, process: Process, port: int, launch: Launch) -> Sample:
     if name not in _traffic:
         _traffic[name] = SERVERS[name].traffic(port)
         script_path(name, "fill").write_bytes(_traffic[name].fill)
@@ -118,21 +129,20 @@ def _load(name: str, process: Process, port: int) -> Sample:
 
     def play(phase: str, duration: float) -> list[str]:
         command: Command = (native("load"), str(port), str(duration), script_path(name, phase), *login)
-        return capture(pinned(LOAD_CORE, command)).split()
+        return capture(pinned(launch.load_core, command)).split()
 
     play("fill", 0)
-    busy_before = _cpu_seconds(process.pid)
+    server, monitor = launch.processes(process.pid)
+    before = {pid: cpu_seconds(pid) for pid in (server, monitor) if pid}
     exchanges, elapsed = map(float, play("steady", LOAD_SECONDS))
-    busy = _cpu_seconds(process.pid) - busy_before
-    peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]
-    return Sample(
-        {
-            "requests_per_s": exchanges * _traffic[name].requests_an_exchange / elapsed,
-            "busy": min(busy / elapsed, 1),
-            "peak_mib": int(peak_kib) / 1024,
-        }
-    )
-
-
-def _cpu_seconds(pid: int) -> float:
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    busy = {pid: cpu_seconds(pid) - seconds for pid, seconds in before.items()}
+    requests = exchanges * _traffic[name].requests_an_exchange
+    metrics = {
+        "requests_per_s": requests / elapsed,
+        "request_cpu_us": busy[server] / requests * 1e6,
+        "busy": min(busy[server] / elapsed, 1),
+        "peak_mib": peak_mib(server),
+    }
+    if monitor:
+        metrics |= {"monitor_busy": busy[monitor] / elapsed, "monitor_mib": peak_mib(monitor)}
+    return Sample(metrics)

@@ -1,7 +1,6 @@
 """Single measured runs of a command."""
 
 import hashlib
-import os
 import re
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from bench.launching import ALONE, MEASURED_CORE, Launch, pinned, split_statistics
 from bench.pairing import Sample, Trial
 from corpus.errors import StepError
 from corpus.hardening import require_hardened, require_no_report
@@ -22,16 +22,9 @@ NATIVE = Path(__file__).resolve().parent / "native"
 OUTPUT = BUILD / "bench"
 TIMEOUT = 120
 
-# What is measured gets the last core. A load generator gets the first.
-LOAD_CORE, *_, MEASURED_CORE = sorted(os.sched_getaffinity(0)) * 2
-
 
 def announce(label: str) -> None:
     print(f"bench: {label}", file=sys.stderr, flush=True)
-
-
-def pinned(core: int, command: Command) -> Command:
-    return ("taskset", "--cpu-list", str(core), *command)
 
 
 def capture(command: Command, toolchain: Toolchain = PLAIN, cwd: Path | None = None) -> str:
@@ -75,33 +68,38 @@ def built(program: Program, toolchain: Toolchain) -> Workspace:
     return workspace
 
 
-def command_trial(command: Command, toolchain: Toolchain, cwd: Path | None = None, result: str | None = ".+") -> Trial:
+def command_trial(
+    command: Command, toolchain: Toolchain, cwd: Path | None = None, result: str | None = ".+", launch: Launch = ALONE
+) -> Trial:
     """Measure a command. `result` matches the parts of its output that must not depend on the toolchain."""
+    # `measure` is pinned already, and a second taskset would blur the times of start-up.
+    launched = command if launch is ALONE else launch.command(command)
 
     def trial() -> Sample:
         with tempfile.NamedTemporaryFile("r") as usage:
-            output = capture(pinned(MEASURED_CORE, (native("measure"), usage.name, *command)), toolchain, cwd)
+            output = capture(pinned(MEASURED_CORE, (native("measure"), usage.name, *launched)), toolchain, cwd)
             status, wall, cpu, peak_kib = usage.read().split()
         if int(status):
             raise StepError(describe_exit(int(status)))
+        output, monitor_costs = split_statistics(output)
         parts = sorted(re.findall(result, output)) if result else []
         if result and not parts:
             raise StepError("it printed no result")
         metrics = {"wall_ms": float(wall) * 1000, "cpu_s": float(cpu), "peak_mib": int(peak_kib) / 1024}
-        return Sample(metrics, hashlib.sha256(repr(parts).encode()).hexdigest())
+        return Sample(metrics | monitor_costs, hashlib.sha256(repr(parts).encode()).hexdigest())
 
     return trial
 
 
-def runnable_trial(workspace: Workspace, command: tuple[str, ...], result: str | None) -> Trial:
+def runnable_trial(workspace: Workspace, command: tuple[str, ...], result: str | None, launch: Launch = ALONE) -> Trial:
     """Measure a program of the corpus, having confirmed that it is what its toolchain claims."""
     workspace.require_hardened(command[0])
-    return command_trial(command, workspace.toolchain, workspace.path, result)
+    return command_trial(command, workspace.toolchain, workspace.path, result, launch)
 
 
-def workload_trial(program: Program, toolchain: Toolchain) -> Trial:
+def workload_trial(program: Program, toolchain: Toolchain, launch: Launch = ALONE) -> Trial:
     assert program.workload
-    return runnable_trial(built(program, toolchain), program.workload.command, program.workload.result)
+    return runnable_trial(built(program, toolchain), program.workload.command, program.workload.result, launch)
 
 
 def compile_trial(program: Program, toolchain: Toolchain) -> Trial:
