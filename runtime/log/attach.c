@@ -6,6 +6,7 @@
 #include "core/mapping.h"
 #include "isolation/state.h"
 #include "log/fast_calls.h"
+#include "log/fast_streams.h"
 #include "log/log.h"
 
 _Static_assert(LOG_HIDDEN_START == BAILEY_WINDOW && LOG_HIDDEN_END == HIDDEN_LIMIT, "the monitor guards hidden memory");
@@ -53,6 +54,7 @@ void log_attach(void) {
 void log_start(void) {
     if (!is_monitored())
         return;
+    speed_up_streams();
     uint64_t key = hidden_fixed()->records_key;
     if (key)
         hidden_set_key(LOG_OFFSET + LOG_WRITABLE, LOG_BYTES - LOG_WRITABLE, (int)key);
