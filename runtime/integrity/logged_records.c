@@ -57,7 +57,8 @@ bool logged_read_bytes(uint8_t *bytes, uintptr_t address, uintptr_t offset, size
     return any;
 }
 
-void logged_write_bytes(uintptr_t address, uintptr_t offset, const uint8_t *bytes, size_t size) {
+static __attribute__((noinline)) void write_parts(uintptr_t address, uintptr_t offset, const uint8_t *bytes,
+                                                  size_t size) {
     for (size_t done = 0, step = 0; done < size; done += step) {
         step = next_part(address + done, size - done, size);
         uintptr_t part = load_part(bytes + done, step);
@@ -70,6 +71,18 @@ void logged_write_bytes(uintptr_t address, uintptr_t offset, const uint8_t *byte
         log_append(log_header(LOG_DEFINE, address + done, step), part);
         for (size_t index = 0; index < step; index++)
             TAG_AT(offset + done + index) = (uint8_t)(part >> (8 * index));
+    }
+}
+
+void logged_write_bytes(uintptr_t address, uintptr_t offset, const uint8_t *bytes, size_t size) {
+    if (UNLIKELY((address | size) % WORD_BYTES)) {
+        write_parts(address, offset, bytes, size);
+        return;
+    }
+    for (size_t done = 0; done < size; done += WORD_BYTES) {
+        uintptr_t record = *(const unaligned_word *)(bytes + done);
+        if (record | RECORD_AT(offset + done))
+            logged_write(address + done, offset + done, record);
     }
 }
 

@@ -16,7 +16,7 @@ long make_fast_call(const struct fast_call *call, uintptr_t next) {
     if (!is_in_libc(next) || is_in_domain())
         return NOT_MADE;
     uint64_t signals = LOG_WORD(LOG_SIGNALS);
-    if (!log_wait_briefly(log_end()))
+    if (!log_wait_until_judged())
         return NOT_MADE;
     bool can_be_cancelled = call->cancellation == CANCELLATION_POINT && !__libc_single_threaded;
     int previous_type = 0;

@@ -11,7 +11,7 @@
 #define SPINS 2000
 #define YIELDS 4
 
-bool log_wait_briefly(uint64_t position) {
+static bool wait_briefly(uint64_t position) {
     if (LOG_WORD(LOG_CHECKED) >= position)
         return true;
     if (!LOG_WORD(LOG_VERIFIER))
@@ -33,9 +33,13 @@ bool log_wait_briefly(uint64_t position) {
 }
 
 static void wait_for_room(uint64_t position) {
-    bool has_room = log_wait_briefly(position) && position - LOG_WORD(LOG_RECYCLED) < LOG_CELL_COUNT;
+    bool has_room = wait_briefly(position) && position - LOG_WORD(LOG_RECYCLED) < LOG_CELL_COUNT;
     if (!has_room && LOG_REQUEST(LOG_REQUEST_DRAIN, 0, 0, 0, 0) != 0)
         fatal("the event log is full, and the monitor cannot be reached: the system call madvise is blocked");
+}
+
+static bool is_free(uint64_t position) {
+    return LOG_WORD(log_cell(position)) == position >> LOG_LAP_SHIFT && !LOG_WORD(log_cell(position) + WORD_BYTES);
 }
 
 KEEPS_REGISTERS uint64_t log_end(void) {
@@ -48,15 +52,20 @@ KEEPS_REGISTERS uint64_t log_end(void) {
             wait_for_room(position);
             continue;
         }
-        uint64_t header = LOG_WORD(log_cell(position));
-        uint64_t lap = LOG_WORD(log_cell(position) + WORD_BYTES);
-        if (!header && lap == position >> LOG_LAP_SHIFT)
+        if (is_free(position))
             return position;
-        if (header == LOG_CELL_CLOSED)
+        if (LOG_WORD(log_cell(position)) == LOG_CELL_CLOSED)
             KERNEL_CALL(SYS_sched_yield);
         else
             position++;
     }
+}
+
+bool log_wait_until_judged(void) {
+    uint64_t end = log_end();
+    /* Cells are filled in order, so this means that an event was erased. A held call will report it. */
+    bool has_gap = !is_free(end + 1) && is_free(end);
+    return !has_gap && wait_briefly(end);
 }
 
 KEEPS_REGISTERS void log_append_with_keys(uint64_t header, uint64_t payload) {

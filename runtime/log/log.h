@@ -8,7 +8,7 @@
 #define LOG_WORD(offset) (*HIDDEN_AT(volatile uint64_t, LOG_OFFSET + (offset)))
 #define LOG_CELL_BYTES (2 * WORD_BYTES)
 /* The monitor was the last to write a free cell, so its line is fetched this far ahead. */
-#define LOG_PREFETCH_BYTES 512
+#define LOG_PREFETCH_BYTES 2048
 
 /* Sealed, so that no stray write can silence the log. */
 extern __attribute__((visibility("hidden"))) bool log_is_attached;
@@ -26,28 +26,56 @@ static inline uintptr_t log_cell(uint64_t position) {
     return LOG_CELLS + (position % LOG_CELL_COUNT * LOG_CELL_BYTES);
 }
 
-/* Succeeds only if nothing has been appended since the position was read. So whatever the caller read in between was
- * true at the event's place in the order. Needs HIDDEN_WRITING. */
-static inline bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
-    /* The monitor never looks back, so a head that was rewound must not be followed. */
-    if (UNLIKELY(position < LOG_WORD(LOG_CHECKED)))
-        return false;
-    uint64_t no_header = 0;
-    uint64_t lap = position >> LOG_LAP_SHIFT;
+static inline bool log_fill_atomically(uintptr_t cell, uint64_t lap, uint64_t header, uint64_t payload) {
+    uint64_t no_payload = 0;
     bool was_free = false;
-    __asm__ volatile(
-        "prefetchw %%gs:%c[ahead](%[cell])\n\t"
-        "lock cmpxchg16b %%gs:%c[log](%[cell])"
-        : "=@ccz"(was_free), "+a"(no_header), "+d"(lap)
-        : [cell] "r"(log_cell(position) - LOG_CELLS), "b"(header),
-          "c"(payload), [log] "i"(LOG_OFFSET + LOG_CELLS), [ahead] "i"(LOG_OFFSET + LOG_CELLS + LOG_PREFETCH_BYTES)
-        : "memory");
-    if (LIKELY(was_free))
-        LOG_WORD(LOG_HEAD) = position + 1;
+    __asm__ volatile("prefetchw %%gs:%c[ahead](%[cell])\n\t"
+                     "lock cmpxchg16b %%gs:(%[cell])"
+                     : "=@ccz"(was_free), "+a"(lap), "+d"(no_payload)
+                     : [cell] "r"(cell), "b"(header), "c"(payload), [ahead] "i"(LOG_PREFETCH_BYTES)
+                     : "memory");
     return was_free;
 }
 
-static inline bool log_append_check_at(uint64_t position, uint64_t header, uint64_t payload, const char *site) {
+/* A third of the cost. Fails if the thread is not alone. */
+static inline bool log_fill_alone(uintptr_t cell, uint64_t lap, uint64_t header, uint64_t payload) {
+    uint64_t event __attribute__((vector_size(LOG_CELL_BYTES))) = {header, payload};
+    bool was_free = false;
+    __asm__ volatile(
+        "prefetchw %%gs:%c[ahead](%[cell])\n\t"
+        "lea 1f+%c[bias](%%rip), %%r11\n\t"
+        "not %%r11\n"
+        "1: cmpb $1, %%gs:%c[alone]\n\t"
+        "jne 2f\n\t"
+        "cmp %[lap], %%gs:(%[cell])\n\t"
+        "jne 2f\n\t"
+        ".org 1b+%c[length], 0x90\n\t"
+        "movaps %[event], %%gs:(%[cell])\n"
+        "2:"
+        : "=@ccz"(was_free)
+        : [cell] "r"(cell), [lap] "r"(lap), [event] "x"(event), [ahead] "i"(LOG_PREFETCH_BYTES),
+          [alone] "i"(LOG_OFFSET + LOG_ALONE), [bias] "i"(LOG_RESTART_BIAS), [length] "i"(LOG_RESTART_BYTES)
+        : "r11", "memory");
+    return was_free;
+}
+
+/* Succeeds only if nothing has been appended since the position was read. So whatever the caller read in between was
+ * true at the event's place in the order. Needs HIDDEN_WRITING. */
+static inline __attribute__((always_inline)) bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
+    /* The monitor never looks back, so a head that was rewound must not be followed. */
+    if (UNLIKELY(position < LOG_WORD(LOG_CHECKED)))
+        return false;
+    uintptr_t cell = LOG_OFFSET + log_cell(position);
+    uint64_t lap = position >> LOG_LAP_SHIFT;
+    if (UNLIKELY(LIKELY(LOG_WORD(LOG_ALONE)) ? !log_fill_alone(cell, lap, header, payload)
+                                             : !log_fill_atomically(cell, lap, header, payload)))
+        return false;
+    LOG_WORD(LOG_HEAD) = position + 1;
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool log_append_check_at(uint64_t position, uint64_t header,
+                                                                      uint64_t payload, const char *site) {
     if (UNLIKELY(!log_append_at(position, header, payload)))
         return false;
     LOG_WORD(LOG_SITES + (position % LOG_CELL_COUNT * WORD_BYTES)) = (uintptr_t)site;
@@ -76,7 +104,7 @@ static inline void log_send(uint64_t kind, uintptr_t address, uint64_t payload) 
         log_append_with_keys(log_header(kind, address, WORD_BYTES), payload);
 }
 
-/* False if the monitor is asleep or slow. A call that the gate holds will then do the waiting. */
-bool log_wait_briefly(uint64_t position);
+/* Waits for every event so far. False if the monitor is asleep or slow: a held call must then do the waiting. */
+bool log_wait_until_judged(void);
 
 #endif

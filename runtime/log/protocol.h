@@ -27,20 +27,25 @@
 #define LOG_CHECKED 0   /* every event before this position has passed */
 #define LOG_RECYCLED 8  /* and the cells before this one are ready for their next lap */
 #define LOG_VERIFIER 16 /* one more than the processor of the thread that watches the log, or 0 while none does */
+#define LOG_ALONE 24    /* nonzero while the process has one thread, which may then append without a lock */
 #define LOG_SIGNALS 128 /* grows before each signal is delivered */
 /* Words that the program writes. */
-#define LOG_HEAD 0x1000     /* no later than the first free cell */
+#define LOG_HEAD 0x1188     /* no later than the first free cell */
 #define LOG_DOORBELL 0x1080 /* the position that a thread is waiting for */
 #define LOG_WAITER 0x1088   /* one more than that thread's processor */
 #define LOG_WRITABLE 0x1000
 
 /* A cell is two words, header and payload, and is filled by one atomic exchange. So no thread or signal handler ever
- * sees half an event. A free cell has no header, and the number of the lap that it waits for. */
+ * sees half an event. A free cell has no payload, and for a header the number of the lap that it waits for. */
 #define LOG_CELLS 0x2000
 #define LOG_LAP_SHIFT 14
 #define LOG_CELL_COUNT (1 << LOG_LAP_SHIFT)
 /* The header that the monitor gives the first free cell for the length of a fork. */
 #define LOG_CELL_CLOSED 0xffffffffffffffff
+/* A thread that is alone tests the cell and then fills it with one store, at most LOG_RESTART_BYTES later. Meanwhile
+ * r11 holds ~(the test's address + LOG_RESTART_BIAS), and the monitor sends the thread back there before any signal. */
+#define LOG_RESTART_BYTES 17
+#define LOG_RESTART_BIAS 0x2ba11e70
 /* A word for each cell: the site of a check. Only a report reads it. */
 #define LOG_SITES (LOG_CELLS + (16 * LOG_CELL_COUNT))
 #define LOG_BYTES (LOG_SITES + (8 * LOG_CELL_COUNT))

@@ -38,6 +38,11 @@ static void append(uint64_t kind, uintptr_t address, uint64_t payload) {
     stray_write(log_word(LOG_HEAD), position + 1);
 }
 
+static void erase(uint64_t position) {
+    stray_write(cell(position), position >> LOG_LAP_SHIFT);
+    stray_write(cell(position) + sizeof(uint64_t), 0);
+}
+
 static struct job *job;
 
 static void forge_and_call(void) {
@@ -57,14 +62,14 @@ static void erased_event(void) {
     uint64_t position = head();
     forge_and_call();
     bailey_send(BAILEY_CHANNEL_FIRST_FREE, 0);
-    stray_write(cell(position), 0);
+    erase(position);
 }
 
 static void erased_and_rewound(void) {
     uint64_t position = head();
     forge_and_call();
     bailey_send(BAILEY_CHANNEL_FIRST_FREE, 0);
-    stray_write(cell(position), 0);
+    erase(position);
     stray_write(log_word(LOG_HEAD), position);
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
-use gate::{Birth, BirthKind, Call, Context, Judge, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict};
+use gate::{Birth, BirthKind, Call, Context, Judge, Registers, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict};
 use protocol::layout;
 
 use crate::log_file::LogFile;
@@ -160,6 +160,7 @@ impl Judge for Monitor {
     fn call(&mut self, task: &mut Task, call: &Call) -> Result<Verdict, Stop> {
         if let Some(Runtime { process: Some(process), forking_threads, .. }) = self.runtimes.get_mut(&task.space().id())
         {
+            process.memory().announce_alone(task.space().task_count() == 1);
             if process.drain_thoroughly()? > 0 {
                 self.verifiers.watch(process);
             }
@@ -178,8 +179,12 @@ impl Judge for Monitor {
     }
 
     fn born(&mut self, task: &mut Task, birth: &Birth) -> Result<(), Stop> {
-        let parent = self.runtimes.get(&birth.parent_space).filter(|_| birth.kind == BirthKind::Fork);
+        let parent = self.runtimes.get(&birth.parent_space);
         let Some(parent @ Runtime { process: Some(original), .. }) = parent else { return Ok(()) };
+        if birth.kind != BirthKind::Fork {
+            original.memory().announce_alone(false);
+            return Ok(());
+        }
         original.drain()?;
         let process = Arc::new(original.fork(task.space().id(), task.id().process).map_err(cannot_share_log)?);
         let child = Runtime { process: Some(Arc::clone(&process)), forking_threads: BTreeSet::new(), ..*parent };
@@ -189,19 +194,22 @@ impl Judge for Monitor {
         Ok(())
     }
 
-    /// A handler may log events, after which a call that was about to be made, or is restarted, has to wait again.
+    /// A handler may log events. So a call that was about to be made, or is restarted, has to wait again, and a cell that
+    /// was about to be filled has to be tested again.
     fn signal(&mut self, task: &mut Task, _signal: &Signal) -> Result<(), Stop> {
-        let runtime = self.runtimes.get(&task.space().id());
-        let Some((Runtime { process: Some(process), stub_in_library, .. }, page)) = runtime.zip(self.stub_page) else {
+        let Some(Runtime { process: Some(process), stub_in_library, .. }) = self.runtimes.get(&task.space().id())
+        else {
             return Ok(());
         };
         process.memory().announce_signal();
-        let mut registers = task.registers()?;
-        if (page..page + PAGE_BYTES).contains(&registers.rip) {
-            registers.rip = stub_in_library.wrapping_add(registers.rip - page);
-            task.set_registers(&registers)?;
-        }
-        Ok(())
+        let registers = task.registers()?;
+        let start_of_append = (!registers.r11).wrapping_sub(layout::RESTART_BIAS);
+        let rip = match self.stub_page.map(|page| registers.rip.wrapping_sub(page)) {
+            Some(offset @ ..PAGE_BYTES) => stub_in_library.wrapping_add(offset),
+            _ if registers.rip.wrapping_sub(start_of_append) <= layout::RESTART_BYTES => start_of_append,
+            _ => return Ok(()),
+        };
+        Ok(task.set_registers(&Registers { rip, ..registers })?)
     }
 
     fn task_ended(&mut self, task: TaskId, space: SpaceId) {

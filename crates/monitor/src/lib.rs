@@ -4,6 +4,7 @@
 mod judge;
 #[allow(unsafe_code)]
 mod log_file;
+mod page_map;
 pub mod policies;
 mod process;
 mod reporting;

@@ -67,6 +67,12 @@ impl Process {
         self.read(&mut self.judging.lock(), Judging::drain)
     }
 
+    /// Stops where the program now says that it is. To follow it further would take from it each cache line that it is
+    /// filling.
+    pub fn catch_up(&self) -> Result<u64, Stop> {
+        self.read(&mut self.judging.lock(), |judging, log| judging.drain_before(log, Reader::head(log)))
+    }
+
     /// Before a held call may pass.
     pub fn drain_thoroughly(&self) -> Result<u64, Stop> {
         self.read(&mut self.judging.lock(), |judging, log| {
@@ -116,8 +122,17 @@ impl Process {
 }
 
 impl Judging {
-    #[inline(never)]
     fn drain(&mut self, log: LogMemory) -> Result<u64, Halt<Box<Objection>>> {
-        self.reader.drain(log, |event| self.policies.judge(event))
+        self.drain_before(log, u64::MAX)
+    }
+
+    #[inline(never)]
+    fn drain_before(&mut self, log: LogMemory, limit: u64) -> Result<u64, Halt<Box<Objection>>> {
+        self.reader.drain(
+            log,
+            limit,
+            #[inline(always)]
+            |event| self.policies.judge(event),
+        )
     }
 }

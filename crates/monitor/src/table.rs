@@ -1,11 +1,12 @@
 //! A sparse copy of an address space, in which every byte starts as zero. A child of fork shares its parent's pages.
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use protocol::Span;
+
+use crate::page_map::PageMap;
 
 const PAGE_BYTES: usize = 4096;
 const PAGE_SIZE: u64 = PAGE_BYTES as u64;
@@ -88,8 +89,7 @@ impl Page {
 }
 
 pub struct Table {
-    /// The hash is seeded at random, since the program chooses the keys.
-    pages: foldhash::HashMap<u64, Page>,
+    pages: PageMap<Page>,
     budget: Arc<Budget>,
 }
 
@@ -106,7 +106,7 @@ impl Table {
 
     pub fn fork(&mut self) -> Self {
         let mut child = Self::new(&self.budget);
-        for (number, page) in std::mem::take(&mut self.pages) {
+        for (number, page) in std::mem::take(&mut self.pages).into_entries() {
             let block = page.into_shared();
             child.pages.insert(number, Page::Shared(Arc::clone(&block)));
             self.pages.insert(number, Page::Shared(block));
@@ -115,10 +115,10 @@ impl Table {
     }
 
     /// The size is from 1 to 8.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, address: u64, size: u8) -> u64 {
         let (number, offset) = split(address);
-        let word = match self.pages.get(&number).map(|page| page.bytes()[offset..].first_chunk()) {
+        let word = match self.pages.get(number).map(|page| page.bytes()[offset..].first_chunk()) {
             Some(Some(word)) => u64::from_le_bytes(*word),
             None if offset <= PAGE_BYTES - WORD_BYTES => 0,
             _ => self.read_across_pages(address),
@@ -126,10 +126,10 @@ impl Table {
         word & (u64::MAX >> (64 - 8 * size))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, address: u64, size: u8, value: u64) -> Result<(), OverBudget> {
         let (number, offset) = split(address);
-        if let Some(Page::Own(block)) = self.pages.get_mut(&number) {
+        if let Some(Page::Own(block)) = self.pages.get_mut(number) {
             if let Some(word) = block.bytes[offset..].first_chunk_mut() {
                 let changed = u64::MAX >> (64 - 8 * size);
                 *word = ((u64::from_le_bytes(*word) & !changed) | (value & changed)).to_le_bytes();
@@ -146,8 +146,8 @@ impl Table {
             let (number, offset) = split(address);
             let size = usize::try_from(end - address).unwrap_or(PAGE_BYTES).min(PAGE_BYTES - offset);
             if size == PAGE_BYTES {
-                self.pages.remove(&number);
-            } else if let Some(page) = self.pages.get_mut(&number) {
+                self.pages.remove(number);
+            } else if let Some(page) = self.pages.get_mut(number) {
                 page.bytes_mut()?[offset..offset + size].fill(0);
             }
             address += size as u64;
@@ -159,7 +159,7 @@ impl Table {
     fn read_across_pages(&self, address: u64) -> u64 {
         u64::from_le_bytes(std::array::from_fn(|index| {
             let (number, offset) = split(address + index as u64);
-            self.pages.get(&number).map_or(0, |page| page.bytes()[offset])
+            self.pages.get(number).map_or(0, |page| page.bytes()[offset])
         }))
     }
 
@@ -167,11 +167,12 @@ impl Table {
     fn write_bytes(&mut self, address: u64, bytes: &[u8]) -> Result<(), OverBudget> {
         for (at, &byte) in (address..).zip(bytes) {
             let (number, offset) = split(at);
-            let page = match self.pages.entry(number) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(Page::Own(self.budget.allocate(&[0; PAGE_BYTES])?)),
-            };
-            page.bytes_mut()?[offset] = byte;
+            if self.pages.get(number).is_none() {
+                self.pages.insert(number, Page::Own(self.budget.allocate(&[0; PAGE_BYTES])?));
+            }
+            if let Some(page) = self.pages.get_mut(number) {
+                page.bytes_mut()?[offset] = byte;
+            }
         }
         Ok(())
     }

@@ -8,12 +8,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use gate::Alarm;
+use gate::{Alarm, Stop};
 
 use crate::process::Process;
 
 /// Reading each event as it lands would take its cache line from the program every time.
-const POLL_PERIOD: Duration = Duration::from_micros(10);
+const POLL_PERIOD: Duration = Duration::from_micros(20);
 const PATIENCE: Duration = Duration::from_micros(300);
 
 pub struct Verifiers {
@@ -95,7 +95,7 @@ impl Verifier {
         let now = Instant::now();
         let mut was_busy = false;
         self.watches.retain_mut(|watch| {
-            watch.drain(&self.alarm);
+            watch.read(&self.alarm, Process::catch_up);
             if std::mem::take(&mut watch.has_had_events) {
                 (watch.last_active, was_busy) = (now, true);
             }
@@ -116,7 +116,7 @@ impl Verifier {
             for watch in &mut self.watches {
                 let doorbell = watch.process.memory().doorbell();
                 if std::mem::replace(&mut watch.doorbell, doorbell) != doorbell {
-                    watch.drain(&self.alarm);
+                    watch.read(&self.alarm, Process::drain);
                 }
                 // A thread that waits on our own processor cannot go on until we let it.
                 if watch.process.memory().waiter_runs_on(processor) {
@@ -134,11 +134,11 @@ impl Watch {
         Self { process, doorbell, has_had_events: false, has_failed: false, last_active: Instant::now() }
     }
 
-    fn drain(&mut self, alarm: &Alarm) {
+    fn read(&mut self, alarm: &Alarm, reading: fn(&Process) -> Result<u64, Stop>) {
         if self.has_failed {
             return;
         }
-        match self.process.drain() {
+        match reading(&self.process) {
             Ok(count) => self.has_had_events |= count > 0,
             Err(stop) => {
                 self.has_failed = true;

@@ -3,6 +3,9 @@
 use crate::layout;
 
 const WORD_BYTES: u8 = 8;
+/// Between a header's address and its kind. They are all zero for a whole word.
+#[allow(clippy::cast_possible_truncation)]
+const FORM_BITS: u32 = (layout::KIND_SHIFT - layout::UNUSED_BYTES_SHIFT) as u32;
 const ADDRESS_MASK: u64 = (1 << layout::UNUSED_BYTES_SHIFT) - 1;
 
 /// Up to a word of the program's memory, or of its records. An address has 47 bits.
@@ -81,7 +84,30 @@ pub enum Event {
     CheckData(DataCheck, Bytes),
 }
 
+impl Bytes {
+    #[inline]
+    fn word(header: u64, payload: u64) -> Self {
+        Self { address: header & ADDRESS_MASK, size: WORD_BYTES, bits: u8::MAX, value: payload }
+    }
+}
+
 impl Event {
+    /// The same as giving `decode`'s result to `judge`. Nearly all events are on a whole slot, and for those the
+    /// compiler makes copies of the judge that know the kind and the size.
+    #[inline(always)]
+    pub fn dispatch<T>(header: u64, payload: u64, mut judge: impl FnMut(Self) -> T) -> Option<T> {
+        const CHECKS: [Check; 4] = [Check::Function, Check::Vtable, Check::Return, Check::JumpBuffer];
+        let kind = (header >> layout::UNUSED_BYTES_SHIFT).rotate_right(FORM_BITS);
+        let index = usize::try_from(kind.wrapping_sub(layout::CHECK_FUNCTION)).ok()?;
+        if let Some(&check) = CHECKS.get(index) {
+            Some(judge(Self::Check(check, Bytes::word(header, payload))))
+        } else if kind == layout::DEFINE {
+            Some(judge(Self::Define(Bytes::word(header, payload))))
+        } else {
+            Self::decode(header, payload).map(judge)
+        }
+    }
+
     /// None for an unknown kind, or a size beyond its limit.
     #[inline]
     pub fn decode(header: u64, payload: u64) -> Option<Self> {

@@ -11,5 +11,5 @@ pub mod layout {
 }
 
 pub use event::{Bytes, Check, DataChange, DataCheck, Event, Span};
-pub use memory::{LOG_WORDS, LogMemory};
+pub use memory::{LOG_WORDS, LogMemory, free_header};
 pub use reader::{Damage, Halt, Reader};

@@ -12,6 +12,12 @@ const fn index_of(offset: u64) -> usize {
     (offset / 8) as usize
 }
 
+/// What the cell of this position holds until it is filled.
+#[inline]
+pub const fn free_header(position: u64) -> u64 {
+    position >> layout::LAP_SHIFT
+}
+
 #[derive(Clone, Copy)]
 pub struct LogMemory<'mapping>(pub &'mapping [AtomicU64; LOG_WORDS]);
 
@@ -53,17 +59,21 @@ impl<'mapping> LogMemory<'mapping> {
         }
     }
 
+    /// Lets the process append without a lock. Only a processor with AVX promises to store 16 bytes at once.
+    pub fn announce_alone(self, is_alone: bool) {
+        self.word(layout::ALONE).store((is_alone && is_x86_feature_detected!("avx")).into(), Release);
+    }
+
     /// Sends back any thread that is between its wait and its call.
     pub fn announce_signal(self) {
         self.word(layout::SIGNALS).fetch_add(1, Release);
     }
 
-    /// Makes the cell free for the event at this position. The lap comes first: with its old payload and no header, the
-    /// cell could look free for another.
+    /// Makes the cell free for the event at this position.
     #[inline]
     pub(crate) fn prepare_cell(self, position: u64) {
         let (header, payload) = self.cell(position);
-        payload.store(position >> layout::LAP_SHIFT, Relaxed);
-        header.store(0, Release);
+        payload.store(0, Relaxed);
+        header.store(free_header(position), Release);
     }
 }

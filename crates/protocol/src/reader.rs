@@ -1,11 +1,14 @@
 //! Reading events in order, and handing their cells back.
 
+use std::hint::black_box;
+use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use crate::{Event, LogMemory, layout};
+use crate::{Event, LogMemory, free_header, layout};
 
 /// Cells go back in blocks, so that the monitor does not write the cache line that the program is filling.
 const BLOCK: u64 = 256;
+const CELLS_IN_LINE: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Damage {
@@ -50,24 +53,27 @@ impl Reader {
         self.checked
     }
 
-    /// Judges every event that was logged before the call, and at most one ring of them. Returns how many.
+    /// Judges the events before this position, up to the first free cell, and at most one ring of them. With `u64::MAX`,
+    /// that is every event that was logged before the call. Returns how many.
     #[inline]
     pub fn drain<Objection>(
         &mut self,
         log: LogMemory,
+        limit: u64,
         mut judge: impl FnMut(Event) -> Result<(), Objection>,
     ) -> Result<u64, Halt<Objection>> {
         let start = self.checked;
-        while !self.is_closed && self.checked - start < layout::CELL_COUNT {
-            let (header, payload) = log.cell(self.checked);
-            let header = header.load(Acquire);
-            if header == 0 {
+        let limit = limit.min(start + layout::CELL_COUNT);
+        while !self.is_closed && self.checked < limit {
+            let end = (self.checked + 1).next_multiple_of(BLOCK).min(limit);
+            fetch_if_filled(log, self.checked..end);
+            let (reached, outcome) = judge_cells(log, self.checked..end, &mut judge);
+            self.checked = reached;
+            outcome?;
+            if reached < end {
                 break;
             }
-            let event = Event::decode(header, payload.load(Relaxed)).ok_or(Halt::Damaged(Damage::BadEvent))?;
-            judge(event).map_err(Halt::Objected)?;
-            self.checked += 1;
-            if self.checked % BLOCK == 0 {
+            if reached % BLOCK == 0 {
                 self.recycle(log);
             }
         }
@@ -85,14 +91,14 @@ impl Reader {
     /// Makes sure that nothing hides behind the cell where a drain stopped. The head was read before that drain. A
     /// program that finds the monitor stuck makes a held call, so this is needed only there.
     pub fn confirm_end(&self, log: LogMemory, head: u64) -> Result<(), Damage> {
-        let next_is_filled = log.cell(self.checked + 1).0.load(Acquire) != 0;
+        let next_is_filled = log.cell(self.checked + 1).0.load(Acquire) != free_header(self.checked + 1);
         let (header, payload) = log.cell(self.checked);
         // The header is read last: an append fills both words at once, and fills cells in order.
-        let lap = payload.load(Acquire);
-        let is_free = header.load(Acquire) == 0;
+        let has_payload = payload.load(Acquire) != 0;
+        let is_free = header.load(Acquire) == free_header(self.checked);
         if head > self.checked || (is_free && next_is_filled) {
             Err(Damage::Gap)
-        } else if is_free && lap != self.checked >> layout::LAP_SHIFT {
+        } else if is_free && has_payload {
             Err(Damage::BadFreeCell)
         } else {
             Ok(())
@@ -101,14 +107,14 @@ impl Reader {
 
     /// Makes the program's threads wait at their next event. False if one got there first: drain, and try again.
     pub fn try_close(&mut self, log: LogMemory) -> bool {
-        let header = log.cell(self.checked).0;
-        self.is_closed = self.is_closed || header.compare_exchange(0, layout::CELL_CLOSED, AcqRel, Acquire).is_ok();
+        let (header, free) = (log.cell(self.checked).0, free_header(self.checked));
+        self.is_closed = self.is_closed || header.compare_exchange(free, layout::CELL_CLOSED, AcqRel, Acquire).is_ok();
         self.is_closed
     }
 
     pub fn reopen(&mut self, log: LogMemory) {
         if std::mem::take(&mut self.is_closed) {
-            log.cell(self.checked).0.store(0, Release);
+            log.cell(self.checked).0.store(free_header(self.checked), Release);
         }
     }
 
@@ -118,4 +124,41 @@ impl Reader {
         log.word(layout::CHECKED).store(self.checked, Release);
         log.word(layout::RECYCLED).store(self.recycled, Release);
     }
+}
+
+/// Each cache line comes from the program's processor. In a loop that does nothing else, those waits overlap.
+#[inline]
+fn fetch_if_filled(log: LogMemory, positions: Range<u64>) {
+    let last = positions.end - 1;
+    if log.cell(last).0.load(Relaxed) != free_header(last) {
+        for position in positions.step_by(CELLS_IN_LINE) {
+            black_box(log.cell(position).0.load(Relaxed));
+        }
+    }
+}
+
+/// Returns where it stopped: at the end, at a free cell, or at a halt.
+#[inline(always)]
+fn judge_cells<Objection>(
+    log: LogMemory,
+    positions: Range<u64>,
+    judge: &mut impl FnMut(Event) -> Result<(), Objection>,
+) -> (u64, Result<(), Halt<Objection>>) {
+    let end = positions.end;
+    for position in positions {
+        let (header, payload) = log.cell(position);
+        let header = header.load(Acquire);
+        match Event::dispatch(
+            header,
+            payload.load(Relaxed),
+            #[inline(always)]
+            |event| judge(event),
+        ) {
+            Some(Ok(())) => {}
+            Some(Err(objection)) => return (position, Err(Halt::Objected(objection))),
+            None if header == free_header(position) => return (position, Ok(())),
+            None => return (position, Err(Halt::Damaged(Damage::BadEvent))),
+        }
+    }
+    (end, Ok(()))
 }

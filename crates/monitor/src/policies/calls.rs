@@ -19,7 +19,7 @@ impl CallCounter {
 }
 
 impl Policy for CallCounter {
-    #[inline]
+    #[inline(always)]
     fn judge(&mut self, event: Event) -> Ruling {
         let Event::Message { channel: CHANNEL, value } = event else { return Ok(()) };
         self.calls = self.calls.saturating_add(value);

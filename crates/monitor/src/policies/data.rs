@@ -80,7 +80,7 @@ impl Data {
 }
 
 impl Policy for Data {
-    #[inline]
+    #[inline(always)]
     fn judge(&mut self, event: Event) -> Ruling {
         match event {
             Event::ChangeData(change, data) => self.change(change, data),

@@ -26,7 +26,7 @@ impl Lifecycle {
 }
 
 impl Policy for Lifecycle {
-    #[inline]
+    #[inline(always)]
     fn judge(&mut self, event: Event) -> Ruling {
         match event {
             Event::Started { is_tolerant, key } => self.options = self.options.or(Some(Options { is_tolerant, key })),

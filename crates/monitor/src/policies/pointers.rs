@@ -23,7 +23,7 @@ impl Pointers {
 }
 
 impl Policy for Pointers {
-    #[inline]
+    #[inline(always)]
     fn judge(&mut self, event: Event) -> Ruling {
         match event {
             Event::Define(record) => self.records.write(record.address, record.size, record.value)?,
