@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: fuzz/run.sh TARGET [SECONDS]. Fuzzes one of targets/, starting from small programs of our own.
-# An input that fails is left in build/fuzz/.
+# Usage: fuzz/run.sh TARGET [SECONDS]. Fuzzes one of targets/. Those that read files start from small programs of our
+# own. An input that fails is left in build/fuzz/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,11 +16,13 @@ RUSTFLAGS="-Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverag
 
 corpus=$out/corpus/$target
 mkdir -p "$corpus"
-# Without padding, most changes hit something that is parsed.
-small=(-O2 -s -w -Itests/paths/Inputs "-Wl,-z,noseparate-code,-z,norelro")
-gcc "${small[@]}" crates/graph/tests/sample.c -o "$corpus/pie"
-gcc "${small[@]}" -fno-pie -no-pie tests/paths/ordinary/jumps.c -o "$corpus/fixed"
-gcc "${small[@]}" -shared -fPIC -Wl,-z,pack-relative-relocs crates/graph/tests/sample.c -o "$corpus/library"
-g++ "${small[@]}" tests/paths/ordinary/exceptions.cpp -o "$corpus/exceptions"
+if [[ $target != log ]]; then
+    # Without padding, most changes hit something that is parsed.
+    small=(-O2 -s -w -Itests/paths/Inputs "-Wl,-z,noseparate-code,-z,norelro")
+    gcc "${small[@]}" crates/graph/tests/sample.c -o "$corpus/pie"
+    gcc "${small[@]}" -fno-pie -no-pie tests/paths/ordinary/jumps.c -o "$corpus/fixed"
+    gcc "${small[@]}" -shared -fPIC -Wl,-z,pack-relative-relocs crates/graph/tests/sample.c -o "$corpus/library"
+    g++ "${small[@]}" tests/paths/ordinary/exceptions.cpp -o "$corpus/exceptions"
+fi
 
 "$out/$triple/release/$target" "$corpus" -max_total_time="$seconds" -timeout=10 -artifact_prefix="$out/"

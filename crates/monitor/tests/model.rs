@@ -1,0 +1,176 @@
+//! The monitor against a model that is too simple to be wrong: a map from addresses to bytes.
+//! tests/monitor/differential.c adds the table in the process to the comparison.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use monitor::Budget;
+use monitor::policies::{Policies, Policy};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use protocol::{Bytes, Check, DataChange, DataCheck, Event, LOG_WORDS, LogMemory, Reader, Span, layout};
+
+const PAGE: u64 = 4096;
+const AMPLE: u64 = 1 << 30;
+
+#[derive(Clone, Debug)]
+enum Step {
+    Define {
+        address: u64,
+        size: u8,
+        value: u64,
+    },
+    Forget(Span),
+    /// With the bits in which it differs from the truth.
+    Check {
+        address: u64,
+        size: u8,
+        error: u64,
+    },
+    Fork,
+    Switch(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Subject {
+    Pointers,
+    Data,
+}
+
+impl Subject {
+    fn define(self, bytes: Bytes) -> Event {
+        match self {
+            Self::Pointers => Event::Define(bytes),
+            Self::Data => Event::ChangeData(DataChange::Define, bytes),
+        }
+    }
+
+    fn forget(self, span: Span) -> Event {
+        match self {
+            Self::Pointers => Event::Forget(span),
+            Self::Data => Event::ForgetData(span),
+        }
+    }
+
+    fn check(self, bytes: Bytes) -> Event {
+        match self {
+            Self::Pointers => Event::Check(Check::Function, bytes),
+            Self::Data => Event::CheckData(DataCheck::Whole, bytes),
+        }
+    }
+}
+
+fn bytes(address: u64, size: u8, value: u64) -> Bytes {
+    Bytes { address, size, bits: u8::MAX, value: value & (u64::MAX >> (64 - 8 * size)) }
+}
+
+/// Near the ends of pages, some of which want the same seat in the monitor's map.
+fn address() -> impl Strategy<Value = u64> {
+    (0..3u64, 1..40u64, 0..24u64).prop_map(|(region, page, offset)| (region << 32) + page * PAGE - 12 + offset)
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let error = prop_oneof![Just(0), (0..64u32).prop_map(|bit| 1 << bit)];
+    let size = prop_oneof![0..32u64, 0..5 * PAGE];
+    prop_oneof![
+        10 => (address(), 1..=8u8, any::<u64>()).prop_map(|(address, size, value)| Step::Define { address, size, value }),
+        10 => (address(), 1..=8u8, error).prop_map(|(address, size, error)| Step::Check { address, size, error }),
+        2 => (address(), size).prop_map(|(address, size)| Step::Forget(Span { address, size })),
+        1 => prop_oneof![Just(Step::Fork), any::<usize>().prop_map(Step::Switch)],
+    ]
+}
+
+/// Mostly of kinds that exist, and often with the largest address or size.
+fn hostile_cell() -> impl Strategy<Value = (u64, u64)> {
+    let rest = prop_oneof![any::<u64>(), Just(u64::MAX), address()].prop_map(|rest| rest % (1 << layout::KIND_SHIFT));
+    let payload = prop_oneof![any::<u64>(), 0..=layout::LONGEST_LOAN, Just(layout::LONGEST_FORGET)];
+    (0..26u64, rest, payload).prop_map(|(kind, rest, payload)| ((kind << layout::KIND_SHIFT) | rest, payload))
+}
+
+fn empty_log() -> Box<[AtomicU64; LOG_WORDS]> {
+    (0..LOG_WORDS).map(|_| AtomicU64::new(0)).collect::<Box<[_]>>().try_into().unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn objects_exactly_when_the_model_does(
+        subject in prop_oneof![Just(Subject::Pointers), Just(Subject::Data)],
+        steps in prop::collection::vec(step(), 0..400),
+    ) {
+        let mut processes = vec![(Policies::new(&Budget::new(AMPLE), None), BTreeMap::<u64, u8>::new())];
+        let mut current = 0;
+        for step in steps {
+            let (policies, model) = &mut processes[current];
+            match step {
+                Step::Define { address, size, value } => {
+                    model.extend((address..).zip(value.to_le_bytes()).take(size.into()));
+                    prop_assert_eq!(policies.judge(subject.define(bytes(address, size, value))), Ok(()));
+                }
+                Step::Forget(span) => {
+                    model.retain(|address, _| !(span.address..span.address + span.size).contains(address));
+                    prop_assert_eq!(policies.judge(subject.forget(span)), Ok(()));
+                }
+                Step::Check { address, size, error } => {
+                    let known = |index| model.get(&(address + index as u64)).copied().unwrap_or(0);
+                    let truth = bytes(address, size, u64::from_le_bytes(std::array::from_fn(known)));
+                    let seen = bytes(address, size, truth.value ^ error);
+                    prop_assert_eq!(policies.judge(subject.check(seen)).is_ok(), seen == truth);
+                }
+                Step::Fork => {
+                    let child = (policies.fork(), model.clone());
+                    processes.push(child);
+                }
+                Step::Switch(other) => current = other % processes.len(),
+            }
+        }
+    }
+
+    #[test]
+    fn the_quick_decoding_is_the_full_one((header, payload) in hostile_cell()) {
+        prop_assert_eq!(Event::dispatch(header, payload, |event| event), Event::decode(header, payload));
+    }
+
+    #[test]
+    fn a_hostile_log_takes_bounded_memory_and_is_never_read_past_a_halt(
+        cells in prop::collection::vec(hostile_cell(), 0..100),
+        head in any::<u64>(),
+    ) {
+        const LIMIT: u64 = 4 * PAGE;
+        let (words, budget) = (empty_log(), Budget::new(LIMIT));
+        let (log, mut policies) = (LogMemory(&words), Policies::new(&budget, None));
+        let mut reader = Reader::default();
+        for (header, payload) in cells {
+            // A cell that halts the reader is replaced by the next, so that every one is tried.
+            let position = reader.position();
+            log.cell(position).0.store(header, Relaxed);
+            log.cell(position).1.store(payload, Relaxed);
+            let passed = reader.drain(log, u64::MAX, |event| policies.judge(event)).is_ok_and(|count| count == 1);
+            prop_assert_eq!(log.word(layout::CHECKED).load(Relaxed), position + u64::from(passed));
+            prop_assert!(!passed || Event::decode(header, payload).is_some());
+        }
+        prop_assert!(budget.peak() <= LIMIT);
+        prop_assert!(head <= reader.position() || reader.confirm_end(log, head).is_err());
+    }
+}
+
+#[test]
+fn every_event_of_many_laps_is_judged_once_and_in_order() {
+    let words = empty_log();
+    let (log, mut reader) = (LogMemory(&words), Reader::default());
+    let (mut sent, mut judged) = (0, Vec::new());
+    for burst in (1..layout::CELL_COUNT / 2).step_by(397) {
+        for position in sent..sent + burst {
+            assert_eq!(log.cell(position).0.load(Relaxed), protocol::free_header(position));
+            log.cell(position).1.store(position, Relaxed);
+            log.cell(position).0.store(layout::MESSAGE << layout::KIND_SHIFT, Relaxed);
+        }
+        sent += burst;
+        assert_eq!(reader.drain(log, u64::MAX, |event| Ok::<_, ()>(judged.push(event))), Ok(burst));
+        assert_eq!(reader.confirm_end(log, sent), Ok(()));
+    }
+    assert!(sent > 4 * layout::CELL_COUNT);
+    assert!(judged.into_iter().eq((0..sent).map(|value| Event::Message { channel: 0, value })));
+}
