@@ -23,7 +23,8 @@ static void by_descriptor(const char *path) {
     lseek(file, 0, SEEK_SET);
     for (int round = 0, found = 0; round < ROUNDS; round++)
         REQUIRE(read(file, &found, sizeof found) == sizeof found && found == round);
-    REQUIRE(close(file) == 0 && close(file) == -1 && errno == EBADF);
+    REQUIRE(close(file) == 0);
+    REQUIRE(close(file) == -1 && errno == EBADF);
 }
 
 static void by_stream(const char *path) {

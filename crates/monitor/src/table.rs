@@ -57,7 +57,7 @@ impl Drop for Block {
 /// An `Arc` alone would cost an atomic operation for every write.
 enum Page {
     Own(Box<Block>),
-    Shared(Arc<Box<Block>>),
+    Shared(Arc<Block>),
 }
 
 impl Page {
@@ -80,9 +80,9 @@ impl Page {
         }
     }
 
-    fn into_shared(self) -> Arc<Box<Block>> {
+    fn into_shared(self) -> Arc<Block> {
         match self {
-            Self::Own(block) => Arc::new(block),
+            Self::Own(block) => Arc::from(block),
             Self::Shared(block) => block,
         }
     }

@@ -139,6 +139,7 @@ fn fetch_if_filled(log: LogMemory, positions: Range<u64>) {
 
 /// Returns where it stopped: at the end, at a free cell, or at a halt.
 #[inline(always)]
+#[allow(clippy::redundant_closure, reason = "it carries the order to inline")]
 fn judge_cells<Objection>(
     log: LogMemory,
     positions: Range<u64>,
