@@ -168,7 +168,11 @@ fn every_event_of_many_laps_is_judged_once_and_in_order() {
             log.cell(position).0.store(layout::MESSAGE << layout::KIND_SHIFT, Relaxed);
         }
         sent += burst;
-        assert_eq!(reader.drain(log, u64::MAX, |event| Ok::<_, ()>(judged.push(event))), Ok(burst));
+        let keep = |event| {
+            judged.push(event);
+            Ok::<_, ()>(())
+        };
+        assert_eq!(reader.drain(log, u64::MAX, keep), Ok(burst));
         assert_eq!(reader.confirm_end(log, sent), Ok(()));
     }
     assert!(sent > 4 * layout::CELL_COUNT);
