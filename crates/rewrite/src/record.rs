@@ -69,6 +69,17 @@ pub enum Event {
     Forged,
 }
 
+impl Event {
+    /// Where an indirect edge led.
+    pub(crate) fn target(self) -> Option<u64> {
+        match self {
+            Self::IndirectCall { to, .. } | Self::Jump { to, .. } => Some(to),
+            Self::Return { to, .. } | Self::Switch { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+}
+
 /// A snapshot of the ring's page.
 #[derive(Clone)]
 pub(crate) struct Ring(pub [u8; RING_SIZE]);
@@ -103,11 +114,7 @@ pub(crate) fn path_of(events: impl Iterator<Item = Event>, length: usize) -> Vec
         if announced.is_none_or(|to| event != Event::Arrival { to }) {
             path.push(event);
         }
-        announced = match event {
-            Event::IndirectCall { to, .. } | Event::Jump { to, .. } => Some(to),
-            Event::Return { to, .. } | Event::Switch { to, .. } => Some(to),
-            _ => None,
-        };
+        announced = event.target();
     }
     path.drain(..path.len().saturating_sub(length));
     path

@@ -14,6 +14,9 @@ use super::window::Window;
 use crate::record::{ARRIVAL_WORD, EMPTY_WORD, Ring, SIGNAL_WORD, SITE_BITS, path_of};
 use crate::{Event, Module, Refusal};
 
+/// The number of the first image.
+const PROGRAM: u8 = 1;
+
 pub struct Process {
     pub memory: Memory,
     /// The program comes first.
@@ -116,6 +119,11 @@ impl Process {
                 (SIGNAL_WORD, _) => events.push(Event::Signal),
                 (ARRIVAL_WORD, _) => events.push(Event::Arrival { to: target }),
                 (_, Some(image)) => {
+                    // Control cannot leave a recorded library with no event, so something else lay there at the time.
+                    let entered = events.last().and_then(|event: &Event| self.locate(event.target()?));
+                    if entered.is_some_and(|(entered, _)| ![PROGRAM, image.number].contains(&entered.number)) {
+                        events.clear();
+                    }
                     events.push(image.module.translation.event(word & ((1 << SITE_BITS) - 1), target, image.bias));
                 }
                 // The addresses of an unloaded library mean something else now.

@@ -69,7 +69,7 @@ impl Process {
         };
         // A fiber may have made the call on another thread.
         for window in self.all_windows().filter(|&window| window != own) {
-            if window.saved(&self.memory, stack_pointer)? == Saved::Copy(to) {
+            if [Saved::Copy(to), Saved::Displaced].contains(&window.saved(&self.memory, stack_pointer)?) {
                 return Ok(Cause::Harmless);
             }
         }

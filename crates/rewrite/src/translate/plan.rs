@@ -69,6 +69,7 @@ impl Plan {
                 needs[callee].is_called = true;
             }
         }
+        let may_leave = families_that_may_leave(text, &needs);
         let mut land = |address, notes_arrival, is_entry| {
             if let Some(index) = text.block_starting_at(address) {
                 needs[index].is_landing = true;
@@ -78,7 +79,6 @@ impl Plan {
         };
         code.entries.iter().for_each(|&entry| land(entry, true, true));
         code.labels().chain(code.landing_pads.iter().copied()).for_each(|label| land(label, true, false));
-        let may_leave = families_that_may_leave(text);
         for call in graph.returning_calls().map(|index| &code.blocks[index]) {
             let callee = direct_target(call).and_then(|target| code.family_at(target));
             land(call.end, callee.is_none_or(|family| may_leave[family as usize]), false);
@@ -96,23 +96,30 @@ fn ending_of_jump(text: &Text, frames: &[FrameState], block: &Block) -> Ending {
         text.code.function_at(block.start).is_some_and(|index| text.code.functions[index].start == block.start)
             && text.decoder(block.start..block.last).into_iter().all(is_mark)
     };
+    // The stub that calls the loader's resolver has two words on the stack, and does leave.
+    let is_through_slot = text.last_instruction(block).is_ip_rel_memory_operand();
     match is_empty {
         Some(true) => Ending::Checked,
-        Some(false) if !text.code.labels_near(block.last).is_empty() => Ending::Plain,
+        Some(false) if !is_through_slot && !text.code.labels_near(block.last).is_empty() => Ending::Plain,
         _ if starts_function() => Ending::Checked,
         _ => Ending::Recorded,
     }
 }
 
 /// By family: whether it may tail-call code that is not recorded, whose return would then leave no event.
-fn families_that_may_leave(text: &Text) -> Vec<bool> {
+fn families_that_may_leave(text: &Text, needs: &[Needs]) -> Vec<bool> {
     let family = |address| text.code.family_at(address).map(|family| family as usize);
+    let is_switch =
+        |block: usize| text.code.blocks[block].exit == Exit::Return && needs[block].ending != Ending::Checked;
     let mut jumpers = vec![Vec::new(); text.code.functions.len()];
     let mut pending = Vec::new();
     for (index, block) in text.blocks() {
         let Some(own) = family(block.start) else { continue };
         match block.exit {
             Exit::JumpImport(_) | Exit::JumpIndirect(Targets::Unknown | Targets::Nonlocal) => pending.push(own),
+            Exit::Return if is_switch(index) => pending.push(own),
+            // A retpoline's call never comes back: it is part of a jump.
+            Exit::Call(target) if text.block_at(target).is_some_and(is_switch) => pending.push(own),
             _ => {
                 let reached = text.code.successors(index).filter_map(|next| family(text.code.blocks[next].start));
                 reached.filter(|&other| other != own).for_each(|other| jumpers[other].push(own));

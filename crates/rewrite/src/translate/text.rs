@@ -31,7 +31,7 @@ impl<'a> Text<'a> {
             code,
             start: first.start,
             bytes: vec![0; narrow(last.end - first.start) as usize],
-            is_code: vec![true; code.blocks.len()],
+            is_code: vec![false; code.blocks.len()],
             replaced: Vec::new(),
             data_bytes: 0,
         };
@@ -46,6 +46,9 @@ impl<'a> Text<'a> {
         }
         text.set_data_aside(file, &spans)?;
         text.find_replaced();
+        if text.replaced.is_empty() {
+            return Err(Refusal::NoCode);
+        }
         text.blocks().try_for_each(|(_, block)| text.check_reads(block))?;
         Ok(text)
     }
@@ -83,7 +86,8 @@ impl<'a> Text<'a> {
         self.decoder(block.last..block.end).decode()
     }
 
-    /// Assembly keeps tables and strings between its functions. They have no unwind entry and make no sense as code.
+    /// Assembly keeps tables and strings between its functions. They have no unwind entry, nothing branches to them,
+    /// and they make no sense as code.
     fn set_data_aside(&mut self, file: &Elf, spans: &[Span]) -> Result<(), Refusal> {
         let mut described = file.unwinding()?.extents;
         described.sort_by_key(|extent| extent.start);
@@ -93,52 +97,46 @@ impl<'a> Text<'a> {
             let is_described = described[..earlier].last().is_some_and(|extent| extent.contains(&block.start));
             (earlier, is_described, spans.partition_point(|span| span.address <= block.start))
         };
-        let mut faults = Vec::new();
+        let mut known: Vec<_> = self.code.block_at(file.entry_point()).into_iter().collect();
         let mut first = 0;
         for run in blocks.chunk_by(|one, next| region(one) == region(next)) {
             let (_, is_described, _) = region(&run[0]);
-            let extent = run[0].start..run[run.len() - 1].end;
-            let fault = run.iter().try_for_each(|block| self.check(block, is_described)).err();
-            match fault.or_else(|| self.falls_off(&run[run.len() - 1]).filter(|_| !is_described)) {
-                Some(fault) if is_described => return Err(fault),
-                Some(fault) => {
-                    self.is_code[first..first + run.len()].fill(false);
-                    self.data_bytes += extent.end - extent.start;
-                    faults.push((extent, fault));
-                }
-                None => {}
+            if is_described || self.makes_sense(run) {
+                known.extend(first..first + run.len());
             }
             first += run.len();
         }
-        // What is known to run is no data, and leaving it would leave it unrecorded.
-        let direct = self.blocks().filter_map(|(_, block)| direct_target(block));
-        let mut needed = direct.chain([file.entry_point()].into_iter().filter(|&entry| entry != 0));
-        let fault_at = |address| {
-            let index = faults.partition_point(|(extent, _)| extent.end <= address);
-            faults.get(index).is_some_and(|(extent, _)| extent.start <= address).then_some(index)
-        };
-        needed.find_map(fault_at).map_or(Ok(()), |index| Err(faults.swap_remove(index).1))
-    }
-
-    fn check(&self, block: &Block, is_described: bool) -> Result<(), Refusal> {
-        for instruction in self.decoder(block.start..block.end) {
-            let uses_gs = instruction.segment_prefix() == Register::GS
-                || matches!(instruction.mnemonic(), Mnemonic::Rdgsbase | Mnemonic::Wrgsbase)
-                || (instruction.op0_register() == Register::GS);
-            let is_odd = instruction.is_privileged() && instruction.mnemonic() != Mnemonic::Hlt;
-            if !is_movable(&instruction) || (is_odd && !is_described) {
-                return Err(Refusal::Undecodable(instruction.ip()));
-            } else if uses_gs {
-                return Err(Refusal::UsesGs(instruction.ip()));
+        while let Some(index) = known.pop() {
+            if !std::mem::replace(&mut self.is_code[index], true) {
+                let block = &blocks[index];
+                self.decoder(block.start..block.end).into_iter().try_for_each(|instruction| check(&instruction))?;
+                known.extend(direct_target(block).and_then(|target| self.code.block_at(target)));
+                // What follows a call that ends an unwind entry is not its continuation.
+                let goes_on = block.exit.is_call() || matches!(block.exit, Exit::Next | Exit::Branch(_));
+                let is_joined = |next: &Block| next.start == block.end && region(next) == region(block);
+                known.extend(blocks.get(index + 1).filter(|&next| goes_on && is_joined(next)).map(|_| index + 1));
             }
         }
+        let data = blocks.iter().zip(&self.is_code).filter(|&(_, is_code)| !is_code);
+        self.data_bytes = data.map(|(block, _)| block.end - block.start).sum();
         Ok(())
     }
 
-    fn falls_off(&self, block: &Block) -> Option<Refusal> {
-        let is_padding = matches!(self.last_instruction(block).mnemonic(), Mnemonic::Nop | Mnemonic::Int3);
-        let goes_on = matches!(block.exit, Exit::Next | Exit::Branch(_)) && !is_padding;
-        goes_on.then_some(Refusal::Undecodable(block.last))
+    /// Whether blocks hold only what a compiler could have written, branch to whole instructions, and never run off.
+    fn makes_sense(&self, run: &[Block]) -> bool {
+        let instructions = |block: &Block| self.decoder(block.start..block.end).into_iter();
+        let is_usual = |instruction: Instruction| {
+            check(&instruction).is_ok() && (!instruction.is_privileged() || instruction.mnemonic() == Mnemonic::Hlt)
+        };
+        let is_padding = |block: &&Block| instructions(block).all(|instruction| is_padding(&instruction));
+        // A call to a weak function that is missing goes to address zero.
+        let is_target = |to| to == 0 || self.code.block_at(to).is_some_and(|at| self.code.blocks[at].start == to);
+        let ends_well = |stretch: &[Block]| {
+            let last = stretch.iter().rfind(|block| !is_padding(block));
+            last.is_none_or(|last| !matches!(last.exit, Exit::Next | Exit::Branch(_)))
+        };
+        run.iter().all(|block| instructions(block).all(is_usual) && direct_target(block).is_none_or(is_target))
+            && run.chunk_by(|one, next| one.end == next.start).all(ends_well)
     }
 
     fn find_replaced(&mut self) {
@@ -173,6 +171,20 @@ pub fn direct_target(block: &Block) -> Option<u64> {
     match block.exit {
         Exit::Jump(target) | Exit::Branch(target) | Exit::Call(target) => Some(target),
         _ => None,
+    }
+}
+
+fn is_padding(instruction: &Instruction) -> bool {
+    matches!(instruction.mnemonic(), Mnemonic::Nop | Mnemonic::Int3)
+}
+
+fn check(instruction: &Instruction) -> Result<(), Refusal> {
+    let uses_gs = [instruction.segment_prefix(), instruction.op0_register()].contains(&Register::GS)
+        || matches!(instruction.mnemonic(), Mnemonic::Rdgsbase | Mnemonic::Wrgsbase);
+    match () {
+        () if !is_movable(instruction) => Err(Refusal::Undecodable(instruction.ip())),
+        () if uses_gs => Err(Refusal::UsesGs(instruction.ip())),
+        () => Ok(()),
     }
 }
 
