@@ -62,11 +62,13 @@ test: ready
 	if grep -qw ospke /proc/cpuinfo; then $(LIT) --param emulated=1 $(TESTS_ON_KEYS); fi
 	$(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --quick
+	$(PYTHON) -m corpus.debian
 	$(PYTHON) -m examples.checked_auth
 	$(PYTHON) -m examples.domains
 
 corpus: ready
 	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
+	$(PYTHON) -m corpus.debian --full
 	$(PYTHON) -m examples.checked_auth --full
 	$(PYTHON) -m examples.domains --full
 

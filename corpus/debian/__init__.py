@@ -1,0 +1,1 @@
+"""Debian's own stripped binaries, given real work under `bailey run --paths`."""
