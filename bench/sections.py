@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, domain_servers, domains, isolation, monitor
+from bench import data, domain_servers, domains, isolation, monitor, paths
 from bench.launching import LOAD_CORE, MEASURED_CORE
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
@@ -166,4 +166,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "monitor-runtime": lambda run: monitor.run_time(run.programs, run.pairs),
     "monitor-servers": lambda run: monitor.servers(run.programs, run.pairs),
     "monitor-log": lambda run: monitor.log(run.few_pairs),
+    "paths-servers": lambda run: paths.servers(run.pairs),
+    "paths-runtime": lambda run: paths.run_time(run.pairs),
+    "paths-nginx": lambda run: paths.nginx_costs(run.few_pairs),
 }

@@ -11,6 +11,7 @@ from bench.launching import ALONE, Launch, cpu_seconds, peak_mib, pinned
 from bench.pairing import Sample, Trial
 from bench.traffic import Traffic, memcached_traffic, nginx_traffic, redis_traffic
 from bench.trials import OUTPUT, capture, native
+from corpus.debian.web import LIGHTTPD_MODULES, keep_files_in_prefix
 from corpus.errors import StepError
 from corpus.hardening import require_no_report
 from corpus.loopback import HOST, free_ports, wait_until_listening
@@ -40,6 +41,16 @@ http {
 }
 """
 
+LIGHTTPD_PAGES = {path: body for path, body in NGINX_PAGES.items() if path.endswith(".html")}
+LIGHTTPD_CONFIGURATION = """
+server.bind = "%s"
+server.port = %d
+server.document-root = "%s"
+server.max-keep-alive-requests = 65535
+static-file.etags = "disable"
+mimetype.assign = (".html" => "text/html")
+"""
+
 
 @dataclass(frozen=True)
 class Server:
@@ -50,11 +61,18 @@ class Server:
 
 
 def configure_nginx(folder: Path, port: int) -> tuple[str, ...]:
-    (folder / "nginx.conf").write_text(NGINX_CONFIGURATION % (HOST, port))
+    (folder / "nginx.conf").write_text(keep_files_in_prefix(NGINX_CONFIGURATION % (HOST, port)))
     for path, body in NGINX_PAGES.items():
         if path.endswith(".html"):
             (folder / path.lstrip("/")).write_bytes(body)
     return ("-p", str(folder), "-c", "nginx.conf", "-e", "stderr")
+
+
+def configure_lighttpd(folder: Path, port: int) -> tuple[str, ...]:
+    (folder / "lighttpd.conf").write_text(LIGHTTPD_CONFIGURATION % (HOST, port, folder))
+    for path, body in LIGHTTPD_PAGES.items():
+        (folder / path.lstrip("/")).write_bytes(body)
+    return ("-D", "-f", "lighttpd.conf", "-m", str(LIGHTTPD_MODULES))
 
 
 def configure_memcached(_folder: Path, port: int) -> tuple[str, ...]:
@@ -68,6 +86,7 @@ def configure_redis(folder: Path, port: int) -> tuple[str, ...]:
 
 SERVERS = {
     "nginx": Server("objs/nginx", configure_nginx, lambda port: nginx_traffic(port, NGINX_PAGES)),
+    "lighttpd": Server("lighttpd", configure_lighttpd, lambda port: nginx_traffic(port, LIGHTTPD_PAGES)),
     "memcached": Server("memcached", configure_memcached, lambda _port: memcached_traffic()),
     "redis": Server("src/redis-server", configure_redis, lambda _port: redis_traffic()),
     REDIS_WITH_PASSWORD: Server(
