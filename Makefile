@@ -4,6 +4,7 @@ CLANG_VERSION := 19
 NEWEST_CLANG_VERSION := 22
 LLVM := /usr/lib/llvm-$(CLANG_VERSION)
 PYTHON := python3
+PREFIX ?= /usr/local
 LIT := $(PYTHON) $(LLVM)/build/utils/lit/lit.py --succinct --verbose
 TESTS_ON_KEYS = $(shell grep -rlE --exclude-dir=Inputs --exclude-dir=support 'RUN:.*%on-keys' tests)
 CARGO_FLAGS := --locked --target-dir $(BUILD)/cargo
@@ -13,7 +14,8 @@ CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_
 # scripts/setup.sh links Debian's Rust here when the one on PATH is missing or too old.
 export PATH := $(CURDIR)/$(BUILD)/rust:$(PATH)
 
-.PHONY: all tools-present headers runtime commands setup ready demo test corpus bench lint test-newest-clang clean
+.PHONY: all tools-present headers runtime commands setup ready demo test corpus bench lint test-newest-clang clean \
+	install uninstall deb test-install
 .NOTPARALLEL:
 
 all: tools-present headers runtime plugin-$(CLANG_VERSION) commands
@@ -47,6 +49,17 @@ commands:
 
 setup:
 	scripts/setup.sh build
+
+# It builds nothing, so that `sudo make install` leaves no files of root's in build/.
+install:
+	packaging/install.sh "$$DESTDIR" "$(PREFIX)"
+
+uninstall:
+	packaging/install.sh --remove "$$DESTDIR" "$(PREFIX)"
+
+deb: setup all
+	scripts/setup.sh deb
+	packaging/deb.sh $(BUILD)/deb
 
 demo: setup all
 	scripts/setup.sh demo
@@ -83,6 +96,9 @@ test-newest-clang: ready
 	scripts/setup.sh newest-clang
 	$(MAKE) plugin-$(NEWEST_CLANG_VERSION)
 	$(LIT) --param clang=$(NEWEST_CLANG_VERSION) tests/faults tests/ordinary/c tests/ordinary/cxx
+
+test-install: ready
+	tests/install/from-clone.sh
 
 clean:
 	rm -rf $(BUILD)

@@ -3,6 +3,7 @@
 pub mod doctor;
 pub mod driver;
 pub mod inspect;
+pub mod manuals;
 pub mod run;
 pub mod text;
 pub mod toolchain;

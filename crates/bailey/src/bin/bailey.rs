@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bailey::text::{complain, escape};
-use bailey::{doctor, inspect, run};
+use bailey::{doctor, inspect, manuals, run};
 use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 const UNUSABLE_INPUT: u8 = 2;
 
@@ -33,6 +33,9 @@ enum Command {
     },
     /// Say what this machine supports, and how to get the rest
     Doctor,
+    /// For `make install`: write man pages and shell completions under this folder
+    #[command(hide = true)]
+    WriteManuals { share: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
             let diagnosis = doctor::examine();
             print(&diagnosis.to_string(), if diagnosis.can_harden() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         }
+        Ok(Command::WriteManuals { share }) => write_manuals(&share),
         Err(error) => explain_usage(&error),
     }
 }
@@ -55,6 +59,17 @@ fn run_inspect(file: &Path, json: bool) -> ExitCode {
             ExitCode::from(UNUSABLE_INPUT)
         }
     }
+}
+
+fn write_manuals(share: &Path) -> ExitCode {
+    let written = manuals::write(CommandLine::command(), share);
+    written.map_or_else(
+        |error| {
+            complain("bailey", format_args!("cannot write under {}: {error}", escape(share)));
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }
 
 /// A reader that stops early, as `head` does, is not a failure.

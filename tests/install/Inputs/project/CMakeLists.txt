@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(vault C)
+find_package(Bailey ${WANTED} REQUIRED)
+add_executable(vault vault.c)
+target_link_libraries(vault Bailey::runtime)
