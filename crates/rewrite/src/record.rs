@@ -10,12 +10,12 @@ pub(crate) const SLOTS: usize = 256;
 /// Offsets in the ring's page. A slot is a 32-bit word that names a site, and a 64-bit target if the site has one.
 pub(crate) const TARGETS: usize = 0;
 pub(crate) const WORDS: usize = TARGETS + 8 * SLOTS;
-/// Its low byte is the slot that is written next.
+/// A 32-bit word: the slot that is written next.
 pub(crate) const NEXT: usize = WORDS + 4 * SLOTS;
-/// Three words, for registers that a sequence borrows. The stack will not do: its red zone may be in use.
+/// Four words, for registers that a sequence borrows. The stack will not do: its red zone may be in use.
 pub(crate) const SPILLS: usize = NEXT + 8;
 /// Where an indirect transfer is going, if no register is free to hold that.
-pub(crate) const DESTINATION: usize = SPILLS + 24;
+pub(crate) const DESTINATION: usize = SPILLS + 32;
 pub(crate) const RING_SIZE: usize = DESTINATION + 8;
 
 /// From the ring's page to the GS base. The odd part keeps a copy and its original out of the same cache set.

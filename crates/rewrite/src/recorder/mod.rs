@@ -44,7 +44,8 @@ pub struct Recorder {
 
 impl Recorder {
     /// The calls that it must be shown.
-    pub const CALLS: &[Sysno] = &[Sysno::mmap, Sysno::mprotect, Sysno::arch_prctl, Sysno::rt_sigreturn];
+    pub const CALLS: &[Sysno] =
+        &[Sysno::mmap, Sysno::mprotect, Sysno::mlockall, Sysno::arch_prctl, Sysno::rt_sigreturn];
 
     /// Call it in the monitor's process. Libraries are named by path, or by the start of their file's name.
     pub fn new(libraries: Vec<String>) -> Result<Self, Error> {
@@ -161,11 +162,16 @@ impl Judge for Recorder {
         match call.sysno() {
             Some(Sysno::mmap) if has(protection, libc::PROT_EXEC) => return self.before_mapping_code(task, call),
             Some(Sysno::mprotect) if has(protection, libc::PROT_WRITE) => {
-                let range = first..first.saturating_add(size);
+                let range = first..first.saturating_add(size).checked_next_multiple_of(PAGE_SIZE).unwrap_or(u64::MAX);
                 let program = self.process(task.space().id())?.images.first();
                 if let Some(image) = program.filter(|image| overlap(&image.original(), &range)) {
                     return Err(Refusal::Packed.of(&image.module.path).into());
                 }
+            }
+            // It would fill every window with real memory.
+            Some(Sysno::mlockall) => {
+                set_first_argument(task, first | u64::from(libc::MCL_ONFAULT.unsigned_abs()))?;
+                return Ok(Verdict::Watch);
             }
             Some(Sysno::arch_prctl) if first == ARCH_SET_GS => {
                 return Err(Refusal::SetsGs.of(self.program(task)?).into());
@@ -177,6 +183,9 @@ impl Judge for Recorder {
     }
 
     fn returned(&mut self, task: &mut Task, call: &Call, result: i64) -> Result<(), Stop> {
+        if call.sysno() == Some(Sysno::mlockall) {
+            return Ok(set_first_argument(task, call.arguments[0])?);
+        }
         let module = self.loading.remove(&task.id().thread);
         let (Some(Sysno::mmap), Ok(start)) = (call.sysno(), u64::try_from(result)) else { return Ok(()) };
         let [_, size, _, _, _, offset] = call.arguments;
@@ -232,6 +241,10 @@ impl Judge for Recorder {
 fn has(argument: u64, flags: i32) -> bool {
     let flags = u64::from(flags.unsigned_abs());
     argument & flags == flags
+}
+
+fn set_first_argument(task: &mut Task, rdi: u64) -> io::Result<()> {
+    task.set_registers(&gate::Registers { rdi, ..task.registers()? })
 }
 
 fn unknown_space() -> io::Error {

@@ -124,7 +124,7 @@ impl Process {
                     if entered.is_some_and(|(entered, _)| ![PROGRAM, image.number].contains(&entered.number)) {
                         events.clear();
                     }
-                    events.push(image.module.translation.event(word & ((1 << SITE_BITS) - 1), target, image.bias));
+                    image.module.translation.decode(word & ((1 << SITE_BITS) - 1), target, image.bias, &mut events);
                 }
                 // The addresses of an unloaded library mean something else now.
                 _ if self.has_unloaded && word >> SITE_BITS != 0 => events.clear(),

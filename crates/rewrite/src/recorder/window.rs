@@ -31,10 +31,12 @@ impl Window {
         let hint = (ZONE.start + u64::from_le_bytes(random) % (ZONE.end - ZONE.start)) & !(PAGE_SIZE - 1);
         // MAP_STACK keeps huge pages away.
         let flags = libc::MAP_NORESERVE | libc::MAP_STACK;
-        map(task, hint, WINDOW_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags).map(Self).map_err(|error| {
+        let start = map(task, hint, WINDOW_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags).map_err(|error| {
             let advice = "each recorded thread needs 4 GiB of address space: see ulimit -v and vm.overcommit_memory";
             if error.raw_os_error().is_some() { error } else { io::Error::other(format!("{error}; {advice}")) }
-        })
+        })?;
+        task.inject(Sysno::madvise, &[start, WINDOW_SIZE, libc::MADV_DONTDUMP.unsigned_abs().into()])?;
+        Ok(Self(start))
     }
 
     pub fn give_to(self, task: &mut Task) -> io::Result<()> {

@@ -36,15 +36,16 @@ impl Reg {
     }
 }
 
+/// A base must be a scratch register: the encodings differ for `rsp`, `rbp`, `r12` and `r13`.
 #[derive(Clone, Copy)]
 pub enum Operand {
     Register(Reg),
     /// `(%rsp)`.
     StackTop,
-    /// `%gs:(%esp)`, the copy of the word on top of the stack.
-    Copy,
+    /// The copy of a stack word, given a register with the low half of its address.
+    Copy(Reg),
     /// The word below that.
-    CopyOwner,
+    CopyOwner(Reg),
     /// At this offset in the ring's page.
     Field(usize),
     /// An element of the array at this offset, with the logarithm of its size.
@@ -57,7 +58,8 @@ pub enum Operand {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Width {
-    /// Of 32 bits or 8, or as the opcode says.
+    Byte,
+    /// Of 32 bits, or as the opcode says.
     Narrow,
     Wide,
 }
@@ -84,24 +86,25 @@ impl Relocatable {
         let (prefixes, index, base): (&[u8], _, _) = match operand {
             Operand::Register(base) | Operand::Successor(base) => (&[], 0, base.0),
             Operand::StackTop => (&[], 0, 0),
-            Operand::Copy | Operand::CopyOwner => (&[GS, ADDRESS_32], 0, 0),
+            Operand::Copy(base) | Operand::CopyOwner(base) => (&[GS], 0, base.0),
             Operand::Field(_) => (&[GS], 0, 0),
             Operand::Element(_, index, _) => (&[GS], index.0, 0),
             Operand::SumAndOne(base, index) => (&[], index.0, base.0),
         };
         self.put(prefixes);
         let rex = if width == Width::Wide { REX_W } else { REX } | register.0 >> 3 << 2 | index >> 3 << 1 | base >> 3;
-        // Without a prefix, a store of `sil` or `dil` would be of `dh` or `bh`.
-        if rex != REX || opcode == [0x88] {
+        // Without a prefix, `sil` and `dil` would be `dh` and `bh`.
+        if rex != REX || width == Width::Byte {
             self.put(&[rex]);
         }
         self.put(opcode);
         let (register, index, base) = ((register.0 & 7) << 3, (index & 7) << 3, base & 7);
         match operand {
             Operand::Register(_) => self.put(&[0xc0 | register | base]),
-            Operand::StackTop | Operand::Copy => self.put(&[0x04 | register, 0x24]),
-            Operand::CopyOwner => self.put(&[0x44 | register, 0x24, 0xf8]),
-            Operand::Successor(_) => self.put(&[0x44 | register, 0x20 | base, 1]),
+            Operand::StackTop => self.put(&[0x04 | register, 0x24]),
+            Operand::Copy(_) => self.put(&[register | base]),
+            Operand::CopyOwner(_) => self.put(&[0x40 | register | base, 0xf8]),
+            Operand::Successor(_) => self.put(&[0x40 | register | base, 1]),
             Operand::SumAndOne(..) => self.put(&[0x44 | register, index | base, 1]),
             Operand::Field(offset) => self.put_field([0x04 | register, 0x25], offset),
             Operand::Element(offset, _, scale) => self.put_field([0x04 | register, scale << 6 | index | 5], offset),

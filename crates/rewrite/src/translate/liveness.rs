@@ -5,7 +5,7 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-use graph::{Block, Exit, Targets};
+use graph::{Block, Exit, Graph, Targets};
 use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, OpAccess, Register};
 
 use super::assembler::Reg;
@@ -66,58 +66,79 @@ struct Summary {
     reads: Live,
     writes: Live,
     family: usize,
+    /// None after a call that never returns.
     next: Option<usize>,
     target: Option<usize>,
+    is_switch: bool,
 }
 
 impl Liveness {
-    pub fn find(text: &Text) -> Self {
+    pub fn find(text: &Text, graph: &Graph, is_switch: impl Fn(usize) -> bool) -> Self {
         let mut factory = InstructionInfoFactory::new();
         let count = text.code.blocks.len();
         let mut summaries = vec![Summary::default(); count];
         for (index, block) in text.blocks() {
-            summaries[index] = summarise(text, index, block, &mut factory);
+            summaries[index] = Summary { is_switch: is_switch(index), ..summarise(text, index, block, &mut factory) };
         }
-        let mut solver = Solver {
-            summaries,
-            at_return: vec![Live::AT_BOUNDARY; text.code.functions.len()],
-            at_labels: vec![Live::default(); text.code.functions.len()],
-            found: Self { at_start: vec![Live::default(); count], at_exit: vec![Live::default(); count] },
-        };
-        let labels = labels_by_family(text);
-        for _ in 0..MOST_ROUNDS {
-            let before = (solver.found.at_start.clone(), solver.at_return.clone());
-            for &(family, label) in &labels {
-                solver.at_labels[family] |= solver.found.at_start[label];
-            }
-            text.blocks().rev().for_each(|(index, block)| solver.update(index, block));
-            if before.0 == solver.found.at_start && before.1 == solver.at_return {
-                return solver.found;
-            }
-        }
-        Self { at_start: vec![Live::ALL; count], at_exit: vec![Live::ALL; count] }
+        graph.returning_calls().for_each(|call| summaries[call].next = (call + 1 < count).then_some(call + 1));
+        let solve = |inputs| Solver::new(text, &summaries, inputs).solve(text);
+        let found = solve(None).and_then(|first| solve(Some(first.at_start)));
+        found.unwrap_or_else(|| Self { at_start: vec![Live::ALL; count], at_exit: vec![Live::ALL; count] })
     }
 }
 
-struct Solver {
-    summaries: Vec<Summary>,
+/// It runs twice. The first run ignores callers, and so finds what each function reads. Without that, what one caller
+/// keeps across a call would seem to be live in all the others.
+struct Solver<'a> {
+    summaries: &'a [Summary],
+    /// From the first run, by block.
+    inputs: Option<Vec<Live>>,
     /// By family.
     at_return: Vec<Live>,
     at_labels: Vec<Live>,
     found: Liveness,
 }
 
-impl Solver {
+impl<'a> Solver<'a> {
+    fn new(text: &Text, summaries: &'a [Summary], inputs: Option<Vec<Live>>) -> Self {
+        let (families, none) = (text.code.functions.len(), vec![Live::default(); summaries.len()]);
+        let mut at_return = vec![Live::default(); families];
+        let pointed_at = text.code.entries.iter().filter_map(|&entry| text.code.family_at(entry));
+        pointed_at.filter(|_| inputs.is_some()).for_each(|family| at_return[family as usize] = Live::AT_BOUNDARY);
+        let found = Liveness { at_start: none.clone(), at_exit: none };
+        Self { summaries, inputs, at_return, at_labels: vec![Live::default(); families], found }
+    }
+
+    fn solve(mut self, text: &Text) -> Option<Liveness> {
+        let labels = labels_by_family(text);
+        for _ in 0..MOST_ROUNDS {
+            let before = (self.found.at_start.clone(), self.at_return.clone());
+            for &(family, label) in &labels {
+                self.at_labels[family] |= self.found.at_start[label];
+            }
+            text.blocks().rev().for_each(|(index, block)| self.update(index, block));
+            if before.0 == self.found.at_start && before.1 == self.at_return {
+                return Some(self.found);
+            }
+        }
+        None
+    }
+
     fn update(&mut self, index: usize, block: &Block) {
-        let Summary { reads, writes, family, next, target } = self.summaries[index];
-        let at = |block: Option<usize>| block.map_or(Live::AT_BOUNDARY, |block| self.found.at_start[block]);
+        let Summary { reads, writes, family, next, target, is_switch } = self.summaries[index];
+        let after = next.map(|next| self.found.at_start[next]).unwrap_or_default();
+        let at_target = target.map_or(Live::AT_BOUNDARY, |target| self.found.at_start[target]);
         // A static chain, or an argument under a private convention, is set just before the transfer.
         let passed = Live::AT_BOUNDARY | writes.without(Live::FLAGS);
-        let (after, at_target) = (at(next), at(target));
         let at_exit = match block.exit {
             Exit::Next | Exit::Stop => after,
-            Exit::Jump(_) | Exit::Call(_) => at_target,
+            Exit::Jump(_) => at_target,
             Exit::Branch(_) => after | at_target,
+            Exit::Call(_) => match self.inputs.as_ref().zip(target) {
+                Some((inputs, target)) => at_target.without(Live::ALL.without(after | inputs[target])),
+                None => at_target | after,
+            },
+            Exit::Return if is_switch => Live::ALL,
             Exit::Return => self.at_return[family],
             // The resolver of a thread-local variable keeps every register.
             Exit::CallIndirect => passed | after.without(Live::FLAGS),
@@ -126,10 +147,12 @@ impl Solver {
             Exit::JumpIndirect(Targets::Unknown) => self.at_labels[family] | passed,
             Exit::JumpIndirect(Targets::Nonlocal) => Live::ALL,
         };
-        let on_return = if block.exit.is_call() { after } else { self.at_return[family] };
-        let falls_to = next.filter(|_| matches!(block.exit, Exit::Next | Exit::Branch(_)));
-        for successor in [target, falls_to].into_iter().flatten() {
-            self.at_return[self.summaries[successor].family] |= on_return;
+        if self.inputs.is_some() {
+            let on_return = if block.exit.is_call() { after } else { self.at_return[family] };
+            let falls_to = next.filter(|_| matches!(block.exit, Exit::Next | Exit::Branch(_)));
+            for successor in [target, falls_to].into_iter().flatten() {
+                self.at_return[self.summaries[successor].family] |= on_return;
+            }
         }
         self.found.at_exit[index] = at_exit;
         self.found.at_start[index] = reads | at_exit.without(writes);
@@ -152,7 +175,7 @@ fn labels_by_family(text: &Text) -> Vec<(usize, usize)> {
 fn summarise(text: &Text, index: usize, block: &Block, factory: &mut InstructionInfoFactory) -> Summary {
     let mut summary = Summary {
         family: text.code.family_at(block.start).unwrap_or_default() as usize,
-        next: (index + 1 < text.code.blocks.len()).then_some(index + 1),
+        next: (index + 1 < text.code.blocks.len() && !block.exit.is_call()).then_some(index + 1),
         target: direct_target(block).and_then(|target| text.block_at(target)),
         ..Summary::default()
     };

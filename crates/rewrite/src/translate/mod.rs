@@ -54,6 +54,7 @@ pub struct Translation {
 /// Code with 32-bit displacements that lead to the other copy. They are right if both start at the same address.
 #[derive(Default, Serialize, Deserialize)]
 struct Relocatable {
+    #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     displacements: Vec<u32>,
 }
@@ -73,6 +74,11 @@ enum SiteKind {
     Called,
     Arrival,
     IndirectCall,
+    /// A call to a stub, and the stub's jump through an import's slot.
+    ImportCall {
+        stub: u32,
+        jump: u32,
+    },
     Jump,
     Return,
     Switch,
@@ -161,20 +167,26 @@ impl Translation {
     }
 
     /// What a slot of the ring means, in a file that the loader has moved by `bias`.
-    pub fn event(&self, site: u32, to: u64, bias: u64) -> Event {
-        let Some(site) = self.sites.get(site as usize) else { return Event::Forged };
-        let from = self.address(site.original).wrapping_add(bias);
-        match site.kind {
+    pub fn decode(&self, site: u32, to: u64, bias: u64, events: &mut Vec<Event>) {
+        let Some(site) = self.sites.get(site as usize) else { return events.push(Event::Forged) };
+        let loaded = |offset| self.address(offset).wrapping_add(bias);
+        let from = loaded(site.original);
+        let event = match site.kind {
             SiteKind::Called => {
                 let size = self.offset(to.wrapping_sub(bias)).and_then(|end| look_up(&self.long_calls, end));
                 Event::Call { from: to.wrapping_sub(size.unwrap_or(CALL_SIZE).into()), to: from }
             }
             SiteKind::Arrival => Event::Arrival { to: from },
             SiteKind::IndirectCall => Event::IndirectCall { from, to },
+            SiteKind::ImportCall { stub, jump } => {
+                events.push(Event::Call { from, to: loaded(stub) });
+                Event::Jump { from: loaded(jump), to }
+            }
             SiteKind::Jump => Event::Jump { from, to },
             SiteKind::Return => Event::Return { from, to },
             SiteKind::Switch => Event::Switch { from, to },
-        }
+        };
+        events.push(event);
     }
 
     fn address(&self, offset: u32) -> u64 {

@@ -100,7 +100,8 @@ impl Mover<'_> {
             let mut sequence = Sequence::new(&mut self.output, needs.live_at_start);
             let scratch = sequence.borrow();
             if needs.is_entry {
-                sequence.copy_return_address(scratch);
+                let return_address = sequence.borrow();
+                sequence.copy_return_address(return_address, scratch);
             }
             sequence.append(SiteKind::Arrival, original, None, scratch);
             sequence.finish();
@@ -112,7 +113,7 @@ impl Mover<'_> {
         if needs.is_called {
             let mut sequence = Sequence::new(&mut self.output, needs.live_at_start);
             let (return_address, scratch) = (sequence.borrow(), sequence.borrow());
-            sequence.copy_return_address(return_address);
+            sequence.copy_return_address(return_address, scratch);
             sequence.append(SiteKind::Called, original, Some(return_address), scratch);
             sequence.finish();
         }
@@ -167,6 +168,11 @@ impl Mover<'_> {
                 Ok(())
             }
             Exit::Call(target) => {
+                if let Some(stub) = self.text.import_stub_at(target) {
+                    let kind =
+                        SiteKind::ImportCall { stub: self.text.offset(target), jump: self.text.offset(stub.last) };
+                    return self.write_indirect(index, &self.text.last_instruction(stub), kind);
+                }
                 if narrow(instruction.len()) != CALL_SIZE {
                     self.output.long_calls.push((self.text.offset(block.end), narrow(instruction.len())));
                 }
@@ -177,7 +183,8 @@ impl Mover<'_> {
                 }
                 Ok(())
             }
-            exit => self.write_indirect(index, instruction, exit.is_call()),
+            exit if exit.is_call() => self.write_indirect(index, instruction, SiteKind::IndirectCall),
+            _ => self.write_indirect(index, instruction, SiteKind::Jump),
         }
     }
 
@@ -219,7 +226,7 @@ impl Mover<'_> {
         sequence.reserve(Reg::RCX);
         let (target, scratch) = (sequence.borrow(), sequence.borrow());
         let (kind, mismatch) = if needs.ending == Ending::Checked {
-            (SiteKind::Return, Some(sequence.check_return_address(target, Leaving::Return)))
+            (SiteKind::Return, Some(sequence.check_return_address(target, scratch, Leaving::Return)))
         } else {
             sequence.output.moved.load(target, Operand::StackTop);
             (SiteKind::Switch, None)
@@ -231,7 +238,8 @@ impl Mover<'_> {
     }
 
     /// The target is read once, so that what is recorded is where control goes.
-    fn write_indirect(&mut self, index: usize, instruction: &Instruction, is_call: bool) -> Result<(), Refusal> {
+    fn write_indirect(&mut self, index: usize, instruction: &Instruction, kind: SiteKind) -> Result<(), Refusal> {
+        let block = &self.text.code.blocks[index];
         let Needs { carrier, live_at_exit, ending, .. } = self.plan.0[index];
         let mut sequence = Sequence::new(&mut self.output, live_at_exit);
         sequence.reserve(Reg::RCX);
@@ -246,16 +254,18 @@ impl Mover<'_> {
             }
         }
         let scratch = sequence.borrow();
-        let mismatch = (ending == Ending::Checked).then(|| sequence.check_return_address(scratch, Leaving::TailCall));
-        let kind = if is_call { SiteKind::IndirectCall } else { SiteKind::Jump };
-        sequence.append(kind, self.text.offset(instruction.ip()), Some(target), scratch);
+        let mismatch = (ending == Ending::Checked).then(|| {
+            let return_address = sequence.borrow();
+            sequence.check_return_address(return_address, scratch, Leaving::TailCall)
+        });
+        sequence.append(kind, self.text.offset(block.last), Some(target), scratch);
         if carrier.is_none() {
             sequence.output.moved.store(Operand::Field(DESTINATION), target);
         }
         sequence.finish();
 
         let live = live_at_exit | carrier.map(Live::of).unwrap_or_default();
-        if is_call && self.enter_call(index, instruction, live)? {
+        if block.exit.is_call() && self.enter_call(index, instruction, live)? {
             return Ok(());
         }
         match carrier {
@@ -278,7 +288,7 @@ impl Mover<'_> {
         let scratch = sequence.borrow();
         let code = &mut sequence.output.moved;
         code.put(&[0x48 | scratch.0 >> 3 << 2, 0x8d, (scratch.0 & 7) << 3 | 5, 0, 0, 0, 0]);
-        code.aim_at_original(code.here() - 4, self.text.offset(instruction.next_ip()).into())
+        code.aim_at_original(code.here() - 4, self.text.offset(self.text.code.blocks[index].end).into())
             .ok_or(Refusal::TooMuchCode)?;
         code.store(Operand::StackTop, scratch);
         sequence.finish();

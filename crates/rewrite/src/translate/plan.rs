@@ -42,15 +42,13 @@ pub struct Plan(pub Vec<Needs>);
 impl Plan {
     pub fn new(file: &Elf, graph: &Graph, text: &Text) -> Result<Self, Refusal> {
         let code = &graph.code;
-        let liveness = Liveness::find(text);
         let frames = file.frame_states()?;
         let mut needs = vec![Needs::default(); code.blocks.len()];
         let mut top = StackTop::Return;
         for (index, block) in text.blocks() {
-            let (live_at_start, live_at_exit) = (liveness.at_start[index], liveness.at_exit[index]);
             top = text.decoder(block.start..block.last).into_iter().fold(top, StackTop::after);
             let last = text.last_instruction(block);
-            let ending = match block.exit {
+            needs[index].ending = match block.exit {
                 Exit::Return if top == StackTop::Return => Ending::Checked,
                 Exit::Return | Exit::JumpIndirect(Targets::Nonlocal) => Ending::Recorded,
                 Exit::JumpImport(_) => Ending::Checked,
@@ -58,14 +56,18 @@ impl Plan {
                 _ => Ending::Plain,
             };
             top = top.after(last);
-            let carrier = Reg::holding(last.op0_register()).or_else(|| Reg::free(live_at_exit));
-            needs[index] = Needs { ending, carrier, live_at_start, live_at_exit, ..Needs::default() };
         }
 
-        for (_, block) in text.blocks() {
-            let Exit::Call(target) = block.exit else { continue };
-            if let Some(callee) = text.block_at(target) {
-                text.block_starting_at(target).ok_or(Refusal::Overlapping(block.last))?;
+        let liveness = Liveness::find(text, graph, |block| needs[block].ending == Ending::Recorded);
+        for (index, block) in text.blocks() {
+            let (live_at_start, live_at_exit) = (liveness.at_start[index], liveness.at_exit[index]);
+            let last = text.last_instruction(block);
+            let carrier = Reg::holding(last.op0_register()).or_else(|| Reg::free(live_at_exit));
+            needs[index] = Needs { carrier, live_at_start, live_at_exit, ..needs[index] };
+            if let Some(callee) = text.callee_of(block) {
+                if direct_target(block) != Some(code.blocks[callee].start) {
+                    return Err(Refusal::Overlapping(block.last));
+                }
                 needs[callee].is_called = true;
             }
         }
@@ -92,9 +94,8 @@ fn ending_of_jump(text: &Text, frames: &[FrameState], block: &Block) -> Ending {
     let state = frames[..frames.partition_point(|state| state.code.start <= block.last)].last();
     let is_empty = state.filter(|state| state.code.contains(&block.last)).map(|state| state.is_empty);
     let starts_function = || {
-        let is_mark = |instruction: Instruction| instruction.mnemonic() == Mnemonic::Endbr64;
         text.code.function_at(block.start).is_some_and(|index| text.code.functions[index].start == block.start)
-            && text.decoder(block.start..block.last).into_iter().all(is_mark)
+            && text.is_lone_transfer(block)
     };
     // The stub that calls the loader's resolver has two words on the stack, and does leave.
     let is_through_slot = text.last_instruction(block).is_ip_rel_memory_operand();

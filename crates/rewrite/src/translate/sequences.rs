@@ -53,7 +53,8 @@ impl<'a> Sequence<'a> {
     /// Overwrites `scratch`.
     pub fn append(&mut self, kind: SiteKind, original: u32, target: Option<Reg>, scratch: Reg) {
         let (code, sites) = (&mut self.output.moved, &mut self.output.sites);
-        code.instruction(Width::Narrow, &[0x0f, 0xb6], scratch, Operand::Field(NEXT));
+        // A whole word is forwarded from its store sooner than a byte.
+        code.instruction(Width::Narrow, &[0x8b], scratch, Operand::Field(NEXT));
         if let Some(target) = target {
             code.store(Operand::Element(TARGETS, scratch, 3), target);
         }
@@ -61,31 +62,41 @@ impl<'a> Sequence<'a> {
         let number = narrow(sites.len());
         sites.push(Site { kind, original, word: code.here() });
         code.put(&number.to_le_bytes());
-        code.instruction(Width::Narrow, &[0x8d], scratch, Operand::Successor(scratch));
-        code.instruction(Width::Narrow, &[0x88], scratch, Operand::Field(NEXT));
+        if self.live.meets(Live::FLAGS) {
+            code.instruction(Width::Narrow, &[0x8d], scratch, Operand::Successor(scratch));
+            code.instruction(Width::Byte, &[0x0f, 0xb6], scratch, Operand::Register(scratch));
+        } else {
+            code.instruction(Width::Byte, &[0xfe], Reg(0), Operand::Register(scratch));
+        }
+        code.instruction(Width::Narrow, &[0x89], scratch, Operand::Field(NEXT));
     }
 
-    /// Leaves the return address in `register`.
-    pub fn copy_return_address(&mut self, register: Reg) {
-        let code = &mut self.output.moved;
-        code.load(register, Operand::StackTop);
-        code.store(Operand::Copy, register);
-        code.store(Operand::CopyOwner, Reg::RSP);
+    /// Leaves the return address in `register`, and overwrites `scratch`.
+    pub fn copy_return_address(&mut self, register: Reg, scratch: Reg) {
+        self.load_return_address(register, scratch);
+        self.output.moved.store(Operand::Copy(scratch), register);
+        self.output.moved.store(Operand::CopyOwner(scratch), Reg::RSP);
     }
 
-    /// Leaves the return address in `register`, which must not be `rcx` if the flags are live.
-    pub fn check_return_address(&mut self, register: Reg, leaving: Leaving) -> Mismatch {
+    /// `%gs:(%esp)` would need no second register. But AMD's processors guess that it is `(%rsp)`, and pay dearly.
+    fn load_return_address(&mut self, register: Reg, low_half: Reg) {
+        self.output.moved.load(register, Operand::StackTop);
+        self.output.moved.instruction(Width::Narrow, &[0x8b], low_half, Operand::Register(Reg::RSP));
+    }
+
+    /// The same for a check. Neither register may be `rcx`.
+    pub fn check_return_address(&mut self, register: Reg, scratch: Reg, leaving: Leaving) -> Mismatch {
+        self.load_return_address(register, scratch);
         let code = &mut self.output.moved;
-        code.load(register, Operand::StackTop);
         if !self.live.meets(Live::FLAGS) {
-            code.instruction(Width::Wide, &[0x3b], register, Operand::Copy);
+            code.instruction(Width::Wide, &[0x3b], register, Operand::Copy(scratch));
             code.put(&[0x75, 0]);
             return Mismatch { after_branch: Some(code.here()), leaving };
         }
         // Assembly may return a result in the flags. `not`, `lea` and `jrcxz` leave them alone.
-        let saved = Operand::Field(SPILLS + 16);
+        let saved = Operand::Field(SPILLS + 24);
         code.store(saved, Reg::RCX);
-        code.load(Reg::RCX, Operand::Copy);
+        code.load(Reg::RCX, Operand::Copy(scratch));
         code.instruction(Width::Wide, &[0xf7], Reg(2), Operand::Register(Reg::RCX));
         code.instruction(Width::Wide, &[0x8d], Reg::RCX, Operand::SumAndOne(Reg::RCX, register));
         code.put(&[0xe3, 1]);

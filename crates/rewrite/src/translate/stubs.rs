@@ -9,7 +9,7 @@ use graph::Exit;
 use super::assembler::{CALL, JUMP, SHORT_JUMP, through_register};
 use super::mover::Place;
 use super::plan::Plan;
-use super::text::{Text, direct_target};
+use super::text::Text;
 use super::{Relocatable, TRAP, indexes, narrow};
 
 const LONG: usize = 5;
@@ -78,8 +78,9 @@ impl Layout {
         let mut long_calls = Vec::new();
         for (index, block) in text.blocks().filter(|(_, block)| block.exit.is_call()) {
             let size = match (block.exit, plan.0[index].carrier) {
-                (Exit::Call(target), _) if text.block_at(target).is_some() => LONG,
-                (Exit::Call(_), _) | (_, None) => continue,
+                _ if text.callee_of(block).is_some() => LONG,
+                (Exit::Call(target), _) if text.block_at(target).is_none() => continue,
+                (_, None) => continue,
                 (_, Some(carrier)) => through_register(true, carrier).len(),
             };
             let end = text.offset(block.end) as usize;
@@ -125,7 +126,7 @@ impl Layout {
         }
         for (index, block) in text.blocks() {
             let Some(at) = self.calls[index].map(|at| at as usize) else { continue };
-            if let Some(callee) = direct_target(block).and_then(|target| text.block_at(target)) {
+            if let Some(callee) = text.callee_of(block) {
                 write_long(&mut stubs, at, CALL, places[callee].called);
             } else if let Some(carrier) = plan.0[index].carrier {
                 let call = through_register(true, carrier);

@@ -37,14 +37,14 @@ fn every_register_can_be_stored_in_the_ring() {
 
 #[test]
 fn a_byte_is_always_a_registers_lowest() {
-    let store = written(|code| code.instruction(Width::Narrow, &[0x88], Reg(6), Operand::Field(0)));
+    let store = written(|code| code.instruction(Width::Byte, &[0x88], Reg(6), Operand::Field(0)));
     assert_eq!(store.op1_register(), Register::SIL);
 }
 
 #[test]
-fn a_copy_is_found_by_half_of_the_stack_pointer() {
-    let load = written(|code| code.load(Reg::R11, Operand::CopyOwner));
-    assert_eq!((load.memory_segment(), load.memory_base()), (Register::GS, Register::ESP));
+fn an_owner_lies_below_its_copy() {
+    let load = written(|code| code.load(Reg::R11, Operand::CopyOwner(Reg::R10)));
+    assert_eq!((load.memory_segment(), load.memory_base()), (Register::GS, Register::R10));
     assert_eq!(load.memory_displacement32(), 8u32.wrapping_neg());
 }
 

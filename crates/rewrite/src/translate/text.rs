@@ -86,6 +86,23 @@ impl<'a> Text<'a> {
         self.decoder(block.last..block.end).decode()
     }
 
+    /// Whether a block's last instruction is its first, but for a mark that does nothing.
+    pub fn is_lone_transfer(&self, block: &Block) -> bool {
+        self.decoder(block.start..block.last).into_iter().all(|instruction| instruction.mnemonic() == Mnemonic::Endbr64)
+    }
+
+    /// A block that only jumps through an import's slot. Its callers do that themselves, which halves their cost.
+    pub fn import_stub_at(&self, address: u64) -> Option<&'a Block> {
+        let block = &self.code.blocks[self.block_starting_at(address)?];
+        (matches!(block.exit, Exit::JumpImport(_)) && self.is_lone_transfer(block)).then_some(block)
+    }
+
+    /// The block that a direct call enters, unless the call goes past it.
+    pub fn callee_of(&self, block: &Block) -> Option<usize> {
+        let Exit::Call(target) = block.exit else { return None };
+        self.block_at(target).filter(|_| self.import_stub_at(target).is_none())
+    }
+
     /// Assembly keeps tables and strings between its functions. They have no unwind entry, nothing branches to them,
     /// and they make no sense as code.
     fn set_data_aside(&mut self, file: &Elf, spans: &[Span]) -> Result<(), Refusal> {
