@@ -36,8 +36,8 @@ SERVERS = {"nginx": web.NGINX, "lighttpd": web.LIGHTTPD, "memcached": stores.MEM
 WORKLOADS = {
     "lua5.4": tools.lua_command(),
     "sqlite3": tools.sqlite_command(2),
-    "python3": tools.python_command("compute.py", 8),
-    "bash": tools.bash_command("compute.bash", 6),
+    "python3": tools.python_command("compute.py", 20),
+    "bash": tools.bash_command("compute.bash", 8),
 }
 
 

@@ -48,8 +48,8 @@ def use_memcached(port: int, scale: int, client: int) -> None:
 
 def memcached(session: Session) -> str:
     (port,) = free_ports(1)
-    command = (MEMCACHED, "-l", HOST, "-p", str(port), "-U", "0", "-t", "4", "-m", "256", *as_root("-u", "nobody"))
-    with session.serve(command, port) as server:
+    options = ("-l", HOST, "-p", str(port), "-U", "0", "-t", "4", "-m", "256", *as_root("-u", "nobody"))
+    with session.serve((MEMCACHED, *options), port) as server:
         with ThreadPoolExecutor(CLIENTS) as pool:
             list(pool.map(partial(use_memcached, port, session.scale), range(CLIENTS)))
         with memcached_client(port) as ask:
