@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "core/kernel.h"
+#include "log/log.h"
 
 /* Out of the way of programs that expect the next descriptor to be 3. */
 #define SPARE_DESCRIPTOR_FLOOR 200
@@ -48,7 +49,20 @@ static bool spare_is_intact(void) {
            now.st_ino == spare_identity.st_ino;
 }
 
+/* For `bailey run --report`. The monitor can read registers whatever the process has done to its privileges. */
+static void send_to_monitor(const struct text *line) {
+    for (size_t sent = 0; sent <= line->length;) {
+        uint64_t piece[5] = {0};
+        for (size_t index = 0; index < sizeof piece && sent <= line->length; index++, sent++)
+            ((unsigned char *)piece)[index] = sent < line->length ? (unsigned char)line->bytes[sent] : '\n';
+        if (KERNEL_CALL(SYS_madvise, piece[0], piece[1], LOG_REPORT_ADVICE, piece[2], piece[3], piece[4]) != 0)
+            return;
+    }
+}
+
 void report_file_append(struct text *line) {
+    if (is_monitored())
+        send_to_monitor(line);
     if (!*path)
         return;
     int descriptor = open_path();

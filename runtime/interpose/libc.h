@@ -55,7 +55,7 @@ bool is_in_libc(uintptr_t function);
     X(__strncpy_chk) X(__strncat_chk) X(__read_chk) X(__recv_chk) X(__vsnprintf_chk) X(__vsprintf_chk) \
     X(read) X(readv) X(pread) X(pread64) X(write) X(writev) X(pwrite) X(pwrite64) X(recv) X(recvfrom) X(recvmsg) \
     X(send) X(sendto) X(sendmsg) X(sendfile) X(sendfile64) X(connect) X(shutdown) X(setsockopt) X(epoll_ctl) \
-    X(fsync) X(fdatasync) X(unlink)
+    X(fsync) X(fdatasync) X(unlink) X(epoll_wait) X(epoll_pwait)
 /* clang-format on */
 
 #define NEXT_INDEX(name) NEXT_##name,

@@ -37,7 +37,19 @@ static FILE *checked_reopening(FILE *stream, __typeof__(freopen) *reopen) {
     mode_t mode = ((flags) & O_CREAT) || ((flags) & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;           \
     va_end(arguments)
 
-#define OPEN_AT(name, arguments, ...) (int)NEXT_OR_FAST(name, arguments, SYS_openat, CANCELLATION_POINT, __VA_ARGS__)
+/* The gate of `bailey run` decides who may open a process's memory, and it sees no fast call. */
+static bool needs_gate(long fast) {
+    if (fast < 0 || !is_some_memory((int)fast))
+        return fast == NOT_MADE;
+    KERNEL_CALL(SYS_close, fast);
+    return true;
+}
+
+#define OPEN_AT(name, arguments, ...)                                                                                  \
+    ({                                                                                                                 \
+        long fast = TRY_FAST(name, SYS_openat, CANCELLATION_POINT, __VA_ARGS__);                                       \
+        needs_gate(fast) ? NEXT(name) arguments : (int)fast;                                                           \
+    })
 
 /* Each function has a twin for large files, and each that takes a mode has one for _FORTIFY_SOURCE that does not. */
 #define OPENING_INTERPOSERS(bits)                                                                                      \

@@ -4,7 +4,8 @@
 #include "core/kernel.h"
 #include "isolation/deputies.h"
 
-/* Whether a descriptor that has just been opened is this process's /proc/PID/mem, under whatever name. */
+/* Whether a descriptor that has just been opened is a /proc/PID/mem, under whatever name; and whether it is ours. */
+bool is_some_memory(int descriptor);
 bool is_own_memory(int descriptor);
 
 static inline bool close_if_own_memory(int descriptor) {

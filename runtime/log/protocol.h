@@ -14,6 +14,8 @@
 #define LOG_REQUEST_ATTACH 2
 /* Returns once every event has been judged. */
 #define LOG_REQUEST_DRAIN 3
+/* With this advice the five other arguments are a piece of a report's JSON line, padded with zeroes. */
+#define LOG_REPORT_ADVICE 0x42414952
 
 /* Offsets from the GS base: of the log, and of the two ends of hidden memory. */
 #define LOG_OFFSET 0x7c000000

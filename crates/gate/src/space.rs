@@ -14,6 +14,9 @@ pub struct Space {
     pub(crate) id: SpaceId,
     pub(crate) task_count: usize,
     protected: Vec<Range<u64>>,
+    hidden: Vec<Range<u64>>,
+    /// What the program itself has mapped in free parts of those. No two of these touch.
+    programs_own: Vec<Range<u64>>,
     trusted_code: Vec<Range<u64>>,
     /// Where each protection key was allocated from.
     pub(crate) key_origins: [Option<u64>; KEY_COUNT],
@@ -27,6 +30,8 @@ impl Space {
             id,
             task_count: 1,
             protected: Vec::new(),
+            hidden: Vec::new(),
+            programs_own: Vec::new(),
             trusted_code: Vec::new(),
             key_origins: [None; KEY_COUNT],
             call_instruction: None,
@@ -46,17 +51,28 @@ impl Space {
         self.task_count
     }
 
-    /// Refuses the calls that would remap or expose this range. Mapping calls are sure to be held only between 2^40 and
-    /// 0x5400_0000_0000, and only under [`crate::Options::isolation`].
+    /// Refuses the calls that would remap or expose this range, apart from what the program maps in its free parts.
+    /// Mapping calls are sure to be held only between 2^40 and 0x5400_0000_0000, and only under
+    /// [`crate::Options::isolation`].
     pub fn protect(&mut self, range: Range<u64>) {
         if !self.protected.contains(&range) {
             self.protected.push(range);
         }
     }
 
-    /// Takes back a range that was given to [`Self::protect`].
+    /// As [`Self::protect`], and also refuses calls such as `read` that would fill the range. Those are sure to be held
+    /// only below 0x4000_0000_0000.
+    pub fn hide(&mut self, range: Range<u64>) {
+        if !self.hidden.contains(&range) {
+            self.hidden.push(range.clone());
+        }
+        self.protect(range);
+    }
+
+    /// Takes back a range that was given to [`Self::protect`] or [`Self::hide`].
     pub fn unprotect(&mut self, range: &Range<u64>) {
         self.protected.retain(|known| known != range);
+        self.hidden.retain(|known| known != range);
     }
 
     /// Calls made by instructions in this range are the runtime's own, and may touch protected ranges and the
@@ -72,7 +88,37 @@ impl Space {
     }
 
     pub(crate) fn protects(&self, range: &Range<u64>) -> bool {
-        self.protected.iter().any(|known| overlap(known, range))
+        self.protected.iter().any(|known| overlap(known, range)) && !self.is_programs_own(range)
+    }
+
+    pub(crate) fn hides_anything(&self) -> bool {
+        !self.hidden.is_empty()
+    }
+
+    pub(crate) fn hides(&self, range: &Range<u64>) -> bool {
+        self.hidden.iter().any(|known| overlap(known, range)) && !self.is_programs_own(range)
+    }
+
+    pub(crate) fn give_to_program(&mut self, mut range: Range<u64>) {
+        self.programs_own.retain(|own| {
+            let touches = own.start <= range.end && range.start <= own.end;
+            if touches {
+                range = own.start.min(range.start)..own.end.max(range.end);
+            }
+            !touches
+        });
+        self.programs_own.push(range);
+    }
+
+    pub(crate) fn take_from_program(&mut self, range: &Range<u64>) {
+        let sides = |own: &Range<u64>| [own.start..own.end.min(range.start), own.start.max(range.end)..own.end];
+        if self.programs_own.iter().any(|own| overlap(own, range)) {
+            self.programs_own = self.programs_own.iter().flat_map(sides).filter(|side| !side.is_empty()).collect();
+        }
+    }
+
+    fn is_programs_own(&self, range: &Range<u64>) -> bool {
+        self.programs_own.iter().any(|own| own.start <= range.start && range.end <= own.end)
     }
 
     pub(crate) fn trusts(&self, instruction_pointer: u64) -> bool {
@@ -82,4 +128,21 @@ impl Space {
 
 pub(crate) fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
     one.start.max(other.start) < one.end.min(other.end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_the_program_has_mapped_is_its_own() {
+        let mut space = Space::new(SpaceId(1));
+        space.protect(100..200);
+        for range in [110..120, 130..140, 120..130] {
+            space.give_to_program(range);
+        }
+        assert!(!space.protects(&(110..140)) && space.protects(&(110..141)));
+        space.take_from_program(&(120..125));
+        assert!(space.protects(&(119..121)) && !space.protects(&(110..120)) && !space.protects(&(125..140)));
+    }
 }

@@ -89,7 +89,7 @@ impl Monitor {
         runtime.copies += 1;
         let space = task.space_mut();
         space.trust_calls_from(call.saturating_sub(2)..call);
-        space.protect(base + layout::HIDDEN_START..base + layout::HIDDEN_END);
+        space.hide(base + layout::HIDDEN_START..base + layout::HIDDEN_END);
         space.protect(layout::REGIONS_START..layout::REGIONS_END);
         Ok(Some(self.stub_page.unwrap_or(0)))
     }

@@ -3,6 +3,7 @@
 mod hardening;
 mod isolation;
 mod machine;
+mod monitoring;
 mod probe;
 mod tools;
 
@@ -44,6 +45,7 @@ pub fn examine() -> Diagnosis {
     let mut diagnosis = Diagnosis(tools::examine(&installation));
     let has_tools = diagnosis.can_harden();
     diagnosis.0.extend(machine::examine());
+    diagnosis.0.extend(monitoring::examine());
     if has_tools {
         diagnosis.0.extend(hardening::examine(&installation));
     }

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W};
 use libc::{seccomp_data, sock_filter};
 
-use super::when::{NEAR_ZONES, When};
+use super::when::{NEAR_HIDDEN, NEAR_ZONES, When};
 use crate::call::{ARCH_X86_64, bits, low_half};
 
 /// Tells our filter's requests from those of a program's own.
@@ -76,6 +76,10 @@ impl Assembler {
                 let below = self.branch(&When::Huge(1), yes, no);
                 let not_above = self.jump(BPF_JGE, NEAR_ZONES.start, yes, below);
                 self.test(high(0), BPF_JGE, NEAR_ZONES.end, no, not_above)
+            }
+            When::NearHidden(index) => {
+                let not_above = self.jump(BPF_JGE, NEAR_HIDDEN.start, yes, no);
+                self.test(high(index), BPF_JGE, NEAR_HIDDEN.end, no, not_above)
             }
             When::FromStub => {
                 let Some(page) = self.stub_page else { return no };

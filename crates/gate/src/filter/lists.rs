@@ -9,6 +9,8 @@ pub const SHM_EXEC: u32 = 0o100_000;
 /// The type byte of every userfaultfd request.
 pub const USERFAULT_IOCTL: u32 = 0xaa00;
 const MADV_SOFT_OFFLINE: i32 = 101;
+const SO_RCVTIMEO_NEW: i32 = 66;
+const SO_SNDTIMEO_NEW: i32 = 67;
 
 /// When a call runs or maps code, or changes signal handling or privileges.
 pub fn is_sensitive(call: Sysno) -> When {
@@ -117,10 +119,10 @@ pub fn has_effect(call: Sysno) -> When {
     }
 }
 
-/// When a call could take a task out of the gate's sight, or is a message to the monitor.
+/// When a call could take a task or its signals out of the gate's sight, or is a message to the monitor.
 pub fn concerns_gate(call: Sysno) -> When {
     match call {
-        clone | fork | vfork | ptrace => Always,
+        clone | fork | vfork | ptrace | signalfd | signalfd4 => Always,
         seccomp => When::AnyBit(1, crate::call::low_half(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)),
         madvise => When::equals(2, MONITOR_ADVICE).or(When::equals(2, REPORT_ADVICE)),
         _ => Never,
@@ -131,7 +133,7 @@ pub fn concerns_gate(call: Sysno) -> When {
 pub fn concerns_isolation(call: Sysno) -> When {
     let may_open_memory = |flags| (!When::FromStub).and(!When::any_bit(flags, libc::O_DIRECTORY | libc::O_PATH));
     match call {
-        mmap => When::any_bit(3, libc::MAP_FIXED).and(When::NearZones).or(is_sensitive(call)),
+        mmap => When::NonZero(0).and(When::NearZones).or(is_sensitive(call)),
         mprotect | pkey_mprotect => When::NearZones.or(is_sensitive(call)),
         munmap | madvise | mseal => When::NearZones,
         mremap => When::NearZones.or(When::any_bit(3, libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP)).or(When::Huge(2)),
@@ -144,6 +146,33 @@ pub fn concerns_isolation(call: Sysno) -> When {
         shmat | remap_file_pages | pkey_alloc | pkey_free | personality | userfaultfd | process_vm_readv
         | process_vm_writev | process_madvise => Always,
         _ => Never,
+    }
+}
+
+/// Where a call's arguments say what memory it fills. The size or count is in the next argument.
+pub enum Filled {
+    Buffer(usize),
+    Vectors(usize),
+    Message(usize),
+}
+
+/// For the calls that store bytes which someone else can choose, or any number of them.
+pub fn filled_memory(call: Sysno) -> Option<Filled> {
+    Some(match call {
+        getrandom | getcwd => Filled::Buffer(0),
+        read | pread64 | recvfrom | readlink | getdents | getdents64 | msgrcv | mq_timedreceive => Filled::Buffer(1),
+        readlinkat | getxattr | lgetxattr | fgetxattr => Filled::Buffer(2),
+        readv | preadv | preadv2 | vmsplice | process_vm_readv => Filled::Vectors(1),
+        recvmsg => Filled::Message(1),
+        _ => return None,
+    })
+}
+
+pub fn may_fill_hidden(call: Sysno) -> When {
+    match filled_memory(call) {
+        Some(Filled::Buffer(index)) => When::NearHidden(index),
+        Some(Filled::Vectors(_) | Filled::Message(_)) => !When::FromStub,
+        None => Never,
     }
 }
 
@@ -164,6 +193,12 @@ pub fn is_fragile_wait(call: Sysno) -> When {
         epoll_pwait2 | rt_sigtimedwait | semop | semtimedop | io_getevents => Always,
         _ => Never,
     }
+}
+
+/// When a call makes a socket's reads or writes fragile too.
+pub fn sets_socket_timeout(call: Sysno) -> When {
+    let options = [libc::SO_RCVTIMEO, libc::SO_SNDTIMEO, SO_RCVTIMEO_NEW, SO_SNDTIMEO_NEW];
+    When::one_of(1, &[libc::SOL_SOCKET]).and(When::one_of(2, &options)).only_if(call == setsockopt)
 }
 
 /// Their arguments lie in memory, where another thread could change them after the verdict. Programs fall back on

@@ -2,6 +2,8 @@
 
 mod bpf;
 pub mod lists;
+#[cfg(test)]
+mod tests;
 mod when;
 
 use std::io;
@@ -76,6 +78,10 @@ impl Filter {
         call.sysno().is_some_and(|known| lists::is_fragile_wait(known).holds_for(call, None))
     }
 
+    pub fn sets_socket_timeout(&self, call: &Call) -> bool {
+        call.sysno().is_some_and(|known| lists::sets_socket_timeout(known).holds_for(call, None))
+    }
+
     /// `monitor` is the monitor's process id.
     pub fn compile(&self, monitor: i32) -> Vec<libc::sock_filter> {
         bpf::compile(&self.actions(monitor), self.stub_page)
@@ -95,8 +101,9 @@ impl Filter {
         let names_monitor = lists::target_argument(call).map(|index| When::one_of(index, &[monitor]));
         lists::concerns_gate(call)
             .or(names_monitor.unwrap_or(When::Never))
-            .or(lists::concerns_isolation(call).only_if(self.isolates()))
+            .or(lists::concerns_isolation(call).or(lists::may_fill_hidden(call)).only_if(self.isolates()))
             .or((!When::FromStub).and(lists::is_fragile_wait(call)).only_if(times_waits))
+            .or(lists::sets_socket_timeout(call).only_if(times_waits))
     }
 }
 

@@ -8,6 +8,8 @@ use crate::call::bits;
 /// In units of 4 GiB: the zones of hidden memory, the stub page, vaults and domains, with a margin below them for
 /// ranges that start outside.
 pub const NEAR_ZONES: Range<u32> = 0xfe..0x5400;
+/// The part of those that lies below the vaults.
+pub const NEAR_HIDDEN: Range<u32> = NEAR_ZONES.start..0x4000;
 pub const PAGE_BYTES: u64 = 4096;
 
 /// The first number is an argument's index. Only its low 32 bits are tested, unless said otherwise.
@@ -24,6 +26,8 @@ pub enum When {
     Huge(usize),
     /// The address and size in the first two arguments may touch the zones.
     NearZones,
+    /// The address may lie in hidden memory, or just below it.
+    NearHidden(usize),
     FromStub,
     Not(Box<When>),
     Or(Box<When>, Box<When>),
@@ -68,6 +72,7 @@ impl When {
             Self::NonZero(index) => call.arguments[index] != 0,
             Self::Huge(index) => high(index) != 0,
             Self::NearZones => high(0) < NEAR_ZONES.end && (high(0) >= NEAR_ZONES.start || high(1) != 0),
+            Self::NearHidden(index) => NEAR_HIDDEN.contains(&high(index)),
             Self::FromStub => stub_page == Some(call.instruction_pointer & !(PAGE_BYTES - 1)),
             Self::Not(ref inner) => !inner.holds_for(call, stub_page),
             Self::Or(ref one, ref other) => one.holds_for(call, stub_page) || other.holds_for(call, stub_page),

@@ -39,6 +39,10 @@ impl Event {
             (_, signal) => Self::GroupStop(signal),
         }
     }
+
+    fn ends_thread(self) -> bool {
+        matches!(self, Self::Ended(_) | Self::Exec)
+    }
 }
 
 #[derive(Default)]
@@ -69,7 +73,7 @@ impl Events {
             match self.backlog.get(index) {
                 None => drop(self.collect(0)?),
                 Some(&(other, _)) if other != thread => index += 1,
-                Some((_, Event::Ended(_) | Event::Exec)) => return Err(gone()),
+                Some((_, event)) if event.ends_thread() => return Err(gone()),
                 Some(&(_, event)) => {
                     self.backlog.remove(index);
                     return Ok(event);
@@ -83,13 +87,24 @@ impl Events {
         self.backlog.iter().any(|&(other, _)| other == thread)
     }
 
+    /// The threads that have stopped for this signal, and have not been answered.
+    pub fn stopped_for(&mut self, signal: i32) -> Vec<i32> {
+        self.catch_up();
+        self.backlog.iter().filter(|&&(_, event)| event == Event::Signal(signal)).map(|&(thread, _)| thread).collect()
+    }
+
     fn collect(&mut self, flags: i32) -> io::Result<bool> {
         let mut status = 0;
         // SAFETY: the kernel writes only `status`.
         match checked(unsafe { libc::waitpid(-1, &mut status, libc::__WALL | libc::__WNOTHREAD | flags) }) {
             Ok(0) => Ok(false),
             Ok(thread) => {
-                self.backlog.push_back((thread, Event::from_status(status)));
+                let event = Event::from_status(status);
+                if event.ends_thread() {
+                    // Answering an older stop now would resume whoever has taken this id.
+                    self.backlog.retain(|&(other, older)| other != thread || older.ends_thread());
+                }
+                self.backlog.push_back((thread, event));
                 Ok(true)
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => Ok(false),

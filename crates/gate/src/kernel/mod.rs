@@ -1,6 +1,7 @@
 //! Safe forms of the kernel's interfaces that rustix lacks. All the crate's unsafe code is here.
 
 pub mod events;
+pub mod identity;
 pub mod inherited;
 pub mod memory;
 pub mod process;

@@ -15,16 +15,23 @@ pub fn fork() -> io::Result<Option<i32>> {
     checked(unsafe { libc::fork() }).map(|child| (child != 0).then_some(child))
 }
 
+/// Every entry, even those that Rust's own list leaves out as malformed.
+pub fn environment() -> Vec<CString> {
+    unsafe extern "C" {
+        static environ: *const *const libc::c_char;
+    }
+    // SAFETY: the list ends with a null pointer, and the launcher has no other thread to change it.
+    unsafe {
+        let entries = (0..).map(|index| *environ.add(index)).take_while(|entry| !entry.is_null());
+        entries.map(|entry| CStr::from_ptr(entry).to_owned()).collect()
+    }
+}
+
 /// Searches PATH, and falls back on the shell, as `env` does.
-pub fn exec(path: &CStr, arguments: &[CString], environment: Option<&[CString]>) -> io::Error {
+pub fn exec(path: &CStr, arguments: &[CString], environment: &[CString]) -> io::Error {
     let pointers = |list: &[CString]| list.iter().map(|item| item.as_ptr()).chain([ptr::null()]).collect::<Vec<_>>();
     // SAFETY: each list ends with a null pointer, and outlives the call.
-    unsafe {
-        match environment {
-            Some(list) => libc::execvpe(path.as_ptr(), pointers(arguments).as_ptr(), pointers(list).as_ptr()),
-            None => libc::execvp(path.as_ptr(), pointers(arguments).as_ptr()),
-        };
-    }
+    unsafe { libc::execvpe(path.as_ptr(), pointers(arguments).as_ptr(), pointers(environment).as_ptr()) };
     io::Error::last_os_error()
 }
 

@@ -15,6 +15,9 @@ pub type Registers = libc::user_regs_struct;
 /// In `orig_rax`: the thread is in no system call, so none is run or restarted.
 pub const NO_CALL: u64 = !0;
 
+/// In `cs`: the thread runs 64-bit code.
+pub const CODE_SEGMENT_64: u64 = 0x33;
+
 /// For the program, and by inheritance its whole tree.
 pub const FOLLOW_TREE: i32 = libc::PTRACE_O_EXITKILL
     | libc::PTRACE_O_TRACESECCOMP

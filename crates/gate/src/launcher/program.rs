@@ -12,10 +12,14 @@ use crate::kernel::{inherited, process};
 use crate::supervisor::complain;
 use crate::{CANNOT_RUN, Error, NOT_FOUND, OWN_FAILURE};
 
+/// A service manager's descriptors and watchdog are meant only for the process that these name.
+const OWN_ID_VARIABLES: [&str; 2] = ["LISTEN_PID", "WATCHDOG_PID"];
+
 pub struct Start {
     path: CString,
     arguments: Vec<CString>,
-    environment: Option<Vec<CString>>,
+    environment: Vec<CString>,
+    launcher: i32,
     signal_mask: u64,
     ignores_children: bool,
 }
@@ -28,7 +32,8 @@ impl Start {
         let start = Self {
             path: string(&program.path)?,
             arguments: strings(&program.arguments)?,
-            environment: program.environment.as_ref().map(strings).transpose()?,
+            environment: program.environment.as_ref().map_or_else(|| Ok(process::environment()), strings)?,
+            launcher: process::own_id(),
             signal_mask: signals::set_mask(!0),
             ignores_children: signals::is_ignored(libc::SIGCHLD),
         };
@@ -36,13 +41,14 @@ impl Start {
         Ok(start)
     }
 
-    pub fn run(self, monitor: i32, filter: &Filter, mut hello: File, mut go: File) -> ! {
+    pub fn run(mut self, monitor: i32, filter: &Filter, mut hello: File, mut go: File) -> ! {
         allow_tracing_by(monitor);
         if hello.write_all(&process::own_id().to_ne_bytes()).is_err() || read_byte(&mut go).is_none() {
             process::exit(OWN_FAILURE);
         }
         allow_tracing_by(0);
         inherited::restore();
+        self.take_launchers_place();
         if self.ignores_children {
             signals::set_disposition(libc::SIGCHLD, Disposition::Ignore);
         }
@@ -51,10 +57,19 @@ impl Start {
             process::exit(OWN_FAILURE);
         }
         signals::set_mask(self.signal_mask);
-        let error = process::exec(&self.path, &self.arguments, self.environment.as_deref());
+        let error = process::exec(&self.path, &self.arguments, &self.environment);
         let cause = error.to_string();
         let cause = cause.split(" (os error").next().unwrap_or_default();
         complain(format_args!("cannot run '{}': {cause}", self.path.to_string_lossy()));
         process::exit(if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN })
+    }
+
+    fn take_launchers_place(&mut self) {
+        for name in OWN_ID_VARIABLES {
+            let naming = |id: i32| CString::new(format!("{name}={id}")).expect("it has no zero byte");
+            for entry in self.environment.iter_mut().filter(|entry| **entry == naming(self.launcher)) {
+                *entry = naming(process::own_id());
+            }
+        }
     }
 }

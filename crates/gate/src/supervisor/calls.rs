@@ -19,6 +19,7 @@ impl Supervisor {
     pub(super) fn on_held(&mut self, thread: i32) -> Result<Next, Stop> {
         let CallStop::Held(call, mark) = ptrace::call_stop(thread)? else { return Err(Stop::Gone) };
         self.counts.count_call(&call);
+        self.relay.note_call(self.tracees[&thread].id.process, &call);
         let mut watch = Watch { call, judges: Vec::new(), aftermath: None };
         let result = match mark {
             // The program's own filter asks for a tracer, and would have found none.
@@ -72,6 +73,7 @@ impl Supervisor {
                 return Ok(Next::Run);
             }
         };
+        self.add_up_transfer(thread, result)?;
         let Some(watch) = self.tracee(thread).watch.take() else { return Ok(Next::Run) };
         if let Some(aftermath) = watch.aftermath {
             result = self.inspect_result(thread, &watch.call, aftermath, result)?;

@@ -1,5 +1,6 @@
 //! The tracer's loop: takes each stop of each task to the judges.
 
+mod buffers;
 mod calls;
 mod ending;
 mod family;
@@ -8,6 +9,7 @@ mod output;
 mod relay;
 mod rules;
 mod stats;
+mod transfers;
 mod waits;
 
 use std::collections::{BTreeMap, HashMap};
@@ -22,7 +24,7 @@ use crate::kernel::events::{Event, Events};
 use crate::kernel::ptrace::{self, Resume};
 use crate::kernel::timer::Timer;
 use crate::task::Position;
-use crate::{Judge, Judges, OWN_FAILURE, Signal, Space, SpaceId, Stop, Task, TaskId};
+use crate::{Judge, Judges, OWN_FAILURE, Registers, Signal, Space, SpaceId, Stop, Task, TaskId};
 
 /// The launcher's copy in the program's process, until exec. Judges never hear of it.
 const LAUNCHER_SPACE: SpaceId = SpaceId(0);
@@ -37,11 +39,17 @@ struct Tracee {
     /// The flags of the clone that it is making.
     cloning: Option<u64>,
     waiting: waits::Waiting,
+    /// How a transfer first ended, while the task goes back for the rest.
+    short_transfer: Option<Box<Registers>>,
 }
 
 impl Tracee {
     fn new(id: TaskId, space: SpaceId) -> Self {
-        Self { id, space, watch: None, cloning: None, waiting: waits::Waiting::default() }
+        Self { id, space, watch: None, cloning: None, waiting: waits::Waiting::default(), short_transfer: None }
+    }
+
+    fn stops_at_call_edges(&self) -> bool {
+        self.watch.is_some() || self.waiting.is_followed() || self.short_transfer.is_some()
     }
 }
 
@@ -61,6 +69,8 @@ pub struct Supervisor {
     sentences: ending::Sentences,
     /// The program's, or that of an objection to it.
     status: Option<u8>,
+    /// Whether any process has set one. Sockets pass between processes.
+    has_socket_timeouts: bool,
     counts: stats::Counts,
 }
 
@@ -88,6 +98,7 @@ impl Supervisor {
             unclaimed: HashMap::new(),
             sentences: ending::Sentences::default(),
             status: None,
+            has_socket_timeouts: false,
             counts: stats::Counts::default(),
         }
     }
@@ -157,7 +168,7 @@ impl Supervisor {
     fn conclude(&mut self, thread: i32, event: Event, outcome: Result<Next, Stop>) {
         let tracee = &self.tracees[&thread];
         let (id, space) = (tracee.id, tracee.space);
-        let how = if tracee.watch.is_some() || tracee.waiting.is_followed() { Resume::ToCallEdge } else { Resume::Run };
+        let how = if tracee.stops_at_call_edges() { Resume::ToCallEdge } else { Resume::Run };
         self.hear_objections();
         let next = match outcome {
             Ok(next) => next,
@@ -179,19 +190,23 @@ impl Supervisor {
     fn on_signal(&mut self, thread: i32, number: i32) -> Result<Next, Stop> {
         self.counts.signals += 1;
         let info = ptrace::signal_info(thread)?;
-        self.relay.restore_sender(thread, &info)?;
-        let may_restart_call = self.undo_interruption(thread, Some(number))?;
+        self.relay.note_delivery(self.tracees[&thread].id, &info)?;
+        self.give_up_rest(thread)?;
+        let may_restart_call = self.undo_interruption(thread)?;
         let signal = Signal { number, code: info.code(), address: info.fault_address(), may_restart_call };
         let mut is_discarded = false;
         self.ask_judges(thread, Position::Elsewhere, |judge, task| {
             judge.signal(task, &signal).map(|()| is_discarded = task.discards_signal)
         })?;
-        Ok(if is_discarded { Next::Run } else { Next::Deliver(number) })
+        self.follow_moved_wait(thread)?;
+        let is_sent_back = self.send_back_for_rest(thread, (!is_discarded).then_some(number))?;
+        Ok(if is_discarded || is_sent_back { Next::Run } else { Next::Deliver(number) })
     }
 
     fn on_pause(&mut self, thread: i32, stop_signal: Option<i32>) -> Result<Next, Stop> {
         self.relay.mirror(self.tracees[&thread].id.process, stop_signal);
-        self.undo_interruption(thread, None)?;
+        self.undo_interruption(thread)?;
+        self.send_back_for_rest(thread, None)?;
         Ok(if stop_signal.is_some() { Next::StayStopped } else { Next::Run })
     }
 

@@ -1,7 +1,9 @@
 //! Makes the launcher stand for the program: signals go one way, and stops and the exit status the other.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
+use std::time::{Duration, Instant};
 
 use super::Supervisor;
 use crate::kernel::events::Event;
@@ -9,6 +11,10 @@ use crate::kernel::process::{group_of, own_id};
 use crate::kernel::ptrace::{self, Resume};
 use crate::kernel::signals::{self, SignalInfo};
 use crate::kernel::status::Status;
+use crate::{Call, Sysno, TaskId};
+
+/// The copies of a signal to a group are seen within this time of each other, however busy the machine.
+const SAME_SENDING: Duration = Duration::from_secs(10);
 
 pub struct Relay {
     /// None once it has ended.
@@ -19,18 +25,30 @@ pub struct Relay {
     news: Option<File>,
     program_is_stopped: bool,
     /// By signal: how the latest one that we passed on was first sent.
-    passed_on: Vec<Option<SignalInfo>>,
+    passed_on: HashMap<i32, SignalInfo>,
+    /// By signal: the latest that was sent to the program itself.
+    sent_straight: HashMap<i32, Straight>,
+    /// Whether the program has ever waited for a signal or made a descriptor for one. Tracing does not show those.
+    takes_signals_unseen: bool,
+}
+
+enum Straight {
+    /// With its sender.
+    Delivered(Option<i32>, Instant),
+    /// The launcher's copy came first, and was dropped.
+    Awaited,
 }
 
 impl Relay {
     pub fn new(launcher: i32, program: i32, news: File) -> Self {
-        let passed_on = (0..=signals::LAST_SIGNAL).map(|_| None).collect();
         Self {
             launcher: Some(launcher),
             program: Some(program),
             news: Some(news),
             program_is_stopped: false,
-            passed_on,
+            passed_on: HashMap::new(),
+            sent_straight: HashMap::new(),
+            takes_signals_unseen: false,
         }
     }
 
@@ -44,11 +62,22 @@ impl Relay {
         }
     }
 
-    /// Lets the program's handler see who really sent a signal.
-    pub fn restore_sender(&mut self, thread: i32, info: &SignalInfo) -> io::Result<()> {
-        let is_ours = info.code() == libc::SI_USER && info.sender() == Some(own_id());
-        let original = self.passed_on.get(info.number().unsigned_abs() as usize).copied().flatten();
-        original.filter(|_| is_ours).map_or(Ok(()), |original| ptrace::set_signal_info(thread, &original))
+    /// Also lets the program's handler see who really sent a signal.
+    pub fn note_delivery(&mut self, task: TaskId, info: &SignalInfo) -> io::Result<()> {
+        let (number, is_ours) = (info.number(), info.sender() == Some(own_id()));
+        if Some(task.process) == self.program {
+            let was_awaited = matches!(self.sent_straight.remove(&number), Some(Straight::Awaited));
+            if !was_awaited && !is_ours {
+                self.sent_straight.insert(number, Straight::Delivered(info.sender(), Instant::now()));
+            }
+        }
+        let original = self.passed_on.get(&number).filter(|_| is_ours && info.code() == libc::SI_USER);
+        original.map_or(Ok(()), |original| ptrace::set_signal_info(task.thread, original))
+    }
+
+    pub fn note_call(&mut self, process: i32, call: &Call) {
+        let takes_signals = matches!(call.sysno(), Some(Sysno::signalfd | Sysno::signalfd4 | Sysno::rt_sigtimedwait));
+        self.takes_signals_unseen |= takes_signals && Some(process) == self.program;
     }
 
     pub fn has_launcher_waiting(&self) -> bool {
@@ -89,6 +118,8 @@ impl Supervisor {
         }
         match number {
             libc::SIGSTOP => return true,
+            // Ours may have merged with the terminal's.
+            libc::SIGTSTP | libc::SIGTTIN | libc::SIGTTOU if self.relay.program_is_stopped => return true,
             libc::SIGSEGV | libc::SIGBUS | libc::SIGILL | libc::SIGFPE if info.sender().is_none() => return true,
             libc::SIGCHLD if info.sender().is_none() => return false,
             _ => {}
@@ -99,13 +130,31 @@ impl Supervisor {
         let group = group_of(launcher);
         for target in self.heirs() {
             // A program that led the group, as the launcher does in its place, could not have left it.
-            let is_served = went_to_group && (group_of(target) == group || group != Some(launcher));
+            let is_served = went_to_group
+                && if group_of(target) == group { self.may_have_copy(target, info) } else { group != Some(launcher) };
             if !is_served && info.sender() != Some(target) {
-                self.relay.passed_on[number.unsigned_abs() as usize] = Some(*info);
+                self.relay.passed_on.insert(number, *info);
                 let _ = signals::pass_on(target, info);
             }
         }
         false
+    }
+
+    /// `kill $(pidof bailey)` reaches the monitor and the launcher just as a signal to the group does, but not the program.
+    fn may_have_copy(&mut self, process: i32, info: &SignalInfo) -> bool {
+        let number = info.number();
+        if Some(process) != self.relay.program || self.relay.takes_signals_unseen {
+            return true;
+        }
+        // In the order of a signal's life, so that it cannot slip between two of the tests.
+        let is_in_process = |thread: &i32| self.tracees.get(thread).is_some_and(|tracee| tracee.id.process == process);
+        if Status::of(process).has_signal("ShdPnd", number) == Some(true)
+            || self.events.stopped_for(number).iter().any(is_in_process)
+        {
+            self.relay.sent_straight.insert(number, Straight::Awaited);
+            return true;
+        }
+        matches!(self.relay.sent_straight.remove(&number), Some(Straight::Delivered(sender, at)) if sender == info.sender() && at.elapsed() < SAME_SENDING)
     }
 
     /// The program; or, after it, the processes that it left with no parent in the tree.

@@ -6,6 +6,7 @@ use std::{fs, io};
 use libc::{EFAULT, EINVAL, ENOSYS, EPERM};
 
 use super::Supervisor;
+use super::buffers::{fills_hidden_memory, listed_by, span};
 use crate::call::{bits, low_half};
 use crate::filter::PAGE_BYTES;
 use crate::filter::lists::{ARCH_SET_GS, SHM_EXEC, USERFAULT_IOCTL, target_argument};
@@ -13,10 +14,9 @@ use crate::kernel::process::own_id;
 use crate::kernel::ptrace;
 use crate::space::overlap;
 use crate::task::Position;
-use crate::{Abi, Call, Space, Sysno};
+use crate::{Abi, Call, Mapping, Space, Sysno};
 
 const LARGEST_HUGE_PAGE: u64 = 1 << 30;
-const MOST_VECTORS: usize = 1024;
 const QUERY_PERSONALITY: u32 = !0;
 
 pub enum Ruling {
@@ -30,6 +30,8 @@ pub enum Ruling {
 pub enum Aftermath {
     OpenedFile,
     AllocatedKey,
+    /// The program has mapped memory of its own, perhaps among protected memory.
+    Mapped,
 }
 
 impl Supervisor {
@@ -56,8 +58,20 @@ impl Supervisor {
     }
 
     fn rule_on_isolation(&mut self, thread: i32, call: &Call, name: Sysno) -> Ruling {
+        let ruling = self.rule_on_untrusted(thread, call, name);
+        let space = self.task(thread, Position::BeforeCall).space;
+        let is_trusted = space.trusts(call.instruction_pointer);
+        let takes_memory = name == Sysno::munmap || (is_trusted && matches!(name, Sysno::mmap | Sysno::mremap));
+        if takes_memory && matches!(ruling, Ruling::Pass) {
+            remapped_ranges(call, name).iter().for_each(|range| space.take_from_program(range));
+        }
+        ruling
+    }
+
+    fn rule_on_untrusted(&mut self, thread: i32, call: &Call, name: Sysno) -> Ruling {
         let space = &self.spaces[&self.tracees[&thread].space];
-        if space.trusts(call.instruction_pointer) {
+        // The runtime makes this one only on the program's behalf.
+        if space.trusts(call.instruction_pointer) && name != Sysno::process_madvise {
             return Ruling::Pass;
         }
         let stub_page = self.filter.stub_page.map_or(0..0, |page| page..page + PAGE_BYTES);
@@ -66,10 +80,13 @@ impl Supervisor {
         if may_be_code && ranges.iter().any(|range| overlap(range, &stub_page)) {
             return Ruling::Refuse(EPERM);
         }
-        let is_hint = name == Sysno::mmap && call.int(3) & libc::MAP_FIXED == 0;
+        let is_protected = ranges.iter().any(|range| space.protects(range));
         let opens = |flags| call.int(flags) & (libc::O_DIRECTORY | libc::O_PATH) == 0 && !is_exclusive(call.int(flags));
         match name {
-            _ if !is_hint && ranges.iter().any(|range| space.protects(range)) => Ruling::Refuse(EPERM),
+            Sysno::mmap if is_protected && replaces_nothing(thread, space, call, &ranges[0]) => {
+                Ruling::Inspect(Aftermath::Mapped)
+            }
+            _ if is_protected => Ruling::Refuse(EPERM),
             _ if space.has_protection() && undermines(space, call, name) => Ruling::Refuse(EPERM),
             // It would make code of mappings that are not held.
             Sysno::personality if call.word(0) != QUERY_PERSONALITY && call.int(0) & libc::READ_IMPLIES_EXEC != 0 => {
@@ -79,6 +96,7 @@ impl Supervisor {
                 Ruling::Refuse(EFAULT)
             }
             Sysno::process_madvise if self.names_protected(thread, call, 1) => Ruling::Refuse(EPERM),
+            _ if fills_hidden_memory(&self.task(thread, Position::BeforeCall), call) => Ruling::Refuse(EFAULT),
             _ if self.filter.is_from_stub(call) => Ruling::Pass,
             Sysno::open if opens(1) => Ruling::Inspect(Aftermath::OpenedFile),
             Sysno::openat if opens(2) => Ruling::Inspect(Aftermath::OpenedFile),
@@ -90,18 +108,11 @@ impl Supervisor {
     /// Whether a list of ranges, at this argument and counted by the next, touches what any process protects. Ids mean
     /// little across namespaces, and relatives have the same secrets at the same addresses.
     fn names_protected(&mut self, thread: i32, call: &Call, list: usize) -> bool {
-        let count = call.word(list + 1) as usize;
-        if count > MOST_VECTORS || !self.spaces.values().any(Space::has_protection) {
+        if !self.spaces.values().any(Space::has_protection) {
             return false;
         }
-        let mut bytes = vec![0; 16 * count];
-        let task = self.task(thread, Position::BeforeCall);
-        if call.abi != Abi::X86_64 || task.read(call.arguments[list], &mut bytes).is_err() {
-            return true;
-        }
-        let word = |bytes: &[u8]| u64::from_ne_bytes(bytes.try_into().expect("half of 16 bytes"));
-        let mut ranges = bytes.chunks(16).map(|vector| span(word(&vector[..8]), word(&vector[8..])));
-        ranges.any(|range| self.spaces.values().any(|space| space.protects(&range)))
+        let Ok(ranges) = listed_by(&self.task(thread, Position::BeforeCall), call, list) else { return true };
+        ranges.iter().any(|range| self.spaces.values().any(|space| space.protects(range)))
     }
 
     /// Gives the result that the program gets.
@@ -114,13 +125,16 @@ impl Supervisor {
                     *origin = Some(call.instruction_pointer);
                 }
             }
+            Aftermath::Mapped if task.space.protects(&pages(made, call.arguments[1])) => {
+                task.space.give_to_program(pages(made, call.arguments[1]));
+            }
             Aftermath::OpenedFile if super::memory_files::is_forbidden(&mut task, made)? => {
                 task.inject_checked(Sysno::close, &[made])?;
                 self.counts.refused += 1;
                 let refusal = -i64::from(libc::EACCES);
                 return ptrace::set_result(thread, refusal).map(|()| refusal);
             }
-            Aftermath::OpenedFile => {}
+            Aftermath::Mapped | Aftermath::OpenedFile => {}
         }
         Ok(result)
     }
@@ -166,6 +180,12 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
     }
 }
 
+/// The runtime counts on the free parts of hidden memory, so only a hint may land there.
+fn replaces_nothing(thread: i32, space: &Space, call: &Call, range: &Range<u64>) -> bool {
+    let is_free = || Mapping::all_of(thread).is_ok_and(|all| !all.iter().any(|mapping| overlap(&mapping.range, range)));
+    call.int(3) & libc::MAP_FIXED == 0 || (!space.hides(range) && is_free())
+}
+
 fn may_map_code(call: &Call, name: Sysno) -> bool {
     match name {
         Sysno::mmap | Sysno::mprotect | Sysno::pkey_mprotect => call.int(2) & libc::PROT_EXEC != 0,
@@ -194,10 +214,6 @@ fn undermines(space: &Space, call: &Call, name: Sysno) -> bool {
 /// Such an open makes a new file or fails.
 fn is_exclusive(flags: i32) -> bool {
     flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL
-}
-
-fn span(start: u64, size: u64) -> Range<u64> {
-    start..start.saturating_add(size)
 }
 
 fn pages(start: u64, size: u64) -> Range<u64> {

@@ -11,15 +11,16 @@ use rustix::net::sockopt::{Timeout, socket_timeout};
 
 use super::Supervisor;
 use crate::call::{ARCH_X86_64, signed};
-use crate::kernel::ptrace;
+use crate::kernel::ptrace::{self, CODE_SEGMENT_64};
 use crate::kernel::timer::now;
 use crate::task::Position;
-use crate::{Call, Sysno, Task};
+use crate::{Call, Registers, Sysno, Task};
 
 const INTERRUPTED: i64 = -(libc::EINTR as i64);
 const RESTART_UNLESS_HANDLED: i64 = -514;
 const RESTART_CODES: [i64; 4] = [-512, -513, RESTART_UNLESS_HANDLED, -516];
-const CODE_SEGMENT_64: u64 = 0x33;
+/// How soon an overdue call is interrupted again.
+const RETRY: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Waiting {
@@ -58,6 +59,17 @@ impl Waiting {
     }
 }
 
+/// The call that a task is leaving, if it is stopped on its way out of one.
+pub fn interrupted_call(at: &Registers) -> Option<Call> {
+    let arguments = [at.rdi, at.rsi, at.rdx, at.r10, at.r8, at.r9];
+    (signed(at.orig_rax) >= 0 && at.cs == CODE_SEGMENT_64)
+        .then(|| Call::new(ARCH_X86_64, at.orig_rax, arguments, at.rip, at.rsp))
+}
+
+pub fn is_interruption(result: i64) -> bool {
+    result == INTERRUPTED || RESTART_CODES.contains(&result)
+}
+
 /// A call's timeout, and its result when that runs out.
 fn limit_of(call: &Call) -> Option<(Limit, i32)> {
     use Sysno::*;
@@ -94,8 +106,11 @@ fn timeout_of(task: &Task, call: &Call, limit: Limit) -> Option<Duration> {
 impl Supervisor {
     /// For a held call that is about to run.
     pub(super) fn note_call_start(&mut self, thread: i32, call: &Call) {
+        self.has_socket_timeouts |= self.filter.sets_socket_timeout(call);
+        let may_time_out = self.has_socket_timeouts && matches!(limit_of(call), Some((Limit::Socket(_), _)));
         // Another thread may take the signal that woke this one, which then stops only if it is followed.
-        let is_followed = self.filter.is_fragile_wait(call);
+        let has_siblings = self.spaces[&self.tracees[&thread].space].task_count > 1;
+        let is_followed = has_siblings && (may_time_out || self.filter.is_fragile_wait(call));
         let waiting = &mut self.tracee(thread).waiting;
         if waiting.restart.is_none() || !waiting.is_in(call) {
             *waiting = Waiting { latest: limit_of(call).map(|_| (*call, now())), is_followed, restart: None };
@@ -126,12 +141,9 @@ impl Supervisor {
     }
 
     /// For a task on its way out of the kernel. Says whether it is in a call that may be restarted.
-    pub(super) fn undo_interruption(&mut self, thread: i32, _signal: Option<i32>) -> io::Result<bool> {
+    pub(super) fn undo_interruption(&mut self, thread: i32) -> io::Result<bool> {
         let at = ptrace::registers(thread)?;
-        if signed(at.orig_rax) < 0 || at.cs != CODE_SEGMENT_64 {
-            return Ok(false);
-        }
-        let call = Call::new(ARCH_X86_64, at.orig_rax, [at.rdi, at.rsi, at.rdx, at.r10, at.r8, at.r9], at.rip, at.rsp);
+        let Some(call) = interrupted_call(&at) else { return Ok(false) };
         let mut result = signed(at.rax);
         if result == INTERRUPTED && limit_of(&call).is_some() {
             if !self.tracee(thread).waiting.is_in(&call) {
@@ -141,6 +153,17 @@ impl Supervisor {
             result = self.restart_or_time_out(thread, &call)?;
         }
         Ok(RESTART_CODES.contains(&result))
+    }
+
+    /// A judge may have moved a task that is about to restart a call. It is the same wait, with the same deadline.
+    pub(super) fn follow_moved_wait(&mut self, thread: i32) -> io::Result<()> {
+        if let Waiting { latest: Some((call, _)), restart: Some(_), .. } = &mut self.tracee(thread).waiting {
+            let at = ptrace::registers(thread)?;
+            if signed(at.rax) == RESTART_UNLESS_HANDLED && at.rsp == call.stack_pointer {
+                call.instruction_pointer = at.rip;
+            }
+        }
+        Ok(())
     }
 
     /// The stub page's `epoll_wait` has its start in a spare argument. No other start is known.
@@ -182,7 +205,7 @@ impl Supervisor {
             if deadline <= now {
                 let _ = ptrace::interrupt(thread);
             }
-            // An overdue task may be between two attempts, and need another.
+            // An overdue task may be between two attempts.
             let delay = deadline.checked_sub(now).unwrap_or(RETRY);
             next = Some(next.map_or(delay, |next| next.min(delay)));
         }
@@ -191,5 +214,3 @@ impl Supervisor {
         self.hear_objections();
     }
 }
-
-const RETRY: Duration = Duration::from_millis(10);

@@ -5,11 +5,10 @@ use std::io;
 use super::{Position, Task};
 use crate::call::signed;
 use crate::kernel::events::Event;
-use crate::kernel::ptrace::{self, CallStop, NO_CALL, Resume};
+use crate::kernel::ptrace::{self, CODE_SEGMENT_64, CallStop, NO_CALL, Resume};
 use crate::{Registers, Sysno};
 
 const SYSCALL: [u8; 2] = [0x0f, 0x05];
-const CODE_SEGMENT_64: u64 = 0x33;
 
 impl Task<'_> {
     /// Runs a call that does not block, fork or exec, and gives its result or negated errno. No judge sees it, but the

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use crate::kernel::events::Events;
+use crate::kernel::identity::as_owner_of;
 use crate::kernel::{memory, ptrace};
 use crate::{Mapping, Place, Registers, Space, naming};
 
@@ -66,7 +67,7 @@ impl Task<'_> {
 
     /// Fills the buffer or fails. This and all below fail for an ordinary user after `PR_SET_DUMPABLE=0`.
     pub fn read(&self, address: u64, buffer: &mut [u8]) -> io::Result<()> {
-        memory::read(self.id.thread, address, buffer)
+        as_owner_of(self.id.thread, || memory::read(self.id.thread, address, buffer))
     }
 
     pub fn read_word(&self, address: u64) -> io::Result<u64> {
@@ -77,7 +78,7 @@ impl Task<'_> {
 
     /// Writes to writable memory.
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> io::Result<()> {
-        memory::write(self.id.thread, address, bytes)
+        as_owner_of(self.id.thread, || memory::write(self.id.thread, address, bytes))
     }
 
     /// Writes to private memory even if it is read-only, as a debugger does. It costs a system call for each word.
@@ -109,5 +110,5 @@ pub(crate) fn copy_descriptor(task: TaskId, descriptor: RawFd) -> io::Result<Own
     // PIDFD_THREAD, from Linux 6.9, also serves a thread with its own table, or whose main thread has ended.
     let for_thread = PidfdFlags::from_bits_retain(crate::call::bits(libc::O_EXCL));
     let handle = open(task.thread, for_thread).or_else(|_| open(task.process, PidfdFlags::empty()))?;
-    Ok(pidfd_getfd(handle, descriptor, PidfdGetfdFlags::empty())?)
+    as_owner_of(task.thread, || Ok(pidfd_getfd(&handle, descriptor, PidfdGetfdFlags::empty())?))
 }

@@ -1,0 +1,31 @@
+//! Reaches a process that has changed its user, where root lacks CAP_SYS_PTRACE, as in most containers.
+
+use std::io;
+
+use super::checked;
+use super::status::Status;
+
+const UNCHANGED: u32 = !0;
+
+/// If the action is forbidden, tries again with this thread's real ids set to those of the other.
+pub fn as_owner_of<T>(thread: i32, mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let refusal = match action() {
+        Err(error) if error.raw_os_error() == Some(libc::EPERM) && rustix::process::geteuid().is_root() => error,
+        outcome => return outcome,
+    };
+    let status = Status::of(thread);
+    let real_id = |name| status.field(name)?.split_whitespace().next()?.parse().ok();
+    let Some((user, group)) = real_id("Uid").zip(real_id("Gid")) else { return Err(refusal) };
+    let (own_user, own_group) = (rustix::process::getuid().as_raw(), rustix::process::getgid().as_raw());
+    let outcome = set_real_ids(user, group).map_or(Err(refusal), |()| action());
+    set_real_ids(own_user, own_group).and(outcome)
+}
+
+/// libc's wrappers would change every thread.
+fn set_real_ids(user: u32, group: u32) -> io::Result<()> {
+    // SAFETY: no memory is involved.
+    unsafe {
+        checked(libc::syscall(libc::SYS_setresuid, user, UNCHANGED, UNCHANGED))?;
+        checked(libc::syscall(libc::SYS_setresgid, group, UNCHANGED, UNCHANGED)).map(drop)
+    }
+}
