@@ -7,6 +7,8 @@ PYTHON := python3
 PREFIX ?= /usr/local
 LIT := $(PYTHON) $(LLVM)/build/utils/lit/lit.py --succinct --verbose
 TESTS_ON_KEYS = $(shell grep -rlE --exclude-dir=Inputs --exclude-dir=support 'RUN:.*%on-keys' tests)
+MONITORED_SUITES := $(addprefix tests/,ordinary faults data guard isolation domains)
+MONITORED_SAMPLE := faults/(after-fork|in-a-thread|vtable)|processes/(fork-in|frequent|setuid)|isolation/pages|domains/guard\.test
 CARGO_FLAGS := --locked --target-dir $(BUILD)/cargo
 CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 	-DCMAKE_C_COMPILER=$(LLVM)/bin/clang -DCMAKE_CXX_COMPILER=$(LLVM)/bin/clang++
@@ -74,7 +76,9 @@ test: ready
 	@# A processor without protection keys has just used the emulator for these.
 	if grep -qw ospke /proc/cpuinfo; then $(LIT) --param emulated=1 $(TESTS_ON_KEYS); fi
 	$(PYTHON) -m tests.faults.matrix
+	$(LIT) --param run=all --filter='$(MONITORED_SAMPLE)' $(MONITORED_SUITES)
 	$(PYTHON) -m corpus --quick
+	$(PYTHON) -m corpus --run all nginx lua
 	$(PYTHON) -m corpus.debian
 	$(PYTHON) -m examples.checked_auth
 	$(PYTHON) -m examples.domains
@@ -84,6 +88,10 @@ corpus: ready
 	$(PYTHON) -m corpus.debian --full
 	$(PYTHON) -m examples.checked_auth --full
 	$(PYTHON) -m examples.domains --full
+	$(LIT) --param run=all $(MONITORED_SUITES)
+	$(BUILD)/bin/bailey run $(PYTHON) -m tests.faults.matrix
+	$(PYTHON) -m corpus --run all
+	$(PYTHON) -m examples.domains --run all
 
 bench: ready
 	$(PYTHON) -m bench

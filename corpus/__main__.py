@@ -11,7 +11,7 @@ from corpus.paths import ROOT
 from corpus.processes import stop_children_on_interrupt
 from corpus.programs import PROGRAMS, QUICK
 from corpus.toolchains import BAILEY, TOOLCHAINS
-from corpus.workspace import Workspace
+from corpus.workspace import GATES, Workspace
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -21,6 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("programs", nargs="*", metavar="PROGRAM", help=f"{', '.join(PROGRAMS)} (default: all)")
     parser.add_argument("--toolchain", action="append", choices=TOOLCHAINS, help="may be repeated (default: bailey)")
     parser.add_argument("--quick", action="store_true", help=f"default to {', '.join(QUICK)}")
+    parser.add_argument("--run", choices=GATES, help="run the checks under bailey run, with this gate")
     parser.add_argument("--build-only", action="store_true", help="build the programs and their tests; run nothing")
     parser.add_argument("--jobs", type=int, default=2, metavar="N", help="programs to work on at once (default: 2)")
     arguments = parser.parse_args()
@@ -51,7 +52,7 @@ def main() -> int:
     arguments = parse_arguments()
     stop_children_on_interrupt()
     workspaces = [
-        Workspace(PROGRAMS[name], TOOLCHAINS[toolchain])
+        Workspace(PROGRAMS[name], TOOLCHAINS[toolchain], arguments.run)
         for toolchain in dict.fromkeys(arguments.toolchain or [BAILEY.name])
         for name in dict.fromkeys(arguments.programs or (QUICK if arguments.quick else PROGRAMS))
     ]

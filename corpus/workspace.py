@@ -19,11 +19,14 @@ from corpus.recipe import Program, Replace, Run, Step, Write, digest
 from corpus.toolchains import PLAIN, Toolchain, fingerprint
 
 STEP_TIMEOUT = 1800
+GATES = ("all", "minimal")
 
 
 class Workspace:
-    def __init__(self, program: Program, toolchain: Toolchain) -> None:
+    def __init__(self, program: Program, toolchain: Toolchain, gate: str | None = None) -> None:
+        """With a gate, every command but those of the build runs under `bailey run`."""
         self.program = program
+        self.launcher: Command = (BUILD / "bin" / "bailey", "run", f"--gate={gate}", "--") if gate else ()
         self.toolchain = toolchain
         self.path = BUILD / "corpus" / toolchain.name / program.name
         self.log = self.path.with_suffix(".build.log")
@@ -96,9 +99,16 @@ class Workspace:
 
     @contextmanager
     def start(
-        self, command: Command, *, cwd: Path | None = None, env: Mapping[str, str] | None = None, **options: Any
+        self,
+        command: Command,
+        *,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        monitored: bool = True,
+        **options: Any,
     ) -> Iterator[Process]:
         """Start a command with its output going to the log."""
+        command = (*self.launcher, *command) if monitored else command
         self.note(f"$ {shlex.join(map(str, command))}\n")
         environment = self.environment() | dict(env or {})
         with (
@@ -123,6 +133,15 @@ class Workspace:
             log.readline()
             return log.read().decode(errors="replace")
 
+    def program_id(self, process: Process) -> int:
+        """The id of a started command that is by now running, which under `bailey run` is not the launcher's."""
+        if not self.launcher:
+            return process.pid
+        # The launcher starts the monitor first.
+        return int(
+            subprocess.run(["pgrep", "--newest", f"--parent={process.pid}"], capture_output=True, check=True).stdout
+        )
+
     def note(self, text: str) -> None:
         with self.log.open("a") as log:
             log.write(text)
@@ -145,7 +164,7 @@ class Workspace:
             match step:
                 case Run(command):
                     # The tools that a build compiles and then runs are hardened too.
-                    require_no_report(self.run(*command))
+                    require_no_report(self.run(*command, monitored=False))
                 case Write(path, text):
                     (self.path / path).parent.mkdir(parents=True, exist_ok=True)
                     (self.path / path).write_text(text)

@@ -5,6 +5,8 @@ Parameters:
     --param prefix=DIR   test an installed copy of Bailey (default build/)
     --param guard=all    harden with -fbailey-guard=all (or stores); for ordinary/
     --param options=...  run with these BAILEY_OPTIONS, such as records=pkey; for ordinary/
+    --param run=all      run each test, compilers and all, under bailey run --gate=all (or minimal); for ordinary/,
+                         faults/, data/, guard/, isolation/ and domains/. Commands in the emulator are outside it.
     --param emulated=1   run %on-keys commands in the emulator, even if this processor has protection keys
     --param kernel=NAME  boot another of Debian's kernels in the emulator; see docs/emulator.md
 
@@ -62,6 +64,17 @@ def hardening_compiler(name):
     return script
 
 
+def monitored_shell(gate):
+    """With the test's whole script inside the tree, a program's parent still sees how it died."""
+    if gate not in ("all", "minimal"):
+        lit_config.fatal(f"--param run is all or minimal, not '{gate}'")
+    script = build / "tests" / f"run-{gate}" / "bash"
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text(f'#!/bin/sh\nexec {command(tools / "bailey", "run", f"--gate={gate}", "bash")} "$@"\n')
+    script.chmod(0o755)
+    return str(script)
+
+
 plain_cc = find_compiler(f"clang-{version}")
 plain_cxx = find_compiler(f"clang++-{version}")
 
@@ -74,6 +87,9 @@ config.test_exec_root = str(build / "tests")
 config.available_features.add(f"clang-{version}")
 if guard:
     config.available_features.add("guard")
+if "run" in lit_config.params:
+    config.available_features.add("monitored")
+    lit_config.bashPath = monitored_shell(lit_config.params["run"])
 if os.geteuid() == 0:
     config.available_features.add("root")
 

@@ -52,6 +52,8 @@ def run_veryquick(workspace: Workspace) -> str:
             nobody = pwd.getpwnam("nobody")
             os.chown(scratch, nobody.pw_uid, nobody.pw_gid)
             identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            if workspace.launcher:
+                identity["executable"] = shutil.copy(workspace.launcher[0], scratch)
         command = (scratch / "testfixture", scratch / "test" / "veryquick.test", "--verbose=0")
         try:
             return workspace.run(*command, cwd=scratch, env=environment, check=False, timeout=1800, **identity)

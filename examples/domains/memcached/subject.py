@@ -52,7 +52,7 @@ def start(workspace: Workspace, binary: str) -> Iterator[Server]:
     options = ("-l", HOST, "-p", str(port), "-U", "0", "-t", "4", "-o", f"hashpower={HASH_POWER}", *user)
     with workspace.start((f"./{binary}", *options)) as process:
         wait_until_listening(process, port)
-        yield Server(process, port, process.pid)
+        yield Server(process, port, workspace.program_id(process))
 
 
 def value_of(key: int) -> bytes:

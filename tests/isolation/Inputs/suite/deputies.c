@@ -165,6 +165,13 @@ WORKS(input_and_output_while_open, ALL | BOTH) {
     EXPECT(read(peer, bailey_vault_open(vault), 2) == 2 && write(peer, bytes, 2) == 2 && bytes[1] == '1');
 }
 
+__attribute__((weak)) int bailey_is_monitored(void);
+
+// The gate of `bailey run` closes every process's memory file, from the start.
+static bool is_under_gate(void) {
+    return bailey_is_monitored && bailey_is_monitored();
+}
+
 int __open_2(const char *path, int how);
 int __openat64_2(int folder, const char *path, int how);
 
@@ -196,7 +203,7 @@ WORKS(own_memory_cannot_be_opened, ALL | SEALED) {
     EXPECT(chdir("/proc/self") == 0);
     const char *const paths[] = {"/proc/self/mem", "/proc/thread-self/mem", "mem", by_id, by_descriptor};
     for (int index = 0; index < 5; index++)
-        try_opening(paths[index], !records_are("guard") && !records_are("pkey"));
+        try_opening(paths[index], !records_are("guard") && !records_are("pkey") && !is_under_gate());
     make_vault();
     for (int index = 0; index < 5; index++)
         try_opening(paths[index], false);
@@ -217,7 +224,7 @@ WORKS(other_files_open_as_before, ALL | SEALED) {
     }
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/mem", child);
-    try_opening(path, true);
+    try_opening(path, !is_under_gate());
     close(ends[1]);
     expect_clean_exit(child);
 }
