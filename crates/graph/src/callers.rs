@@ -36,6 +36,10 @@ impl TailCalls {
             if matches!(block.exit, Exit::JumpImport(_) | Exit::JumpIndirect(Targets::Unknown | Targets::Nonlocal)) {
                 open.push(own);
             }
+            if let (true, Exit::Call(thunk)) = (code.calls_thunk(index), block.exit) {
+                open.push(own);
+                jumpers.extend(family(thunk).map(|thunk| (thunk, own)));
+            }
         }
         for (own, labels) in code.family_labels.iter().enumerate() {
             let targets = labels.iter().filter_map(|&label| family(label));

@@ -21,6 +21,8 @@ pub struct Code {
     pub imports: Vec<Import>,
     /// The labels of each family, in order.
     pub(crate) family_labels: Vec<Vec<u64>>,
+    /// Code that returns to another place than its call, in order. See [`Code::calls_thunk`].
+    pub(crate) thunks: Vec<u64>,
     /// The instructions that each landing pad covers, in order.
     pub(crate) handlers: Vec<(Range<u64>, u64)>,
 }
@@ -136,6 +138,11 @@ impl Code {
         let (covers, pad) =
             self.handlers[..self.handlers.partition_point(|(covers, _)| covers.start <= address)].last()?;
         covers.contains(&address).then_some(*pad)
+    }
+
+    /// Whether a block's call is only a way to jump or return without the processor's guessing where: a retpoline.
+    pub fn calls_thunk(&self, block: usize) -> bool {
+        matches!(self.blocks[block].exit, Exit::Call(target) if self.thunks.binary_search(&target).is_ok())
     }
 
     /// The import that a block calls or jumps to, by itself or through a stub.

@@ -52,6 +52,7 @@ impl Code {
             landing_pads: in_order(handlers.iter().map(|&(_, pad)| pad)),
             imports,
             family_labels: Vec::new(),
+            thunks: listing.thunks.clone(),
             handlers,
         };
         code.blocks = code.cut_blocks(&listing, &search);

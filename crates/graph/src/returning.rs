@@ -42,7 +42,7 @@ impl Search<'_> {
         match self.code.blocks[index].exit {
             Exit::Return | Exit::JumpIndirect(_) => true,
             Exit::JumpImport(import) => self.import_returns(import),
-            _ => false,
+            _ => self.code.calls_thunk(index),
         }
     }
 

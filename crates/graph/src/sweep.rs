@@ -41,6 +41,10 @@ pub struct Listing {
     pub references: Vec<(u64, u64)>,
     /// The instructions that set the stack pointer to something other than the frame pointer.
     pub stack_switches: Vec<u64>,
+    /// The instructions that nothing falls into, since they follow a jump or a return, and perhaps padding.
+    pub unreached: Vec<u64>,
+    /// The instructions that replace or drop the return address, just before a `ret`.
+    pub thunks: Vec<u64>,
     /// For each span, its address and whether each byte starts an instruction.
     starts: Vec<(u64, Vec<bool>)>,
 }
@@ -111,6 +115,7 @@ impl Sweep<'_> {
         // Padding is only ever found where control cannot fall in. Code may follow an unwind entry's last instruction.
         let mut may_be_padding = origin != Origin::Unwound;
         let mut sums = Sums::default();
+        let (mut is_unreached, mut thunk) = (false, None);
         while decoder.can_decode() {
             let (address, position) = (decoder.ip(), decoder.position());
             decoder.decode_out(&mut instruction);
@@ -134,11 +139,18 @@ impl Sweep<'_> {
             }
             let exit = self.exit_of(&instruction, &sums);
             sums.follow(&instruction);
+            listing.thunks.extend(thunk.filter(|_| exit == Exit::Return));
+            thunk = discards_return_address(&instruction).then_some(address);
             if exit != Exit::Next {
                 let table = absolute_table(&instruction);
                 listing.transfers.push(Transfer { address, end: decoder.ip(), exit, table });
             }
             let is_last = !exit.is_call() && !matches!(exit, Exit::Next | Exit::Branch(_));
+            let is_fill = bytes[position] == 0 || matches!(instruction.mnemonic(), Mnemonic::Nop | Mnemonic::Int3);
+            if is_unreached && !is_fill {
+                listing.unreached.push(address);
+            }
+            is_unreached = is_last || (is_unreached && is_fill);
             may_be_padding = origin != Origin::Unwound && (is_last || is_padding);
             if is_last && origin == Origin::Stub {
                 listing.pieces.extend(piece.take().map(|extent| Piece { extent, origin }));
@@ -197,7 +209,11 @@ impl Sums {
         if instruction.flow_control() != FlowControl::Next {
             self.0 = 0;
         } else if written.is_gpr64() {
-            let is_sum = instruction.mnemonic() == Mnemonic::Add && instruction.op1_register().is_gpr64();
+            let is_sum = match instruction.mnemonic() {
+                Mnemonic::Add => instruction.op1_register().is_gpr64(),
+                Mnemonic::Lea => instruction.memory_base().is_gpr64() && instruction.memory_index().is_gpr64(),
+                _ => false,
+            };
             self.0 = self.0 & !(1 << written.number()) | u16::from(is_sum) << written.number();
         }
     }
@@ -209,6 +225,15 @@ fn switches_stack(instruction: &Instruction) -> bool {
         Mnemonic::Mov => target == Register::RSP && source != Register::RBP,
         Mnemonic::Lea => target == Register::RSP && !matches!(instruction.memory_base(), Register::RSP | Register::RBP),
         Mnemonic::Pop | Mnemonic::Xchg => target == Register::RSP || source == Register::RSP,
+        _ => false,
+    }
+}
+
+fn discards_return_address(instruction: &Instruction) -> bool {
+    let is_on_stack = (instruction.memory_base(), instruction.memory_index()) == (Register::RSP, Register::None);
+    match (instruction.mnemonic(), instruction.memory_displacement64()) {
+        (Mnemonic::Mov, 0) => is_on_stack && instruction.op1_register().is_gpr64(),
+        (Mnemonic::Lea, 8) => is_on_stack && instruction.op0_register() == Register::RSP,
         _ => false,
     }
 }

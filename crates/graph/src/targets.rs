@@ -152,6 +152,14 @@ impl<'a> Search<'a> {
             bases.sort_unstable();
             bases.dedup();
         }
+        // Assembly may add an index to a label itself, to reach one of several pieces of code of equal size.
+        for (family, bases) in named_labels.iter().enumerate().filter(|&(family, _)| self.has_table_jump[family]) {
+            let unreached = &self.listing.unreached;
+            let later =
+                bases.first().map_or(&[][..], |base| &unreached[unreached.partition_point(|next| next <= base)..]);
+            let count = later.iter().take_while(|&&next| self.family_at(next) == Some(family)).count();
+            self.labels[family].extend(&later[..count]);
+        }
         for (table, family) in candidates {
             let is_own = |target: &u64| self.family_at(*target) == Some(family);
             let slots = (table..).step_by(4);

@@ -122,7 +122,8 @@ impl Walk<'_> {
     fn call(&mut self, state: State, from: Spot, block: usize, to: Target) -> Result<State, Fault> {
         let Graph { code, callbacks, .. } = self.graph(from);
         let context = state.context();
-        let state = state.pushing(Frame::Call(Spot { address: code.blocks[block].end, ..from }, context));
+        let frame = Frame::Call(Spot { address: code.blocks[block].end, ..from }, context);
+        let state = if code.calls_thunk(block) { state } else { state.pushing(frame) };
         match code.blocks[block].exit {
             Exit::Call(address) if to == Some(Spot { address, ..from }) => {
                 Ok(state.moved(Position::After(Spot { address, ..from }, callbacks.pass(code, block, context))))
