@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 includes=(-Iinclude -Itests/support -Itests/faults/Inputs -isystem /usr/include/lua5.4 -isystem /usr/include/python3.11
-    -isystem build/lint-include)
+    -Itests/paths/Inputs -isystem build/lint-include)
 status=0
 for source in "$@"; do
     standard=gnu17

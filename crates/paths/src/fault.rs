@@ -26,6 +26,7 @@ pub enum Fault {
     NotACaller,
     UnexpectedArrival,
     InsideLibraryFunction,
+    NeverTaken,
     NoSignal,
 }
 
@@ -42,6 +43,7 @@ impl Fault {
             Self::NotACaller => "return to a place that does not call the function",
             Self::UnexpectedArrival => "control arrived where no return, callback or jump leads",
             Self::InsideLibraryFunction => "call into the middle of a library's function",
+            Self::NeverTaken => "call to a sensitive function of libc that no loaded file refers to",
             Self::NoSignal => "return from a signal that was never delivered",
         }
     }

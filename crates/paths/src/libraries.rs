@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use binary::{Elf, Location};
 use gate::{Mapping, Task};
@@ -16,6 +16,29 @@ use crate::Fault;
 
 /// Enough for the headers and the build id.
 const HEAD_SIZE: usize = 1024;
+
+/// libc never hands out pointers to these, so whoever has one must have asked for it by name.
+const SENSITIVE_FUNCTIONS: [&str; 18] = [
+    "dlopen",
+    "execl",
+    "execle",
+    "execlp",
+    "execv",
+    "execve",
+    "execveat",
+    "execvp",
+    "execvpe",
+    "fexecve",
+    "mmap",
+    "mprotect",
+    "popen",
+    "posix_spawn",
+    "posix_spawnp",
+    "syscall",
+    "system",
+    "wordexp",
+];
+const LOOKUPS: [&[u8]; 2] = [b"dlsym", b"dlvsym"];
 
 /// The code that one address space started with.
 pub struct Layout(Vec<Loaded>);
@@ -69,7 +92,11 @@ impl Libraries {
             self.0.insert(loaded.file.clone(), Library::read(loaded.file.0.clone()));
         }
         let Some(library) = &self.0[&loaded.file] else { return Ok(()) };
-        let verdict = library.check((target - loaded.base).wrapping_add(library.base), import);
+        let address = (target - loaded.base).wrapping_add(library.base);
+        let verdict = match import {
+            None if library.is_sensitive(address) && !library.may_be_asked_for(address, task) => Err(Fault::NeverTaken),
+            _ => library.check(address, import),
+        };
         // Its path may name another file for us than for the program.
         verdict.or_else(|fault| if library.is_mapped_at(task, loaded.base) { Err(fault) } else { Ok(()) })
     }
@@ -105,6 +132,28 @@ impl Library {
         } else {
             Err(Fault::InsideLibraryFunction)
         }
+    }
+
+    fn is_sensitive(&self, address: u64) -> bool {
+        let is_libc = self.addresses.contains_key(&b"__libc_start_main"[..]);
+        is_libc && SENSITIVE_FUNCTIONS.iter().any(|name| self.is_named(address, name.as_bytes()))
+    }
+
+    fn is_named(&self, address: u64, name: &[u8]) -> bool {
+        self.addresses.get(name).is_some_and(|versions| versions.contains(&Some(address)))
+    }
+
+    /// Whether any file that is loaded now imports a function, or a way to look one up. When in doubt, one does.
+    fn may_be_asked_for(&self, address: u64, task: &Task) -> bool {
+        let asks = |path: &Path| {
+            let bytes = binary::read_file(path).ok()?;
+            let symbols = Elf::parse(&bytes).ok()?.dynamic_symbols().ok().filter(|symbols| !symbols.is_empty())?;
+            let mut imports = symbols.iter().filter(|symbol| symbol.definition.is_none());
+            Some(imports.any(|import| LOOKUPS.contains(&import.name) || self.is_named(address, import.name)))
+        };
+        let Ok(mappings) = task.mappings() else { return true };
+        let mut code = mappings.iter().filter(|mapping| mapping.is_executable && mapping.inode != 0);
+        code.any(|mapping| asks(&mapping.path).unwrap_or(true))
     }
 
     fn find_entries(&self) -> Option<Vec<u64>> {

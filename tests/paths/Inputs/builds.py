@@ -38,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def build(source: Path, flags: list[str], program: Path) -> None:
     compiler = "g++" if source.suffix == ".cpp" else "gcc"
-    common = ["-s", "-w", "-pthread", "-D_GNU_SOURCE", f"-I{Path(__file__).parent}"]
+    common = ["-s", "-w", "-pthread", f"-I{Path(__file__).parent}"]
     subprocess.run([compiler, *common, *flags, source, "-o", program], check=True)
 
 
