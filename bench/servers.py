@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.launching import ALONE, Launch, cpu_seconds, peak_mib, pinned
+from bench.launching import ALONE, MEASURED_CORE, Launch, cpu_seconds, peak_mib, pinned
 from bench.pairing import Sample, Trial
 from bench.traffic import Traffic, memcached_traffic, nginx_traffic, redis_traffic
 from bench.trials import OUTPUT, capture, native
@@ -146,8 +146,10 @@ def load(name: str, process: Process, port: int, launch: Launch) -> Sample:
         script_path(name, "login").write_bytes(_traffic[name].login)
     login = [script_path(name, "login")] if _traffic[name].login else []
 
+    manner = ["--sleep"] if launch.load_core == MEASURED_CORE else []
+
     def play(phase: str, duration: float) -> list[str]:
-        command: Command = (native("load"), str(port), str(duration), script_path(name, phase), *login)
+        command: Command = (native("load"), *manner, str(port), str(duration), script_path(name, phase), *login)
         return capture(pinned(launch.load_core, command)).split()
 
     play("fill", 0)

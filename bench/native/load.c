@@ -1,5 +1,6 @@
-// load PORT SECONDS SCRIPT [LOGIN]: replays exchanges against 127.0.0.1:PORT, and prints how many finished and in what
-// time. With 0 seconds it plays each exchange once. Each connection first plays the script LOGIN, untimed.
+// load [--sleep] PORT SECONDS SCRIPT [LOGIN]: replays exchanges against 127.0.0.1:PORT, and prints how many finished
+// and in what time. With 0 seconds it plays each exchange once. Each connection first plays the script LOGIN, untimed.
+// --sleep is for sharing a core with the server.
 //
 // One generator serves all three protocols because it parses none: that keeps it cheaper than the server, on one core.
 // A script is a series of: u32 request size, u32 reply size, the request, the expected reply. Only a reply's size and
@@ -101,8 +102,11 @@ static void log_in(struct connection *connection, struct script login) {
 }
 
 int main(int argc, char **argv) {
+    int sleeps = argc > 1 && strcmp(argv[1], "--sleep") == 0;
+    argc -= sleeps;
+    argv += sleeps;
     if (argc != 4 && argc != 5)
-        errx(2, "usage: load PORT SECONDS SCRIPT [LOGIN]");
+        errx(2, "usage: load [--sleep] PORT SECONDS SCRIPT [LOGIN]");
     double duration = strtod(argv[2], NULL);
     struct script script = open_script(argv[3]);
     int poller = epoll_create1(0);
@@ -119,9 +123,9 @@ int main(int argc, char **argv) {
     while (waiting < CONNECTIONS && (duration > 0 || script.next != script.end))
         send_next(&connections[waiting++], &script);
     while (waiting) {
-        // Spin: waking a sleeping core would cost the server more than a request does.
+        // Spin on a core of our own: waking a sleeping core would cost the server more than a request does.
         struct epoll_event events[CONNECTIONS];
-        int ready = epoll_wait(poller, events, CONNECTIONS, 0);
+        int ready = epoll_wait(poller, events, CONNECTIONS, sleeps ? PATIENCE_SECONDS * 1000 : 0);
         double elapsed = now() - start;
         if (elapsed > duration + PATIENCE_SECONDS)
             errx(1, "the server stopped answering");
