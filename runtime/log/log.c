@@ -33,7 +33,7 @@ static bool wait_briefly(uint64_t position) {
 }
 
 static void wait_for_room(uint64_t position) {
-    bool has_room = wait_briefly(position) && position - LOG_WORD(LOG_RECYCLED) < LOG_CELL_COUNT;
+    bool has_room = wait_briefly(position - (LOG_CELL_COUNT / 2)) && position - LOG_WORD(LOG_RECYCLED) < LOG_CELL_COUNT;
     if (!has_room && LOG_REQUEST(LOG_REQUEST_DRAIN, 0, 0, 0, 0) != 0)
         fatal("the event log is full, and the monitor cannot be reached: the system call madvise is blocked");
 }

@@ -33,7 +33,7 @@
 #define LOG_SIGNALS 128 /* grows before each signal is delivered */
 /* Words that the program writes. */
 #define LOG_HEAD 0x1188     /* no later than the first free cell */
-#define LOG_DOORBELL 0x1080 /* the position that a thread is waiting for */
+#define LOG_DOORBELL 0x1080 /* the position that the latest thread to wait is waiting for */
 #define LOG_WAITER 0x1088   /* one more than that thread's processor */
 #define LOG_WRITABLE 0x1000
 

@@ -1,6 +1,7 @@
 //! The monitor of `bailey run`: it reads each hardened process's event log, keeps records of its own, and lets the gate
 //! pass a system call only when every earlier event has been judged. See docs/monitor.md.
 
+mod crowding;
 mod judge;
 #[allow(unsafe_code)]
 mod log_file;

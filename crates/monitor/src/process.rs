@@ -67,10 +67,10 @@ impl Process {
         self.read(&mut self.judging.lock(), Judging::drain)
     }
 
-    /// Stops where the program now says that it is. To follow it further would take from it each cache line that it is
+    /// Stops at a position that the program has named. To follow it further would take from it each cache line that it is
     /// filling.
-    pub fn catch_up(&self) -> Result<u64, Stop> {
-        self.read(&mut self.judging.lock(), |judging, log| judging.drain_before(log, Reader::head(log)))
+    pub fn catch_up(&self, position: u64) -> Result<u64, Stop> {
+        self.read(&mut self.judging.lock(), |judging, log| judging.drain_before(log, position))
     }
 
     /// Before a held call may pass.

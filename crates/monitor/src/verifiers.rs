@@ -8,13 +8,16 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use gate::{Alarm, Stop};
+use gate::Alarm;
+use protocol::Reader;
 
+use crate::crowding::Crowding;
 use crate::process::Process;
 
 /// Reading each event as it lands would take its cache line from the program every time.
 const POLL_PERIOD: Duration = Duration::from_micros(20);
 const PATIENCE: Duration = Duration::from_micros(300);
+const REST: Duration = Duration::from_millis(250);
 
 pub struct Verifiers {
     limit: usize,
@@ -76,9 +79,11 @@ struct Watch {
 
 impl Verifier {
     fn run(mut self) {
+        let mut crowding = Crowding::new(Instant::now());
         while let Ok(process) = self.arrivals.recv() {
             self.watches.push(Watch::new(process));
             while !self.watches.is_empty() {
+                let start = Instant::now();
                 self.watches.extend(self.arrivals.try_iter().map(Watch::new));
                 let processor = rustix::thread::sched_getcpu() as u64;
                 let was_busy = self.poll(processor);
@@ -86,8 +91,17 @@ impl Verifier {
                 if !was_busy {
                     thread::yield_now();
                 }
+                if crowding.is_crowded_after(start..Instant::now()) {
+                    self.rest();
+                }
             }
         }
+    }
+
+    /// Meanwhile calls are held, and the supervisor reads the logs. A thread that wakes gets a processor at once.
+    fn rest(&self) {
+        self.watches.iter().for_each(|watch| watch.process.memory().announce_verifier(None));
+        thread::sleep(REST);
     }
 
     /// Reads every log, and puts down the quiet ones. Returns whether any has had events since the last time.
@@ -95,7 +109,7 @@ impl Verifier {
         let now = Instant::now();
         let mut was_busy = false;
         self.watches.retain_mut(|watch| {
-            watch.read(&self.alarm, Process::catch_up);
+            watch.catch_up(&self.alarm, Reader::head(watch.process.memory()).max(watch.doorbell));
             if std::mem::take(&mut watch.has_had_events) {
                 (watch.last_active, was_busy) = (now, true);
             }
@@ -116,7 +130,7 @@ impl Verifier {
             for watch in &mut self.watches {
                 let doorbell = watch.process.memory().doorbell();
                 if std::mem::replace(&mut watch.doorbell, doorbell) != doorbell {
-                    watch.read(&self.alarm, Process::drain);
+                    watch.catch_up(&self.alarm, doorbell);
                 }
                 // A thread that waits on our own processor cannot go on until we let it.
                 if watch.process.memory().waiter_runs_on(processor) {
@@ -134,11 +148,11 @@ impl Watch {
         Self { process, doorbell, has_had_events: false, has_failed: false, last_active: Instant::now() }
     }
 
-    fn read(&mut self, alarm: &Alarm, reading: fn(&Process) -> Result<u64, Stop>) {
+    fn catch_up(&mut self, alarm: &Alarm, position: u64) {
         if self.has_failed {
             return;
         }
-        match reading(&self.process) {
+        match self.process.catch_up(position) {
             Ok(count) => self.has_had_events |= count > 0,
             Err(stop) => {
                 self.has_failed = true;

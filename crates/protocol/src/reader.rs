@@ -8,7 +8,7 @@ use crate::{Event, LogMemory, free_header, layout};
 
 /// Cells go back in blocks, so that the monitor does not write the cache line that the program is filling.
 const BLOCK: u64 = 256;
-const CELLS_IN_LINE: usize = 4;
+const CELLS_IN_LINE: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Damage {
@@ -63,10 +63,13 @@ impl Reader {
         mut judge: impl FnMut(Event) -> Result<(), Objection>,
     ) -> Result<u64, Halt<Objection>> {
         let start = self.checked;
+        let is_known_filled = limit != u64::MAX;
         let limit = limit.min(start + layout::CELL_COUNT);
         while !self.is_closed && self.checked < limit {
             let end = (self.checked + 1).next_multiple_of(BLOCK).min(limit);
-            fetch_if_filled(log, self.checked..end);
+            if is_known_filled || log.cell(end - 1).0.load(Relaxed) != free_header(end - 1) {
+                fetch(log, self.checked..end);
+            }
             let (reached, outcome) = judge_cells(log, self.checked..end, &mut judge);
             self.checked = reached;
             outcome?;
@@ -128,12 +131,9 @@ impl Reader {
 
 /// Each cache line comes from the program's processor. In a loop that does nothing else, those waits overlap.
 #[inline]
-fn fetch_if_filled(log: LogMemory, positions: Range<u64>) {
-    let last = positions.end - 1;
-    if log.cell(last).0.load(Relaxed) != free_header(last) {
-        for position in positions.step_by(CELLS_IN_LINE) {
-            black_box(log.cell(position).0.load(Relaxed));
-        }
+fn fetch(log: LogMemory, positions: Range<u64>) {
+    for line in (positions.start / CELLS_IN_LINE)..positions.end.div_ceil(CELLS_IN_LINE) {
+        black_box(log.cell(line * CELLS_IN_LINE).0.load(Relaxed));
     }
 }
 
