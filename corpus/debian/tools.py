@@ -40,7 +40,7 @@ def lua(session: Session) -> str:
 
 def sqlite(session: Session) -> str:
     for libraries in ([], ["libsqlite3"]):
-        session.compare(sqlite_command(session.scale, "shop.db"), libraries)
+        session.compare(sqlite_command(min(session.scale, 3), "shop.db"), libraries)
     return "joins, triggers, windows, JSON and full-text search, with and without its library recorded"
 
 
@@ -52,7 +52,7 @@ def bash(session: Session) -> str:
 
 def python(session: Session) -> str:
     session.compare(python_command("compute.py", session.scale))
-    session.compare(python_command("system.py", session.scale), ["_ctypes"])
+    session.compare(python_command("system.py", session.scale), ["_ctypes", "libffi"])
     summary = "computation, threads, processes, signals and callbacks"
     if not session.is_full:
         return summary
