@@ -35,6 +35,7 @@ class Guest:
     kernel: Path
     """An unpacked kernel package."""
     has_keys: bool
+    """And with them SMAP and KVM."""
     shared: Path
     """The one folder of the host's that commands can write."""
     owner: int
@@ -109,7 +110,7 @@ class Guest:
         if not shutil.which(QEMU):
             raise EmulatorError(f"{QEMU} is not on PATH; run scripts/setup.sh test")
         kernel = image.find_kernel(self.kernel)
-        image.write_initramfs(self.folder / "initramfs", self.kernel, self.shared)
+        image.write_initramfs(self.folder / "initramfs", self.kernel, self.shared, has_kvm=self.has_keys)
         os.mkfifo(self.folder / "doorbell.in")
         os.mkfifo(self.folder / "doorbell.out")
         libc = ctypes.CDLL(None)

@@ -11,6 +11,8 @@ from errors import EmulatorError
 AGENT_SOURCES = Path(__file__).resolve().parent / "agent"
 COMPILER = "clang-19"
 MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
+# The emulated processor has AMD's virtualisation, whatever the real one has.
+KVM_MODULES = ("kvm_amd",)
 
 
 def find_kernel(unpacked: Path) -> Path:
@@ -20,10 +22,11 @@ def find_kernel(unpacked: Path) -> Path:
     raise EmulatorError(f"there is no kernel in {unpacked}; run scripts/setup.sh --kernel {unpacked.name}")
 
 
-def write_initramfs(path: Path, unpacked: Path, shared: Path) -> None:
+def write_initramfs(path: Path, unpacked: Path, shared: Path, has_kvm: bool) -> None:
     """Write the archive that the kernel unpacks as its first root. agent/machine.c reads it."""
     files = {"init": _build_agent(path.with_name("agent")), "shared-path": bytes(shared)}
-    for index, (name, code) in enumerate(_modules(unpacked).items()):
+    modules = _modules(unpacked, MODULES + KVM_MODULES if has_kvm else MODULES)
+    for index, (name, code) in enumerate(modules.items()):
         files[f"{index:02}-{name}.ko"] = code
     path.write_bytes(b"".join(_cpio_entry(*entry) for entry in [*files.items(), ("TRAILER!!!", b"")]))
 
@@ -41,8 +44,8 @@ def _build_agent(output: Path) -> bytes:
     return output.read_bytes()
 
 
-def _modules(unpacked: Path) -> dict[str, bytes]:
-    """Return MODULES and all that they need, each after its dependencies, less those built into the kernel."""
+def _modules(unpacked: Path, wanted: tuple[str, ...]) -> dict[str, bytes]:
+    """Return these modules and all that they need, each after its dependencies, less those built into the kernel."""
 
     def module_name(path: str) -> str:
         return Path(path).name.partition(".")[0].replace("-", "_")
@@ -64,7 +67,7 @@ def _modules(unpacked: Path) -> dict[str, bytes]:
                 add(module_name(dependency))
         ordered[name] = code
 
-    for name in MODULES:
+    for name in wanted:
         add(name)
     return ordered
 

@@ -53,6 +53,8 @@ static void mount_kernel_files(void) {
     if (symlink("/proc/self/fd", "/dev/fd") != 0 || symlink("fd/0", "/dev/stdin") != 0 ||
         symlink("fd/1", "/dev/stdout") != 0 || symlink("fd/2", "/dev/stderr") != 0)
         fail("make links in", "/dev");
+    /* The guest's own, if it has one. */
+    chmod("/dev/kvm", 0666);
 }
 
 static void start_loopback(void) {
