@@ -2,6 +2,7 @@
 #include "common/Compat.h"
 #include "common/Options.h"
 #include "guard/Guard.h"
+#include "passes/FlagMasks.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -130,6 +131,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
                 noteUnprotected(module, siteOf(function), "naked-function");
         }
         bypassCopyInterposer(module);
+        maskAccessFlag(module);
         emitUnit(module, addressTaken);
         for (Function &function : module)
             if (!function.isDeclarationForLinker() && !guard::passesForForeign(function))
