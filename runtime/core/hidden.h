@@ -34,6 +34,7 @@ struct hidden_fixed {
     uint32_t keys_to_write;    /* the PKRU bits that may stand between the runtime and its memory */
     uint8_t records_key;       /* or 0 */
     enum readiness readiness;
+    uint8_t smap_kind; /* the mechanism whose virtual machine the process runs in, or 0 */
     bool has_domains;
     bool has_log;
     bool logs_without_keys; /* so an event can go straight into the log */
@@ -73,8 +74,26 @@ static inline void hidden_enter(void) {
         hidden_enter_slowly();
 }
 
+/* As keys_to_write, under records=smap. Keys come with both of their bits, so this is none. */
+#define SWITCH_IS_SMAP 0x80000000U
+/* False if the thread is writing already. */
+KEEPS_REGISTERS uint32_t smap_begin_writing(void);
+KEEPS_REGISTERS void smap_end_writing(void);
+
+static inline uint32_t begin_writing(void) {
+    uint32_t keys = hidden_fixed()->keys_to_write;
+    return LIKELY(!keys) ? 0 : keys == SWITCH_IS_SMAP ? smap_begin_writing() : open_keys(keys);
+}
+
+static inline void end_writing(const uint32_t *opened) {
+    if (UNLIKELY(*opened) && hidden_fixed()->keys_to_write == SWITCH_IS_SMAP)
+        smap_end_writing();
+    else
+        close_keys(opened);
+}
+
 /* Lets the rest of the scope write it too. Nothing of the program's may be called until then. */
-#define HIDDEN_WRITING WITH_KEYS(writing, hidden_fixed()->keys_to_write)
+#define HIDDEN_WRITING __attribute__((cleanup(end_writing), unused)) const uint32_t writing = begin_writing()
 
 /* Maps zeroed memory at an offset from the base. False if something else is there. */
 bool hidden_map(uintptr_t offset, size_t size);

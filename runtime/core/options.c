@@ -32,7 +32,7 @@ static enum mechanism_kind choose_mechanism(const char *option, const char *(*ob
     enum mechanism_kind kind = MECHANISM_AUTO;
     while (strcmp(strchr(option, '=') + 1, mechanism_name(kind)) != 0)
         if (++kind == MECHANISM_COUNT)
-            reject(option, "unknown mechanism; use auto, hidden, guard, pages or pkey");
+            reject(option, "unknown mechanism; use auto, hidden, guard, pages, pkey, smap or smap-ring0");
     const char *obstacle = kind == MECHANISM_AUTO ? NULL : obstacle_to(kind);
     if (!obstacle)
         return kind;

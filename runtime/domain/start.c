@@ -5,18 +5,18 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/platform/x86.h>
-#include <sys/rseq.h>
 #include <sys/utsname.h>
 
 #include "core/kernel.h"
+#include "core/rseq.h"
 #include "domain/libraries.h"
 #include "isolation/placement.h"
 #include "isolation/signals.h"
+#include "isolation/smap/smap.h"
 
 #define SIGNAL_STACK_BYTES ((size_t)1 << 20)
 #define SMALLEST_SIGNAL_STACK ((size_t)128 << 10)
 #define LARGEST_OFFSET ((uintptr_t)1 << 30)
-#define ORIGINAL_RSEQ_BYTES 32
 
 _Thread_local struct domain_thread domain_thread;
 _Thread_local uint32_t __bailey_domain_arena;
@@ -34,6 +34,10 @@ static bool can_deliver_signals(void) {
 const char *domains_obstacle(enum mechanism_kind kind) {
     if (kind == MECHANISM_PAGES)
         return "is not available, since a domain must be closed to one thread alone; use auto";
+    if (is_smap(kind))
+        return "is not available, since one flag cannot close ordinary memory to a domain; use auto";
+    if (hidden_fixed()->keys_to_write == SWITCH_IS_SMAP)
+        return "cannot be used together with records=smap; use records=guard";
     if (kind == MECHANISM_PKEY && !CPU_FEATURE_PRESENT(OSPKE))
         return "needs protection keys, which this processor lacks; build with -fbailey-guard instead";
     const char *obstacle = mechanism_obstacle(kind);
@@ -64,7 +68,7 @@ static int make_tables(void) {
     domain_tables()->rotation = random % DOMAIN_LIMIT;
     domain_tables()->offset = align_down(random / DOMAIN_LIMIT % LARGEST_OFFSET, PAGE_BYTES);
     domain_tables()->thread_exit_key = key;
-    domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE);
+    domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE) && !runs_under_smap();
     hidden_unfix(true);
     hidden_fixed()->has_domains = true;
     hidden_unfix(false);
@@ -144,19 +148,7 @@ static int prepare_signal_stack(void) {
     return 0;
 }
 
-/* The kernel updates that area with the thread's own rights, and kills the thread if they forbid it. Without it, libc
- * finds the processor's number another way. */
-static int unregister_rseq(void) {
-    struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
-    if (!__rseq_size || (int)area->cpu_id < 0)
-        return 0;
-    size_t sizes[] = {ORIGINAL_RSEQ_BYTES, __rseq_size, align_up(__rseq_size, ORIGINAL_RSEQ_BYTES)};
-    for (size_t index = 0; index < sizeof sizes / sizeof *sizes; index++)
-        if (KERNEL_CALL(SYS_rseq, area, sizes[index], RSEQ_FLAG_UNREGISTER, RSEQ_SIG) == 0)
-            return 0;
-    return ENOTSUP;
-}
-
+/* The kernel updates rseq's area with the thread's own rights, and kills the thread if they forbid it. */
 int prepare_thread(enum mechanism_kind kind) {
     int error = prepare_signal_stack() ?: (kind == MECHANISM_PKEY ? unregister_rseq() : 0);
     if (error)

@@ -25,7 +25,7 @@ __attribute__((constructor(102))) static void use_libc_copies(void) {
     next_memcpy = next_definition("memcpy");
     next_memmove = next_definition("memmove");
     /* Another copy of the runtime may have made these read-only. */
-    if (hidden_fixed()->readiness == BEHIND_KEY)
+    if (hidden_fixed()->readiness == BEHIND_KEY || hidden_fixed()->keys_to_write == SWITCH_IS_SMAP)
         return;
     *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = next_memcpy;
     *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = next_memmove;

@@ -6,9 +6,8 @@
 #include "interpose/libc.h"
 
 const struct mechanism *const mechanisms[MECHANISM_COUNT] = {
-    [MECHANISM_GUARD] = &guard_mechanism,
-    [MECHANISM_PAGES] = &pages_mechanism,
-    [MECHANISM_PKEY] = &pkey_mechanism,
+    [MECHANISM_GUARD] = &guard_mechanism, [MECHANISM_PAGES] = &pages_mechanism,     [MECHANISM_PKEY] = &pkey_mechanism,
+    [MECHANISM_SMAP] = &smap_mechanism,   [MECHANISM_SMAP_RING0] = &smap_mechanism,
 };
 
 void isolation_start(void) {
@@ -30,8 +29,6 @@ const char *mechanism_name(enum mechanism_kind kind) {
 }
 
 static const char *own_obstacle(enum mechanism_kind kind) {
-    if (!mechanisms[kind])
-        return "is not available in this version; use auto";
     return mechanisms[kind]->obstacle ? mechanisms[kind]->obstacle() : NULL;
 }
 

@@ -19,7 +19,8 @@ struct mechanism {
     bool is_inherited;    /* by new threads */
 };
 
-extern __attribute__((visibility("hidden"))) const struct mechanism guard_mechanism, pages_mechanism, pkey_mechanism;
+extern __attribute__((visibility("hidden"))) const struct mechanism guard_mechanism, pages_mechanism, pkey_mechanism,
+    smap_mechanism;
 extern __attribute__((visibility("hidden"))) const struct mechanism *const mechanisms[MECHANISM_COUNT];
 
 static inline const struct mechanism *mechanism_of(const struct region HIDDEN *region) {

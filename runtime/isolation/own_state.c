@@ -7,7 +7,7 @@
 #include "core/modules.h"
 #include "core/options.h"
 #include "integrity/records.h"
-#include "isolation/state.h"
+#include "isolation/smap/smap.h"
 #include "log/attach.h"
 
 extern __attribute__((visibility("hidden"))) char __start_bailey_sealed[], __stop_bailey_sealed[];
@@ -45,4 +45,5 @@ __attribute__((constructor(103))) static void protect_own_state(void) {
         isolation_protect_records(MECHANISM_GUARD, hidden_fixed()->base + BAILEY_WINDOW, HIDDEN_LIMIT - BAILEY_WINDOW,
                                   BAILEY_GUARD_WRITE | BAILEY_GUARD_READ);
     log_start();
+    smap_start();
 }

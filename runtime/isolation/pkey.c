@@ -9,6 +9,7 @@
 #include "core/kernel.h"
 #include "core/report.h"
 #include "isolation/mechanism.h"
+#include "isolation/smap/smap.h"
 #include "isolation/threads.h"
 
 #define XSAVE_LEAF 0xd
@@ -18,6 +19,8 @@
 #define SOFTWARE_BYTES_OFFSET 464
 
 static const char *obstacle(void) {
+    if (runs_under_smap())
+        return "cannot be used together with smap; use auto";
     if (!CPU_FEATURE_PRESENT(OSPKE))
         return "needs protection keys, which this processor lacks; use auto, or build with -fbailey-guard instead";
     if (summary()->region_keys || summary()->record_keys || summary()->domain_keys)

@@ -1,4 +1,4 @@
-// Given their exact address, a stray write changes Bailey's records while they are only hidden. guard and pkey stop it.
+// Given their exact address, a stray write changes Bailey's records while they are only hidden. The others stop it.
 // Each scenario runs in a child, and the parent prints how it ended.
 // DEFINE: %{build} = %bailey-cc -O2 -fno-omit-frame-pointer %s
 // RUN: %{build} -fbailey-returns=exact -o %t && %{build} -fbailey-guard -o %t.guarded
@@ -7,6 +7,8 @@
 // RUN: %t.guarded 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 // RUN: BAILEY_OPTIONS=records=guard:on_violation=log %t.guarded 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 // RUN: %on-keys env BAILEY_OPTIONS=records=pkey %t 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap %t 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap-ring0 %t 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 // RUN: %{build} -fbailey-guard -static -o %t.static
 // RUN: %t.static 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 // RUN: %on-keys env BAILEY_OPTIONS=records=pkey %t.static 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED

@@ -196,7 +196,8 @@ WORKS(own_memory_cannot_be_opened, ALL | SEALED) {
     EXPECT(chdir("/proc/self") == 0);
     const char *const paths[] = {"/proc/self/mem", "/proc/thread-self/mem", "mem", by_id, by_descriptor};
     for (int index = 0; index < 5; index++)
-        try_opening(paths[index], !records_are("guard") && !records_are("pkey"));
+        try_opening(paths[index],
+                    !records_are("guard") && !records_are("pkey") && mechanism != SMAP && !records_are("smap"));
     make_vault();
     for (int index = 0; index < 5; index++)
         try_opening(paths[index], false);

@@ -104,9 +104,9 @@ static bool passes(const struct scenario *scenario) {
 int main(int argc, char **argv) {
     EXPECT(argc >= 2);
     mechanism_name = argv[1];
-    const char *const names[] = {"plain", "pages", "pkey", "guard"};
-    for (unsigned index = 0; index < 4; index++)
-        mechanism |= (strcmp(mechanism_name, names[index]) == 0) << index;
+    const char *const names[] = {"plain", "pages", "pkey", "guard", "smap"};
+    for (unsigned index = 0; index < 5; index++)
+        mechanism |= (strncmp(mechanism_name, names[index], strlen(names[index])) == 0) << index;
     unsigned kinds = argc < 3 ? BOTH : strcmp(argv[2], "sealed") == 0 ? SEALED : READABLE;
     zeroes = open("/dev/zero", O_RDONLY);
 

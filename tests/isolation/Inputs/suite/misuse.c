@@ -71,7 +71,7 @@ WORKS(running_out_of_keys, PKEY | BOTH) {
     expect_intact();
 }
 
-WORKS(running_out_of_places, PAGES | GUARD | SEALED) {
+WORKS(running_out_of_places, PAGES | GUARD | SMAP | SEALED) {
     int count = 0;
     for (bailey_vault *next; (next = bailey_vault_create(1, flags)); count++)
         vault = next;
@@ -80,7 +80,7 @@ WORKS(running_out_of_places, PAGES | GUARD | SEALED) {
     make_vault();
 }
 
-WORKS(too_many_open, PAGES | GUARD | BOTH) {
+WORKS(too_many_open, PAGES | GUARD | SMAP | BOTH) {
     make_vault();
     bailey_vault *other = NULL;
     for (int count = 0; count < 30; count++)

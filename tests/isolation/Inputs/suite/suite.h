@@ -28,11 +28,12 @@ enum {
     PAGES = 2,
     PKEY = 4,
     GUARD = 8,
-    SEALED = 16,
-    READABLE = 32,
-    HARDWARE = PAGES | PKEY,
-    PER_THREAD = PKEY | GUARD,
-    ALL = PAGES | PKEY | GUARD,
+    SMAP = 16, // in either ring
+    SEALED = 32,
+    READABLE = 64,
+    HARDWARE = PAGES | PKEY | SMAP,
+    PER_THREAD = PKEY | GUARD | SMAP,
+    ALL = PAGES | PKEY | GUARD | SMAP,
     BOTH = SEALED | READABLE,
 };
 

@@ -1,0 +1,43 @@
+/* What the two sides agree on. The guest side is the program and the rest of the runtime. The host side is this folder,
+ * less switch.c: it runs outside the virtual machine, in the same thread, whenever the guest needs the kernel. */
+#ifndef BAILEY_ISOLATION_SMAP_GUEST_H
+#define BAILEY_ISOLATION_SMAP_GUEST_H
+
+#include "isolation/smap/smap.h"
+#include "isolation/threads.h"
+
+#define FLAG_AC 0x40000
+
+/* The guest has the upper half of the address space to itself. Under records=smap, hidden memory is read-only where it
+ * always was, and is written this far above, through user pages. */
+#define WRITABLE_ALIAS ((uintptr_t)0xffff800000000000)
+
+/* Three pages that each virtual processor has to itself. */
+#define STUB_PAGE ((uintptr_t)0xffffff0000000000)
+#define SYSTEM_PAGE (STUB_PAGE + PAGE_BYTES)
+#define EXCEPTION_STACK (SYSTEM_PAGE + PAGE_BYTES)
+
+/* One flag opens every user page, so a thread's page tables have only the vaults that it has touched with a right to.
+ * The system page starts with the id of that vault, 0 if there is none, or this. */
+#define SEVERAL_VAULTS UINT64_MAX
+
+/* A system call for the runtime alone. It takes all vaults out of the thread's page tables. Its argument is the start
+ * of a vault that the thread is about to wipe, or 0. */
+#define SYS_hide_vaults 0xba11e
+
+/* Whether the calling thread has a smap vault open, other than this one. */
+static inline bool has_smap_rights_besides(region_id except) {
+    const struct thread_block HIDDEN *thread = current_thread();
+    for (size_t index = 0; thread != NO_THREAD && index < thread->rights.used; index++) {
+        region_id id = right_region(thread->rights.open[index]);
+        if (id != except && region_is_live(id) && is_smap(region_slot(id)->mechanism))
+            return true;
+    }
+    return false;
+}
+
+/* The no-op spells BKEY, by which the scan knows the runtime's own instructions. */
+#define OWN_INSTRUCTION_MARK "nopl 0x59454b42(%%rax)"
+#define OWN_INSTRUCTION_BYTES "\x0f\x1f\x80\x42\x4b\x45\x59"
+
+#endif
