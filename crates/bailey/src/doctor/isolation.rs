@@ -1,4 +1,5 @@
-//! Which isolation mechanisms work here. Those that can close a vault are tried on one.
+//! Which isolation mechanisms work here. Those that can close a vault are tried on one, except smap, which would
+//! start a virtual machine.
 
 use super::probe::{Probe, Recipe};
 use super::{Finding, Verdict};
@@ -14,7 +15,7 @@ const VAULT: Recipe = Recipe {
 };
 
 /// For a machine on which a hardened program has just run, with its records hidden.
-pub fn examine(installation: &Installation, has_keys: bool) -> Vec<Finding> {
+pub fn examine(installation: &Installation, has_keys: bool, lacking_for_smap: Option<&str>) -> Vec<Finding> {
     let try_out = |subject, flags, options, scope| match Probe::build(installation, &VAULT, flags)
         .and_then(|probe| probe.check(options))
     {
@@ -32,6 +33,12 @@ pub fn examine(installation: &Installation, has_keys: bool) -> Vec<Finding> {
                  and set BAILEY_OPTIONS=vaults=guard";
             Verdict::Info.on("pkey isolation", format_args!("needs protection keys, so {advice}"))
         },
-        Verdict::Info.on("smap isolation", "not in this version"),
+        match lacking_for_smap {
+            None => Verdict::Info.on("smap isolation", "has SMAP and KVM; to try it, set BAILEY_OPTIONS=vaults=smap"),
+            Some(lacking) => {
+                let other = if has_keys { "use pkey" } else { "build with -fbailey-guard" };
+                Verdict::Info.on("smap isolation", format_args!("needs {lacking}; {other} instead"))
+            }
+        },
     ]
 }

@@ -16,19 +16,41 @@ const KVM_DEVICE: &str = "/dev/kvm";
 
 pub fn examine() -> Vec<Finding> {
     let cpuinfo = cpuinfo();
-    let has_kvm_device = fs::metadata(KVM_DEVICE).is_ok_and(|device| device.file_type().is_char_device());
-    let may_use_kvm = has_kvm_device.then(|| access(KVM_DEVICE, Access::READ_OK | Access::WRITE_OK).is_ok());
     vec![
         glibc(first_line_of(Command::new("getconf").arg("GNU_LIBC_VERSION")).as_deref()),
         address_space(getrlimit(Resource::As).current),
         overcommit(fs::read_to_string("/proc/sys/vm/overcommit_memory").unwrap_or_default().trim()),
         protection_keys(&cpuinfo),
-        kvm(&cpuinfo, may_use_kvm),
+        kvm(&cpuinfo, may_use_kvm()),
     ]
 }
 
 pub fn has_protection_keys() -> bool {
     has_flag(&cpuinfo(), "ospke")
+}
+
+pub fn lacking_for_smap() -> Option<&'static str> {
+    smap_lacks(&cpuinfo(), may_use_kvm())
+}
+
+fn smap_lacks(cpuinfo: &str, may_use_kvm: Option<bool>) -> Option<&'static str> {
+    if !has_flag(cpuinfo, "smap") {
+        Some("a processor with SMAP")
+    } else if !has_virtualisation(cpuinfo) || may_use_kvm != Some(true) {
+        Some("KVM")
+    } else {
+        None
+    }
+}
+
+fn has_virtualisation(cpuinfo: &str) -> bool {
+    has_flag(cpuinfo, "vmx") || has_flag(cpuinfo, "svm")
+}
+
+/// None if there is no device.
+fn may_use_kvm() -> Option<bool> {
+    let has_device = fs::metadata(KVM_DEVICE).is_ok_and(|device| device.file_type().is_char_device());
+    has_device.then(|| access(KVM_DEVICE, Access::READ_OK | Access::WRITE_OK).is_ok())
 }
 
 fn cpuinfo() -> String {
@@ -90,17 +112,14 @@ fn protection_keys(cpuinfo: &str) -> Finding {
     Verdict::Info.on("protection keys", state)
 }
 
-/// `may_use` is None if there is no device.
 fn kvm(cpuinfo: &str, may_use: Option<bool>) -> Finding {
     let state = match may_use {
+        _ if !has_virtualisation(cpuinfo) => "no hardware virtualisation in this processor or virtual machine",
         Some(true) => "available",
         Some(false) => "present, but this user may not open /dev/kvm (join the kvm group)",
-        None if has_flag(cpuinfo, "vmx") || has_flag(cpuinfo, "svm") => {
-            "in the processor, but there is no /dev/kvm (load kvm_intel or kvm_amd)"
-        }
-        None => "not offered by this processor or virtual machine",
+        None => "in the processor, but there is no /dev/kvm (load kvm_intel or kvm_amd)",
     };
-    Verdict::Info.on("KVM", format!("{state}; this version does not use it yet"))
+    Verdict::Info.on("KVM", format!("{state}; only smap uses it"))
 }
 
 #[cfg(test)]
@@ -136,5 +155,13 @@ mod tests {
         assert!(protection_keys("model name\t: pku\nflags\t: fpu\n").detail.starts_with("not offered"));
         assert!(kvm("flags\t: svm\n", None).detail.contains("no /dev/kvm"));
         assert!(kvm("flags\t: svm\n", Some(false)).detail.contains("kvm group"));
+    }
+
+    #[test]
+    fn smap_needs_the_flag_and_a_usable_kvm() {
+        assert_eq!(smap_lacks("flags\t: smap vmx\n", Some(true)), None);
+        assert_eq!(smap_lacks("flags\t: svm\n", Some(true)), Some("a processor with SMAP"));
+        assert_eq!(smap_lacks("flags\t: smap svm\n", Some(false)), Some("KVM"));
+        assert_eq!(smap_lacks("flags\t: smap\n", Some(true)), Some("KVM"));
     }
 }

@@ -48,7 +48,11 @@ pub fn examine() -> Diagnosis {
         diagnosis.0.extend(hardening::examine(&installation));
     }
     if diagnosis.can_harden() {
-        diagnosis.0.extend(isolation::examine(&installation, machine::has_protection_keys()));
+        diagnosis.0.extend(isolation::examine(
+            &installation,
+            machine::has_protection_keys(),
+            machine::lacking_for_smap(),
+        ));
     }
     diagnosis
 }
