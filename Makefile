@@ -76,12 +76,14 @@ test: ready
 	$(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --quick
 	$(PYTHON) -m corpus.debian
+	$(PYTHON) -m corpus.smap
 	$(PYTHON) -m examples.checked_auth
 	$(PYTHON) -m examples.domains
 
 corpus: ready
 	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
 	$(PYTHON) -m corpus.debian --full
+	$(PYTHON) -m corpus.smap --full
 	$(PYTHON) -m examples.checked_auth --full
 	$(PYTHON) -m examples.domains --full
 

@@ -1,13 +1,14 @@
-"""The cost of isolation: guarded builds, and opening a vault."""
+"""The cost of isolation: guarded builds, opening a vault, and running in a virtual machine."""
 
 from collections.abc import Sequence
 from functools import partial
 from statistics import median
 
+from bench.launching import MEASURED_CORE, pinned
 from bench.pairing import compare
 from bench.self_timed import METRIC, operations
 from bench.tables import Row, Table, Target, mean_of, row_of
-from bench.trials import announce, native, workload_trial
+from bench.trials import announce, capture, native, workload_trial
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
@@ -18,6 +19,7 @@ GUARDED = (BAILEY_GUARD, BAILEY_GUARD_ALL)
 
 # Each mechanism, with the lightest build in which it can close a vault to reads.
 VAULT_MECHANISMS = {"pkey": BAILEY, "pages": BAILEY, "guard": BAILEY_GUARD_ALL}
+SMAP_MECHANISMS = ("smap", "smap-ring0")
 
 
 def guard(programs: Sequence[Program], pairs: int) -> Table:
@@ -55,3 +57,25 @@ def vaults(pairs: int) -> Table:
     if absent:
         explanation += f" This machine cannot run {' or '.join(absent)}."
     return Table("Vaults", explanation, rows, "libsodium", [BAILEY.name])
+
+
+def smap(pairs: int) -> Table:
+    announce("smap")
+    program = native("smap", BAILEY)
+    times: dict[str, dict[str, list[float]]] = {}
+    explanation = f"Nanoseconds for each operation, with records and vaults on each mechanism, {pairs} runs of each."
+    try:
+        for mechanism in (*SMAP_MECHANISMS, "auto") * pairs:
+            command = ("env", f"BAILEY_OPTIONS=records={mechanism}:vaults={mechanism}", program)
+            for line in capture(pinned(MEASURED_CORE, command), BAILEY).splitlines():
+                name, nanoseconds = line.split("\t")
+                times.setdefault(name, {}).setdefault(mechanism, []).append(float(nanoseconds))
+    except StepError as error:
+        if not str(error).startswith("bailey: records=smap needs"):
+            raise
+        explanation = f"Not measured, since on this machine {str(error).removeprefix('bailey: ').partition(';')[0]}."
+    rows = [
+        Row(name, f"{median(found['auto']):,.0f} ns", {each: [found[each]] for each in SMAP_MECHANISMS}, {})
+        for name, found in times.items()
+    ]
+    return Table("SMAP", explanation, rows, "auto", SMAP_MECHANISMS)

@@ -161,6 +161,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "data-containers": lambda run: data.containers(run.pairs),
     "guard": lambda run: isolation.guard(run.programs, run.pairs),
     "vaults": lambda run: isolation.vaults(run.pairs),
+    "smap": lambda run: isolation.smap(run.pairs),
     "domain-servers": lambda run: domain_servers.throughput(run.programs, run.pairs),
     "domains": lambda run: domains.calls(run.pairs),
     "monitor-runtime": lambda run: monitor.run_time(run.programs, run.pairs),
