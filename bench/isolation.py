@@ -73,7 +73,7 @@ def smap(pairs: int) -> Table:
     except StepError as error:
         if not str(error).startswith("bailey: records=smap needs"):
             raise
-        explanation = f"Not measured, since on this machine {str(error).removeprefix('bailey: ').partition(';')[0]}."
+        announce(f"smap is not measured: {str(error).removeprefix('bailey: ').partition(';')[0]}")
     rows = [
         Row(name, f"{median(found['auto']):,.0f} ns", {each: [found[each]] for each in SMAP_MECHANISMS}, {})
         for name, found in times.items()
