@@ -14,6 +14,8 @@
 #define LOG_REQUEST_ATTACH 2
 /* Returns once every event has been judged. */
 #define LOG_REQUEST_DRAIN 3
+/* With this advice the five other arguments are a piece of a report's JSON line, padded with zeroes. */
+#define LOG_REPORT_ADVICE 0x42414952
 
 /* Offsets from the GS base: of the log, and of the two ends of hidden memory. */
 #define LOG_OFFSET 0x7c000000
@@ -31,7 +33,7 @@
 #define LOG_SIGNALS 128 /* grows before each signal is delivered */
 /* Words that the program writes. */
 #define LOG_HEAD 0x1188     /* no later than the first free cell */
-#define LOG_DOORBELL 0x1080 /* the position that a thread is waiting for */
+#define LOG_DOORBELL 0x1080 /* the position that the latest thread to wait is waiting for */
 #define LOG_WAITER 0x1088   /* one more than that thread's processor */
 #define LOG_WRITABLE 0x1000
 
