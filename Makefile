@@ -80,12 +80,14 @@ test: ready
 	$(PYTHON) -m corpus --quick
 	$(PYTHON) -m corpus --run all nginx lua
 	$(PYTHON) -m corpus.debian
+	$(PYTHON) -m corpus.smap
 	$(PYTHON) -m examples.checked_auth
 	$(PYTHON) -m examples.domains
 
 corpus: ready
 	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
 	$(PYTHON) -m corpus.debian --full
+	$(PYTHON) -m corpus.smap --full
 	$(PYTHON) -m examples.checked_auth --full
 	$(PYTHON) -m examples.domains --full
 	$(LIT) --param run=all $(MONITORED_SUITES)

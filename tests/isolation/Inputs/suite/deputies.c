@@ -203,7 +203,8 @@ WORKS(own_memory_cannot_be_opened, ALL | SEALED) {
     EXPECT(chdir("/proc/self") == 0);
     const char *const paths[] = {"/proc/self/mem", "/proc/thread-self/mem", "mem", by_id, by_descriptor};
     for (int index = 0; index < 5; index++)
-        try_opening(paths[index], !records_are("guard") && !records_are("pkey") && !is_under_gate());
+        try_opening(paths[index], !records_are("guard") && !records_are("pkey") && !records_are("smap") &&
+                                      mechanism != SMAP && !is_under_gate());
     make_vault();
     for (int index = 0; index < 5; index++)
         try_opening(paths[index], false);
