@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(libbailey C ASM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
-list(FILTER sources EXCLUDE REGEX "sealed_end")
+list(FILTER sources EXCLUDE REGEX "sealed_end|/runtime/private/[^/]*$|/runtime/private/libc/[^/]*$")
 list(APPEND sources core/sealed_end.S)
 
 # -fno-builtin keeps loops over GS-relative memory from becoming calls to memcpy. The stack protector reads
@@ -29,3 +29,12 @@ add_library(bailey_static STATIC runtime.o)
 set_target_properties(bailey_static PROPERTIES LINKER_LANGUAGE C)
 
 set_target_properties(bailey_shared bailey_static PROPERTIES OUTPUT_NAME bailey)
+
+# Private mode has a library of its own, so that no other program pays for loading its libc.
+file(GLOB_RECURSE private_sources CONFIGURE_DEPENDS private/*.c private/*.S)
+add_library(bailey-private SHARED ${private_sources} core/fatal.c core/mapping.c core/text.c isolation/own_memory.c)
+set_target_properties(bailey-private PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/private/exports.map
+                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+target_link_libraries(bailey-private PRIVATE bailey_shared m)
+target_link_options(bailey-private PRIVATE "LINKER:-z,now,-z,relro,-z,nodelete,-z,defs"
+                    "LINKER:--version-script=${CMAKE_SOURCE_DIR}/private/exports.map")

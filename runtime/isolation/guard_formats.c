@@ -1,78 +1,14 @@
 /* Checks the pointers that a printf or scanf format will have libc follow. `checked` has the unit's BAILEY_GUARD_ bits,
  * and `unit` is the size of the format's characters. */
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 
+#include "core/formats.h"
 #include "core/hidden.h"
 #include "isolation/guard_loans.h"
 #include "isolation/isolation.h"
-
-struct cursor {
-    const char *next;
-    size_t unit;
-};
-
-static unsigned peek(const struct cursor *cursor) {
-    return cursor->unit == 1 ? *(const unsigned char *)cursor->next : (unsigned)*(const wchar_t *)cursor->next;
-}
-
-static unsigned take(struct cursor *cursor) {
-    unsigned character = peek(cursor);
-    if (character)
-        cursor->next += cursor->unit;
-    return character;
-}
-
-static bool is_one_of(unsigned character, const char *set) {
-    while (*set && (unsigned)*set != character)
-        set++;
-    return *set;
-}
-
-static bool take_one_of(struct cursor *cursor, const char *set) {
-    return is_one_of(peek(cursor), set) && take(cursor);
-}
-
-/* False at the end of the format. */
-static bool skip_past(struct cursor *cursor, unsigned wanted) {
-    unsigned character = take(cursor);
-    while (character && character != wanted)
-        character = take(cursor);
-    return character;
-}
-
-static size_t take_number(struct cursor *cursor) {
-    size_t number = 0;
-    while (peek(cursor) - '0' < 10)
-        number = smaller((number * 10) + take(cursor) - '0', INT_MAX);
-    return number;
-}
-
-/* Takes "3$" if it is there. Positions count from 1. */
-static size_t take_position(struct cursor *cursor, size_t *last) {
-    struct cursor after = *cursor;
-    size_t position = take_number(&after);
-    if (!position || !take_one_of(&after, "$"))
-        return last ? ++*last : 0;
-    *cursor = after;
-    return position;
-}
-
-/* Takes a length modifier, and returns the size of the integer that it makes. */
-static size_t take_length(struct cursor *cursor, bool *is_long_double) {
-    if (take_one_of(cursor, "w"))
-        return take_one_of(cursor, "f") ? (take_number(cursor), WORD_BYTES) : take_number(cursor) / CHAR_BIT;
-    if (take_one_of(cursor, "h"))
-        return take_one_of(cursor, "h") ? sizeof(char) : sizeof(short);
-    if (take_one_of(cursor, "jzZt"))
-        return WORD_BYTES;
-    bool is_long = take_one_of(cursor, "l");
-    *is_long_double = take_one_of(cursor, is_long ? "l" : "Lq");
-    return is_long || *is_long_double ? WORD_BYTES : sizeof(int);
-}
 
 /* A word goes by an integer register, a double by a vector register, and a long double by the stack. */
 enum passing : uint8_t { AS_WORD, AS_DOUBLE, AS_LONG_DOUBLE };
@@ -211,13 +147,6 @@ EXPORT void __bailey_guard_printed(char *destination, const char *format, va_lis
                     BAILEY_GUARD_WRITE, site);
 }
 
-static size_t text_bytes(unsigned letter, size_t width, bool is_wide) {
-    bool is_string = !is_one_of(letter, "cC");
-    if (is_string && !width)
-        return BAILEY_GUARD_UNBOUNDED;
-    return ((width ? width : 1) + is_string) * (is_wide || is_one_of(letter, "CS") ? sizeof(wchar_t) : 1);
-}
-
 EXPORT void __bailey_guard_scan(const char *format, size_t unit, va_list arguments, unsigned checked,
                                 const char *site) {
     hidden_enter();
@@ -227,29 +156,9 @@ EXPORT void __bailey_guard_scan(const char *format, size_t unit, va_list argumen
     struct reader reader;
     /* Every argument is a word, as an empty format says. */
     open_reader(&reader, arguments, (struct cursor){"", 1});
-    for (size_t last = 0; skip_past(&cursor, '%');) {
-        size_t position = take_position(&cursor, NULL);
-        bool is_skipped = false;
-        while (is_one_of(peek(&cursor), "*'I"))
-            is_skipped |= take(&cursor) == '*';
-        size_t width = take_number(&cursor);
-        bool allocates = take_one_of(&cursor, "m");
-        bool is_long_double = false;
-        size_t bytes = take_length(&cursor, &is_long_double);
-        unsigned letter = take(&cursor);
-        if (allocates || letter == 'p')
-            bytes = WORD_BYTES;
-        else if (is_one_of(letter, "cCsS["))
-            bytes = text_bytes(letter, width, bytes == WORD_BYTES);
-        else if (is_long_double && is_one_of(letter, "eEfFgGaA"))
-            bytes = sizeof(long double);
-        if (letter == '[') {
-            take_one_of(&cursor, "^");
-            take_one_of(&cursor, "]");
-            skip_past(&cursor, ']');
-        }
-        if (letter && letter != '%' && !is_skipped)
-            isolation_check(word_at(&reader, position ? position : ++last), bytes, BAILEY_GUARD_WRITE, site);
-    }
+    struct scan_conversion conversion;
+    for (size_t last = 0; next_scan_conversion(&cursor, &last, &conversion);)
+        if (conversion.position)
+            isolation_check(word_at(&reader, conversion.position), conversion.bytes, BAILEY_GUARD_WRITE, site);
     close_reader(&reader);
 }

@@ -1,0 +1,66 @@
+#include "private/handles.h"
+
+#include "core/fatal.h"
+#include "private/heap.h"
+
+#define SLOT_BITS 17
+#define SLOT_COUNT ((size_t)1 << SLOT_BITS)
+
+static struct slot {
+    uintptr_t key;
+    void *attachment;
+} slots[SLOT_COUNT];
+
+/* No key is stored farther than this from its first choice. */
+static size_t longest_probe;
+
+static uintptr_t key_of(enum handle_kind kind, const void *handle) {
+    return (uintptr_t)handle + (kind * USER_ADDRESS_LIMIT);
+}
+
+static struct slot *probe(uintptr_t key, size_t step) {
+    return &slots[(((key * 0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)) + step) % SLOT_COUNT];
+}
+
+static struct slot *find(enum handle_kind kind, const void *handle) {
+    if ((uintptr_t)handle >= USER_ADDRESS_LIMIT)
+        return NULL;
+    uintptr_t key = key_of(kind, handle);
+    for (size_t step = 0; step <= __atomic_load_n(&longest_probe, __ATOMIC_ACQUIRE); step++)
+        if (__atomic_load_n(&probe(key, step)->key, __ATOMIC_ACQUIRE) == key)
+            return probe(key, step);
+    return NULL;
+}
+
+void add_handle(enum handle_kind kind, const void *handle) {
+    if (find(kind, handle))
+        return;
+    uintptr_t key = key_of(kind, handle);
+    for (size_t step = 0; step < SLOT_COUNT; step++) {
+        uintptr_t vacant = 0;
+        if (__atomic_compare_exchange_n(&probe(key, step)->key, &vacant, key, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED)) {
+            __atomic_fetch_max(&longest_probe, step, __ATOMIC_RELEASE);
+            return;
+        }
+    }
+    fatal("-fbailey-private allows 131072 streams, folders and threads at once");
+}
+
+bool has_handle(enum handle_kind kind, const void *handle) {
+    return find(kind, handle);
+}
+
+bool remove_handle(enum handle_kind kind, const void *handle) {
+    struct slot *slot = find(kind, handle);
+    if (!slot)
+        return false;
+    heap_release(__atomic_exchange_n(&slot->attachment, NULL, __ATOMIC_ACQ_REL));
+    uintptr_t key = key_of(kind, handle);
+    return __atomic_compare_exchange_n(&slot->key, &key, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
+void **handle_attachment(enum handle_kind kind, const void *handle) {
+    struct slot *slot = find(kind, handle);
+    return slot ? &slot->attachment : NULL;
+}

@@ -1,0 +1,17 @@
+/* Addresses in trusted memory that untrusted code was given, and may hand back. Nothing here takes a lock. */
+#ifndef BAILEY_PRIVATE_HANDLES_H
+#define BAILEY_PRIVATE_HANDLES_H
+
+#include "core/base.h"
+
+enum handle_kind { STREAM_HANDLE = 1, DIRECTORY_HANDLE, LIBRARY_HANDLE, RUNNING_THREAD, JOINABLE_THREAD };
+
+/* Adding one that is there already changes nothing. */
+void add_handle(enum handle_kind kind, const void *handle);
+/* Both return false if it is not there. */
+bool has_handle(enum handle_kind kind, const void *handle);
+bool remove_handle(enum handle_kind kind, const void *handle);
+/* Where a block of the public heap may be kept, which goes when the handle does. NULL if it is not there. */
+void **handle_attachment(enum handle_kind kind, const void *handle);
+
+#endif

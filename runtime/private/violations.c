@@ -1,0 +1,73 @@
+#include "private/violations.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <ucontext.h>
+
+#include "core/private_report.h"
+#include "core/text.h"
+#include "private/space.h"
+#include "private/threads.h"
+
+#define WRITE_FAULT 2
+
+void private_violation(const char *problem, uintptr_t caller) {
+    __bailey_report_private(problem, caller - 1, 0);
+}
+
+void refuse_for(const char *gate, const char *problem, uintptr_t caller) {
+    TEXT(text, 256);
+    text_add(&text, gate);
+    text_add(&text, " ");
+    text_add(&text, problem);
+    private_violation(text.bytes, caller);
+}
+
+void refuse(const char *problem) {
+    refuse_for(this_thread->gate, problem, this_thread->caller);
+}
+
+void refuse_access(const char *gate, bool is_private, const void *start, bool is_write, uintptr_t caller) {
+    TEXT(problem, 80);
+    text_add(&problem, is_write ? "would write " : "would read ");
+    bool is_in_private = private_holds(IS_PRIVATE, start, 1);
+    if (!is_in_private && !private_holds(IS_PUBLIC, start, 1))
+        text_add(&problem, "outside the public and private regions");
+    else if (is_in_private == is_private || (is_private && !is_write))
+        text_add(&problem, "past the end of its region");
+    else
+        text_add(&problem, is_private ? "private data to public memory" : "private memory as public");
+    refuse_for(gate, problem.bytes, caller);
+}
+
+bool private_is_callable(const void *function, uint32_t forbidden) {
+    /* The number itself must not appear in code. */
+    static const volatile uint64_t negated_magic = -BAILEY_PRIVATE_MAGIC;
+    const struct bailey_private_prefix *place = (const struct bailey_private_prefix *)function - 1;
+    struct dl_find_object module;
+    if (_dl_find_object((void *)place, &module) != 0 || function >= module.dlfo_map_end)
+        return false;
+    struct bailey_private_prefix prefix;
+    memcpy(&prefix, place, sizeof prefix);
+    return prefix.magic + negated_magic == 0 && !(prefix.word & forbidden);
+}
+
+void report_if_region_fault(const siginfo_t *fault, const ucontext_t *frame, bool is_handled) {
+    uintptr_t address = (uintptr_t)fault->si_addr;
+    if (fault->si_code <= 0 || address >= BAILEY_REGIONS_END || (uint32_t)address < BAILEY_REGION_MARGIN)
+        return;
+    bool is_private = address >= BAILEY_PRIVATE_BASE - (BAILEY_REGION_BYTES / 2);
+    bool is_inside = private_holds(is_private, fault->si_addr, 1);
+    if (is_handled && is_inside && region_owns_offset(is_private, address))
+        return;
+    const greg_t *registers = frame->uc_mcontext.gregs;
+    TEXT(problem, 80);
+    text_add(&problem, is_private ? "a private " : "a public ");
+    text_add(&problem, registers[REG_ERR] & WRITE_FAULT ? "write " : "read ");
+    if (is_inside && region_owns_offset(!is_private, address))
+        text_add(&problem, is_private ? "was aimed at public memory" : "was aimed at private memory");
+    else
+        text_add(&problem, "left the memory that it may use");
+    /* libc's copies keep no frame, so their caller is on top of the stack. */
+    __bailey_report_private(problem.bytes, registers[REG_RIP], load_word(registers[REG_RSP]) - 1);
+}
