@@ -26,6 +26,7 @@
 #define BAILEY_HIDES_VECTOR 0x100000 /* the next 8 bytes of xmm0 */
 #define BAILEY_HIDES_X87 0x200000
 #define BAILEY_HIDES_ALL 0x3f0000
+#define BAILEY_RETURNS_X87 0x400000 /* st0 holds a result, public or not */
 #define BAILEY_RETURNS_TWICE 0x1000000
 
 #define BAILEY_PRIVATE_MAGIC 0xcc9d17a7e5b1f40f

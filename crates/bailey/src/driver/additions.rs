@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::Error;
-use super::flags::{Flags, Guard, Returns};
+use super::flags::{Flags, Guard, Private, Returns};
 use super::invocation::{Invocation, Job};
 use crate::toolchain::{Clang, Installation};
 
@@ -20,12 +20,21 @@ pub fn clang_arguments(
     if invocation.job != Job::PassThrough {
         before.load_plugin(&installation.plugin_for(clang)?, &invocation.flags);
         before.add(["-D__BAILEY__=1", "-idirafter"]).add([installation.include_directory()]);
+        if let Some(private) = invocation.flags.private {
+            after.ask_for_private_mode(private);
+        }
     }
     match invocation.job {
         Job::PassThrough | Job::Compile => {}
         Job::LinkDynamic => {
             // First among the needed libraries, so that its free and realloc come before anyone else's.
             before.link_in_state(["--no-as-needed", "-Bdynamic"], &installation.shared_runtime()?);
+            // Makefiles often link without the flags that they compile with.
+            match installation.private_runtime() {
+                Ok(runtime) => after.link_in_state(["--as-needed", "-Bdynamic"], &runtime),
+                Err(error) if invocation.flags.private.is_some() => return Err(error.into()),
+                Err(_) => {}
+            }
             after.add_run_path(&installation.library_directory())?;
             after.protect_relocations();
         }
@@ -75,6 +84,18 @@ impl Additions {
             // Named in -MD output, so that editing the list rebuilds what it applies to.
             self.add(["-Xclang".into(), joined("-fdepfile-entry=", list)]);
         }
+    }
+
+    fn ask_for_private_mode(&mut self, private: Private) {
+        self.add(["-fplugin-arg-bailey_private-on", "-D__BAILEY_PRIVATE__=1"]);
+        if private == Private::All {
+            self.add(["-fplugin-arg-bailey_private-all"]);
+        }
+        self.add(["-Xclang", "-default-function-attr", "-Xclang", "bailey-private"]);
+        // glibc's inline functions reach into its own memory, and the labelled libc has no fortified variants.
+        self.add(["-D__NO_INLINE__", "-Wp,-U_FORTIFY_SOURCE"]);
+        // A local that is built in the result's place would be in the result's region, not its own.
+        self.add(["-Xclang", "-fno-elide-constructors"]);
     }
 
     fn link_in_state<const N: usize>(&mut self, state: [&str; N], library: &Path) {

@@ -7,14 +7,17 @@ use std::path::PathBuf;
 use crate::text::escape;
 use crate::toolchain;
 
-const FLAGS: &str = "-fbailey-returns=split|exact, -fbailey-guard[=stores|all] and -fbailey-ignore=FILE";
+const FLAGS: &str =
+    "-fbailey-returns=split|exact, -fbailey-guard[=stores|all], -fbailey-private[=all] and -fbailey-ignore=FILE";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("unknown flag '{}'; the flags are {FLAGS}", escape(.0))]
     UnknownFlag(OsString),
-    #[error("this version of Bailey does not have {0}")]
-    UnavailableFlag(&'static str),
+    #[error("invalid '{}'; write -fbailey-private or -fbailey-private=all", escape(.0))]
+    ParsePrivate(OsString),
+    #[error("-fbailey-private cannot be combined with {option}: {reason}")]
+    ConflictWithPrivate { option: String, reason: &'static str },
     #[error("invalid '{}'; write -fbailey-returns=split or -fbailey-returns=exact", escape(.0))]
     ParseReturns(OsString),
     #[error("invalid '{}'; write -fbailey-guard, -fbailey-guard=stores or -fbailey-guard=all", escape(.0))]

@@ -20,10 +20,18 @@ pub enum Guard {
     All,
 }
 
+/// Which data of an untrusted file is private.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Private {
+    Annotated,
+    All,
+}
+
 #[derive(Debug, Default)]
 pub struct Flags {
     named_returns: Option<Returns>,
     pub guard: Option<Guard>,
+    pub private: Option<Private>,
     pub ignore_lists: Vec<PathBuf>,
 }
 
@@ -42,7 +50,9 @@ impl Flags {
             (b"guard", b"stores") => self.guard = Some(Guard::Stores),
             (b"guard", b"all") => self.guard = Some(Guard::All),
             (b"guard", _) => return Err(Error::ParseGuard(argument.to_owned())),
-            (b"private", _) => return Err(Error::UnavailableFlag("-fbailey-private")),
+            _ if flag == b"private" => self.private = Some(Private::Annotated),
+            (b"private", b"all") => self.private = Some(Private::All),
+            (b"private", _) => return Err(Error::ParsePrivate(argument.to_owned())),
             _ => return Err(Error::UnknownFlag(argument.to_owned())),
         }
         Ok(true)

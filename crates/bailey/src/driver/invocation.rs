@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::flags::Flags;
 use super::linker::LinkerRequests;
-use super::{Error, clang_options};
+use super::{Error, clang_options, private};
 use crate::toolchain::is_supported_target;
 
 /// These replace the allocator, own the address space, move the stack's locals or use the bytes before a function.
@@ -75,6 +75,9 @@ impl Invocation {
         flags.check_combination()?;
         let linker = LinkerRequests::parse(&facts.linker_words);
         let job = facts.job(&linker)?;
+        if flags.private.is_some() && job != Job::PassThrough && !facts.stops_before_code {
+            private::check_combination(&flags, &facts.options)?;
+        }
         let links = matches!(job, Job::LinkDynamic | Job::LinkStatic);
         let overridden_keywords = if links { linker.weakening_keywords } else { Vec::new() };
         Ok(Self { job, flags, arguments, trailing_inputs, overridden_keywords })
@@ -97,6 +100,8 @@ struct Facts {
     word_size: Option<String>,
     sanitizers: Vec<&'static str>,
     linker_words: Vec<String>,
+    /// Those that stand alone, in order.
+    options: Vec<String>,
 }
 
 impl Facts {
@@ -109,6 +114,7 @@ impl Facts {
     }
 
     fn note_option(&mut self, option: &str) {
+        self.options.push(option.to_owned());
         match option {
             "-shared" | "--shared" => self.is_shared = true,
             "-static" | "--static" | "-static-pie" => self.is_static = true,

@@ -6,6 +6,7 @@ mod error;
 mod flags;
 mod invocation;
 mod linker;
+mod private;
 mod response_file;
 
 use std::convert::Infallible;

@@ -42,6 +42,10 @@ impl Installation {
         self.runtime("libbailey.a")
     }
 
+    pub fn private_runtime(&self) -> Result<PathBuf, Error> {
+        self.runtime("libbailey-private.so")
+    }
+
     /// A plugin loads only into the major version of Clang that it was built against.
     pub fn plugin_for(&self, clang: &Clang) -> Result<PathBuf, Error> {
         let plugin = self.plugin_directory().join(format!("plugin-{}.so", clang.version));

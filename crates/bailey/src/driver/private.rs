@@ -1,0 +1,66 @@
+//! What `-fbailey-private` cannot be combined with, and why.
+
+use super::Error;
+use super::flags::Flags;
+
+struct Conflict {
+    /// An option, with or without `=` and a value.
+    options: &'static [&'static str],
+    /// Later options that undo it.
+    undone_by: &'static [&'static str],
+    reason: &'static str,
+}
+
+const LOW_ADDRESSES: &str = "the lowest addresses hold the public region, so code must be position-independent";
+
+const CONFLICTS: [Conflict; 7] = [
+    Conflict { options: &["-flto"], undone_by: &["-fno-lto"], reason: "the linker would emit unconfined code" },
+    Conflict {
+        options: &["-static", "--static", "-static-pie"],
+        undone_by: &[],
+        reason: "its runtime is a shared library",
+    },
+    Conflict { options: &["-no-pie", "-nopie"], undone_by: &["-pie"], reason: LOW_ADDRESSES },
+    Conflict {
+        options: &["-fno-pic", "-fno-PIC", "-fno-pie", "-fno-PIE"],
+        undone_by: &["-fpic", "-fPIC", "-fpie", "-fPIE"],
+        reason: LOW_ADDRESSES,
+    },
+    Conflict {
+        options: &["-save-temps", "--save-temps", "-emit-llvm", "-fembed-bitcode"],
+        undone_by: &[],
+        reason: "one process must take a file from its source to its machine code",
+    },
+    Conflict {
+        options: &[
+            "-fsanitize",
+            "-pg",
+            "--coverage",
+            "-fprofile-arcs",
+            "-fprofile-generate",
+            "-fprofile-instr-generate",
+        ],
+        undone_by: &[],
+        reason: "its runtime would be handed private data with no gate",
+    },
+    Conflict {
+        options: &["-fopenmp", "-fsplit-stack", "-fblocks"],
+        undone_by: &[],
+        reason: "its runtime has no gates",
+    },
+];
+
+pub fn check_combination(flags: &Flags, options: &[String]) -> Result<(), Error> {
+    if flags.guard.is_some() {
+        let reason = "untrusted code is confined already; use guard for the trusted files";
+        return Err(Error::ConflictWithPrivate { option: "-fbailey-guard".to_owned(), reason });
+    }
+    let is_among = |option: &str, names: &[&str]| names.contains(&option.split('=').next().unwrap_or(option));
+    for Conflict { options: names, undone_by, reason } in CONFLICTS {
+        let last = options.iter().rfind(|option| is_among(option, names) || is_among(option, undone_by));
+        if let Some(option) = last.filter(|option| is_among(option, names)) {
+            return Err(Error::ConflictWithPrivate { option: crate::text::escape(option), reason });
+        }
+    }
+    Ok(())
+}
