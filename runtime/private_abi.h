@@ -113,6 +113,8 @@ enum bailey_gate_check {
 #define BAILEY_GATE_FIRST_FLOAT 6
 #define BAILEY_GATE_IN_BUFFER 14
 #define BAILEY_GATE_NO_COUNT 0xff
+#define BAILEY_GATE_LARGEST_BUFFER 512
+#define BAILEY_GATE_STREAM 1 /* the type of handle that a FILE * is */
 
 struct bailey_gate_argument {
     uint8_t place;      /* 0 to 5 for rdi to r9, 6 to 13 for xmm0 to xmm7, or BAILEY_GATE_IN_BUFFER */

@@ -39,6 +39,7 @@ struct Passed {
     uint64_t bytes = 0;     // its size in C, which tells how many arguments it becomes in the IR
 
     // The rest matters only to a gate.
+    bool isFloat = false;
     Target target = Target::None; // what a pointer leads to; Incomplete is for a public struct with no definition
     bool isTargetConst = false;
     uint64_t targetBytes = 0;            // 1 for void
