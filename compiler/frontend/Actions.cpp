@@ -19,6 +19,13 @@ bool generatesCode(const CompilerInstance &compiler) {
                               compiler.getFrontendOpts().ProgramAction);
 }
 
+// Such a file has a front end and protections of its own.
+bool isPrivateCode(const CompilerInstance &compiler) {
+    const auto &arguments = compiler.getFrontendOpts().PluginArgs;
+    auto found = arguments.find("bailey_private");
+    return found != arguments.end() && llvm::is_contained(found->second, "on");
+}
+
 bool wantsVtableTags(const CompilerInstance &compiler) {
     return compiler.getLangOpts().CPlusPlus && generatesCode(compiler);
 }
@@ -135,7 +142,7 @@ class MarkingAction : public PluginASTAction {
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef /*file*/) override {
         // A precompiled header stays unmarked: its functions are marked in each file that uses them.
-        if (!generatesCode(compiler))
+        if (!generatesCode(compiler) || isPrivateCode(compiler))
             return std::make_unique<ASTConsumer>();
         return std::make_unique<MarkingConsumer>(compiler, std::move(ignored));
     }

@@ -17,6 +17,8 @@ constexpr llvm::StringLiteral privatePlaceMarker = "__bailey_mark_private_place"
 // void *(void *): wraps a cast that makes a pointer to private data a pointer to public data. Without it,
 // *(char *)secret would look like an access to the private variable.
 constexpr llvm::StringLiteral publicPlaceMarker = "__bailey_mark_public_place";
+// void *(void *): wraps the address of a private compound literal or temporary, and the result of a private alloca().
+constexpr llvm::StringLiteral privateObjectMarker = "__bailey_mark_private_object";
 // void *(void *, unsigned long index): wraps the callee of an indirect call with any private label. The index is into
 // Unit::calls.
 constexpr llvm::StringLiteral calleeMarker = "__bailey_mark_callee";

@@ -22,6 +22,8 @@ pub fn clang_arguments(
         before.add(["-D__BAILEY__=1", "-idirafter"]).add([installation.include_directory()]);
         if let Some(private) = invocation.flags.private {
             after.ask_for_private_mode(private);
+            let options = invocation.flags.branch_warning.iter();
+            after.add(options.map(|option| format!("-fplugin-arg-bailey_private{option}")));
         }
     }
     match invocation.job {

@@ -33,11 +33,25 @@ pub struct Flags {
     pub guard: Option<Guard>,
     pub private: Option<Private>,
     pub ignore_lists: Vec<PathBuf>,
+    /// Those of `BRANCH_WARNING_OPTIONS` that were given, in order.
+    pub branch_warning: Vec<&'static str>,
 }
+
+/// Clang has no warning groups for plugins, so it would take these for mistakes.
+const BRANCH_WARNING_OPTIONS: [&str; 4] = [
+    "-Wbailey-private-branch",
+    "-Wno-bailey-private-branch",
+    "-Werror=bailey-private-branch",
+    "-Wno-error=bailey-private-branch",
+];
 
 impl Flags {
     /// Takes the argument if it is one of Bailey's. False means that it is for Clang.
     pub fn take(&mut self, argument: &OsStr) -> Result<bool, Error> {
+        if let Some(option) = BRANCH_WARNING_OPTIONS.into_iter().find(|&option| option == argument) {
+            self.branch_warning.push(option);
+            return Ok(true);
+        }
         let Some(flag) = argument.as_bytes().strip_prefix(b"-fbailey-") else { return Ok(false) };
         let mut parts = flag.splitn(2, |&byte| byte == b'=');
         match (parts.next().unwrap_or_default(), parts.next().unwrap_or_default()) {

@@ -1,0 +1,273 @@
+#include "frontend/private/Handover.h"
+
+#include "private/LibcLabels.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclGroup.h>
+#include <clang/AST/GlobalDecl.h>
+#include <llvm/ADT/StringExtras.h>
+
+using namespace clang;
+
+namespace bailey::labels {
+namespace {
+
+std::string spell(const FlowGraph &graph, const Labels &labels) {
+    if (!labels.signature.empty()) {
+        auto parameters =
+            llvm::map_range(labels.signature.drop_front(), [&](const Labels &part) { return spell(graph, part); });
+        return "function (" + llvm::join(llvm::to_vector(parameters), ", ") + ") returning " +
+               spell(graph, labels.signature.front());
+    }
+    bool isPrivate = graph.isPrivate(labels.own);
+    // Public levels are left out, so that files need not agree on more than the labels.
+    if (!labels.pointee || !graph.hasPrivate(*labels.pointee))
+        return isPrivate ? "private" : "public";
+    return (isPrivate ? "private pointer to " : "pointer to ") + spell(graph, *labels.pointee);
+}
+
+bool isSizeType(QualType type) {
+    for (const TypedefType *alias; (alias = type->getAs<TypedefType>()); type = alias->desugar())
+        if (alias->getDecl()->getName() == "size_t")
+            return true;
+    return false;
+}
+
+class SignatureWriter {
+public:
+    SignatureWriter(const ASTContext &context, const FlowGraph &graph) : context(context), graph(graph) {}
+
+    Signature of(QualType result, ArrayRef<QualType> parameters, ArrayRef<Labels> labels) const {
+        Signature signature = {passed(result, labels.front()), {}};
+        for (auto [index, type] : llvm::enumerate(parameters)) {
+            Passed parameter = passed(type, index + 1 < labels.size() ? labels[index + 1] : Labels());
+            if (parameter.targetBytes && index + 1 < parameters.size() && isSizeType(parameters[index + 1]))
+                parameter.count = static_cast<int>(index + 1);
+            signature.parameters.push_back(parameter);
+        }
+        return signature;
+    }
+
+    Signature of(QualType function, ArrayRef<Labels> labels) const {
+        const auto *prototype = function->getAs<FunctionProtoType>();
+        return of(function->castAs<FunctionType>()->getReturnType(),
+                  prototype ? prototype->getParamTypes() : ArrayRef<QualType>(), labels);
+    }
+
+private:
+    uint64_t bytesIn(QualType type) const {
+        bool isKnown = !type->isIncompleteType() && type->isConstantSizeType();
+        return isKnown ? context.getTypeSizeInChars(type).getQuantity() : 0;
+    }
+
+    Passed passed(QualType type, const Labels &labels) const {
+        Passed result;
+        result.isPrivate = graph.isPrivate(labels.own);
+        result.bytes = bytesIn(type);
+        result.isFloat = type->isRealFloatingType() && result.bytes <= sizeof(double);
+        if (!type->isPointerType())
+            return result;
+        QualType target = type->getPointeeType();
+        Labels targetLabels = labels.pointee ? *labels.pointee : Labels();
+        bool isPrivate = graph.isPrivate(targetLabels.own);
+        const RecordDecl *record = target->getAsRecordDecl();
+        if (target->isFunctionType()) {
+            result.target = Passed::Target::Function;
+            const Labels allPublic;
+            result.callback = std::make_shared<Signature>(
+                of(target, targetLabels.signature.empty() ? ArrayRef(allPublic) : targetLabels.signature));
+        } else if (record && !isPrivate && (target->isIncompleteType() || record->getName() == "_IO_FILE")) {
+            result.target = Passed::Target::Incomplete;
+            result.targetName = record->getName();
+        } else {
+            result.target = isPrivate ? Passed::Target::Private : Passed::Target::Public;
+            result.isTargetConst = target.isConstQualified();
+            result.targetBytes = std::max<uint64_t>(bytesIn(target), 1);
+        }
+        return result;
+    }
+
+    const ASTContext &context;
+    const FlowGraph &graph;
+};
+
+// With the annotations as their author wrote them, and no names of parameters.
+std::string prototypeOf(const FunctionDecl *function) {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    function->getType().print(stream, function->getASTContext().getPrintingPolicy(), function->getName());
+    for (auto [tag, macro] : {std::pair{"bailey_private", "BAILEY_PRIVATE"}, {"bailey_public", "BAILEY_PUBLIC"}}) {
+        std::string attribute = std::string("__attribute__((btf_type_tag(\"") + tag + "\")))";
+        for (size_t start; (start = text.find(attribute)) != std::string::npos;)
+            text.replace(start, attribute.size(), macro);
+    }
+    return text;
+}
+
+} // namespace
+
+Expr *Handover::cast(Expr *operand, QualType type, CastKind kind) {
+    return ImplicitCastExpr::Create(context, type, kind, operand, nullptr, VK_PRValue, FPOptionsOverride());
+}
+
+Expr *Handover::pointerTo(StringRef function, QualType type, SourceLocation location) {
+    FunctionDecl *&declaration = madeFunctions[function];
+    if (!declaration) {
+        declaration = FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, {},
+                                           &context.Idents.get(function), type, nullptr, SC_Extern);
+        SmallVector<ParmVarDecl *> parameters;
+        for (QualType parameter : type->castAs<FunctionProtoType>()->param_types()) {
+            parameters.push_back(
+                ParmVarDecl::Create(context, declaration, {}, {}, nullptr, parameter, nullptr, SC_None, nullptr));
+            parameters.back()->setScopeInfo(0, parameters.size() - 1);
+        }
+        declaration->setParams(parameters);
+        declaration->setImplicit();
+        declaration->addAttr(NoThrowAttr::CreateImplicit(context));
+        declaration->addAttr(NoDebugAttr::CreateImplicit(context));
+    }
+    Expr *name = DeclRefExpr::Create(context, {}, {}, declaration, false, location, type, VK_PRValue);
+    return cast(name, context.getPointerType(type), CK_FunctionToPointerDecay);
+}
+
+void Handover::wrap(Stmt *&pointer, StringRef marker, Expr *index) {
+    auto *original = llvm::cast<Expr>(pointer);
+    SmallVector<Expr *, 2> arguments = {cast(original, context.VoidPtrTy, CK_BitCast)};
+    SmallVector<QualType, 2> parameters = {context.VoidPtrTy};
+    if (index) {
+        arguments.push_back(index);
+        parameters.push_back(index->getType());
+    }
+    SourceLocation location = original->getExprLoc();
+    QualType type = context.getFunctionType(context.VoidPtrTy, parameters, FunctionProtoType::ExtProtoInfo());
+    // The call has the pointer's own type. Through a cast from void *, Clang would forget that it may be unaligned.
+    QualType result = original->getType();
+    pointer = CallExpr::Create(context, pointerTo(marker, type, location), arguments, result, VK_PRValue, location,
+                               FPOptionsOverride());
+}
+
+void Handover::makePrivateVariable(Stmt *&literal) {
+    auto *object = llvm::cast<Expr>(literal);
+    Expr *contents = object;
+    if (auto *compound = dyn_cast<CompoundLiteralExpr>(object))
+        contents = compound->getInitializer();
+    else if (auto *predefined = dyn_cast<PredefinedExpr>(object))
+        contents = predefined->getFunctionName();
+
+    std::string name = "literal." + std::to_string(madeVariables.size());
+    SourceLocation location = object->getExprLoc();
+    auto *variable = VarDecl::Create(context, context.getTranslationUnitDecl(), location, location,
+                                     &context.Idents.get(name), object->getType(), nullptr, SC_Static);
+    variable->setInit(contents);
+    variable->setImplicit();
+    variable->setIsUsed();
+    variable->addAttr(NoDebugAttr::CreateImplicit(context));
+    madeVariables.insert(variable);
+    unit.declared[name].labels = "private";
+    unit.declared[name].isPrivate = true;
+    consumers.HandleTopLevelDecl(DeclGroupRef(variable));
+    literal = DeclRefExpr::Create(context, {}, {}, variable, false, location, object->getType(), VK_LValue);
+}
+
+void Handover::redirect(Stmt *&slot, const LibcFunction &function) {
+    auto *call = llvm::cast<CallExpr>(slot);
+    const FunctionDecl *callee = call->getDirectCallee();
+    std::string name = (privateLibcPrefix + function.name).str();
+
+    FlowGraph graph;
+    Labels secret = {graph.add({Fixed::Private})};
+    SmallVector<Labels> labels(callee->getNumParams() + 1, secret);
+    if (function.result == LibcResult::Block || callee->getReturnType()->isVoidType())
+        labels.front() = {};
+    unit.declared[name].signature = SignatureWriter(context, graph).of(callee->getType(), labels);
+    call->setCallee(pointerTo(name, callee->getType(), call->getExprLoc()));
+    if (function.result != LibcResult::First)
+        return;
+
+    // The gate's result counts as private, but memcpy's is as public as its first argument.
+    Expr *first = call->getArg(0);
+    auto *once = new (context) OpaqueValueExpr(first->getExprLoc(), first->getType(), VK_PRValue, OK_Ordinary, first);
+    call->setArg(0, once);
+    slot = PseudoObjectExpr::Create(context, call, {once, call}, 0);
+}
+
+// Expressions are replaced before any is wrapped, since a marker takes the place of what it wraps.
+void Handover::mark(const FlowGraph &graph, const Sites &sites) {
+    for (auto [variable, label] : sites.variables)
+        if (graph.isPrivate(label))
+            variable->addAttr(AnnotateAttr::CreateImplicit(context, privateAnnotation, nullptr, 0));
+    for (auto [function, label] : sites.formulas)
+        if (graph.isPrivate(label) && !function->hasAttr<AlwaysInlineAttr>())
+            for (FunctionDecl *declaration : function->redecls())
+                declaration->addAttr(AlwaysInlineAttr::CreateImplicit(context));
+
+    // A range of designators shares one expression, whose sites therefore repeat.
+    llvm::DenseSet<Stmt **> done;
+    for (auto [slot, label] : sites.staticObjects)
+        if (graph.isPrivate(label) && done.insert(slot).second)
+            makePrivateVariable(*slot);
+    std::vector<Sites::LibcCall> libcCalls;
+    llvm::copy_if(sites.libcCalls, std::back_inserter(libcCalls), [&](const Sites::LibcCall &site) {
+        return graph.isPrivate(site.label) && done.insert(site.slot).second;
+    });
+    for (const Sites::LibcCall &site : libcCalls)
+        redirect(*site.slot, *site.function);
+
+    for (auto [slot, label] : sites.stackObjects)
+        if (graph.isPrivate(label))
+            wrap(*slot, privateObjectMarker);
+    for (auto [slot, from, to] : sites.casts)
+        if (graph.isPrivate(from) && !graph.isPrivate(to))
+            wrap(*slot, publicPlaceMarker);
+    done.clear();
+    for (auto [slot, label] : sites.accessed)
+        if (graph.isPrivate(label) && done.insert(slot).second)
+            wrap(*slot, privatePlaceMarker);
+
+    for (auto [call, signature] : sites.indirectCalls) {
+        if (!graph.hasPrivate({.signature = signature}))
+            continue;
+        QualType type = context.UnsignedLongTy;
+        llvm::APInt index(context.getIntWidth(type), unit.calls.size());
+        unit.calls.push_back(
+            SignatureWriter(context, graph).of(call->getCallee()->getType()->getPointeeType(), signature));
+        wrap(*call->child_begin(), calleeMarker, IntegerLiteral::Create(context, index, type, call->getExprLoc()));
+    }
+}
+
+std::string Handover::symbolOf(const DeclaratorDecl *declaration) {
+    if (!mangler->shouldMangleDeclName(declaration))
+        return declaration->getNameAsString();
+    std::string symbol;
+    llvm::raw_string_ostream stream(symbol);
+    const auto *function = dyn_cast<FunctionDecl>(declaration);
+    mangler->mangleName(function ? GlobalDecl(function) : GlobalDecl(llvm::cast<VarDecl>(declaration)), stream);
+    return symbol;
+}
+
+void Handover::declare(const DeclaratorDecl *declaration, const Settings &settings) {
+    FlowGraph graph;
+    Labels labels = LabelReader(graph, settings).of(declaration);
+    const auto *function = dyn_cast<FunctionDecl>(declaration->getMostRecentDecl());
+    Declared declared;
+    declared.isTrusted = function && isTrusted(function);
+    if (graph.hasPrivate(labels))
+        declared.labels = spell(graph, labels);
+    else if (!declared.isTrusted)
+        return;
+    declared.isPrivate = graph.isPrivate(labels.own);
+    if (function) {
+        // An old-style definition has parameters that its type lacks.
+        function = function->isDefined() ? function->getDefinition() : function;
+        auto parameters =
+            llvm::map_range(function->parameters(), [](const ParmVarDecl *one) { return one->getType(); });
+        declared.signature = SignatureWriter(context, graph)
+                                 .of(function->getReturnType(), llvm::to_vector(parameters), labels.signature);
+    }
+    if (declared.isTrusted)
+        declared.prototype = prototypeOf(function);
+    unit.declared[symbolOf(llvm::cast<DeclaratorDecl>(declaration->getMostRecentDecl()))] = declared;
+}
+
+} // namespace bailey::labels

@@ -1,0 +1,38 @@
+// Gives solved labels to the passes, in the form that private/Labels.h describes.
+#pragma once
+
+#include "frontend/private/Inference.h"
+#include "private/Labels.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Mangle.h>
+
+namespace bailey::labels {
+
+class Handover {
+public:
+    // The code generator is among `consumers`.
+    Handover(clang::ASTContext &context, clang::ASTConsumer &consumers)
+        : context(context), consumers(consumers), mangler(context.createMangleContext()) {}
+
+    void mark(const FlowGraph &graph, const Sites &sites);
+    // Enters a function or a variable of the file in the unit's table.
+    void declare(const clang::DeclaratorDecl *declaration, const Settings &settings);
+    bool made(const clang::Decl *declaration) const { return madeVariables.contains(declaration); }
+
+private:
+    clang::Expr *cast(clang::Expr *operand, clang::QualType type, clang::CastKind kind);
+    clang::Expr *pointerTo(llvm::StringRef function, clang::QualType type, clang::SourceLocation location);
+    void wrap(clang::Stmt *&pointer, llvm::StringRef marker, clang::Expr *index = nullptr);
+    void makePrivateVariable(clang::Stmt *&literal);
+    void redirect(clang::Stmt *&call, const LibcFunction &function);
+    std::string symbolOf(const clang::DeclaratorDecl *declaration);
+
+    clang::ASTContext &context;
+    clang::ASTConsumer &consumers;
+    std::unique_ptr<clang::MangleContext> mangler;
+    llvm::StringMap<clang::FunctionDecl *> madeFunctions;
+    llvm::DenseSet<const clang::Decl *> madeVariables;
+};
+
+} // namespace bailey::labels

@@ -1,0 +1,190 @@
+#include "frontend/private/Inference.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/Basic/Builtins.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+using namespace clang;
+
+namespace bailey::labels {
+namespace {
+
+const Expr *testedBy(const Stmt *statement) {
+    if (const auto *choice = dyn_cast<IfStmt>(statement))
+        return choice->getCond();
+    if (const auto *choice = dyn_cast<SwitchStmt>(statement))
+        return choice->getCond();
+    if (const auto *loop = dyn_cast<WhileStmt>(statement))
+        return loop->getCond();
+    if (const auto *loop = dyn_cast<DoStmt>(statement))
+        return loop->getCond();
+    if (const auto *loop = dyn_cast<ForStmt>(statement))
+        return loop->getCond();
+    const auto *jump = dyn_cast<IndirectGotoStmt>(statement);
+    return jump ? jump->getTarget() : nullptr;
+}
+
+// glibc's tolower and its kin have such a branch.
+bool runsOnlyForConstants(const Stmt *child, const Stmt *parent) {
+    const auto *choice = dyn_cast<IfStmt>(parent);
+    const auto *test = choice && child == choice->getThen() ? dyn_cast<CallExpr>(choice->getCond()) : nullptr;
+    return test && test->getBuiltinCallee() == Builtin::BI__builtin_constant_p;
+}
+
+// In the order of their initialisers.
+SmallVector<const FieldDecl *> fieldsSetBy(const InitListExpr *list, const RecordDecl *record) {
+    if (const FieldDecl *chosen = list->getInitializedFieldInUnion())
+        return {chosen};
+    SmallVector<const FieldDecl *> fields;
+    for (const FieldDecl *field : record->fields())
+        if (!field->isUnnamedBitField())
+            fields.push_back(field);
+    return fields;
+}
+
+} // namespace
+
+Stmt *&Inference::slotOf(const Stmt *child, Stmt *parent) {
+    return *llvm::find(parent->children(), child);
+}
+
+void Inference::walk(FunctionDecl *function) {
+    current = function;
+    for (ParmVarDecl *parameter : function->parameters())
+        found.variables.emplace_back(parameter, reader.of(parameter).own);
+    Stmt *body = function->getBody();
+    statement(body);
+}
+
+void Inference::walk(VarDecl *global) {
+    isConstant = true;
+    initialise(*global->getInitAddress(), reader.of(global), global);
+}
+
+bool Inference::solve() {
+    std::vector<const Flow *> leaks = flows.solve();
+    reportLeaks(context, flows, leaks);
+    reportInfluences(context, flows, influences, settings.branches);
+    return leaks.empty();
+}
+
+void Inference::statement(Stmt *&slot) {
+    if (!slot)
+        return;
+    if (isa<Expr>(slot)) {
+        value(slot);
+    } else if (auto *group = dyn_cast<DeclStmt>(slot)) {
+        declarations(group);
+    } else if (auto *exit = dyn_cast<ReturnStmt>(slot); exit && exit->getRetValue()) {
+        Step step = {Step::Returned, exit->getRetValue()->getSourceRange(), current};
+        Labels result = value(*exit->child_begin());
+        if (!current->getReturnType()->isVoidType())
+            flows.copy(result, reader.of(current).signature.front(), step);
+    } else if (auto *instructions = dyn_cast<GCCAsmStmt>(slot)) {
+        assembly(instructions);
+    } else if (isa<MSAsmStmt, CapturedStmt>(slot)) {
+        error(context, slot->getBeginLoc(), "-fbailey-private cannot follow labels through this statement");
+    } else {
+        const Expr *tested = testedBy(slot);
+        for (Stmt *&child : slot->children()) {
+            llvm::SaveAndRestore scope(isForConstant, isForConstant || runsOnlyForConstants(child, slot));
+            if (child && child == tested)
+                influence(Influence::Branch, value(child).own, tested);
+            else
+                statement(child);
+        }
+    }
+}
+
+void Inference::influence(Influence::Kind kind, Label label, const Expr *cause, Label harmless) {
+    if (label != Label::Constant && !isForConstant)
+        influences.push_back({kind, label, cause->getSourceRange(), harmless});
+}
+
+// The children of a declaration are its initialisers and the sizes of its arrays.
+void Inference::declarations(DeclStmt *group) {
+    llvm::SmallPtrSet<const Stmt *, 4> initialisers;
+    for (Decl *declaration : group->decls())
+        if (const auto *variable = dyn_cast<VarDecl>(declaration))
+            initialisers.insert(variable->getInit());
+    for (Stmt *&size : group->children())
+        if (size && !initialisers.contains(size))
+            flows.flow(value(size).own, Label::Constant, {Step::SizesStack, size->getSourceRange()});
+
+    for (Decl *declaration : group->decls()) {
+        auto *variable = dyn_cast<VarDecl>(declaration);
+        if (!variable && !isa<FunctionDecl>(declaration))
+            continue;
+        validate(cast<DeclaratorDecl>(declaration), settings);
+        if (variable && !variable->hasExternalStorage())
+            local(variable);
+        else
+            found.localExterns.push_back(cast<DeclaratorDecl>(declaration));
+    }
+}
+
+void Inference::local(VarDecl *variable) {
+    Labels labels = reader.of(variable);
+    found.variables.emplace_back(variable, labels.own);
+    if (settings.isAllPrivate && !belongsToSystem(current)) {
+        Label everything = flows.add({Fixed::Private, variable, variable->getLocation(), false, true});
+        for (const Labels *level = &labels; level; level = level->pointee)
+            flows.prefer(everything, level->own);
+    }
+    if (variable->hasInit()) {
+        llvm::SaveAndRestore scope(isConstant, variable->isStaticLocal());
+        initialise(*variable->getInitAddress(), labels, variable);
+    }
+    if (const auto *cleanup = variable->getAttr<CleanupAttr>()) {
+        const FunctionDecl *function = cleanup->getFunctionDecl();
+        flows.alias(flows.keep(labels), reader.of(function).signature[1].pointee,
+                    {Step::Passed, cleanup->getRange(), function});
+    }
+}
+
+void Inference::initialise(Stmt *&slot, const Labels &object, const NamedDecl *subject) {
+    auto *initialiser = cast_or_null<Expr>(slot);
+    if (!initialiser || isa<ImplicitValueInitExpr, NoInitExpr>(initialiser))
+        return;
+    if (auto *list = dyn_cast<InitListExpr>(initialiser)) {
+        const RecordDecl *record = list->isTransparent() ? nullptr : list->getType()->getAsRecordDecl();
+        if (record)
+            for (auto [part, field] : llvm::zip(list->children(), fieldsSetBy(list, record)))
+                initialise(part, fieldOf(object.own, field), subject);
+        else
+            for (Stmt *&part : list->children())
+                initialise(part, object, subject);
+    } else if (isa<DesignatedInitUpdateExpr, ConstantExpr>(initialiser)) {
+        for (Stmt *&part : initialiser->children())
+            initialise(part, object, subject);
+    } else if (!initialiser->getType()->isArrayType() || isa<CompoundLiteralExpr>(initialiser->IgnoreParens())) {
+        Step step = {Step::Initialises, initialiser->getSourceRange(), subject};
+        flows.copy(value(slot), object, step);
+    }
+}
+
+// An empty one is a barrier to the optimiser, which can still tie any input to any output.
+void Inference::assembly(GCCAsmStmt *statement) {
+    if (!StringRef(statement->generateAsmString(context)).trim().empty())
+        error(context, statement->getAsmLoc(),
+              "inline assembly cannot be confined; move it to a BAILEY_TRUSTED function");
+    SmallVector<Stmt **> operands;
+    for (Stmt *&operand : statement->children())
+        if (!isa<AddrLabelExpr>(operand))
+            operands.push_back(&operand);
+    Label inputs = Label::Constant;
+    for (Stmt **input : ArrayRef(operands).drop_front(statement->getNumOutputs()))
+        inputs = flows.join(inputs, value(*input).own);
+    for (unsigned index = 0; index < statement->getNumOutputs(); ++index) {
+        const Expr *output = statement->getOutputExpr(index);
+        store({inputs}, place(*operands[index]), {Step::Written, output->getSourceRange()}, output);
+    }
+}
+
+void Inference::remember(std::vector<Sites::Expression> &list, Stmt **slot, Label label) const {
+    if (slot && !isConstant)
+        list.push_back({slot, label});
+}
+
+} // namespace bailey::labels
