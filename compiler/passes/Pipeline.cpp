@@ -4,6 +4,7 @@
 #include "guard/Guard.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
+#include "private/passes/Private.h"
 
 #include <llvm/Passes/PassBuilder.h>
 
@@ -40,6 +41,8 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
     static bool isRequired() { return true; }
 
     static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+        if (confine::takeLabels(module))
+            return PreservedAnalyses::none();
         if (module.getModuleFlag(markedFlag) || !cameFromFrontEnd(module))
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, markedFlag, 1);
@@ -104,6 +107,8 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
     static bool isRequired() { return true; }
 
     static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+        if (confine::lower(module))
+            return PreservedAnalyses::none();
         if (!module.getModuleFlag(markedFlag) || module.getModuleFlag(loweredFlag))
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, loweredFlag, 1);
