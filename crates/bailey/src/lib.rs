@@ -5,3 +5,4 @@ pub mod driver;
 pub mod inspect;
 pub mod text;
 pub mod toolchain;
+pub mod verdict;

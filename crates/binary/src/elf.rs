@@ -50,7 +50,7 @@ pub struct Elf<'data> {
     pub(crate) data: &'data [u8],
     pub(crate) segments: &'data [Segment],
     pub(crate) sections: SectionTable<'data, Header>,
-    header: &'data Header,
+    pub(crate) header: &'data Header,
     dynamic: Option<Dynamic<'data>>,
 }
 

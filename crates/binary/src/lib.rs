@@ -9,6 +9,7 @@ mod file;
 mod functions;
 mod key_instructions;
 mod libraries;
+mod memory;
 mod symbols;
 mod unwind;
 
@@ -20,4 +21,5 @@ pub use file::{SIZE_LIMIT, read_file};
 pub use functions::Functions;
 pub use key_instructions::{Intent, KeyInstruction, KeySequence};
 pub use libraries::{Library, LibraryWalk, SearchPaths};
+pub use memory::{Mapping, Memory, Relocation};
 pub use symbols::Symbol;

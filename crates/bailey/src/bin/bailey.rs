@@ -29,6 +29,11 @@ enum Command {
         /// An x86-64 executable, shared library, object or archive of at most 2 GiB. It is never run
         file: PathBuf,
     },
+    /// Check that the machine code of -fbailey-private cannot leak private data
+    Verify {
+        /// An x86-64 executable or shared library of at most 2 GiB. It is never run
+        file: PathBuf,
+    },
     /// Say what this machine supports, and how to get the rest
     Doctor,
 }
@@ -36,6 +41,7 @@ enum Command {
 fn main() -> ExitCode {
     match CommandLine::try_parse().map(|line| line.command) {
         Ok(Command::Inspect { json, file }) => run_inspect(&file, json),
+        Ok(Command::Verify { file }) => run_verify(&file),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
             print(&diagnosis.to_string(), if diagnosis.can_harden() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -52,6 +58,18 @@ fn run_inspect(file: &Path, json: bool) -> ExitCode {
             ExitCode::from(UNUSABLE_INPUT)
         }
     }
+}
+
+fn run_verify(file: &Path) -> ExitCode {
+    let verdict = binary::read_file(file).map_err(verify::Error::from).and_then(|bytes| {
+        let report = verify::verify(&bytes)?;
+        let status = if report.rejections.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        Ok(print(&bailey::verdict::describe(file, &report), status))
+    });
+    verdict.unwrap_or_else(|error| {
+        complain("bailey", format_args!("{}: {error}", escape(file)));
+        ExitCode::from(UNUSABLE_INPUT)
+    })
 }
 
 /// A reader that stops early, as `head` does, is not a failure.
