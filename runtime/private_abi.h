@@ -84,6 +84,8 @@ struct bailey_private_use {
     struct bailey_private_variable *variable; /* null if it is weak and undefined */
 };
 
+#define BAILEY_IMPORT_TRUSTED 2 /* as is_function: the target is behind a gate, so it must have no prefix */
+
 /* What a unit assumes about a symbol that it does not define. */
 struct bailey_private_import {
     const void *target;      /* a function's entry or a struct bailey_private_variable; null if weak and undefined */

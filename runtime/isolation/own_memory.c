@@ -11,7 +11,7 @@
 #define PROC_BLOCK_BYTES 1024
 
 /* An ordinary file costs one system call, the one that glibc's own fstat makes. */
-static bool is_some_memory(int descriptor) {
+bool is_some_memory(int descriptor) {
     struct stat file = {0};
     if (KERNEL_CALL(SYS_newfstatat, descriptor, "", &file, AT_EMPTY_PATH) != 0 ||
         file.st_mode != (S_IFREG | S_IRUSR | S_IWUSR) || file.st_size || file.st_blksize != PROC_BLOCK_BYTES)

@@ -44,7 +44,7 @@ void add_handle(enum handle_kind kind, const void *handle) {
             return;
         }
     }
-    fatal("-fbailey-private allows 131072 streams, folders and threads at once");
+    fatal("-fbailey-private allows 131072 streams, folders, threads and handles of trusted functions");
 }
 
 bool has_handle(enum handle_kind kind, const void *handle) {

@@ -4,7 +4,15 @@
 
 #include "core/base.h"
 
-enum handle_kind { STREAM_HANDLE = 1, DIRECTORY_HANDLE, LIBRARY_HANDLE, RUNNING_THREAD, JOINABLE_THREAD };
+enum handle_kind {
+    STREAM_HANDLE = 1,
+    DIRECTORY_HANDLE,
+    LIBRARY_HANDLE,
+    RUNNING_THREAD,
+    JOINABLE_THREAD,
+    TRUSTED_HANDLES, /* and all after it: one for each type that trusted functions return */
+    HANDLE_KINDS = 1 << 17,
+};
 
 /* Adding one that is there already changes nothing. */
 void add_handle(enum handle_kind kind, const void *handle);

@@ -1,7 +1,8 @@
 #include <pthread.h>
 
+#include "private/checks.h"
+#include "private/libc/start.h"
 #include "private/space.h"
-#include "private/threads.h"
 
 static _Thread_local bool is_starting INITIAL_EXEC;
 
@@ -9,6 +10,12 @@ static void start_once(void) {
     is_starting = true;
     reserve_regions();
     prepare_threads();
+    start_signals();
+    start_streams();
+    start_character_classes();
+    start_environment();
+    start_options();
+    start_time();
     is_starting = false;
 }
 
@@ -16,4 +23,12 @@ void private_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!is_starting)
         pthread_once(&once, start_once);
+}
+
+/* The program's real main. */
+EXPORT int __bailey_private_start(int count, char **arguments, char **environment,
+                                  int (*untrusted_main)(long count, char **arguments, char **environment)) {
+    (void)environment;
+    current_thread();
+    return untrusted_main(count, public_strings(arguments), public_environment());
 }

@@ -11,6 +11,7 @@
 #include "private/entries.h"
 #include "private/handles.h"
 #include "private/jumps.h"
+#include "private/thread_locals.h"
 
 /* All threads' stacks share 4 GiB with the heaps. */
 #define THREAD_STACK_BYTES ((size_t)2 << 20)
@@ -52,11 +53,13 @@ struct thread *make_thread(size_t stack_bytes) {
 
 void adopt_thread(struct thread *thread) {
     thread->libc_error = &errno;
+    thread->id = gettid();
     this_thread = thread;
     __bailey_private_thread = (struct bailey_private_thread){
         (char *)align_down((uintptr_t)thread->public, 16),
         (char *)thread->stacks[IS_PRIVATE].start + thread->stacks[IS_PRIVATE].size,
     };
+    make_thread_locals(thread);
     pthread_setspecific(exit_key, thread);
 }
 
@@ -71,6 +74,7 @@ static void end_thread(void *state) {
     remove_handle(RUNNING_THREAD, (void *)pthread_self());
     for (size_t index = 0; index < BRIEF_TEXTS; index++)
         heap_release(thread->brief_texts[index].text);
+    discard_thread_locals(thread);
     heap_return_spares();
     this_thread = NULL;
     __bailey_private_thread = (struct bailey_private_thread){0};
@@ -78,7 +82,13 @@ static void end_thread(void *state) {
     restore_signals(mask);
 }
 
+static void note_new_id(void) {
+    if (this_thread)
+        this_thread->id = gettid();
+}
+
 void prepare_threads(void) {
+    pthread_atfork(NULL, NULL, note_new_id);
     if (pthread_key_create(&exit_key, end_thread) != 0)
         fatal("-fbailey-private needs one key for thread-specific data, and none is left");
 }

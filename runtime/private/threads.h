@@ -8,7 +8,14 @@
 
 #include "private/heap.h"
 
-#define BRIEF_TEXTS 8
+#define BRIEF_TEXTS 12
+#define THREAD_LOCAL_LIMIT 4096
+
+/* A call of a gate, for reports. */
+struct visit {
+    const char *gate;
+    uintptr_t caller;
+};
 
 /* In the public region, so none of it is trusted. */
 struct public_thread {
@@ -19,9 +26,8 @@ struct public_thread {
 struct thread {
     int *libc_error;
     struct public_thread *public;
-    /* The gate that is being served, for reports. */
-    const char *gate;
-    uintptr_t caller;
+    struct visit visit; /* the one that is being served */
+    int id;
     struct spares spares[2][SIZE_CLASSES];
     struct bailey_extent stacks[2]; /* with their guards */
     struct jump *jumps;
@@ -31,6 +37,8 @@ struct thread {
         char *text;
     } brief_texts[BRIEF_TEXTS];
     unsigned destructor_rounds;
+    size_t local_count;
+    void *locals[THREAD_LOCAL_LIMIT];
 };
 
 #define INITIAL_EXEC __attribute__((tls_model("initial-exec")))

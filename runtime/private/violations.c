@@ -24,7 +24,7 @@ void refuse_for(const char *gate, const char *problem, uintptr_t caller) {
 }
 
 void refuse(const char *problem) {
-    refuse_for(this_thread->gate, problem, this_thread->caller);
+    refuse_for(this_thread->visit.gate, problem, this_thread->visit.caller);
 }
 
 void refuse_access(const char *gate, bool is_private, const void *start, bool is_write, uintptr_t caller) {
@@ -50,6 +50,12 @@ bool private_is_callable(const void *function, uint32_t forbidden) {
     struct bailey_private_prefix prefix;
     memcpy(&prefix, place, sizeof prefix);
     return prefix.magic + negated_magic == 0 && !(prefix.word & forbidden);
+}
+
+EXPORT _Noreturn void __bailey_private_bad_call(const void *target) {
+    private_violation(private_is_callable(target, 0) ? "call of a function whose labels or arguments do not fit"
+                                                     : "call of what is not a labelled function",
+                      CALLER);
 }
 
 void report_if_region_fault(const siginfo_t *fault, const ucontext_t *frame, bool is_handled) {

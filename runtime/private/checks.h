@@ -1,0 +1,35 @@
+/* What gates check before trusted code follows an untrusted pointer. Each check ends the process if it fails. */
+#ifndef BAILEY_PRIVATE_CHECKS_H
+#define BAILEY_PRIVATE_CHECKS_H
+
+#include "private/threads.h"
+#include "private/violations.h"
+
+/* For the words of callbacks: all that a caller cannot allow if it passes this many public integers. */
+#define NEEDS_MORE_THAN(integers) (~(uint32_t)(BAILEY_TAKES_INTEGERS(integers) | BAILEY_HIDES_ALL))
+
+/* An overflow gives a size that no region holds. */
+static inline size_t product(size_t count, size_t size) {
+    size_t bytes = 0;
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+/* Public data may flow anywhere, so a private read may be of either region. */
+static inline void check_read(struct visit visit, bool is_private, const void *start, size_t size) {
+    if (UNLIKELY(!private_holds(IS_PUBLIC, start, size) && !(is_private && private_holds(IS_PRIVATE, start, size)) &&
+                 size))
+        refuse_access(visit.gate, is_private, start, false, visit.caller);
+}
+
+/* Null passes, as far as the unmapped margin reaches. */
+static inline void check_write(struct visit visit, bool is_private, const void *start, size_t size) {
+    if (UNLIKELY(!private_holds(is_private, start, size) && size && (start || size > BAILEY_REGION_MARGIN)))
+        refuse_access(visit.gate, is_private, start, true, visit.caller);
+}
+
+static inline void check_callback(struct visit visit, const void *function, uint32_t forbidden) {
+    if (!private_is_callable(function, forbidden))
+        refuse_for(visit.gate, "was given a callback that is not a function with fitting labels", visit.caller);
+}
+
+#endif

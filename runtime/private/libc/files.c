@@ -1,0 +1,81 @@
+/* Opening files, controlling descriptors, and reading folders. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "isolation/own_memory.h"
+#include "private/handles.h"
+#include "private/libc/serve.h"
+
+/* /proc/PID/mem has endless names, so a file is judged once it is open. */
+static int refusing_memory(int descriptor) {
+    if (descriptor < 0 || !is_some_memory(descriptor))
+        return descriptor;
+    close(descriptor);
+    return failure(EACCES);
+}
+
+int serve_openat(int folder, const char *path, int flags, more_arguments more) {
+    bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    return refusing_memory(openat(folder, path, flags, has_mode ? (mode_t)next_argument(&more) : 0));
+}
+
+int serve_open(const char *path, int flags, more_arguments more) {
+    return serve_openat(AT_FDCWD, path, flags, more);
+}
+
+int serve_creat(const char *path, mode_t mode) {
+    return refusing_memory(creat(path, mode));
+}
+
+/* The argument is an int, or a pointer to a struct with no pointers in it. Its low half is right for both. */
+int serve_fcntl(int descriptor, int command, more_arguments more) {
+    return fcntl(descriptor, command, (uintptr_t)(uint32_t)next_argument(&more));
+}
+
+/* As with fcntl. Other requests may make the kernel follow pointers that only their drivers know. */
+int serve_ioctl(int descriptor, unsigned request, more_arguments more) {
+    static const unsigned known[] = {FIONREAD,   FIONBIO,    FIOASYNC,  FIOCLEX,   FIONCLEX,  TIOCOUTQ,
+                                     TIOCGWINSZ, TIOCSWINSZ, TIOCGPGRP, TIOCSPGRP, TIOCSCTTY, TIOCNOTTY,
+                                     TCGETS,     TCSETS,     TCSETSW,   TCSETSF,   TCFLSH};
+    for (size_t index = 0; index < sizeof known / sizeof *known; index++)
+        if (known[index] == request)
+            return ioctl(descriptor, request, (uintptr_t)(uint32_t)next_argument(&more));
+    refuse("was given a request that only a BAILEY_TRUSTED function may make");
+}
+
+char *serve_getcwd(char *buffer, size_t size) {
+    if (buffer)
+        return getcwd(buffer, size);
+    FREED char *path = getcwd(NULL, size);
+    if (!path)
+        return NULL;
+    char *copy = heap_allocate(IS_PUBLIC, size ?: strlen(path) + 1);
+    return copy ? memcpy(copy, path, strlen(path) + 1) : null_for(ENOMEM);
+}
+
+char *serve_realpath(const char *path, char *buffer) {
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
+        return NULL;
+    return buffer ? memcpy(buffer, resolved, strlen(resolved) + 1) : public_copy(resolved);
+}
+
+/* The bytes between the kernel's entries are whatever libc's heap held, so only the name itself is copied. */
+struct dirent *serve_readdir(DIR *folder) {
+    const struct dirent *entry = readdir(folder);
+    void **attachment = handle_attachment(DIRECTORY_HANDLE, folder);
+    if (!entry || !attachment)
+        return NULL;
+    struct dirent *copy = *attachment ?: (*attachment = lasting_block(sizeof *copy));
+    size_t length = strnlen(entry->d_name, sizeof entry->d_name - 1);
+    *(char *)mempcpy(copy, entry, offsetof(struct dirent, d_name) + length) = 0;
+    return copy;
+}
+
+int serve_closedir(DIR *folder) {
+    return remove_handle(DIRECTORY_HANDLE, folder) ? closedir(folder) : failure(EINVAL);
+}

@@ -1,0 +1,49 @@
+/* For the functions serve_NAME, which the gates of libc.def call once they have checked what the row says. What an
+ * argument points to may be changed by another thread at any time, so it is read once, and the copy is checked. */
+#ifndef BAILEY_PRIVATE_LIBC_SERVE_H
+#define BAILEY_PRIVATE_LIBC_SERVE_H
+
+#include "private/checks.h"
+#include "private/libc/texts.h"
+
+#define READ_ONCE(place) (*(const volatile __typeof__(place) *)&(place))
+#define SAME_AS(name) __attribute__((alias(#name))) __typeof__(name)
+
+/* The buffer of variable arguments. */
+typedef const volatile uintptr_t *more_arguments;
+
+/* These return their first argument. */
+static inline void *readable(const void *start, size_t size) {
+    check_read(this_thread->visit, IS_PUBLIC, start, size);
+    return (void *)start;
+}
+
+static inline void *writable(void *start, size_t size) {
+    check_write(this_thread->visit, IS_PUBLIC, start, size);
+    return start;
+}
+
+static inline uintptr_t next_argument(more_arguments *more) {
+    readable((const void *)*more, sizeof **more);
+    return *(*more)++;
+}
+
+static inline int failure(int error) {
+    errno = error;
+    return -1;
+}
+
+static inline void *null_for(int error) {
+    errno = error;
+    return NULL;
+}
+
+/* Defines the stand-in for one of libc's variables. Start-up gives it a place, with place_variable. */
+#define LIBC_VARIABLE(name) EXPORT struct bailey_private_variable name##_variable __asm__(#name ".bailey")
+
+static inline void *place_variable(struct bailey_private_variable *variable, size_t size) {
+    variable->size = size;
+    return variable->address = lasting_block(size);
+}
+
+#endif

@@ -1,0 +1,150 @@
+/* Untrusted handlers run behind a stand-in, since a signal's frame holds the registers, and so secrets. The same
+ * stand-in reports faults in the regions. */
+#include <signal.h>
+#include <string.h>
+#include <ucontext.h>
+
+#include "private/libc/serve.h"
+#include "private/libc/start.h"
+
+typedef void untrusted_handler(long number, siginfo_t *info, void *context);
+
+static struct sigaction untrusted_actions[NSIG];
+/* What trusted code had set. Untrusted code is told the handler's address, and may put the action back with it. */
+static struct sigaction trusted_actions[NSIG];
+static bool fault_action_is_trusted;
+
+static bool is_function(sighandler_t handler) {
+    return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+static bool is_fault(int number, const siginfo_t *info) {
+    return info->si_code > 0 &&
+           (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGTRAP);
+}
+
+/* The handler's arguments go on the public data stack. Its context is empty. */
+static void run_untrusted(int number, const siginfo_t *info, const struct sigaction *action) {
+    struct arguments {
+        siginfo_t info;
+        ucontext_t context;
+    };
+    untrusted_handler *handler = (untrusted_handler *)(void (*)(void))action->sa_handler;
+    int saved_errno = errno;
+    struct thread *thread = current_thread();
+    struct visit interrupted = thread->visit;
+    char *top = __bailey_private_thread.public_stack;
+    struct arguments *arguments = NULL;
+    if (action->sa_flags & SA_SIGINFO) {
+        arguments = (struct arguments *)align_down((uint32_t)((uintptr_t)top - sizeof *arguments), 16);
+        __bailey_private_thread.public_stack = (char *)arguments;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        memset(arguments, 0, sizeof *arguments);
+        arguments->info = *info;
+        if (is_fault(number, info))
+            arguments->info.si_addr = private_holds(IS_PUBLIC, info->si_addr, 1) ? info->si_addr : NULL;
+    }
+    handler(number, arguments ? &arguments->info : NULL, arguments ? &arguments->context : NULL);
+    __bailey_private_thread.public_stack = top;
+    thread->visit = interrupted;
+    errno = saved_errno;
+}
+
+static void stand_in(int number, siginfo_t *info, void *frame) {
+    bool is_trusted = number == SIGSEGV && fault_action_is_trusted;
+    struct sigaction *kept = is_trusted ? &trusted_actions[number] : &untrusted_actions[number];
+    struct sigaction action = READ_ONCE(*kept);
+    if (number == SIGSEGV) {
+        report_if_region_fault(info, frame, is_function(action.sa_handler));
+        if (action.sa_flags & SA_RESETHAND)
+            kept->sa_handler = SIG_DFL;
+    }
+    if (!is_function(action.sa_handler)) {
+        if (action.sa_handler == SIG_IGN && !is_fault(number, info))
+            return;
+        signal(number, SIG_DFL);
+        /* A fault happens again on return, and then kills with its own details. */
+        if (!is_fault(number, info))
+            raise(number);
+    } else if (is_trusted) {
+        action.sa_sigaction(number, info, frame);
+    } else {
+        run_untrusted(number, info, &action);
+    }
+}
+
+static int set_action(int number, struct sigaction action, bool is_trusted) {
+    if (!is_trusted && (is_function(action.sa_handler) || number == SIGSEGV))
+        untrusted_actions[number] = action;
+    if (number == SIGSEGV) {
+        fault_action_is_trusted = is_trusted;
+        action.sa_flags &= (int)~SA_RESETHAND;
+    }
+    if (number == SIGSEGV || (!is_trusted && is_function(action.sa_handler))) {
+        action.sa_sigaction = stand_in;
+        action.sa_flags |= SA_SIGINFO;
+    }
+    return sigaction(number, &action, NULL);
+}
+
+static int get_action(int number, struct sigaction *action) {
+    if (sigaction(number, NULL, action) != 0)
+        return -1;
+    if (action->sa_sigaction == stand_in)
+        *action = number == SIGSEGV && fault_action_is_trusted ? trusted_actions[number] : untrusted_actions[number];
+    else if (is_function(action->sa_handler) || number == SIGSEGV)
+        trusted_actions[number] = *action;
+    return 0;
+}
+
+void start_signals(void) {
+    struct sigaction action;
+    if (get_action(SIGSEGV, &action) == 0)
+        set_action(SIGSEGV, action, true);
+}
+
+static int exchange_action(int number, const struct sigaction *wanted, struct sigaction *old) {
+    if (number <= 0 || number >= NSIG)
+        return failure(EINVAL);
+    if (get_action(number, old) != 0)
+        return -1;
+    if (!wanted)
+        return 0;
+    if (!is_function(wanted->sa_handler))
+        return set_action(number, *wanted, false);
+    if (wanted->sa_handler == trusted_actions[number].sa_handler)
+        return set_action(number, trusted_actions[number], true);
+    check_callback(this_thread->visit, wanted->sa_handler, NEEDS_MORE_THAN(3));
+    return set_action(number, *wanted, false);
+}
+
+int serve_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+    struct sigaction wanted = action ? READ_ONCE(*action) : (struct sigaction){0};
+    struct sigaction previous;
+    if (exchange_action(number, action ? &wanted : NULL, &previous) != 0)
+        return -1;
+    /* libc fills all but the first word of the mask from the machine stack. */
+    if (old) {
+        memset(old, 0, sizeof *old);
+        old->sa_handler = previous.sa_handler;
+        old->sa_flags = previous.sa_flags;
+        memcpy(&old->sa_mask, &previous.sa_mask, sizeof(uint64_t));
+    }
+    return 0;
+}
+
+static sighandler_t exchange_handler(int number, sighandler_t handler, unsigned flags) {
+    struct sigaction wanted = {.sa_handler = handler, .sa_flags = (int)flags};
+    struct sigaction previous;
+    if (handler == SIG_ERR)
+        number = 0;
+    return exchange_action(number, &wanted, &previous) == 0 ? previous.sa_handler : SIG_ERR;
+}
+
+sighandler_t serve_signal(int number, sighandler_t handler) {
+    return exchange_handler(number, handler, SA_RESTART);
+}
+
+sighandler_t serve___sysv_signal(int number, sighandler_t handler) {
+    return exchange_handler(number, handler, SA_RESETHAND | SA_NODEFER);
+}

@@ -1,0 +1,84 @@
+/* Options of sockets, and looking up addresses. */
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <string.h>
+
+#include "private/libc/serve.h"
+
+/* Netfilter's tables start here, and have pointers in them. */
+#define FIRST_FILTER_OPTION 64
+
+static bool holds_no_pointer(int level, int option) {
+    switch (level) {
+    case SOL_SOCKET:
+        return option != SO_ATTACH_FILTER && option != SO_ATTACH_REUSEPORT_CBPF;
+    case IPPROTO_TCP:
+        return option != TCP_ZEROCOPY_RECEIVE;
+    case IPPROTO_IP:
+        return option < FIRST_FILTER_OPTION;
+    case IPPROTO_IPV6:
+        return option != FIRST_FILTER_OPTION;
+    default:
+        return level == IPPROTO_UDP;
+    }
+}
+
+static void check_option(int level, int option) {
+    if (!holds_no_pointer(level, option))
+        refuse("was given an option that only a BAILEY_TRUSTED function may use");
+}
+
+int serve_getsockopt(int descriptor, int level, int option, void *value, socklen_t *size) {
+    check_option(level, option);
+    return getsockopt(descriptor, level, option, value, size);
+}
+
+int serve_setsockopt(int descriptor, int level, int option, const void *value, socklen_t size) {
+    check_option(level, option);
+    return setsockopt(descriptor, level, option, value, size);
+}
+
+void serve_freeaddrinfo(struct addrinfo *list) {
+    while (list) {
+        struct addrinfo *next = readable(READ_ONCE(list->ai_next), sizeof *next);
+        if (!heap_release(list))
+            refuse("was given what getaddrinfo did not return");
+        list = next;
+    }
+}
+
+/* One block holds the entry, its address and its name. */
+static struct addrinfo *copy_entry(const struct addrinfo *entry) {
+    size_t name_bytes = entry->ai_canonname ? strlen(entry->ai_canonname) + 1 : 0;
+    struct addrinfo *copy = lasting_block(sizeof *copy + entry->ai_addrlen + name_bytes);
+    copy->ai_flags = entry->ai_flags;
+    copy->ai_family = entry->ai_family;
+    copy->ai_socktype = entry->ai_socktype;
+    copy->ai_protocol = entry->ai_protocol;
+    copy->ai_addrlen = entry->ai_addrlen;
+    copy->ai_addr = memcpy(copy + 1, entry->ai_addr, entry->ai_addrlen);
+    if (name_bytes)
+        copy->ai_canonname = memcpy((char *)(copy + 1) + entry->ai_addrlen, entry->ai_canonname, name_bytes);
+    return copy;
+}
+
+int serve_getaddrinfo(const char *host, const char *service, const struct addrinfo *hints, struct addrinfo **result) {
+    struct addrinfo wanted = {0};
+    if (hints)
+        wanted = (struct addrinfo){.ai_flags = hints->ai_flags,
+                                   .ai_family = hints->ai_family,
+                                   .ai_socktype = hints->ai_socktype,
+                                   .ai_protocol = hints->ai_protocol};
+    struct addrinfo *found = NULL;
+    int error = getaddrinfo(host, service, hints ? &wanted : NULL, &found);
+    if (error)
+        return error;
+    for (const struct addrinfo *entry = found; entry; entry = entry->ai_next) {
+        struct addrinfo *copy = copy_entry(entry);
+        *result = copy;
+        result = &copy->ai_next;
+    }
+    freeaddrinfo(found);
+    return 0;
+}

@@ -1,0 +1,49 @@
+/* String functions that keep a pointer between calls, or may return one of libc's own. */
+#include <libgen.h>
+#include <string.h>
+
+#include "private/libc/serve.h"
+
+char *serve_strtok_r(bool is_private, char *text, const char *separators, char **saved) {
+    text = text ?: READ_ONCE(*saved);
+    check_write(this_thread->visit, is_private, text, 1);
+    char *rest = NULL;
+    char *token = text ? strtok_r(text, separators, &rest) : NULL;
+    *saved = rest;
+    return token;
+}
+
+/* One place serves both gates, so that going on through the wrong one is reported. */
+char *serve_strtok(bool is_private, char *text, const char *separators) {
+    static char *saved;
+    return serve_strtok_r(is_private, text, separators, &saved);
+}
+
+char *serve_strsep(char **saved, const char *separators) {
+    char *rest = writable(READ_ONCE(*saved), 1);
+    char *token = strsep(&rest, separators);
+    *saved = rest;
+    return token;
+}
+
+static char *in_public(char *text) {
+    return private_holds(IS_PUBLIC, text, 1) ? text : lasting_text(text);
+}
+
+char *serve___xpg_basename(char *path) {
+    return in_public(__xpg_basename(path));
+}
+
+char *serve_dirname(char *path) {
+    return in_public(dirname(path));
+}
+
+/* There is no end to the texts of unknown numbers. */
+char *serve_strerror(int error) {
+    return strerrordesc_np(error) ? lasting_text(strerror(error)) : brief_text("strerror", strerror(error));
+}
+
+char *serve_strerror_r(int error, char *buffer, size_t size) {
+    char *text = strerror_r(error, buffer, size);
+    return text == buffer ? buffer : lasting_text(text);
+}
