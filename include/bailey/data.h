@@ -7,7 +7,12 @@
 
 #ifdef __BAILEY__
 
+#ifdef __BAILEY_PRIVATE__
+/* A header that trusted files share still compiles. */
+#define BAILEY_CHECKED __attribute__((unavailable("-fbailey-private cannot check data; use it in a trusted file")))
+#else
 #define BAILEY_CHECKED __attribute__((bailey_checked))
+#endif
 
 #ifdef __cplusplus
 extern "C" {

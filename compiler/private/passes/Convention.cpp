@@ -184,16 +184,21 @@ void storeArgument(CallInst &call, unsigned index, const Convention::Argument &a
     builder.CreateAlignedStore(value, slot, Align(8));
 }
 
-void rewriteCall(CallInst &call) {
+// A buffer is in use only during its call, so one serves all of a function's calls.
+Value *growBuffer(AllocaInst *&buffer, Function &function, const Convention &convention) {
+    // open and fcntl read a word that their callers may leave out.
+    if (!buffer)
+        buffer = newLocal(function, 16, Align(16));
+    if (convention.bufferBytes > buffer->getAllocatedType()->getArrayNumElements())
+        buffer->setAllocatedType(ArrayType::get(Type::getInt8Ty(function.getContext()), convention.bufferBytes));
+    for (const Convention::Argument &argument : convention.arguments)
+        buffer->setAlignment(std::max(buffer->getAlign(), argument.alignment));
+    return buffer;
+}
+
+void rewriteCall(CallInst &call, AllocaInst *&sharedBuffer) {
     Convention convention = conventionOf(call);
-    Value *buffer = nullptr;
-    if (convention.hasBuffer) {
-        Align alignment(16);
-        for (const Convention::Argument &argument : convention.arguments)
-            alignment = std::max(alignment, argument.alignment);
-        // open and fcntl read a word that their callers may leave out.
-        buffer = newLocal(*call.getFunction(), std::max<uint64_t>(convention.bufferBytes, 16), alignment);
-    }
+    Value *buffer = convention.hasBuffer ? growBuffer(sharedBuffer, *call.getFunction(), convention) : nullptr;
     IRBuilder<> builder(&call);
     SmallVector<Value *> values;
     for (auto [index, argument] : enumerate(convention.arguments)) {
@@ -298,10 +303,11 @@ void applyConvention(Module &module) {
     for (Function &function : make_early_inc_range(module)) {
         if (!function.hasFnAttribute(confinedAttribute))
             continue;
+        AllocaInst *buffer = nullptr;
         for (Instruction &instruction : make_early_inc_range(instructions(function))) {
             auto *call = dyn_cast<CallInst>(&instruction);
             if (call && !call->isInlineAsm() && !isa<IntrinsicInst>(call))
-                rewriteCall(*call);
+                rewriteCall(*call, buffer);
             else if (isa<InvokeInst, CallBrInst>(instruction))
                 refuse(instruction, "-fbailey-private has neither exceptions nor asm goto");
         }

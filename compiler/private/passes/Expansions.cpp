@@ -2,10 +2,12 @@
 #include "private/passes/Steps.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/UniqueVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/IntegerDivision.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
 
@@ -274,6 +276,22 @@ BasicBlock *landingFor(BasicBlock &from, BasicBlock &target) {
     return landing;
 }
 
+// LLVM would make a variable of these offsets writable, so assembly makes the table. That goes in the entry block,
+// which the back end never duplicates. Returns the table's label.
+std::string emitOffsets(Function &function, ArrayRef<BasicBlock *> entries) {
+    static unsigned tables = 0;
+    std::string name = "bailey.jumps." + std::to_string(tables++);
+    std::string label = ".L" + name;
+    std::string text = ".pushsection .rodata." + name + ",\"a\",@progbits\n.balign 4\n" + label + ":\n";
+    UniqueVector<Value *> targets;
+    for (BasicBlock *entry : entries)
+        text += ".long ${" + std::to_string(targets.insert(BlockAddress::get(entry)) - 1) + ":l}-" + label + "\n";
+    IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    emitAssembly(builder, builder.getVoidTy(), text + ".popsection",
+                 join(SmallVector<StringRef>(targets.size(), "i"), ","), to_vector(targets), /*hasEffects=*/true);
+    return label;
+}
+
 void emitJumpTable(SwitchInst &choice) {
     if (choice.getNumCases() < fewestTableCases || choice.getCondition()->getType()->getIntegerBitWidth() > 64)
         return;
@@ -311,19 +329,10 @@ void emitJumpTable(SwitchInst &choice) {
         builder.CreateCondBr(builder.CreateICmpULE(index, builder.getInt64(span)), inRange, choice.getDefaultDest());
         builder.SetInsertPoint(inRange);
     }
-    auto *tableType = ArrayType::get(builder.getInt32Ty(), entries.size());
-    GlobalVariable *table = emitTable(*function.getParent(), Constant::getNullValue(tableType));
-    auto asNumber = [&](Constant *address) { return ConstantExpr::getPtrToInt(address, builder.getInt64Ty()); };
-    auto offsets = to_vector(map_range(entries, [&](BasicBlock *entry) {
-        return ConstantExpr::getTrunc(ConstantExpr::getSub(asNumber(BlockAddress::get(entry)), asNumber(table)),
-                                      builder.getInt32Ty());
-    }));
-    table->setInitializer(ConstantArray::get(tableType, offsets));
-    table->setSection((".rodata.bailey.jumps." + GlobalValue::dropLLVMManglingEscape(function.getName())).str());
     Value *found = emitAssembly(builder, StructType::get(builder.getPtrTy(), builder.getPtrTy()),
-                                "andl $$" + Twine(entries.size() - 1) +
-                                    ", ${0:k}\nleaq ${3:c}(%rip), $1\nmovslq ($1,$0,4), $0\naddq $1, $0",
-                                "=r,=&r,0,^Ws,~{flags}", {builder.CreateIntToPtr(index, builder.getPtrTy()), table});
+                                "andl $$" + Twine(entries.size() - 1) + ", ${0:k}\nleaq " +
+                                    emitOffsets(function, entries) + "(%rip), $1\nmovslq ($1,$0,4), $0\naddq $1, $0",
+                                "=r,=&r,0,~{flags}", builder.CreateIntToPtr(index, builder.getPtrTy()));
     IndirectBrInst *jump = builder.CreateIndirectBr(builder.CreateExtractValue(found, 0));
     for (BasicBlock *target : SetVector<BasicBlock *>(entries.begin(), entries.end()))
         jump->addDestination(target);
@@ -366,6 +375,7 @@ void expandForBackEnd(Function &function) {
 }
 
 void emitJumpTables(Function &function) {
+    EliminateUnreachableBlocks(function);
     for (BasicBlock *block : to_vector(make_pointer_range(function)))
         if (auto *choice = dyn_cast<SwitchInst>(block->getTerminator()))
             emitJumpTable(*choice);

@@ -41,7 +41,7 @@ public:
     GateBuilder(Function &function, const labels::Declared &declared)
         : function(function), declared(declared), convention(conventionOf(function)), builder(function.getContext()) {}
 
-    void build() {
+    void build(UnitTables &tables) {
         Module &module = *function.getParent();
         StringRef name = GlobalValue::dropLLVMManglingEscape(function.getName());
         describeArguments();
@@ -65,10 +65,19 @@ public:
                                   "leaq ${0:c}(%rip), %r11\njmpq *__bailey_private_gate@GOTPCREL(%rip)", table);
         gate->addFnAttr(wordAttribute, std::to_string(convention.word));
         gate->addFnAttr(labelsAttribute, declared.labels);
-        function.replaceAllUsesWith(gate);
+        // One file's gate is the function's address for all, and the loader compares each file's labels with it.
+        GlobalAlias *address = GlobalAlias::create(GlobalValue::WeakAnyLinkage, name + ".trusted", gate);
+        address->setVisibility(GlobalValue::HiddenVisibility);
+        function.replaceUsesWithIf(gate, [](Use &use) {
+            const auto *call = dyn_cast<CallBase>(use.getUser());
+            return call && call->isCallee(&use);
+        });
+        function.replaceAllUsesWith(address);
         fields[0] = &function;
         table->setInitializer(ConstantStruct::getAnon(fields));
         function.addFnAttr(trustedAttribute);
+        tables.imports.push_back({address, name.str(), declared.labels});
+        tables.imports.push_back({&function, name.str(), declared.labels});
     }
 
 private:
@@ -78,9 +87,8 @@ private:
 
     void describeArguments() {
         for (auto [index, argument] : enumerate(convention.arguments)) {
-            if (function.getArg(index)->getType()->getPrimitiveSizeInBits() == 128 &&
-                !function.getArg(index)->getType()->isIntegerTy())
-                refuse("it takes a vector or a __float128");
+            if (function.getArg(index)->getType()->getPrimitiveSizeInBits() >= 128)
+                refuse("it takes a vector or a 128-bit number; use a pointer");
             if (argument.alignment > 16)
                 refuse("an argument is aligned to more than 16 bytes");
             arguments.push_back({static_cast<uint8_t>(argument.place), BAILEY_GATE_VALUE, argument.isPrivate,
@@ -152,13 +160,13 @@ private:
 
 } // namespace
 
-std::vector<std::string> emitGates(Module &module) {
+std::vector<std::string> emitGates(Module &module, UnitTables &tables) {
     std::vector<std::string> prototypes;
     for (Function *function : to_vector(make_pointer_range(module))) {
         auto found = labels::unit.declared.find(function->getName());
         if (found == labels::unit.declared.end() || !found->second.isTrusted || function->use_empty())
             continue;
-        GateBuilder(*function, found->second).build();
+        GateBuilder(*function, found->second).build(tables);
         prototypes.push_back(found->second.prototype);
     }
     return prototypes;

@@ -83,6 +83,8 @@ void linkCall(CallInst &call) {
         if (!callee->hasLocalLinkage())
             call.setCalledOperand(aliasFor(*callee, wordOf(*callee)));
     } else {
+        // Calls that were checked for different labels must not become one.
+        call.setCannotMerge();
         IRBuilder<> builder(&call);
         call.setCalledOperand(emitAssembly(builder, builder.getPtrTy(), checkOf("$0", word), "=r,0,~{r11},~{flags}",
                                            call.getCalledOperand(), /*hasEffects=*/true));
@@ -160,11 +162,13 @@ void wrapMain(Module &module) {
 void linkCalls(Module &module, UnitTables &tables) {
     for (Function *function : to_vector(make_pointer_range(module))) {
         function->removeDeadConstantUsers();
+        StringRef name = nameOf(*function);
+        name.consume_front(labels::publicLibcPrefix);
         bool isImported = function->isDeclaration() ? !function->use_empty() : function->isWeakForLinker();
         if (isImported && !function->isIntrinsic() && !function->hasFnAttribute(trustedAttribute) &&
-            !nameOf(*function).starts_with("__bailey_"))
-            addImport(tables, *function, nameOf(*function),
-                      function->getFnAttribute(labelsAttribute).getValueAsString());
+            !name.starts_with(labels::privateLibcPrefix))
+            tables.imports.push_back(
+                {function, name.str(), function->getFnAttribute(labelsAttribute).getValueAsString().str()});
     }
     for (Function *function : to_vector(make_pointer_range(module))) {
         if (!function->hasFnAttribute(confinedAttribute))

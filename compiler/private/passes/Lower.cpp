@@ -58,12 +58,13 @@ void restrainBackEnd(Function &function) {
 
 // For `bailey inspect`. Only assembly can make a section that is not loaded.
 void emitSummary(Module &module, size_t functions, const std::vector<std::string> &gates) {
-    json::Array trusted;
-    for (const std::string &prototype : gates)
-        trusted.push_back(json::isUTF8(prototype) ? prototype : json::fixUTF8(prototype));
+    auto asText = [](const std::string &bytes) { return json::isUTF8(bytes) ? bytes : json::fixUTF8(bytes); };
+    json::Array trusted(to_vector(map_range(gates, asText)));
     std::string text;
-    raw_string_ostream(text) << json::Value(json::Object{
-                                    {"format", 1}, {"functions", functions}, {"trusted", std::move(trusted)}})
+    raw_string_ostream(text) << json::Value(json::Object{{"format", 1},
+                                                         {"source", asText(module.getSourceFileName())},
+                                                         {"functions", functions},
+                                                         {"trusted", std::move(trusted)}})
                              << '\n';
     auto bytes = to_vector(map_range(text, [](unsigned char byte) { return std::to_string(byte); }));
     module.appendModuleInlineAsm(".pushsection .bailey.private,\"\",@progbits\n.byte " + join(bytes, ",") +
@@ -89,7 +90,8 @@ bool lower(Module &module) {
             restrainBackEnd(function);
     }
     removeEarlyCalls(module);
-    std::vector<std::string> gates = emitGates(module);
+    UnitTables tables;
+    std::vector<std::string> gates = emitGates(module, tables);
     for (Function *function : confinedFunctions(module))
         expandForBackEnd(*function);
     applyConvention(module);
@@ -97,7 +99,7 @@ bool lower(Module &module) {
     for (Function *function : confinedFunctions(module))
         expandForBackEnd(*function);
     renameLibcFunctions(module);
-    UnitTables tables;
+
     placeVariables(module, tables);
     for (Function *function : confinedFunctions(module)) {
         placeLocals(*function);

@@ -128,6 +128,10 @@ bool isOnlyNamed(AllocaInst &local) {
     });
 }
 
+bool isPrivatePointer(const Value *value) {
+    return value->getType()->isPtrOrPtrVectorTy() && value->getType()->getPointerAddressSpace() == privateSpace;
+}
+
 // The saved state is both stacks' offsets in their regions.
 void rewriteStackSave(IntrinsicInst &call, std::array<DataStack, 2> &stacks) {
     IRBuilder<> builder(&call);
@@ -197,10 +201,14 @@ void confinePrivateAccesses(Function &function) {
     for (BasicBlock &block : function) {
         DenseMap<Value *, Value *> confined;
         for (Instruction &instruction : block) {
+            if (const auto *call = dyn_cast<IntrinsicInst>(&instruction); call && call->mayReadOrWriteMemory() &&
+                                                                          !call->isAssumeLikeIntrinsic() &&
+                                                                          any_of(call->args(), isPrivatePointer))
+                refuse(instruction, "-fbailey-private cannot confine " + call->getCalledFunction()->getName());
             for (Use *address : addressesIn(instruction)) {
                 IRBuilder<> builder(&instruction);
                 Value *pointer = address->get();
-                if (pointer->getType()->getPointerAddressSpace() != privateSpace) {
+                if (!isPrivatePointer(pointer)) {
                     // One form of mov takes a whole 64-bit address.
                     if (isa<Constant>(pointer) && !isa<GlobalVariable>(pointer))
                         address->set(emitAssembly(builder, pointer->getType(), "", "=r,0", pointer));

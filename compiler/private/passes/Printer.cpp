@@ -13,6 +13,8 @@
 #include <llvm/MC/MCStreamer.h>
 #include <llvm/MC/TargetRegistry.h>
 
+#include <private_abi.h>
+
 using namespace llvm;
 
 namespace bailey::confine {
@@ -20,6 +22,10 @@ namespace {
 
 // The five operands of an x86 address.
 enum AddressPart : uint8_t { Base, Scale, Index, Displacement, Segment, PartCount };
+
+bool isMagicNumber(const MachineOperand &operand) {
+    return operand.isImm() && static_cast<uint64_t>(operand.getImm()) == BAILEY_PRIVATE_MAGIC;
+}
 
 class Confiner {
 public:
@@ -34,6 +40,11 @@ public:
     void run() {
         for (MachineBasicBlock &block : function) {
             for (MachineInstr &instruction : block) {
+                if (any_of(instruction.operands(), isMagicNumber))
+                    refuse(function.getFunction(),
+                           "this constant is the number that marks functions under -fbailey-private; keep it in a "
+                           "volatile variable",
+                           instruction.getDebugLoc());
                 if (instruction.isCall())
                     checkCallee(instruction);
                 if (!instruction.isInlineAsm() && instruction.mayLoadOrStore())

@@ -87,10 +87,16 @@ void confinePrivateAccesses(llvm::Function &function);
 
 struct UnitTables {
     std::vector<llvm::Constant *> uses;
-    std::vector<llvm::Constant *> imports;
+    // A row is made last, since LLVM destroys a constant that nothing uses yet.
+    struct Import {
+        llvm::GlobalValue *target;
+        std::string name;
+        std::string labels;
+    };
+    std::vector<Import> imports;
 };
 void placeVariables(llvm::Module &module, UnitTables &tables);
-void addImport(UnitTables &tables, llvm::GlobalObject &target, llvm::StringRef name, llvm::StringRef labels);
+
 void emitUnit(llvm::Module &module, const UnitTables &tables);
 // Read-only data for the runtime, which stays out of the regions.
 llvm::GlobalVariable *emitTable(llvm::Module &module, llvm::Constant *contents);
@@ -112,6 +118,6 @@ void hookPrinter();
 // Gates.cpp
 
 // Returns the prototypes.
-std::vector<std::string> emitGates(llvm::Module &module);
+std::vector<std::string> emitGates(llvm::Module &module, UnitTables &tables);
 
 } // namespace bailey::confine

@@ -201,6 +201,13 @@ Value *throughBranch(IRBuilderBase &builder, Value *condition) {
     return builder.CreateIsNotNull(taken);
 }
 
+// The front end allows only empty assembly, which leaves an output as the register's last user did.
+void checkOutputs(const CallBase &call) {
+    for (const InlineAsm::ConstraintInfo &operand : cast<InlineAsm>(call.getCalledOperand())->ParseConstraints())
+        if (operand.Type == InlineAsm::isOutput && !operand.isIndirect && !operand.hasMatchingInput())
+            refuse(call, "an output that assembly does not set might hold a secret; write '+' in place of '='");
+}
+
 class FunctionLabeller {
 public:
     explicit FunctionLabeller(Function &function) : function(function), module(*function.getParent()) {}
@@ -221,7 +228,7 @@ public:
             PromoteMemToReg(scalars, dominators);
         }
         // A vector has one label, so the vectorisers must not pack a secret beside a public value.
-        if (!secrets.empty())
+        if (!secrets.empty() || hasPrivateAccess)
             function.addFnAttr(Attribute::NoImplicitFloat);
     }
 
@@ -253,7 +260,9 @@ private:
             auto *call = dyn_cast<CallBase>(&instruction);
             if (!call)
                 continue;
-            if (call->getIntrinsicID() == Intrinsic::var_annotation) {
+            if (call->isInlineAsm()) {
+                checkOutputs(*call);
+            } else if (call->getIntrinsicID() == Intrinsic::var_annotation) {
                 if (isPrivateAnnotation(call->getArgOperand(1)))
                     objects.insert(call->getArgOperand(0));
                 call->eraseFromParent();
@@ -436,7 +445,7 @@ private:
                 refuse(instruction, "-fbailey-private cannot confine an access to another address space");
             } else if (isPrivatePlace(address->get())) {
                 address->set(viewOf(builder, address->get()));
-                changed = true;
+                changed = hasPrivateAccess = true;
             }
         }
         auto *bulk = dyn_cast<MemIntrinsic>(&instruction);
@@ -464,6 +473,7 @@ private:
 
     Function &function;
     Module &module;
+    bool hasPrivateAccess = false;
     DenseSet<const Value *> objects; // the private locals and struct parameters
 };
 

@@ -178,6 +178,15 @@ void rewriteUses(GlobalVariable &variable, GlobalVariable &descriptor, UnitTable
     }
 }
 
+Constant *rowOf(const UnitTables::Import &import) {
+    const auto *function = dyn_cast<Function>(import.target->getAliaseeObject());
+    bool isTrusted = function && function->hasFnAttribute(trustedAttribute);
+    Module &module = *import.target->getParent();
+    return ConstantStruct::getAnon({import.target, emitText(module, import.name + '\0' + import.labels),
+                                    ConstantInt::get(Type::getInt64Ty(module.getContext()),
+                                                     isTrusted ? BAILEY_IMPORT_TRUSTED : function != nullptr)});
+}
+
 // Every unit has this constructor, and the linker keeps one.
 void emitLoader(Module &module) {
     IRBuilder<> builder(module.getContext());
@@ -211,12 +220,6 @@ GlobalVariable *emitText(Module &module, const Twine &text) {
     return emitTable(module, ConstantDataArray::getString(module.getContext(), text.str()));
 }
 
-void addImport(UnitTables &tables, GlobalObject &target, StringRef name, StringRef labels) {
-    tables.imports.push_back(
-        ConstantStruct::getAnon({&target, emitText(*target.getParent(), name.str() + '\0' + labels.str()),
-                                 ConstantInt::get(Type::getInt64Ty(target.getContext()), isa<Function>(target))}));
-}
-
 void placeVariables(Module &module, UnitTables &tables) {
     removeFromUsedLists(module, [](Constant *used) { return isa<GlobalVariable>(used); });
     for (GlobalAlias &alias : make_early_inc_range(module.aliases())) {
@@ -236,7 +239,7 @@ void placeVariables(Module &module, UnitTables &tables) {
         if (!variable->isDeclarationForLinker())
             defineDescriptor(*variable, descriptors);
         if (variable->isDeclarationForLinker() || descriptor->isWeakForLinker())
-            addImport(tables, *descriptor, nameOf(*variable), labelsOf(*variable));
+            tables.imports.push_back({descriptor, nameOf(*variable).str(), labelsOf(*variable).str()});
         convertUsersOfConstantsToInstructions({variable});
         rewriteUses(*variable, *descriptor, tables);
     }
@@ -253,7 +256,8 @@ void emitUnit(Module &module, const UnitTables &tables) {
         module,
         ConstantStruct::getAnon({builder.getInt32(BAILEY_PRIVATE_ABI_VERSION), builder.getInt32(tables.uses.size()),
                                  builder.getInt64(tables.imports.size()), emitArray(module, tables.uses),
-                                 emitArray(module, tables.imports), emitText(module, module.getSourceFileName())}));
+                                 emitArray(module, to_vector(map_range(tables.imports, rowOf))),
+                                 emitText(module, module.getSourceFileName())}));
     unit->setSection("bailey_private_units");
     appendToUsed(module, unit);
     emitLoader(module);

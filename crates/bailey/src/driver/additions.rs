@@ -37,6 +37,10 @@ pub fn clang_arguments(
                 Err(error) if invocation.flags.private.is_some() => return Err(error.into()),
                 Err(_) => {}
             }
+            if invocation.flags.private.is_some() {
+                // lld would map some pages twice, and a function's prefix could then vouch for other code.
+                after.add_for_linker(["-z", "separate-code"]);
+            }
             after.add_run_path(&installation.library_directory())?;
             after.protect_relocations();
         }

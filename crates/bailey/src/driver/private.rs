@@ -13,7 +13,9 @@ struct Conflict {
 
 const LOW_ADDRESSES: &str = "the lowest addresses hold the public region, so code must be position-independent";
 
-const CONFLICTS: [Conflict; 7] = [
+const NO_GATE: &str = "its runtime would be handed private data with no gate";
+
+const CONFLICTS: [Conflict; 9] = [
     Conflict { options: &["-flto"], undone_by: &["-fno-lto"], reason: "the linker would emit unconfined code" },
     Conflict {
         options: &["-static", "--static", "-static-pie"],
@@ -31,9 +33,17 @@ const CONFLICTS: [Conflict; 7] = [
         undone_by: &[],
         reason: "one process must take a file from its source to its machine code",
     },
+    Conflict { options: &["-fsanitize"], undone_by: &["-fno-sanitize=all"], reason: NO_GATE },
+    Conflict {
+        options: &["-mcmodel=large"],
+        undone_by: &["-mcmodel=small"],
+        reason: "calls would go through unchecked registers",
+    },
     Conflict {
         options: &[
-            "-fsanitize",
+            "-fxray-instrument",
+            "-finstrument-functions",
+            "-fsanitize-coverage",
             "-pg",
             "--coverage",
             "-fprofile-arcs",
@@ -41,7 +51,7 @@ const CONFLICTS: [Conflict; 7] = [
             "-fprofile-instr-generate",
         ],
         undone_by: &[],
-        reason: "its runtime would be handed private data with no gate",
+        reason: NO_GATE,
     },
     Conflict {
         options: &["-fopenmp", "-fsplit-stack", "-fblocks"],
@@ -55,7 +65,9 @@ pub fn check_combination(flags: &Flags, options: &[String]) -> Result<(), Error>
         let reason = "untrusted code is confined already; use guard for the trusted files";
         return Err(Error::ConflictWithPrivate { option: "-fbailey-guard".to_owned(), reason });
     }
-    let is_among = |option: &str, names: &[&str]| names.contains(&option.split('=').next().unwrap_or(option));
+    let is_among = |option: &str, names: &[&str]| {
+        names.contains(&option) || option.split_once('=').is_some_and(|(name, _)| names.contains(&name))
+    };
     for Conflict { options: names, undone_by, reason } in CONFLICTS {
         let last = options.iter().rfind(|option| is_among(option, names) || is_among(option, undone_by));
         if let Some(option) = last.filter(|option| is_among(option, names)) {

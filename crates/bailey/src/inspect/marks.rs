@@ -3,7 +3,9 @@
 
 use binary::{Elf, Error, Location};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+use super::private;
 use super::report::{Place, Status};
 
 const NOTE_OWNER: &str = "Bailey";
@@ -37,12 +39,16 @@ pub struct UnitSummary {
 
 pub fn status(file: &Elf) -> Result<Status, Error> {
     let soname = file.dynamic().and_then(|dynamic| dynamic.soname).unwrap_or_default();
-    Ok(if soname == b"libbailey.so" || soname.starts_with(b"libbailey.so.") {
+    let is_named =
+        |name: &[u8]| soname.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(b"."));
+    Ok(if is_named(b"libbailey.so") || is_named(b"libbailey-private.so") {
         Status::Runtime
-    } else if abi_versions(file)?.is_empty() {
-        Status::Unprotected
-    } else {
+    } else if !abi_versions(file)?.is_empty() {
         Status::Hardened
+    } else if private::units(file) > 0 {
+        Status::Confined
+    } else {
+        Status::Unprotected
     })
 }
 
@@ -54,20 +60,27 @@ pub fn abi_versions(file: &Elf) -> Result<Vec<u32>, Error> {
 }
 
 pub fn summaries(file: &Elf) -> Result<Vec<UnitSummary>, super::Error> {
-    // The linker may pad between the units' lines.
-    let lines = file.sections_named(SUMMARY_SECTION).flat_map(|text| text.split(|&byte| byte == b'\n' || byte == 0));
-    lines.filter(|line| !line.is_empty()).map(parse_summary).collect()
+    summaries_in(file, SUMMARY_SECTION)
 }
 
-fn parse_summary(line: &[u8]) -> Result<UnitSummary, super::Error> {
+pub fn summaries_in<Summary: DeserializeOwned>(
+    file: &Elf,
+    section: &'static str,
+) -> Result<Vec<Summary>, super::Error> {
+    // The linker may pad between the units' lines.
+    let lines = file.sections_named(section).flat_map(|text| text.split(|&byte| byte == b'\n' || byte == 0));
+    lines.filter(|line| !line.is_empty()).map(|line| parse_summary(line, section)).collect()
+}
+
+fn parse_summary<Summary: DeserializeOwned>(line: &[u8], section: &'static str) -> Result<Summary, super::Error> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
     // A source file's name need not be UTF-8.
     let line = String::from_utf8_lossy(line);
-    match serde_json::from_str::<Versioned>(&line).map_err(|_| super::Error::DamagedSummary)?.format {
-        SUMMARY_FORMAT => serde_json::from_str(&line).map_err(|_| super::Error::DamagedSummary),
+    match serde_json::from_str::<Versioned>(&line).map_err(|_| super::Error::DamagedSummary(section))?.format {
+        SUMMARY_FORMAT => serde_json::from_str(&line).map_err(|_| super::Error::DamagedSummary(section)),
         format => Err(super::Error::UnknownSummaryFormat(format)),
     }
 }

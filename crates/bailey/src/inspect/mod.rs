@@ -3,12 +3,14 @@
 mod callees;
 mod keys;
 mod marks;
+mod private;
 mod protection;
 mod render;
 mod report;
 
 pub use report::{
-    KeyInstructions, KeyPlace, Kind, Library, Linking, Member, NearestSymbol, Place, Protection, Report, Status,
+    KeyInstructions, KeyPlace, Kind, Library, Linking, Member, NearestSymbol, Place, PrivateCode, Protection, Report,
+    Status,
 };
 
 use std::path::Path;
@@ -21,8 +23,8 @@ use callees::Callees;
 pub enum Error {
     #[error(transparent)]
     Load(#[from] binary::Error),
-    #[error("truncated or damaged: the section .bailey.summary is not valid")]
-    DamagedSummary,
+    #[error("truncated or damaged: the section {0} is not valid")]
+    DamagedSummary(&'static str),
     #[error("its summary has format {0}, which this version of Bailey cannot read")]
     UnknownSummaryFormat(u32),
 }
@@ -43,6 +45,8 @@ fn inspect_elf(path: &Path, bytes: &[u8], search_paths: &SearchPaths) -> Result<
     if status == Status::Hardened {
         protection.add(&file)?;
     }
+    let mut private = PrivateCode::default();
+    private.add(&file)?;
     let mut callees = protection.callees();
     if status == Status::Hardened {
         callees.resolve_in_own_code(&file)?;
@@ -65,6 +69,7 @@ fn inspect_elf(path: &Path, bytes: &[u8], search_paths: &SearchPaths) -> Result<
         kind,
         status,
         protection: (status == Status::Hardened).then_some(protection),
+        private: (private.units > 0).then_some(private),
         linking: (kind != Kind::Object).then(|| Linking { relro: file.has_relro(), immediate_binding }),
         libraries,
         members: Vec::new(),
@@ -98,6 +103,7 @@ fn describe_library(library: binary::Library, callees: &mut Callees) -> Library 
 fn inspect_archive(path: &Path, bytes: &[u8]) -> Result<Report, Error> {
     let contents = binary::members(path, bytes)?;
     let mut protection = Protection::default();
+    let mut private = PrivateCode::default();
     let (mut members, mut objects) = (Vec::new(), Vec::new());
     for member in &contents {
         let name = member.name.to_string_lossy().into_owned();
@@ -108,6 +114,7 @@ fn inspect_archive(path: &Path, bytes: &[u8]) -> Result<Report, Error> {
                 if status == Status::Hardened {
                     protection.add(&object)?;
                 }
+                private.add(&object)?;
                 let key_instructions = keys::outside_runtime(&object, status)?;
                 members.push(Member { name, status, problem: None, key_instructions });
                 objects.push(object);
@@ -124,10 +131,11 @@ fn inspect_archive(path: &Path, bytes: &[u8]) -> Result<Report, Error> {
     objects.iter().try_for_each(|object| callees.resolve_in_own_code(object))?;
     protection.finish(&callees);
     let count = |status| members.iter().filter(|member| member.status == status).count();
-    let status = match (count(Status::Hardened), count(Status::Unreadable)) {
+    let status = match (count(Status::Hardened) + count(Status::Confined), count(Status::Unreadable)) {
         (0, 0) => Status::Unprotected,
         (0, _) if count(Status::Unprotected) > 0 => Status::Unprotected,
         (0, _) => Status::Unreadable,
+        _ if count(Status::Confined) == members.len() => Status::Confined,
         (hardened, _) if hardened == members.len() => Status::Hardened,
         _ => Status::PartlyHardened,
     };
@@ -137,6 +145,7 @@ fn inspect_archive(path: &Path, bytes: &[u8]) -> Result<Report, Error> {
         kind: Kind::Archive,
         status,
         protection: (protection.units > 0).then_some(protection),
+        private: (private.units > 0).then_some(private),
         linking: None,
         libraries: Vec::new(),
         members,

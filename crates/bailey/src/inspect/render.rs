@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use super::protection::{FOREIGN_CALL, UNGUARDED};
-use super::report::{KeyInstructions, KeyPlace, Kind, Library, Linking, Member, Place, Protection, Report, Status};
+use super::report::{
+    KeyInstructions, KeyPlace, Kind, Library, Linking, Member, Place, PrivateCode, Protection, Report, Status,
+};
 use crate::text::escape;
 
 const NAMES_SHOWN: usize = 5;
@@ -27,14 +29,25 @@ impl Display for Report {
         if let Some(protection) = &self.protection {
             write_totals(out, protection)?;
         }
+        if let Some(private) = &self.private {
+            write_private_totals(out, private)?;
+        }
         if let Some(linking) = &self.linking {
             write_linking(out, linking)?;
         }
         if let Some(protection) = &self.protection {
             write_places(out, protection)?;
         }
+        if let Some(private) = &self.private {
+            write_list(
+                out,
+                "trusted functions, which can release private data",
+                private.trusted_functions.iter().map(escape),
+            )?;
+        }
         write_list(out, "libraries", self.libraries.iter().map(describe_library))?;
-        let other_members = self.members.iter().filter(|member| member.status != Status::Hardened);
+        let other_members =
+            self.members.iter().filter(|member| !matches!(member.status, Status::Hardened | Status::Confined));
         write_list(out, "members that are not hardened", other_members.map(describe_member))?;
         write_key_instructions(out, self)
     }
@@ -44,6 +57,7 @@ fn status_name(status: Status) -> &'static str {
     match status {
         Status::Hardened => "hardened",
         Status::PartlyHardened => "partly hardened",
+        Status::Confined => "confined",
         Status::Unprotected => "unprotected",
         Status::Runtime => "runtime",
         Status::NotFound => "not found",
@@ -92,6 +106,23 @@ fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
         Some(count) => write_row(out, "foreign functions", name_some(count, &protection.foreign_function_names)),
         None => write_row(out, "foreign functions", "unknown: there is no unwind table"),
     }
+}
+
+fn write_private_totals(out: &mut Formatter, private: &PrivateCode) -> fmt::Result {
+    let PrivateCode { units, summarised_units, .. } = private;
+    write_row(out, "confined files", name_some(*units, &private.sources))?;
+    if summarised_units < units {
+        let stripped = units - summarised_units;
+        write_row(
+            out,
+            "summary",
+            format_args!("stripped from {stripped} of {units}: `bailey verify` lists their trusted functions"),
+        )?;
+    }
+    if *summarised_units > 0 {
+        write_row(out, "confined functions", private.functions)?;
+    }
+    write_row(out, "confined calls", "checked by their labels only, with no pointer integrity")
 }
 
 fn write_guard(out: &mut Formatter, protection: &Protection) -> fmt::Result {

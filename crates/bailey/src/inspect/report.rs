@@ -14,6 +14,7 @@ pub struct Report {
     pub kind: Kind,
     pub status: Status,
     pub protection: Option<Protection>,
+    pub private: Option<PrivateCode>,
     pub linking: Option<Linking>,
     pub libraries: Vec<Library>,
     pub members: Vec<Member>,
@@ -36,6 +37,8 @@ pub enum Status {
     Hardened,
     /// An archive in which only some members are hardened.
     PartlyHardened,
+    /// It has code built with `-fbailey-private`, and none that is hardened in the usual way.
+    Confined,
     Unprotected,
     Runtime,
     NotFound,
@@ -62,6 +65,18 @@ pub struct Protection {
     /// None without an unwind table.
     pub foreign_functions: Option<usize>,
     pub foreign_function_names: BTreeSet<String>,
+}
+
+/// The units built with `-fbailey-private`, which `Protection` leaves out.
+#[derive(Debug, Default, Serialize)]
+pub struct PrivateCode {
+    pub units: usize,
+    /// Fewer than `units` if summaries were stripped. The rest comes from these only.
+    pub summarised_units: usize,
+    pub sources: BTreeSet<String>,
+    pub functions: u64,
+    /// Their prototypes.
+    pub trusted_functions: BTreeSet<String>,
 }
 
 /// Summed in 64 bits from counts of at most 32, so no file within the size limit can overflow them.
