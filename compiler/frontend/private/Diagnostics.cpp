@@ -37,8 +37,8 @@ std::string describe(const Step &step) {
         return "used as a va_list";
     case Step::Converted:
         return "cast";
-    case Step::SizesStack:
-        return "used as the size of an object on the stack";
+    case Step::Sizes:
+        return "used as the size of an array";
     case Step::Unremarkable:
         return "used";
     }
@@ -63,6 +63,15 @@ std::string nameOf(const Origin &origin) {
     return name;
 }
 
+// The system's declarations are not the reader's to change.
+bool holdsPointer(const NamedDecl *declaration) {
+    const auto *value = dyn_cast_or_null<ValueDecl>(declaration);
+    if (!value || value->getASTContext().getSourceManager().isInSystemHeader(value->getLocation()))
+        return false;
+    const auto *function = dyn_cast<FunctionDecl>(value);
+    return (function ? function->getReturnType() : value->getType())->isPointerType();
+}
+
 void noteOrigin(const ASTContext &context, const Origin &origin) {
     if (origin.location.isInvalid())
         return;
@@ -71,8 +80,12 @@ void noteOrigin(const ASTContext &context, const Origin &origin) {
     std::string text = nameOf(origin);
     if (origin.isInSignature)
         text += (" leads to a function that takes or returns " + label + " data").str();
+    else if (origin.isPointee)
+        text += (" points to " + label + " data").str();
+    else if (!isPrivate && holdsPointer(origin.declaration))
+        text += " is a public pointer, whatever it points to; BAILEY_PRIVATE after its '*' would make it private";
     else
-        text += (origin.isPointee ? " points to " + label + " data" : " is " + label).str();
+        text += (" is " + label).str();
     if (isPrivate && origin.isByDefault)
         text += " under -fbailey-private=all";
     note(context, origin.location, text);

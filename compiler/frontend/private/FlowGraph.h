@@ -36,7 +36,7 @@ struct Step {
         Chooses,
         ListsArguments,
         Converted,
-        SizesStack,
+        Sizes, // a variable-length array, or alloca's block
     };
     Kind kind = Unremarkable;
     clang::SourceRange range = {};

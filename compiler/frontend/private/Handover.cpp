@@ -92,16 +92,28 @@ private:
     const FlowGraph &graph;
 };
 
-// With the annotations as their author wrote them, and no names of parameters.
+// With the annotations as their author wrote them.
 std::string prototypeOf(const FunctionDecl *function) {
-    std::string text;
-    llvm::raw_string_ostream stream(text);
-    function->getType().print(stream, function->getASTContext().getPrintingPolicy(), function->getName());
-    for (auto [tag, macro] : {std::pair{"bailey_private", "BAILEY_PRIVATE"}, {"bailey_public", "BAILEY_PUBLIC"}}) {
-        std::string attribute = std::string("__attribute__((btf_type_tag(\"") + tag + "\")))";
-        for (size_t start; (start = text.find(attribute)) != std::string::npos;)
-            text.replace(start, attribute.size(), macro);
-    }
+    auto declaration = [&](QualType type, const Twine &name) {
+        std::string text;
+        llvm::raw_string_ostream stream(text);
+        type.print(stream, function->getASTContext().getPrintingPolicy(), name);
+        return text;
+    };
+    SmallVector<std::string> parameters;
+    for (const ParmVarDecl *parameter : function->parameters())
+        parameters.push_back(declaration(parameter->getOriginalType(), parameter->getName()));
+    std::string list = parameters.empty() ? "void" : llvm::join(parameters, ", ");
+    std::string text = declaration(function->getReturnType(), function->getName() + "(" + list + ")");
+    for (auto [from, to] :
+         {std::pair<StringRef, StringRef>{"__attribute__((btf_type_tag(\"bailey_private\")))", "BAILEY_PRIVATE "},
+          {"__attribute__((btf_type_tag(\"bailey_public\")))", "BAILEY_PUBLIC "},
+          {"  ", " "},
+          {"* ", "*"},
+          {" ,", ","},
+          {" )", ")"}})
+        for (size_t start; (start = text.find(from)) != std::string::npos;)
+            text.replace(start, from.size(), to);
     return text;
 }
 

@@ -25,7 +25,7 @@ private:
     clang::Expr *pointerTo(llvm::StringRef function, clang::QualType type, clang::SourceLocation location);
     void wrap(clang::Stmt *&pointer, llvm::StringRef marker, clang::Expr *index = nullptr);
     void makePrivateVariable(clang::Stmt *&literal);
-    void redirect(clang::Stmt *&call, const LibcFunction &function);
+    void redirect(clang::Stmt *&slot, const LibcFunction &function);
     std::string symbolOf(const clang::DeclaratorDecl *declaration);
 
     clang::ASTContext &context;

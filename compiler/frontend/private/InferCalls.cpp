@@ -202,7 +202,7 @@ Labels Inference::builtinCall(Stmt *&slot, unsigned builtin) {
         return {};
     }
     if (name.contains("alloca")) {
-        publicArgument(argumentSlot(call, 0), {Step::SizesStack, call->getArg(0)->getSourceRange()});
+        publicArgument(argumentSlot(call, 0), {Step::Sizes, call->getArg(0)->getSourceRange()});
         Label label = flows.add();
         remember(found.stackObjects, &slot, label);
         return {Label::Constant, flows.keep(Labels{label})};

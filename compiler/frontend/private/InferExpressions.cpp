@@ -82,11 +82,14 @@ Labels Inference::value(Stmt *&slot) {
         return choice(operation);
     if (auto *block = dyn_cast<StmtExpr>(expression))
         return statementValue(block);
+    if (auto *expansion = dyn_cast<PseudoObjectExpr>(expression))
+        return expanded(expansion);
     if (isa<AtomicExpr>(expression)) {
         auto operands = llvm::to_vector(llvm::make_pointer_range(expression->children()));
         return operationOnMemory(expression, operands, /*isAtomic=*/true);
     }
     if (auto *fetch = dyn_cast<VAArgExpr>(expression)) {
+        sizesIn(fetch->getType());
         publicArgument(firstChild(fetch), {Step::ListsArguments, fetch->getSourceRange()});
         return reader.of(fetch->getWrittenTypeInfo()->getType(), fetch->getExprLoc(), Fixed::Public);
     }
@@ -115,6 +118,7 @@ Labels Inference::conversion(Stmt *&slot) {
 
     Labels labels = value(operand);
     QualType type = conversion->getType();
+    sizesIn(type);
     if (const auto *written = dyn_cast<ExplicitCastExpr>(conversion);
         conversion->getCastKind() == CK_IntegralToPointer || (written && isAnnotated(written->getTypeAsWritten())))
         return relabelled(slot, labels);
@@ -228,6 +232,19 @@ Labels Inference::statementValue(StmtExpr *block) {
     return block->getType()->isVoidType() ? Labels() : result;
 }
 
+// In C, only __builtin_dump_struct is one. Its first child is as written, and the rest are what it does.
+Labels Inference::expanded(PseudoObjectExpr *expansion) {
+    for (Stmt *&part : llvm::drop_begin(expansion->children())) {
+        if (auto *opaque = dyn_cast<OpaqueValueExpr>(part)) {
+            Labels labels = value(rootless.emplace_back(opaque->getSourceExpr()));
+            opaqueValues[opaque] = labels;
+        } else {
+            value(part);
+        }
+    }
+    return {};
+}
+
 Inference::Place Inference::place(Stmt *&slot) {
     auto *expression = cast<Expr>(slot);
     if (const Expr *wrapped = wrappedBy(expression))
@@ -248,6 +265,7 @@ Inference::Place Inference::place(Stmt *&slot) {
         return {{label}};
     }
     if (auto *literal = dyn_cast<CompoundLiteralExpr>(expression)) {
+        sizesIn(literal->getType());
         Labels labels = reader.of(literal->getTypeSourceInfo()->getType(), literal->getExprLoc());
         initialise(firstChild(literal), labels, nullptr);
         if (literal->isFileScope())

@@ -51,8 +51,14 @@ Stmt *&Inference::slotOf(const Stmt *child, Stmt *parent) {
 
 void Inference::walk(FunctionDecl *function) {
     current = function;
-    for (ParmVarDecl *parameter : function->parameters())
+    for (ParmVarDecl *parameter : function->parameters()) {
+        // The size in `int items[count]` is computed, and then ignored.
+        const auto *array = dyn_cast_or_null<VariableArrayType>(parameter->getOriginalType()->getAsArrayTypeUnsafe());
+        if (array && array->getSizeExpr())
+            value(rootless.emplace_back(array->getSizeExpr()));
+        sizesIn(parameter->getType());
         found.variables.emplace_back(parameter, reader.of(parameter).own);
+    }
     Stmt *body = function->getBody();
     statement(body);
 }
@@ -102,17 +108,21 @@ void Inference::influence(Influence::Kind kind, Label label, const Expr *cause, 
         influences.push_back({kind, label, cause->getSourceRange(), harmless});
 }
 
-// The children of a declaration are its initialisers and the sizes of its arrays.
-void Inference::declarations(DeclStmt *group) {
-    llvm::SmallPtrSet<const Stmt *, 4> initialisers;
-    for (Decl *declaration : group->decls())
-        if (const auto *variable = dyn_cast<VarDecl>(declaration))
-            initialisers.insert(variable->getInit());
-    for (Stmt *&size : group->children())
-        if (size && !initialisers.contains(size))
-            flows.flow(value(size).own, Label::Constant, {Step::SizesStack, size->getSourceRange()});
+// Such a size moves the stack pointer, or scales a pointer's steps, with no expression to show for it.
+void Inference::sizesIn(QualType type) {
+    while (!type.isNull() && type->isVariablyModifiedType()) {
+        const ArrayType *array = type->getAsArrayTypeUnsafe();
+        const auto *varying = dyn_cast_or_null<VariableArrayType>(array);
+        if (Expr *size = varying ? varying->getSizeExpr() : nullptr; size && !llvm::is_contained(rootless, size))
+            flows.flow(value(rootless.emplace_back(size)).own, Label::Constant, {Step::Sizes, size->getSourceRange()});
+        type = array ? array->getElementType() : type->getPointeeType();
+    }
+}
 
+void Inference::declarations(DeclStmt *group) {
     for (Decl *declaration : group->decls()) {
+        if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
+            sizesIn(alias->getUnderlyingType());
         auto *variable = dyn_cast<VarDecl>(declaration);
         if (!variable && !isa<FunctionDecl>(declaration))
             continue;
@@ -125,6 +135,7 @@ void Inference::declarations(DeclStmt *group) {
 }
 
 void Inference::local(VarDecl *variable) {
+    sizesIn(variable->getType());
     Labels labels = reader.of(variable);
     found.variables.emplace_back(variable, labels.own);
     if (settings.isAllPrivate && !belongsToSystem(current)) {

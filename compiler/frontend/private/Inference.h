@@ -66,6 +66,7 @@ private:
 
     // InferStatements.cpp
     void statement(clang::Stmt *&slot);
+    void sizesIn(clang::QualType type);
     void declarations(clang::DeclStmt *group);
     void local(clang::VarDecl *variable);
     void initialise(clang::Stmt *&slot, const Labels &object, const clang::NamedDecl *subject);
@@ -80,6 +81,7 @@ private:
     Labels binary(clang::BinaryOperator *operation);
     Labels choice(clang::AbstractConditionalOperator *operation);
     Labels statementValue(clang::StmtExpr *block);
+    Labels expanded(clang::PseudoObjectExpr *expansion);
     Labels mixture(clang::Stmt *operation);
     Labels addressOf(clang::Stmt *&slot, clang::Stmt *&operand);
     Place place(clang::Stmt *&slot);
@@ -110,6 +112,7 @@ private:
     Sites found;
     std::vector<Influence> influences;
     llvm::DenseMap<const clang::OpaqueValueExpr *, Labels> opaqueValues;
+    std::deque<clang::Stmt *> rootless; // slots for expressions that are nobody's child
     const clang::FunctionDecl *current = nullptr;
     bool isConstant = false;    // in an initialiser that does not run, where there can be no markers
     bool isForConstant = false; // under `if (__builtin_constant_p(...))`, where no branch is left at run time

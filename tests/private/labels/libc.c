@@ -14,11 +14,12 @@ char banner[16];
 void show(long value);
 
 void input_and_output(void) {
-    puts(key);            // expected-error {{'puts'}}
-    write(1, key, 4);     // expected-error {{argument 2 of 'write'}}
-    printf("%s", key);    // expected-error {{argument 2 of 'printf'}}
-    printf("%c", key[0]); // expected-error {{argument 2 of 'printf'}}
-    exit(key[0]);         // expected-error {{'exit'}}
+    puts(key);                                   // expected-error {{'puts'}}
+    write(1, key, 4);                            // expected-error {{argument 2 of 'write'}}
+    printf("%s", key);                           // expected-error {{argument 2 of 'printf'}}
+    printf("%c", key[0]);                        // expected-error {{argument 2 of 'printf'}}
+    __builtin_dump_struct((div_t *)key, printf); // expected-error {{'printf'}}
+    exit(key[0]);                                // expected-error {{'exit'}}
 }
 
 void copying(void) {

@@ -54,12 +54,17 @@ void locals(int plain) {
     }
     show(kept); // expected-error {{'show'}}
     kept = second;
-    plain = secret;    // expected-error {{assigned to 'plain'}}
-    char room[secret]; // expected-error {{used as the size of an object on the stack}}
+    plain = secret;                            // expected-error {{assigned to 'plain'}}
+    char room[secret];                         // expected-error {{used as the size of an array}}
+    char(*rows)[secret];                       // expected-error {{size of an array}}
+    show((long)((char(*)[secret])digits + 1)); // expected-error {{size of an array}}
     double complex pair = 0;
     __imag__ pair = secret;
     show((long)__real__ pair); // expected-error {{'show'}}
 }
+
+void ignored_size(char items[secret]) {}
+void parameters(char rows[][secret]) {} // expected-error {{size of an array}}
 
 static unsigned rotate(unsigned word, int by) {
     return word << by | word >> (32 - by);

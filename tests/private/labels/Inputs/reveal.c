@@ -1,0 +1,3 @@
+long reveal(long value) {
+    return value;
+}
