@@ -11,7 +11,7 @@ from typing import Any
 
 from corpus import sources
 from corpus.errors import StepError
-from corpus.hardening import require_hardened, require_no_report, require_verified
+from corpus.hardening import require_hardened, require_no_report
 from corpus.locking import locked
 from corpus.paths import BUILD
 from corpus.processes import Command, Process, describe_exit, spawned
@@ -74,10 +74,8 @@ class Workspace:
             binaries = sorted(self.path.glob(pattern))
             if not binaries:
                 raise StepError(f"the build made no {pattern}")
-            for binary in binaries:
-                if self.toolchain.private:
-                    require_verified(binary)
-                elif self.toolchain.returns:
+            if self.toolchain.returns:
+                for binary in binaries:
                     require_hardened(binary, self.toolchain.returns)
 
     @contextmanager

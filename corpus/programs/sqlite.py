@@ -10,7 +10,7 @@ from corpus.errors import StepError
 from corpus.expect import expect_equal, expect_match
 from corpus.paths import BUILD
 from corpus.recipe import Program, Step, Workload, run
-from corpus.toolchains import Toolchain
+from corpus.toolchains import CFLAGS, OPTIMISE, Toolchain
 from corpus.workspace import Workspace
 
 VERIFICATION = r"Verification Hash: \d+ \w+"
@@ -22,9 +22,9 @@ FAILS_WHEN_PLAIN = {"io-5.5"}
 def build(toolchain: Toolchain) -> list[Step]:
     sources = ("-DSQLITE_ENABLE_RTREE", "-I.", "sqlite3.c", "test/speedtest1.c")
     return [
-        run("./configure", "--disable-shared", f"CFLAGS={' '.join(toolchain.optimise)}"),
+        run("./configure", "--disable-shared", f"CFLAGS={CFLAGS}"),
         run("make", "sqlite3.c"),
-        run(*toolchain.cc, *toolchain.optimise, *sources, "-lm", "-o", "speedtest1"),
+        run(*toolchain.cc, *OPTIMISE, *sources, "-lm", "-o", "speedtest1"),
     ]
 
 
