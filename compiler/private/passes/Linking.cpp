@@ -15,10 +15,17 @@ using namespace llvm;
 namespace bailey::confine {
 namespace {
 
+constexpr StringLiteral confinedMain = "__bailey_private_main";
 constexpr uint32_t wordBits = BAILEY_TAKES_ALL | BAILEY_HIDES_ALL | BAILEY_RETURNS_X87 | BAILEY_RETURNS_TWICE;
 
 StringRef nameOf(const Function &function) {
     return GlobalValue::dropLLVMManglingEscape(function.getName());
+}
+
+StringRef sourceNameOf(const Function &function) {
+    StringRef name = nameOf(function);
+    name.consume_front(labels::publicLibcPrefix);
+    return name == confinedMain ? "main" : name;
 }
 
 bool hasPrefix(const Function &function) {
@@ -96,7 +103,7 @@ void addPrefix(Function &function) {
     Constant *description = builder.getInt32(0);
     if (function.hasFnAttribute(confinedAttribute) || function.hasFnAttribute(labelsAttribute)) {
         StringRef labels = function.getFnAttribute(labelsAttribute).getValueAsString();
-        GlobalVariable *text = emitText(*function.getParent(), nameOf(function).str() + '\0' + labels.str());
+        GlobalVariable *text = emitText(*function.getParent(), sourceNameOf(function).str() + '\0' + labels.str());
         // The function's own symbol may be one that another file can take over.
         Constant *entry = function.isDSOLocal()
                               ? static_cast<Constant *>(&function)
@@ -153,7 +160,7 @@ void wrapMain(Module &module) {
     Function *main = module.getFunction("main");
     if (!main || main->isDeclaration() || main->hasLocalLinkage())
         return;
-    main->setName("__bailey_private_main");
+    main->setName(confinedMain);
     main->setLinkage(GlobalValue::InternalLinkage);
     emitStub(module, "main", "leaq ${0:c}(%rip), %rcx\njmpq *__bailey_private_start@GOTPCREL(%rip)", main)
         ->setLinkage(GlobalValue::ExternalLinkage);
@@ -162,8 +169,7 @@ void wrapMain(Module &module) {
 void linkCalls(Module &module, UnitTables &tables) {
     for (Function *function : to_vector(make_pointer_range(module))) {
         function->removeDeadConstantUsers();
-        StringRef name = nameOf(*function);
-        name.consume_front(labels::publicLibcPrefix);
+        StringRef name = sourceNameOf(*function);
         bool isImported = function->isDeclaration() ? !function->use_empty() : function->isWeakForLinker();
         if (isImported && !function->isIntrinsic() && !function->hasFnAttribute(trustedAttribute) &&
             !name.starts_with(labels::privateLibcPrefix))

@@ -6,7 +6,6 @@
 #include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/CodeGen/AsmPrinterHandler.h>
 #include <llvm/CodeGen/MachineFunction.h>
-#include <llvm/CodeGen/PseudoSourceValue.h>
 #include <llvm/CodeGen/TargetFrameLowering.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetRegisterInfo.h>
@@ -45,6 +44,10 @@ public:
                            "this constant is the number that marks functions under -fbailey-private; keep it in a "
                            "volatile variable",
                            instruction.getDebugLoc());
+                if (takesAddressOutsideRegions(instruction))
+                    refuse(function.getFunction(),
+                           "-fbailey-private cannot confine the temporary that this operation needs",
+                           instruction.getDebugLoc());
                 if (instruction.isCall())
                     checkCallee(instruction);
                 if (!instruction.isInlineAsm() && instruction.mayLoadOrStore())
@@ -75,10 +78,18 @@ private:
                    call.getDebugLoc());
     }
 
-    static bool readsConstantPool(const MachineInstr &instruction) {
-        return any_of(instruction.memoperands(), [](const MachineMemOperand *access) {
-            return access->getPseudoValue() && access->getPseudoValue()->isConstantPool();
-        });
+    bool isFrameRegister(const MachineOperand &operand) const {
+        return nameOf(operand) == "RSP" || (nameOf(operand) == "RBP" && hasFramePointer);
+    }
+
+    // An access through such an address would be cut to 32 bits like any other, and so reach the wrong memory.
+    bool takesAddressOutsideRegions(const MachineInstr &instruction) const {
+        if (instruction.mayLoadOrStore() || instruction.getFlag(MachineInstr::FrameSetup) ||
+            instruction.getFlag(MachineInstr::FrameDestroy) || instruction.isMetaInstruction() ||
+            !instruction.getNumExplicitDefs() || isFrameRegister(instruction.getOperand(0)))
+            return false;
+        return any_of(instruction.explicit_uses(),
+                      [&](const MachineOperand &operand) { return operand.isCPI() || isFrameRegister(operand); });
     }
 
     void confine(MachineInstr &instruction) const {
@@ -93,13 +104,19 @@ private:
             return;
         }
         MachineOperand *address = &instruction.getOperand(find_if(kinds, isAddressPart) - kinds.begin());
-        StringRef base = nameOf(address[Base]);
+
         if (nameOf(address[Segment]) == "SS") {
             address[Segment].setReg(0);
             return;
         }
-        if (base == "RIP" || base == "RSP" || (base == "RBP" && hasFramePointer) || readsConstantPool(instruction))
+        if (nameOf(address[Base]) == "RIP")
             return;
+        if (isFrameRegister(address[Base])) {
+            if (address[Index].getReg())
+                refuse(function.getFunction(), "-fbailey-private cannot confine an index into the machine stack",
+                       instruction.getDebugLoc());
+            return;
+        }
         if (nameOf(address[Index]).contains("MM"))
             refuse(function.getFunction(), "-fbailey-private cannot confine a gather or a scatter",
                    instruction.getDebugLoc());

@@ -17,6 +17,8 @@ namespace bailey::confine {
 namespace {
 
 constexpr StringLiteral ownPrefix = "bailey.";
+// It means nothing to x86. In space 0 the back end would turn a choice between two slots into a computed address.
+constexpr unsigned slotSpace = 1;
 constexpr uint64_t largestVariable = uint64_t{1} << 31;
 
 using Descriptors = MapVector<GlobalVariable *, GlobalVariable *>;
@@ -149,8 +151,9 @@ void rewriteUses(GlobalVariable &variable, GlobalVariable &descriptor, UnitTable
         return;
     Module &module = *variable.getParent();
     PointerType *pointer = PointerType::getUnqual(module.getContext());
-    auto *slot = new GlobalVariable(module, pointer, false, GlobalValue::PrivateLinkage,
-                                    Constant::getNullValue(pointer), ownPrefix + "address");
+    auto *slot =
+        new GlobalVariable(module, pointer, false, GlobalValue::PrivateLinkage, Constant::getNullValue(pointer),
+                           ownPrefix + "address", nullptr, GlobalValue::NotThreadLocal, slotSpace);
     slot->setSection("bailey_private_addresses");
     slot->setExternallyInitialized(true);
     tables.uses.push_back(ConstantStruct::getAnon({slot, &descriptor}));
