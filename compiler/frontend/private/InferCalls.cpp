@@ -59,8 +59,10 @@ bool isStraightArithmetic(const Stmt *statement, unsigned depth) {
         const auto *name = dyn_cast<DeclRefExpr>(expression);
         const auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
         const auto *operation = dyn_cast<BinaryOperator>(expression);
-        if (expression->getType()->isPointerType() || isa<AbstractConditionalOperator>(expression) ||
-            (variable && !variable->hasLocalStorage()) || (operation && operation->isLogicalOp()))
+        // A struct may be put on a data stack, which has one label.
+        if (expression->getType()->isPointerType() || expression->getType()->isRecordType() ||
+            isa<AbstractConditionalOperator>(expression) || (variable && !variable->hasLocalStorage()) ||
+            (operation && operation->isLogicalOp()))
             return false;
     } else if (!isa<CompoundStmt, ReturnStmt, DeclStmt, NullStmt>(statement)) {
         return false;

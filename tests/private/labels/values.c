@@ -74,6 +74,14 @@ static unsigned remember(unsigned word) {
     return visible = (int)word;
 }
 
+static unsigned bits_of(float number) {
+    union {
+        float number;
+        unsigned bits;
+    } either = {number};
+    return either.bits;
+}
+
 void builtins(int plain) {
     show(__builtin_expect(secret, 0)); // expected-error {{'show'}}
     show(__builtin_constant_p(secret));
@@ -81,6 +89,7 @@ void builtins(int plain) {
     show(bswap_32(plain));
     secret = (int)rotate(secret, 3);
     show(rotate(plain, 3));
+    bits_of(secret);                                 // expected-error {{'bits_of'}}
     remember(secret);                                // expected-error {{'remember'}}
     show(_mm_cvtsi128_si32(_mm_set1_epi32(secret))); // expected-error {{'show'}}
 
