@@ -5,14 +5,14 @@ use iced_x86::Register;
 use crate::Reason;
 use crate::contract::{PRESERVED, Word};
 use crate::frame::Frame;
-use crate::state::{State, Vector, X87};
+use crate::state::{State, X87};
 use crate::value::{Shape, Value};
 
 impl State {
     pub fn on_entry(word: Word) -> Self {
         let mut state = Self {
             registers: [Value::STALE; 16],
-            vectors: [Vector::STALE; 16],
+            vectors: [[u128::MAX; 2]; 16],
             x87: X87::default(),
             secret_flags: u32::MAX,
             frame: Frame::default(),
@@ -37,7 +37,7 @@ impl State {
                 self.registers[register.number()] = Value::STALE;
             }
         }
-        (self.vectors, self.secret_flags) = ([Vector::STALE; 16], u32::MAX);
+        (self.vectors, self.secret_flags) = ([[u128::MAX; 2]; 16], u32::MAX);
         callee.public_results().for_each(|(register, bits)| self.make_public(register, bits));
         // If the callee left nothing there after all, the register is empty and cannot be read.
         if callee.has(Word::RETURNS_X87) {
@@ -80,13 +80,13 @@ impl State {
     }
 
     fn first_private(&self, mut registers: impl Iterator<Item = (Register, u128)>) -> Option<Register> {
-        registers.find(|&(register, bits)| self.secret_bits(register) & bits != 0).map(|(register, _)| register)
+        registers.find(|&(register, bits)| self.secret_bits(register)[0] & bits != 0).map(|(register, _)| register)
     }
 
     fn make_public(&mut self, register: Register, bits: u128) {
         match register.is_gpr() {
             true => self.registers[register.number()] = Value::labelled(false),
-            false => self.vectors[register.number()].low &= !bits,
+            false => self.vectors[register.number()][0] &= !bits,
         }
     }
 }

@@ -99,7 +99,7 @@ impl<'a, 'data> Function<'a, 'data> {
         let is_direct = instruction.op0_kind() == OpKind::NearBranch64;
         match (instruction.code(), instruction.flow_control()) {
             (Code::INVALID, _) => return Err(Reason::Undecodable),
-            (Code::Ud2, _) => {}
+            (Code::Ud2 | Code::Ud1_r32_rm32, _) => {}
             (Code::Int3, _) => return Ok(true),
             (Code::Retnq, _) => state.check_return(self.word)?,
             (Code::Call_rel32_64 | Code::Call_rm64, _) => return self.call(instruction, state),
@@ -159,6 +159,10 @@ impl<'a, 'data> Function<'a, 'data> {
             },
         };
         state.call(callee)?;
+        // The runtime tells one frame's jumps from another's by the stack pointer.
+        if self.live_returns(state).any(|address| self.states[&address].stack_pointer() != state.stack_pointer()) {
+            return Err(Reason::LiveJump);
+        }
         if state.live_jumps != 0 && import_behind(target, self.image) == Some(LEAVE_JUMPS) {
             self.allow_for_longjmp(state)?;
             state.live_jumps = 0;
@@ -179,13 +183,20 @@ impl<'a, 'data> Function<'a, 'data> {
     /// `setjmp` returns again with the registers that it had, and the frame as it is now. A signal's handler can do
     /// that between any two instructions.
     fn allow_for_longjmp(&mut self, state: &State) -> Result<(), Reason> {
-        for index in (0..self.jump_returns.len()).filter(|index| state.live_jumps >> index & 1 != 0) {
-            let address = self.jump_returns[index];
+        if state.live_jumps == 0 {
+            return Ok(());
+        }
+        for address in self.live_returns(state).collect::<Vec<_>>() {
             let mut again = self.states[&address].clone();
             (again.frame, again.live_jumps) = (state.frame.clone(), state.live_jumps);
             self.flow(address, &again)?;
         }
         Ok(())
+    }
+
+    fn live_returns(&self, state: &State) -> impl Iterator<Item = u64> {
+        let live = state.live_jumps;
+        (0..).zip(&self.jump_returns).filter(move |(index, _)| live >> index & 1 != 0).map(|(_, &address)| address)
     }
 
     fn indirect_target(&mut self, instruction: &Instruction, state: &mut State) -> Result<Shape, Reason> {

@@ -9,6 +9,7 @@ mod function;
 mod gate;
 mod image;
 mod integer;
+mod lanes;
 mod range;
 mod reason;
 mod sequences;

@@ -44,7 +44,7 @@ pub enum Reason {
     LeavesFunction,
     #[error("a gate's description is writable, or disagrees with itself")]
     Gate,
-    #[error("the frame is given up while a longjmp could still return to it")]
+    #[error("the frame moves or ends while a longjmp could still return to it")]
     LiveJump,
 
     #[error("the stack pointer changes in a way that cannot be bounded")]

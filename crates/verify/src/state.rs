@@ -6,16 +6,8 @@ use crate::Reason;
 use crate::frame::{Frame, RED_ZONE};
 use crate::value::{Shape, Value};
 
-/// The bits of an XMM register that may be private, and whether any of the YMM half above it may be.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Vector {
-    pub low: u128,
-    pub high: bool,
-}
-
-impl Vector {
-    pub const STALE: Self = Self { low: u128::MAX, high: true };
-}
+/// The bits of a YMM register that may be private, the XMM half first.
+pub type Vector = [u128; 2];
 
 /// The x87 registers have one label between them. Empty ones cannot be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,19 +34,17 @@ impl State {
         self.registers[register.full_register().number()].field(position, bits)
     }
 
-    /// Of a general or XMM register.
-    pub fn secret_bits(&self, register: Register) -> u128 {
+    pub fn secret_bits(&self, register: Register) -> Vector {
         match register {
-            _ if register.is_gpr() => self.register(register).secret.into(),
-            _ if register.is_vector_register() => self.vectors[register.number()].low,
-            _ => u128::MAX,
+            _ if register.is_gpr() => [self.register(register).secret.into(), 0],
+            _ if register.is_xmm() => [self.vectors[register.number()][0], 0],
+            _ if register.is_vector_register() => self.vectors[register.number()],
+            _ => [if register.is_segment_register() { 0 } else { u128::MAX }; 2],
         }
     }
 
     pub fn holds_private(&self, register: Register) -> bool {
-        let is_wide = register.is_ymm() || register.is_zmm();
-        !register.is_segment_register() && self.secret_bits(register) != 0
-            || is_wide && self.vectors[register.number()].high
+        self.secret_bits(register) != [0; 2]
     }
 
     pub fn set_register(&mut self, register: Register, value: Value) -> Result<(), Reason> {
@@ -64,9 +54,6 @@ impl State {
             (position, bits) => self.registers[whole.number()].with_field(position, bits, value),
         };
         if whole == Register::RSP {
-            if self.live_jumps != 0 {
-                return Err(Reason::LiveJump);
-            }
             let top = self.stack_pointer()?;
             self.frame.check_depth(top)?;
             self.frame.forget_below(top - RED_ZONE);
@@ -96,7 +83,7 @@ impl State {
             *register = register.join(other);
         }
         for (vector, other) in self.vectors.iter_mut().zip(&other.vectors) {
-            *vector = Vector { low: vector.low | other.low, high: vector.high || other.high };
+            *vector = [vector[0] | other[0], vector[1] | other[1]];
         }
         self.x87.is_private |= other.x87.is_private;
         self.secret_flags |= other.secret_flags;

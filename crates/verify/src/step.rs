@@ -8,7 +8,7 @@ use crate::contract::{PUBLIC_END, REGIONS_END, THREAD, THREAD_BYTES};
 use crate::frame::RED_ZONE;
 use crate::image::Image;
 use crate::range::Range;
-use crate::state::{State, Vector, extent};
+use crate::state::{State, extent};
 use crate::value::{Shape, Value};
 use crate::vector::is_vector_arithmetic;
 
@@ -32,7 +32,7 @@ impl Step<'_> {
     pub fn run(&mut self) -> Result<(), Reason> {
         let is_x87 = |feature| matches!(feature, &iced_x86::CpuidFeature::FPU | &iced_x86::CpuidFeature::FPU387);
         if self.instruction.mnemonic() == Mnemonic::Vzeroupper {
-            self.state.vectors.iter_mut().for_each(|vector| vector.high = false);
+            self.state.vectors.iter_mut().for_each(|vector| vector[1] = 0);
             Ok(())
         } else if is_vector_arithmetic(self.instruction) {
             self.vector()
@@ -212,11 +212,7 @@ impl Step<'_> {
             if register.is_gpr() {
                 self.state.set_register(register, Value::labelled(is_private))?;
             } else if register.is_vector_register() {
-                // The decoder names the whole register if the instruction clears the rest of it.
-                let vector = &mut self.state.vectors[register.number()];
-                let high =
-                    if register.is_xmm() { vector.high } else { is_private && !instruction.op0_register().is_xmm() };
-                *vector = Vector { low: if is_private { u128::MAX } else { 0 }, high };
+                self.set_vector(register, |_| if is_private { u128::MAX } else { 0 });
             } else {
                 return Err(Reason::Instruction(instruction.mnemonic()));
             }
