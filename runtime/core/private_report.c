@@ -32,14 +32,14 @@ static bool describe_untrusted(struct text *site, uintptr_t instruction) {
     return true;
 }
 
-void __bailey_report_private(const char *problem, uintptr_t instruction, uintptr_t caller) {
+void __bailey_report_private(const char *problem, const uintptr_t *instructions, size_t count) {
     TEXT(site, 10 * NAME_LIMIT);
-    struct breach breach = {.kind = "private", .problem = problem, .instruction = instruction};
-    if (describe_untrusted(&site, instruction)) {
-        breach.site = site.bytes;
-    } else if (describe_untrusted(&site, caller)) {
-        breach.site = site.bytes;
-        breach.instruction = caller;
+    struct breach breach = {.kind = "private", .problem = problem, .instruction = instructions[0]};
+    for (size_t index = 0; index < count && !breach.site; index++) {
+        if (describe_untrusted(&site, instructions[index])) {
+            breach.site = site.bytes;
+            breach.instruction = instructions[index];
+        }
     }
     report_breach(&breach);
 }

@@ -3,8 +3,8 @@
 
 #include "core/base.h"
 
-/* For libbailey-private. The place is the first of the two instructions that lies in untrusted code. No address of data
+/* For libbailey-private. The place is the first of the instructions that lies in untrusted code. No address of data
  * is shown, since it may have been computed from a secret. */
-EXPORT _Noreturn void __bailey_report_private(const char *problem, uintptr_t instruction, uintptr_t caller);
+EXPORT _Noreturn void __bailey_report_private(const char *problem, const uintptr_t *instructions, size_t count);
 
 #endif

@@ -42,8 +42,8 @@ static struct jump *new_jump(struct thread *thread) {
     }
     if (thread->jump_count == JUMP_LIMIT)
         fatal("-fbailey-private allows a thread 65536 live calls of setjmp");
-    static uint64_t last_serial;
-    uint64_t serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+    /* With the thread's id, another thread's jmp_buf does not fit either. */
+    uint64_t serial = ++thread->jumps_made ^ ((uint64_t)thread->id << 40);
     /* A signal handler's own leave_jumps must not drop an entry that is not filled yet. */
     struct jump *jump = &thread->jumps[thread->jump_count];
     jump->registers.rsp = UINTPTR_MAX;

@@ -9,6 +9,7 @@ static _Thread_local bool is_starting INITIAL_EXEC;
 static void start_once(void) {
     is_starting = true;
     reserve_regions();
+    prepare_heaps();
     prepare_threads();
     start_signals();
     start_streams();
@@ -16,6 +17,7 @@ static void start_once(void) {
     start_environment();
     start_options();
     start_time();
+    start_sockets();
     is_starting = false;
 }
 

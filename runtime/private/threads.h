@@ -32,6 +32,7 @@ struct thread {
     struct bailey_extent stacks[2]; /* with their guards */
     struct jump *jumps;
     size_t jump_count;
+    uint64_t jumps_made;
     struct brief_text {
         const char *gate;
         char *text;

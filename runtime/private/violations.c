@@ -12,7 +12,7 @@
 #define WRITE_FAULT 2
 
 void private_violation(const char *problem, uintptr_t caller) {
-    __bailey_report_private(problem, caller - 1, 0);
+    __bailey_report_private(problem, &(uintptr_t){caller - 1}, 1);
 }
 
 void refuse_for(const char *gate, const char *problem, uintptr_t caller) {
@@ -52,10 +52,12 @@ bool private_is_callable(const void *function, uint32_t forbidden) {
     return prefix.magic + negated_magic == 0 && !(prefix.word & forbidden);
 }
 
-EXPORT _Noreturn void __bailey_private_bad_call(const void *target) {
-    private_violation(private_is_callable(target, 0) ? "call of a function whose labels or arguments do not fit"
-                                                     : "call of what is not a labelled function",
-                      CALLER);
+/* A stub calls this with no frame of its own, so its caller's return address is next on the stack. */
+EXPORT _Noreturn __attribute__((force_align_arg_pointer)) void __bailey_private_bad_call(const void *target) {
+    uintptr_t places[] = {CALLER - 1, ((const uintptr_t *)__builtin_frame_address(0))[2] - 1};
+    __bailey_report_private(private_is_callable(target, 0) ? "call of a function whose labels or arguments do not fit"
+                                                           : "call of what is not a labelled function",
+                            places, sizeof places / sizeof *places);
 }
 
 void report_if_region_fault(const siginfo_t *fault, const ucontext_t *frame, bool is_handled) {
@@ -75,5 +77,7 @@ void report_if_region_fault(const siginfo_t *fault, const ucontext_t *frame, boo
     else
         text_add(&problem, "left the memory that it may use");
     /* libc's copies keep no frame, so their caller is on top of the stack. */
-    __bailey_report_private(problem.bytes, registers[REG_RIP], load_word(registers[REG_RSP]) - 1);
+    uintptr_t places[] = {registers[REG_RIP], load_word(registers[REG_RSP]) - 1,
+                          this_thread ? this_thread->visit.caller - 1 : 0};
+    __bailey_report_private(problem.bytes, places, sizeof places / sizeof *places);
 }

@@ -7,6 +7,8 @@
 #include "private/libc/start.h"
 
 LIBC_VARIABLE(environ);
+EXPORT extern
+    __attribute__((alias("environ.bailey"))) struct bailey_private_variable environ_alias __asm__("__environ.bailey");
 LIBC_VARIABLE(program_invocation_name);
 LIBC_VARIABLE(program_invocation_short_name);
 

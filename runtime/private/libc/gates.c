@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/time.h>
 #include <sys/times.h>
@@ -84,6 +85,7 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 #define GIVES_NEVER int, int, BAILEY_HIDES_ALL, BAILEY_HIDES_ALL, 0
 #define GIVES_INT int, long, BAILEY_HIDES_RAX, 0, result
 #define GIVES_LONG long, long, BAILEY_HIDES_RAX, 0, result
+#define GIVES_PAIR ldiv_t, ldiv_t, (BAILEY_HIDES_RAX | BAILEY_HIDES_RDX), 0, result
 #define GIVES_FIRST GIVES_LONG
 #define GIVES_INSIDE GIVES_LONG
 #define GIVES_BLOCK long, long, BAILEY_HIDES_RAX, BAILEY_HIDES_RAX, result
@@ -141,13 +143,15 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
         __attribute__((unused)) const bool is_private = privately;                                                     \
         const struct visit visit = {text, CALLER};                                                                     \
         EACH(CHECKED, __VA_ARGS__)                                                                                     \
-        if (is_served)                                                                                                 \
+        if ((is_served) || (shares_errno))                                                                             \
             current_thread()->visit = visit;                                                                           \
         if (shares_errno)                                                                                              \
             private_errno_out();                                                                                       \
         __attribute__((unused)) __auto_type result = callee(LIST_OF(extra(is_private) EACH(PASSED, __VA_ARGS__)));     \
         if (shares_errno)                                                                                              \
             private_errno_in();                                                                                        \
+        if ((is_served) || (shares_errno))                                                                             \
+            this_thread->visit.caller = 0;                                                                             \
         return value;                                                                                                  \
     }
 

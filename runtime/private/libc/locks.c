@@ -6,6 +6,7 @@
 #include <sys/single_threaded.h>
 
 #include "core/kernel.h"
+#include "private/entries.h"
 #include "private/libc/serve.h"
 
 #define KIND_BITS 3
@@ -73,7 +74,7 @@ static int become_owner(pthread_mutex_t *mutex) {
     return 0;
 }
 
-int serve_pthread_mutex_trylock(pthread_mutex_t *mutex) {
+static inline int try_lock(pthread_mutex_t *mutex) {
     int *word = &mutex->__data.__lock;
     if (has_kind(mutex, PTHREAD_MUTEX_RECURSIVE) && is_ours(mutex))
         return mutex->__data.__count == UINT_MAX ? EAGAIN : (mutex->__data.__count++, 0);
@@ -85,8 +86,12 @@ int serve_pthread_mutex_trylock(pthread_mutex_t *mutex) {
     return become_owner(mutex);
 }
 
+int serve_pthread_mutex_trylock(pthread_mutex_t *mutex) {
+    return try_lock(mutex);
+}
+
 int serve_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline) {
-    int error = serve_pthread_mutex_trylock(mutex);
+    int error = try_lock(mutex);
     if (LIKELY(error != EBUSY))
         return error;
     if (has_kind(mutex, PTHREAD_MUTEX_ERRORCHECK) && is_ours(mutex))
@@ -99,11 +104,7 @@ int serve_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec 
     return become_owner(mutex);
 }
 
-int serve_pthread_mutex_lock(pthread_mutex_t *mutex) {
-    return serve_pthread_mutex_timedlock(mutex, NULL);
-}
-
-int serve_pthread_mutex_unlock(pthread_mutex_t *mutex) {
+static inline int unlock(pthread_mutex_t *mutex) {
     if (has_kind(mutex, PTHREAD_MUTEX_RECURSIVE) || has_kind(mutex, PTHREAD_MUTEX_ERRORCHECK)) {
         if (!is_ours(mutex))
             return EPERM;
@@ -118,6 +119,21 @@ int serve_pthread_mutex_unlock(pthread_mutex_t *mutex) {
     else if (__atomic_exchange_n(&mutex->__data.__lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
         wake(&mutex->__data.__lock, is_shared, 1);
     return 0;
+}
+
+/* These two are too frequent for a generated gate. */
+PRIVATE_ENTRY(__bailey_public_pthread_mutex_lock, BAILEY_TAKES_INTEGERS(1) | RETURNS_PUBLIC_WORD)
+long lock_mutex(pthread_mutex_t *mutex) {
+    check_write((struct visit){"pthread_mutex_lock", CALLER}, IS_PUBLIC, mutex, sizeof *mutex);
+    current_thread();
+    return try_lock(mutex) == 0 ? 0 : serve_pthread_mutex_timedlock(mutex, NULL);
+}
+
+PRIVATE_ENTRY(__bailey_public_pthread_mutex_unlock, BAILEY_TAKES_INTEGERS(1) | RETURNS_PUBLIC_WORD)
+long unlock_mutex(pthread_mutex_t *mutex) {
+    check_write((struct visit){"pthread_mutex_unlock", CALLER}, IS_PUBLIC, mutex, sizeof *mutex);
+    current_thread();
+    return unlock(mutex);
 }
 
 int serve_pthread_cond_init(struct condition *condition, const pthread_condattr_t *attributes) {
@@ -164,12 +180,12 @@ int serve_pthread_cond_timedwait(struct condition *condition, pthread_mutex_t *m
     bool is_shared = condition->is_shared;
     __atomic_add_fetch(&condition->waiters, 1, __ATOMIC_SEQ_CST);
     int sequence = __atomic_load_n(&condition->sequence, __ATOMIC_SEQ_CST);
-    int error = serve_pthread_mutex_unlock(mutex);
+    int error = unlock(mutex);
     bool is_in_time = error || sleep_on(&condition->sequence, sequence, is_shared, condition->clock, deadline);
     if (__atomic_sub_fetch(&condition->waiters, 1, __ATOMIC_SEQ_CST) == IS_BEING_DESTROYED)
         wake(&condition->waiters, is_shared, 1);
     if (!error)
-        error = serve_pthread_mutex_lock(mutex);
+        error = serve_pthread_mutex_timedlock(mutex, NULL);
     return error || is_in_time ? error : ETIMEDOUT;
 }
 

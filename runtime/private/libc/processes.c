@@ -1,5 +1,4 @@
-/* Starting programs, ending this one, and looking up users. */
-#include <pwd.h>
+/* Starting programs, and ending this one. */
 #include <unistd.h>
 
 #include "private/libc/serve.h"
@@ -60,27 +59,4 @@ int serve_execl(const char *path, const char *first, more_arguments rest) {
 
 int serve_execlp(const char *name, const char *first, more_arguments rest) {
     return start_program(execvpe, name, first, first ? rest : NULL);
-}
-
-static struct passwd *publish_user(const struct passwd *user) {
-    static struct passwd *copy;
-    if (!user)
-        return NULL;
-    copy = copy ?: lasting_block(sizeof *copy);
-    *copy = (struct passwd){.pw_name = lasting_text(user->pw_name),
-                            .pw_passwd = lasting_text(user->pw_passwd),
-                            .pw_uid = user->pw_uid,
-                            .pw_gid = user->pw_gid,
-                            .pw_gecos = lasting_text(user->pw_gecos),
-                            .pw_dir = lasting_text(user->pw_dir),
-                            .pw_shell = lasting_text(user->pw_shell)};
-    return copy;
-}
-
-struct passwd *serve_getpwuid(uid_t user) {
-    return publish_user(getpwuid(user));
-}
-
-struct passwd *serve_getpwnam(const char *name) {
-    return publish_user(getpwnam(name));
 }

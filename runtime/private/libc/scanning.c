@@ -11,7 +11,7 @@ static size_t most_arguments(const char *format) {
         size_t position = take_position(&cursor, NULL);
         highest = position > highest ? position : highest;
         if (cursor.next[strspn(cursor.next, "0123456789$*'I")] == 'm')
-            refuse("cannot allocate with %m; give it a buffer");
+            refuse("was given %m, and cannot allocate,");
     }
     if (conversions + highest > MOST_ARGUMENTS)
         refuse_format();

@@ -4,10 +4,20 @@
 #include <netinet/tcp.h>
 #include <string.h>
 
+#include "private/entries.h"
 #include "private/libc/serve.h"
+#include "private/libc/start.h"
 
 /* Netfilter's tables start here, and have pointers in them. */
 #define FIRST_FILTER_OPTION 64
+
+LIBC_VARIABLE(in6addr_any);
+LIBC_VARIABLE(in6addr_loopback);
+
+void start_sockets(void) {
+    place_variable(&in6addr_any_variable, sizeof in6addr_any);
+    *(struct in6_addr *)place_variable(&in6addr_loopback_variable, sizeof in6addr_loopback) = in6addr_loopback;
+}
 
 static bool holds_no_pointer(int level, int option) {
     switch (level) {
@@ -82,3 +92,24 @@ int serve_getaddrinfo(const char *host, const char *service, const struct addrin
     freeaddrinfo(found);
     return 0;
 }
+
+__attribute__((used)) static long name_address(const void *address, socklen_t size, char *host, socklen_t host_bytes,
+                                               char *service, socklen_t service_bytes, more_arguments flags,
+                                               uintptr_t caller) {
+    current_thread()->visit = (struct visit){"getnameinfo", caller};
+    struct sockaddr_storage copy = {0};
+    size = smaller(size, sizeof copy);
+    memcpy(&copy, readable(address, size), size);
+    private_errno_out();
+    int error = getnameinfo((struct sockaddr *)&copy, size, writable(host, 1), host_bytes, writable(service, 1),
+                            service_bytes, (int)next_argument(&flags));
+    private_errno_in();
+    this_thread->visit.caller = 0;
+    return error;
+}
+
+/* The seventh argument is in the buffer, whose address takes its place on the machine stack. That makes the
+ * return address the eighth. */
+ENTRY_ASSEMBLY(__bailey_public_getnameinfo,
+               AS_TEXT((BAILEY_TAKES_INTEGERS(6) | BAILEY_TAKES_BUFFER | RETURNS_PUBLIC_WORD)),
+               "push %r10\ncall name_address\npop %r10\nret")

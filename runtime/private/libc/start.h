@@ -8,6 +8,7 @@ void start_character_classes(void);
 void start_environment(void);
 void start_options(void);
 void start_time(void);
+void start_sockets(void);
 
 /* A public copy of a list that ends with NULL. */
 char **public_strings(char *const *strings);
