@@ -1,0 +1,46 @@
+// Strings, numbers, sorting and snprintf work on private data.
+// RUN: %alike -lm -Wno-bailey-private-branch
+// RUN: %alike -lm -Wno-bailey-private-branch -O0
+#include "ordinary.h"
+#include "trusted.h"
+
+#include <ctype.h>
+#include <math.h>
+
+static BAILEY_PRIVATE char text[64] = "42.5 apples,pears";
+static BAILEY_PRIVATE int numbers[] = {5, 3, 9, 1, 7};
+
+static BAILEY_PRIVATE int compare(BAILEY_PRIVATE const void *a, BAILEY_PRIVATE const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+int main(void) {
+    show_number(strlen(text));
+    show_number(strcmp(text, "5") < 0);
+    show_text(strchr(text, 'a'));
+    show_text(strstr(text, "plums"));
+
+    char *end;
+    show_number(floor(pow(strtod(text, &end), 2)) + sqrtf(numbers[2]));
+    show_text(end);
+
+    char copy[96];
+    strcat(strcpy(copy, "public, then "), text);
+    for (size_t index = 0; index < 20; index++)
+        copy[index] = (char)toupper(copy[index]);
+    show_text(copy);
+    show_number(!!isdigit(text[0]));
+
+    snprintf(copy, sizeof copy, "<%s> %d %s", text, 7, "public");
+    show_text(copy);
+    char *duplicate = strdup(text);
+    char *saved;
+    show_text(strtok_r(duplicate, " ,", &saved));
+    show_text(strtok_r(NULL, " ,", &saved));
+    free(duplicate);
+
+    qsort(numbers, COUNT(numbers), sizeof *numbers, compare);
+    for (size_t index = 0; index < COUNT(numbers); index++)
+        show_number(numbers[index]);
+    return 0;
+}
