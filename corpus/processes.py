@@ -25,7 +25,7 @@ def spawned(command: Command, **options: Any) -> Iterator[Process]:
     if _interrupted.is_set():
         raise StepError("interrupted")
     try:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
+        process = subprocess.Popen(command, start_new_session=True, **{"stdin": subprocess.DEVNULL, **options})
     except OSError as error:
         raise StepError(f"cannot run {command[0]}: {error.strerror}") from None
     with process:
