@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, domain_servers, domains, isolation
+from bench import data, domain_servers, domains, isolation, private
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
 from bench.tables import Row, Table, Target, mean_of, row_of
@@ -164,4 +164,6 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "vaults": lambda run: isolation.vaults(run.pairs),
     "domain-servers": lambda run: domain_servers.throughput(run.programs, run.pairs),
     "domains": lambda run: domains.calls(run.pairs),
+    "private-runtime": lambda run: private.run_time(run.programs, run.pairs),
+    "private-verify": lambda run: private.verification(run.programs, run.few_pairs),
 }
