@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from corpus.errors import StepError
 from corpus.paths import ROOT
 from corpus.processes import stop_children_on_interrupt
-from corpus.programs import PROGRAMS, QUICK
+from corpus.programs import IN_PRIVATE_MODE, PROGRAMS, QUICK
 from corpus.toolchains import BAILEY, TOOLCHAINS
 from corpus.workspace import Workspace
 
@@ -54,6 +54,7 @@ def main() -> int:
         Workspace(PROGRAMS[name], TOOLCHAINS[toolchain])
         for toolchain in dict.fromkeys(arguments.toolchain or [BAILEY.name])
         for name in dict.fromkeys(arguments.programs or (QUICK if arguments.quick else PROGRAMS))
+        if arguments.programs or name in IN_PRIVATE_MODE or not TOOLCHAINS[toolchain].private
     ]
     failed = 0
     pool = ThreadPoolExecutor(arguments.jobs)

@@ -7,9 +7,13 @@ import tempfile
 from pathlib import Path
 
 from corpus.errors import StepError
+from corpus.paths import BUILD
 
 # After a slash, "bailey" is a folder's name in some other tool's message.
 REPORT = re.compile(r"(?<!/)bailey: .*")
+
+VERIFY = (BUILD / "bin" / "bailey", "verify")
+REASONS_SHOWN = 10
 
 
 def require_hardened(binary: Path, returns: str) -> None:
@@ -22,6 +26,14 @@ def require_hardened(binary: Path, returns: str) -> None:
     modes = {unit["returns"] for unit in _summaries(binary)}
     if modes != {returns}:
         raise StepError(f"{binary.name} should have {returns} returns throughout, but has {sorted(modes)}")
+
+
+def require_verified(binary: Path) -> None:
+    """The verifier rejects a file with no untrusted code, so this too notices a build that ignored $CC."""
+    result = subprocess.run([*VERIFY, binary], capture_output=True, text=True, check=False)
+    if result.returncode:
+        reasons = "\n  ".join((result.stdout + result.stderr).splitlines()[:REASONS_SHOWN])
+        raise StepError(f"bailey verify does not accept {binary.name}:\n  {reasons}")
 
 
 def require_no_report(output: str) -> None:

@@ -28,6 +28,14 @@ class Write:
 
 
 @dataclass(frozen=True)
+class Unpack:
+    """Add another of Debian's source packages to the build copy."""
+
+    package: str
+    path: str
+
+
+@dataclass(frozen=True)
 class Replace:
     """Edit the build copy. Only for making a test's server listen on 127.0.0.1."""
 
@@ -36,7 +44,7 @@ class Replace:
     new: str
 
 
-Step = Run | Write | Replace
+Step = Run | Write | Unpack | Replace
 Recipe = Callable[[Toolchain], Sequence[Step]]
 
 

@@ -23,13 +23,22 @@ class Toolchain:
     name: str
     flags: tuple[str, ...] = ()
     returns: str | None = None
-    """How Bailey protects return addresses; None for a toolchain that is not Bailey."""
+    """How Bailey protects return addresses; None in private mode, and for a toolchain that is not Bailey."""
     ar: str = "ar"
     ranlib: str = "ranlib"
 
     @property
+    def private(self) -> bool:
+        return "-fbailey-private" in self.flags
+
+    @property
     def hardened(self) -> bool:
-        return self.returns is not None
+        return self.returns is not None or self.private
+
+    @property
+    def optimise(self) -> tuple[str, ...]:
+        """OPTIMISE, unless the toolchain has a level of its own."""
+        return ("-O0", *OPTIMISE[1:]) if "-O0" in self.flags else OPTIMISE
 
     @property
     def cc(self) -> tuple[str, ...]:
@@ -61,6 +70,8 @@ BAILEY = Toolchain("bailey", returns="split")
 BAILEY_EXACT = Toolchain("bailey-exact", ("-fbailey-returns=exact",), returns="exact")
 BAILEY_GUARD = Toolchain("bailey-guard", ("-fbailey-guard",), returns="exact")
 BAILEY_GUARD_ALL = Toolchain("bailey-guard-all", ("-fbailey-guard=all",), returns="exact")
+PRIVATE = Toolchain("private", ("-fbailey-private",))
+PRIVATE_O0 = Toolchain("private-O0", ("-fbailey-private", "-O0"))
 CFI = Toolchain(
     "cfi",
     (
@@ -78,7 +89,7 @@ SAFESTACK = Toolchain("safestack", ("-fsanitize=safe-stack",))
 
 TOOLCHAINS = {
     toolchain.name: toolchain
-    for toolchain in (PLAIN, BAILEY, BAILEY_EXACT, BAILEY_GUARD, BAILEY_GUARD_ALL, CFI, SAFESTACK)
+    for toolchain in (PLAIN, BAILEY, BAILEY_EXACT, BAILEY_GUARD, BAILEY_GUARD_ALL, PRIVATE, PRIVATE_O0, CFI, SAFESTACK)
 }
 
 

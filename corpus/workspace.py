@@ -11,11 +11,11 @@ from typing import Any
 
 from corpus import sources
 from corpus.errors import StepError
-from corpus.hardening import require_hardened, require_no_report
+from corpus.hardening import require_hardened, require_no_report, require_verified
 from corpus.locking import locked
 from corpus.paths import BUILD
 from corpus.processes import Command, Process, describe_exit, spawned
-from corpus.recipe import Program, Replace, Run, Step, Write, digest
+from corpus.recipe import Program, Replace, Run, Step, Unpack, Write, digest
 from corpus.toolchains import PLAIN, Toolchain, fingerprint
 
 STEP_TIMEOUT = 1800
@@ -74,8 +74,10 @@ class Workspace:
             binaries = sorted(self.path.glob(pattern))
             if not binaries:
                 raise StepError(f"the build made no {pattern}")
-            if self.toolchain.returns:
-                for binary in binaries:
+            for binary in binaries:
+                if self.toolchain.private:
+                    require_verified(binary)
+                elif self.toolchain.returns:
                     require_hardened(binary, self.toolchain.returns)
 
     @contextmanager
@@ -149,6 +151,8 @@ class Workspace:
                 case Write(path, text):
                     (self.path / path).parent.mkdir(parents=True, exist_ok=True)
                     (self.path / path).write_text(text)
+                case Unpack(package, path):
+                    shutil.copytree(sources.fetch(package), self.path / path, symlinks=True, dirs_exist_ok=True)
                 case Replace(path, old, new):
                     text = (self.path / path).read_text()
                     if old not in text:

@@ -7,4 +7,6 @@ PROGRAMS = {
     for module in (lua, sqlite, zlib, expat, memcached, nginx, redis, tinyxml2, ninja, leveldb)
 }
 
+IN_PRIVATE_MODE = ("lua", "sqlite", "zlib")
+
 QUICK = ("nginx", "lua", "expat", "tinyxml2", "zlib")

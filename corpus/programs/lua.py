@@ -5,7 +5,7 @@ from itertools import zip_longest
 from corpus.expect import expect_equal
 from corpus.paths import ASSETS
 from corpus.recipe import Program, Step, Workload, Write, run
-from corpus.toolchains import OPTIMISE, Toolchain
+from corpus.toolchains import Toolchain
 from corpus.workspace import Workspace
 
 SCRIPTS = ASSETS / "lua"
@@ -21,13 +21,13 @@ def build(toolchain: Toolchain) -> list[Step]:
     return [
         # Debian's packaging generates this header.
         Write("src/lua5.4-deb-multiarch.h", '#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"\n'),
-        run(*toolchain.cc, *OPTIMISE, "-DLUA_USE_LINUX", *sources, "-Wl,-E", "-lm", "-ldl", "-o", "lua"),
+        run(*toolchain.cc, *toolchain.optimise, "-DLUA_USE_LINUX", *sources, "-Wl,-E", "-lm", "-ldl", "-o", "lua"),
     ]
 
 
 def build_modules(toolchain: Toolchain) -> list[Step]:
     return [
-        run(*toolchain.cc, *OPTIMISE, "-shared", "-fPIC", "-Isrc", SCRIPTS / f"{name}.c", "-o", f"{name}.so")
+        run(*toolchain.cc, *toolchain.optimise, "-shared", "-fPIC", "-Isrc", SCRIPTS / f"{name}.c", "-o", f"{name}.so")
         for name in MODULES
     ]
 
@@ -42,7 +42,8 @@ def check(workspace: Workspace) -> str:
         scripts = ("language.lua", "libraries.lua", "workload.lua", "modules.lua")
         expected = {script: output_of(script, plain, plain) for script in scripts}
         runs = [(script, workspace, workspace) for script in scripts]
-        if workspace.toolchain.hardened:
+        # Untrusted code and plain code cannot call each other without gates.
+        if workspace.toolchain.hardened and not workspace.toolchain.private:
             runs += [("modules.lua", workspace, plain), ("modules.lua", plain, workspace)]
         for script, interpreter, modules in runs:
             what = f"{script} ({interpreter.toolchain.name} interpreter, {modules.toolchain.name} modules)"

@@ -9,12 +9,14 @@ from pathlib import Path
 from corpus.errors import StepError
 from corpus.expect import expect_equal, expect_match
 from corpus.paths import BUILD
-from corpus.recipe import Program, Step, Workload, run
-from corpus.toolchains import CFLAGS, OPTIMISE, Toolchain
+from corpus.recipe import Program, Step, Unpack, Workload, run
+from corpus.toolchains import Toolchain
 from corpus.workspace import Workspace
 
 VERIFICATION = r"Verification Hash: \d+ \w+"
 TEST_SETS = ("main", "cte", "orm", "fp", "rtree")
+
+TCL_SCRIPTS = "/usr/share/tcltk/tcl8.6"
 
 FAILS_WHEN_PLAIN = {"io-5.5"}
 
@@ -22,14 +24,24 @@ FAILS_WHEN_PLAIN = {"io-5.5"}
 def build(toolchain: Toolchain) -> list[Step]:
     sources = ("-DSQLITE_ENABLE_RTREE", "-I.", "sqlite3.c", "test/speedtest1.c")
     return [
-        run("./configure", "--disable-shared", f"CFLAGS={CFLAGS}"),
+        run("./configure", "--disable-shared", f"CFLAGS={' '.join(toolchain.optimise)}"),
         run("make", "sqlite3.c"),
-        run(*toolchain.cc, *OPTIMISE, *sources, "-lm", "-o", "speedtest1"),
+        run(*toolchain.cc, *toolchain.optimise, *sources, "-lm", "-o", "speedtest1"),
     ]
 
 
-def build_tests(_toolchain: Toolchain) -> list[Step]:
-    return [run("make", "testfixture")]
+def build_tests(toolchain: Toolchain) -> list[Step]:
+    if not toolchain.private:
+        return [run("make", "testfixture")]
+    # The suite's interpreter shares its memory with SQLite, so it must be untrusted code too.
+    # It builds its own zlib when it finds none, and takes its scripts from the system's Tcl.
+    settings = ("ac_cv_header_zlib_h=no", f"CFLAGS={' '.join(toolchain.optimise)}", f"TCL_LIBRARY={TCL_SCRIPTS}")
+    return [
+        Unpack("tcl8.6", "tcl"),
+        run("env", "--chdir=tcl/unix", *settings, "./configure", "--disable-shared"),
+        run("make", "-C", "tcl/unix", "CFLAGS_OPTIMIZE=", "libtcl8.6.a"),
+        run("make", "testfixture", "LIBTCL=tcl/unix/libtcl8.6.a -lm"),
+    ]
 
 
 def verification_hash(workspace: Workspace, test_set: str) -> str:
@@ -43,7 +55,7 @@ def run_veryquick(workspace: Workspace) -> str:
         scratch = Path(name)
         for folder in ("test", "ext", "src"):
             shutil.copytree(workspace.path / folder, scratch / folder)
-        for file in (workspace.path / "testfixture", *BUILD.glob("lib/libbailey.so.*")):
+        for file in (workspace.path / "testfixture", *BUILD.glob("lib/libbailey*.so.*")):
             shutil.copy(file, scratch)
         reports = scratch / "reports.jsonl"
         environment = workspace.environment(reports) | {"LD_LIBRARY_PATH": name, "HOME": name}

@@ -3,12 +3,12 @@
 from corpus.expect import expect_match
 from corpus.paths import ASSETS
 from corpus.recipe import Program, Step, Workload, run
-from corpus.toolchains import CFLAGS, OPTIMISE, Toolchain
+from corpus.toolchains import Toolchain
 from corpus.workspace import Workspace
 
 
-def build(_toolchain: Toolchain) -> list[Step]:
-    return [run("env", f"CFLAGS={CFLAGS}", "./configure"), run("make", "libz.a")]
+def build(toolchain: Toolchain) -> list[Step]:
+    return [run("env", f"CFLAGS={' '.join(toolchain.optimise)}", "./configure"), run("make", "libz.a")]
 
 
 def build_tests(_toolchain: Toolchain) -> list[Step]:
@@ -16,7 +16,7 @@ def build_tests(_toolchain: Toolchain) -> list[Step]:
 
 
 def build_workload(toolchain: Toolchain) -> list[Step]:
-    return [run(*toolchain.cc, *OPTIMISE, "-I.", ASSETS / "workloads" / "zlib.c", "libz.a", "-o", "workload")]
+    return [run(*toolchain.cc, *toolchain.optimise, "-I.", ASSETS / "workloads" / "zlib.c", "libz.a", "-o", "workload")]
 
 
 def check(workspace: Workspace) -> str:
