@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "private_abi.h"
 
-#define NAME_LIMIT 400
+#define NAME_LIMIT ((size_t)400)
 
 /* Writes a site, unless the instruction is not in an untrusted function. */
 static bool describe_untrusted(struct text *site, uintptr_t instruction) {

@@ -10,7 +10,7 @@
 #include "private/violations.h"
 
 #define AREA_BYTES ((size_t)256 << 10)
-#define NAME_LIMIT 400
+#define NAME_LIMIT ((size_t)400)
 /* The address of a thread-local variable that has been seen, and has no number yet. */
 #define UNNUMBERED ((char *)UINTPTR_MAX)
 

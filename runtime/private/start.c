@@ -32,5 +32,9 @@ EXPORT int __bailey_private_start(int count, char **arguments, char **environmen
                                   int (*untrusted_main)(long count, char **arguments, char **environment)) {
     (void)environment;
     current_thread();
-    return untrusted_main(count, public_strings(arguments), public_environment());
+    if (!private_is_callable(untrusted_main, NEEDS_MORE_THAN(3)))
+        private_violation("main takes more than its three arguments", CALLER);
+    int status = untrusted_main(count, public_strings(arguments), public_environment());
+    /* A main that returns nothing may leave a secret in the register. */
+    return private_is_callable(untrusted_main, BAILEY_HIDES_RAX) ? status : 0;
 }

@@ -89,5 +89,5 @@ size_t serve_strftime(char *buffer, size_t size, const char *format, const struc
 
 const char *serve_asctime(const struct tm *time) {
     struct tm copy = from_public(time);
-    return asctime(&copy);
+    return asctime(&copy); // NOLINT(bugprone-unsafe-functions): it is what was asked for
 }

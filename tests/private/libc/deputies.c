@@ -19,8 +19,8 @@
 // RUN: %withheld old-stack
 // RUN: %withheld key
 // RUN: %withheld registers
+#include "Inputs/trusted.h"
 #include "ordinary.h"
-#include "trusted.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 // Strings, numbers, sorting and snprintf work on private data.
 // RUN: %alike -lm -Wno-bailey-private-branch
 // RUN: %alike -lm -Wno-bailey-private-branch -O0
+#include "Inputs/trusted.h"
 #include "ordinary.h"
-#include "trusted.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 // Seeded allocations of every size in both heaps keep their contents.
 // RUN: %alike -Wno-bailey-private-branch
+#include "Inputs/trusted.h"
 #include "ordinary.h"
-#include "trusted.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -1,7 +1,7 @@
 // Threads have their own stacks, errno and thread-local data of both labels, and their locks work.
 // RUN: %alike
+#include "Inputs/trusted.h"
 #include "ordinary.h"
-#include "trusted.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -6,16 +6,25 @@ import sys
 from collections.abc import Iterator
 
 HEADERS = """
-    arpa/inet assert ctype dirent dlfcn err errno fcntl fenv fnmatch getopt grp inttypes langinfo libgen libintl locale malloc math net/if netdb
-    poll pthread pwd sched semaphore setjmp signal stdio stdlib string strings sys/epoll sys/eventfd sys/file sys/inotify sys/ioctl
-    sys/mman sys/random sys/resource sys/select sys/sendfile sys/signalfd sys/socket sys/stat sys/statfs sys/statvfs sys/time sys/timerfd sys/times sys/uio
-    sys/utsname sys/wait syslog termios time unistd utime wchar wctype
+    arpa/inet assert ctype dirent dlfcn err errno fcntl fenv fnmatch getopt grp inttypes langinfo libgen libintl
+    locale malloc math net/if netdb poll pthread pwd sched semaphore setjmp signal stdio stdlib string strings
+    sys/epoll sys/eventfd sys/file sys/inotify sys/ioctl sys/mman sys/random sys/resource sys/select sys/sendfile
+    sys/signalfd sys/socket sys/stat sys/statfs sys/statvfs sys/time sys/timerfd sys/times sys/uio sys/utsname
+    sys/wait syslog termios time unistd utime wchar wctype
 """
 # The headers declare these only under other names.
 RENAMED = {"basename", "__xpg_strerror_r", "__posix_getopt"}
 KINDS = ("PUBLIC", "EITHER", "PURE", "SERVED_PUBLIC", "SERVED_EITHER", "SERVED_PURE", "BY_HAND")
 
-RESULTS = {"VOID": "void", "NEVER": "void", "INT": "i16 i32", "DOUBLE": "double", "FLOAT": "float", "LONG_DOUBLE": "x86_fp80", "PAIR": "}"}
+RESULTS = {
+    "VOID": "void",
+    "NEVER": "void",
+    "INT": "i16 i32",
+    "DOUBLE": "double",
+    "FLOAT": "float",
+    "LONG_DOUBLE": "x86_fp80",
+    "PAIR": "}",
+}
 # A pointer is a NUMBER only where its serve_ function makes the checks, or it is not followed.
 PARAMETERS = {"NUMBER": "i16 i32 i64", "DOUBLE": "double", "FLOAT": "float", "MORE": "...", "HANDLE": "ptr i64"}
 NOT_FOLLOWED = {"pthread_exit"}
@@ -45,7 +54,11 @@ def problems_of(kind: str, name: str, words: list[str], prototypes: str) -> Iter
         yield f"it takes {len(types)} arguments, not {len(parameters)}"
     may_skip_pointer = kind.startswith("SERVED") or name in NOT_FOLLOWED
     for word, actual in zip(parameters, types, strict=False):
-        if actual not in PARAMETERS.get(word, "ptr").split() and (word, actual, True) != ("NUMBER", "ptr", may_skip_pointer):
+        if actual not in PARAMETERS.get(word, "ptr").split() and (word, actual, True) != (
+            "NUMBER",
+            "ptr",
+            may_skip_pointer,
+        ):
             yield f"it takes {actual}, not {word}"
 
 
