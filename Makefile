@@ -62,11 +62,14 @@ test: ready
 	if grep -qw ospke /proc/cpuinfo; then $(LIT) --param emulated=1 $(TESTS_ON_KEYS); fi
 	$(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --quick
+	$(PYTHON) -m corpus --quick --toolchain private
 	$(PYTHON) -m examples.checked_auth
 	$(PYTHON) -m examples.domains
+	$(PYTHON) -m examples.private_password
 
 corpus: ready
 	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
+	$(PYTHON) -m corpus --toolchain private --toolchain private-O0
 	$(PYTHON) -m examples.checked_auth --full
 	$(PYTHON) -m examples.domains --full
 
