@@ -155,7 +155,11 @@ Labels Inference::addressOf(Stmt *&slot, Stmt *&operand) {
     const Expr *whole = cast<Expr>(operand)->IgnoreParens();
     while (isa<MemberExpr>(whole) && !cast<MemberExpr>(whole)->isArrow())
         whole = cast<MemberExpr>(whole)->getBase()->IgnoreParens();
-    if (isa<CompoundLiteralExpr, MaterializeTemporaryExpr>(whole) ||
+    // A local has an annotation too, but Clang drops that if a jump skips the declaration.
+    const auto *name = dyn_cast<DeclRefExpr>(whole);
+    const auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+    bool isLocal = variable && variable->isLocalVarDecl() && variable->hasLocalStorage();
+    if (isLocal || isa<CompoundLiteralExpr, MaterializeTemporaryExpr>(whole) ||
         (whole->isPRValue() && whole->getType()->isRecordType()))
         remember(found.stackObjects, &slot, object.labels.own);
     return {object.address, flows.keep(object.labels)};
@@ -178,7 +182,9 @@ Labels Inference::binary(BinaryOperator *operation) {
         if (operation->isCompoundAssignmentOp())
             stored = {flows.join(stored.own, load(target).own), target.labels.pointee, {}, target.labels.isInteger};
         store(stored, target, assignmentTo(operation->getLHS(), operation->getSourceRange()), operation->getLHS());
-        // With no store of its own in between, the result need not be as private as its target.
+        // Clang reads a struct back from its target. Any other result is only as private as what was stored.
+        if (operation->getType()->isRecordType())
+            return load(target);
         return {stored.own, target.labels.pointee, {}, target.labels.isInteger};
     }
 

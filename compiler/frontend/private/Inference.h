@@ -35,7 +35,7 @@ struct Sites {
 
     std::vector<Expression> accessed;      // pointers that are read or written through
     std::vector<Expression> staticObjects; // string literals, and compound literals at file scope
-    std::vector<Expression> stackObjects;  // pointers to unnamed objects on the stack
+    std::vector<Expression> stackObjects;  // pointers to objects on the stack
     std::vector<Cast> casts;
     std::vector<IndirectCall> indirectCalls;
     std::vector<LibcCall> libcCalls;

@@ -57,7 +57,8 @@ void structs(struct account *open, BAILEY_PRIVATE struct account *closed) {
     show_number(closed->id); // expected-error {{'show_number'}}
     keep(&closed->id);
     *closed = *open;
-    *open = *closed; // expected-error {{stored through 'open'}}
+    *open = *closed = *open; // expected-error {{stored through 'open'}}
+    *open = *closed;         // expected-error {{stored through 'open'}}
 
     struct account local = {.id = key[0]};
     show(&local.name); // expected-error {{'show'}}

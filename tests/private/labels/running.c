@@ -82,6 +82,15 @@ static void locals(int size) {
     SHOW(sum(copy) + zeroes[7] + zeroes[8] + (*deeper)[1] + digits[secret]);
 }
 
+static void skipped_declaration(int which) {
+    switch (which) {
+        char text[8];
+    default:
+        strcpy(text, "ab");
+        SHOW(sum(text));
+    }
+}
+
 static BAILEY_PRIVATE struct pair doubled(BAILEY_PRIVATE struct pair pair) {
     return (struct pair){pair.first * 2, pair.second * 2};
 }
@@ -174,6 +183,7 @@ static void function_pointers(void) {
 int main(int argc, char **argv) {
     unnamed_objects();
     locals(argc + 3);
+    skipped_declaration(argc);
     structs(argc);
     operations();
     library();
