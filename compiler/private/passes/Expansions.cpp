@@ -6,6 +6,7 @@
 #include <llvm/ADT/UniqueVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/IntegerDivision.h>
 
@@ -227,36 +228,70 @@ Value *replacementFor(Instruction &instruction, const DenseSet<const Value *> &s
     return nullptr;
 }
 
+// The value that came from one block now comes by this many edges from another.
+void reroute(PHINode &phi, BasicBlock &before, BasicBlock &after, size_t edges) {
+    Value *value = phi.getIncomingValueForBlock(&before);
+    phi.removeIncomingValueIf([&](unsigned index) { return phi.getIncomingBlock(index) == &before; }, false);
+    while (edges--)
+        phi.addIncoming(value, &after);
+}
+
+// What a computed goto's switch tests, and the label for each value from 0.
+struct Dispatch {
+    Value *number;
+    SmallVector<BasicBlock *> targets;
+};
+
+// An interpreter jumps to an entry of a constant table. A switch on the index saves it a load.
+std::optional<Dispatch> dispatchByIndex(Value *address) {
+    auto *load = dyn_cast<LoadInst>(address);
+    auto *entry = load ? dyn_cast<GetElementPtrInst>(load->getPointerOperand()) : nullptr;
+    auto *table = entry ? dyn_cast<GlobalVariable>(entry->getPointerOperand()) : nullptr;
+    if (!table || !table->isConstant() || !table->hasDefinitiveInitializer() ||
+        !isa<ConstantArray>(table->getInitializer()) || !table->getValueType()->getArrayElementType()->isPointerTy() ||
+        !entry->getResultElementType()->isPointerTy() || !all_of(drop_end(entry->indices()), [](Value *index) {
+            return PatternMatch::match(index, PatternMatch::m_Zero());
+        }))
+        return std::nullopt;
+    Dispatch dispatch{entry->getOperand(entry->getNumIndices()), {}};
+    for (Value *element : table->getInitializer()->operands())
+        dispatch.targets.push_back(isa<BlockAddress>(element) ? cast<BlockAddress>(element)->getBasicBlock() : nullptr);
+    return dispatch;
+}
+
+void replaceWithSwitch(IndirectBrInst &jump, const Dispatch &dispatch) {
+    BasicBlock *from = jump.getParent();
+    BasicBlock *nowhere = BasicBlock::Create(jump.getContext(), "", jump.getFunction());
+    IRBuilder<>(nowhere).CreateUnreachable();
+    IRBuilder<> builder(&jump);
+    SwitchInst *choice = builder.CreateSwitch(dispatch.number->getType()->isPointerTy()
+                                                  ? builder.CreatePtrToInt(dispatch.number, builder.getInt64Ty())
+                                                  : builder.CreateSExt(dispatch.number, builder.getInt64Ty()),
+                                              nowhere);
+    SetVector<BasicBlock *> possible(succ_begin(&jump), succ_end(&jump));
+    jump.eraseFromParent();
+    for (auto [number, target] : enumerate(dispatch.targets))
+        if (possible.contains(target))
+            choice->addCase(ConstantInt::get(Type::getInt64Ty(from->getContext()), number), target);
+    for (BasicBlock *target : possible)
+        for (PHINode &phi : target->phis())
+            reroute(phi, *from, *from, count(dispatch.targets, target));
+}
+
 // A label's address becomes its number, from 1, and a computed goto becomes a switch.
 void numberLabels(Function &function) {
-    SmallVector<BasicBlock *> targets;
-    IntegerType *word = Type::getInt64Ty(function.getContext());
-    for (BasicBlock &block : function) {
-        if (BlockAddress *address = BlockAddress::lookup(&block)) {
-            targets.push_back(&block);
-            address->replaceAllUsesWith(
-                ConstantExpr::getIntToPtr(ConstantInt::get(word, targets.size()), address->getType()));
-            address->destroyConstant();
-        }
-    }
-    for (BasicBlock &block : make_early_inc_range(function)) {
-        auto *jump = dyn_cast<IndirectBrInst>(block.getTerminator());
-        if (!jump)
-            continue;
-        BasicBlock *nowhere = BasicBlock::Create(function.getContext(), "", &function);
-        IRBuilder<>(nowhere).CreateUnreachable();
-        IRBuilder<> builder(jump);
-        SwitchInst *choice = builder.CreateSwitch(builder.CreatePtrToInt(jump->getAddress(), word), nowhere);
-        SmallVector<BasicBlock *> dropped(jump->successors());
-        for (auto [index, target] : enumerate(targets)) {
-            if (auto *found = find(dropped, target); found != dropped.end()) {
-                choice->addCase(ConstantInt::get(word, index + 1), target);
-                dropped.erase(found);
-            }
-        }
-        for (BasicBlock *target : dropped)
-            target->removePredecessor(&block, /*KeepOneInputPHIs=*/true);
-        jump->eraseFromParent();
+    SmallVector<BasicBlock *> labelled{nullptr};
+    append_range(labelled, make_pointer_range(
+                               make_filter_range(function, [](BasicBlock &block) { return block.hasAddressTaken(); })));
+    for (BasicBlock &block : make_early_inc_range(function))
+        if (auto *jump = dyn_cast<IndirectBrInst>(block.getTerminator()))
+            replaceWithSwitch(*jump,
+                              dispatchByIndex(jump->getAddress()).value_or(Dispatch{jump->getAddress(), labelled}));
+    for (auto [index, block] : enumerate(drop_begin(labelled))) {
+        BlockAddress *address = BlockAddress::get(block);
+        address->replaceAllUsesWith(ConstantExpr::getIntToPtr(
+            ConstantInt::get(Type::getInt64Ty(function.getContext()), index + 1), address->getType()));
+        address->destroyConstant();
     }
 }
 
@@ -267,11 +302,8 @@ BasicBlock *landingFor(BasicBlock &from, BasicBlock &target) {
         return &target;
     BasicBlock *landing = BasicBlock::Create(from.getContext(), "", from.getParent(), &target);
     IRBuilder<>(landing).CreateBr(&target);
-    for (PHINode &phi : target.phis()) {
-        Value *value = phi.getIncomingValueForBlock(&from);
-        phi.removeIncomingValueIf([&](unsigned index) { return phi.getIncomingBlock(index) == &from; }, false);
-        phi.addIncoming(value, landing);
-    }
+    for (PHINode &phi : target.phis())
+        reroute(phi, from, *landing, 1);
     from.getTerminator()->replaceSuccessorWith(&target, landing);
     return landing;
 }

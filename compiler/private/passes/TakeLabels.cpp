@@ -97,8 +97,6 @@ DenseSet<const Value *> findSecrets(Function &function, function_ref<bool(const 
 
 namespace {
 
-constexpr StringLiteral requestAttribute = "bailey-private";
-
 bool isCallTo(const Value *value, StringRef name) {
     const auto *call = dyn_cast<CallInst>(value);
     return call && call->getCalledFunction() &&
@@ -477,6 +475,13 @@ private:
     DenseSet<const Value *> objects; // the private locals and struct parameters
 };
 
+void markReturnsTwice(Function &function) {
+    function.addFnAttr(Attribute::ReturnsTwice);
+    for (User *user : function.users())
+        if (auto *call = dyn_cast<CallInst>(user); call && call->getCalledOperand() == &function)
+            call->setCanReturnTwice();
+}
+
 void restrainOptimiser(Function &function) {
     // A gather takes whole addresses from a vector, where no prefix can shorten them.
     std::string features = function.getFnAttribute("target-features").getValueAsString().str();
@@ -489,17 +494,16 @@ void restrainOptimiser(Function &function) {
 } // namespace
 
 bool takeLabels(Module &module) {
-    if (!labels::unit.isLabelled) {
-        auto asked =
-            find_if(module, [](const Function &function) { return function.hasFnAttribute(requestAttribute); });
-        if (asked != module.end())
-            refuse(*asked, "-fbailey-private needs C source, in which to find the labels");
-        return asked != module.end();
-    }
+    if (!labels::unit.isLabelled)
+        return false;
     labelVariables(module);
     for (Function &function : module)
         if (auto found = labels::unit.declared.find(function.getName()); found != labels::unit.declared.end())
             labelFunction(function, found->second);
+    // Under -fno-builtin Clang does not know them.
+    for (StringRef name : {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
+        if (Function *function = module.getFunction(name))
+            markReturnsTwice(*function);
     for (Function &function : module) {
         if (!function.isDeclaration()) {
             restrainOptimiser(function);

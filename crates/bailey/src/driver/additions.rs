@@ -97,7 +97,6 @@ impl Additions {
         if private == Private::All {
             self.add(["-fplugin-arg-bailey_private-all"]);
         }
-        self.add(["-Xclang", "-default-function-attr", "-Xclang", "bailey-private"]);
         // glibc's inline functions reach into its own memory, and the labelled libc has no fortified variants.
         self.add(["-D__NO_INLINE__", "-Wp,-U_FORTIFY_SOURCE"]);
         // A local that is built in the result's place would be in the result's region, not its own.

@@ -76,7 +76,7 @@ impl Invocation {
         let linker = LinkerRequests::parse(&facts.linker_words);
         let job = facts.job(&linker)?;
         if flags.private.is_some() && job != Job::PassThrough && !facts.stops_before_code {
-            private::check_combination(&flags, &facts.options)?;
+            private::check_combination(&flags, &facts.options, facts.has_ir)?;
         }
         let links = matches!(job, Job::LinkDynamic | Job::LinkStatic);
         let overridden_keywords = if links { linker.weakening_keywords } else { Vec::new() };
@@ -92,6 +92,7 @@ struct Facts {
     stops_before_code: bool,
     stops_before_link: bool,
     has_header: bool,
+    has_ir: bool,
     has_linker_input: bool,
     is_shared: bool,
     is_static: bool,
@@ -106,6 +107,8 @@ struct Facts {
 
 impl Facts {
     fn note_input(&mut self, path: &str) {
+        self.has_ir |=
+            self.language.as_ref().map_or(path.ends_with(".ll") || path.ends_with(".bc"), |name| name == "ir");
         if clang_options::is_header(path, self.language.as_deref()) {
             self.has_header = true;
         } else if !path.is_empty() {

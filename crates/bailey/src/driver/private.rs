@@ -60,7 +60,13 @@ const CONFLICTS: [Conflict; 9] = [
     },
 ];
 
-pub fn check_combination(flags: &Flags, options: &[String]) -> Result<(), Error> {
+pub fn check_combination(flags: &Flags, options: &[String], has_ir: bool) -> Result<(), Error> {
+    if has_ir {
+        return Err(Error::ConflictWithPrivate {
+            option: "LLVM IR".to_owned(),
+            reason: "it needs C source, in which to find the labels",
+        });
+    }
     if flags.guard.is_some() {
         let reason = "untrusted code is confined already; use guard for the trusted files";
         return Err(Error::ConflictWithPrivate { option: "-fbailey-guard".to_owned(), reason });
