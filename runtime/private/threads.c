@@ -13,7 +13,9 @@
 #include "private/jumps.h"
 #include "private/thread_locals.h"
 
-/* All threads' stacks share 4 GiB with the heaps. */
+/* All threads' stacks share 4 GiB with the heaps, so only the first few are as large as libc's. */
+#define ROOMY_THREADS 32
+#define ROOMY_STACK_BYTES ((size_t)8 << 20)
 #define THREAD_STACK_BYTES ((size_t)2 << 20)
 #define LARGEST_MAIN_STACK ((size_t)128 << 20)
 #define GUARD_BYTES ((size_t)256 << 10)
@@ -22,12 +24,14 @@ _Thread_local struct thread *this_thread;
 _Thread_local struct bailey_private_thread __bailey_private_thread;
 
 static pthread_key_t exit_key;
+static unsigned thread_count;
 
 void discard_thread(struct thread *thread) {
     for (int is_private = 0; is_private < 2; is_private++)
         if (thread->stacks[is_private].start)
             private_unmap((void *)thread->stacks[is_private].start, thread->stacks[is_private].size);
     discard_jumps(thread);
+    __atomic_sub_fetch(&thread_count, 1, __ATOMIC_RELAXED);
     KERNEL_CALL(SYS_munmap, thread, sizeof *thread);
 }
 
@@ -37,7 +41,9 @@ struct thread *make_thread(size_t stack_bytes) {
     if (memory < 0)
         return NULL;
     struct thread *thread = (struct thread *)memory;
-    size_t size = align_up(smaller(stack_bytes ?: THREAD_STACK_BYTES, BAILEY_REGION_BYTES), PAGE_BYTES) + GUARD_BYTES;
+    bool is_roomy = __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED) <= ROOMY_THREADS;
+    stack_bytes = stack_bytes ?: is_roomy ? ROOMY_STACK_BYTES : THREAD_STACK_BYTES;
+    size_t size = align_up(smaller(stack_bytes, BAILEY_REGION_BYTES), PAGE_BYTES) + GUARD_BYTES;
     for (int is_private = 0; is_private < 2; is_private++) {
         char *stack = private_map(is_private, size);
         if (!stack) {

@@ -46,6 +46,37 @@ struct passwd *serve_getpwnam(const char *name) {
     return publish_user(getpwnam(name));
 }
 
+/* libc parses in the buffer that it is given, so it gets one of ours. */
+static int look_up_user(const char *name, uid_t id, struct passwd *user, char *buffer, size_t size,
+                        struct passwd **result) {
+    FREED char *own = calloc(size ?: 1, 1);
+    struct passwd copy;
+    struct passwd *found = NULL;
+    *result = NULL;
+    if (!own)
+        return ENOMEM;
+    int error = name ? getpwnam_r(name, &copy, own, size, &found) : getpwuid_r(id, &copy, own, size, &found);
+    if (!found)
+        return error;
+    char **texts[] = {&copy.pw_name, &copy.pw_passwd, &copy.pw_gecos, &copy.pw_dir, &copy.pw_shell};
+    for (size_t index = 0; index < sizeof texts / sizeof *texts; index++) {
+        size_t offset = (uintptr_t)*texts[index] - (uintptr_t)own;
+        *texts[index] = offset < size ? buffer + offset : lasting_text(*texts[index]);
+    }
+    memcpy(buffer, own, size);
+    *user = copy;
+    *result = user;
+    return 0;
+}
+
+int serve_getpwuid_r(uid_t id, struct passwd *user, char *buffer, size_t size, struct passwd **result) {
+    return look_up_user(NULL, id, user, buffer, size, result);
+}
+
+int serve_getpwnam_r(const char *name, struct passwd *user, char *buffer, size_t size, struct passwd **result) {
+    return look_up_user(name ?: "", 0, user, buffer, size, result);
+}
+
 static struct group *publish_group(const struct group *group) {
     static struct group *copy;
     static void *members;

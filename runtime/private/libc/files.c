@@ -65,17 +65,50 @@ char *serve_realpath(const char *path, char *buffer) {
 }
 
 /* The bytes between the kernel's entries are whatever libc's heap held, so only the name itself is copied. */
-struct dirent *serve_readdir(DIR *folder) {
-    const struct dirent *entry = readdir(folder);
-    void **attachment = handle_attachment(DIRECTORY_HANDLE, folder);
-    if (!entry || !attachment)
-        return NULL;
-    struct dirent *copy = *attachment ?: (*attachment = lasting_block(sizeof *copy));
+static struct dirent *copy_entry(struct dirent *copy, const struct dirent *entry) {
     size_t length = strnlen(entry->d_name, sizeof entry->d_name - 1);
     *(char *)mempcpy(copy, entry, offsetof(struct dirent, d_name) + length) = 0;
     return copy;
 }
 
+struct dirent *serve_readdir(DIR *folder) {
+    const struct dirent *entry = readdir(folder);
+    void **attachment = handle_attachment(DIRECTORY_HANDLE, folder);
+    if (!entry || !attachment)
+        return NULL;
+    return copy_entry(*attachment ?: (*attachment = lasting_block(sizeof *entry)), entry);
+}
+
 int serve_closedir(DIR *folder) {
     return remove_handle(DIRECTORY_HANDLE, folder) ? closedir(folder) : failure(EINVAL);
+}
+
+int serve_scandir(const char *path, struct dirent ***result, int (*keeps)(const struct dirent *),
+                  __compar_fn_t compare) {
+    if (keeps)
+        check_callback(this_thread->visit, keeps, NEEDS_MORE_THAN(1) | BAILEY_HIDES_RAX);
+    if (compare)
+        check_callback(this_thread->visit, compare, NEEDS_MORE_THAN(2) | BAILEY_HIDES_RAX);
+    FREED struct dirent **entries = NULL;
+    int count = scandir(path, &entries, NULL, NULL);
+    if (count < 0)
+        return count;
+    struct dirent **list = lasting_block(count * sizeof(void *));
+    int kept = 0;
+    for (int index = 0; index < count; index++) {
+        struct dirent *copy = copy_entry(lasting_block(sizeof *copy), entries[index]);
+        free(entries[index]);
+        if (!keeps || keeps(copy))
+            list[kept++] = copy;
+        else
+            heap_release(copy);
+    }
+    if (compare)
+        qsort(list, kept, sizeof(void *), compare);
+    *result = list;
+    return kept;
+}
+
+int serve_alphasort(struct dirent *const *first, struct dirent *const *second) {
+    return strcoll(readable(READ_ONCE(*first)->d_name, 1), readable(READ_ONCE(*second)->d_name, 1));
 }

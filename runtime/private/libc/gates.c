@@ -4,6 +4,7 @@
  * the same registers. */
 #include <poll.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
@@ -48,6 +49,7 @@
 #define IS_CALLBACK IS_NUMBER
 #define IS_OLD_BLOCK IS_NUMBER
 #define IS_MORE uintptr_t, MORE, NOTHING, 0
+#define IS_WIDE IS_MORE
 #define IS_LIST IS_IN(sizeof(va_list))
 
 #define CHECK_NOTHING(name, unused)

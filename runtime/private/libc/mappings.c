@@ -86,22 +86,27 @@ int serve_munmap(uintptr_t start, size_t size) {
     return 0;
 }
 
-void *serve_mremap(uintptr_t start, size_t old_size, size_t size, int flags) {
+void *serve_mremap(uintptr_t start, size_t old_size, size_t size, int flags, more_arguments more) {
     old_size = whole_pages(old_size);
     size = whole_pages(size);
-    if (!size || !old_size || (flags & ~MREMAP_MAYMOVE))
+    bool is_fixed = flags == (MREMAP_MAYMOVE | MREMAP_FIXED);
+    uintptr_t wanted = is_fixed ? next_argument(&more) : 0;
+    if (!size || !old_size || (!is_fixed && (flags & ~MREMAP_MAYMOVE)))
         return mapping_failure(EINVAL);
     SPACE_LOCKED;
     if (!is_all_mapped(start, old_size))
         return mapping_failure(EFAULT);
-    if (size <= old_size)
+    if (is_fixed && !is_all_mapped(wanted, size))
+        return mapping_failure(EPERM);
+    if (!is_fixed && size <= old_size)
         return size == old_size || give_up(start + size, old_size - size) ? (void *)start : mapping_failure(ENOMEM);
-    uintptr_t moved = flags ? take_from_arena(IS_PUBLIC, MAPPING_ARENA, size, PAGE_BYTES) : 0;
+    uintptr_t moved = is_fixed ? wanted : flags ? take_from_arena(IS_PUBLIC, MAPPING_ARENA, size, PAGE_BYTES) : 0;
     if (!moved)
         return mapping_failure(ENOMEM);
     long result = KERNEL_CALL(SYS_mremap, start, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, moved);
     if (result < 0) {
-        give_up(moved, size);
+        if (!is_fixed)
+            give_up(moved, size);
         return mapping_failure(-result);
     }
     give_up(start, old_size);

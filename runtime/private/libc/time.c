@@ -91,3 +91,11 @@ const char *serve_asctime(const struct tm *time) {
     struct tm copy = from_public(time);
     return asctime(&copy); // NOLINT(bugprone-unsafe-functions): it is what was asked for
 }
+
+const char *serve_strptime(const char *text, const char *format, struct tm *time) {
+    FREED char *text_copy = trusted_copy(text);
+    struct tm copy = from_public(time);
+    const char *end = strptime(text_copy, format, &copy);
+    to_public(time, &copy);
+    return end ? text + (end - text_copy) : NULL;
+}

@@ -39,10 +39,22 @@ static void use_streams(void) {
     puts(fgets(text, sizeof text, file));
     fclose(file);
 
+    file = open_memstream(&line, &capacity);
+    for (int number = 0; number < 3000; number++)
+        fprintf(file, "%d,", number);
+    printf("%ld ", ftell(file));
+    REQUIRE(fclose(file) == 0);
+    printf("%zu %s\n", capacity, line + capacity - 10);
+    free(line);
+
     file = popen("echo from a child", "r");
     fputs(fgets(text, sizeof text, file), stdout);
     REQUIRE(pclose(file) == 0 && fflush(NULL) == 0);
     REQUIRE(!fopen("absent", "r") && errno == ENOENT);
+}
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
 }
 
 static void use_folders(void) {
@@ -54,6 +66,11 @@ static void use_folders(void) {
         if (entry->d_name[0] != '.')
             printf("%s %o\n", entry->d_name, status.st_mode);
     REQUIRE(closedir(folder) == 0);
+    struct dirent **entries;
+    REQUIRE(mkdir("inner/first", 0700) == 0);
+    for (int count = scandir("inner", &entries, is_visible, alphasort); count-- > 0; free(entries[count]))
+        puts(entries[count]->d_name);
+    free(entries);
     char *here = getcwd(NULL, 0);
     char *path = realpath("inner/../inner", NULL);
     REQUIRE(strcmp(dirname(path), here) == 0);
@@ -108,6 +125,7 @@ static void use_mappings(void) {
     char *larger = mremap(pages + (2 * PAGE), 2 * PAGE, 1000 * PAGE, MREMAP_MAYMOVE);
     larger[(1000 * PAGE) - 1] = 1;
     puts(larger);
+    puts(mremap(larger, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, pages));
     REQUIRE(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, -1, 0) == MAP_FAILED && errno == EBADF);
 
     // Far more than a region holds, unless each is given back.

@@ -1,8 +1,9 @@
 // printf and scanf, with every kind of argument.
-// RUN: %alike -Wno-format
+// RUN: %alike -Wno-format -lm
 #include "ordinary.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <wchar.h>
 
@@ -54,5 +55,8 @@ int main(void) {
     errno = 0;
     long huge = strtol("99999999999999999999 rest", &end, 10);
     printf("%ld %s%s %Lg %g\n", huge, strerror(errno), end, strtold("1e400", NULL), strtof("0.5", NULL));
+    int exponent;
+    longer = frexpl(powl(longer, 100), &exponent);
+    printf("%.18Lg %d %Lg\n", longer, exponent, floorl(ldexpl(longer, exponent / 10)));
     return 0;
 }

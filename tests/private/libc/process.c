@@ -47,6 +47,8 @@ static void use_time_and_locale(void) {
     local->tm_mday += 100;
     moment = mktime(local);
     printf("%ld %s\n", moment, local->tm_zone);
+    const char *rest = strptime("2001-02-03 rest", "%F", local);
+    printf("%d%s\n", local->tm_yday, rest);
     puts(setlocale(LC_ALL, "C.UTF-8"));
     printf("%s %zu\n", localeconv()->decimal_point, mbstowcs(NULL, "\xc3\xa9t\xc3\xa9", 0));
     for (int character = -128; character < 256; character++)
@@ -69,6 +71,10 @@ static void use_multibyte_characters(void) {
 static void use_databases(void) {
     const struct passwd *user = getpwnam("root");
     const struct group *group = getgrgid(user->pw_gid);
+    struct passwd own, *found;
+    char room[1024];
+    REQUIRE(getpwuid_r(0, &own, room, 1, &found) == ERANGE && getpwuid_r(0, &own, room, sizeof room, &found) == 0);
+    puts(found->pw_name);
     ldiv_t parts = ldiv(-7, 2 + user->pw_uid);
     printf("%s %s %s %ld %ld\n", user->pw_dir, group->gr_name, group->gr_mem[0], parts.quot, parts.rem);
 }

@@ -58,6 +58,13 @@ static void *echo(void *argument) {
     return argument;
 }
 
+static void *use_large_frame(void *argument) {
+    volatile char frame[6 << 20];
+    for (size_t index = 0; index < sizeof frame; index += 1 << 16)
+        frame[index] = 1;
+    return frame[0] ? argument : NULL;
+}
+
 static void use_kinds_of_mutex(void) {
     pthread_mutex_t recursive = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     REQUIRE(!pthread_mutex_lock(&recursive) && !pthread_mutex_trylock(&recursive) && !pthread_mutex_unlock(&recursive));
@@ -85,6 +92,7 @@ int main(void) {
         REQUIRE(pthread_join(threads[index], &result) == 0 && result == (void *)index);
     printf("%ld %ld %ld %s\n", turn, unordered, destroyed, *name);
     use_kinds_of_mutex();
+    REQUIRE(!pthread_create(threads, NULL, use_large_frame, &key) && !pthread_join(threads[0], &result) && result);
 
     // Their stacks would fill the regions, unless each is given back.
     for (int index = 0; index < SHORT_THREADS; index++)

@@ -26,7 +26,14 @@ RESULTS = {
     "PAIR": "}",
 }
 # A pointer is a NUMBER only where its serve_ function makes the checks, or it is not followed.
-PARAMETERS = {"NUMBER": "i16 i32 i64", "DOUBLE": "double", "FLOAT": "float", "MORE": "...", "HANDLE": "ptr i64"}
+PARAMETERS = {
+    "NUMBER": "i16 i32 i64",
+    "DOUBLE": "double",
+    "FLOAT": "float",
+    "MORE": "...",
+    "WIDE": "x86_fp80",
+    "HANDLE": "ptr i64",
+}
 NOT_FOLLOWED = {"pthread_exit"}
 
 
@@ -50,6 +57,8 @@ def problems_of(kind: str, name: str, words: list[str], prototypes: str) -> Iter
     if found[1] not in RESULTS.get(result, "i64 ptr").split():
         yield f"it returns {found[1]}, not {result}"
     types = words_of(found[2])
+    if "x86_fp80" in types:
+        types = [*(other for other in types if other != "x86_fp80"), "x86_fp80"]
     if len(types) != len(parameters):
         yield f"it takes {len(types)} arguments, not {len(parameters)}"
     may_skip_pointer = kind.startswith("SERVED") or name in NOT_FOLLOWED
