@@ -1,7 +1,5 @@
 #include "frontend/private/Annotations.h"
 
-#include "frontend/data/Annotation.h"
-
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
@@ -141,8 +139,6 @@ void checkAgreement(const ValueDecl *declaration, const ValueDecl *previous, con
 
 void checkLevels(const ValueDecl *declaration) {
     const ASTContext &context = declaration->getASTContext();
-    if (bailey::isAnnotated(declaration))
-        refuseAnnotation(context, declaration->getLocation(), "this file is built with -fbailey-private");
     if (anyLevel(writtenType(declaration), [](const Level &level) { return level.saysPrivate && level.saysPublic; }))
         error(context, declaration->getLocation(), quoted(declaration) + " is both BAILEY_PRIVATE and BAILEY_PUBLIC");
     if (anyLevel(writtenType(declaration), [](const Level &level) { return level.saysPrivate && level.function; }))

@@ -1,6 +1,5 @@
 // Annotations that disagree, or that cannot be honoured, are errors.
 // RUN: %expect-errors %s
-#include <bailey/data.h>
 #include <bailey/private.h>
 #include <unistd.h>
 
@@ -33,7 +32,6 @@ struct mixed {
 };
 BAILEY_PUBLIC private_char both;    // expected-error {{both BAILEY_PRIVATE and BAILEY_PUBLIC}}
 int misplaced(void) BAILEY_PRIVATE; // expected-error {{a function cannot be private}}
-BAILEY_CHECKED int checked;         // expected-error {{BAILEY_CHECKED cannot be honoured}}
 
 BAILEY_TRUSTED void defined_here(void);
 void defined_here(void) {}                        // expected-error {{must be defined in a file built without}}
