@@ -15,8 +15,9 @@ use crate::state::State;
 use crate::step::Step;
 use crate::value::{Shape, Table, Value};
 
-/// With these two, a function takes at most about 1 GiB, and time in proportion to its size.
+/// With these, a function takes at most about 1 GiB and a few seconds, and a file takes time in proportion to its size.
 const MOST_KEPT_WORDS: usize = 1 << 25;
+const MOST_WORK: usize = 1 << 29;
 const WORK_PER_BYTE: usize = 1 << 13;
 /// What a state costs apart from its frame, in words.
 const STATE_COST: usize = 40;
@@ -50,7 +51,7 @@ impl<'a, 'data> Function<'a, 'data> {
             pending: BTreeSet::new(),
             jump_returns: Vec::new(),
             kept_words: 0,
-            work_left: size.saturating_mul(WORK_PER_BYTE),
+            work_left: size.saturating_mul(WORK_PER_BYTE).min(MOST_WORK),
             effects: InstructionInfoFactory::new(),
             gates: BTreeMap::new(),
             branches_on_private: false,
@@ -163,7 +164,8 @@ impl<'a, 'data> Function<'a, 'data> {
         if self.live_returns(state).any(|address| self.states[&address].stack_pointer() != state.stack_pointer()) {
             return Err(Reason::LiveJump);
         }
-        if state.live_jumps != 0 && import_behind(target, self.image) == Some(LEAVE_JUMPS) {
+        if state.live_jumps != 0 && instruction.is_call_near() && import_behind(target, self.image) == Some(LEAVE_JUMPS)
+        {
             self.allow_for_longjmp(state)?;
             state.live_jumps = 0;
         }

@@ -9,7 +9,7 @@ use iced_x86::Mnemonic;
 pub enum Rule {
     Copy,
     /// `movss` and `movsd`.
-    MoveScalar,
+    MoveScalar(u32),
     /// The low or high 64 bits, to or from memory.
     MoveHalf(u32),
     HighToLow,
@@ -96,7 +96,8 @@ fn rule_named(name: &str) -> Option<Rule> {
     let permute = |size, first, order| Rule::Permute { size, first, order };
     Some(match name {
         "movaps" | "movapd" | "movups" | "movupd" | "movdqa" | "movdqu" | "movd" | "movq" => Rule::Copy,
-        "movss" | "movsd" => Rule::MoveScalar,
+        "movss" => Rule::MoveScalar(32),
+        "movsd" => Rule::MoveScalar(64),
         "movlps" | "movlpd" => Rule::MoveHalf(0),
         "movhps" | "movhpd" => Rule::MoveHalf(1),
         "movlhps" => Rule::Unpack { size: 64, high: false },

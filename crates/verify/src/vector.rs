@@ -51,7 +51,7 @@ fn all_if_any(bits: u128) -> u128 {
 struct Sources {
     operands: [Vector; 3],
     immediate: u32,
-    /// What the memory form of the instruction reads or writes.
+    /// What the memory form of the instruction reads or writes, or everything if it has none.
     used: u128,
     has_memory: bool,
     stores: bool,
@@ -64,8 +64,8 @@ impl Sources {
         let any_of = |inputs| b | if inputs > 1 { a } else { 0 } | if inputs > 2 { first } else { 0 };
         let across = |size, index| half * (128 / size) + index;
         match rule {
-            Rule::MoveScalar if !self.has_memory => a & !used | b & used,
-            Rule::Copy | Rule::MoveScalar => b & used,
+            Rule::MoveScalar(size) if !self.has_memory => with_lane(a, size, 0, b),
+            Rule::Copy | Rule::MoveScalar(_) => b & used,
             Rule::MoveHalf(index) if self.stores => lane(b, 64, index),
             Rule::MoveHalf(index) => with_lane(a, 64, index, b),
             Rule::HighToLow => with_lane(a, 64, 0, lane(b, 64, 1)),
@@ -132,7 +132,7 @@ impl Step<'_> {
         let sources = Sources {
             operands: [first, self.secret_lanes(last.saturating_sub(1))?, self.secret_lanes(last)?],
             immediate: instruction.immediate8().into(),
-            used: low_bits(8 * self.memory_size().clamp(4, 16)),
+            used: low_bits(if self.memory_size() == 0 { 128 } else { 8 * self.memory_size().min(16) }),
             has_memory: instruction.op_kinds().any(|kind| kind == OpKind::Memory),
             stores: instruction.op0_kind() == OpKind::Memory,
         };

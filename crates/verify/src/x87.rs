@@ -35,7 +35,8 @@ impl Step<'_> {
         let deepest = (0..instruction.op_count()).map(|operand| instruction.op_register(operand));
         let deepest = deepest.filter(|register| register.is_st()).map(|register| register.number()).max();
         let is_filled = |number| i32::try_from(number).is_ok_and(|number| number < x87.depth);
-        if !deepest.is_none_or(is_filled) || !(0..=8).contains(&(x87.depth + pushed)) {
+        let reads_top = pushed <= 0 && !matches!(instruction.mnemonic(), Fldcw | Fnstcw);
+        if !deepest.or(reads_top.then_some(0)).is_none_or(is_filled) || !(0..=8).contains(&(x87.depth + pushed)) {
             return Err(Reason::X87Stack);
         }
         x87.depth += pushed;

@@ -84,6 +84,10 @@ const LATER: Forms = &[
     ("vpblendd vperm2i128", "I,Y,Y,Y"),
     ("vinserti128 vinsertf128", "I,X,Y,Y I,M,Y,Y"),
     ("vextracti128 vextractf128", "I,Y,X I,Y,M"),
+    ("vmaskmovps vpmaskmovq", "X,X,M Y,Y,M M,X,X M,Y,Y"),
+    ("vcvtps2ph", "I,X,X I,Y,X I,X,M"),
+    ("pcmpistri pcmpestrm vpcmpistrm dpps mpsadbw", "I,X,X"),
+    ("crc32l movbe", "M,L"),
     ("vzeroupper", ""),
     ("shlx shrx sarx andn bzhi pext mulx", "L,L,L Q,Q,Q"),
     ("rorx", "I,L,L I,Q,Q"),
@@ -200,6 +204,7 @@ fn verdicts(functions: impl Iterator<Item = String>) -> Vec<Option<Reason>> {
 fn labels_follow_every_dependence_that_the_processor_shows() {
     let has_avx2 =
         is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("fma");
+    // Other seeds try other registers, immediates and bits.
     let seed = std::env::var("VERIFY_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut dice = Dice(TestRng::from_seed(RngAlgorithm::XorShift, &[seed; 16]));
     let forms = instructions(has_avx2);

@@ -138,6 +138,7 @@ fn calls_and_returns_keep_their_labels() {
             (NotRestored(Register::RBX), "xchg %rbx, %r12; !ret"),
             (NotRestored(Register::R15), "mov %rdi, %r15; !jmp takes_public"),
             (X87Stack, "fld1; !ret"),
+            (X87Stack, "!fstl 8"),
             (X87Stack, "fld1; !call takes_public"),
             (X87Stack, "fld1; !fxch %st(3)"),
             (CallWithoutPrefix, "!call takes_public + 1"),
