@@ -195,7 +195,12 @@ impl Step<'_> {
             _ => return Err(Reason::Unconfined),
         };
         let mut is_private = self.reads_private_flags();
-        is_private |= !matches!(memory, None | Write) && self.loads_private()?;
+        // The decoder does not say that a masked store leaves some of its operand as it was.
+        let is_masked = matches!(
+            instruction.mnemonic(),
+            Mnemonic::Vmaskmovps | Mnemonic::Vmaskmovpd | Mnemonic::Vpmaskmovd | Mnemonic::Vpmaskmovq
+        );
+        is_private |= (is_masked || !matches!(memory, None | Write)) && self.loads_private()?;
         for used in registers.iter().filter(|used| !matches!(used.access(), Write | CondWrite)) {
             is_private |= self.state.holds_private(used.register());
         }

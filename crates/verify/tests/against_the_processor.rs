@@ -87,6 +87,7 @@ const LATER: Forms = &[
     ("vmaskmovps vpmaskmovq", "X,X,M Y,Y,M M,X,X M,Y,Y"),
     ("vcvtps2ph", "I,X,X I,Y,X I,X,M"),
     ("pcmpistri pcmpestrm vpcmpistrm dpps mpsadbw", "I,X,X"),
+    ("rcpss rsqrtss cvtpi2ps", "M,X"),
     ("crc32l movbe", "M,L"),
     ("vzeroupper", ""),
     ("shlx shrx sarx andn bzhi pext mulx", "L,L,L Q,Q,Q"),

@@ -104,6 +104,14 @@ fn private_data_is_never_stored_in_public() {
             (PrivateStore, "push %rdx; fildl (%rsp); !fstpt (%edi)"),
             (PrivateStore, "mov %esi, %eax; !lock cmpxchg %edx, (%edi)"),
             (PrivateStore, "mov __bailey_private_thread@gottpoff(%rip), %rax; !mov %rdx, %fs:8(%rax)"),
+            (
+                PrivateStore,
+                "movups (%edi), %xmm0; vmaskmovps %xmm0, %xmm0, -16(%rsp); mov -8(%rsp), %rax; !mov %rax, 8",
+            ),
+            (
+                PrivateStore,
+                "movq %rsi, %xmm1; pinsrd $1, %edx, %xmm1; movq %rsi, %xmm0; vmovsd %xmm1, %xmm0, %xmm0; !movsd %xmm0, 8",
+            ),
             (PrivateAddress, "!movb $1, (%edi,%edx)"),
             (PrivateControlWord, "push %rdx; !fldcw (%rsp)"),
             (Instruction(Mnemonic::Pushfq), "!pushfq"),
