@@ -18,12 +18,13 @@ constexpr llvm::StringLiteral privatePlaceMarker = "__bailey_mark_private_place"
 // *(char *)secret would look like an access to the private variable.
 constexpr llvm::StringLiteral publicPlaceMarker = "__bailey_mark_public_place";
 // void *(void *): wraps the address of a private compound literal or temporary, and the result of a private alloca().
+// Also that of each private automatic local, since Clang drops the annotation when a jump skips the declaration.
 constexpr llvm::StringLiteral privateObjectMarker = "__bailey_mark_private_object";
 // void *(void *, unsigned long index): wraps the callee of an indirect call with any private label. The index is into
 // Unit::calls.
 constexpr llvm::StringLiteral calleeMarker = "__bailey_mark_callee";
 // As __attribute__((annotate)) on each private local, parameter and static local. The passes themselves work out the
-// labels of Clang's temporaries and of compound literals, from what is stored in them.
+// labels of Clang's temporaries, from what is stored in them.
 constexpr llvm::StringLiteral privateAnnotation = "bailey.private";
 
 // The front end redirects a libc call that involves private data to this prefix plus the function's name. The passes

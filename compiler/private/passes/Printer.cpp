@@ -88,8 +88,10 @@ private:
             instruction.getFlag(MachineInstr::FrameDestroy) || instruction.isMetaInstruction() ||
             !instruction.getNumExplicitDefs() || isFrameRegister(instruction.getOperand(0)))
             return false;
-        return any_of(instruction.explicit_uses(),
-                      [&](const MachineOperand &operand) { return operand.isCPI() || isFrameRegister(operand); });
+        return any_of(instruction.explicit_uses(), [&](const MachineOperand &operand) {
+            return operand.isCPI() || (operand.isGlobal() && operand.getGlobal()->getSection() == slotSection) ||
+                   isFrameRegister(operand);
+        });
     }
 
     void confine(MachineInstr &instruction) const {

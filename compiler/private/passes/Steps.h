@@ -29,6 +29,8 @@ constexpr llvm::StringLiteral wordAttribute = "bailey-word";
 constexpr llvm::StringLiteral trustedAttribute = "bailey-trusted";
 // On each function that the printer's hook must finish.
 constexpr llvm::StringLiteral confinedAttribute = "bailey-confined";
+// Holds each variable's address.
+constexpr llvm::StringLiteral slotSection = "bailey_private_addresses";
 
 // TakeLabels.cpp
 

@@ -17,8 +17,6 @@ namespace bailey::confine {
 namespace {
 
 constexpr StringLiteral ownPrefix = "bailey.";
-// It means nothing to x86. In space 0 the back end would turn a choice between two slots into a computed address.
-constexpr unsigned slotSpace = 1;
 constexpr uint64_t largestVariable = uint64_t{1} << 31;
 
 using Descriptors = MapVector<GlobalVariable *, GlobalVariable *>;
@@ -138,6 +136,8 @@ void defineDescriptor(GlobalVariable &variable, const Descriptors &descriptors) 
 Value *loadAddress(Instruction &before, GlobalVariable &slot) {
     IRBuilder<> builder(&before);
     LoadInst *address = builder.CreateLoad(builder.getPtrTy(), &slot);
+    // Or the back end would turn a choice between two slots into one load from a computed address.
+    address->setAtomic(AtomicOrdering::Unordered);
     address->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(slot.getContext(), {}));
     return address;
 }
@@ -151,10 +151,9 @@ void rewriteUses(GlobalVariable &variable, GlobalVariable &descriptor, UnitTable
         return;
     Module &module = *variable.getParent();
     PointerType *pointer = PointerType::getUnqual(module.getContext());
-    auto *slot =
-        new GlobalVariable(module, pointer, false, GlobalValue::PrivateLinkage, Constant::getNullValue(pointer),
-                           ownPrefix + "address", nullptr, GlobalValue::NotThreadLocal, slotSpace);
-    slot->setSection("bailey_private_addresses");
+    auto *slot = new GlobalVariable(module, pointer, false, GlobalValue::PrivateLinkage,
+                                    Constant::getNullValue(pointer), ownPrefix + "address");
+    slot->setSection(slotSection);
     slot->setExternallyInitialized(true);
     tables.uses.push_back(ConstantStruct::getAnon({slot, &descriptor}));
     // A phi must have one value for each block, however many edges come from it.
