@@ -3,6 +3,8 @@
 pub mod doctor;
 pub mod driver;
 pub mod inspect;
+pub mod manuals;
+pub mod run;
 pub mod text;
 pub mod toolchain;
 pub mod verdict;

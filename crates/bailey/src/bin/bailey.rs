@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bailey::text::{complain, escape};
-use bailey::{doctor, inspect};
+use bailey::{doctor, inspect, manuals, run};
 use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 const UNUSABLE_INPUT: u8 = 2;
 
@@ -21,6 +21,8 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a program under the monitor
+    Run(run::Arguments),
     /// Say what is protected in a binary and its libraries, and what is not
     Inspect {
         /// Print one JSON object
@@ -36,16 +38,21 @@ enum Command {
     },
     /// Say what this machine supports, and how to get the rest
     Doctor,
+    /// For `make install`: write man pages and shell completions under this folder
+    #[command(hide = true)]
+    WriteManuals { share: PathBuf },
 }
 
 fn main() -> ExitCode {
     match CommandLine::try_parse().map(|line| line.command) {
+        Ok(Command::Run(arguments)) => run::run(&arguments),
         Ok(Command::Inspect { json, file }) => run_inspect(&file, json),
         Ok(Command::Verify { file }) => run_verify(&file),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
             print(&diagnosis.to_string(), if diagnosis.can_harden() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         }
+        Ok(Command::WriteManuals { share }) => write_manuals(&share),
         Err(error) => explain_usage(&error),
     }
 }
@@ -72,6 +79,17 @@ fn run_verify(file: &Path) -> ExitCode {
     })
 }
 
+fn write_manuals(share: &Path) -> ExitCode {
+    let written = manuals::write(CommandLine::command(), share);
+    written.map_or_else(
+        |error| {
+            complain("bailey", format_args!("cannot write under {}: {error}", escape(share)));
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
 /// A reader that stops early, as `head` does, is not a failure.
 fn print(text: &str, status: ExitCode) -> ExitCode {
     match io::stdout().write_all(text.as_bytes()) {
@@ -92,5 +110,7 @@ fn explain_usage(error: &clap::Error) -> ExitCode {
     let problem = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
     let problem = problem.split_whitespace().collect::<Vec<_>>().join(" ");
     complain("bailey", format_args!("{}; see bailey --help", escape(problem)));
-    ExitCode::from(UNUSABLE_INPUT)
+    // Any lower status of `bailey run` could be the program's.
+    let is_run = std::env::args_os().nth(1).is_some_and(|command| command == "run");
+    ExitCode::from(if is_run { gate::OWN_FAILURE } else { UNUSABLE_INPUT })
 }

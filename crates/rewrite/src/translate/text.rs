@@ -1,0 +1,200 @@
+//! Tells a file's instructions from data that lies among them, and refuses those that cannot be moved.
+
+use std::ops::Range;
+
+use binary::{Elf, Span};
+use graph::{Block, Code, Exit};
+use iced_x86::{Code as Opcode, Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, Register};
+
+use super::{CODE_LIMIT, contains, indexes, narrow};
+use crate::Refusal;
+
+pub struct Text<'a> {
+    pub code: &'a Code,
+    pub start: u64,
+    /// From `start` to the end of the last function.
+    bytes: Vec<u8>,
+    /// For each block, whether it is code after all.
+    is_code: Vec<bool>,
+    /// The code and the padding in it, in order.
+    pub replaced: Vec<Range<u32>>,
+    pub data_bytes: u64,
+}
+
+impl<'a> Text<'a> {
+    pub fn find(file: &Elf, code: &'a Code) -> Result<Self, Refusal> {
+        let (Some(first), Some(last)) = (code.blocks.first(), code.blocks.last()) else { return Err(Refusal::NoCode) };
+        if last.end - first.start > CODE_LIMIT {
+            return Err(Refusal::TooMuchCode);
+        }
+        let mut text = Self {
+            code,
+            start: first.start,
+            bytes: vec![0; narrow(last.end - first.start) as usize],
+            is_code: vec![false; code.blocks.len()],
+            replaced: Vec::new(),
+            data_bytes: 0,
+        };
+        let spans = file.code_spans()?;
+        for span in &spans {
+            let shared = span.address.max(first.start)..span.end().min(last.end);
+            if !shared.is_empty() {
+                let inside = indexes(&(narrow(shared.start - span.address)..narrow(shared.end - span.address)));
+                let place = indexes(&(text.offset(shared.start)..text.offset(shared.end)));
+                text.bytes[place].copy_from_slice(span.bytes.get(inside).ok_or(Refusal::TooMuchCode)?);
+            }
+        }
+        text.set_data_aside(file, &spans)?;
+        text.find_replaced();
+        if text.replaced.is_empty() {
+            return Err(Refusal::NoCode);
+        }
+        text.blocks().try_for_each(|(_, block)| text.check_reads(block))?;
+        Ok(text)
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Of an address in the text.
+    pub fn offset(&self, address: u64) -> u32 {
+        narrow(address - self.start)
+    }
+
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Block)> {
+        self.code.blocks.iter().enumerate().filter(|&(index, _)| self.is_code[index])
+    }
+
+    pub fn block_at(&self, address: u64) -> Option<usize> {
+        self.code.block_at(address).filter(|&index| self.is_code[index])
+    }
+
+    pub fn block_starting_at(&self, address: u64) -> Option<usize> {
+        self.block_at(address).filter(|&index| self.code.blocks[index].start == address)
+    }
+
+    pub fn bytes(&self, extent: Range<u64>) -> &[u8] {
+        &self.bytes[indexes(&(self.offset(extent.start)..self.offset(extent.end)))]
+    }
+
+    pub fn decoder(&self, extent: Range<u64>) -> Decoder<'_> {
+        Decoder::with_ip(64, self.bytes(extent.clone()), extent.start, DecoderOptions::NONE)
+    }
+
+    pub fn last_instruction(&self, block: &Block) -> Instruction {
+        self.decoder(block.last..block.end).decode()
+    }
+
+    /// Assembly keeps tables and strings between its functions. They have no unwind entry, nothing branches to them,
+    /// and they make no sense as code.
+    fn set_data_aside(&mut self, file: &Elf, spans: &[Span]) -> Result<(), Refusal> {
+        let mut described = file.unwinding()?.extents;
+        described.sort_by_key(|extent| extent.start);
+        let blocks = &self.code.blocks;
+        let region = |block: &Block| {
+            let earlier = described.partition_point(|extent| extent.start <= block.start);
+            let is_described = described[..earlier].last().is_some_and(|extent| extent.contains(&block.start));
+            (earlier, is_described, spans.partition_point(|span| span.address <= block.start))
+        };
+        let mut known: Vec<_> = self.code.block_at(file.entry_point()).into_iter().collect();
+        let mut first = 0;
+        for run in blocks.chunk_by(|one, next| region(one) == region(next)) {
+            let (_, is_described, _) = region(&run[0]);
+            if is_described || self.makes_sense(run) {
+                known.extend(first..first + run.len());
+            }
+            first += run.len();
+        }
+        while let Some(index) = known.pop() {
+            if !std::mem::replace(&mut self.is_code[index], true) {
+                let block = &blocks[index];
+                self.decoder(block.start..block.end).into_iter().try_for_each(|instruction| check(&instruction))?;
+                known.extend(direct_target(block).and_then(|target| self.code.block_at(target)));
+                // What follows a call that ends an unwind entry is not its continuation.
+                let goes_on = block.exit.is_call() || matches!(block.exit, Exit::Next | Exit::Branch(_));
+                let is_joined = |next: &Block| next.start == block.end && region(next) == region(block);
+                known.extend(blocks.get(index + 1).filter(|&next| goes_on && is_joined(next)).map(|_| index + 1));
+            }
+        }
+        let data = blocks.iter().zip(&self.is_code).filter(|&(_, is_code)| !is_code);
+        self.data_bytes = data.map(|(block, _)| block.end - block.start).sum();
+        Ok(())
+    }
+
+    /// Whether blocks hold only what a compiler could have written, branch to whole instructions, and never run off.
+    fn makes_sense(&self, run: &[Block]) -> bool {
+        let instructions = |block: &Block| self.decoder(block.start..block.end).into_iter();
+        let is_usual = |instruction: Instruction| {
+            check(&instruction).is_ok() && (!instruction.is_privileged() || instruction.mnemonic() == Mnemonic::Hlt)
+        };
+        let is_padding = |block: &&Block| instructions(block).all(|instruction| is_padding(&instruction));
+        // A call to a weak function that is missing goes to address zero.
+        let is_target = |to| to == 0 || self.code.block_at(to).is_some_and(|at| self.code.blocks[at].start == to);
+        let ends_well = |stretch: &[Block]| {
+            let last = stretch.iter().rfind(|block| !is_padding(block));
+            last.is_none_or(|last| !matches!(last.exit, Exit::Next | Exit::Branch(_)))
+        };
+        run.iter().all(|block| instructions(block).all(is_usual) && direct_target(block).is_none_or(is_target))
+            && run.chunk_by(|one, next| one.end == next.start).all(ends_well)
+    }
+
+    fn find_replaced(&mut self) {
+        let mut replaced: Vec<Range<u32>> = Vec::new();
+        for (index, block) in self.blocks() {
+            let extent = self.offset(block.start)..self.offset(block.end);
+            // The graph skips zeros as it does padding, but they may be constants, or lie outside any section.
+            let adjoins = |end: u32| end == extent.start || self.bytes[end as usize] != 0;
+            match replaced.last_mut() {
+                Some(last) if self.is_code[index - 1] && adjoins(last.end) && extent.start - last.end < 64 => {
+                    last.end = extent.end;
+                }
+                _ => replaced.push(extent),
+            }
+        }
+        self.replaced = replaced;
+    }
+
+    /// Such an instruction would find traps in place of its data.
+    fn check_reads(&self, block: &Block) -> Result<(), Refusal> {
+        let reads_code = |instruction: &Instruction| {
+            instruction.is_ip_rel_memory_operand()
+                && instruction.memory_size().size() > 1
+                && contains(&self.replaced, narrow(instruction.ip_rel_memory_address().wrapping_sub(self.start)))
+        };
+        let reader = self.decoder(block.start..block.end).into_iter().find(reads_code);
+        reader.map_or(Ok(()), |instruction| Err(Refusal::ReadsCode(instruction.ip())))
+    }
+}
+
+pub fn direct_target(block: &Block) -> Option<u64> {
+    match block.exit {
+        Exit::Jump(target) | Exit::Branch(target) | Exit::Call(target) => Some(target),
+        _ => None,
+    }
+}
+
+fn is_padding(instruction: &Instruction) -> bool {
+    matches!(instruction.mnemonic(), Mnemonic::Nop | Mnemonic::Int3)
+}
+
+fn check(instruction: &Instruction) -> Result<(), Refusal> {
+    let uses_gs = [instruction.segment_prefix(), instruction.op0_register()].contains(&Register::GS)
+        || matches!(instruction.mnemonic(), Mnemonic::Rdgsbase | Mnemonic::Wrgsbase);
+    match () {
+        () if !is_movable(instruction) => Err(Refusal::Undecodable(instruction.ip())),
+        () if uses_gs => Err(Refusal::UsesGs(instruction.ip())),
+        () => Ok(()),
+    }
+}
+
+/// Far transfers, and those of 16 bits, are not.
+fn is_movable(instruction: &Instruction) -> bool {
+    match instruction.flow_control() {
+        _ if instruction.is_invalid() || instruction.memory_base() == Register::EIP => false,
+        FlowControl::IndirectBranch => instruction.code() == Opcode::Jmp_rm64,
+        FlowControl::IndirectCall => instruction.code() == Opcode::Call_rm64,
+        FlowControl::Return => matches!(instruction.code(), Opcode::Retnq | Opcode::Retnq_imm16),
+        _ => instruction.code() != Opcode::Xbegin_rel16,
+    }
+}

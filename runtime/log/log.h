@@ -1,0 +1,110 @@
+/* The event log, which tells the monitor of `bailey run` what the process does with its records. */
+#ifndef BAILEY_LOG_LOG_H
+#define BAILEY_LOG_LOG_H
+
+#include "core/hidden.h"
+#include "log/protocol.h"
+
+#define LOG_WORD(offset) (*HIDDEN_AT(volatile uint64_t, LOG_OFFSET + (offset)))
+#define LOG_CELL_BYTES (2 * WORD_BYTES)
+/* The monitor was the last to write a free cell, so its line is fetched this far ahead. */
+#define LOG_PREFETCH_BYTES 2048
+
+/* Sealed, so that no stray write can silence the log. */
+extern __attribute__((visibility("hidden"))) bool log_is_attached;
+
+static inline bool is_monitored(void) {
+    return UNLIKELY(log_is_attached);
+}
+
+/* The size is at most a word. */
+static inline uint64_t log_header(uint64_t kind, uintptr_t address, size_t size) {
+    return (kind << LOG_KIND_SHIFT) | ((WORD_BYTES - size) << LOG_UNUSED_BYTES_SHIFT) | address;
+}
+
+static inline uintptr_t log_cell(uint64_t position) {
+    return LOG_CELLS + (position % LOG_CELL_COUNT * LOG_CELL_BYTES);
+}
+
+static inline bool log_fill_atomically(uintptr_t cell, uint64_t lap, uint64_t header, uint64_t payload) {
+    uint64_t no_payload = 0;
+    bool was_free = false;
+    __asm__ volatile("prefetchw %%gs:%c[ahead](%[cell])\n\t"
+                     "lock cmpxchg16b %%gs:(%[cell])"
+                     : "=@ccz"(was_free), "+a"(lap), "+d"(no_payload)
+                     : [cell] "r"(cell), "b"(header), "c"(payload), [ahead] "i"(LOG_PREFETCH_BYTES)
+                     : "memory");
+    return was_free;
+}
+
+/* A third of the cost. Fails if the thread is not alone. */
+static inline bool log_fill_alone(uintptr_t cell, uint64_t lap, uint64_t header, uint64_t payload) {
+    uint64_t event __attribute__((vector_size(LOG_CELL_BYTES))) = {header, payload};
+    bool was_free = false;
+    __asm__ volatile(
+        "prefetchw %%gs:%c[ahead](%[cell])\n\t"
+        "lea 1f+%c[bias](%%rip), %%r11\n\t"
+        "not %%r11\n"
+        "1: cmpb $1, %%gs:%c[alone]\n\t"
+        "jne 2f\n\t"
+        "cmp %[lap], %%gs:(%[cell])\n\t"
+        "jne 2f\n\t"
+        ".org 1b+%c[length], 0x90\n\t"
+        "movaps %[event], %%gs:(%[cell])\n"
+        "2:"
+        : "=@ccz"(was_free)
+        : [cell] "r"(cell), [lap] "r"(lap), [event] "x"(event), [ahead] "i"(LOG_PREFETCH_BYTES),
+          [alone] "i"(LOG_OFFSET + LOG_ALONE), [bias] "i"(LOG_RESTART_BIAS), [length] "i"(LOG_RESTART_BYTES)
+        : "r11", "memory");
+    return was_free;
+}
+
+/* Succeeds only if nothing has been appended since the position was read. So whatever the caller read in between was
+ * true at the event's place in the order. Needs HIDDEN_WRITING. */
+static inline __attribute__((always_inline)) bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
+    /* The monitor never looks back, so a head that was rewound must not be followed. */
+    if (UNLIKELY(position < LOG_WORD(LOG_CHECKED)))
+        return false;
+    uintptr_t cell = LOG_OFFSET + log_cell(position);
+    uint64_t lap = position >> LOG_LAP_SHIFT;
+    if (UNLIKELY(LIKELY(LOG_WORD(LOG_ALONE)) ? !log_fill_alone(cell, lap, header, payload)
+                                             : !log_fill_atomically(cell, lap, header, payload)))
+        return false;
+    LOG_WORD(LOG_HEAD) = position + 1;
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool log_append_check_at(uint64_t position, uint64_t header,
+                                                                      uint64_t payload, const char *site) {
+    if (UNLIKELY(!log_append_at(position, header, payload)))
+        return false;
+    LOG_WORD(LOG_SITES + (position % LOG_CELL_COUNT * WORD_BYTES)) = (uintptr_t)site;
+    return true;
+}
+
+/* The first free cell. Waits while there is none. */
+KEEPS_REGISTERS uint64_t log_end(void);
+
+/* Tries positions until the body leaves the loop. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define FOR_EACH_ATTEMPT(position) for (uint64_t position = LOG_WORD(LOG_HEAD);; position = log_end())
+
+static inline void log_append(uint64_t header, uint64_t payload) {
+    FOR_EACH_ATTEMPT(position) {
+        if (LIKELY(log_append_at(position, header, payload)))
+            return;
+    }
+}
+
+KEEPS_REGISTERS void log_append_with_keys(uint64_t header, uint64_t payload);
+
+/* Does nothing without a monitor, and opens the keys itself. */
+static inline void log_send(uint64_t kind, uintptr_t address, uint64_t payload) {
+    if (is_monitored())
+        log_append_with_keys(log_header(kind, address, WORD_BYTES), payload);
+}
+
+/* Waits for every event so far. False if the monitor is asleep or slow: a held call must then do the waiting. */
+bool log_wait_until_judged(void);
+
+#endif
