@@ -32,7 +32,8 @@ set_target_properties(bailey_shared bailey_static PROPERTIES OUTPUT_NAME bailey)
 
 # Private mode has a library of its own, so that no other program pays for loading its libc.
 file(GLOB_RECURSE private_sources CONFIGURE_DEPENDS private/*.c private/*.S)
-add_library(bailey-private SHARED ${private_sources} core/fatal.c core/mapping.c core/text.c isolation/own_memory.c)
+add_library(bailey-private SHARED ${private_sources} core/fatal.c core/kernel_call.S core/mapping.c core/text.c
+            isolation/own_memory.c)
 set_target_properties(bailey-private PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/private/exports.map
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 target_link_libraries(bailey-private PRIVATE bailey_shared m)
