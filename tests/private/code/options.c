@@ -16,6 +16,7 @@
 // RUN: for mode in -fbailey-returns=exact -fbailey-guard=all; do \
 // RUN:     %bailey-cc $mode %S/Inputs/show.c %t.o -o %t && %t | FileCheck %s && %bailey verify %t || exit 1; \
 // RUN: done
+// RUN: %bailey run -- %t | FileCheck %s
 // CHECK: = 99
 #include "Inputs/show.h"
 
