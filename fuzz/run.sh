@@ -16,7 +16,11 @@ RUSTFLAGS="-Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverag
 
 corpus=$out/corpus/$target
 mkdir -p "$corpus"
-if [[ $target != log ]]; then
+if [[ $target == verifier ]]; then
+    samples=crates/verify/tests/support
+    gcc -shared -nostdlib -s -Iruntime -include "$samples/macros.S" "$samples/sample.S" \
+        -Wl,-z,noseparate-code,-z,now -o "$corpus/private"
+elif [[ $target != log ]]; then
     # Without padding, most changes hit something that is parsed.
     small=(-O2 -s -w -Itests/paths/Inputs "-Wl,-z,noseparate-code,-z,norelro")
     gcc "${small[@]}" crates/graph/tests/sample.c -o "$corpus/pie"

@@ -6,8 +6,8 @@ use object::{LittleEndian as LE, Pod, SymbolIndex, U64, elf};
 use crate::elf::Header;
 use crate::{Elf, Error, Location};
 
-const DT_RELRSZ: u32 = 35;
-const DT_RELR: u32 = 36;
+pub(crate) const DT_RELRSZ: u32 = 35;
+pub(crate) const DT_RELR: u32 = 36;
 const WORD: u64 = 8;
 const LONGEST_NAME: usize = 1 << 16;
 
@@ -133,7 +133,7 @@ impl<'data> Elf<'data> {
     }
 
     /// As many as fit between an address and the end of its segment.
-    fn array_from<T: Pod>(&self, address: u64) -> &'data [T] {
+    pub(crate) fn array_from<T: Pod>(&self, address: u64) -> &'data [T] {
         self.bytes_at(Location::Address(address)).map_or(&[], whole_items)
     }
 

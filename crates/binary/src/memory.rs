@@ -6,14 +6,13 @@ use object::read::elf::{Dyn as _, ProgramHeader as _, Rela as _, SectionHeader a
 use object::{LittleEndian as LE, U64, elf};
 
 use crate::elf::Segment;
-use crate::{Elf, Error, Location};
+use crate::linking::{DT_RELR, DT_RELRSZ};
+use crate::{Elf, Error};
 
 const PAGE_SIZE: u64 = 4096;
 const ADDRESS_LIMIT: u64 = 1 << 47;
 const LONGEST_NAME: usize = 4096;
 const MOST_MAPPINGS: usize = 64;
-const DT_RELRSZ: u32 = 35;
-const DT_RELR: u32 = 36;
 
 /// Whole pages, so with whatever the file has on either side of the segment.
 pub struct Mapping<'data> {
@@ -167,10 +166,8 @@ impl<'data> Elf<'data> {
             .ok_or_else(|| Error::damaged("relocations run past the end of their segment"))
     }
 
-    /// As many as fit between an address and the end of its segment.
     fn items_at<T: object::Pod>(&self, address: Option<u64>) -> &'data [T] {
-        let bytes = address.and_then(|address| self.bytes_at(Location::Address(address))).unwrap_or_default();
-        object::slice_from_bytes(bytes, bytes.len() / size_of::<T>()).map_or(&[], |(items, _)| items)
+        address.map_or(&[], |address| self.array_from(address))
     }
 }
 
