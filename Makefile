@@ -79,13 +79,16 @@ test: ready
 	$(LIT) --param run=all --filter='$(MONITORED_SAMPLE)' $(MONITORED_SUITES)
 	$(PYTHON) -m corpus --quick
 	$(PYTHON) -m corpus --run all nginx lua
+	$(PYTHON) -m corpus --quick --toolchain private
 	$(PYTHON) -m corpus.debian
 	$(PYTHON) -m corpus.smap
 	$(PYTHON) -m examples.checked_auth
 	$(PYTHON) -m examples.domains
+	$(PYTHON) -m examples.private_password
 
 corpus: ready
 	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
+	$(PYTHON) -m corpus --toolchain private --toolchain private-O0
 	$(PYTHON) -m corpus.debian --full
 	$(PYTHON) -m corpus.smap --full
 	$(PYTHON) -m examples.checked_auth --full

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, domain_servers, domains, isolation, monitor, paths
+from bench import data, domain_servers, domains, isolation, monitor, paths, private
 from bench.launching import LOAD_CORE, MEASURED_CORE
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
@@ -170,4 +170,6 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "paths-servers": lambda run: paths.servers(run.pairs),
     "paths-runtime": lambda run: paths.run_time(run.pairs),
     "paths-nginx": lambda run: paths.nginx_costs(run.few_pairs),
+    "private-runtime": lambda run: private.run_time(run.programs, run.pairs),
+    "private-verify": lambda run: private.verification(run.programs, run.few_pairs),
 }

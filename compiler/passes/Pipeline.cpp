@@ -5,6 +5,7 @@
 #include "passes/FlagMasks.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
+#include "private/passes/Private.h"
 
 #include <llvm/Passes/PassBuilder.h>
 
@@ -41,6 +42,8 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
     static bool isRequired() { return true; }
 
     static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+        if (confine::takeLabels(module))
+            return PreservedAnalyses::none();
         if (module.getModuleFlag(markedFlag) || !cameFromFrontEnd(module))
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, markedFlag, 1);
@@ -105,6 +108,8 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
     static bool isRequired() { return true; }
 
     static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+        if (confine::lower(module))
+            return PreservedAnalyses::none();
         if (!module.getModuleFlag(markedFlag) || module.getModuleFlag(loweredFlag))
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, loweredFlag, 1);

@@ -7,3 +7,4 @@ pub mod manuals;
 pub mod run;
 pub mod text;
 pub mod toolchain;
+pub mod verdict;

@@ -14,6 +14,7 @@ mod layout;
 mod libraries;
 mod linking;
 mod loading;
+mod memory;
 mod symbols;
 mod unwind;
 
@@ -30,4 +31,5 @@ pub use layout::Span;
 pub use libraries::{Library, LibraryWalk, SearchPaths};
 pub use linking::{Linking, NamedSlot};
 pub use loading::CodeSegment;
+pub use memory::{Mapping, Memory, Relocation};
 pub use symbols::Symbol;

@@ -31,6 +31,11 @@ enum Command {
         /// An x86-64 executable, shared library, object or archive of at most 2 GiB. It is never run
         file: PathBuf,
     },
+    /// Check that the machine code of -fbailey-private cannot leak private data
+    Verify {
+        /// An x86-64 executable or shared library of at most 2 GiB. It is never run
+        file: PathBuf,
+    },
     /// Say what this machine supports, and how to get the rest
     Doctor,
     /// For `make install`: write man pages and shell completions under this folder
@@ -42,6 +47,7 @@ fn main() -> ExitCode {
     match CommandLine::try_parse().map(|line| line.command) {
         Ok(Command::Run(arguments)) => run::run(&arguments),
         Ok(Command::Inspect { json, file }) => run_inspect(&file, json),
+        Ok(Command::Verify { file }) => run_verify(&file),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
             print(&diagnosis.to_string(), if diagnosis.can_harden() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -59,6 +65,18 @@ fn run_inspect(file: &Path, json: bool) -> ExitCode {
             ExitCode::from(UNUSABLE_INPUT)
         }
     }
+}
+
+fn run_verify(file: &Path) -> ExitCode {
+    let verdict = binary::read_file(file).map_err(verify::Error::from).and_then(|bytes| {
+        let report = verify::verify(&bytes)?;
+        let status = if report.rejections.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        Ok(print(&bailey::verdict::describe(file, &report), status))
+    });
+    verdict.unwrap_or_else(|error| {
+        complain("bailey", format_args!("{}: {error}", escape(file)));
+        ExitCode::from(UNUSABLE_INPUT)
+    })
 }
 
 fn write_manuals(share: &Path) -> ExitCode {

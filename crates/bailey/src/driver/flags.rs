@@ -20,16 +20,38 @@ pub enum Guard {
     All,
 }
 
+/// Which data of an untrusted file is private.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Private {
+    Annotated,
+    All,
+}
+
 #[derive(Debug, Default)]
 pub struct Flags {
     named_returns: Option<Returns>,
     pub guard: Option<Guard>,
+    pub private: Option<Private>,
     pub ignore_lists: Vec<PathBuf>,
+    /// Those of `BRANCH_WARNING_OPTIONS` that were given, in order.
+    pub branch_warning: Vec<&'static str>,
 }
+
+/// Clang has no warning groups for plugins, so it would take these for mistakes.
+const BRANCH_WARNING_OPTIONS: [&str; 4] = [
+    "-Wbailey-private-branch",
+    "-Wno-bailey-private-branch",
+    "-Werror=bailey-private-branch",
+    "-Wno-error=bailey-private-branch",
+];
 
 impl Flags {
     /// Takes the argument if it is one of Bailey's. False means that it is for Clang.
     pub fn take(&mut self, argument: &OsStr) -> Result<bool, Error> {
+        if let Some(option) = BRANCH_WARNING_OPTIONS.into_iter().find(|&option| option == argument) {
+            self.branch_warning.push(option);
+            return Ok(true);
+        }
         let Some(flag) = argument.as_bytes().strip_prefix(b"-fbailey-") else { return Ok(false) };
         let mut parts = flag.splitn(2, |&byte| byte == b'=');
         match (parts.next().unwrap_or_default(), parts.next().unwrap_or_default()) {
@@ -42,7 +64,9 @@ impl Flags {
             (b"guard", b"stores") => self.guard = Some(Guard::Stores),
             (b"guard", b"all") => self.guard = Some(Guard::All),
             (b"guard", _) => return Err(Error::ParseGuard(argument.to_owned())),
-            (b"private", _) => return Err(Error::UnavailableFlag("-fbailey-private")),
+            _ if flag == b"private" => self.private = Some(Private::Annotated),
+            (b"private", b"all") => self.private = Some(Private::All),
+            (b"private", _) => return Err(Error::ParsePrivate(argument.to_owned())),
             _ => return Err(Error::UnknownFlag(argument.to_owned())),
         }
         Ok(true)
