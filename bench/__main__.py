@@ -8,6 +8,7 @@ import re
 import sys
 from pathlib import Path
 
+from bench import chart
 from bench.commands import commands_for
 from bench.sections import SECTIONS, Sections
 from corpus.errors import StepError
@@ -18,6 +19,7 @@ from corpus.recipe import Program
 from corpus.toolchains import BAILEY, BAILEY_EXACT, CFI, SAFESTACK, TOOLCHAINS, fingerprint
 
 RESULTS = BUILD / "bench.json"
+CHART = BUILD / "performance.svg"
 DEFAULT_TOOLCHAINS = [toolchain.name for toolchain in (BAILEY, BAILEY_EXACT, CFI, SAFESTACK)]
 
 
@@ -82,6 +84,9 @@ def measure(arguments: argparse.Namespace, programs: list[Program]) -> int:
     verdicts = [verdict for row in rows if (verdict := row.verdict())]
     held = sum(verdict.startswith("holds") for verdict in verdicts)
     print(f"{held} of {len(verdicts)} targets hold. Every pair's value is in build/{RESULTS.name}.")
+    if "runtime" in tables and any(row.estimates for row in tables["runtime"].rows):
+        chart.draw(tables["runtime"], names, CHART)
+        print(f"The chart of run times is build/{CHART.name}.")
     return 1 if any(TOOLCHAINS[name].hardened for row in rows for name in row.failures) else 0
 
 
