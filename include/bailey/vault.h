@@ -34,7 +34,7 @@ void bailey_vault_close(bailey_vault *vault);
 /* The same bytes at another address, for reading only. NULL and EINVAL without BAILEY_VAULT_READABLE. */
 const void *bailey_vault_view(const bailey_vault *vault);
 
-/* "pkey", "pages" or "guard". */
+/* "pkey", "pages", "guard", "smap" or "smap-ring0". */
 const char *bailey_vault_mechanism(const bailey_vault *vault);
 
 /* Zeroes and frees it. No other thread may have it open. */
