@@ -1,5 +1,8 @@
 //! `inspect` on files of our own: whole, cut short and changed at random.
 
+#[path = "../../binary/tests/support/damage.rs"]
+mod damage;
+
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -7,10 +10,8 @@ use std::sync::LazyLock;
 use bailey::inspect::{Error, Report, Status, inspect_bytes};
 use bailey::toolchain::{Clang, Installation};
 use binary::SearchPaths;
-use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
+use proptest::sample::Index;
 
 /// marked.s as an object, an archive, a shared library and a stripped one.
 static SAMPLES: LazyLock<[Vec<u8>; 4]> = LazyLock::new(|| {
@@ -112,29 +113,15 @@ fn impossible_segments_are_an_error() {
     assert!(problem(&[(u64::MAX - 4095, 0..60_000)]).contains("cannot be mapped"));
 }
 
-fn any_patch() -> impl Strategy<Value = Vec<u8>> {
-    let extreme = select(vec![0, 1, u64::from(u32::MAX), 1 << 63, u64::MAX - 7, u64::MAX]);
-    prop_oneof![vec(any::<u8>(), 1..3), extreme.prop_map(|value| value.to_le_bytes().to_vec())]
-}
-
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(3000, |cases| cases.parse().unwrap()),
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    })]
+    #![proptest_config(damage::seeded(3000))]
 
     #[test]
     fn a_changed_file_gives_clean_text_or_one_line(
         sample in any::<Index>(),
-        patches in vec((any::<Index>(), any_patch()), 1..5),
+        patches in damage::any_patches(4, &[]),
     ) {
-        let mut bytes = sample.get(&*SAMPLES).clone();
-        for (position, patch) in patches {
-            let start = position.index(bytes.len() / patch.len()) * patch.len();
-            bytes[start..][..patch.len()].copy_from_slice(&patch);
-        }
+        let bytes = damage::damaged(sample.get::<Vec<u8>>(&*SAMPLES), &patches);
         match inspect(&bytes) {
             Err(error) => prop_assert!(!error.to_string().contains(char::is_control)),
             Ok(report) => {

@@ -1,12 +1,13 @@
 //! The loader on programs of our own, cut short and changed at random. fuzz/run.sh goes further.
 
+#[path = "../../binary/tests/support/damage.rs"]
+mod damage;
+
 use std::process::Command;
 use std::sync::LazyLock;
 
-use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
+use proptest::sample::Index;
 
 static SAMPLES: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| {
     let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/paths");
@@ -31,29 +32,15 @@ fn a_whole_program_is_accepted_and_a_truncated_one_refused() {
     }
 }
 
-fn any_patch() -> impl Strategy<Value = Vec<u8>> {
-    let extreme = select(vec![0, 1, u64::from(u32::MAX), 1 << 63, u64::MAX - 7, u64::MAX]);
-    prop_oneof![vec(any::<u8>(), 1..3), extreme.prop_map(|value| value.to_le_bytes().to_vec())]
-}
-
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(3000, |cases| cases.parse().unwrap()),
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    })]
+    #![proptest_config(damage::seeded(3000))]
 
     #[test]
     fn a_changed_program_is_rewritten_or_refused_in_one_line(
         sample in any::<Index>(),
-        patches in vec((any::<Index>(), any_patch()), 1..9),
+        patches in damage::any_patches(8, &[]),
     ) {
-        let mut bytes = sample.get(&*SAMPLES).clone();
-        for (position, patch) in patches {
-            let start = position.index(bytes.len() / patch.len()) * patch.len();
-            bytes[start..][..patch.len()].copy_from_slice(&patch);
-        }
+        let bytes = damage::damaged(sample.get::<Vec<u8>>(&*SAMPLES), &patches);
         if let Err(refusal) = rewrite::try_bytes(&bytes) {
             prop_assert!(!refusal.to_string().contains(char::is_control));
         }
