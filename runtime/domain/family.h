@@ -76,7 +76,8 @@ static inline int claim_child(const bailey_domain *handle, const struct domain H
     return EBADF;
 }
 
-/* These two need ON_BEHALF_OF. */
+/* These three need ON_BEHALF_OF, and the first needs the tables locked. */
+void dismantle(struct domain HIDDEN *domain);
 void empty_domain(struct domain HIDDEN *domain, uintptr_t stack_pointer);
 /* For a merged domain whose last block has been freed. */
 void end_merged(struct domain HIDDEN *domain);
