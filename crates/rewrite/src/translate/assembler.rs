@@ -133,6 +133,14 @@ impl Relocatable {
         self.put(&[REX_W | register.0 >> 3 << 2 | extensions, 0x8b, operand[0] & 0xc7 | (register.0 & 7) << 3]);
         self.put(&operand[1..]);
     }
+
+    /// Turns the bytes of a store of a whole register into a `lea` of its address.
+    pub fn load_destination(&mut self, register: Reg, store: &[u8]) {
+        let opcode = store.iter().position(|&byte| byte == 0x89).expect("no prefix is 0x89");
+        let (extensions, operand) = (store[opcode - 1] & 3, &store[opcode + 1..]);
+        self.put(&[REX_W | register.0 >> 3 << 2 | extensions, 0x8d, operand[0] & 0xc7 | (register.0 & 7) << 3]);
+        self.put(&operand[1..]);
+    }
 }
 
 /// `call *%register` or `jmp *%register`.

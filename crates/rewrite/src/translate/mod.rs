@@ -5,6 +5,7 @@
 
 mod assembler;
 mod liveness;
+mod moved_returns;
 mod mover;
 mod plan;
 mod sequences;

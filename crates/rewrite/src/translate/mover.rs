@@ -145,6 +145,9 @@ impl Mover<'_> {
                 self.mark(instruction.ip());
                 self.write_exit(index, block, &instruction)?;
             }
+            if needs.moves_return_at == Some(instruction.ip()) {
+                self.follow_return_address(&instruction);
+            }
         }
         Ok(())
     }
@@ -157,6 +160,18 @@ impl Mover<'_> {
             self.aim(at, instruction.ip_rel_memory_address(), instruction)?;
         }
         Ok(())
+    }
+
+    fn follow_return_address(&mut self, store: &Instruction) {
+        let Some(value) = Reg::holding(store.op1_register()) else { return };
+        self.mark(store.next_ip());
+        let mut sequence = Sequence::new(&mut self.output, Live::ALL);
+        sequence.reserve(value);
+        let (place, scratch) = (sequence.borrow(), sequence.borrow());
+        sequence.output.moved.load_destination(place, self.text.bytes(store.ip()..store.next_ip()));
+        sequence.copy_moved_return_address(value, place, scratch);
+        sequence.finish();
+        self.mark(store.next_ip());
     }
 
     fn write_exit(&mut self, index: usize, block: &Block, instruction: &Instruction) -> Result<(), Refusal> {

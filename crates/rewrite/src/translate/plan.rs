@@ -6,6 +6,7 @@ use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::assembler::Reg;
 use super::liveness::{Live, Liveness};
+use super::moved_returns;
 use super::text::{Text, direct_target};
 use crate::Refusal;
 
@@ -18,6 +19,8 @@ pub struct Needs {
     /// It may be called through a pointer.
     pub is_entry: bool,
     pub is_called: bool,
+    /// The instruction that stores the return address in another place, to return from there.
+    pub moves_return_at: Option<u64>,
     pub ending: Ending,
     /// Holds the target of an indirect transfer. None if no register is free for that.
     pub carrier: Option<Reg>,
@@ -56,6 +59,7 @@ impl Plan {
                 _ => Ending::Plain,
             };
             top = top.after(last);
+            needs[index].moves_return_at = moved_returns::store_in(text, block);
         }
 
         let liveness = Liveness::find(text, graph, |block| needs[block].ending == Ending::Recorded);

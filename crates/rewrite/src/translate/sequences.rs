@@ -78,6 +78,13 @@ impl<'a> Sequence<'a> {
         self.output.moved.store(Operand::CopyOwner(scratch), Reg::RSP);
     }
 
+    /// For one that has just been stored at the address in `place`. Overwrites `scratch`.
+    pub fn copy_moved_return_address(&mut self, value: Reg, place: Reg, scratch: Reg) {
+        self.output.moved.instruction(Width::Narrow, &[0x8b], scratch, Operand::Register(place));
+        self.output.moved.store(Operand::Copy(scratch), value);
+        self.output.moved.store(Operand::CopyOwner(scratch), place);
+    }
+
     /// `%gs:(%esp)` would need no second register. But AMD's processors guess that it is `(%rsp)`, and pay dearly.
     fn load_return_address(&mut self, register: Reg, low_half: Reg) {
         self.output.moved.load(register, Operand::StackTop);
