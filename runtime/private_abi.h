@@ -1,5 +1,5 @@
-/* The contract between code built with -fbailey-private, libbailey and `bailey verify`. docs/private-code.md explains it.
- * As with abi.h: add to it, and never change what is here. Assembly may include it. */
+/* The contract between code built with -fbailey-private, libbailey and `bailey verify`. docs/private-code.md explains
+ * it. As with abi.h: add to it, and never change what is here. Assembly may include it. */
 #ifndef BAILEY_PRIVATE_ABI_H
 #define BAILEY_PRIVATE_ABI_H
 
