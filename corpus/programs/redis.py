@@ -46,6 +46,8 @@ CONFINE_TO_LOOPBACK = (
     Replace("tests/helpers/fake_redis_node.tcl", "-server accept", "-server accept -myaddr 127.0.0.1"),
     Replace("tests/test_helper.tcl", "socket localhost", "socket 127.0.0.1"),
 )
+# Under bailey run, ps shows a stopped process as "t".
+ACCEPT_TRACED_STOP = Replace("tests/support/util.tcl", "{*T*}", "{*[Tt]*}")
 
 
 def make(toolchain: Toolchain, *arguments: str) -> Run:
@@ -59,7 +61,7 @@ def build(toolchain: Toolchain) -> list[Step]:
 
 
 def build_tests(toolchain: Toolchain) -> list[Step]:
-    return [*CONFINE_TO_LOOPBACK, make(toolchain, "-C", "tests/modules")]
+    return [*CONFINE_TO_LOOPBACK, ACCEPT_TRACED_STOP, make(toolchain, "-C", "tests/modules")]
 
 
 def run_units(workspace: Workspace, units: list[str]) -> int:
