@@ -14,8 +14,9 @@
 #define HIDDEN_TRAPS (BAILEY_WINDOW + 0x20000)
 #define GUARD_TABLE_BYTES 0x10000
 #define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x100000)
-/* Where the caches and the directories really are, when inline code is kept from them. */
-#define HIDDEN_PRIVATE_WINDOW ((uintptr_t)0xc0000000)
+/* Where the caches and the directories really are, when inline code is kept from them. Each event then reads both
+ * directories, and AMD's first-level cache cannot hold two lines whose addresses agree in their low 28 bits. */
+#define HIDDEN_PRIVATE_WINDOW ((uintptr_t)0xc0001000)
 #define WITHHELD_DIRECTORY (HIDDEN_PRIVATE_WINDOW + (BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW))
 
 /* Chunks of records start here, which puts their line marks at 4 GiB. */

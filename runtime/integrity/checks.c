@@ -3,6 +3,7 @@
 #include "integrity/entries.h"
 #include "integrity/foreign.h"
 #include "integrity/globals.h"
+#include "integrity/logged_checks.h"
 #include "integrity/races.h"
 #include "integrity/records.h"
 #include "integrity/traps.h"
@@ -118,9 +119,15 @@ void carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value, enum s
     }
 }
 
-EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
+static KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
     hidden_enter();
     record_define(slot, value);
+}
+
+/* Mostly for the first slot in a line, which inline code does not mark. */
+EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
+    if (UNLIKELY(!record_set_quickly(slot, value ?: BAILEY_RECORD_NULL))) __attribute__
+        ((musttail)) return define_slowly(slot, value);
 }
 
 EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value) {
@@ -128,18 +135,18 @@ EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, ui
     carry_slot(destination, source, value, standing_of(source, value, NULL));
 }
 
-static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, const char *site, enum use use) {
+static KEEPS_REGISTERS uintptr_t check_call_slowly(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
-    return check_function_pointer(slot, value, site, use);
+    return check_function_pointer(slot, value, site, USE_CALL);
 }
 
-EXPORT_COLD uintptr_t __bailey_check_call(uintptr_t slot, uintptr_t value, const char *site) {
-    return logs_a_match(LOG_CHECK_FUNCTION, slot, value, site) ? value : check_slowly(slot, value, site, USE_CALL);
+static KEEPS_REGISTERS uintptr_t check_pass_slowly(uintptr_t slot, uintptr_t value, const char *site) {
+    hidden_enter();
+    return check_function_pointer(slot, value, site, USE_PASS);
 }
 
-EXPORT_COLD uintptr_t __bailey_check_pass(uintptr_t slot, uintptr_t value, const char *site) {
-    return logs_a_match(LOG_CHECK_FUNCTION, slot, value, site) ? value : check_slowly(slot, value, site, USE_PASS);
-}
+LOGGED_CHECK(__bailey_check_call, LOG_CHECK_FUNCTION, check_call_slowly)
+LOGGED_CHECK(__bailey_check_pass, LOG_CHECK_FUNCTION, check_pass_slowly)
 
 EXPORT_COLD uintptr_t __bailey_check_entry_call(uintptr_t value, const char *site) {
     hidden_enter();

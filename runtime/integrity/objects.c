@@ -18,11 +18,18 @@ static inline __attribute__((always_inline)) void carry(uintptr_t destination, u
         carry_if_live(destination, source, size);
 }
 
+static KEEPS_REGISTERS void carry_slowly(uintptr_t destination, uintptr_t source, size_t size) {
+    hidden_enter();
+    carry(destination, source, size);
+}
+
 /* An untyped copy. One whose source holds no records leaves the destination's alone, so an overflow is still reported
  * with the value that it replaced. */
 EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t size) {
-    hidden_enter();
-    carry(destination, source, size);
+    /* Under a monitor, inline code could not make this test. */
+    if (hidden_fixed()->logs_without_keys && no_records_nearby(source, size))
+        return;
+    __attribute__((musttail)) return carry_slowly(destination, source, size);
 }
 
 /* Some steps of a loop that copies piece by piece. Too few bytes cannot show whether their record is live. */

@@ -45,17 +45,6 @@ static inline uintptr_t record_get(uintptr_t slot) {
     return record_for(LOG_CHECK_FUNCTION, slot, NULL);
 }
 
-/* What inline code does when there is no monitor. False says nothing. It calls nothing, so that its caller saves few
- * registers. A word that is read at the end of a chunk can match only by chance, which the monitor would catch. */
-static inline bool logs_a_match(uint64_t check, uintptr_t slot, uintptr_t value, const char *site) {
-    if (!hidden_fixed()->logs_without_keys)
-        return false;
-    uint64_t position = LOG_WORD(LOG_HEAD);
-    uintptr_t distance = HIDDEN_AT(uintptr_t, WITHHELD_DIRECTORY)[slot >> BAILEY_CHUNK_SHIFT];
-    return LIKELY(distance && RECORD_AT(slot + distance) == value && (intptr_t)value > 0) &&
-           log_append_check_at(position, log_header(check, slot, WORD_BYTES), value, site);
-}
-
 static inline uint8_t HIDDEN *mark_of(uintptr_t record) {
     return HIDDEN_AT(uint8_t, record >> BAILEY_LINE_SHIFT);
 }
@@ -92,6 +81,18 @@ static inline void record_set(uintptr_t slot, uintptr_t record) {
     }
     mark_line(slot + distance);
     put_record(slot, slot + distance, record);
+}
+
+/* The usual case of record_set, for a caller that is to call nothing. False if it has not set the record. */
+static inline __attribute__((always_inline)) bool record_set_quickly(uintptr_t slot, uintptr_t record) {
+    if (UNLIKELY(slot % WORD_BYTES || slot >= USER_ADDRESS_LIMIT || has_domains()))
+        return false;
+    uintptr_t distance = HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[slot >> BAILEY_CHUNK_SHIFT];
+    if (!distance)
+        return false;
+    mark_line(slot + distance);
+    RECORD_AT(slot + distance) = record;
+    return true;
 }
 
 /* For return addresses, which no copy or free needs to find: leaves the line unmarked. */
@@ -136,6 +137,8 @@ void tag_set(uintptr_t address, enum address_tag tag);
 /* The quickest test, for memory that is in use. It counts the range's neighbours too, so false says nothing. */
 static inline bool no_records_nearby(uintptr_t start, size_t size) {
     uintptr_t distance = HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[start >> BAILEY_CHUNK_SHIFT];
+    if (UNLIKELY(!distance) && hidden_fixed()->logs_without_keys)
+        distance = HIDDEN_AT(uintptr_t, WITHHELD_DIRECTORY)[start >> BAILEY_CHUNK_SHIFT];
     return size <= SHORT_RANGE && distance && !*HIDDEN_AT(unaligned_word, (start + distance) >> BAILEY_LINE_SHIFT);
 }
 

@@ -1,6 +1,7 @@
 /* Exact returns. A record is keyed by the address of the return slot and rewritten by each call, so nothing needs to be
  * undone after longjmp, an exception or a switch of stacks. */
 #include "core/report.h"
+#include "integrity/logged_checks.h"
 #include "integrity/records.h"
 
 EXPORT_COLD void __bailey_define_return(uintptr_t slot) {
@@ -23,6 +24,7 @@ static KEEPS_REGISTERS void check_slowly(uintptr_t slot, const char *site) {
 }
 
 EXPORT_COLD void __bailey_check_return(uintptr_t slot, const char *site) {
-    if (!logs_a_match(LOG_CHECK_RETURN, slot, load_word(slot), site))
+    if (!hidden_fixed()->logs_without_keys ||
+        !logs_a_match(LOG_CHECK_RETURN, slot, load_word(slot), site, log_is_alone()))
         check_slowly(slot, site);
 }

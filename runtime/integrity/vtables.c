@@ -4,6 +4,7 @@
 #include "integrity/entries.h"
 #include "integrity/foreign.h"
 #include "integrity/globals.h"
+#include "integrity/logged_checks.h"
 #include "integrity/records.h"
 
 #define LARGEST_OBJECT ((intptr_t)1 << 31)
@@ -101,9 +102,7 @@ static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, c
     return value;
 }
 
-EXPORT_COLD uintptr_t __bailey_check_vtable(uintptr_t slot, uintptr_t value, const char *site) {
-    return logs_a_match(LOG_CHECK_VTABLE, slot, value, site) ? value : check_slowly(slot, value, site);
-}
+LOGGED_CHECK(__bailey_check_vtable, LOG_CHECK_VTABLE, check_slowly)
 
 /* For places in an ignore list: any real vtable will do. */
 EXPORT_COLD uintptr_t __bailey_check_vtable_relaxed(uintptr_t value, const char *site) {
