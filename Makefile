@@ -108,7 +108,8 @@ lint: setup all
 test-newest-clang: ready
 	scripts/setup.sh newest-clang
 	$(MAKE) plugin-$(NEWEST_CLANG_VERSION)
-	$(LIT) --param clang=$(NEWEST_CLANG_VERSION) tests/faults tests/ordinary/c tests/ordinary/cxx
+	$(LIT) --param clang=$(NEWEST_CLANG_VERSION) tests/faults tests/ordinary tests/composition
+	BAILEY_CLANG=clang-$(NEWEST_CLANG_VERSION) $(PYTHON) -m tests.faults.matrix
 
 test-install: ready
 	tests/install/from-clone.sh

@@ -27,8 +27,12 @@ build/lint-venv/bin/ruff format --quiet --check --cache-dir build/ruff-cache
 build/lint-venv/bin/mypy --no-error-summary --cache-dir build/mypy-cache
 
 echo "lint: clang-tidy"
-files 'runtime/*.c' | tidy clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics -p build/runtime
-files 'compiler/*.cpp' | tidy clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics -p build/plugin-19
+# Version 22 skips system headers, on which 19 spends most of a minute for each of the plugin's files. It cannot read
+# the build's precompiled header.
+files 'runtime/*.c' | tidy clang-tidy-22 --quiet --extra-arg=-fno-caret-diagnostics -p build/runtime
+mkdir -p build/lint-plugin
+sed 's/-Xclang -include-pch -Xclang [^ ]*//' build/plugin-19/compile_commands.json >build/lint-plugin/compile_commands.json
+files 'compiler/*.cpp' | tidy clang-tidy-22 --quiet --extra-arg=-fno-caret-diagnostics -p build/lint-plugin
 # Debian installs this LevelDB header under another name than the source tree has.
 mkdir -p build/lint-include/helpers
 ln -sfn /usr/include/leveldb/helpers build/lint-include/helpers/memenv

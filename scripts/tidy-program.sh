@@ -9,7 +9,7 @@ status=0
 for source in "$@"; do
     standard=gnu17
     [[ $source == *.cpp ]] && standard=gnu++20
-    clang-tidy-19 --quiet --config-file=tests/.clang-tidy "$source" -- \
+    clang-tidy-22 --quiet --config-file=tests/.clang-tidy "$source" -- \
         -std="$standard" -w -fno-caret-diagnostics "${includes[@]}" || status=1
 done
 exit "$status"
