@@ -35,7 +35,7 @@ tools() {
     put 755 bin "$build/bin/bailey"
     "$build/bin/bailey" write-manuals "$root/share"
     put_with_version share/man/man7 "$source_root/packaging/man/bailey.7"
-    put 644 share/doc/bailey "$source_root"/{README.md,LICENSE}
+    put 644 share/doc/bailey "$source_root"/{README.md,SECURITY.md,LICENSE}
     put 644 share/doc/bailey/docs "$source_root"/docs/*
     put 644 share/doc/bailey/examples "$source_root/packaging/example.service"
 }
