@@ -148,6 +148,7 @@ bool mayRunInDomain(const Function &function) {
 }
 
 const Function &originalOf(const Function &function) {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a function is never a temporary
     return isDomainCopy(function) ? *partnerOf(function, copyAttribute) : function;
 }
 

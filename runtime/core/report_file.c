@@ -53,7 +53,7 @@ static bool spare_is_intact(void) {
 static void send_to_monitor(const struct text *line) {
     for (size_t sent = 0; sent <= line->length;) {
         uint64_t piece[5] = {0};
-        for (size_t index = 0; index < sizeof piece && sent <= line->length; index++, sent++)
+        for (size_t index = 0; index < 5 * WORD_BYTES && sent <= line->length; index++, sent++)
             ((unsigned char *)piece)[index] = sent < line->length ? (unsigned char)line->bytes[sent] : '\n';
         if (KERNEL_CALL(SYS_madvise, piece[0], piece[1], LOG_REPORT_ADVICE, piece[2], piece[3], piece[4]) != 0)
             return;

@@ -38,7 +38,7 @@ static inline struct thread_block HIDDEN *thread_block_at(size_t index) {
 
 static inline uintptr_t thread_identity(void) {
     uintptr_t base = 0;
-    if (LIKELY(summary()->has_fsgsbase))
+    if (LIKELY(summary()->has_fsgsbase)) /* NOLINT(bugprone-branch-clone): it does not compare assembly */
         __asm__ volatile("rdfsbase %0" : "=r"(base));
     else
         __asm__ volatile("movq %%fs:0, %0" : "=r"(base));
