@@ -9,6 +9,7 @@
 #include "frontend/data/DataTypes.h"
 
 #include <clang/AST/StmtCXX.h>
+#include <llvm/ADT/SmallPtrSet.h>
 
 namespace bailey {
 
@@ -33,12 +34,14 @@ private:
     void inspectConstant(const clang::Stmt *initialiser, clang::VarDecl *variable);
     clang::Expr *aroundVariable(Mark mark, clang::VarDecl *variable, Layout layout);
 
-    // MarkExpressions.cpp
+    // WalkBodies.cpp
     void rewrite(clang::Stmt *&statement);
     clang::Expr *rewritten(clang::Expr *expression);
     void rewriteInside(clang::Stmt *statement);
     clang::Expr *rewrittenDefault(clang::Expr *wrapper);
     const clang::ValueDecl *partNamedBy(const clang::Stmt *statement) const;
+
+    // MarkExpressions.cpp
     clang::Stmt *marked(clang::Stmt *statement, const clang::ValueDecl *part);
     clang::Expr *markPlace(clang::Expr *object, const clang::ValueDecl *named, Mark mark);
     clang::Expr *markConversion(clang::CastExpr *conversion);

@@ -32,7 +32,7 @@ constexpr llvm::StringLiteral confinedAttribute = "bailey-confined";
 // Holds each variable's address.
 constexpr llvm::StringLiteral slotSection = "bailey_private_addresses";
 
-// TakeLabels.cpp
+// Steps.cpp
 
 // How many arguments each parameter has become, and where they start.
 struct ArgumentRange {
@@ -55,8 +55,12 @@ llvm::SmallVector<llvm::Use *, 2> addressesIn(llvm::Instruction &instruction);
 // Expansions.cpp: leaves the back end no reason to invent an access, a call or a jump.
 
 void expandForBackEnd(llvm::Function &function);
-void emitJumpTables(llvm::Function &function);
 void zeroUndefinedValues(llvm::Function &function);
+
+// JumpTables.cpp
+
+void numberLabels(llvm::Function &function);
+void emitJumpTables(llvm::Function &function);
 
 // Convention.cpp
 
