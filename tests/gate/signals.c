@@ -19,8 +19,10 @@ int main(int argc, char **argv) {
     if (waits)
         sigprocmask(SIG_BLOCK, &action.sa_mask, NULL);
     dprintf(STDOUT_FILENO, "%d\n", getpid());
-    while (!waits)
-        pause();
-    for (siginfo_t info;;)
-        print_signal(sigwaitinfo(&action.sa_mask, &info), &info, NULL);
+    for (siginfo_t info;;) {
+        if (waits)
+            print_signal(sigwaitinfo(&action.sa_mask, &info), &info, NULL);
+        else
+            pause();
+    }
 }
