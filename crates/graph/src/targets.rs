@@ -162,7 +162,7 @@ impl<'a> Search<'a> {
         }
         for (table, family) in candidates {
             let is_own = |target: &u64| self.family_at(*target) == Some(family);
-            let slots = (table..).step_by(4);
+            let slots = (table..=u64::MAX).step_by(4);
             let ends_here = |&(slot, target): &(u64, u64)| slot != table && tables.contains(&slot) && !is_own(&target);
             let mut found: Vec<_> = slots
                 .zip(self.offsets(table, table))
