@@ -140,7 +140,9 @@ class Guest:
 
         return [
             QEMU,
-            *("-accel", "tcg", "-smp", "2", "-m", "2048"),
+            # The kernel patches its own code whenever KVM's first machine starts or its last ends. With a thread for
+            # each processor, QEMU can then run a stale translation, and the kernel panics.
+            *("-accel", "tcg,thread=single", "-smp", "2", "-m", "2048"),
             # A fifth level of page tables would only slow the emulator down.
             *("-cpu", "max,la57=off" if self.has_keys else "qemu64"),
             *("-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-no-reboot"),
