@@ -107,7 +107,7 @@ static long set_action(system_call *next, long number, long action, long old, lo
     long result = next(SYS_rt_sigaction, number, action, old, mask_bytes, 0, 0);
     if (result == 0 && old) {
         struct kernel_action *revealed = (struct kernel_action *)old;
-        reveal_handler(previous, &revealed->handler, &revealed->flags);
+        reveal_handler(previous, &revealed->handler, &revealed->flags, &revealed->mask);
     }
     adopt_signal((int)number);
     return result;

@@ -6,10 +6,12 @@
 #include "isolation/rights.h"
 
 /* The two lowest real-time signals are libc's own. */
-#define UNWATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(__SIGRTMIN) | SIGNAL_BIT(__SIGRTMIN + 1))
+#define CANCELLATION SIGNAL_BIT(__SIGRTMIN)
+#define UNWATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | CANCELLATION | SIGNAL_BIT(__SIGRTMIN + 1))
 #define SA_RESTORER 0x04000000
 
-/* In a remembered handler: how the kernel's flags differ from the program's. */
+/* In a remembered handler: how the kernel's action differs from the program's. */
+#define ADDED_CANCELLATION ((uintptr_t)1 << 60)
 #define ADDED_ONSTACK ((uintptr_t)1 << 61)
 #define ADDED_SIGINFO ((uintptr_t)1 << 62)
 #define HAD_RESETHAND ((uintptr_t)1 << 63)
@@ -18,6 +20,16 @@ typedef void full_handler(int number, siginfo_t *info, void *frame);
 
 static long exchange_action(int number, const struct kernel_action *action, struct kernel_action *old) {
     return KERNEL_CALL(SYS_rt_sigaction, number, action, old, sizeof action->mask);
+}
+
+/* Cancelling a thread in a domain ends in a fault, which would kill the process if it came while another is settled. */
+static uint64_t held_while_settling(int number) {
+    return has_domains() && is_always_caught(number) ? CANCELLATION : 0;
+}
+
+static void stop_holding_cancellation(const ucontext_t *frame) {
+    uint64_t held = CANCELLATION & ~*(const uint64_t *)&frame->uc_sigmask;
+    KERNEL_CALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &held, 0, sizeof held);
 }
 
 /* Reports a fault in protected memory. True if the access should only be tried again. */
@@ -85,6 +97,8 @@ static void stand_in_for_handler(int number, siginfo_t *info, void *frame) {
     uintptr_t suspended = may_be_in_domain ? domain_suspend() : 0;
     struct keys_on_entry keys = pkey_note_frame(frame);
     rights_suspend((uintptr_t)frame);
+    if ((remembered & ADDED_CANCELLATION) && frame)
+        stop_holding_cancellation(frame);
     ((full_handler *)handler)(number, info, frame);
     rights_resume((uintptr_t)frame);
     pkey_check_frame(frame, keys, handler);
@@ -101,8 +115,12 @@ static bool is_function(sighandler_t handler) {
     return (uintptr_t)handler > (uintptr_t)SIG_HOLD && (uintptr_t)handler < USER_ADDRESS_LIMIT;
 }
 
-remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags) {
+remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags, uint64_t *mask) {
     remembered_handler remembered = (uintptr_t)*handler;
+    if (held_while_settling(number) & ~*mask) {
+        remembered |= ADDED_CANCELLATION;
+        *mask |= CANCELLATION;
+    }
     if (has_domains() && !(*flags & SA_ONSTACK) && (is_function(*handler) || is_always_caught(number))) {
         remembered |= ADDED_ONSTACK;
         *flags |= SA_ONSTACK;
@@ -120,15 +138,16 @@ remembered_handler substitute_handler(int number, sighandler_t *handler, int *fl
     return __atomic_exchange_n(&tables()->handlers[number], remembered, __ATOMIC_ACQ_REL);
 }
 
-void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags) {
+void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags, uint64_t *mask) {
     if (!is_stand_in(*handler))
         return;
     if (*handler != as_handler(stand_in_for_handler))
         remembered = (uintptr_t)(*handler == as_handler(stand_in_for_default) ? SIG_DFL : SIG_IGN) | ADDED_SIGINFO |
-                     ADDED_ONSTACK;
+                     ADDED_ONSTACK | ADDED_CANCELLATION;
     *handler = (sighandler_t)(remembered % USER_ADDRESS_LIMIT);
     *flags &= ~((remembered & ADDED_SIGINFO ? SA_SIGINFO : 0) | (remembered & ADDED_ONSTACK ? SA_ONSTACK : 0));
     *flags |= (int)(remembered & HAD_RESETHAND ? SA_RESETHAND : 0);
+    *mask &= ~(remembered & ADDED_CANCELLATION ? CANCELLATION : 0);
 }
 
 /* For an action that libc has never set. Debuggers and the unwinder know a signal frame by these exact bytes, and
@@ -150,7 +169,7 @@ static bool same_action(const struct kernel_action *a, const struct kernel_actio
 static bool has_what_it_needs(int number, const struct kernel_action *action) {
     int needed = (has_domains() ? SA_ONSTACK : 0) | (is_always_caught(number) ? SA_SIGINFO : 0);
     if (is_stand_in(action->handler))
-        return (action->flags & needed) == needed;
+        return (action->flags & needed) == needed && !(held_while_settling(number) & ~action->mask);
     return !is_always_caught(number) && !is_function(action->handler);
 }
 
@@ -161,8 +180,8 @@ void adopt_signal(int number) {
         return;
     /* If another thread set an action in between, that one is the one to keep. */
     for (struct kernel_action wanted = expected, found = {0};; expected = wanted, wanted = found) {
-        reveal_handler(handler_of(number), &wanted.handler, &wanted.flags);
-        substitute_handler(number, &wanted.handler, &wanted.flags);
+        reveal_handler(handler_of(number), &wanted.handler, &wanted.flags, &wanted.mask);
+        substitute_handler(number, &wanted.handler, &wanted.flags, &wanted.mask);
         if (!(wanted.flags & SA_RESTORER)) {
             wanted.flags |= SA_RESTORER;
             wanted.restorer = bailey_return_from_signal;

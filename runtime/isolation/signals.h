@@ -38,7 +38,7 @@ static inline bool is_watched_signal(int number) {
            (__atomic_load_n(&summary()->watched_signals, __ATOMIC_SEQ_CST) >> (number - 1) & 1);
 }
 
-/* The program's handler, with the flags that the kernel was not given as they were. */
+/* The program's handler, with how the kernel's flags and mask differ from what it asked for. */
 typedef uintptr_t remembered_handler;
 
 static inline remembered_handler handler_of(int number) {
@@ -46,9 +46,9 @@ static inline remembered_handler handler_of(int number) {
 }
 
 /* Turns what the program asks for into what the kernel is to get. Returns what was remembered until now. */
-remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags);
+remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags, uint64_t *mask);
 /* Turns what the kernel had back into what the program asked for. */
-void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags);
+void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags, uint64_t *mask);
 /* If the signal is watched, puts a stand-in in front of whatever the kernel has now. */
 void adopt_signal(int number);
 

@@ -149,3 +149,15 @@ WORKS(a_jump_from_a_handler_keeps_the_parents_rights, ANY) {
     poke(block);
     inside(domain, [=] { poke(block); });
 }
+
+WORKS(a_fault_handler_has_the_mask_that_it_asked_for, ANY) {
+    static sigset_t blocked_inside;
+    create();
+    struct sigaction action = {}, found = {};
+    action.sa_handler = [](int) { pthread_sigmask(SIG_BLOCK, nullptr, &blocked_inside); };
+    EXPECT(sigaction(SIGSEGV, &action, nullptr) == 0 && sigaction(SIGSEGV, nullptr, &found) == 0);
+    EXPECT_IS(0, memcmp(&found.sa_mask, &action.sa_mask, sizeof(uint64_t)));
+    raise(SIGSEGV);
+    sigaddset(&action.sa_mask, SIGSEGV);
+    EXPECT_IS(0, memcmp(&blocked_inside, &action.sa_mask, sizeof(uint64_t)));
+}

@@ -185,6 +185,24 @@ RECOVERS(cancellation_ends_only_the_call, ANY) {
     EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, nullptr) == 0);
 }
 
+// Under keys, a thread that polls spends most of its time in the runtime's fault handler.
+RECOVERS(cancellation_may_come_at_any_moment, ANY) {
+    for (int round = 0; round < 30; round++) {
+        Gate entered, never;
+        bailey_domain *domain = create();
+        auto poll_forever = [&] {
+            for (entered.open(); !never.is_open();) {
+            }
+        };
+        auto poll_inside = [&] { EXPECT_IS(BAILEY_ROLLED_BACK, call(domain, poll_forever)); };
+        pthread_t thread = start_thread(poll_inside);
+        entered.wait();
+        usleep(1000);
+        EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, nullptr) == 0);
+        bailey_domain_destroy(domain);
+    }
+}
+
 RECOVERS(a_forked_child_has_its_own_copy, ANY) {
     bailey_domain *domain = create();
     char *block = inside(domain, [] { return strcpy(allocate(2), "a"); });
