@@ -2,8 +2,10 @@
 // Each scenario runs in a child, and the parent prints how it ended.
 // DEFINE: %{build} = %bailey-cc -O2 -fno-omit-frame-pointer %s
 // RUN: %{build} -fbailey-returns=exact -o %t && %{build} -fbailey-guard -o %t.guarded
-// RUN: %t 2>&1 | FileCheck %s --check-prefixes=CHECK,HIDDEN
-// RUN: BAILEY_OPTIONS=records=hidden %t.guarded 2>&1 | FileCheck %s --check-prefixes=CHECK,HIDDEN
+// The monitor catches a forged record, so hidden records give way only without it.
+// DEFINE: %{gives-way} = 2>&1 | FileCheck %s --check-prefixes=CHECK,HIDDEN
+// RUN: %if !monitored %{ %t %{gives-way} %}
+// RUN: %if !monitored %{ BAILEY_OPTIONS=records=hidden %t.guarded %{gives-way} %}
 // RUN: %t.guarded 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 // RUN: BAILEY_OPTIONS=records=guard:on_violation=log %t.guarded 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 // RUN: %on-keys env BAILEY_OPTIONS=records=pkey %t 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED

@@ -1,4 +1,6 @@
 // A program that makes no vault keeps its own handlers in the kernel, and may do all that vaults rule out.
+// The gate refuses /proc/self/mem to every hardened process.
+// UNSUPPORTED: monitored
 // RUN: %same-as-plain
 #define _GNU_SOURCE
 #include <fcntl.h>
