@@ -10,8 +10,7 @@
 #include "domain/start.h"
 #include "integrity/traps.h"
 
-/* In a program that is not position-independent, a library's function goes by the address of its PLT entry. */
-static uintptr_t behind_plt(const struct module *module, uintptr_t address) {
+uintptr_t behind_plt(const struct module *module, uintptr_t address) {
     const size_t longest_entry = 11;
     const uint32_t endbr64 = 0xfa1e0ff3;
     const uint8_t bnd_prefix = 0xf2;
