@@ -45,3 +45,9 @@ pub fn members<'data>(path: &Path, data: &'data [u8]) -> Result<Vec<Member<'data
     }
     Ok(members)
 }
+
+/// The names in the archive's index.
+pub fn indexed_symbols(data: &[u8]) -> Result<Vec<&[u8]>, Error> {
+    let symbols = ArchiveFile::parse(data)?.symbols()?;
+    symbols.into_iter().flatten().map(|symbol| Ok(symbol?.name())).collect()
+}

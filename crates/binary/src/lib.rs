@@ -18,7 +18,7 @@ mod memory;
 mod symbols;
 mod unwind;
 
-pub use archive::{Member, is_archive, members};
+pub use archive::{Member, indexed_symbols, is_archive, members};
 pub use dynamic::Dynamic;
 pub use elf::{Elf, Kind, Location};
 pub use error::Error;
