@@ -21,7 +21,7 @@ library_dependencies() {
 package() {
     local name=$1 root=$staging/$1 binaries depends
     "$packaging/install.sh" "$root" /usr "$2"
-    mapfile -t binaries < <(find "$root/usr" -type f \( -path '*/bin/*' -o -name '*.so' -o -name '*.so.1' \))
+    mapfile -t binaries < <(find "$root/usr" -type f \( -path '*/bin/*' -o -name '*.so' -o -name '*.so.2' \))
     # Symbols stay: reports and profiles name functions by them.
     strip --strip-debug "${binaries[@]}"
     depends=$(library_dependencies "$root" "${binaries[@]}")
@@ -41,13 +41,13 @@ package() {
     if [[ $2 == runtime ]]; then
         echo "activate-noawait ldconfig" >"$root/DEBIAN/triggers"
         # So that a package of hardened programs gets its dependency by itself.
-        find "$root/usr/lib" -name '*.so.1' -printf "%f\n" | sort |
-            sed "s/\.so\.1$/ 1 $name (>= $version)/" >"$root/DEBIAN/shlibs"
+        find "$root/usr/lib" -name '*.so.2' -printf "%f\n" | sort |
+            sed "s/\.so\.2$/ 2 $name (>= $version)/" >"$root/DEBIAN/shlibs"
     fi
     (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum) >"$root/DEBIAN/md5sums"
     dpkg-deb --root-owner-group -z1 --build "$root" "$output/${name}_${version}_amd64.deb"
 }
 
-package libbailey1 runtime
+package libbailey2 runtime
 package bailey-tools tools
 package bailey compiler

@@ -28,7 +28,7 @@ put_with_version() {
 }
 
 runtime() {
-    put 644 lib "$build"/lib/libbailey*.so.1
+    put 644 lib "$build"/lib/libbailey*.so.2
 }
 
 tools() {
@@ -44,10 +44,10 @@ compiler() {
     local library
     put 755 bin "$build"/bin/bailey-{cc,c++}
     put 644 lib "$build/lib/libbailey.a"
-    put 644 lib/bailey "$build"/lib/bailey/plugin-*.so
-    for library in "$build"/lib/libbailey*.so.1; do
+    put 644 lib/bailey "$build"/lib/bailey/{libbailey.so,plugin-*.so}
+    for library in "$build"/lib/libbailey*.so.2; do
         library=${library##*/}
-        ln -sfn "$library" "$root/lib/${library%.1}"
+        ln -sfn "$library" "$root/lib/${library%.2}"
     done
     (cd "$build" && find include/bailey -type f -exec install -D -m 644 {} "$root/{}" \;)
     put_with_version lib/pkgconfig "$source_root/packaging/bailey.pc"
@@ -77,7 +77,7 @@ fi
 [[ $2 != *:* ]] || fail "PREFIX cannot hold ':', since it becomes a run path"
 root=$(realpath --canonicalize-missing --no-symlinks -- "$1$2")
 shift 2
-for file in bin/bailey bin/bailey-cc lib/libbailey.so.1 lib/bailey/plugin-19.so include/bailey; do
+for file in bin/bailey bin/bailey-cc lib/libbailey.so.2 lib/bailey/plugin-19.so include/bailey; do
     [[ -e $build/$file ]] || fail "$build/$file is missing; run make first"
 done
 version=$("$build/bin/bailey" --version | cut -d' ' -f2)

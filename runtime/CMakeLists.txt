@@ -10,12 +10,23 @@ list(APPEND sources core/sealed_end.S)
 add_compile_options(-O2 -gdwarf-4 -fPIC -fno-plt -fvisibility=hidden -fno-builtin -fno-stack-protector
                     "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=runtime"
                     "$<$<COMPILE_LANGUAGE:C>:-std=gnu17;-Wall;-Wextra;-Werror>")
-add_compile_definitions(_GNU_SOURCE)
+# A program may have variables of these names, so the runtime uses libc's reserved ones. See interpose/unreserved.c.
+add_compile_definitions(_GNU_SOURCE program_invocation_name=__progname_full program_invocation_short_name=__progname)
 include_directories(${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/../include)
 
 add_library(bailey_shared SHARED ${sources})
-set_target_properties(bailey_shared PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/libbailey.map)
+set_target_properties(bailey_shared PROPERTIES SOVERSION 2 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/libbailey.map)
 target_link_options(bailey_shared PRIVATE "LINKER:-z,now,-z,relro,-z,nodelete,-z,defs,--as-needed"
+                    "LINKER:--version-script=${CMAKE_SOURCE_DIR}/libbailey.map")
+
+# What programs link against. It has the runtime's soname and none of libc's names, so those resolve as they would
+# without Bailey: to an allocator in an archive, and with their symbol versions.
+add_custom_command(OUTPUT stub.S COMMAND ${CMAKE_SOURCE_DIR}/make-stub.sh $<TARGET_FILE:bailey_shared> stub.S
+                   DEPENDS bailey_shared make-stub.sh)
+add_library(bailey_stub MODULE ${CMAKE_BINARY_DIR}/stub.S)
+set_target_properties(bailey_stub PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/bailey"
+                      LINKER_LANGUAGE C LINK_DEPENDS ${CMAKE_SOURCE_DIR}/libbailey.map)
+target_link_options(bailey_stub PRIVATE -nostdlib "LINKER:-soname,$<TARGET_SONAME_FILE_NAME:bailey_shared>"
                     "LINKER:--version-script=${CMAKE_SOURCE_DIR}/libbailey.map")
 
 add_library(static_objects OBJECT ${sources})
@@ -28,13 +39,13 @@ add_custom_command(OUTPUT runtime.o
 add_library(bailey_static STATIC runtime.o)
 set_target_properties(bailey_static PROPERTIES LINKER_LANGUAGE C)
 
-set_target_properties(bailey_shared bailey_static PROPERTIES OUTPUT_NAME bailey)
+set_target_properties(bailey_shared bailey_stub bailey_static PROPERTIES OUTPUT_NAME bailey)
 
 # Private mode has a library of its own, so that no other program pays for loading its libc.
 file(GLOB_RECURSE private_sources CONFIGURE_DEPENDS private/*.c private/*.S)
 add_library(bailey-private SHARED ${private_sources} core/fatal.c core/kernel_call.S core/mapping.c core/text.c
             isolation/own_memory.c)
-set_target_properties(bailey-private PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/private/exports.map
+set_target_properties(bailey-private PROPERTIES SOVERSION 2 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/private/exports.map
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 target_link_libraries(bailey-private PRIVATE bailey_shared m)
 target_link_options(bailey-private PRIVATE "LINKER:-z,now,-z,relro,-z,nodelete,-z,defs"

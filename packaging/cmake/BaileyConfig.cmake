@@ -10,9 +10,10 @@ if(NOT TARGET Bailey::headers)
   add_library(Bailey::headers INTERFACE IMPORTED)
   set_target_properties(Bailey::headers PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${Bailey_PREFIX}/include")
 
-  add_library(Bailey::runtime SHARED IMPORTED)
-  set_target_properties(Bailey::runtime PROPERTIES IMPORTED_LOCATION "${Bailey_PREFIX}/lib/libbailey.so.1"
-                        IMPORTED_SONAME libbailey.so.1 INTERFACE_LINK_LIBRARIES Bailey::headers)
+  # Programs link against the stub, which leaves libc's names to libc and to their own allocators.
+  add_library(Bailey::runtime INTERFACE IMPORTED)
+  set_target_properties(Bailey::runtime PROPERTIES INTERFACE_LINK_OPTIONS "LINKER:-rpath,${Bailey_PREFIX}/lib"
+                        INTERFACE_LINK_LIBRARIES "${Bailey_PREFIX}/lib/bailey/libbailey.so;Bailey::headers")
 
   add_executable(Bailey::bailey IMPORTED)
   set_target_properties(Bailey::bailey PROPERTIES IMPORTED_LOCATION "${Bailey_PREFIX}/bin/bailey")

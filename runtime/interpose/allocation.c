@@ -2,37 +2,22 @@
  * named, which works whatever the search order. Foreign code reaches us by interposition, where we come first. */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/single_threaded.h>
 
 #include "domain/allocation.h"
-#include "integrity/records.h"
 #include "interpose/allocators.h"
+#include "interpose/holding.h"
+#include "interpose/movers.h"
 
-/* glibc's chunk header has been the same for decades, and reading it saves a call on every free. */
-static inline size_t size_of_block(const struct allocator *allocator, void *block) {
-    const size_t is_mapped = 2;
-    if (UNLIKELY(!allocator->is_glibc))
-        return allocator->block_size(block);
-    size_t header = ((const size_t *)block)[-1];
-    return align_down(header, WORD_BYTES) - (header & is_mapped ? 2 * WORD_BYTES : WORD_BYTES);
-}
-
-static __attribute__((noinline)) void forget_and_release(const struct allocator *allocator, void *block) {
-    if (allocator->block_size)
-        records_forget((uintptr_t)block, size_of_block(allocator, block));
+static inline void release(const struct allocator *allocator, void *block) {
+    size_t size = block && allocator->block_size ? allocator->block_size(block) : 0;
+    if (size && !certainly_no_records((uintptr_t)block, size))
+        records_forget((uintptr_t)block, size);
     allocator->release(block);
 }
 
-static inline void release(const struct allocator *allocator, void *block) {
-    if (!block || (allocator->is_glibc && certainly_no_records((uintptr_t)block, size_of_block(allocator, block))))
-        allocator->release(block);
-    else
-        forget_and_release(allocator, block);
-}
-
 /* Without the old size, only a record whose value arrived in the new block is known to belong to it. */
-static void *reallocate_blindly(void *(*reallocate)(void *, size_t), void *block, size_t size) {
-    uintptr_t old = (uintptr_t)block;
-    void *moved = reallocate(block, size);
+static void *follow_blindly(void *moved, uintptr_t old, size_t size) {
     if (!old || !moved || (uintptr_t)moved == old || !records_present(old, size))
         return moved;
     for (size_t offset = 0; offset + WORD_BYTES <= size; offset++) {
@@ -44,90 +29,112 @@ static void *reallocate_blindly(void *(*reallocate)(void *, size_t), void *block
     return moved;
 }
 
-/* A block with records is moved here, and not by realloc, which would hand the old block to another thread before its
- * records had followed. Growing by half keeps a run of small steps linear, as growing in place did. */
-static void *move_block(const struct allocator *allocator, void *block, size_t old_size, size_t size) {
-    size_t roomy = old_size + (old_size / 2);
-    void *moved = size > old_size && size < roomy ? allocator->allocate(roomy) : NULL;
-    if (!moved)
-        moved = allocator->allocate(size);
-    if (!moved)
+/* Right only if nothing can touch the old block's records before they have followed. */
+static void *resize_then_follow(const struct allocator *allocator, void *block, size_t old_size, size_t size) {
+    uintptr_t old = (uintptr_t)block;
+    void *resized = allocator->reallocate(block, size);
+    uintptr_t start = (uintptr_t)resized;
+    size_t kept = smaller(old_size, size);
+    if (start == old) {
+        records_forget(old + kept, old_size - kept);
+    } else if (resized && records_present(old, old_size)) {
+        follow_marked_lines(start, old, kept);
+        records_forget(old, old_size);
+    }
+    return resized;
+}
+
+/* realloc may give the old block to another thread, or unmap it, before it returns. */
+static void *resize_with_records_held(const struct allocator *allocator, void *block, size_t old_size, size_t size) {
+    struct held_records held;
+    if (!hold_records(&held, (uintptr_t)block, old_size)) {
+        errno = ENOMEM;
         return size <= old_size ? block : NULL;
-    copy_with_records((uintptr_t)moved, (uintptr_t)block, smaller(old_size, size), true);
-    release(allocator, block);
-    return moved;
+    }
+    records_forget((uintptr_t)block, old_size);
+    void *resized = allocator->reallocate(block, size);
+    put_back_records(&held, (uintptr_t)(resized ?: block), resized ? size : old_size);
+    drop_held_records(&held);
+    return resized;
+}
+
+/* Holding this many lines of records at each of a run of small steps would make the run quadratic. */
+#define MANY_LINES 256
+
+static __attribute__((noinline)) void *resize(const struct allocator *allocator, void *block, size_t old_size,
+                                              size_t size) {
+    if (allocator->is_libc && __libc_single_threaded)
+        return resize_then_follow(allocator, block, old_size, size);
+    size_t step = old_size / 8;
+    if (size + step < old_size || size > old_size + step || !has_marked_lines((uintptr_t)block, old_size, MANY_LINES))
+        return resize_with_records_held(allocator, block, old_size, size);
+    /* Other allocators round a large block up by themselves. libc is asked to, so the next steps fit too. */
+    if (size <= old_size)
+        return __libc_single_threaded ? resize_then_follow(allocator, block, old_size, size) : block;
+    int saved_errno = errno;
+    void *roomy = allocator->is_libc ? resize_with_records_held(allocator, block, old_size, old_size + step) : NULL;
+    errno = saved_errno;
+    return roomy ?: resize_with_records_held(allocator, block, old_size, size);
 }
 
 static void *reallocate(const struct allocator *allocator, void *block, size_t size) {
-    if (!allocator->block_size)
-        return reallocate_blindly(allocator->reallocate, block, size);
-    size_t old_size = block ? size_of_block(allocator, block) : 0;
-    if (LIKELY(!block || certainly_no_records((uintptr_t)block, old_size) || !records_live((uintptr_t)block, old_size)))
+    uintptr_t old = (uintptr_t)block;
+    if (!block || !allocator->block_size)
+        return follow_blindly(allocator->reallocate(block, size), old, size);
+    size_t old_size = allocator->block_size(block);
+    if (LIKELY(certainly_no_records(old, old_size) || !records_live(old, old_size)))
         return allocator->reallocate(block, size);
-    if (!size) {
-        records_forget((uintptr_t)block, old_size);
-        return allocator->reallocate(block, size);
-    }
-    if (size <= old_size && size > old_size / 2)
-        return block;
-    return move_block(allocator, block, old_size, size);
+    if (size)
+        return resize(allocator, block, old_size, size);
+    records_forget(old, old_size);
+    return allocator->reallocate(block, size);
 }
 
-static __attribute__((noinline)) void free_slowly(void *block) {
+KEEPER(void, next, free, void *block) {
     hidden_enter();
     if (concerns_domain(block))
         domain_free(block, CALLER);
     else if (allocators_known())
         release(&next_allocator, block);
 }
+EXPORT_KEEPER(free);
 
-/* Every call here is a tail call, so that the usual free saves no registers. The header, with its flags, is a little
- * more than the block's size. */
-static void own_free(void *block) {
-    if (LIKELY(block && !may_concern_domain(block) && __atomic_load_n(&next_allocator.is_glibc, __ATOMIC_ACQUIRE) &&
-               no_records_nearby((uintptr_t)block, ((const size_t *)block)[-1])))
-        next_allocator.release(block);
-    else
-        free_slowly(block);
-}
-
-static void *own_realloc(void *block, size_t size) {
+KEEPER(void *, next, realloc, void *block, size_t size) {
     hidden_enter();
     if (concerns_domain(block))
         return domain_reallocate(block, size, CALLER);
     return allocators_known() ? reallocate(&next_allocator, block, size) : NULL;
 }
-
-#ifdef BAILEY_STATIC
-EXPORT __attribute__((weak, alias("own_free"))) void __wrap_free(void *block);
-EXPORT __attribute__((weak, alias("own_realloc"))) void *__wrap_realloc(void *block, size_t size);
-#else
-EXPORT __attribute__((alias("own_free"))) void free(void *);
-EXPORT __attribute__((alias("own_realloc"))) void *realloc(void *, size_t);
-#endif
+EXPORT_KEEPER(realloc);
 
 static __attribute__((noinline)) void free_with_another(void *block, void (*named)(void *)) {
     hidden_enter();
     if (allocators_known() && named == first_allocator.release)
         release(&first_allocator, block);
+    else if (named == libc_allocator.release)
+        release(&libc_allocator, block);
     else
         named(block);
 }
 
 EXPORT void __bailey_free(void *block, void (*named)(void *)) {
-    if (LIKELY(named == own_free))
-        own_free(block);
+    if (LIKELY(named == keeping_next_free))
+        keeping_next_free(block);
     else
         free_with_another(block, named);
 }
 
 EXPORT void *__bailey_realloc(void *block, size_t size, void *(*named)(void *, size_t)) {
-    if (LIKELY(named == own_realloc))
-        return own_realloc(block, size);
+    if (LIKELY(named == keeping_next_realloc) ||
+        (named == MOVER(realloc).first && MOVER(realloc).behind_first == keeping_next_realloc))
+        return keeping_next_realloc(block, size);
     hidden_enter();
     if (allocators_known() && named == first_allocator.reallocate)
         return reallocate(&first_allocator, block, size);
-    return reallocate_blindly(named, block, size);
+    if (named == libc_allocator.reallocate)
+        return reallocate(&libc_allocator, block, size);
+    uintptr_t old = (uintptr_t)block;
+    return follow_blindly(named(block, size), old, size);
 }
 
 EXPORT void *__bailey_reallocarray(void *block, size_t count, size_t size, void *(*named)(void *, size_t)) {
@@ -137,4 +144,30 @@ EXPORT void *__bailey_reallocarray(void *block, size_t count, size_t size, void 
         return NULL;
     }
     return __bailey_realloc(block, total, named);
+}
+
+/* A slot that was rebound before its first call might have led to our interposer, which also serves domains. */
+KEEPER(void, libc, free, void *block) {
+    __bailey_free(block, MOVER(free).libc == MOVER(free).next ? (void *)keeping_next_free : MOVER(free).libc);
+}
+
+KEEPER(void *, libc, realloc, void *block, size_t size) {
+    return __bailey_realloc(
+        block, size, MOVER(realloc).libc == MOVER(realloc).next ? (void *)keeping_next_realloc : MOVER(realloc).libc);
+}
+
+KEEPER(void *, first, realloc, void *block, size_t size) {
+    return __bailey_realloc(block, size, MOVER(realloc).first);
+}
+
+/* libc's reallocarray calls the first realloc. */
+KEEPER(void *, libc, reallocarray, void *block, size_t count, size_t size) {
+    return __bailey_reallocarray(block, count, size, (void *)first_allocator.reallocate ?: MOVER(realloc).first);
+}
+
+KEEPER(void *, first, reallocarray, void *block, size_t count, size_t size) {
+    hidden_enter();
+    uintptr_t old = (uintptr_t)block;
+    return follow_blindly(((__typeof__(&reallocarray))MOVER(reallocarray).first)(block, count, size), old,
+                          count * size);
 }

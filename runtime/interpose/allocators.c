@@ -1,11 +1,13 @@
 #include "interpose/allocators.h"
 
-#include <dlfcn.h>
+#include <malloc.h>
 
 #include "core/modules.h"
+#include "interpose/libc.h"
+#include "interpose/linkage.h"
 #include "interpose/next.h"
 
-SEALED struct allocator next_allocator, first_allocator;
+SEALED struct allocator next_allocator, first_allocator, libc_allocator;
 
 /* A program that replaces malloc need not supply malloc_usable_size, and libc's would misread its blocks. */
 static bool come_together(const struct allocator *allocator) {
@@ -27,11 +29,8 @@ static void publish(struct allocator *target, struct allocator found) {
     target->allocate = found.allocate;
     target->reallocate = found.reallocate;
     target->block_size = found.block_size;
+    target->is_libc = found.block_size && is_in_libc((uintptr_t)found.release);
     __atomic_store_n(&target->release, found.release, __ATOMIC_RELEASE);
-    struct module module;
-    bool is_glibc = found.block_size && module_containing((uintptr_t)found.release, &module) &&
-                    is_system_address(&module, (uintptr_t)found.release);
-    __atomic_store_n(&target->is_glibc, is_glibc, __ATOMIC_RELEASE);
 }
 
 #ifdef BAILEY_STATIC
@@ -50,10 +49,6 @@ bool find_allocators(void) {
 
 #else
 
-static void *first_definition(const char *name) {
-    return dlsym(RTLD_DEFAULT, name);
-}
-
 static struct allocator look_up(void *(*find)(const char *)) {
     return (struct allocator){find("malloc"), find("realloc"), find("free"), find("malloc_usable_size"), false};
 }
@@ -63,14 +58,12 @@ bool find_allocators(void) {
     if (looking)
         return false;
     looking = true;
-    publish(&first_allocator, look_up(first_definition));
+    /* By reference, since dlsym passes over an allocator that defines only versions, as libc_malloc_debug does. */
+    publish(&first_allocator, (struct allocator){malloc, realloc, free, malloc_usable_size, false});
+    publish(&libc_allocator, look_up(libc_definition));
     publish(&next_allocator, look_up(next_definition));
     looking = false;
     return true;
 }
 
 #endif
-
-__attribute__((constructor(102))) static void find_allocators_at_start(void) {
-    find_allocators();
-}

@@ -9,11 +9,12 @@ struct allocator {
     void *(*reallocate)(void *, size_t);
     void (*release)(void *);
     size_t (*block_size)(void *); /* NULL if the allocator does not tell */
-    bool is_glibc;
+    bool is_libc;
 };
 
-/* The one behind our own free and realloc, and the one that calls reach when ours are not the first definitions. */
-extern struct allocator next_allocator, first_allocator;
+/* The one behind our own free and realloc; the one that calls reach when ours are not the first definitions; and
+ * libc's, which a file that was opened with RTLD_DEEPBIND uses whatever the others are. */
+extern struct allocator next_allocator, first_allocator, libc_allocator;
 
 /* False while this thread is still looking, which may itself free memory. */
 bool find_allocators(void);

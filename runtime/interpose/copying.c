@@ -1,70 +1,188 @@
-/* Lets records follow the copies that foreign libraries make, as when one keeps an array of the program's callbacks.
- * Hardened code has sent its own event, which knows the destination's bounds, and goes straight to libc. */
+/* Lets records follow the copies that foreign code makes, as when a library keeps an array of the program's callbacks.
+ * Hardened code has sent its own event, which knows the destination's bounds, and calls __bailey_copy. */
+#include "interpose/copying.h"
+
 #include <string.h>
 
-#include "core/copy.h"
-
-#include "integrity/records.h"
-#include "interpose/next.h"
-
-#ifdef BAILEY_STATIC
-
-__attribute__((constructor(102))) static void use_libc_copies(void) {
-    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = memcpy;
-    *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = memmove;
-}
-
-#else
+#include "interpose/holding.h"
+#include "interpose/movers.h"
 
 _Noreturn void __chk_fail(void);
 
-SEALED static copy_function *next_memcpy = copy_slowly;
-SEALED static copy_function *next_memmove = copy_slowly;
+/* Any of the copies. The calling convention lets a function ignore its last argument, and a caller its result. */
+typedef void *any_copy(void *, void *, size_t, size_t);
 
-__attribute__((constructor(102))) static void use_libc_copies(void) {
-    next_memcpy = next_definition("memcpy");
-    next_memmove = next_definition("memmove");
+/* Every copy of libc's is made with one of these two, since the static libc's wmemmove and bcopy would call ours. */
+SEALED static copy_function *libc_memcpy = copy_slowly;
+SEALED static copy_function *libc_memmove = copy_slowly;
+
+void use_libc_copies(void) {
+    /* A static program may have its own in place of either. */
+    if (MOVER(memcpy).libc)
+        libc_memcpy = MOVER(memcpy).libc;
+    /* References to the oldest version of memcpy reach us too, and it allowed overlap. */
+    if (MOVER(memmove).libc)
+        libc_memcpy = libc_memmove = MOVER(memmove).libc;
     /* Another copy of the runtime may have made these read-only. */
     if (hidden_fixed()->readiness == BEHIND_KEY || hidden_fixed()->keys_to_write == SWITCH_IS_SMAP)
         return;
-    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = next_memcpy;
-    *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = next_memmove;
+    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = libc_memcpy;
+    *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = libc_memmove;
 }
 
-static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
-                                                      copy_function *next) {
+void carry_records(void *destination, const void *source, size_t size) {
     hidden_enter();
     if (!certainly_no_records((uintptr_t)source, size))
         records_carry((uintptr_t)destination, (uintptr_t)source, size);
-    return next(destination, source, size);
 }
 
-static inline void *copy(void *destination, const void *source, size_t size, copy_function *next) {
-    if (size < *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) || LIKELY(no_records_nearby((uintptr_t)source, size)))
-        return next(destination, source, size);
-    return carry_and_copy(destination, source, size, next);
+/* bcopy alone has its source first. Behind a wrapper it shows only by not returning what the others do. */
+static bool wrote_to_first(any_copy *function, uintptr_t first, size_t size, uintptr_t result) {
+    return function != MOVER(bcopy).first && function != MOVER(bcopy).next && result - first <= size;
 }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-EXPORT void *memcpy(void *destination, const void *source, size_t size) {
-    return copy(destination, source, size, next_memcpy);
+static __attribute__((noinline)) void *call_with_records_held(void *a, void *b, size_t count, size_t room,
+                                                              any_copy *function, size_t size) {
+    struct held_records of_a;
+    struct held_records of_b;
+    hold_records(&of_a, (uintptr_t)a, size);
+    hold_records(&of_b, (uintptr_t)b, size);
+    void *result = function(a, b, count, room);
+    bool overlap = (uintptr_t)a - (uintptr_t)b < size || (uintptr_t)b - (uintptr_t)a < size;
+    bool to_a = wrote_to_first(function, (uintptr_t)a, size, (uintptr_t)result);
+    if (overlap || to_a)
+        reset_records(&of_a, (uintptr_t)a, size);
+    if (overlap || !to_a)
+        reset_records(&of_b, (uintptr_t)b, size);
+    drop_held_records(&of_b);
+    drop_held_records(&of_a);
+    return result;
 }
 
-EXPORT void *memmove(void *destination, const void *source, size_t size) {
-    return copy(destination, source, size, next_memmove);
+/* Calls a copy that is not libc's, whose records have been carried. It may carry them again, by calling one of ours or
+ * by being hardened, which would shift an overlapping move's twice and ignore the bounds. So that is undone. */
+static __attribute__((noinline)) void *call_other(void *a, void *b, size_t count, size_t room, any_copy *function,
+                                                  size_t size) {
+    hidden_enter();
+    if (records_present((uintptr_t)a, size) || records_present((uintptr_t)b, size))
+        return call_with_records_held(a, b, count, room, function, size);
+    return function(a, b, count, room);
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-EXPORT void *__memcpy_chk(void *destination, const void *source, size_t size, size_t room) {
-    if (size > room)
+enum shape { PLAIN = 0, MAY_OVERLAP = 1, SOURCE_FIRST = 2, RETURNS_END = 4, WIDE = 8, CHECKED = 16 };
+
+static inline copy_function *libc_copy(unsigned shape) {
+    return shape & MAY_OVERLAP ? libc_memmove : libc_memcpy;
+}
+
+static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
+                                                      copy_function *function) {
+    carry_records(destination, source, size);
+    return function(destination, source, size);
+}
+
+static inline bool has_nothing_to_carry(const void *source, size_t size) {
+    return size < *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) || LIKELY(no_records_nearby((uintptr_t)source, size));
+}
+
+static __attribute__((noinline)) void *carry_and_call_other(void *a, void *b, size_t count, size_t room,
+                                                            any_copy *function, unsigned shape) {
+    size_t size = shape & WIDE ? count * sizeof(wchar_t) : count;
+    carry_records(shape & SOURCE_FIRST ? b : a, shape & SOURCE_FIRST ? a : b, size);
+    return call_other(a, b, count, room, function, size);
+}
+
+/* Before the constructors, `function` and `libc` are both NULL. */
+static inline __attribute__((always_inline)) void *copy(void *a, void *b, size_t count, size_t room, void *function,
+                                                        void *libc, unsigned shape) {
+    if ((shape & CHECKED) && count > room)
         __chk_fail();
-    return copy(destination, source, size, next_memcpy);
+    if (UNLIKELY(function != libc))
+        return carry_and_call_other(a, b, count, room, function, shape);
+    size_t size = shape & WIDE ? count * sizeof(wchar_t) : count;
+    void *destination = shape & SOURCE_FIRST ? b : a;
+    const void *source = shape & SOURCE_FIRST ? a : b;
+    char *start = has_nothing_to_carry(source, size) ? libc_copy(shape)(destination, source, size)
+                                                     : carry_and_copy(destination, source, size, libc_copy(shape));
+    return shape & RETURNS_END ? start + size : start;
 }
 
-EXPORT void *__memmove_chk(void *destination, const void *source, size_t size, size_t room) {
-    if (size > room)
-        __chk_fail();
-    return copy(destination, source, size, next_memmove);
+#define COPY(name, shape)                                                                                              \
+    KEEPER(void *, next, name, void *a, void *b, size_t count, size_t room) {                                          \
+        return copy(a, b, count, room, MOVER(name).next, MOVER(name).libc, shape);                                     \
+    }                                                                                                                  \
+    EXPORT_KEEPER(name);                                                                                               \
+    REQUIRE_REAL(name);                                                                                                \
+    KEEPER(void *, libc, name, void *a, void *b, size_t count, size_t room) {                                          \
+        return copy(a, b, count, room, NULL, NULL, shape);                                                             \
+    }                                                                                                                  \
+    KEEPER(void *, first, name, void *a, void *b, size_t count, size_t room) {                                         \
+        return carry_and_call_other(a, b, count, room, MOVER(name).first, shape);                                      \
+    }
+
+COPY(memcpy, PLAIN)
+COPY(memmove, MAY_OVERLAP)
+COPY(mempcpy, RETURNS_END)
+COPY(__mempcpy, RETURNS_END)
+COPY(bcopy, MAY_OVERLAP | SOURCE_FIRST)
+COPY(wmemcpy, WIDE)
+COPY(wmemmove, MAY_OVERLAP | WIDE)
+COPY(wmempcpy, WIDE | RETURNS_END)
+COPY(__memcpy_chk, CHECKED)
+COPY(__memmove_chk, MAY_OVERLAP | CHECKED)
+COPY(__mempcpy_chk, CHECKED | RETURNS_END)
+COPY(__wmemcpy_chk, CHECKED | WIDE)
+COPY(__wmemmove_chk, MAY_OVERLAP | CHECKED | WIDE)
+COPY(__wmempcpy_chk, CHECKED | WIDE | RETURNS_END)
+
+KEEPER(void *, libc, memccpy, void *destination, const void *source, int last, size_t limit) {
+    const char *found = memchr(source, last, limit);
+    size_t size = found ? (size_t)(found - (const char *)source) + 1 : limit;
+    char *start = carry_and_copy(destination, source, size, libc_memcpy);
+    return found ? start + size : NULL;
 }
 
-#endif
+KEEPER(void *, next, memccpy, void *destination, const void *source, int last, size_t limit) {
+    __typeof__(&keeping_next_memccpy) next = NEXT_MOVER(memccpy);
+    return (next == MOVER(memccpy).libc ? keeping_libc_memccpy : next)(destination, source, last, limit);
+}
+EXPORT_KEEPER(memccpy);
+
+/* What our interposer does once the records have been carried. */
+static inline __attribute__((always_inline)) void *pass_on(void *a, void *b, size_t size, enum mover mover,
+                                                           unsigned shape) {
+    if (UNLIKELY(movers[mover].next != movers[mover].libc))
+        return call_other(a, b, size, 0, movers[mover].next, size);
+    char *start = shape & SOURCE_FIRST ? libc_copy(shape)(b, a, size) : libc_copy(shape)(a, b, size);
+    return shape & RETURNS_END ? start + size : start;
+}
+
+static __attribute__((noinline)) void *copy_by_rarer_name(void *a, void *b, size_t size, void *named) {
+    for (enum mover mover = MOVER_memcpy; mover <= MOVER_bcopy; mover++) {
+        if (named == movers[mover].libc)
+            return ((copy_function *)named)(a, b, size);
+        if (named == movers[mover].first)
+            named = movers[mover].behind_first;
+    }
+    if (named == keeping_next_memcpy)
+        return pass_on(a, b, size, MOVER_memcpy, PLAIN);
+    if (named == keeping_next_memmove)
+        return pass_on(a, b, size, MOVER_memmove, MAY_OVERLAP);
+    if (named == keeping_next_mempcpy)
+        return pass_on(a, b, size, MOVER_mempcpy, RETURNS_END);
+    if (named == keeping_next_bcopy)
+        return pass_on(a, b, size, MOVER_bcopy, MAY_OVERLAP | SOURCE_FIRST);
+    return call_other(a, b, size, 0, named, size);
+}
+
+/* Calls `named`, which is some memcpy, memmove, mempcpy or bcopy, and leaves the records as the caller has made them.
+ */
+EXPORT void *__bailey_copy(void *a, void *b, size_t size, copy_function *named) {
+    if (LIKELY((void *)named == keeping_next_memcpy))
+        return pass_on(a, b, size, MOVER_memcpy, PLAIN);
+    if ((void *)named == keeping_next_memmove)
+        return pass_on(a, b, size, MOVER_memmove, MAY_OVERLAP);
+    if (named == MOVER(memcpy).libc || named == MOVER(memmove).libc)
+        return named(a, b, size);
+    return copy_by_rarer_name(a, b, size, named);
+}

@@ -1,5 +1,5 @@
 /* When a check of _FORTIFY_SOURCE fails, a shared libc bypasses our __chk_fail: it prints a line and maps a page every
- * time. So inside a domain the common checks are made here first. copying.c has memcpy and memmove. */
+ * time. So inside a domain the common checks are made here first. copying.c has the copies. */
 #ifndef BAILEY_STATIC
 
 #include <stdarg.h>

@@ -13,6 +13,8 @@ bool interposers_are_in_effect(void) {
     return true;
 }
 
+void find_libc(void) {}
+
 #else
 
 #include <gnu/libc-version.h>
@@ -46,8 +48,7 @@ void *find_next_function(enum next_index index) {
     return next_definition(names[index]);
 }
 
-/* Ahead of time, because dlsym is not safe in a signal handler and would clear the program's dlerror. */
-__attribute__((constructor(102))) static void find_next_functions(void) {
+void find_libc(void) {
     struct dl_find_object libc;
     if (_dl_find_object((void *)gnu_get_libc_version(), &libc) == 0) {
         libc_start = (uintptr_t)libc.dlfo_map_start;

@@ -20,6 +20,9 @@ static inline long libc_result(long result) {
 /* Whether the program's calls reach us. They do not if libc was loaded first, as in a foreign host. */
 bool interposers_are_in_effect(void);
 
+/* At start-up, because dlsym is not safe in a signal handler and would clear the program's dlerror. */
+void find_libc(void);
+
 /* Whether a function is libc's own. */
 bool is_in_libc(uintptr_t function);
 

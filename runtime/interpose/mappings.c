@@ -11,6 +11,7 @@
 #include "integrity/records.h"
 #include "integrity/shared_memory.h"
 #include "interpose/libc.h"
+#include "interpose/movers.h"
 #include "isolation/deputies.h"
 #include "stack/mirror.h"
 
@@ -112,24 +113,8 @@ static void *wanted_address(int flags, va_list arguments) {
 
 #ifdef BAILEY_STATIC
 
-/* A static program's foreign code gets the refusals alone. */
-#define MMAP_INTERPOSER(name)                                                                                          \
-    INTERPOSER(void *, name, void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {       \
-        if (mmap_is_refused((uintptr_t)hint, size, flags))                                                             \
-            return (void *)fail_with(EPERM);                                                                           \
-        return NEXT(name)(hint, size, protection, flags, descriptor, offset);                                          \
-    }
-
-INTERPOSER(int, munmap, void *start, size_t size) {
-    return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(munmap)(start, size);
-}
-
-static void *remap(void *start, size_t old_size, size_t size, int flags, void *wanted) {
-    extern mremap_function __real_mremap;
-    if (mremap_is_refused((uintptr_t)start, old_size, size, flags, (uintptr_t)wanted))
-        return (void *)fail_with(EPERM);
-    return __real_mremap(start, old_size, size, flags, wanted);
-}
+#define NEXT_MAPPER(name) ((name##_function *)NEXT_MOVER(name))
+#define NEXT_MMAP(name) NEXT(name)
 
 #else
 
@@ -150,31 +135,40 @@ static void *direct_mremap(void *start, size_t old_size, size_t size, int flags,
     return (void *)libc_result(KERNEL_CALL(SYS_mremap, start, old_size, size, flags, wanted));
 }
 
-#define MMAP_INTERPOSER(name)                                                                                          \
-    INTERPOSER(void *, name, void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {       \
-        return __bailey_mmap(hint, size, protection, flags, descriptor, offset, NEXT_OR(mmap, direct_mmap));           \
-    }
-
-INTERPOSER(int, munmap, void *start, size_t size) {
-    return __bailey_munmap(start, size, NEXT_OR(munmap, direct_munmap));
-}
-
-static void *remap(void *start, size_t old_size, size_t size, int flags, void *wanted) {
-    return __bailey_mremap(start, old_size, size, flags, wanted, NEXT_OR(mremap, direct_mremap));
-}
+#define NEXT_MAPPER(name) NEXT_OR(name, direct_##name)
+#define NEXT_MMAP(name) NEXT_MAPPER(mmap)
 
 #endif
+
+#define MMAP_INTERPOSER(name)                                                                                          \
+    INTERPOSER(void *, name, void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {       \
+        return __bailey_mmap(hint, size, protection, flags, descriptor, offset, NEXT_MMAP(name));                      \
+    }
 
 MMAP_INTERPOSER(mmap)
 MMAP_INTERPOSER(mmap64)
 
-INTERPOSER(void *, mremap, void *start, size_t old_size, size_t size, int flags, ...) {
-    va_list arguments;
-    va_start(arguments, flags);
-    void *wanted = wanted_address(flags, arguments);
-    va_end(arguments);
-    return remap(start, old_size, size, flags, wanted);
+KEEPER(int, next, munmap, void *start, size_t size) {
+    return __bailey_munmap(start, size, NEXT_MAPPER(munmap));
 }
+EXPORT_KEEPER(munmap);
+
+KEEPER(int, libc, munmap, void *start, size_t size) {
+    return __bailey_munmap(start, size, MOVER(munmap).libc);
+}
+
+#define MREMAP_KEEPER(which, function)                                                                                 \
+    KEEPER(void *, which, mremap, void *start, size_t old_size, size_t size, int flags, ...) {                         \
+        va_list arguments;                                                                                             \
+        va_start(arguments, flags);                                                                                    \
+        void *wanted = wanted_address(flags, arguments);                                                               \
+        va_end(arguments);                                                                                             \
+        return __bailey_mremap(start, old_size, size, flags, wanted, function);                                        \
+    }
+
+MREMAP_KEEPER(next, NEXT_MAPPER(mremap))
+EXPORT_KEEPER(mremap);
+MREMAP_KEEPER(libc, MOVER(mremap).libc)
 
 INTERPOSER(void *, shmat, int identifier, const void *hint, int flags) {
     if (shmat_is_refused(identifier, (uintptr_t)hint, flags))

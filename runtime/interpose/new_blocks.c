@@ -10,7 +10,6 @@
 
 #ifdef BAILEY_STATIC
 /* Weak, or naming them would pull in libc's allocator beside a program's own. */
-#pragma weak __real_calloc
 #pragma weak __real_memalign
 #pragma weak __real_aligned_alloc
 #pragma weak __real_posix_memalign

@@ -1,8 +1,11 @@
 /* qsort moves elements with libc's own copies, which carry no records. An array that has records is sorted through
- * pointers to its elements, and then rearranged here. */
+ * references to its elements, and then rearranged here. */
+#include <errno.h>
 #include <stdlib.h>
 
+#include "integrity/entries.h"
 #include "integrity/records.h"
+#include "interpose/movers.h"
 
 typedef int comparison(const void *, const void *, void *);
 
@@ -33,23 +36,6 @@ static int compare_elements(const struct array *array, size_t first, size_t seco
     return array->compare(element(array, first), element(array, second), array->context);
 }
 
-static int compare_indices(const void *first, const void *second, void *array) {
-    return compare_elements(array, *(const size_t *)first, *(const size_t *)second);
-}
-
-static void rearrange(const struct array *array, size_t *order) {
-    for (size_t start = 0; start < array->count; start++) {
-        size_t place = start;
-        while (order[place] != start) {
-            size_t next = order[place];
-            swap_elements(array, place, next);
-            order[place] = place;
-            place = next;
-        }
-        order[place] = place;
-    }
-}
-
 static void sift_down(const struct array *array, size_t root, size_t end) {
     for (size_t child = (2 * root) + 1; child < end; root = child, child = (2 * root) + 1) {
         if (child + 1 < end && compare_elements(array, child, child + 1) < 0)
@@ -70,40 +56,108 @@ static void heap_sort(const struct array *array) {
     }
 }
 
-/* False if the array has no records, and so is left to the function that the program named. */
-static bool sort_with_records(struct array array) {
-    hidden_enter();
-    if (array.count < 2 || !records_live((uintptr_t)array.elements, array.count * array.size))
-        return false;
-    size_t *order = calloc(array.count, sizeof *order);
-    if (!order) {
-        heap_sort(&array);
-        return true;
+/* An element, with what its comparison needs, since qsort passes no context. */
+struct reference {
+    size_t index;
+    const struct array *array;
+};
+
+static int compare_references(const void *first, const void *second) {
+    const struct reference *left = first;
+    return compare_elements(left->array, left->index, ((const struct reference *)second)->index);
+}
+
+static void rearrange(const struct array *array, struct reference *order) {
+    for (size_t start = 0; start < array->count; start++) {
+        size_t place = start;
+        while (order[place].index != start) {
+            size_t next = order[place].index;
+            swap_elements(array, place, next);
+            order[place].index = place;
+            place = next;
+        }
+        order[place].index = place;
     }
-    for (size_t index = 0; index < array.count; index++)
-        order[index] = index;
-    qsort_r(order, array.count, sizeof *order, compare_indices, &array);
-    rearrange(&array, order);
-    free(order);
-    return true;
 }
 
-EXPORT void __bailey_qsort(void *elements, size_t count, size_t size, __compar_fn_t compare, __typeof__(qsort) *named) {
-    /* The calling convention lets a comparison ignore a third argument. */
-    if (!sort_with_records((struct array){elements, count, size, (comparison *)(void (*)(void))compare, NULL}))
+typedef void sort_function(void *, size_t, size_t, __compar_fn_t);
+typedef void sort_r_function(void *, size_t, size_t, comparison *, void *);
+
+/* A program may count its allocations, and libc's qsort makes none for a small array. */
+#define REFERENCES_ON_STACK 128
+
+static __attribute__((noinline)) void sort_references(const struct array *array, sort_function *sort) {
+    bool is_small = array->count <= REFERENCES_ON_STACK;
+    struct reference on_stack[is_small ? array->count : 1];
+    int saved_errno = errno;
+    struct reference *order = is_small ? on_stack : calloc(array->count, sizeof *order);
+    errno = saved_errno;
+    if (!order) {
+        heap_sort(array);
+        return;
+    }
+    for (size_t index = 0; index < array->count; index++)
+        order[index] = (struct reference){index, array};
+    /* Old records there must not be taken for a reason to sort the references in this way too. */
+    records_forget((uintptr_t)order, array->count * sizeof *order);
+    sort(order, array->count, sizeof *order, compare_references);
+    rearrange(array, order);
+    if (!is_small)
+        free(order);
+}
+
+static bool has_records(const void *elements, size_t count, size_t size) {
+    hidden_enter();
+    return count >= 2 && records_live((uintptr_t)elements, count * size);
+}
+
+/* A hardened qsort carries the records by itself. */
+EXPORT void __bailey_qsort(void *elements, size_t count, size_t size, __compar_fn_t compare, sort_function *named) {
+    if (!has_records(elements, count, size) || (named != MOVER(qsort).libc && is_hardened_code((uintptr_t)named))) {
         named(elements, count, size, compare);
+        return;
+    }
+    /* The calling convention lets a comparison ignore a third argument. */
+    sort_references(&(struct array){elements, count, size, (comparison *)(void (*)(void))compare, NULL}, named);
 }
 
+KEEPER(void, libc, qsort, void *elements, size_t count, size_t size, __compar_fn_t compare) {
+    __bailey_qsort(elements, count, size, compare, MOVER(qsort).libc);
+}
+
+KEEPER(void, first, qsort, void *elements, size_t count, size_t size, __compar_fn_t compare) {
+    __bailey_qsort(elements, count, size, compare, MOVER(qsort).first);
+}
+
+KEEPER(void, next, qsort, void *elements, size_t count, size_t size, __compar_fn_t compare) {
+    __bailey_qsort(elements, count, size, compare, NEXT_MOVER(qsort));
+}
+EXPORT_KEEPER(qsort);
+
+/* Only libc's qsort_r is known to take its arguments in this order: BSD's has the last two swapped. */
 EXPORT void __bailey_qsort_r(void *elements, size_t count, size_t size, comparison *compare, void *context,
-                             __typeof__(qsort_r) *named) {
-    if (!sort_with_records((struct array){elements, count, size, compare, context}))
+                             sort_r_function *named) {
+    bool is_libc = MOVER(qsort).libc && past_plt(named) == MOVER(qsort_r).libc;
+    if (is_libc && has_records(elements, count, size))
+        sort_references(&(struct array){elements, count, size, compare, context}, MOVER(qsort).libc);
+    else
         named(elements, count, size, compare, context);
 }
 
-#ifndef BAILEY_STATIC
-/* For foreign callers. libc's qsort is itself a call to qsort_r. */
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-EXPORT void qsort(void *elements, size_t count, size_t size, __compar_fn_t compare) {
-    __bailey_qsort_r(elements, count, size, (comparison *)(void (*)(void))compare, NULL, qsort_r);
+KEEPER(void, libc, qsort_r, void *elements, size_t count, size_t size, comparison *compare, void *context) {
+    __bailey_qsort_r(elements, count, size, compare, context, MOVER(qsort_r).libc);
 }
+
+KEEPER(void, first, qsort_r, void *elements, size_t count, size_t size, comparison *compare, void *context) {
+    __bailey_qsort_r(elements, count, size, compare, context, MOVER(qsort_r).first);
+}
+
+#ifdef BAILEY_STATIC
+/* Weak, or naming it would pull in libc's qsort beside a program's own. */
+#pragma weak __real_qsort_r
 #endif
+
+KEEPER(void, next, qsort_r, void *elements, size_t count, size_t size, comparison *compare, void *context) {
+    __bailey_qsort_r(elements, count, size, compare, context, NEXT_MOVER(qsort_r));
+}
+EXPORT_KEEPER(qsort_r);

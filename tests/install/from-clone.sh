@@ -35,5 +35,5 @@ for prefix in "$work/installed" "$work/unpacked/usr"; do
     "${user[@]}" ./lua -e "$script" | grep -x 42
     "${user[@]}" bailey run -- ./lua -e "$script" | grep -x 42
 done
-bash "$repository/tests/install/Inputs/on-bare-host.sh" "$work"/deb/libbailey1_*.deb lua -e "$script" | grep -x 42
+bash "$repository/tests/install/Inputs/on-bare-host.sh" "$work"/deb/libbailey2_*.deb lua -e "$script" | grep -x 42
 echo "from-clone: passed"

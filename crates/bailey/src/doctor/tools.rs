@@ -16,7 +16,11 @@ pub fn examine(installation: &Installation) -> Vec<Finding> {
         ],
         Err(error) => vec![Verdict::Failed.on("Clang", error)],
     };
-    findings.push(file("runtime", installation.shared_runtime(), Verdict::Failed));
+    findings.push(file(
+        "runtime",
+        installation.runtime_stub().and_then(|_| installation.shared_runtime()),
+        Verdict::Failed,
+    ));
     findings.push(file("static runtime", installation.static_runtime(), Verdict::Warning));
     if let Ok(clang) = &clang {
         // Either linker will do. The probe finds out whether the default one works.

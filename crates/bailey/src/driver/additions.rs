@@ -3,13 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use super::Error;
 use super::flags::{Flags, Guard, Private, Returns};
 use super::invocation::{Invocation, Job};
+use super::{Error, run_path, static_link};
 use crate::toolchain::{Clang, Installation};
-
-/// The libc functions that the runtime interposes, which a static link must be told about.
-const WRAPPED_FUNCTIONS: &str = include_str!("../../../../runtime/interpose/wrapped.txt");
 
 pub fn clang_arguments(
     invocation: &Invocation,
@@ -30,7 +27,7 @@ pub fn clang_arguments(
         Job::PassThrough | Job::Compile => {}
         Job::LinkDynamic => {
             // First among the needed libraries, so that its free and realloc come before anyone else's.
-            before.link_in_state(["--no-as-needed", "-Bdynamic"], &installation.shared_runtime()?);
+            before.link_in_state(["--no-as-needed", "-Bdynamic"], &installation.runtime_stub()?);
             // Makefiles often link without the flags that they compile with.
             match installation.private_runtime() {
                 Ok(runtime) => after.link_in_state(["--as-needed", "-Bdynamic"], &runtime),
@@ -41,12 +38,14 @@ pub fn clang_arguments(
                 // lld would map some pages twice, and a function's prefix could then vouch for other code.
                 after.add_for_linker(["-z", "separate-code"]);
             }
-            after.add_run_path(&installation.library_directory())?;
+            for directory in run_path::additions(invocation, &installation.library_directory(), &clang.path)? {
+                after.add_for_linker([OsStr::new("-rpath"), &directory]);
+            }
             after.protect_relocations();
         }
         Job::LinkStatic => {
             before.link_in_state(["--whole-archive"], &installation.static_runtime()?);
-            before.add_for_linker(WRAPPED_FUNCTIONS.lines().map(|name| format!("--wrap={name}")));
+            before.add_for_linker(static_link::linker_options(&invocation.libraries));
             after.protect_relocations();
         }
     }
@@ -106,14 +105,6 @@ impl Additions {
     fn link_in_state<const N: usize>(&mut self, state: [&str; N], library: &Path) {
         self.add_for_linker(["--push-state"]).add_for_linker(state);
         self.add_for_linker([library]).add_for_linker(["--pop-state"]);
-    }
-
-    fn add_run_path(&mut self, directory: &Path) -> Result<(), Error> {
-        if directory.as_os_str().as_encoded_bytes().contains(&b':') {
-            return Err(Error::UnusableRunPath(directory.to_owned()));
-        }
-        self.add_for_linker([Path::new("-rpath"), directory]);
-        Ok(())
     }
 
     /// The linker obeys the last keyword, so these must follow the user's arguments.

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use super::flags::Flags;
 use super::linker::LinkerRequests;
+use super::static_link::Libraries;
 use super::{Error, clang_options, private};
 use crate::toolchain::is_supported_target;
 
@@ -38,8 +39,11 @@ pub struct Invocation {
     pub arguments: Vec<OsString>,
     /// `--` and the inputs after it. No option can follow these.
     pub trailing_inputs: Vec<OsString>,
-    /// The user's `-z` keywords that Bailey's own will override.
-    pub overridden_keywords: Vec<&'static str>,
+    /// Empty unless the job is a link.
+    pub linker: LinkerRequests,
+    /// The options that decide which linker Clang runs.
+    pub linker_choice: Vec<String>,
+    pub libraries: Libraries,
 }
 
 impl Invocation {
@@ -79,8 +83,9 @@ impl Invocation {
             private::check_combination(&flags, &facts.options, facts.has_ir)?;
         }
         let links = matches!(job, Job::LinkDynamic | Job::LinkStatic);
-        let overridden_keywords = if links { linker.weakening_keywords } else { Vec::new() };
-        Ok(Self { job, flags, arguments, trailing_inputs, overridden_keywords })
+        let linker = if links { linker } else { LinkerRequests::default() };
+        let Facts { linker_choice, libraries, .. } = facts;
+        Ok(Self { job, flags, arguments, trailing_inputs, linker, linker_choice, libraries })
     }
 }
 
@@ -101,6 +106,8 @@ struct Facts {
     word_size: Option<String>,
     sanitizers: Vec<&'static str>,
     linker_words: Vec<String>,
+    linker_choice: Vec<String>,
+    libraries: Libraries,
     /// Those that stand alone, in order.
     options: Vec<String>,
 }
@@ -113,6 +120,7 @@ impl Facts {
             self.has_header = true;
         } else if !path.is_empty() {
             self.has_linker_input = true;
+            self.libraries.files.push(path.into());
         }
     }
 
@@ -127,7 +135,9 @@ impl Facts {
             _ if clang_options::stops_before_code(option) => self.stops_before_code = true,
             _ if clang_options::stops_before_link(option) => self.stops_before_link = true,
             _ => {
-                let joined = ["-Wl,", "-x", "-l"].into_iter().find_map(|name| Some((name, option.strip_prefix(name)?)));
+                let joined = ["-Wl,", "-x", "-l", "-L", "-B"]
+                    .into_iter()
+                    .find_map(|name| Some((name, option.strip_prefix(name)?)));
                 if let Some((name, value)) = joined.or_else(|| option.split_once('=')) {
                     self.note_option_with_value(name, Some(value));
                 }
@@ -145,8 +155,15 @@ impl Facts {
             "-target" | "--target" => self.target = Some(value.to_owned()),
             "-Wl," => self.note_linker_words(value.split(',')),
             "-Xlinker" | "--for-linker" => self.note_linker_words([value]),
-            "-z" => self.note_linker_words([option, value]),
-            "-l" | "-e" | "-rpath" => self.has_linker_input = true,
+            "-z" | "-rpath" => self.note_linker_words([option, value]),
+            "-e" => self.has_linker_input = true,
+            "-l" => {
+                self.has_linker_input = true;
+                self.libraries.names.push(value.to_owned());
+            }
+            "-L" | "--library-directory" => self.libraries.directories.push(value.into()),
+            "-B" | "--prefix" => self.linker_choice.push(format!("-B{value}")),
+            "-fuse-ld" | "--ld-path" => self.linker_choice.push(format!("{option}={value}")),
             "--print-file-name" | "--print-prog-name" => self.is_query = true,
             "-fsanitize" => self.sanitizers.extend(CONFLICTING_SANITIZERS.iter().filter(|name| names(value, name))),
             "-fno-sanitize" => self.sanitizers.retain(|name| !names(value, name) && !names(value, "all")),
@@ -168,7 +185,7 @@ impl Facts {
         }
         Ok(if self.stops_before_code || self.stops_before_link || linker.relocatable || !self.has_linker_input {
             Job::Compile
-        } else if self.is_static && !self.is_shared {
+        } else if (self.is_static || linker.ends_static) && !self.is_shared && !linker.shared {
             Job::LinkStatic
         } else {
             Job::LinkDynamic

@@ -1,12 +1,17 @@
 //! What the user says straight to the linker, by `-Wl,`, `-Xlinker` or `-z`.
 
+use std::path::Path;
+
 /// Linker options whose value is the next word, and could be mistaken for an option.
-const SEPARATE: [&str; 10] =
-    ["-o", "-h", "-soname", "--soname", "-rpath", "--rpath", "-rpath-link", "-Map", "-T", "--version-script"];
+const SEPARATE: [&str; 7] = ["o", "h", "soname", "rpath-link", "Map", "T", "version-script"];
 
 #[derive(Debug, Default)]
 pub struct LinkerRequests {
     pub relocatable: bool,
+    pub shared: bool,
+    /// Whether only archives are searched when the user's arguments end, which is where Clang names libc.
+    pub ends_static: bool,
+    pub has_run_path: bool,
     /// The `-z` keywords that would leave the global offset table writable.
     pub weakening_keywords: Vec<&'static str>,
 }
@@ -14,16 +19,35 @@ pub struct LinkerRequests {
 impl LinkerRequests {
     pub fn parse(words: &[String]) -> Self {
         let mut requests = Self::default();
+        let mut pushed = Vec::new();
         let mut words = words.iter().map(String::as_str);
         while let Some(word) = words.next() {
-            match word {
-                "-r" | "-i" | "-Ur" | "--relocatable" | "-relocatable" => requests.relocatable = true,
-                "-z" => requests.note_keyword(words.next()),
-                _ if SEPARATE.contains(&word) => drop(words.next()),
-                _ => requests.note_keyword(word.strip_prefix("-z")),
+            // A long option may have one dash or two.
+            let Some(option) = word.strip_prefix("--").or_else(|| word.strip_prefix('-')) else { continue };
+            match option {
+                "r" | "i" | "Ur" | "relocatable" => requests.relocatable = true,
+                "shared" | "Bshareable" => requests.shared = true,
+                "static" | "Bstatic" | "dn" | "non_shared" => requests.ends_static = true,
+                "Bdynamic" | "dy" | "call_shared" => requests.ends_static = false,
+                "push-state" => pushed.push(requests.ends_static),
+                "pop-state" => requests.ends_static = pushed.pop().unwrap_or(requests.ends_static),
+                "rpath" => requests.has_run_path |= words.next().is_some(),
+                "R" => requests.note_directory_or_symbols(words.next()),
+                "z" => requests.note_keyword(words.next()),
+                _ if SEPARATE.contains(&option) => drop(words.next()),
+                _ if option.starts_with("rpath=") => requests.has_run_path = true,
+                _ => {
+                    requests.note_directory_or_symbols(word.strip_prefix("-R"));
+                    requests.note_keyword(word.strip_prefix("-z"));
+                }
             }
         }
         requests
+    }
+
+    /// `-R` is `-rpath`, unless it names a file to take symbols from.
+    fn note_directory_or_symbols(&mut self, path: Option<&str>) {
+        self.has_run_path |= path.map(Path::new).is_some_and(|path| path.is_dir() || !path.exists());
     }
 
     fn note_keyword(&mut self, keyword: Option<&str>) {

@@ -8,6 +8,8 @@ mod invocation;
 mod linker;
 mod private;
 mod response_file;
+mod run_path;
+mod static_link;
 
 use std::convert::Infallible;
 use std::env;
@@ -52,7 +54,7 @@ fn exec_clang(language: Language) -> Result<Infallible, Error> {
     let installation = Installation::locate()?;
     let clang = Clang::find(&installation)?;
     let arguments = additions::clang_arguments(&invocation, &installation, &clang)?;
-    for keyword in &invocation.overridden_keywords {
+    for keyword in &invocation.linker.weakening_keywords {
         complain("bailey", format_args!("note: -z {keyword} is ignored; hardened code links with -z relro -z now"));
     }
     let arguments = response_file::shorten(arguments).map_err(Error::WriteResponseFile)?;

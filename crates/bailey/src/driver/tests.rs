@@ -41,6 +41,16 @@ fn only_a_final_link_gets_the_runtime() {
 }
 
 #[test]
+fn a_link_is_static_if_the_linker_is_left_searching_archives() {
+    for option in ["-static", "--static", "-Bstatic", "-dn", "-non_shared", "-Bstatic,--push-state,-dy,--pop-state"] {
+        assert_job(Job::LinkStatic, &[&format!("a.o -Wl,{option}")]);
+    }
+    assert_job(Job::LinkStatic, &["-Xlinker -static a.o", "-static a.o -Wl,-Bdynamic -lz -Wl,-Bstatic"]);
+    assert_job(Job::LinkDynamic, &["a.o -Wl,-Bstatic -lz -Wl,-Bdynamic", "a.o -Wl,--push-state,-static,--pop-state"]);
+    assert_job(Job::LinkDynamic, &["-shared a.o -Wl,-static", "a.o -Wl,-shared,-static", "a.o -Wl,-soname,-static"]);
+}
+
+#[test]
 fn values_and_inputs_are_not_mistaken_for_options() {
     assert_job(Job::LinkDynamic, &["a.c -o -c", "a.c -MT -E", "a.c -Xlinker -E", "a.c -Wl,-S,-M", "a.c -I -static"]);
     assert_job(Job::LinkDynamic, &["-- -c", "a.c -o -m32", "a.c -o -fbailey-x", "a.c -Wl,-soname,-r", "a.c -o --"]);
@@ -89,9 +99,9 @@ fn the_last_guard_wins_and_needs_exact_returns() {
 #[test]
 fn weakening_keywords_are_found_in_every_spelling() {
     for line in ["-z lazy", "-Wl,-z,lazy", "-Wl,-zlazy", "-Xlinker -z -Xlinker lazy", "-Wl,-z -Wl,lazy -z lazy"] {
-        assert_eq!(parse(&format!("a.o {line}")).unwrap().overridden_keywords, ["lazy"], "{line}");
+        assert_eq!(parse(&format!("a.o {line}")).unwrap().linker.weakening_keywords, ["lazy"], "{line}");
     }
-    assert!(parse("-c a.c -z norelro").unwrap().overridden_keywords.is_empty());
+    assert!(parse("-c a.c -z norelro").unwrap().linker.weakening_keywords.is_empty());
 }
 
 fn any_word() -> impl Strategy<Value = OsString> {
@@ -116,7 +126,7 @@ fn without_additions(arguments: &[OsString]) -> Vec<OsString> {
 fn empty_installation() -> tempfile::TempDir {
     let prefix = tempfile::tempdir().unwrap();
     fs::create_dir_all(prefix.path().join("lib/bailey")).unwrap();
-    for file in ["lib/bailey/plugin-19.so", "lib/libbailey.so", "lib/libbailey.a"] {
+    for file in ["lib/bailey/plugin-19.so", "lib/bailey/libbailey.so", "lib/libbailey.so", "lib/libbailey.a"] {
         fs::write(prefix.path().join(file), "").unwrap();
     }
     prefix

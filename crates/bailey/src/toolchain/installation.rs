@@ -38,6 +38,12 @@ impl Installation {
         self.runtime("libbailey.so")
     }
 
+    /// What a dynamic link names. It has the runtime's soname, and defines none of libc's functions.
+    pub fn runtime_stub(&self) -> Result<PathBuf, Error> {
+        self.shared_runtime()?;
+        self.runtime("bailey/libbailey.so")
+    }
+
     pub fn static_runtime(&self) -> Result<PathBuf, Error> {
         self.runtime("libbailey.a")
     }

@@ -1,0 +1,44 @@
+//! How a static link puts the runtime in front of libc.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+/// The libc functions that the runtime interposes.
+const WRAPPED_FUNCTIONS: &str = include_str!("../../../../runtime/interpose/wrapped.txt");
+
+/// The runtime's references to these are weak, or they would pull in libc's `malloc` or `qsort` beside a program's own.
+const WEAKLY_REFERENCED: [&str; 7] =
+    ["memalign", "aligned_alloc", "posix_memalign", "valloc", "pvalloc", "malloc_usable_size", "qsort_r"];
+
+/// Where the command line says that libraries are.
+#[derive(Debug, Default)]
+pub struct Libraries {
+    pub files: Vec<PathBuf>,
+    /// As `-l` has them.
+    pub names: Vec<String>,
+    pub directories: Vec<PathBuf>,
+}
+
+impl Libraries {
+    fn archives(&self) -> impl Iterator<Item = PathBuf> {
+        let named = self.names.iter().filter_map(|name| {
+            let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
+            self.directories.iter().map(|directory| directory.join(&file)).find(|path| path.is_file())
+        });
+        self.files.iter().filter(|path| path.extension() == Some(OsStr::new("a"))).cloned().chain(named)
+    }
+}
+
+pub fn linker_options(libraries: &Libraries) -> Vec<String> {
+    let wraps = WRAPPED_FUNCTIONS.lines().map(|name| format!("--wrap={name}"));
+    // A wrapped call no longer pulls its function out of the user's archive, and nor does a weak reference.
+    let pulls = libraries.archives().flat_map(|archive| weakly_referenced_in(&archive));
+    wraps.chain(pulls.map(|name| format!("--undefined={name}"))).collect()
+}
+
+/// The linker will say what is wrong with an archive that cannot be read.
+fn weakly_referenced_in(archive: &Path) -> Vec<&'static str> {
+    let data = binary::read_file(archive).unwrap_or_default();
+    let defined = binary::indexed_symbols(&data).unwrap_or_default();
+    WEAKLY_REFERENCED.into_iter().filter(|name| defined.contains(&name.as_bytes())).collect()
+}

@@ -1,0 +1,35 @@
+/* Keeps a range's records safe across a call that may spoil them: one that frees the range, so that another thread can
+ * reuse it, or one that would carry them a second time. They wait in the table, as the records of spare addresses, so
+ * whatever protects the table still protects them. */
+#ifndef BAILEY_INTERPOSE_HOLDING_H
+#define BAILEY_INTERPOSE_HOLDING_H
+
+#include "integrity/records.h"
+
+/* The part of a range from its first marked line to its last. */
+struct marked_part {
+    size_t offset;
+    size_t size;
+};
+
+/* Whether it has at least that many. */
+bool has_marked_lines(uintptr_t start, size_t size, size_t count);
+
+struct held_records {
+    struct marked_part part;
+    uintptr_t place; /* 0 if nothing is held */
+    char room[8 * LINE_BYTES];
+};
+
+/* Leaves the range's own records as they are. False if there is no address space for the copy. */
+bool hold_records(struct held_records *held, uintptr_t start, size_t size);
+/* Makes the first `size` bytes of those that were held the records of `start`. */
+void put_back_records(const struct held_records *held, uintptr_t start, size_t size);
+/* The same for the range that they came from, which also loses any records that it has gained. */
+void reset_records(const struct held_records *held, uintptr_t start, size_t size);
+void drop_held_records(struct held_records *held);
+
+/* records_follow for bytes that have moved already, to a range apart. Its time depends only on the marked lines. */
+void follow_marked_lines(uintptr_t destination, uintptr_t source, size_t size);
+
+#endif

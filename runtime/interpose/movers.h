@@ -1,0 +1,71 @@
+/* The libc functions that copy, sort, insert or grow the caller's objects, and the few others that hardened code and
+ * rebinding.c must recognise by address. A name may have three definitions besides ours. */
+#ifndef BAILEY_INTERPOSE_MOVERS_H
+#define BAILEY_INTERPOSE_MOVERS_H
+
+#include "core/base.h"
+
+/* clang-format off */
+#define FOR_EACH_PLAIN_COPY(X) X(memcpy) X(memmove) X(mempcpy) X(bcopy)
+#define FOR_EACH_COPY(X) \
+    FOR_EACH_PLAIN_COPY(X) X(__mempcpy) X(memccpy) X(wmemcpy) X(wmemmove) X(wmempcpy) \
+    X(__memcpy_chk) X(__memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk) X(__wmempcpy_chk)
+#define FOR_EACH_WRAPPED_MOVER(X) \
+    FOR_EACH_COPY(X) X(qsort) X(qsort_r) X(_obstack_newchunk) X(realloc) X(free) X(mremap) X(munmap)
+#define FOR_EACH_JUMP(X) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk)
+/* The static libc's lsearch and reallocarray call memcpy and realloc, which are wrapped. */
+#define FOR_EACH_MOVER(X) FOR_EACH_WRAPPED_MOVER(X) X(lsearch) X(reallocarray) FOR_EACH_JUMP(X)
+/* clang-format on */
+
+#define MOVER_INDEX(name) MOVER_##name,
+enum mover { FOR_EACH_MOVER(MOVER_INDEX) MOVER_COUNT };
+
+/* All are NULL until the runtime's constructors run. */
+struct definitions {
+    void *libc;         /* NULL if a static program has its own */
+    void *next;         /* the one that ours hides */
+    void *first;        /* what the program's pointers to it hold: it may be ours, or a PLT entry */
+    void *behind_first; /* the same, past that entry */
+};
+
+extern __attribute__((visibility("hidden"))) struct definitions movers[MOVER_COUNT];
+
+#define MOVER(name) (movers[MOVER_##name])
+
+const char *mover_name(enum mover mover);
+/* The function that a PLT entry leads to. Any other address is returned as it is. */
+void *past_plt(void *function);
+
+#ifdef BAILEY_STATIC
+#define NEXT_MOVER(name)                                                                                               \
+    ({                                                                                                                 \
+        extern void __real_##name(void);                                                                               \
+        (void *)__real_##name;                                                                                         \
+    })
+#else
+void *find_next_mover(enum mover mover);
+#define NEXT_MOVER(name) (MOVER(name).next ?: find_next_mover(MOVER_##name))
+#endif
+
+/* Each of these keeps the records. keeping_libc_NAME calls libc's own NAME, keeping_first_NAME the first definition,
+ * and keeping_next_NAME, which is our interposer, the next. */
+#define KEEPER(result, which, name, ...) result keeping_##which##_##name(__VA_ARGS__)
+/* For a file that needs only their addresses, and not their types. */
+#define DECLARE_KEEPERS(name)                                                                                          \
+    extern __attribute__((visibility("hidden"))) void keeping_libc_##name(void), keeping_first_##name(void),           \
+        keeping_next_##name(void);
+
+/* Makes keeping_next_NAME the interposer. The symbol has no size, which keeps Valgrind from replacing our realloc and
+ * free with its own: it replaces libc's, which ours call. */
+#ifdef BAILEY_STATIC
+#define EXPORT_KEEPER(name) __asm__(".weak __wrap_" #name "\n.set __wrap_" #name ", keeping_next_" #name)
+/* Makes the link pull in the real one. */
+#define REQUIRE_REAL(name)                                                                                             \
+    extern void __real_##name(void);                                                                                   \
+    __attribute__((used)) static void (*const required_##name)(void) = __real_##name
+#else
+#define EXPORT_KEEPER(name) __asm__(".globl " #name "\n.set " #name ", keeping_next_" #name "\n.size " #name ", 0")
+#define REQUIRE_REAL(name) _Static_assert(true, "")
+#endif
+
+#endif
