@@ -2,12 +2,7 @@
 #ifndef BAILEY_DOMAIN_CALLEES_H
 #define BAILEY_DOMAIN_CALLEES_H
 
-#include "core/modules.h"
 #include "integrity/entries.h"
-
-/* In a program that is not position-independent, a library's function goes by the address of its PLT entry. This is
- * that function, or 0. */
-uintptr_t behind_plt(const struct module *module, uintptr_t address);
 
 bool judge_callee(uintptr_t callee);
 

@@ -1,6 +1,6 @@
 #include "interpose/movers.h"
 
-#include "domain/callees.h"
+#include "core/functions.h"
 #include "interpose/allocators.h"
 #include "interpose/copying.h"
 #include "interpose/libc.h"
