@@ -6,11 +6,6 @@
 
 #define MALLOC_ALIGNMENT 16
 
-/* Like the next, but with no call. It may err towards true. */
-static inline bool may_concern_domain(const void *block) {
-    return has_domains() && (is_in_domain_zone((uintptr_t)block) || domain_thread.number);
-}
-
 /* Whether this file must handle a call on the block. */
 static inline bool concerns_domain(const void *block) {
     return has_domains() && (is_in_domain_zone((uintptr_t)block) || is_in_some_domain());
