@@ -2,6 +2,7 @@
 # Installs what this machine lacks for one job, and says so first.
 #   setup.sh JOB             JOB names a list of Debian packages in scripts/packages/
 #   setup.sh --kernel NAME   unpacks another of Debian's kernels for the emulator, such as linux-image-amd64
+#   setup.sh --newest-glibc  unpacks the glibc of Debian unstable, for lit's --param glibc=newest
 #   setup.sh --check         only says whether the toolchain can be built
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -93,7 +94,49 @@ fetch_kernel() {
     mv "$partial" "$home"
 }
 
+# apt-get for Debian unstable alone. It keeps its state in the current folder, and runs none of the system's hooks.
+unstable_apt() {
+    apt-get -qq --config-file apt.conf -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null \
+        -o Dir::State::Lists="$PWD/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$PWD" \
+        -o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+debian_mirror() {
+    # shellcheck disable=SC2016 # apt expands it
+    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+}
+
+# Only test programs are linked with it, so it is unpacked and not installed. Delete the folder to get a newer one.
+fetch_newest_glibc() {
+    local home=.cache/glibc-newest partial mirror package
+    [[ -d $home ]] && return 0
+    command -v apt-get >/dev/null || fail "this is not Debian; unpack Debian unstable's libc6 and libc6-dev in $home"
+    install_missing debian-archive-keyring
+    [[ $(debian_mirror) ]] || update_package_lists
+    mirror=$(debian_mirror)
+    [[ $mirror ]] || fail "apt's sources name no mirror of Debian"
+    echo "setup: downloading Debian unstable's glibc (about 15 MB) to $home; it is not installed"
+    partial=$home.partial
+    rm -rf "$partial"
+    mkdir -p "$partial/apt/lists/partial"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror sid main" >"$partial/apt/sources.list"
+    printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$partial/apt/apt.conf"
+    (cd "$partial/apt" && unstable_apt update && unstable_apt download libc6 libc6-dev) ||
+        fail "cannot download libc6 and libc6-dev from Debian unstable; upgrade debian-archive-keyring if it is old"
+    for package in "$partial"/apt/*.deb; do
+        dpkg-deb --extract "$package" "$partial"
+    done
+    rm -r "$partial/apt"
+    # These linker scripts name the installed libraries. Without a folder, the linker finds the ones beside them.
+    sed -i -E 's|/[^ ]*/||g' "$partial"/usr/lib/x86_64-linux-gnu/{libc.so,libm.so,libm.a}
+    mv "$partial" "$home"
+}
+
 job=${1:?usage: setup.sh JOB}
+if [[ $job == --newest-glibc ]]; then
+    fetch_newest_glibc
+    exit
+fi
 if [[ $job == --kernel ]]; then
     fetch_kernel "${2:?usage: setup.sh --kernel NAME}"
     exit

@@ -4,6 +4,8 @@ Parameters:
     --param clang=22     test with another Clang, plain and hardened (default 19)
     --param prefix=DIR   test an installed copy of Bailey (default build/)
     --param guard=all    harden with -fbailey-guard=all (or stores); for ordinary/
+    --param glibc=newest build and run on Debian unstable's glibc, which `scripts/setup.sh --newest-glibc` unpacks; for
+                         ordinary/c, ordinary/mixing and ordinary/processes
     --param options=...  run with these BAILEY_OPTIONS, such as records=pkey; for ordinary/
     --param run=all      run each test, compilers and all, under bailey run --gate=all (or minimal); for ordinary/,
                          faults/, data/, guard/, isolation/ and domains/. Commands in the emulator are outside it.
@@ -42,6 +44,7 @@ build = tests.parent / "build"
 support = tests / "support"
 tools = Path(lit_config.params.get("prefix", build)).resolve() / "bin"
 version = lit_config.params.get("clang", "19")
+glibc = lit_config.params.get("glibc")
 guard = [lit_config.params["guard"]] if "guard" in lit_config.params else []
 
 
@@ -53,30 +56,50 @@ def command(*words):
     return shlex.join(str(word) for word in words)
 
 
+def write_script(folder, name, text):
+    """Replaces the file in one step, since another run of lit may be executing it."""
+    script = build / "tests" / folder / name
+    script.parent.mkdir(parents=True, exist_ok=True)
+    draft = script.with_name(f"{name}.{os.getpid()}")
+    draft.write_text(f"#!/bin/sh\n{text}\n")
+    draft.chmod(0o755)
+    return draft.replace(script)
+
+
+def on_chosen_glibc(compiler):
+    """For the newest glibc, a script that builds against it. All such scripts are in one folder."""
+    if glibc is None:
+        return compiler
+    home = tests.parent / ".cache" / "glibc-newest"
+    if glibc != "newest":
+        lit_config.fatal(f"--param glibc is newest, not '{glibc}'")
+    if not home.is_dir():
+        lit_config.fatal(f"{home} is missing; run scripts/setup.sh --newest-glibc")
+    return write_script(
+        "glibc-newest", Path(compiler).name, f'exec {command("sh", support / "on-glibc.sh", home, compiler)} "$@"'
+    )
+
+
 def hardening_compiler(name):
     """With a guard, a script that adds the flag, since build systems want the compiler as one word."""
+    compiler = on_chosen_glibc(tools / name)
     if not guard:
-        return tools / name
-    script = build / "tests" / f"guard-{guard[0]}" / name
-    script.parent.mkdir(parents=True, exist_ok=True)
-    script.write_text(f'#!/bin/sh\nexec {command(tools / name, f"-fbailey-guard={guard[0]}")} "$@"\n')
-    script.chmod(0o755)
-    return script
+        return compiler
+    folder = f"guard-{guard[0]}-{glibc}" if glibc else f"guard-{guard[0]}"
+    return write_script(folder, name, f'exec {command(compiler, f"-fbailey-guard={guard[0]}")} "$@"')
 
 
 def monitored_shell(gate):
     """With the test's whole script inside the tree, a program's parent still sees how it died."""
     if gate not in ("all", "minimal"):
         lit_config.fatal(f"--param run is all or minimal, not '{gate}'")
-    script = build / "tests" / f"run-{gate}" / "bash"
-    script.parent.mkdir(parents=True, exist_ok=True)
-    script.write_text(f'#!/bin/sh\nexec {command(tools / "bailey", "run", f"--gate={gate}", "bash")} "$@"\n')
-    script.chmod(0o755)
-    return str(script)
+    shell = command(tools / "bailey", "run", f"--gate={gate}", "bash")
+    return str(write_script(f"run-{gate}", "bash", f'exec {shell} "$@"'))
 
 
-plain_cc = find_compiler(f"clang-{version}")
-plain_cxx = find_compiler(f"clang++-{version}")
+clang = find_compiler(f"clang-{version}")
+plain_cc = on_chosen_glibc(clang)
+plain_cxx = on_chosen_glibc(find_compiler(f"clang++-{version}"))
 
 config.name = "bailey"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -87,6 +110,8 @@ config.test_exec_root = str(build / "tests")
 config.available_features.add(f"clang-{version}")
 if guard:
     config.available_features.add("guard")
+if glibc:
+    config.available_features.add("newest-glibc")
 if "run" in lit_config.params:
     config.available_features.add("monitored")
     lit_config.bashPath = monitored_shell(lit_config.params["run"])
@@ -101,7 +126,7 @@ config.environment.pop("BAILEY_OPTIONS", None)
 if "options" in lit_config.params:
     config.environment["BAILEY_OPTIONS"] = lit_config.params["options"]
 if "clang" in lit_config.params:
-    config.environment["BAILEY_CLANG"] = plain_cc
+    config.environment["BAILEY_CLANG"] = clang
 
 # Hundreds of tests die by SIGABRT on purpose. Every worker inherits this limit.
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -109,7 +134,7 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 same_as_plain = command(
     sys.executable,
     support / "same_as_plain.py",
-    f"--tools={tools}",
+    f"--tools={on_chosen_glibc(tools / 'bailey-cc').parent}",
     f"--plain-cc={plain_cc}",
     f"--plain-cxx={plain_cxx}",
     *(f"--guard={accesses}" for accesses in guard),
