@@ -34,6 +34,12 @@ bool is_in_libc(uintptr_t function);
     extern __typeof__(own_##name) __real_##name;                                                                       \
     result own_##name(__VA_ARGS__)
 #define NEXT(name) __real_##name
+/* Keeps the link from pulling in the real one for our sake. lld goes by how the plain name is referred to. The driver
+ * has the same list, in static_link.rs. */
+#define PRAGMA(text) _Pragma(#text)
+#define WEAK_REAL(name)                                                                                                \
+    PRAGMA(weak __real_##name)                                                                                         \
+    __asm__(".weak " #name "\n.pushsection .text\n.reloc ., R_X86_64_NONE, " #name "\n.popsection")
 
 #else
 

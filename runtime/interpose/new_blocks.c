@@ -9,13 +9,13 @@
 #include "interpose/libc.h"
 
 #ifdef BAILEY_STATIC
-/* Weak, or naming them would pull in libc's allocator beside a program's own. */
-#pragma weak __real_memalign
-#pragma weak __real_aligned_alloc
-#pragma weak __real_posix_memalign
-#pragma weak __real_valloc
-#pragma weak __real_pvalloc
-#pragma weak __real_malloc_usable_size
+/* Naming them would pull in libc's allocator beside a program's own. */
+WEAK_REAL(memalign);
+WEAK_REAL(aligned_alloc);
+WEAK_REAL(posix_memalign);
+WEAK_REAL(valloc);
+WEAK_REAL(pvalloc);
+WEAK_REAL(malloc_usable_size);
 #endif
 
 static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t caller) {

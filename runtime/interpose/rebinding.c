@@ -1,6 +1,8 @@
 /* Some files find libc's movers before ours: all those of a foreign program that loads a hardened library, and any that
- * is opened with RTLD_DEEPBIND. Their call slots are pointed at functions that keep the records and then call libc. A
- * slot that also gives the file the function's address is left alone, so addresses compare as they did. */
+ * is opened with RTLD_DEEPBIND. Their slots are pointed at functions that keep the records and then call libc.
+ *
+ * A slot may also give its file the function's address, which must equal the one that the other files have. Where they
+ * have our interposer's, it gets that. Where they have libc's, it is left alone unless it is only ever called. */
 #include "interpose/rebinding.h"
 
 #include "core/base.h"
@@ -24,12 +26,14 @@ EXPORT void __bailey_note_opened(void *handle) {
 #include "interpose/linkage.h"
 #include "interpose/movers.h"
 
-#define FOR_EACH_REBOUND(X) FOR_EACH_WRAPPED_MOVER(X) X(lsearch) X(reallocarray)
-FOR_EACH_REBOUND(DECLARE_KEEPERS)
+#define FOR_EACH_INTERPOSED_MOVER(X) FOR_EACH_WRAPPED_MOVER(X) X(lsearch)
+FOR_EACH_INTERPOSED_MOVER(DECLARE_KEEPERS)
+DECLARE_KEEPERS(reallocarray)
 
 struct rebinding {
     const char *name;
-    void *replacement;
+    void *for_calls;
+    void *for_any_use; /* or NULL */
 };
 
 /* The movers, and then dlopen and dlsym. */
@@ -92,7 +96,7 @@ static void rebind_plt(const struct linkage *linkage) {
             continue;
         const struct rebinding *rebinding = rebinding_of(linkage, relocation);
         if (rebinding && (is_in_libc(target) || only_libc_defines(rebinding)))
-            write_slot(&linkage->module, slot, rebinding->replacement);
+            write_slot(&linkage->module, slot, rebinding->for_calls);
     }
 }
 
@@ -129,18 +133,27 @@ static void find_uses(struct table_slots *found, const uint8_t *code, size_t siz
     }
 }
 
-static void rebind_table(const struct linkage *linkage) {
+/* A hardened file's variable has a record of the address by now, and its calls go through __bailey_stand_in. */
+static bool is_foreign_and_unchanged(const struct module *module, uintptr_t slot, const struct rebinding *rebinding) {
+    return slot % WORD_BYTES == 0 && !module_has_code(module, slot, 1) && !module_is_hardened(module) &&
+           load_word(slot) == (uintptr_t)libc_definition(rebinding->name);
+}
+
+static void rebind_data(const struct linkage *linkage) {
     const struct module *module = &linkage->module;
     struct table_slots found = {.lowest = UINTPTR_MAX};
-    for (size_t index = 0; index < linkage->of_data.count && found.count < rebinding_count; index++) {
+    for (size_t index = 0; index < linkage->of_data.count; index++) {
         const Elf64_Rela *relocation = &linkage->of_data.entries[index];
         uintptr_t slot = module->bias + relocation->r_offset;
-        if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_GLOB_DAT || !is_in_libc(load_word(slot)))
+        bool is_in_table = ELF64_R_TYPE(relocation->r_info) == R_X86_64_GLOB_DAT;
+        if ((!is_in_table && ELF64_R_TYPE(relocation->r_info) != R_X86_64_64) || !is_in_libc(load_word(slot)))
             continue;
         const struct rebinding *rebinding = rebinding_of(linkage, relocation);
-        if (!rebinding)
+        if (rebinding && rebinding->for_any_use && (is_in_table || is_foreign_and_unchanged(module, slot, rebinding)))
+            write_slot(module, slot, rebinding->for_any_use);
+        if (!rebinding || rebinding->for_any_use || !is_in_table || found.count == rebinding_count)
             continue;
-        found.slots[found.count++] = (struct table_slot){.address = slot, .replacement = rebinding->replacement};
+        found.slots[found.count++] = (struct table_slot){.address = slot, .replacement = rebinding->for_calls};
         found.lowest = smaller(found.lowest, slot);
         found.highest = slot > found.highest ? slot : found.highest;
     }
@@ -171,7 +184,7 @@ static int rebind_added_files(struct dl_phdr_info *info, size_t size, void *unus
             saw_all = false;
         } else if (!is_system_address(&linkage.module, (uintptr_t)file->l_ld)) {
             rebind_plt(&linkage);
-            rebind_table(&linkage);
+            rebind_data(&linkage);
         }
     }
     if (saw_all)
@@ -210,18 +223,26 @@ static void *before_dlsym(void *handle, const char *name) {
     __attribute__((musttail)) return libc_dlsym(handle, name);
 }
 
-static void add(const char *name, void *replacement) {
-    rebindings[rebinding_count++] = (struct rebinding){name, replacement};
+static void add(const char *name, void *for_calls, void *for_any_use) {
+    rebindings[rebinding_count++] = (struct rebinding){name, for_calls, for_any_use};
 }
 
-#define ADD_MOVER(name) add(#name, keeping_libc_##name);
+static void add_mover(enum mover mover, void *for_libc, void *interposer) {
+    bool is_everyones = movers[mover].behind_first == interposer && movers[mover].next == movers[mover].libc;
+    add(mover_name(mover), for_libc, is_everyones ? interposer : NULL);
+}
+
+#define ADD_INTERPOSED(name) add_mover(MOVER_##name, keeping_libc_##name, keeping_next_##name);
 
 void start_rebinding(void) {
-    FOR_EACH_REBOUND(ADD_MOVER)
+    FOR_EACH_INTERPOSED_MOVER(ADD_INTERPOSED)
+    /* libc's reallocarray calls the first realloc. */
+    if (MOVER(realloc).behind_first != keeping_next_realloc)
+        add("reallocarray", keeping_libc_reallocarray, NULL);
     libc_dlopen = libc_definition("dlopen");
     libc_dlsym = libc_definition("dlsym");
-    add("dlopen", before_dlopen);
-    add("dlsym", before_dlsym);
+    add("dlopen", before_dlopen, NULL);
+    add("dlsym", before_dlsym, NULL);
     rebind_new_files();
 }
 

@@ -5,6 +5,7 @@
 
 #include "integrity/entries.h"
 #include "integrity/records.h"
+#include "interpose/libc.h"
 #include "interpose/movers.h"
 
 typedef int comparison(const void *, const void *, void *);
@@ -153,8 +154,9 @@ KEEPER(void, first, qsort_r, void *elements, size_t count, size_t size, comparis
 }
 
 #ifdef BAILEY_STATIC
-/* Weak, or naming it would pull in libc's qsort beside a program's own. */
-#pragma weak __real_qsort_r
+/* Naming it would pull in libc's qsort beside a program's own. */
+WEAK_REAL(qsort_r);
+extern __attribute__((weak)) void __real_qsort_r(void);
 #endif
 
 KEEPER(void, next, qsort_r, void *elements, size_t count, size_t size, comparison *compare, void *context) {

@@ -1,5 +1,6 @@
 // A module opened with RTLD_DEEPBIND prefers its own symbols, and reallocates and sorts the program's callbacks.
 // RUN: %same-as-plain --plugin=MODULE -rdynamic
+// RUN: %same-as-plain --foreign-plugin=MODULE -rdynamic
 #include "ordinary.h"
 #include <dlfcn.h>
 
