@@ -58,15 +58,13 @@ static void *resize_with_records_held(const struct allocator *allocator, void *b
     return resized;
 }
 
-/* Holding this many lines of records at each of a run of small steps would make the run quadratic. */
-#define MANY_LINES 256
-
+/* Holding many records at each of a run of small steps would make the run quadratic, so most such steps hold none. */
 static __attribute__((noinline)) void *resize(const struct allocator *allocator, void *block, size_t old_size,
                                               size_t size) {
     if (allocator->is_libc && __libc_single_threaded)
         return resize_then_follow(allocator, block, old_size, size);
     size_t step = old_size / 8;
-    if (size + step < old_size || size > old_size + step || !has_marked_lines((uintptr_t)block, old_size, MANY_LINES))
+    if (size + step < old_size || size > old_size + step || !has_many_records((uintptr_t)block, old_size))
         return resize_with_records_held(allocator, block, old_size, size);
     /* Other allocators round a large block up by themselves. libc is asked to, so the next steps fit too. */
     if (size <= old_size)

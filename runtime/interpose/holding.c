@@ -5,10 +5,12 @@
 #include "core/kernel.h"
 #include "domain/allocation.h"
 
-bool has_marked_lines(uintptr_t start, size_t size, size_t count) {
-    for (uintptr_t at = start, end = start + size; count && (at = records_next_marked(at, end)) < end; count--)
-        at = align_up(at + 1, LINE_BYTES);
-    return !count;
+bool has_many_records(uintptr_t start, size_t size) {
+    const size_t stretch = 8 * LINE_BYTES;
+    size_t left = 32;
+    for (uintptr_t at = start, end = start + size; left && (at = records_next_marked(at, end)) < end; left--)
+        at += stretch;
+    return !left;
 }
 
 static struct marked_part marked_part_of(uintptr_t start, size_t size) {
@@ -53,12 +55,32 @@ void follow_marked_lines(uintptr_t destination, uintptr_t source, size_t size) {
     replace_records((struct transfer){destination, source, size, destination});
 }
 
-/* Nothing reads or writes the memory. A domain may change only the records of what it could write. */
+/* Spare addresses that need no system call. Nothing reads or writes the memory, here or elsewhere. */
+#define SHELF_COUNT 16
+static char shelves[SHELF_COUNT][32 << 10];
+static bool shelf_is_taken[SHELF_COUNT];
+
 static uintptr_t reserve_addresses(size_t size) {
+    /* A domain may change only the records of what it could write. */
     if (is_in_domain())
         return (uintptr_t)domain_allocate(current_domain(), size, MALLOC_ALIGNMENT);
+    for (size_t index = 0; size <= sizeof *shelves && index < SHELF_COUNT; index++)
+        if (!__atomic_exchange_n(&shelf_is_taken[index], true, __ATOMIC_ACQUIRE))
+            return (uintptr_t)shelves[index];
     long start = KERNEL_CALL(SYS_mmap, 0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return start < 0 ? 0 : start;
+}
+
+static void release_addresses(uintptr_t start, size_t size) {
+    size_t shelf = (start - (uintptr_t)shelves) / sizeof *shelves;
+    if (is_in_domain()) {
+        domain_free((void *)start, CALLER);
+    } else if (shelf < SHELF_COUNT) {
+        __atomic_store_n(&shelf_is_taken[shelf], false, __ATOMIC_RELEASE);
+    } else {
+        records_release(start, align_up(start + size, PAGE_BYTES));
+        KERNEL_CALL(SYS_munmap, start, size);
+    }
 }
 
 bool hold_records(struct held_records *held, uintptr_t start, size_t size) {
@@ -92,13 +114,7 @@ void reset_records(const struct held_records *held, uintptr_t start, size_t size
 void drop_held_records(struct held_records *held) {
     if (!held->place)
         return;
-    size_t size = held->part.size;
-    if (held->place == (uintptr_t)held->room) {
-        records_forget(held->place, size);
-    } else if (is_in_domain()) {
-        domain_free((void *)held->place, CALLER);
-    } else {
-        records_forget(held->place, align_up(size, PAGE_BYTES));
-        KERNEL_CALL(SYS_munmap, held->place, size);
-    }
+    records_forget(held->place, held->part.size);
+    if (held->place != (uintptr_t)held->room)
+        release_addresses(held->place, held->part.size);
 }

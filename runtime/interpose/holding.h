@@ -12,8 +12,8 @@ struct marked_part {
     size_t size;
 };
 
-/* Whether it has at least that many. */
-bool has_marked_lines(uintptr_t start, size_t size, size_t count);
+/* Whether holding them would take long. This takes a bounded time for a range that is full of them. */
+bool has_many_records(uintptr_t start, size_t size);
 
 struct held_records {
     struct marked_part part;

@@ -4,6 +4,7 @@
 // RUN:     %bailey-cc -O2 -I%support $flags %s %t.o -o %t && %t || exit; done
 #include "ordinary.h"
 #include <dlfcn.h>
+#include <signal.h>
 
 typedef void *copy_function(void *, const void *, size_t);
 
@@ -11,6 +12,7 @@ typedef void *copy_function(void *, const void *, size_t);
 void move_up(void *jobs, size_t size, int way);
 void *through_stand_in(const char *name, void *jobs, size_t size);
 int calls_of_wrappers(void);
+void *copy_early(char *text);
 
 #define WAY_COUNT 5
 
@@ -24,6 +26,15 @@ static int calls;
 
 int calls_of_wrappers(void) {
     return calls;
+}
+
+static void *early_wrapper(void *to, const void *from, size_t size) {
+    return memmove(to, from, size);
+}
+
+void *copy_early(char *text) {
+    __bailey_copy(text + 1, text, 2, memmove);
+    return __bailey_copy(text + 2, text + 1, 2, early_wrapper);
 }
 
 static void *wrapped_memmove(void *to, const void *from, size_t size) {
@@ -81,10 +92,24 @@ static void move_each_way(int count) {
     }
 }
 
+/* This runs before any constructor, and in a static program before there is thread-local storage. */
+static operation resolve_early(void) {
+    char text[] = "early";
+    return copy_early(text) && text[1] == 'e' ? twice : negate;
+}
+int early(int) __attribute__((ifunc("resolve_early")));
+
+static void in_handler(int number) {
+    move_each_way(number);
+}
+
 int main(void) {
+    REQUIRE(early(1) == 2);
     move_each_way(4);
     move_each_way(1000);
-    REQUIRE(calls_of_wrappers() == 4);
+    signal(SIGUSR1, in_handler);
+    raise(SIGUSR1);
+    REQUIRE(calls_of_wrappers() == 6);
     const char *names[] = {"memcpy", "realloc", "reallocarray"};
     for (size_t index = 0; index < COUNT(names); index++)
         run_all(through_stand_in(names[index], make_jobs(9), 9 * sizeof(struct job)), 9);

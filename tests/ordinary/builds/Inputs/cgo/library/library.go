@@ -1,11 +1,12 @@
 // A library for C programs, which calls one of their functions back.
 package main
 
-// static inline int call(int (*function)(int), int value) { return function(value); }
+// typedef int (*operation)(int);
+// static inline int call(operation function, int value) { return function(value); }
 import "C"
 
 //export apply
-func apply(function *[0]byte, value C.int) C.int {
+func apply(function C.operation, value C.int) C.int {
 	answer := make(chan C.int)
 	go func() { answer <- C.call(function, value) }()
 	return <-answer
