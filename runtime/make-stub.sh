@@ -1,5 +1,5 @@
 #!/bin/sh
-# make-stub.sh LIBRARY OUTPUT: writes assembly that defines Bailey's own exports of the library, and none of libc's names.
+# make-stub.sh LIBRARY OUTPUT: writes assembly that defines the library's exports, except for libc's names.
 set -eu
 symbols=$(readelf --dyn-syms --wide "$1")
 echo "$symbols" | awk '

@@ -8,5 +8,5 @@ case " $* " in
 # Other libraries would find the system's libm, which works only with the system's libc.
 *) set -- "$@" -Xlinker "--dynamic-linker=$libraries/ld-linux-x86-64.so.2" -Xlinker "-rpath=$libraries" -lm ;;
 esac
-exec "$compiler" --start-no-unused-arguments -isystem "$home/usr/include/x86_64-linux-gnu" -isystem "$home/usr/include" \
-    -B "$libraries" -L "$libraries" "$@" --end-no-unused-arguments
+exec "$compiler" --start-no-unused-arguments -isystem "$home/usr/include/x86_64-linux-gnu" \
+    -isystem "$home/usr/include" -B "$libraries" -L "$libraries" "$@" --end-no-unused-arguments

@@ -1,7 +1,9 @@
 // Valgrind replaces libc's allocator, and finds nothing to report, whether hardened or foreign code resizes a block.
 // UNSUPPORTED: newest-glibc, monitored
 // RUN: %plain -O2 -I%support -DFOREIGN -c %s -o %t.o
-// RUN: %bailey-cc -O2 -I%support %s %t.o -o %t && valgrind -q --error-exitcode=1 %t 2>&1 | FileCheck %s --match-full-lines
+// RUN: %bailey-cc -O2 -I%support %s %t.o -o %t
+// Valgrind's processor has no protection keys, whatever the options ask for.
+// RUN: env -u BAILEY_OPTIONS valgrind -q --error-exitcode=1 %t 2>&1 | FileCheck %s --match-full-lines
 // CHECK-NOT: {{.+}}
 // CHECK: done
 // CHECK-NOT: {{.+}}
