@@ -11,8 +11,8 @@ def build(toolchain: Toolchain) -> list[Step]:
     options = [f"-DEXPAT_{option}=OFF" for option in ("SHARED_LIBS", "BUILD_DOCS", "BUILD_EXAMPLES", "BUILD_TOOLS")]
     return [
         cmake(toolchain, "expat", *options),
-        # Debian's security patches test XML_DTD's value, and CMake defines it with none.
-        run("sed", "-i", "s/^#define XML_DTD$/& 1/", "out/expat_config.h"),
+        # Debian's security patches need these two to be 1, which only its own build rules see to.
+        run("sed", "-i", r"s/^#define XML_DTD$/& 1\n#define XML_GE 1/", "out/expat_config.h"),
         run("make", "-C", "out", "expat"),
     ]
 
