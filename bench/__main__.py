@@ -16,11 +16,11 @@ from corpus.paths import BUILD
 from corpus.processes import stop_children_on_interrupt
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
-from corpus.toolchains import BAILEY, BAILEY_EXACT, CFI, SAFESTACK, TOOLCHAINS, fingerprint
+from corpus.toolchains import BAILEY, BAILEY_SPLIT, CFI, SAFESTACK, TOOLCHAINS, fingerprint
 
 RESULTS = BUILD / "bench.json"
 CHART = BUILD / "performance.svg"
-DEFAULT_TOOLCHAINS = [toolchain.name for toolchain in (BAILEY, BAILEY_EXACT, CFI, SAFESTACK)]
+DEFAULT_TOOLCHAINS = [toolchain.name for toolchain in (BAILEY, BAILEY_SPLIT, CFI, SAFESTACK)]
 
 
 def names_of(section: str) -> tuple[str, str]:

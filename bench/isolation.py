@@ -12,7 +12,7 @@ from bench.trials import announce, capture, native, workload_trial
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
-from corpus.toolchains import BAILEY, BAILEY_EXACT, BAILEY_GUARD, BAILEY_GUARD_ALL
+from corpus.toolchains import BAILEY, BAILEY_GUARD, BAILEY_GUARD_ALL
 
 GUARD_MEAN = Target(BAILEY_GUARD.name, 1.08)
 GUARDED = (BAILEY_GUARD, BAILEY_GUARD_ALL)
@@ -26,13 +26,13 @@ def guard(programs: Sequence[Program], pairs: int) -> Table:
     def row(program: Program) -> Row:
         announce(f"{program.name} with guards")
         prepare = partial(workload_trial, program)
-        return row_of(program.name, compare(prepare, GUARDED, pairs, prepare(BAILEY_EXACT)), "cpu_s", "{:.3f} s", None)
+        return row_of(program.name, compare(prepare, GUARDED, pairs, prepare(BAILEY)), "cpu_s", "{:.3f} s", None)
 
     rows = [row(program) for program in programs if program.workload]
     if len(rows) == sum(bool(program.workload) for program in PROGRAMS.values()):
         rows.append(mean_of("Geometric mean", rows, GUARD_MEAN))
     explanation = f"CPU time over that of a build with exact returns and no guards, {pairs} pairs."
-    return Table("Guards", explanation, rows, BAILEY_EXACT.name, [toolchain.name for toolchain in GUARDED])
+    return Table("Guards", explanation, rows, BAILEY.name, [toolchain.name for toolchain in GUARDED])
 
 
 def vaults(pairs: int) -> Table:

@@ -20,12 +20,12 @@ from bench.trials import (
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
-from corpus.toolchains import BAILEY, BAILEY_EXACT, PLAIN, Toolchain
+from corpus.toolchains import BAILEY, PLAIN, Toolchain
 
 EACH_C_PROGRAM = Target(BAILEY.name, 1.20)
 C_MEAN = Target(BAILEY.name, 1.08)
 CXX_MEAN = Target(BAILEY.name, 1.10)
-EXACT_MEAN = Target(BAILEY_EXACT.name, 1.25)
+EXACT_MEAN = Target(BAILEY.name, 1.25)
 THROUGHPUT = Target(BAILEY.name, 0.95, at_least=True)
 PEAK_MEMORY = Target(BAILEY.name, 1.25)
 COMPILE_TIME = Target(BAILEY.name, 1.30)

@@ -11,7 +11,7 @@ from corpus.expect import expect_equal, expect_match
 from corpus.paths import ROOT
 from corpus.processes import stop_children_on_interrupt
 from corpus.programs import PROGRAMS, lua, sqlite
-from corpus.toolchains import BAILEY, BAILEY_EXACT
+from corpus.toolchains import BAILEY, BAILEY_SPLIT
 from corpus.workspace import Workspace
 
 EMULATE = (sys.executable, ROOT / "tests" / "emulated" / "support" / "emulate.py", f"--owner={os.getpid()}", "--")
@@ -50,7 +50,7 @@ def main() -> int:
     stop_children_on_interrupt()
     failed = 0
     for name in CHECKS if full else ["lua"]:
-        hardened = Workspace(PROGRAMS[name], BAILEY_EXACT if full else BAILEY)
+        hardened = Workspace(PROGRAMS[name], BAILEY if full else BAILEY_SPLIT)
         has_modules = name == "lua"
         try:
             with hardened.locked(), hardened.reference(tests=has_modules) as plain:

@@ -66,8 +66,8 @@ class Toolchain:
 
 
 PLAIN = Toolchain("plain")
-BAILEY = Toolchain("bailey", returns="split")
-BAILEY_EXACT = Toolchain("bailey-exact", ("-fbailey-returns=exact",), returns="exact")
+BAILEY = Toolchain("bailey", returns="exact")
+BAILEY_SPLIT = Toolchain("bailey-split", ("-fbailey-returns=split",), returns="split")
 BAILEY_GUARD = Toolchain("bailey-guard", ("-fbailey-guard",), returns="exact")
 BAILEY_GUARD_ALL = Toolchain("bailey-guard-all", ("-fbailey-guard=all",), returns="exact")
 PRIVATE = Toolchain("private", ("-fbailey-private",))
@@ -89,7 +89,7 @@ SAFESTACK = Toolchain("safestack", ("-fsanitize=safe-stack",))
 
 TOOLCHAINS = {
     toolchain.name: toolchain
-    for toolchain in (PLAIN, BAILEY, BAILEY_EXACT, BAILEY_GUARD, BAILEY_GUARD_ALL, PRIVATE, PRIVATE_O0, CFI, SAFESTACK)
+    for toolchain in (PLAIN, BAILEY, BAILEY_SPLIT, BAILEY_GUARD, BAILEY_GUARD_ALL, PRIVATE, PRIVATE_O0, CFI, SAFESTACK)
 }
 
 

@@ -14,6 +14,10 @@ add_compile_options(-O2 -gdwarf-4 -fPIC -fno-plt -fvisibility=hidden -fno-builti
 add_compile_definitions(_GNU_SOURCE program_invocation_name=__progname_full program_invocation_short_name=__progname)
 include_directories(${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/../include)
 
+# Hand-written assembly may call hardened code with a misaligned stack, which a function that calls nothing would survive.
+file(GLOB called_by_checks core/*.c data/*.c integrity/*.c log/*.c stack/*.c)
+set_source_files_properties(${called_by_checks} PROPERTIES COMPILE_OPTIONS -mstackrealign)
+
 add_library(bailey_shared SHARED ${sources})
 set_target_properties(bailey_shared PROPERTIES SOVERSION 2 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/libbailey.map)
 target_link_options(bailey_shared PRIVATE "LINKER:-z,now,-z,relro,-z,nodelete,-z,defs,--as-needed"

@@ -1,11 +1,11 @@
 /* The contract between compiled code and libbailey. The plugin and the runtime both include this file.
- * Hardened binaries outlive releases: add to it, and never change what is here. */
+ * A release that changes it raises BAILEY_ABI_VERSION and the library's soname. */
 #ifndef BAILEY_ABI_H
 #define BAILEY_ABI_H
 
 #include <stdint.h>
 
-#define BAILEY_ABI_VERSION 1
+#define BAILEY_ABI_VERSION 2
 
 /* Offsets from the GS base. They start high so that a thread whose base is still zero reads an address that the
  * runtime can map: see core/hidden.c. */
@@ -15,7 +15,11 @@
 #define BAILEY_MEMCPY (BAILEY_WINDOW + 0x10100)        /* libc's function, without the runtime's interposer */
 #define BAILEY_MEMMOVE (BAILEY_WINDOW + 0x10108)
 #define BAILEY_SMALLEST_CARRY (BAILEY_WINDOW + 0x10110) /* an untyped copy of fewer bytes can move no record */
-#define BAILEY_GUARD_TABLE (BAILEY_WINDOW + 0x30000)    /* a byte per arena: the accesses that the runtime must judge */
+#define BAILEY_CANARY (BAILEY_WINDOW + 0x10118)         /* the secret in a frame's canaries */
+#define BAILEY_HAS_DOUBTS (BAILEY_WINDOW + 0x10120)     /* nonzero once any pointer has been passed on in doubt */
+#define BAILEY_SINGLE_THREADED                                                                                         \
+    (BAILEY_WINDOW + 0x10128)                        /* points to a byte that is nonzero while there is one thread */
+#define BAILEY_GUARD_TABLE (BAILEY_WINDOW + 0x30000) /* a byte per arena: the accesses that the runtime must judge */
 #define BAILEY_RECORD_DIRECTORY (BAILEY_WINDOW + 0x400000)  /* per chunk: record offset minus address, or 0 */
 #define BAILEY_MIRROR_DIRECTORY (BAILEY_WINDOW + 0x4400000) /* per chunk: mirror address minus address, or 0 */
 #define BAILEY_WINDOW_END (BAILEY_WINDOW + 0x8400000)
@@ -59,6 +63,13 @@
 /* A record is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
 #define BAILEY_RECORD_NULL 0xa0a0a0a0a0a0a0a0
 #define BAILEY_RECORD_RELAXED 0xa1a1a1a1a1a1a1a1
+/* A return address is recorded with this bit flipped, so that neither kind of record can vouch for the other. */
+#define BAILEY_RECORD_RETURN 0x8000000000000000
+
+/* Which of the function pointers that cross one call is meant: an offset in an argument or result, and which argument
+ * that is, from 1, or 0 if one side cannot know. */
+#define BAILEY_POSITION(argument, offset) (((uint64_t)(offset) << 3) | ((argument) ? 1 + ((argument) % 7) : 0))
+#define BAILEY_POSITION_ARGUMENT 7
 
 /* The saved registers at the start of a jmp_buf. */
 #define BAILEY_JUMP_BUFFER_BYTES 64
@@ -121,11 +132,17 @@ struct bailey_extent {
 
 /* One translation unit. Its tables follow it in this order. */
 struct bailey_unit {
-    uint32_t initial_slot_count; /* struct bailey_initial_slots: slots that an initialiser fills */
-    uint32_t variable_count;     /* struct bailey_extent: writable variables */
-    uint32_t vtable_count;       /* struct bailey_extent */
-    uint32_t entry_count;        /* pointers: other units' functions whose address this one takes */
+    uint32_t initial_slot_count;  /* struct bailey_initial_slots: slots that an initialiser fills */
+    uint32_t variable_count;      /* struct bailey_extent: writable variables */
+    uint32_t vtable_count;        /* struct bailey_extent */
+    uint32_t entry_count;         /* pointers: other units' functions whose address this one takes */
+    uint32_t data_function_count; /* pointers: functions that an initialiser turns into a number or a data pointer */
+    uint32_t fact_bytes;          /* strings in a row: see below */
 };
+
+/* A fact about types that one unit states, and that holds in the whole program. It is either the ignore list entry of a
+ * slot that the unit fills with integer words, or this and the name of a type that it writes to a descriptor. */
+#define BAILEY_FACT_SENT "sent:"
 
 #define BAILEY_NOTE_NAME "Bailey"
 #define BAILEY_NOTE_UNIT 1

@@ -81,12 +81,16 @@ def on_chosen_glibc(compiler):
 
 
 def hardening_compiler(name):
-    """With a guard, a script that adds the flag, since build systems want the compiler as one word."""
+    """With a guard, a script that adds the flag, since build systems want the compiler as one word.
+
+    Guard has no split stack, so a command that asks for one gets exact returns.
+    """
     compiler = on_chosen_glibc(tools / name)
     if not guard:
         return compiler
     folder = f"guard-{guard[0]}-{glibc}" if glibc else f"guard-{guard[0]}"
-    return write_script(folder, name, f'exec {command(compiler, f"-fbailey-guard={guard[0]}")} "$@"')
+    guarded = command(compiler, f"-fbailey-guard={guard[0]}")
+    return write_script(folder, name, f'exec {guarded} "$@" -fbailey-returns=exact')
 
 
 def monitored_shell(gate):

@@ -31,10 +31,11 @@ inline clang::QualType typeOf(const clang::ASTContext &context, const clang::Rec
 #endif
 }
 
+// The address still counts, since records are kept by it: LLVM 22 would else pass a copy's original in its place.
 inline void markNotCaptured(llvm::Function &function, unsigned parameter) {
 #if LLVM_VERSION_MAJOR >= 22
-    function.addParamAttr(parameter,
-                          llvm::Attribute::getWithCaptureInfo(function.getContext(), llvm::CaptureInfo::none()));
+    function.addParamAttr(parameter, llvm::Attribute::getWithCaptureInfo(
+                                         function.getContext(), llvm::CaptureInfo(llvm::CaptureComponents::Address)));
 #else
     function.addParamAttr(parameter, llvm::Attribute::NoCapture);
 #endif

@@ -11,7 +11,7 @@ std::string Marker::encode() const {
     std::string text(signature);
     llvm::raw_string_ostream out(text);
     out << static_cast<unsigned>(mark) << ' ' << site.line << ' ' << sizeArguments << ' ' << sizeLimit << ' '
-        << layout.size << ' ' << layout.runs.size() << ' ';
+        << argument << ' ' << layout.size << ' ' << layout.runs.size() << ' ';
     for (const bailey_run &run : layout.runs)
         out << run.offset << ' ' << run.count << ' ' << run.stride << ' ' << run.kind << ' ';
     for (const std::string *field : {&site.function, &site.file, &site.ignoreEntry, &reason, &symbol})
@@ -32,6 +32,7 @@ std::optional<Marker> Marker::decode(llvm::StringRef text) {
     marker.site.line = number();
     marker.sizeArguments = number();
     marker.sizeLimit = number();
+    marker.argument = number();
     marker.layout.size = number();
     for (uint64_t runs = number(); runs > 0 && !text.empty(); runs--)
         marker.layout.runs.push_back({number(), number(), number(), number()});

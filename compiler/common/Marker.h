@@ -15,26 +15,43 @@ namespace bailey {
 constexpr llvm::StringLiteral markerFunctionPrefix = "bailey.mark.";
 
 enum class Mark : uint8_t {
-    // Around a value.
+    // Around a value. A function pointer that is loaded or arrives has a voucher: see passes/Vouchers.h.
     LoadForCall, // exact unless the marker has a reason
     LoadForPass,
+    Arrival, // the result of a call, or a variable argument
     Store,
-    CopyPiece, // the right side of an assignment in a copying loop
-    SwapPiece, // the right side of the middle assignment of a swap
+    Assign,       // a store that another thread could race with
+    StoreRelaxed, // a store that no later read will compare with its record
+    Argument,
+    Result,
+    AsData,     // before a cast to a number or a data pointer
+    LibcCallee, // whose type fits a libc function that moves records or jumps
+    AdoptWord,  // the right side of an assignment at a computed offset
+    AdoptIfCode,
+    CopyPiece,  // the right side of an assignment in a copying loop
+    StackPiece, // the same in any other loop that only copies; it counts if the file switches stacks
+    SwapPiece,  // the right side of the middle assignment of a swap
 
     // Around a pointer.
     StoreMember, // to a member pointer that is about to be stored
+    CallMember,  // to one that is about to be called
     CopySource,  // to an object that is about to be copied
-    Send,        // to an object that is about to cross a call by value
-    Receive,     // to an object whose bytes are to be trusted
+    Send,        // to an object that is about to be passed by value
+    SendBack,    // to one that is about to be returned in registers
+    SendInPlace, // to a temporary that is about to be the value of an assignment
+    Part,        // to an object that is about to be copied to a relaxed place
+    Receive,     // to an object that has been sent, or is a constant
     Relax,
     Lend, // an argument
     LendResult,
+    Show,             // an argument that the callee is not to write through, or has no type for
     ShowsCaller,      // an argument whose callee asks if its caller is hardened, which a tail call would hide
     BytesSource,      // the source argument of memcpy and its kin
     BytesSourceFirst, // the same for bcopy, whose source comes first
+    PieceSource,      // to part of an object, which is about to be loaded or copied as a number or a vector
+    Adopted,          // an argument of a call that writes through it, whose other arguments say how much
     Bound,            // to an array that is about to be a destination
-    MessageIn,        // to a buffer that is read into; relaxed if this file also writes out the type `symbol`
+    MessageIn,        // to a buffer that is read into; relaxed if the program also writes out the type `symbol`
     MessageOut,
     SetJump,
     LongJump,
@@ -43,13 +60,17 @@ enum class Mark : uint8_t {
     // At the start of a function's body.
     Destructor,
     IgnoredFunction,
+    TrustedWriter,
+    UncheckedReturn,
+    WordFilled,      // `symbol` has a line for each fact; on a variable too
     LendConstructed, // after each call to the constructor `symbol`; on a variable too
-    LendReturned,    // after each call that returns the class `symbol` in memory; on a variable too
+    LendReturned,    // after each call that returns the struct `symbol` in memory; on a variable too
     CopyMembers,     // an implicit copy or move constructor
 
     // On a variable.
     Global,
     Local,
+    UnsetLocal, // has no initialiser
     Parameter,
     ExportedParameter, // the layout is that of what it points to
     CallbackParameter, // the same, for a function that foreign code can reach only by pointer
@@ -111,6 +132,7 @@ struct Marker {
     std::string symbol = {};
     unsigned sizeArguments = 0; // a bit for each argument of the call that is a factor of a size in bytes...
     uint64_t sizeLimit = 0;     // ...and the most that counts; with no such arguments, the size itself
+    unsigned argument = 0;      // which argument or parameter a value crosses a call as, from 1; 0 if unknown
 
     std::string encode() const;
     static std::optional<Marker> decode(llvm::StringRef text);

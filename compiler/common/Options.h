@@ -6,7 +6,7 @@ namespace bailey {
 // -ffunction-sections or -fdata-sections: the linker may drop single functions and variables.
 inline bool usesSeparateSections = false;
 
-// -fbailey-returns=exact, which a file with no functions does not show.
+// Exact returns, which a file with no functions does not show.
 inline bool wantsExactReturns = false;
 
 } // namespace bailey

@@ -73,9 +73,9 @@ llvm::Error IgnoreList::add(llvm::StringRef path) {
     return llvm::Error::success();
 }
 
-bool IgnoreList::contains(llvm::StringRef kind, llvm::StringRef name) const {
+bool IgnoreList::contains(llvm::StringRef kind, llvm::StringRef name, llvm::StringRef category) const {
     return !name.empty() &&
-           llvm::any_of(lists, [&](const auto &list) { return list->inSection("bailey", kind, name); });
+           llvm::any_of(lists, [&](const auto &list) { return list->inSection("bailey", kind, name, category); });
 }
 
 std::string IgnoreList::entryFor(llvm::StringRef kind, llvm::StringRef name) {

@@ -14,7 +14,7 @@ public:
     llvm::Error add(llvm::StringRef path);
     bool empty() const { return lists.empty(); }
     // `kind` is fun, src, global, type or field.
-    bool contains(llvm::StringRef kind, llvm::StringRef name) const;
+    bool contains(llvm::StringRef kind, llvm::StringRef name, llvm::StringRef category = "") const;
 
     // The line that matches exactly this name.
     static std::string entryFor(llvm::StringRef kind, llvm::StringRef name);

@@ -31,6 +31,7 @@ std::vector<std::string> Places::symbolsOf(const FunctionDecl *function) {
 }
 
 std::string Places::ignoreEntryFor(const Expr *object) const {
+    const RecordDecl *whole = object ? object->getType()->getAsRecordDecl() : nullptr;
     while (object) {
         object = object->IgnoreParenImpCasts();
         const auto *member = dyn_cast<MemberExpr>(object);
@@ -44,6 +45,10 @@ std::string Places::ignoreEntryFor(const Expr *object) const {
         const auto *element = dyn_cast<ArraySubscriptExpr>(object);
         object = element ? arrayBehind(element->getBase()) : nullptr;
     }
+    // An entry for a class does not reach the members of its bases.
+    const auto *cxx = dyn_cast_or_null<CXXRecordDecl>(whole);
+    if (whole && !recordName(whole).empty() && !(cxx && cxx->hasDefinition() && cxx->getNumBases()))
+        return IgnoreList::entryFor("type", recordName(whole));
     return IgnoreList::entryFor("fun", ownerName());
 }
 
@@ -55,14 +60,18 @@ Site Places::siteOf(SourceLocation location, const Expr *object) const {
     return {ownerName(), std::string(file), presumed.isValid() ? presumed.getLine() : 0, ignoreEntryFor(object)};
 }
 
-bool Places::isIgnored(SourceLocation location) {
+bool Places::isIgnored(SourceLocation location, StringRef category) {
+    return !ignored.empty() && (isOwnerIgnored(category) || ignored.contains("src", siteOf(location).file, category));
+}
+
+bool Places::isOwnerIgnored(StringRef category) {
     if (ignored.empty())
         return false;
     const auto *function = dyn_cast<FunctionDecl>(current);
     if (function &&
-        llvm::any_of(symbolsOf(function), [&](StringRef symbol) { return ignored.contains("fun", symbol); }))
+        llvm::any_of(symbolsOf(function), [&](StringRef symbol) { return ignored.contains("fun", symbol, category); }))
         return true;
-    return ignored.contains("fun", ownerName()) || ignored.contains("src", siteOf(location).file);
+    return ignored.contains("fun", ownerName(), category);
 }
 
 StringRef Places::reasonToRelaxRead(const Expr *object) {
@@ -122,7 +131,8 @@ StringRef Places::reasonFromStorage(const Expr *object) const {
         if (variable && variable->hasGlobalStorage() && !ignored.empty() &&
             ignored.contains("global", variable->getQualifiedNameAsString()))
             return reason::ignoreList;
-        if (variable && (isCopiedIntoRegion(reference, current) || variable->hasAttr<BlocksAttr>()))
+        if (variable && (isCopiedIntoRegion(reference, current) || variable->hasAttr<BlocksAttr>() ||
+                         variable->hasAttr<OMPThreadPrivateDeclAttr>() || copiedByRegions.contains(variable)))
             return reason::captured;
     }
     return {};

@@ -22,6 +22,7 @@ constexpr const char *assembly = "assembly";
 constexpr const char *captured = "captured";
 constexpr const char *reference = "reference";
 constexpr const char *trivialAbi = "trivial-abi";
+constexpr const char *byOffset = "by-offset";
 constexpr const char *ignoreList = "ignore-list";
 } // namespace reason
 
@@ -36,7 +37,10 @@ public:
 
     // `object`, if given, is the lvalue that is read there.
     Site siteOf(clang::SourceLocation location, const clang::Expr *object = nullptr) const;
-    bool isIgnored(clang::SourceLocation location);
+    bool isIgnored(clang::SourceLocation location, llvm::StringRef category = "");
+    // Whether a `fun:` entry names the function, which also lets its writes fill slots.
+    bool isOwnerIgnored(llvm::StringRef category = "");
+    void noteCopiedByRegion(const clang::VarDecl *variable) { copiedByRegions.insert(variable); }
 
     // Why a read of this lvalue is relaxed. Empty if it is exact.
     llvm::StringRef reasonToRelaxRead(const clang::Expr *object);
@@ -55,6 +59,7 @@ private:
     SlotTypes &types;
     clang::ASTNameGenerator symbols;
     clang::NamedDecl *current = nullptr;
+    llvm::DenseSet<const clang::VarDecl *> copiedByRegions;
 };
 
 } // namespace bailey

@@ -14,6 +14,19 @@ bool isExportedFromLibrary(const FunctionDecl *function) {
            !function->isTemplateInstantiation() && function->getVisibility() != HiddenVisibility;
 }
 
+// Clang passes such a function's parameters on with no expression to mark, so any doubts must stay on their way.
+bool onlyForwards(const FunctionDecl *function) {
+    const auto *constructor = dyn_cast<CXXConstructorDecl>(function);
+    const auto *method = dyn_cast<CXXMethodDecl>(function);
+    return (constructor && constructor->isInheritingConstructor()) || (method && method->isLambdaStaticInvoker());
+}
+
+bool isUnset(const VarDecl *variable) {
+    const auto *construction = dyn_cast_or_null<CXXConstructExpr>(variable->getInit());
+    return !variable->hasInit() || (construction && construction->getConstructor()->isDefaultConstructor() &&
+                                    construction->getConstructor()->isTrivial());
+}
+
 } // namespace
 
 void Rewriter::rewriteFunction(FunctionDecl *function) {
@@ -22,8 +35,12 @@ void Rewriter::rewriteFunction(FunctionDecl *function) {
         return;
     places.enter(function);
     prologue.clear();
-    annotateParameters(function->parameters(), isExportedFromLibrary(function));
+    if (!onlyForwards(function))
+        annotateParameters(function->parameters(), isExportedFromLibrary(function));
     markWholeFunction(function);
+    noteWordFilledTypes(function->getBody());
+    if (context.getLangOpts().OpenMP)
+        noteOpenMpVariables(function->getBody());
     if (auto *constructor = dyn_cast<CXXConstructorDecl>(function))
         rewriteInitialisers(constructor);
     Stmt *body = function->getBody();
@@ -33,18 +50,24 @@ void Rewriter::rewriteFunction(FunctionDecl *function) {
 }
 
 void Rewriter::rewriteFileVariable(VarDecl *variable) {
+    if (variable->hasInit() && !visited.contains(variable)) {
+        places.enter(variable);
+        noteWordFilledTypes(variable->getInit());
+    }
     rewriteGlobal(variable);
     dataRewriter.rewriteGlobal(variable);
 }
 
 void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool exported) {
-    for (ParmVarDecl *parameter : parameters) {
+    for (auto [index, parameter] : llvm::enumerate(parameters)) {
         QualType type = parameter->getType();
         const CXXRecordDecl *record = type->getAsCXXRecordDecl();
         Layout own = types.layoutOf(type).recorded();
         // Other classes are constructed in place by the caller.
+        Marker marker{Mark::Parameter, own};
+        marker.argument = index + 1;
         if (!own.empty() && (!record || record->canPassInRegisters()))
-            build.annotate(parameter, {Mark::Parameter, own});
+            build.annotate(parameter, marker);
 
         QualType pointee = type->isReferenceType() ? type->getPointeeType() : pointeeOf(type);
         Layout target = types.layoutOf(pointee);
@@ -63,6 +86,11 @@ void Rewriter::markWholeFunction(FunctionDecl *function) {
     if (context.getLangOpts().CPlusPlus && places.isIgnored(location))
         prologue.push_back(
             build.alone({Mark::IgnoredFunction, {}, places.siteOf(location), reason::ignoreList}, location));
+    if (places.isOwnerIgnored())
+        prologue.push_back(
+            build.alone({Mark::TrustedWriter, {}, places.siteOf(location), reason::ignoreList}, location));
+    if (places.isIgnored(location, "return"))
+        prologue.push_back(build.alone({Mark::UncheckedReturn}, location));
 
     if (const auto *destructor = dyn_cast<CXXDestructorDecl>(function);
         destructor && !destructor->isTrivial() && !types.vtablePointersOf(destructor->getParent()).empty())
@@ -82,7 +110,10 @@ void Rewriter::rewriteInitialisers(CXXConstructorDecl *constructor) {
             copied.add(types.fieldLayout(field), context.getFieldOffset(field) / context.getCharWidth());
             continue;
         }
-        initialiser = build.withValue(initialiser, rewritten(initialiser->getInit(), Use::Store));
+        const FieldDecl *any = initialiser->getAnyMember();
+        bool isRelaxed = any && !any->getType()->isRecordType() && types.isRelaxed(any);
+        initialiser =
+            build.withValue(initialiser, rewritten(initialiser->getInit(), isRelaxed ? Use::StoreRelaxed : Use::Store));
     }
     if (!copied.empty()) {
         Marker marker{Mark::CopyMembers, copied, places.siteOf(constructor->getLocation())};
@@ -98,8 +129,6 @@ void Rewriter::rewriteGlobal(VarDecl *variable) {
         build.annotate(variable, {Mark::Global, layout});
     if (!context.getLangOpts().CPlusPlus || variable->hasConstantInitialization())
         return;
-    if (!variable->isStaticLocal())
-        places.enter(variable);
     rewrite(*variable->getInitAddress(), Use::Store);
 }
 
@@ -109,10 +138,11 @@ VarDecl *Rewriter::rewriteLocal(VarDecl *variable, bool mayAddVariable) {
     Layout layout = types.layoutOf(type);
     Layout recorded = layout.recorded();
     // A returned variable is the caller's object, which lives on.
-    if (variable->isNRVOVariable() && SlotTypes::travelsAsBytes(type) && !types.isBuiltInPlace(type) && !layout.empty())
+    if (variable->isNRVOVariable() && SlotTypes::travelsAsBytes(type) && !types.isReturnedInMemory(type) &&
+        !layout.empty())
         variable->setNRVOVariable(false);
     if (!recorded.empty() && !variable->isNRVOVariable() && !variable->hasAttr<BlocksAttr>())
-        build.annotate(variable, {Mark::Local, recorded});
+        build.annotate(variable, {isUnset(variable) ? Mark::UnsetLocal : Mark::Local, recorded});
     if (!variable->hasInit())
         return nullptr;
 
@@ -123,7 +153,10 @@ VarDecl *Rewriter::rewriteLocal(VarDecl *variable, bool mayAddVariable) {
         Expr *definition = build.aroundValue(build.addressOf(build.referenceTo(variable)), {Mark::Receive, recorded});
         return build.variableFor(definition, variable->getDeclContext());
     }
-    rewrite(*variable->getInitAddress(), Use::Store);
+    if (!type->isReferenceType())
+        markUntypedCopy(nullptr, *variable->getInitAddress());
+    bool isRelaxed = !isAggregate && !layout.empty() && !places.reasonToRelaxRead(build.referenceTo(variable)).empty();
+    rewrite(*variable->getInitAddress(), isRelaxed ? Use::StoreRelaxed : Use::Store);
     return nullptr;
 }
 

@@ -39,20 +39,33 @@ bool Rewriter::rewriteLibraryCall(CallExpr *call) {
     if (effect == Effect::Unknown)
         return false;
 
-    if (effect == Effect::Copy) {
-        rewriteByteCopy(call, function.destination, function.source);
+    if (effect == Effect::Copy || effect == Effect::Input) {
+        bool isByOffset = effect == Effect::Copy && copiesAddressByOffset(call, function.destination, function.source);
+        if (effect == Effect::Copy)
+            rewriteByteCopy(call, function.destination, function.source);
+        else
+            rewriteMessage(call, Mark::MessageIn);
+        Marker marker{Mark::Adopted, {}, places.siteOf(call->getExprLoc()), isByOffset ? reason::byOffset : ""};
+        marker.sizeArguments = function.sizeArguments;
+        if ((isByOffset || places.isOwnerIgnored()) &&
+            !pointeeOf(call->getArg(function.destination)->getType()).isNull())
+            call->setArg(function.destination, build.aroundValue(call->getArg(function.destination), marker));
         return true;
     }
-    if (effect == Effect::Input || effect == Effect::Output) {
-        rewriteMessage(call, effect == Effect::Input ? Mark::MessageIn : Mark::MessageOut);
+    if (effect == Effect::Output) {
+        rewriteMessage(call, Mark::MessageOut);
         return true;
     }
     if (effect == Effect::Atomic) {
         rewriteAtomic(call);
         return true;
     }
-    for (unsigned index = 0; index < call->getNumArgs(); index++)
-        call->setArg(index, rewritten(call->getArg(index), Use::Inspect));
+    for (unsigned index = 0; index < call->getNumArgs(); index++) {
+        bool isCallback = index < callee->getNumParams() && isFunctionPointer(call->getArg(index)->getType());
+        call->setArg(index, isCallback
+                                ? rewrittenArgument(call->getArg(index), false)
+                                : rewritten(call->getArg(index), isPrinted(call, index) ? Use::Print : Use::Inspect));
+    }
     if (isJump) {
         Marker marker{
             effect == Effect::SetJump ? Mark::SetJump : Mark::LongJump, {}, places.siteOf(call->getExprLoc())};
@@ -82,6 +95,17 @@ void Rewriter::rewriteMessage(CallExpr *call, Mark mark) {
     }
 }
 
+// As in memcpy((char *)object + offset, &address, sizeof address).
+bool Rewriter::copiesAddressByOffset(const CallExpr *call, unsigned destination, unsigned source) {
+    QualType from = writtenPointee(call->getArg(source));
+    if (!holdsAddress(from))
+        return false;
+    std::optional<llvm::APSInt> size = call->getArg(2)->getIntegerConstantExpr(context);
+    PointerOrigin origin = originOfPointer(call->getArg(destination));
+    return size && *size == static_cast<int64_t>(wordBytes) && origin.stepsInBytes &&
+           adoptionAt(origin, !from->isPointerType());
+}
+
 void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned source) {
     QualType to = writtenPointee(call->getArg(destination));
     QualType from = writtenPointee(call->getArg(source));
@@ -101,6 +125,8 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
     bool movesNoRecords =
         isText || (!mayMoveData && ((bytes < wordBytes && !mayHaveAnnotations(context)) ||
                                     isPlainData(context, types, to, size) || isPlainData(context, types, from, size)));
+    bool isPiece = movesNoRecords && !isText && bytes != 0 && bytes < wordBytes && source == 1 &&
+                   copiesPartOfObject(call->getArg(destination), call->getArg(source));
     const auto *address = dyn_cast<UnaryOperator>(call->getArg(source)->IgnoreParenCasts());
     StringRef relaxation =
         isTyped && address && address->getOpcode() == UO_AddrOf ? places.reasonToRelaxRead(address->getSubExpr()) : "";
@@ -109,8 +135,13 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
         call->setArg(index, rewritten(call->getArg(index), Use::Inspect));
     // The way that POSIX turns a void * into a function pointer.
     if (fillsOneSlot && !isTyped) {
-        call->setArg(destination, relaxedPointer(call->getArg(destination), target, reason::addressCast));
-        return;
+        relaxation = reason::castStorage;
+        isTyped = true;
+        movesNoRecords = isPiece = false;
+    }
+    if (isPiece) {
+        call->setArg(source, build.aroundValue(call->getArg(source), {Mark::PieceSource, Layout{bytes, {}}}));
+        markBound(argumentOf(call, destination));
     }
     if (movesNoRecords)
         return;

@@ -37,7 +37,19 @@ Expr *Rewriter::markPointer(Expr *pointer, Use use, StringRef relaxation) {
     if (!relaxation.empty() && use != Use::Dereference)
         return relaxedPointer(pointer, layoutBehind(pointer), relaxation);
     auto *conversion = dyn_cast<CastExpr>(pointer);
-    return conversion && conversion->getCastKind() == CK_BitCast ? markPointerCast(conversion, use) : pointer;
+    if (conversion && conversion->getCastKind() == CK_BitCast)
+        pointer = markPointerCast(conversion, use);
+    return use == Use::Send && !build.made(pointer) ? relaxedIfByOffset(pointer) : pointer;
+}
+
+// As in `reinterpret_cast<void *&>(slot)`.
+Expr *Rewriter::markReferenceCast(Expr *object) {
+    const auto *conversion = dyn_cast<CastExpr>(object);
+    if (!conversion || conversion->getCastKind() != CK_LValueBitCast || object->getType().isConstQualified() ||
+        !isWordOfData(context, object->getType()) || !isFunctionPointer(conversion->getSubExpr()->getType()))
+        return object;
+    return build.aroundObject(object, markerAt(Mark::Relax, object, types.layoutOf(conversion->getSubExpr()->getType()),
+                                               reason::addressCast));
 }
 
 Expr *Rewriter::markPointerCast(CastExpr *conversion, Use use) {
@@ -72,7 +84,8 @@ Expr *Rewriter::markPointerCast(CastExpr *conversion, Use use) {
     bool isOneSlot = (isFunctionPointer(from) || isMemberFunctionPointer(from)) && !array;
     bool asWords = isFunctionPointer(context.getBaseElementType(from)) && isWordOfData(context, to);
     bool isTableOfSlots = to->isVoidPointerType() && layout.slotCount() * wordBytes == layout.size;
-    if ((isOneSlot && (isAddressOf(operand) || to->isVoidType())) || asWords || isTableOfSlots)
+    if ((isOneSlot && (isAddressOf(operand) || to->isVoidType())) || asWords || isTableOfSlots ||
+        (to->isVoidPointerType() && use == Use::Send))
         return relaxedPointer(conversion, layout, reason::addressCast);
     return conversion;
 }

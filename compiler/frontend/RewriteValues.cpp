@@ -11,11 +11,32 @@ CastExpr *asLoad(Expr *value) {
     return conversion && conversion->getCastKind() == CK_LValueToRValue ? conversion : nullptr;
 }
 
-// The value was checked on its way here, and comes with no records.
-bool arrivesAsBytes(const Expr *value) {
+bool isAssignment(const Expr *value) {
     const auto *operation = dyn_cast<BinaryOperator>(value);
-    return isa<CallExpr, VAArgExpr, ConstantExpr, AtomicExpr, MemberExpr>(value) ||
-           (operation && operation->getOpcode() == BO_Assign);
+    return operation && operation->getOpcode() == BO_Assign;
+}
+
+std::optional<Mark> consumerFor(Use use) {
+    switch (use) {
+    case Use::Store:
+        return Mark::Store;
+    case Use::Assign:
+        return Mark::Assign;
+    case Use::StoreRelaxed:
+        return Mark::StoreRelaxed;
+    case Use::Send:
+        return Mark::Argument;
+    case Use::Return:
+        return Mark::Result;
+    case Use::Convert:
+        return Mark::AsData;
+    default:
+        return std::nullopt;
+    }
+}
+
+bool stores(Use use) {
+    return use == Use::Store || use == Use::Assign || use == Use::StoreRelaxed;
 }
 
 // A reference to a function is bound and read with no expression to mark. Parameters and locals stay in the frame.
@@ -47,7 +68,9 @@ bool isSyncBuiltin(const Expr *value) {
 } // namespace
 
 Marker Rewriter::markerAt(Mark mark, const Expr *expression, Layout layout, StringRef relaxation) {
-    return {mark, std::move(layout), places.siteOf(expression->getExprLoc(), expression), relaxation.str()};
+    Marker marker{mark, std::move(layout), places.siteOf(expression->getExprLoc(), expression), relaxation.str()};
+    marker.argument = argumentNumber;
+    return marker;
 }
 
 // Empty for a value that is exact, or that comes from no memory at all.
@@ -101,9 +124,7 @@ Expr *Rewriter::markValue(Expr *expression, Use use, StringRef relaxation) {
         expression = lent(expression, Mark::LendResult);
 
     if (!expression->isPRValue())
-        return markThreadLocal(expression);
-    if (use == Use::StoreChecked && !type->isRecordType())
-        use = Use::Store;
+        return markThreadLocal(markReferenceCast(expression));
     if (isFunctionPointer(type))
         return markFunctionPointer(expression, use, relaxation);
     if (isMemberFunctionPointer(type))
@@ -116,6 +137,8 @@ Expr *Rewriter::markValue(Expr *expression, Use use, StringRef relaxation) {
 }
 
 Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) {
+    if (use == Use::Print)
+        return value;
     CastExpr *load = asLoad(value);
     if (load && load->getSubExpr()->getType().hasAddressSpace())
         relaxation = reason::castStorage;
@@ -124,18 +147,34 @@ Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) 
     if (name && name->getDecl()->hasAttr<AsmLabelAttr>() &&
         cast<VarDecl>(name->getDecl())->getStorageClass() == SC_Register)
         load = nullptr;
-    if (load || !relaxation.empty())
-        value = build.aroundValue(
-            value, markerAt(use == Use::Call ? Mark::LoadForCall : Mark::LoadForPass, value, {}, relaxation));
-    return use == Use::Store ? build.aroundValue(value, {Mark::Store}) : value;
+    Marker marker = markerAt(use == Use::Call ? Mark::LoadForCall : Mark::LoadForPass, value, {}, relaxation);
+    if (load || !relaxation.empty()) {
+        value = build.aroundValue(value, marker);
+    } else if (isa<CallExpr>(value) && use == Use::Return) {
+        // Any doubt stays on its way, and the call can be a jump.
+        return value;
+    } else if (isa<CallExpr, VAArgExpr, StmtExpr, ExprWithCleanups>(value)) {
+        value = build.aroundValue(value, {Mark::Arrival, {}, marker.site});
+    }
+    std::optional<Mark> consumer = consumerFor(use);
+    if (!consumer)
+        return value;
+    marker.mark = *consumer;
+    marker.reason.clear();
+    return build.aroundValue(value, marker);
 }
 
+// It has two words, so its voucher is sent when it is read, and received where it is stored or called.
 Expr *Rewriter::markMemberPointer(Expr *value, Use use, StringRef relaxation) {
-    if (CastExpr *load = asLoad(value))
-        load->setSubExpr(markSource(load->getSubExpr(), Mark::Send, relaxation));
-    if (use != Use::Store)
+    Site site = places.siteOf(value->getExprLoc(), value);
+    bool isCalled = use == Use::Call && !value->isEvaluatable(context);
+    if (CastExpr *load = asLoad(value); load && use != Use::Inspect)
+        load->setSubExpr(markSource(load->getSubExpr(), use == Use::Return ? Mark::SendBack : Mark::Send, relaxation));
+    if (!stores(use) && !isCalled)
         return value;
-    return build.valueOf(build.aroundObject(build.inTemporary(value), {Mark::StoreMember}));
+    Marker marker{
+        isCalled ? Mark::CallMember : Mark::StoreMember, {}, isCalled || use == Use::StoreRelaxed ? site : Site()};
+    return build.valueOf(build.aroundObject(build.inTemporary(value), marker));
 }
 
 Expr *Rewriter::markSource(Expr *object, Mark mark, StringRef relaxation) {
@@ -148,41 +187,50 @@ Expr *Rewriter::markSource(Expr *object, Mark mark, StringRef relaxation) {
     return build.aroundObject(object, markerAt(mark, object, layout, relaxation));
 }
 
-Expr *Rewriter::copyOfTrusted(Expr *object) {
-    return markSource(build.aroundObject(object, {Mark::Receive, types.layoutOf(object->getType())}), Mark::CopySource,
-                      {});
+// For an object that is about to be copied for this use.
+Expr *Rewriter::markCopy(Expr *object, Use use, StringRef relaxation) {
+    if (SlotTypes::travelsAsBytes(object->getType()) && (use == Use::Send || use == Use::Return))
+        return markSource(object, use == Use::Send ? Mark::Send : Mark::SendBack, relaxation);
+    if (use == Use::StoreRelaxed && !types.layoutOf(object->getType()).callable().empty())
+        object = markSource(object, Mark::Part, relaxation);
+    return markSource(object, Mark::CopySource, relaxation);
+}
+
+// Clang may take the value of an assignment from either side, with no expression to mark, so it arrives as a result
+// does.
+Expr *Rewriter::sentAgain(Expr *value) {
+    if (types.layoutOf(value->getType()).verifiable().empty())
+        return value;
+    return build.valueOf(markCopy(markSource(build.inTemporary(value), Mark::SendInPlace, {}), Use::Store, {}));
 }
 
 Expr *Rewriter::markAggregate(Expr *value, Use use, StringRef relaxation) {
     Layout layout = types.layoutOf(value->getType());
     if (layout.empty())
         return value;
-    bool asBytes = SlotTypes::travelsAsBytes(value->getType());
-    if (use == Use::StoreChecked && asBytes && !layout.verifiable().empty())
-        return build.valueOf(copyOfTrusted(build.inTemporary(markAggregate(value, Use::Send, relaxation))));
-    bool sending = use == Use::Send && asBytes;
-    Mark copy = sending ? Mark::Send : Mark::CopySource;
-
-    if (CastExpr *load = asLoad(value)) {
-        load->setSubExpr(markSource(load->getSubExpr(), copy, relaxation));
+    if (Stmt **object = copiedObjectOf(value)) {
+        *object = markCopy(cast<Expr>(*object), use, relaxation);
         return value;
     }
-    if (auto *construction = dyn_cast<CXXConstructExpr>(value);
-        isTrivialCopy(value) && !(construction->isElidable() && context.getLangOpts().ElideConstructors)) {
-        construction->setArg(0, markSource(construction->getArg(0), copy, relaxation));
-        return value;
-    }
-    if (!asBytes || layout.recorded().empty())
+    if (!SlotTypes::travelsAsBytes(value->getType()) || layout.recorded().empty())
         return value;
 
-    if (!relaxation.empty())
-        return build.valueOf(markSource(build.inTemporary(value), copy, relaxation));
-    if (arrivesAsBytes(value) && !(isa<CallExpr>(value) && types.isBuiltInPlace(value->getType()))) {
-        if (sending || use == Use::Inspect)
-            return value;
-        return build.valueOf(copyOfTrusted(build.inTemporary(value)));
-    }
-    return sending ? build.valueOf(markSource(build.inTemporary(value), copy, {})) : value;
+    bool isCall = isa<CallExpr>(value);
+    bool isBuiltInPlace = isCall && types.isReturnedInMemory(value->getType());
+    bool wasSent =
+        relaxation.empty() && !isBuiltInPlace && (isa<CallExpr, VAArgExpr, ConstantExpr>(value) || isAssignment(value));
+    // A result that is returned at once leaves its doubts on their way, and its call can be a jump.
+    if (wasSent && ((isCall && use == Use::Return) || (!isCall && use == Use::Inspect)))
+        return value;
+    // Where C assigns such a result, Clang would copy it from a temporary of its own.
+    bool isCopied = isBuiltInPlace && !context.getLangOpts().CPlusPlus && use != Use::Store && use != Use::Inspect;
+    bool isChecked = use == Use::Send || use == Use::Return || (use == Use::StoreRelaxed && !isa<InitListExpr>(value));
+    if (!wasSent && !isCopied && !isChecked && relaxation.empty())
+        return value;
+    Expr *object = build.inTemporary(value);
+    if (wasSent)
+        object = build.aroundObject(object, {Mark::Receive, layout});
+    return build.valueOf(use == Use::Inspect ? object : markCopy(object, use, relaxation));
 }
 
 Expr *Rewriter::markThreadLocal(Expr *object) {

@@ -3,10 +3,13 @@
 
 #include "frontend/MarkerBuilder.h"
 #include "frontend/Places.h"
+#include "frontend/PointerOrigin.h"
 #include "frontend/data/DataRewriter.h"
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
+
+#include <set>
 
 namespace bailey {
 
@@ -14,10 +17,14 @@ namespace bailey {
 enum class Use : uint8_t {
     Other,
     Call,         // calls it
-    Store,        // puts it in an object of its own type
-    StoreChecked, // the same, where no later read would notice a damaged slot
-    Send,         // passes or returns it
+    Store,        // initialises an object of its own type with it
+    Assign,       // assigns it to one
+    StoreRelaxed, // either, where no later read will look at a record
+    Send,         // passes it
+    Return,       // returns it in registers
+    Convert,      // casts a function pointer to a number or a data pointer
     Inspect,      // discards or compares it, or only reads through it
+    Print,        // gives it to a function like printf, as itself or cast to data
     Dereference,
     SoleDeclaration, // of a condition, a range or a coroutine, where Clang expects exactly one variable
 };
@@ -49,7 +56,9 @@ private:
     void rewriteChildren(clang::Stmt *statement, Use use);
     clang::Expr *rewrittenDefault(clang::Expr *wrapper);
     void rewriteStatementChildren(clang::Stmt *statement, Use use);
-    void rewriteMemberOfValue(clang::MemberExpr *member);
+    clang::Expr *readFromTemporary(clang::MemberExpr *member);
+    void rewriteList(clang::InitListExpr *list, Use use);
+    void rewriteAssignment(clang::BinaryOperator *assignment, Use use);
     void rewriteBinary(clang::BinaryOperator *operation, Use use);
     void rewriteUnary(clang::UnaryOperator *operation, Use use);
     void rewriteReturn(clang::ReturnStmt *statement);
@@ -61,7 +70,8 @@ private:
     clang::Expr *markMemberPointer(clang::Expr *value, Use use, llvm::StringRef relaxation);
     clang::Expr *markAggregate(clang::Expr *value, Use use, llvm::StringRef relaxation);
     clang::Expr *markSource(clang::Expr *object, Mark mark, llvm::StringRef relaxation);
-    clang::Expr *copyOfTrusted(clang::Expr *object);
+    clang::Expr *markCopy(clang::Expr *object, Use use, llvm::StringRef relaxation);
+    clang::Expr *sentAgain(clang::Expr *value);
     clang::Expr *markThreadLocal(clang::Expr *object);
     clang::Expr *relaxedObject(clang::Expr *object, llvm::StringRef relaxation);
     llvm::StringRef reasonToRelaxValue(const clang::Expr *value);
@@ -70,6 +80,7 @@ private:
     // RewritePointers.cpp
     clang::Expr *markPointer(clang::Expr *pointer, Use use, llvm::StringRef relaxation);
     clang::Expr *markPointerCast(clang::CastExpr *conversion, Use use);
+    clang::Expr *markReferenceCast(clang::Expr *object);
     clang::Expr *relaxedPointer(clang::Expr *pointer, const Layout &layout, llvm::StringRef relaxation);
     Layout layoutBehind(const clang::Expr *pointer);
 
@@ -77,24 +88,48 @@ private:
     void rewriteCall(clang::CallExpr *call);
     void rewriteConstruction(clang::CXXConstructExpr *construction);
     void rewriteAtomic(clang::Stmt *operation);
-    clang::Expr *rewrittenArgument(clang::Expr *argument, bool lend);
+    // `number` counts from 1, and is 0 if it does not matter.
+    clang::Expr *rewrittenArgument(clang::Expr *argument, bool lend, unsigned number = 0);
     clang::Expr *lent(clang::Expr *argument, Mark mark);
+    void noteForOwner(const Marker &marker, clang::SourceLocation location);
     void lendMadeObject(Mark mark, clang::QualType type, std::string symbol, clang::SourceLocation location);
     void lendConstructedObject(const clang::CXXConstructorDecl *constructor, clang::SourceLocation location);
+    clang::Expr *shown(clang::Expr *argument);
+    static bool isPrinted(const clang::CallExpr *call, unsigned index);
     static bool mayBeForeign(const clang::CallExpr *call);
 
     // RewriteLibraryCalls.cpp
     bool rewriteLibraryCall(clang::CallExpr *call);
+    bool copiesAddressByOffset(const clang::CallExpr *call, unsigned destination, unsigned source);
     void rewriteByteCopy(clang::CallExpr *call, unsigned destination, unsigned source);
     void rewriteMessage(clang::CallExpr *call, Mark mark);
     void markBound(clang::Stmt *&destination);
     bool isBesideData(const clang::Expr *object);
     clang::Expr *boundedBy(clang::Expr *pointer, const clang::Expr *object);
 
-    // RewriteCopyLoops.cpp
+    // RewriteUntypedCopies.cpp
     void markPieceCopies(clang::Stmt *statement);
     void markPiece(clang::BinaryOperator *copy, Mark mark);
-    bool isPieceOfObject(const clang::Expr *piece, bool isSwap);
+    bool isIntoSlots(const clang::Expr *pointer);
+    bool isIntoObject(const clang::Expr *pointer, bool isSwap);
+    bool copiesPartOfObject(const clang::Expr *destination, const clang::Expr *source);
+    // `object` is what the value initialises or is assigned to, or null for a new variable. Returns whether it marked
+    // it.
+    bool markUntypedCopy(const clang::Expr *object, clang::Stmt *&value);
+    void markVectorCopy(clang::CallExpr *store);
+
+    // RewriteUntypedStores.cpp
+    std::optional<Mark> adoptionAt(const PointerOrigin &origin, bool isNumber);
+    std::optional<Mark> adoptionFor(const clang::BinaryOperator *assignment);
+    bool holdsAddress(clang::QualType type) const;
+    // For a pointer to a `void *`, or for one as an object.
+    clang::Expr *relaxedIfByOffset(clang::Expr *place);
+    void noteWordFilledTypes(const clang::Stmt *code);
+    bool collectSlotEntries(clang::QualType type, std::set<std::string> &entries);
+
+    // RewriteOpenMp.cpp
+    void noteOpenMpVariables(const clang::Stmt *code);
+    clang::Stmt *withTargetsRelaxed(clang::Stmt *directive);
 
     clang::ASTContext &context;
     SlotTypes types;
@@ -105,6 +140,9 @@ private:
     // Initialiser lists, default arguments and templates share nodes, which must be rewritten only once.
     llvm::DenseSet<const void *> visited;
     llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;
+    // Of the argument that is being rewritten, for the markers that send it.
+    unsigned argumentNumber = 0;
+    bool isInRegion = false;
     // Markers for the start of the current function.
     llvm::SmallVector<clang::Stmt *> prologue;
 };

@@ -12,10 +12,6 @@ namespace {
 // Inline storage for a callable is a few words. Larger byte arrays are buffers.
 constexpr uint64_t largestInlineStorage = 256;
 
-bool isJumpBuffer(const RecordDecl *record) {
-    return record->getIdentifier() && record->getName() == "__jmp_buf_tag";
-}
-
 // Tells the inline storage of std::function or std::any from that of std::string.
 bool isStorageForObjects(const FieldDecl *bytes) {
     const RecordDecl *owner = bytes->getParent();
@@ -27,6 +23,14 @@ bool isStorageForObjects(const FieldDecl *bytes) {
     return owner->isUnion() && (!isText || llvm::any_of(owner->fields(), [](const FieldDecl *other) {
                return other->getType()->isRecordType() || other->getType()->isPointerType();
            }));
+}
+
+// A struct that is only an array of words is how programs name a size, to copy anything of that size.
+bool isBlockOfWords(const ASTContext &context, const FieldDecl *field) {
+    QualType element = context.getBaseElementType(field->getType());
+    return field->getType()->isConstantArrayType() && llvm::hasSingleElement(field->getParent()->fields()) &&
+           (element->isVoidPointerType() || (element->isIntegerType() && context.getTypeSize(element) == 64)) &&
+           sizeOf(context, field->getType()) != 0;
 }
 
 Layout asHidden(const Layout &layout) {
@@ -44,6 +48,10 @@ bool isFunctionPointer(QualType type) {
 
 bool isMemberFunctionPointer(QualType type) {
     return !type.isNull() && type->isMemberFunctionPointerType();
+}
+
+bool isJumpBuffer(const RecordDecl *record) {
+    return record && record->getIdentifier() && record->getName() == "__jmp_buf_tag";
 }
 
 bool isByte(QualType type) {
@@ -195,6 +203,8 @@ Layout SlotTypes::fieldLayout(const FieldDecl *field) {
             storage.add(Layout::single(BAILEY_SLOT_HIDDEN, wordBytes).repeated(size / wordBytes), 0);
         return storage;
     }
+    if (isBlockOfWords(context, field))
+        return Layout::single(BAILEY_SLOT_OPAQUE, sizeOf(context, type));
     Layout layout = layoutOf(type);
     if (layout.empty() || (!isIgnored(field) && !hasTrivialAbi(field->getParent()) &&
                            !context.getBaseElementType(type).isVolatileQualified()))

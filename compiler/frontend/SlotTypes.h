@@ -12,6 +12,7 @@ namespace bailey {
 
 bool isFunctionPointer(clang::QualType type);
 bool isMemberFunctionPointer(clang::QualType type);
+bool isJumpBuffer(const clang::RecordDecl *record);
 bool isByte(clang::QualType type);
 uint64_t sizeOf(const clang::ASTContext &context, clang::QualType type);
 bool isEmptyClass(clang::QualType type);
@@ -38,16 +39,18 @@ public:
     // Whether a function pointer in this record may also be written as something else.
     bool isUnionWithData(const clang::RecordDecl *record) const;
     bool isIgnored(const clang::FieldDecl *field) const;
+    // Whether reads of the field by name get only the entry check.
+    bool isRelaxed(const clang::FieldDecl *field) const {
+        return isUnionWithData(field->getParent()) || hasTrivialAbi(field->getParent()) || isIgnored(field) ||
+               field->getType().isVolatileQualified();
+    }
     // Whether an object of this type crosses calls as bare bytes, which no record can follow.
     static bool travelsAsBytes(clang::QualType type);
     // Whether it is like std::function or its storage, which foreign code moves with inline code of its own before it
     // calls ours to use it.
     bool erasesType(clang::QualType type);
+    // Whether a function builds such a result in its caller's object. Programs can tell, and rely on it.
     bool isReturnedInMemory(clang::QualType type) const;
-    // Whether a function builds such a result in its caller's object. C++ programs can tell, and rely on it.
-    bool isBuiltInPlace(clang::QualType type) const {
-        return context.getLangOpts().CPlusPlus && isReturnedInMemory(type);
-    }
 
 private:
     const Layout &completeLayout(const clang::RecordDecl *record);

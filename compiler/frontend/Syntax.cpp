@@ -8,6 +8,21 @@ using namespace clang;
 
 namespace bailey {
 
+void forEachNode(const Stmt *statement, llvm::function_ref<void(const Stmt *)> visit) {
+    SmallVector<const Stmt *> pending{statement};
+    while (!pending.empty()) {
+        const Stmt *next = pending.pop_back_val();
+        if (!next)
+            continue;
+        visit(next);
+        size_t first = pending.size();
+        append_range(pending, next->children());
+        if (const auto *region = dyn_cast<CapturedStmt>(next))
+            pending.push_back(region->getCapturedStmt());
+        std::reverse(pending.begin() + static_cast<ptrdiff_t>(first), pending.end());
+    }
+}
+
 bool isLeftAlone(const Stmt *statement) {
     if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(statement))
         return !size->getTypeOfArgument()->isVariableArrayType();
@@ -39,6 +54,15 @@ bool isTrivialCopy(const Expr *value) {
 bool isTrivialAssignment(const FunctionDecl *function) {
     const auto *method = dyn_cast_or_null<CXXMethodDecl>(function);
     return method && method->isTrivial() && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator());
+}
+
+Stmt **copiedObjectOf(Expr *value) {
+    const auto *conversion = dyn_cast<CastExpr>(value);
+    const auto *construction = isTrivialCopy(value) ? cast<CXXConstructExpr>(value) : nullptr;
+    bool isElided = construction && construction->isElidable() &&
+                    construction->getConstructor()->getASTContext().getLangOpts().ElideConstructors;
+    bool copies = (conversion && conversion->getCastKind() == CK_LValueToRValue) || (construction && !isElided);
+    return copies ? &*value->child_begin() : nullptr;
 }
 
 Stmt *&argumentOf(CallExpr *call, unsigned index) {

@@ -5,12 +5,18 @@
 
 namespace bailey {
 
+// Visits the statement, if there is one, and all that is in it, in the order of the source.
+void forEachNode(const clang::Stmt *statement, llvm::function_ref<void(const clang::Stmt *)> visit);
+
 // Nothing in these runs, or the compiler needs them unchanged.
 bool isLeftAlone(const clang::Stmt *statement);
 // Whether the child declares the variable of a condition, a range or a coroutine, where Clang expects exactly one.
 bool isSoleDeclaration(const clang::Stmt *child, const clang::Stmt *parent);
 bool isTrivialCopy(const clang::Expr *value);
 bool isTrivialAssignment(const clang::FunctionDecl *function);
+
+// For a load or a trivial copy, where its source is. Null for any other expression.
+clang::Stmt **copiedObjectOf(clang::Expr *value);
 
 clang::Stmt *&argumentOf(clang::CallExpr *call, unsigned index);
 

@@ -14,6 +14,24 @@ using namespace llvm;
 namespace bailey::guard {
 namespace {
 
+// Any other number may be a size or an offset, which can equal a protected address.
+bool isMadeFromPointer(const Value *number, unsigned depth = 0) {
+    constexpr unsigned deepest = 6;
+    if (isa<PtrToIntOperator>(number))
+        return true;
+    if (depth == deepest)
+        return false;
+    auto isMade = [depth](const Value *part) { return isMadeFromPointer(part, depth + 1); };
+    if (const auto *load = dyn_cast<LoadInst>(number); load && isa<AllocaInst>(load->getPointerOperand()))
+        return any_of(load->getPointerOperand()->users(), [&](const User *user) {
+            return isa<StoreInst>(user) && user->getOperand(1) == load->getPointerOperand() &&
+                   isMade(user->getOperand(0));
+        });
+    if (const auto *difference = dyn_cast<SubOperator>(number))
+        return isMade(difference->getOperand(0)) && !isMade(difference->getOperand(1));
+    return isa<BinaryOperator, PHINode, SelectInst>(number) && any_of(cast<User>(number)->operand_values(), isMade);
+}
+
 class LibcAccesses {
 public:
     LibcAccesses(CallBase &call, Collector &collector, unsigned first)
@@ -97,6 +115,8 @@ private:
     // A product that wraps is as large as can be, and not small.
     Value *extent(const ArgumentUse &use) {
         Value *count = number(use.count);
+        if (use.isSigned || (use.count != ArgumentUse::none && argument(use.count)->getType()->isIntegerTy(32)))
+            count = builder.CreateSelect(builder.CreateIsNeg(count), builder.getInt64(0), count);
         Value *size = use.factor == ArgumentUse::none ? builder.getInt64(use.unit) : number(use.factor);
         if (size == builder.getInt64(1))
             return count;
@@ -138,7 +158,8 @@ private:
 
     void collectRest(ArgumentUse use) {
         for (; first + use.argument < std::min<unsigned>(call.arg_size(), ArgumentUse::none); use.argument++)
-            if (use.shape == Shape::Words ? isWord(use.argument) : argument(use.argument)->getType()->isPointerTy())
+            if (argument(use.argument)->getType()->isPointerTy() ||
+                (use.shape == Shape::Words && isWord(use.argument) && isMadeFromPointer(argument(use.argument))))
                 addStart(use, nullptr, builder.getInt64(BAILEY_GUARD_UNBOUNDED));
     }
 

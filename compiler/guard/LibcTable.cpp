@@ -53,6 +53,11 @@ constexpr ArgumentUse format(Shape shape, uint8_t unit = 1) {
     return {formatParameter, out, shape, none, none, unit};
 }
 
+ArgumentUse withSignedCount(ArgumentUse use) {
+    use.isSigned = true;
+    return use;
+}
+
 struct Row {
     StringLiteral names;
     ArgumentUses uses;
@@ -65,7 +70,8 @@ std::vector<Row> rows() {
         // Memory and strings.
         {"memcpy memmove mempcpy", {bytes(out, 0, 2), bytes(in, 1, 2)}},
         {"wmemcpy wmemmove wmempcpy", {bytes(out, 0, 2, wide), bytes(in, 1, 2, wide)}},
-        {"bcopy swab", {bytes(in, 0, 2), bytes(out, 1, 2)}},
+        {"bcopy", {bytes(in, 0, 2), bytes(out, 1, 2)}},
+        {"swab", {withSignedCount(bytes(in, 0, 2)), withSignedCount(bytes(out, 1, 2))}},
         {"memset", {bytes(out, 0, 2)}},
         {"wmemset", {bytes(out, 0, 2, wide)}},
         {"bzero explicit_bzero memfrob getrandom getentropy arc4random_buf", {bytes(out, 0, 1)}},

@@ -20,7 +20,7 @@ enum class Shape : uint8_t {
     Fcntl,     // whatever the command in `count` says
     Ioctl,     // whatever the request in `count` says
     Pointers,  // this and each later variable argument that is a pointer
-    Words,     // this and each later variable argument that is as wide as a pointer
+    Words,     // the same, or a number that was made from one
     Print,     // the format, of `unit`-byte characters, for the variable arguments or the va_list after it
     Scan,
 };
@@ -36,6 +36,7 @@ struct ArgumentUse {
     uint8_t unit = 1;
     uint8_t offset = 0;
     uint8_t countOffset = 0;
+    bool isSigned = false;    // a wide count is, as every narrow one is taken to be: a negative one touches nothing
     uint32_t objectBytes = 0; // the size of one object there, if the prototype says
 };
 using ArgumentUses = llvm::SmallVector<ArgumentUse, 4>;

@@ -19,6 +19,52 @@ constexpr uint64_t argumentListBytes = 24;
 constexpr StringLiteral pendingPrefix = "bailey.thunk.";
 constexpr StringLiteral foreignAttribute = "bailey-foreign";
 
+// A pointer that foreign code made holds the original, and must still compare equal.
+void acceptEither(ICmpInst &comparison, Function *original, Function *thunk) {
+    auto *twin = cast<ICmpInst>(comparison.clone());
+    twin->replaceUsesOfWith(thunk, original);
+    IRBuilder<> builder(comparison.getNextNode());
+    builder.Insert(twin);
+    Value *either = comparison.getPredicate() == ICmpInst::ICMP_EQ ? builder.CreateOr(&comparison, twin)
+                                                                   : builder.CreateAnd(&comparison, twin);
+    comparison.replaceUsesWithIf(either, [&](Use &use) { return use.getUser() != either; });
+}
+
+bool isPointerUse(const Use &use) {
+    const auto *call = dyn_cast<CallBase>(use.getUser());
+    // dladdr is asked which library holds the function.
+    return !call || !(call->isCallee(&use) || (asksOfCallee(eventOf(call)) && use.getOperandNo() == 0) ||
+                      call->getCalledOperand()->getName().starts_with("dladdr"));
+}
+
+bool hasPointerUses(const Function &function) {
+    return any_of(function.uses(), isPointerUse);
+}
+
+std::string thunkName(const Function &original) {
+    return (original.getName() + ".bailey" + symbolSuffix(modeOf(*original.getParent()))).str();
+}
+
+// A new one has no body.
+Function *createThunk(Function &original, FunctionType *type) {
+    Module &module = *original.getParent();
+    Function *thunk = Function::Create(type, GlobalValue::LinkOnceODRLinkage, thunkName(original), module);
+    thunk->setVisibility(GlobalValue::HiddenVisibility);
+    thunk->setComdat(module.getOrInsertComdat(thunk->getName()));
+    thunk->setUWTableKind(UWTableKind::Default);
+    return thunk;
+}
+
+void redirectPointers(Function &original, Function &thunk) {
+    SmallVector<ICmpInst *> comparisons;
+    for (User *user : original.users())
+        if (auto *comparison = dyn_cast<ICmpInst>(user); comparison && comparison->isEquality())
+            comparisons.push_back(comparison);
+    original.replaceUsesWithIf(&thunk, isPointerUse);
+    for (ICmpInst *comparison : comparisons)
+        acceptEither(*comparison, &original, &thunk);
+}
+
 const ArgumentUse *formatIn(const ArgumentUses &uses, const Function &function) {
     const auto *found = find_if(uses, [&](const ArgumentUse &use) {
         return (use.shape == Shape::Print || use.shape == Shape::Scan) &&
@@ -120,8 +166,7 @@ void redirectLibcAddresses(Module &module) {
         return;
     for (Function *function : to_vector(make_pointer_range(module))) {
         // A test of a weak function's address must still find null.
-        if (function->hasExternalWeakLinkage() || !hasPointerUses(*function) ||
-            module.getFunction(thunkName(*function)))
+        if (function->hasExternalWeakLinkage() || !hasPointerUses(*function))
             continue;
         // A domain may call through a pointer only to guarded code.
         bool isForDomains = function->isDeclarationForLinker() && isLibcName(function->getName()) &&

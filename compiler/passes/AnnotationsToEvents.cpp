@@ -29,8 +29,12 @@ void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEv
     bool describesPointee = marker.mark == Mark::ExportedParameter || marker.mark == Mark::CallbackParameter;
     if (describesPointee)
         noteExportedParameter(object, marker);
-    if (marker.mark == Mark::Parameter)
-        objects.define(annotation, object, marker.layout);
+    // A thunk passes its parameters on as they came, and leaves any doubts for the method.
+    if (marker.mark == Mark::Parameter && !annotation->getFunction()->getName().starts_with("_ZT"))
+        objects.receive(annotation, object, marker.layout, marker.argument);
+    // longjmp, exceptions and vfork leave records on the stack. If such a slot were lent, it would pass for damaged.
+    if (marker.mark == Mark::UnsetLocal)
+        objects.forget(annotation, object, marker.layout.callable());
     if (!describesPointee && isa<AllocaInst, Argument>(object))
         for (Instruction *end : endsOfLife(object, *annotation->getFunction()))
             objects.forget(end, object, marker.layout);
@@ -54,6 +58,8 @@ void replaceGlobalAnnotations(Module &module, std::vector<Marker> &constructions
         } else if (variable) {
             if (isForData(marker->mark))
                 data.emplace_back(variable, *marker);
+            else if (marker->mark == Mark::WordFilled)
+                stateFacts(module, *marker);
             else if (marker->mark != Mark::Global)
                 constructions.push_back(*marker);
             else

@@ -17,7 +17,9 @@ enum class Effect : uint8_t {
     Checks, // also reads the slot, so that no store to it is dropped or delayed past the check
     WritesRecords,
     WritesRecordsFromSlots,
-    OnData, // reads the memory at its first operand, whose records are always in the table
+    EndsRecords, // seems to write the object, or a local that is copied might be merged with its copy, and end its
+                 // records
+    OnData,      // reads the memory at its first operand, whose records are always in the table
 };
 
 struct EventInfo {
@@ -30,25 +32,36 @@ struct EventInfo {
 // In the order of the enumeration.
 constexpr EventInfo eventTable[] = {
     {"__bailey_define", Effect::WritesRecords, 0b1, -1},
+    {"__bailey_confirm_store", Effect::WritesRecordsFromSlots, 0b1, -1},
     {"__bailey_check_call", Effect::Checks, 0b1, 1},
     {"__bailey_check_pass", Effect::Checks, 0b1, 1},
     {"__bailey_check_vtable", Effect::Checks, 0b1, 1},
     {"__bailey_check_member", Effect::Checks, 0b1, 1},
     {"__bailey_check_entry_call", Effect::ReadsRecords, 0, 0},
     {"__bailey_check_entry_pass", Effect::ReadsRecords, 0, 0},
-    {"__bailey_check_vtable_relaxed", Effect::ReadsRecords, 0, 0},
+    {"__bailey_check_method", Effect::ReadsRecords, 0, 0},
     {"__bailey_check_local_call", Effect::ReadsRecords, 0, 0},
     {"__bailey_check_local_pass", Effect::ReadsRecords, 0, 0},
     {"__bailey_check_local_vtable", Effect::ReadsRecords, 0, 0},
     {"__bailey_check_local_member", Effect::ReadsRecords, 0, 0},
-    {"__bailey_carry_slot", Effect::WritesRecords, 0b11, 2},
+    {"__bailey_send", Effect::WritesRecords, 0, 0},
+    {"__bailey_receive", Effect::WritesRecords, 0, 0},
+    {"__bailey_hand_over", Effect::WritesRecords, 0, -1},
+    {"__bailey_hand_over", Effect::WritesRecords, 0, -1},
+    {"__bailey_part", Effect::WritesRecords, 0, -1},
+    {"__bailey_turn_into_data", Effect::WritesRecords, 0, -1},
+    {"__bailey_stand_in", Effect::ReadsRecords, 0, 0},
+    {"__bailey_adopt_word", Effect::WritesRecords, 0b1, -1},
+    {"__bailey_adopt_range", Effect::WritesRecordsFromSlots, 0b1, -1},
+    {"__bailey_carry_slot", Effect::WritesRecords, 0b11, -1},
     {"__bailey_carry", Effect::WritesRecords, 0b11, -1},
     {"__bailey_carry_piece", Effect::WritesRecords, 0b11, -1},
     {"__bailey_swap", Effect::WritesRecords, 0b11, -1},
-    {"__bailey_forget", Effect::WritesRecords, 0b1, -1},
+    {"__bailey_forget", Effect::EndsRecords, 0b1, -1},
     {"__bailey_relax", Effect::WritesRecordsFromSlots, 0b1, -1},
-    {"__bailey_relax", Effect::WritesRecordsFromSlots, 0b1, -1},
+    {"__bailey_relax_atomic", Effect::WritesRecordsFromSlots, 0b1, -1},
     {"__bailey_lend", Effect::WritesRecordsFromSlots, 0b10, -1},
+    {"__bailey_show", Effect::WritesRecords, 0b10, -1},
     {"__bailey_data_check_value", Effect::OnData, 0, 1},
     {"__bailey_data_define_value", Effect::OnData, 0, -1},
     {"__bailey_data_store_value", Effect::OnData, 0, -1},
@@ -79,7 +92,7 @@ void describeEffects(Function &function, Event event) {
     bool writes = effect != Effect::ReadsRecords && effect != Effect::Checks;
     MemoryEffects effects = MemoryEffects::inaccessibleMemOnly(writes ? ModRefInfo::ModRef : ModRefInfo::Ref);
     if (effect != Effect::ReadsRecords && effect != Effect::WritesRecords)
-        effects |= MemoryEffects::argMemOnly(ModRefInfo::Ref);
+        effects |= MemoryEffects::argMemOnly(effect == Effect::EndsRecords ? ModRefInfo::Mod : ModRefInfo::Ref);
     function.setMemoryEffects(effects);
     for (Attribute::AttrKind promise :
          {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync, Attribute::NoFree, Attribute::NoCallback})
@@ -105,8 +118,10 @@ CallInst *emitEvent(IRBuilderBase &builder, Event event, ArrayRef<Value *> opera
         describeEffects(*function, event);
     }
     CallInst *call = builder.CreateCall(function, operands);
-    // It becomes a few instructions, and should not stop its function from being inlined.
-    call->addFnAttr(Attribute::get(module.getContext(), "call-inline-cost", "5"));
+    // It becomes a few instructions, and should not stop its function from being inlined. Inlining removes those that
+    // are about crossing a call.
+    bool isForCalls = event >= Event::Send && event <= Event::HandBack;
+    call->addFnAttr(Attribute::get(module.getContext(), "call-inline-cost", isForCalls ? "0" : "5"));
     return call;
 }
 

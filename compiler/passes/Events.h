@@ -13,26 +13,37 @@ namespace bailey {
 constexpr unsigned gsAddressSpace = 256;
 
 enum class Event : uint8_t {
-    Define,    // (slot, value)
-    CheckCall, // (slot, value, site) -> value
-    CheckPass,
+    Define,       // (slot, voucher)
+    ConfirmStore, // (slot)
+    CheckCall,    // (slot, value, site) -> value
+    CheckPass,    // the same -> voucher
     CheckVtable,
-    CheckMember, // (slot, function, adjustment, site) -> function
+    CheckMember, // (slot, function, adjustment, site) -> voucher
     EntryCall,   // (value, site) -> value
-    EntryPass,
-    EntryVtable,
-    LocalCall, // (value, record, site) -> value
-    LocalPass,
+    EntryPass,   // the same -> voucher
+    CheckMethod, // (method, vtable, site) -> method
+    LocalCall,   // (value, record or voucher, site) -> value
+    LocalPass,   // the same -> voucher
     LocalVtable,
-    LocalMember, // (function, changed, site) -> function
-    CarrySlot,   // (destination, source, value, site) -> value
-    Carry,       // (destination, source, size)
+    LocalMember,  // (function, changed, site) -> voucher
+    Send,         // (value, voucher, position) -> value
+    Receive,      // (value, position) -> voucher
+    HandOver,     // (callee, value, voucher, position, site)
+    HandBack,     // (number of the function that returns it, value, voucher, position, site)
+    Part,         // (value, voucher, site)
+    TurnIntoData, // the same
+    StandIn,      // (callee) -> callee
+    AdoptWord,    // (slot, value)
+    AdoptRange,   // (start, size)
+    CarrySlot,    // (destination, source, value, site)
+    Carry,        // (destination, source, size)
     CarryPiece,
     Swap,
     Forget, // (start, size)
     Relax,  // (object, layout)
     RelaxAtomic,
     Lend, // (callee, object, layout)
+    Show,
 
     // Checked data. A null address stands for none, and a null layout for every byte.
     CheckValue,  // (slot, value, bits, size, site) -> value, all numbers of one word
@@ -58,6 +69,11 @@ bool isEventFunction(const llvm::Function &function);
 
 inline bool isOnValue(Event event) {
     return event >= Event::CheckValue && event <= Event::ForgetValue;
+}
+
+// Whether the event's first operand is a callee, which is only asked whether it is hardened.
+inline bool asksOfCallee(std::optional<Event> event) {
+    return event == Event::Lend || event == Event::Show || event == Event::HandOver;
 }
 
 // Whether the operand is the address of memory whose records the event uses.

@@ -95,13 +95,13 @@ Value *returnSlot(FastPath &path) {
     return path.CreateIntrinsic(path.getPtrTy(), Intrinsic::addressofreturnaddress, {});
 }
 
-Value *loadReturnAddress(FastPath &path, Value *slot) {
-    return path.CreateLoad(path.getInt64Ty(), slot, /*isVolatile=*/true);
+Value *recordOfReturn(FastPath &path, Value *slot) {
+    return path.CreateXor(path.CreateLoad(path.getInt64Ty(), slot, /*isVolatile=*/true), BAILEY_RECORD_RETURN);
 }
 
 } // namespace
 
-bool checkReturns(Function &function, Descriptions &descriptions) {
+bool checkReturns(Function &function, const std::optional<Canary> &canary, Descriptions &descriptions) {
     bool jumpsOut = allowsJumpsOut(function);
     if (jumpsOut)
         unshareReturns(function);
@@ -109,25 +109,37 @@ bool checkReturns(Function &function, Descriptions &descriptions) {
     for (Instruction *&exit : exits)
         if (auto *plain = dyn_cast<ReturnInst>(exit); plain && jumpsOut && jumpBefore(plain, plain->getReturnValue()))
             exit = exit->getPrevNode();
+    if (canary)
+        checkCanaryWhenUnwinding(function, *canary, exits, descriptions);
     if (exits.empty())
         return false;
+    if (function.hasFnAttribute(uncheckedReturnAttribute)) {
+        noteUnprotected(*function.getParent(), siteOf(guard::originalOf(function)), "ignored-return");
+        for (Instruction *exit : canary ? exits : SmallVector<Instruction *>())
+            checkCanary(exit, *canary, descriptions);
+        return false;
+    }
 
     Value *site = descriptions.of(siteOf(guard::originalOf(function)));
     for (Instruction *exit : exits) {
         FastPath path(exit);
         Value *slot = returnSlot(path);
         Value *record = path.loadWord(path.recordOf(slot));
-        path.require(path.CreateICmpEQ(record, loadReturnAddress(path, slot)));
+        path.require(path.CreateICmpEQ(record, recordOfReturn(path, slot)));
         path.otherwise();
         callRuntime(path, "__bailey_check_return", path.getVoidTy(), {returnSlot(path), site},
                     Convention::KeepsRegisters);
         path.join();
+        if (canary)
+            checkCanary(exit, *canary, descriptions);
     }
 
     FastPath path(afterAllocas(function));
     Value *slot = returnSlot(path);
-    Value *record = path.hidden(path.recordOf(slot));
-    path.CreateStore(loadReturnAddress(path, slot), record, /*isVolatile=*/true);
+    Value *record = path.recordOf(slot);
+    // The mark is for copies, of which one may save this stack.
+    path.require(path.CreateIsNotNull(path.loadMark(record)));
+    path.CreateStore(recordOfReturn(path, slot), path.hidden(record), /*isVolatile=*/true);
     path.otherwise();
     callRuntime(path, "__bailey_define_return", path.getVoidTy(), {returnSlot(path)}, Convention::KeepsRegisters);
     path.join();

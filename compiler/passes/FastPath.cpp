@@ -78,11 +78,11 @@ Value *FastPath::loadCached(uint64_t cache, Value *block) {
     return loadElement(cache, CreateAnd(block, BAILEY_CACHE_ENTRIES - 1));
 }
 
-void FastPath::callUnlessHardened(StringRef name, Value *code, Value *object, Value *layout) {
-    Value *block = CreateLShr(asNumber(code), BAILEY_CACHE_SHIFT);
+void FastPath::callUnlessHardened(StringRef name, ArrayRef<Value *> arguments) {
+    Value *block = CreateLShr(asNumber(arguments.front()), BAILEY_CACHE_SHIFT);
     require(CreateICmpEQ(loadCached(BAILEY_HARDENED_CACHE, block), block));
     otherwise();
-    callRuntime(*this, name, getVoidTy(), {code, object, layout}, Convention::KeepsRegisters);
+    callRuntime(*this, name, getVoidTy(), arguments, Convention::KeepsRegisters);
     join();
 }
 

@@ -28,8 +28,8 @@ public:
     llvm::Value *loadMark(llvm::Value *record);
     llvm::Value *loadCached(uint64_t cache, llvm::Value *block);
 
-    // Calls the runtime unless the code at the address is known to be hardened.
-    void callUnlessHardened(llvm::StringRef name, llvm::Value *code, llvm::Value *object, llvm::Value *layout);
+    // Calls the runtime unless the code that the first argument points to is known to be hardened.
+    void callUnlessHardened(llvm::StringRef name, llvm::ArrayRef<llvm::Value *> arguments);
 
 private:
     llvm::Value *loadElement(uint64_t table, llvm::Value *index);

@@ -1,8 +1,10 @@
 // Removes events whose outcome is known.
 #include "passes/Passes.h"
+#include "passes/Vouchers.h"
 #include "passes/data/Data.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
@@ -29,6 +31,21 @@ bool isReadOnlySlot(Value *slot, const DataLayout &layout) {
     return value && !isa<UndefValue>(value);
 }
 
+// These write the runtime's memory, but take no slot's record away.
+bool leavesRecordsGood(std::optional<Event> event) {
+    return event == Event::ConfirmStore || (event >= Event::Send && event <= Event::TurnIntoData) ||
+           event == Event::Show;
+}
+
+bool isDefinedHere(const Value *callee) {
+    return isa<Function>(callee) && !cast<Function>(callee)->isDeclarationForLinker();
+}
+
+bool isThreadsOwn(const Value *slot) {
+    const Value *object = getUnderlyingObject(slot);
+    return isa<AllocaInst>(object) || (isa<GlobalValue>(object) && cast<GlobalValue>(object)->isThreadLocal());
+}
+
 // Whether the same value was just stored to the slot or checked against it, with no chance for the record to change.
 bool isAlreadyVouchedFor(const CallInst *check) {
     const Instruction *earlier = check;
@@ -45,7 +62,7 @@ bool isAlreadyVouchedFor(const CallInst *check) {
         if (stops && call->getArgOperand(0) == check->getArgOperand(0) &&
             call->getArgOperand(1) == check->getArgOperand(1))
             return true;
-        if (event != Event::Define && !call->onlyReadsMemory())
+        if (event != Event::Define && !leavesRecordsGood(event) && !call->onlyReadsMemory())
             return false;
     }
     return false;
@@ -107,6 +124,23 @@ bool isPointless(CallInst *call, Event event) {
     case Event::LocalCall:
     case Event::LocalPass:
         return call->use_empty() || reachesNoCode(value) || value == call->getArgOperand(1);
+    case Event::ConfirmStore:
+        return isThreadsOwn(call->getArgOperand(0));
+    case Event::Send:
+        return reachesNoCode(value) || (isNumber(value) && value == call->getArgOperand(1));
+    // A sent value is hidden from the optimiser, so a constant is one that came with no doubt.
+    case Event::Receive:
+        return isa<Constant>(value);
+    case Event::HandOver:
+        return isDefinedHere(call->getArgOperand(0)) || reachesNoCode(call->getArgOperand(1));
+    case Event::HandBack:
+        return call->getArgOperand(0) != numberOf(*call->getFunction()) || reachesNoCode(call->getArgOperand(1)) ||
+               call->getArgOperand(1) == call->getArgOperand(2);
+    case Event::Part:
+    case Event::TurnIntoData:
+        return reachesNoCode(call->getArgOperand(0)) || isNumber(call->getArgOperand(0));
+    case Event::StandIn:
+        return call->use_empty() || isDefinedHere(value);
     case Event::LocalVtable:
         return call->use_empty() || value == call->getArgOperand(1);
     case Event::LocalMember:
@@ -121,25 +155,70 @@ bool isPointless(CallInst *call, Event event) {
     case Event::TakeBackData:
     case Event::Relax:
         return reachesNoCode(call->getArgOperand(0));
-    case Event::Lend: {
-        const auto *callee = dyn_cast<Function>(call->getArgOperand(0));
-        return (callee && !callee->isDeclarationForLinker()) || reachesNoCode(call->getArgOperand(1));
-    }
+    case Event::Lend:
+    case Event::Show:
+        return isDefinedHere(call->getArgOperand(0)) || reachesNoCode(call->getArgOperand(1));
     default:
         return false;
     }
 }
 
-// A comparison calls nothing, and must see the real value and not a trap.
-bool bypassForComparisons(CallInst *call, Event event) {
+// Whether the value can reach a Receive in this function other than directly.
+bool mayBeReceivedLater(const Value *value, SmallPtrSetImpl<const Value *> &seen) {
+    return any_of(value->users(), [&](const User *user) {
+        if (!isa<PHINode, SelectInst>(user) || !seen.insert(user).second)
+            return false;
+        return any_of(user->users(), [](const User *next) { return eventOf(next) == Event::Receive; }) ||
+               mayBeReceivedLater(user, seen);
+    });
+}
+
+// Once a call is inlined, the voucher can go straight from the sender to the receiver. Returns the dead events.
+SmallVector<CallInst *> shortCircuit(CallInst *send) {
+    SmallVector<CallInst *> dead;
+    for (User *user : send->users())
+        if (eventOf(user) == Event::Receive)
+            dead.push_back(cast<CallInst>(user));
+    SmallPtrSet<const Value *, 8> seen;
+    if (dead.empty() || mayBeReceivedLater(send, seen))
+        return {};
+    for (CallInst *receive : dead)
+        receive->replaceAllUsesWith(send->getArgOperand(1));
+    send->replaceAllUsesWith(send->getArgOperand(0));
+    dead.push_back(send);
+    return dead;
+}
+
+bool shortCircuitAll(Function &function) {
+    SmallVector<CallInst *> sends = eventsIn(function);
+    erase_if(sends, [](const CallInst *call) { return eventOf(call) != Event::Send; });
+    bool changed = false;
+    for (CallInst *send : sends) {
+        for (CallInst *dead : shortCircuit(send)) {
+            dead->eraseFromParent();
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+// A local that holds a value and its voucher needs no second check to pass them on.
+Value *knownVoucher(const CallInst *call, Event event) {
+    Value *record = event == Event::LocalPass ? call->getArgOperand(1) : nullptr;
+    return record && isVoucherOf(record, call->getArgOperand(0)) ? record : nullptr;
+}
+
+// A comparison calls nothing, so it need not wait for a check. Nor need any use wait for a good pointer to be sent.
+bool bypass(CallInst *call, Event event) {
     Value *value = checkedValue(call);
-    if (!value || is_contained({Event::CheckVtable, Event::EntryVtable, Event::LocalVtable, Event::CheckValue}, event))
+    if (!is_contained({Event::CheckCall, Event::EntryCall, Event::LocalCall, Event::Send}, event))
         return false;
+    bool isGood = event == Event::Send && isa<Constant>(value) && value == call->getArgOperand(1);
     bool changed = false;
     call->replaceUsesWithIf(value, [&](Use &use) {
-        bool compares = isa<ICmpInst>(use.getUser());
-        changed |= compares;
-        return compares;
+        bool isFree = isGood || isa<ICmpInst>(use.getUser());
+        changed |= isFree;
+        return isFree;
     });
     return changed;
 }
@@ -147,13 +226,14 @@ bool bypassForComparisons(CallInst *call, Event event) {
 } // namespace
 
 bool foldEvents(Function &function) {
-    bool changed = false;
+    bool changed = shortCircuitAll(function);
     for (CallInst *call : eventsIn(function)) {
         Event event = *eventOf(call);
-        changed |= bypassForComparisons(call, event);
-        if (!isPointless(call, event))
+        changed |= bypass(call, event);
+        Value *voucher = knownVoucher(call, event);
+        if (!voucher && !isPointless(call, event))
             continue;
-        if (Value *value = checkedValue(call))
+        if (Value *value = voucher ? voucher : checkedValue(call))
             call->replaceAllUsesWith(value);
         call->eraseFromParent();
         changed = true;

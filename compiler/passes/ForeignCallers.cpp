@@ -43,7 +43,7 @@ void checkForeignCallers(Function &function, bool addressTaken, Descriptions &de
         auto relaxAt = [&](Instruction *place, StringRef name) {
             FastPath path(place);
             Value *caller = path.CreateIntrinsic(path.getPtrTy(), Intrinsic::returnaddress, {path.getInt32(0)});
-            path.callUnlessHardened(name, caller, &parameter, descriptions.of(marker->layout));
+            path.callUnlessHardened(name, {caller, &parameter, descriptions.of(marker->layout)});
         };
         if (exported)
             for (Instruction *exit : exitsOf(function))

@@ -18,7 +18,7 @@ constexpr uint8_t trapInstruction = 0xcc;
 bool takesAddress(const Use &use) {
     const User *user = use.getUser();
     if (const auto *call = dyn_cast<CallBase>(user))
-        return !call->isCallee(&use) && eventOf(call) != Event::Lend;
+        return !call->isCallee(&use) && !(asksOfCallee(eventOf(call)) && use.getOperandNo() == 0);
     if (const auto *holder = dyn_cast<GlobalVariable>(user))
         return !isVtable(*holder) && !holder->getName().starts_with("llvm.");
     if (isa<GlobalValue, BlockAddress, ICmpInst>(user))
@@ -94,8 +94,11 @@ void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions
 
     IRBuilder<> builder(function.getContext());
     auto addressOf = [&](Constant *global) { return ConstantExpr::getPtrToInt(global, builder.getInt64Ty()); };
+    // Clang's CFI would otherwise make this the function's entry in a jump table.
+    Constant *entry =
+        function.hasMetadata(LLVMContext::MD_type) ? cast<Constant>(NoCFIValue::get(&function)) : &function;
     Constant *distance = ConstantExpr::getTrunc(
-        ConstantExpr::getSub(addressOf(descriptions.of(name)), addressOf(&function)), builder.getInt32Ty());
+        ConstantExpr::getSub(addressOf(descriptions.of(name)), addressOf(entry)), builder.getInt32Ty());
     uint32_t flags = addressTaken ? BAILEY_FUNCTION_ADDRESS_TAKEN : 0;
     if (guard::modeOf(*function.getParent()) != guard::Mode::None && !function.hasFnAttribute(Attribute::Naked))
         flags |= BAILEY_FUNCTION_GUARDED;

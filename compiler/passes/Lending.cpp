@@ -1,5 +1,6 @@
 // Objects that a callee may write with no event, if it turns out to be foreign. Those that a call constructs in place
 // have no expression to wrap, so the front end says which calls to look for.
+#include "passes/ObjectEvents.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -43,8 +44,12 @@ void lendConstructedObjects(Module &module, ArrayRef<Marker> markers, Descriptio
                     found.emplace_back(call, marker);
         }
     }
-    for (auto [call, marker] : found)
+    for (auto [call, marker] : found) {
+        // What an earlier result left there would make the new one look like damage.
+        if (marker->mark == Mark::LendReturned)
+            ObjectEvents(descriptions).forget(call, call->getArgOperand(0), marker->layout);
         lend(afterCall(*call), *call, call->getArgOperand(0), *marker, descriptions);
+    }
 }
 
 bool mayBeForeign(const CallBase &call) {
@@ -57,8 +62,10 @@ void lend(Instruction *before, CallBase &call, Value *object, const Marker &mark
         return;
     IRBuilder<> builder(before);
     Value *callee = call.getCalledOperand();
-    emitEvent(builder, Event::Lend, {callee, object, descriptions.of(marker.layout)});
-    noteRelaxed(*call.getModule(), marker.site, "foreign-call", isa<Function>(callee) ? callee->getName() : "");
+    bool isShown = marker.mark == Mark::Show;
+    emitEvent(builder, isShown ? Event::Show : Event::Lend, {callee, object, descriptions.of(marker.layout)});
+    if (!isShown)
+        noteRelaxed(*call.getModule(), marker.site, "foreign-call", isa<Function>(callee) ? callee->getName() : "");
 }
 
 } // namespace bailey

@@ -1,5 +1,4 @@
 // The libc functions that move, free or look up memory that may hold slots.
-#include "guard/Guard.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
@@ -16,23 +15,14 @@ struct Wrapper {
     StringLiteral name;
     StringLiteral runtimeName;
     unsigned parameters;
-    // Whether a pointer to it must also lead to the wrapper. For the others a missed call loses no record.
-    bool wrapAddress;
 };
 
 // Each wrapper takes the function's arguments, and then the function, so that --wrap and preloading still apply.
 constexpr Wrapper wrappers[] = {
-    {"free", "__bailey_free", 1, false},
-    {"realloc", "__bailey_realloc", 2, true},
-    {"reallocarray", "__bailey_reallocarray", 3, true},
-    {"qsort", "__bailey_qsort", 4, true},
-    {"qsort_r", "__bailey_qsort_r", 5, true},
-    {"mmap", "__bailey_mmap", 6, false},
-    {"mmap64", "__bailey_mmap", 6, false},
-    {"munmap", "__bailey_munmap", 2, false},
-    {"mremap", "__bailey_mremap", 5, false},
-    {"shmat", "__bailey_shmat", 3, false},
-    {"shmdt", "__bailey_shmdt", 1, false},
+    {"free", "__bailey_free", 1},   {"realloc", "__bailey_realloc", 2}, {"reallocarray", "__bailey_reallocarray", 3},
+    {"qsort", "__bailey_qsort", 4}, {"qsort_r", "__bailey_qsort_r", 5}, {"mmap", "__bailey_mmap", 6},
+    {"mmap64", "__bailey_mmap", 6}, {"munmap", "__bailey_munmap", 2},   {"mremap", "__bailey_mremap", 5},
+    {"shmat", "__bailey_shmat", 3}, {"shmdt", "__bailey_shmdt", 1},
 };
 
 Function *declared(Module &module, StringRef name) {
@@ -47,39 +37,6 @@ SmallVector<CallBase *> directCalls(Function *function) {
             if (auto *call = dyn_cast<CallBase>(use.getUser()); call && call->isCallee(&use) && !call->isMustTailCall())
                 calls.push_back(call);
     return calls;
-}
-
-// A pointer that foreign code made holds the original, and must still compare equal.
-void acceptEither(ICmpInst &comparison, Function *original, Function *thunk) {
-    auto *twin = cast<ICmpInst>(comparison.clone());
-    twin->replaceUsesOfWith(thunk, original);
-    IRBuilder<> builder(comparison.getNextNode());
-    builder.Insert(twin);
-    Value *either = comparison.getPredicate() == ICmpInst::ICMP_EQ ? builder.CreateOr(&comparison, twin)
-                                                                   : builder.CreateAnd(&comparison, twin);
-    comparison.replaceUsesWithIf(either, [&](Use &use) { return use.getUser() != either; });
-}
-
-bool isPointerUse(const Use &use) {
-    const auto *call = dyn_cast<CallBase>(use.getUser());
-    // dladdr is asked which library holds the function.
-    return !call || !(call->isCallee(&use) || eventOf(call) == Event::Lend ||
-                      call->getCalledOperand()->getName().starts_with("dladdr"));
-}
-
-// Makes pointers to a function lead to a thunk, and returns the thunk's own call, or null if there are no pointers.
-CallInst *redirectAddress(Module &module, StringRef name, unsigned parameters) {
-    Function *original = declared(module, name);
-    if (!original || original->arg_size() != parameters || original->isVarArg() || !hasPointerUses(*original))
-        return nullptr;
-    Function *thunk = createThunk(*original, original->getFunctionType());
-    redirectPointers(*original, *thunk);
-
-    IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", thunk));
-    SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
-    CallInst *call = builder.CreateCall(original, arguments);
-    call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
-    return call;
 }
 
 void callWrapper(CallBase &call, const Wrapper &wrapper) {
@@ -123,8 +80,22 @@ bool isExpandedInline(const CallBase &copy) {
     return isa<IntrinsicInst>(copy) && size && size->getZExtValue() <= limit;
 }
 
-// The runtime's memcpy is for foreign callers. It would carry records again, with no regard for an array's bounds.
-void copyDirectly(CallInst &copy, uint64_t entry) {
+struct Copier {
+    StringLiteral name;
+    StringLiteral fortifiedName;
+    Intrinsic::ID intrinsic;
+};
+
+constexpr Copier copiers[] = {
+    {"memcpy", "__memcpy_chk", Intrinsic::memcpy},
+    {"memmove", "__memmove_chk", Intrinsic::memmove},
+    {"mempcpy", "__mempcpy_chk", Intrinsic::not_intrinsic},
+    {"bcopy", "bcopy", Intrinsic::not_intrinsic},
+};
+
+// This copy has had its event. The runtime's memcpy, which is for foreign callers, would carry the records again, and
+// with no regard for an array's bounds.
+void wrapCopy(CallInst &copy, StringRef name) {
     IRBuilder<> builder(&copy);
     PointerType *pointer = builder.getPtrTy();
     if (copy.arg_size() < 3 || copy.getArgOperand(0)->getType() != pointer ||
@@ -139,78 +110,41 @@ void copyDirectly(CallInst &copy, uint64_t entry) {
         callRuntime(builder, "__chk_fail", builder.getVoidTy(), {});
         builder.SetInsertPoint(&copy);
     }
-    Value *function =
-        builder.CreateLoad(pointer, builder.CreateIntToPtr(builder.getInt64(entry), builder.getPtrTy(gsAddressSpace)));
-    CallInst *call = builder.CreateCall(FunctionType::get(pointer, {pointer, pointer, size->getType()}, false),
-                                        function, {copy.getArgOperand(0), copy.getArgOperand(1), size});
-    call->setDoesNotThrow();
+    Value *named = copy.getModule()->getOrInsertFunction(name, pointer, pointer, pointer, size->getType()).getCallee();
+    CallInst *call =
+        callRuntime(builder, "__bailey_copy", pointer, {copy.getArgOperand(0), copy.getArgOperand(1), size, named});
     if (!copy.use_empty())
         copy.replaceAllUsesWith(call);
     copy.eraseFromParent();
 }
 
+// A call that must stay a jump, as in guard's thunks, cannot be given a wrapper's extra argument.
+void standInForJumps(Module &module) {
+    for (StringRef name : {"memcpy", "memmove", "mempcpy", "bcopy", "realloc", "reallocarray", "qsort", "qsort_r",
+                           "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}) {
+        Function *function = declared(module, name);
+        for (User *user : function ? to_vector(function->users()) : SmallVector<User *>()) {
+            auto *jump = dyn_cast<CallInst>(user);
+            if (!jump || !jump->isMustTailCall() || jump->getCalledOperand() != function)
+                continue;
+            IRBuilder<> builder(jump);
+            jump->setCalledOperand(emitEvent(builder, Event::StandIn, {function}));
+        }
+    }
+}
+
 } // namespace
 
-bool hasPointerUses(const Function &function) {
-    return any_of(function.uses(), isPointerUse);
-}
-
-std::string thunkName(const Function &original) {
-    return (original.getName() + ".bailey" + guard::symbolSuffix(guard::modeOf(*original.getParent()))).str();
-}
-
-Function *createThunk(Function &original, FunctionType *type) {
-    Module &module = *original.getParent();
-    Function *thunk = Function::Create(type, GlobalValue::LinkOnceODRLinkage, thunkName(original), module);
-    thunk->setVisibility(GlobalValue::HiddenVisibility);
-    thunk->setComdat(module.getOrInsertComdat(thunk->getName()));
-    thunk->setUWTableKind(UWTableKind::Default);
-    return thunk;
-}
-
-void redirectPointers(Function &original, Function &thunk) {
-    SmallVector<ICmpInst *> comparisons;
-    for (User *user : original.users())
-        if (auto *comparison = dyn_cast<ICmpInst>(user); comparison && comparison->isEquality())
-            comparisons.push_back(comparison);
-    original.replaceUsesWithIf(&thunk, isPointerUse);
-    for (ICmpInst *comparison : comparisons)
-        acceptEither(*comparison, &original, &thunk);
-}
-
-void bypassCopyInterposer(Module &module) {
-    for (Function &function : module) {
-        auto is = [&](Intrinsic::ID intrinsic, StringRef name, StringRef checked) {
-            return function.getIntrinsicID() == intrinsic || function.getName() == name ||
-                   function.getName() == checked;
-        };
-        bool moves = is(Intrinsic::memmove, "memmove", "__memmove_chk");
-        if (function.isDeclaration() && (moves || is(Intrinsic::memcpy, "memcpy", "__memcpy_chk")))
-            for (CallBase *call : directCalls(&function))
+void wrapCopies(Module &module) {
+    for (Function *function : to_vector(make_pointer_range(module))) {
+        const auto *copier = find_if(copiers, [function](const Copier &each) {
+            return function->isIntrinsic() ? function->getIntrinsicID() == each.intrinsic
+                                           : is_contained({each.name, each.fortifiedName}, function->getName());
+        });
+        if (copier != std::end(copiers) && function->isDeclaration())
+            for (CallBase *call : directCalls(function))
                 if (auto *plain = dyn_cast<CallInst>(call))
-                    copyDirectly(*plain, moves ? BAILEY_MEMMOVE : BAILEY_MEMCPY);
-    }
-}
-
-void wrapLibcAddresses(Module &module, Descriptions &descriptions) {
-    for (const Wrapper &wrapper : wrappers)
-        if (wrapper.wrapAddress)
-            redirectAddress(module, wrapper.name, wrapper.parameters);
-    for (StringRef name : {"memcpy", "memmove", "mempcpy"}) {
-        if (CallInst *call = redirectAddress(module, name, 3)) {
-            IRBuilder<> builder(call);
-            emitEvent(builder, Event::Carry,
-                      {call->getArgOperand(0), call->getArgOperand(1),
-                       builder.CreateZExt(call->getArgOperand(2), builder.getInt64Ty())});
-        }
-    }
-    for (StringRef name : {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}) {
-        if (CallInst *call = redirectAddress(module, name, 2)) {
-            IRBuilder<> builder(call);
-            Site site{"a call through a pointer to " + name.str(), module.getSourceFileName(), 0, {}};
-            callRuntime(builder, "__bailey_jump_buffer_check", builder.getVoidTy(),
-                        {call->getArgOperand(0), descriptions.of(site)});
-        }
+                    wrapCopy(*plain, copier->name);
     }
 }
 
@@ -218,12 +152,14 @@ void wrapLibcCalls(Module &module) {
     for (const Wrapper &wrapper : wrappers)
         for (CallBase *call : directCalls(declared(module, wrapper.name)))
             callWrapper(*call, wrapper);
+    standInForJumps(module);
     // Not wrapped, because they look at their caller's address.
-    for (StringRef name : {"dlsym", "dlvsym"}) {
+    for (StringRef name : {"dlsym", "dlvsym", "dlopen", "dlmopen"}) {
         for (CallBase *call : directCalls(module.getFunction(name))) {
             IRBuilder<> builder(afterCall(*call));
             if (call->getType()->isPointerTy())
-                callRuntime(builder, "__bailey_note_entry", builder.getVoidTy(), {call});
+                callRuntime(builder, name.ends_with("sym") ? "__bailey_note_entry" : "__bailey_note_opened",
+                            builder.getVoidTy(), {call});
         }
     }
 }

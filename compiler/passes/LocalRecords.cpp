@@ -26,11 +26,13 @@ bool isCopy(Event event) {
 }
 
 bool readsRecords(const EventUse &use) {
-    return isCheck(kindOf(use)) || kindOf(use) == Event::Swap || (isCopy(kindOf(use)) && use.operand == 1);
+    return isCheck(kindOf(use)) || is_contained({Event::Swap, Event::Show, Event::RelaxAtomic}, kindOf(use)) ||
+           (isCopy(kindOf(use)) && use.operand == 1);
 }
 
 bool writesRecords(const EventUse &use) {
-    return kindOf(use) == Event::Swap || (!readsRecords(use) && kindOf(use) != Event::Forget);
+    return kindOf(use) == Event::Swap || kindOf(use) == Event::RelaxAtomic ||
+           (!readsRecords(use) && kindOf(use) != Event::Forget);
 }
 
 bool canKeepBeside(const EventUse &use) {
@@ -56,7 +58,6 @@ void splitIntoCheckAndDefine(CallInst *carry) {
     Value *checked = emitEvent(builder, Event::CheckPass,
                                {carry->getArgOperand(1), carry->getArgOperand(2), carry->getArgOperand(3)});
     emitEvent(builder, Event::Define, {carry->getArgOperand(0), checked});
-    carry->replaceAllUsesWith(checked);
     carry->eraseFromParent();
 }
 

@@ -2,6 +2,7 @@
 #include "passes/FastPath.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
+#include "passes/Vouchers.h"
 
 using namespace llvm;
 
@@ -110,6 +111,19 @@ void emitFastPath(FastPath &path, CallInst *call, Event event) {
     case Event::LocalVtable:
         path.require(path.CreateICmpEQ(operand(0), operand(1)));
         break;
+    case Event::HandBack:
+        path.require(path.CreateICmpEQ(operand(1), operand(2)));
+        break;
+    case Event::Send:
+    case Event::Receive:
+    case Event::Part:
+        path.require(path.CreateIsNull(path.loadWord(path.getInt64(BAILEY_HAS_DOUBTS))));
+        break;
+    case Event::ConfirmStore: {
+        Value *flag = path.CreateIntToPtr(path.loadWord(path.getInt64(BAILEY_SINGLE_THREADED)), path.getPtrTy());
+        path.require(path.CreateIsNotNull(path.CreateLoad(path.getInt8Ty(), flag)));
+        break;
+    }
     case Event::LocalMember:
         path.require(path.CreateIsNull(operand(1)));
         break;
@@ -158,23 +172,28 @@ bool hasFastPath(const CallInst *call, Event event) {
     // The optimiser may have merged two events of different widths.
     if (isOnValue(event))
         return isa<ConstantInt>(call->getArgOperand(3));
-    return event != Event::Relax && event != Event::EntryVtable && event < Event::CheckData;
+    return event < Event::CheckData && !is_contained({Event::Relax, Event::CheckMethod, Event::TurnIntoData,
+                                                      Event::StandIn, Event::AdoptWord, Event::AdoptRange},
+                                                     event);
 }
 
 CallInst *callSlowPath(IRBuilderBase &builder, CallInst *call, Event event) {
     SmallVector<Value *> arguments(call->args());
-    bool isCarry = event == Event::CarrySlot;
-    if (isCarry)
+    if (event == Event::CarrySlot)
         arguments.pop_back();
-    return callRuntime(builder, runtimeNameOf(event), isCarry ? builder.getVoidTy() : call->getType(), arguments,
-                       Convention::KeepsRegisters);
+    if (event == Event::HandBack) {
+        arguments.front() =
+            builder.CreateIntrinsic(builder.getPtrTy(), Intrinsic::returnaddress, {builder.getInt32(0)});
+        keepOwnFrame(*call->getFunction());
+    }
+    return callRuntime(builder, runtimeNameOf(event), event == Event::Send ? builder.getVoidTy() : call->getType(),
+                       arguments, Convention::KeepsRegisters);
 }
 
 void lower(CallInst *call, Event event) {
     Value *result = checkedValue(call);
-    if (event == Event::Lend) {
-        FastPath(call).callUnlessHardened(runtimeNameOf(event), call->getArgOperand(0), call->getArgOperand(1),
-                                          call->getArgOperand(2));
+    if (asksOfCallee(event)) {
+        FastPath(call).callUnlessHardened(runtimeNameOf(event), SmallVector<Value *>(call->args()));
     } else if (!hasFastPath(call, event)) {
         IRBuilder<> builder(call);
         result = callSlowPath(builder, call, event);
@@ -201,11 +220,15 @@ void lower(CallInst *call, Event event) {
     call->eraseFromParent();
 }
 
-void count(Event event, Counts &counts) {
+void count(const CallInst *call, Counts &counts) {
+    Event event = *eventOf(call);
+    // That is the second half of a check that has been counted.
+    if (event == Event::LocalCall && isVoucherOf(call->getArgOperand(1), call->getArgOperand(0)))
+        return;
     counts.exactChecks += is_contained({Event::CheckCall, Event::CheckPass, Event::CheckMember, Event::LocalCall,
                                         Event::LocalPass, Event::LocalMember},
                                        event);
-    counts.relaxedChecks += is_contained({Event::EntryCall, Event::EntryPass, Event::EntryVtable}, event);
+    counts.relaxedChecks += is_contained({Event::EntryCall, Event::EntryPass, Event::CheckMethod}, event);
     counts.dataChecks += is_contained({Event::CheckValue, Event::CheckData, Event::CheckBytes, Event::LendData}, event);
     counts.vtableChecks += event == Event::CheckVtable || event == Event::LocalVtable;
 }
@@ -216,11 +239,11 @@ void lowerEvents(Function &function, Counts &counts) {
     SmallVector<CallInst *> events = eventsIn(function);
     if (!events.empty())
         afterAllocas(function);
+    for (const CallInst *call : events)
+        count(call, counts);
     // Backwards, so that splitting a long block moves each instruction once.
-    for (CallInst *call : reverse(events)) {
-        count(*eventOf(call), counts);
+    for (CallInst *call : reverse(events))
         lower(call, *eventOf(call));
-    }
 }
 
 } // namespace bailey

@@ -2,11 +2,13 @@
 #include "passes/ObjectEvents.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
+#include "passes/Vouchers.h"
 #include "passes/data/Data.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringSet.h>
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -25,12 +27,6 @@ template <typename User> SmallVector<User *, 2> usersAs(Value *value, unsigned o
     return found;
 }
 
-SmallVector<StoreInst *, 2> storesOf(Value *value) {
-    SmallVector<StoreInst *, 2> stores = usersAs<StoreInst>(value, 0);
-    erase_if(stores, [](StoreInst *store) { return store->getPointerAddressSpace() != 0; });
-    return stores;
-}
-
 // The call that a marked value goes to, perhaps as a base class or as the object of a virtual call.
 CallBase *callReceiving(Value *value) {
     for (Use &use : value->uses()) {
@@ -43,14 +39,56 @@ CallBase *callReceiving(Value *value) {
     return nullptr;
 }
 
+// The call that an object goes to by value, in pieces or by way of Clang's temporaries.
+CallBase *callTakingCopy(Value *value, unsigned depth = 0) {
+    constexpr unsigned deepest = 8;
+    for (Use &use : value->uses()) {
+        User *user = use.getUser();
+        Value *next = isa<LoadInst, GetElementPtrInst, ExtractValueInst>(user) ? user : nullptr;
+        if (auto *copy = dyn_cast<MemTransferInst>(user); copy && use.getOperandNo() == 1)
+            next = dyn_cast<AllocaInst>(getUnderlyingObject(copy->getRawDest()));
+        if (auto *store = dyn_cast<StoreInst>(user); store && use.getOperandNo() == 0)
+            next = dyn_cast<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+        auto *call = dyn_cast<CallBase>(user);
+        if (call && !isa<IntrinsicInst>(call) && !eventOf(call) && !markerOf(call))
+            return call;
+        if (CallBase *further = next && depth < deepest ? callTakingCopy(next, depth + 1) : nullptr)
+            return further;
+    }
+    return nullptr;
+}
+
+// Looks through a variable that was filled earlier in the block.
+LoadInst *originalLoad(Value *value) {
+    auto *load = dyn_cast<LoadInst>(value);
+    if (!load || !isa<AllocaInst>(load->getPointerOperand()))
+        return load;
+    for (Instruction *earlier = load; earlier; earlier = earlier->getPrevNode())
+        if (auto *store = dyn_cast<StoreInst>(earlier);
+            store && store->getPointerOperand() == load->getPointerOperand())
+            return dyn_cast<LoadInst>(store->getValueOperand());
+    return load;
+}
+
+bool maySwitchStacks(const Module &module) {
+    auto calls = [&](StringRef name) { return module.getFunction(name) != nullptr; };
+    bool jumps = calls("longjmp") || calls("_longjmp") || calls("siglongjmp") || calls("__longjmp_chk");
+    bool setsJumps = calls("setjmp") || calls("_setjmp") || calls("__sigsetjmp");
+    return calls("swapcontext") || calls("setcontext") || (jumps && setsJumps) ||
+           StringRef(module.getModuleInlineAsm()).contains("rsp");
+}
+
 class MarkerReplacer {
 public:
     MarkerReplacer(Module &module, Descriptions &descriptions, std::vector<Marker> &constructions)
         : module(module), descriptions(descriptions), objects(descriptions), constructions(constructions) {}
 
-    void noteIfSent(const CallInst *call) {
-        if (std::optional<Marker> marker = markerOf(call); marker && marker->mark == Mark::MessageOut)
+    void noteIfMessage(const CallInst *call) {
+        std::optional<Marker> marker = markerOf(call);
+        if (marker && marker->mark == Mark::MessageOut)
             sentTypes.insert(marker->symbol);
+        if (marker && marker->mark == Mark::MessageIn)
+            receivedTypes.insert(marker->symbol);
     }
 
     void replaceAll(Function &function) {
@@ -58,17 +96,26 @@ public:
         // Bounds go last: a copy looks for its destination's, which comes before it.
         MarkerCalls bounds;
         MarkerCalls forData;
+        MarkerCalls forVouchers;
         for (Instruction &instruction : instructions(function)) {
             std::optional<Marker> marker = markerOf(&instruction);
-            if (marker && isForData(marker->mark) && marker->mark != Mark::DataThreadLocal)
-                forData.emplace_back(cast<CallInst>(&instruction), *marker);
-            else if (marker)
-                (marker->mark == Mark::Bound ? bounds : markers).emplace_back(cast<CallInst>(&instruction), *marker);
+            if (!marker)
+                continue;
+            auto *call = cast<CallInst>(&instruction);
+            if (isForData(marker->mark) && marker->mark != Mark::DataThreadLocal) {
+                forData.emplace_back(call, *marker);
+                continue;
+            }
+            if (!marker->reason.empty())
+                noteRelaxed(module, marker->site, marker->reason);
+            if (isAboutVouchers(marker->mark))
+                forVouchers.emplace_back(call, *marker);
+            else
+                (marker->mark == Mark::Bound ? bounds : markers).emplace_back(call, *marker);
         }
+        voucherMarkersToEvents(forVouchers, descriptions);
         append_range(markers, bounds);
         for (auto &[call, marker] : markers) {
-            if (!marker.reason.empty())
-                noteRelaxed(module, marker.site, marker.reason);
             call->replaceAllUsesWith(replace(call, marker));
             call->eraseFromParent();
         }
@@ -82,26 +129,43 @@ private:
         Value *operand = call->getArgOperand(0);
         Function &function = *call->getFunction();
         switch (marker.mark) {
-        case Mark::LoadForCall:
-        case Mark::LoadForPass:
-            return check(call, marker);
         case Mark::Send:
-            return objects.verifiedCopy(call, operand, marker);
+            return objects.send(call, operand, marker, callTakingCopy(call));
+        case Mark::SendBack:
+        case Mark::SendInPlace:
+            return objects.send(call, operand, marker);
+        case Mark::Part:
+            objects.part(call, operand, marker);
+            break;
         case Mark::CopySource:
             return copyFrom(call, marker);
-        case Mark::Store:
+        case Mark::AdoptWord:
+        case Mark::AdoptIfCode:
             for (StoreInst *store : storesOf(call))
-                emitBefore(store, Event::Define, {store->getPointerOperand(), call});
+                adoptStore(*store, marker.mark == Mark::AdoptWord);
+            break;
+        case Mark::Adopted:
+            adoptWrittenBytes(call, marker);
+            break;
+        case Mark::PieceSource:
+            copyPiece(call, marker);
+            break;
+        case Mark::CallMember:
+            checkMemberPointer(call, marker);
             break;
         case Mark::StoreMember:
-            defineMemberPointer(call);
+            defineMemberPointer(call, marker);
+            break;
+        case Mark::StackPiece:
+            if (maySwitchStacks(module))
+                movePiece(call, Event::CarryPiece);
             break;
         case Mark::CopyPiece:
         case Mark::SwapPiece:
             movePiece(call, marker.mark == Mark::CopyPiece ? Event::CarryPiece : Event::Swap);
             break;
         case Mark::Receive:
-            objects.define(call, operand, marker.layout);
+            objects.receive(call, operand, marker.layout);
             break;
         case Mark::Relax: {
             bool isOneAtomic = marker.reason == "atomic" && marker.layout.size == wordBytes;
@@ -110,6 +174,7 @@ private:
             break;
         }
         case Mark::Lend:
+        case Mark::Show:
             if (CallBase *receiver = callReceiving(call))
                 lend(receiver, *receiver, operand, marker, descriptions);
             break;
@@ -131,10 +196,21 @@ private:
             copyBytes(call, marker);
             break;
         case Mark::MessageIn:
-            if (sentTypes.contains(marker.symbol)) {
-                emitBefore(call, Event::Relax, {operand, descriptions.of(marker.layout)});
+            receiveMessage(call, marker);
+            break;
+        case Mark::MessageOut:
+            stateFact(module, BAILEY_FACT_SENT + marker.symbol);
+            if (!receivedTypes.contains(marker.symbol))
                 noteRelaxed(module, marker.site, "message");
-            }
+            break;
+        case Mark::WordFilled:
+            stateFacts(module, marker);
+            break;
+        case Mark::UncheckedReturn:
+            function.addFnAttr(uncheckedReturnAttribute);
+            break;
+        case Mark::TrustedWriter:
+            function.addFnAttr(trustedWriterAttribute);
             break;
         case Mark::SetJump:
         case Mark::LongJump:
@@ -165,24 +241,11 @@ private:
         return emitEvent(builder, event, operands);
     }
 
-    Value *check(CallInst *call, const Marker &marker) {
-        Value *value = call->getArgOperand(0);
-        bool forCall = marker.mark == Mark::LoadForCall;
-        if (!marker.reason.empty())
-            return emitBefore(call, forCall ? Event::EntryCall : Event::EntryPass,
-                              {value, descriptions.of(marker.site)});
-        auto *load = dyn_cast<LoadInst>(value);
-        if (!load || load->getPointerAddressSpace() != 0)
-            return value;
-        return emitBefore(call, forCall ? Event::CheckCall : Event::CheckPass,
-                          {load->getPointerOperand(), value, descriptions.of(marker.site)});
-    }
-
     Value *copyFrom(CallInst *call, const Marker &marker) {
         Value *source = call->getArgOperand(0);
         SmallVector<MemTransferInst *, 2> copies = usersAs<MemTransferInst>(call, 1);
         if (copies.size() != call->getNumUses())
-            return objects.verifiedCopy(call, source, marker);
+            return objects.send(call, source, marker);
         for (MemTransferInst *copy : copies) {
             // Clang took the marker's result to be aligned for its type, which a packed member is not.
             copy->setSourceAlignment(Align(1));
@@ -192,20 +255,84 @@ private:
         return source;
     }
 
-    static void defineMemberPointer(CallInst *call) {
+    // The marker has a site if the place is relaxed.
+    void defineMemberPointer(CallInst *call, const Marker &marker) {
         for (LoadInst *value : usersAs<LoadInst>(call, 0)) {
             for (StoreInst *store : storesOf(value)) {
                 IRBuilder<> builder(store);
-                for (unsigned word : {0, 1})
-                    emitEvent(builder, Event::Define,
-                              {offsetBy(builder, store->getPointerOperand(), word * wordBytes),
-                               builder.CreateIntToPtr(builder.CreateExtractValue(value, word), builder.getPtrTy())});
+                auto word = [&](unsigned index) {
+                    return builder.CreateIntToPtr(builder.CreateExtractValue(value, index), builder.getPtrTy());
+                };
+                Value *slot = store->getPointerOperand();
+                Value *function = word(0);
+                Value *voucher = emitEvent(builder, Event::Receive, {function, builder.getInt64(0)});
+                emitEvent(builder, Event::Define, {slot, voucher});
+                emitEvent(builder, Event::Define, {offsetBy(builder, slot, wordBytes), word(1)});
+                if (!marker.site.function.empty())
+                    emitEvent(builder, Event::Part, {function, voucher, descriptions.of(marker.site)});
             }
         }
     }
 
+    // The pointer is in a temporary.
+    void checkMemberPointer(CallInst *call, const Marker &marker) {
+        IRBuilder<> builder(call);
+        Value *function = builder.CreateLoad(builder.getPtrTy(), call->getArgOperand(0));
+        Value *voucher = emitEvent(builder, Event::Receive, {function, builder.getInt64(0)});
+        builder.CreateStore(emitEvent(builder, Event::LocalCall, {function, voucher, descriptions.of(marker.site)}),
+                            call->getArgOperand(0));
+    }
+
+    void receiveMessage(CallInst *call, const Marker &marker) {
+        IRBuilder<> builder(call);
+        Value *buffer = call->getArgOperand(0);
+        if (sentTypes.contains(marker.symbol)) {
+            emitEvent(builder, Event::Relax, {buffer, descriptions.of(marker.layout)});
+            noteRelaxed(module, marker.site, "message");
+            return;
+        }
+        callRuntime(builder, "__bailey_relax_message", builder.getVoidTy(),
+                    {buffer, descriptions.of(marker.layout), descriptions.of(BAILEY_FACT_SENT + marker.symbol)});
+    }
+
+    static void adoptWrittenBytes(CallInst *call, const Marker &marker) {
+        Value *start = call;
+        while (start->hasOneUse() && markerOf(start->user_back()))
+            start = start->user_back();
+        auto *writer = start->hasOneUse() ? dyn_cast<CallBase>(start->user_back()) : nullptr;
+        if (!writer || writer->isMustTailCall())
+            return;
+        IRBuilder<> builder(afterCall(*writer));
+        Value *size = builder.getInt64(1);
+        for (unsigned index = 0; index < writer->arg_size(); index++)
+            if (((marker.sizeArguments >> index) & 1) && writer->getArgOperand(index)->getType()->isIntegerTy())
+                size = builder.CreateMul(size, builder.CreateZExt(writer->getArgOperand(index), size->getType()));
+        emitEvent(builder, Event::AdoptRange, {call->getArgOperand(0), size});
+    }
+
+    // The piece is loaded and then stored, by instructions or by intrinsics' functions, or else copied by memcpy.
+    void copyPiece(CallInst *call, const Marker &marker) {
+        auto carry = [&](Instruction *write, Value *destination) {
+            IRBuilder<> builder(write);
+            if (destination->getType() == call->getType())
+                emitEvent(builder, Event::CarryPiece,
+                          {destination, call->getArgOperand(0),
+                           limitedSize(builder, destination, builder.getInt64(marker.layout.size))});
+        };
+        for (User *reader : to_vector(call->users())) {
+            if (auto *copy = dyn_cast<CallBase>(reader); copy && copy->arg_size() >= 3) {
+                carry(copy, copy->getArgOperand(0));
+                continue;
+            }
+            for (StoreInst *store : storesOf(reader))
+                carry(store, store->getPointerOperand());
+            for (CallBase *store : usersAs<CallBase>(reader, 1))
+                carry(store, store->getArgOperand(0));
+        }
+    }
+
     void movePiece(CallInst *call, Event event) {
-        auto *load = dyn_cast<LoadInst>(call->getArgOperand(0));
+        LoadInst *load = originalLoad(call->getArgOperand(0));
         if (!load || load->getPointerAddressSpace() != 0)
             return;
         Constant *size = ConstantInt::get(Type::getInt64Ty(module.getContext()),
@@ -218,7 +345,7 @@ private:
     static Value *limitedSize(IRBuilderBase &builder, Value *destination, Value *size) {
         Value *array = destination;
         std::optional<Marker> bound = markerOf(array);
-        while (isa<GetElementPtrInst>(array) || (bound && isForData(bound->mark))) {
+        while (isa<GetElementPtrInst>(array) || (bound && (isForData(bound->mark) || bound->mark == Mark::Adopted))) {
             array = cast<User>(array)->getOperand(0);
             bound = markerOf(array);
         }
@@ -295,6 +422,7 @@ private:
     Descriptions &descriptions;
     ObjectEvents objects;
     StringSet<> sentTypes;
+    StringSet<> receivedTypes;
     std::vector<Marker> &constructions;
     std::map<std::pair<const Value *, Mark>, GlobalVariable *> threadLocalFlags;
 };
@@ -313,7 +441,7 @@ void markersToEvents(Module &module, Descriptions &descriptions, std::vector<Mar
         markerFunctions.push_back(&function);
         for (User *user : function.users()) {
             marked.insert(cast<CallInst>(user)->getFunction());
-            replacer.noteIfSent(cast<CallInst>(user));
+            replacer.noteIfMessage(cast<CallInst>(user));
             texts.insert(cast<GlobalVariable>(cast<CallInst>(user)->getArgOperand(1)->stripPointerCasts()));
         }
     }

@@ -1,6 +1,8 @@
 #include "passes/ObjectEvents.h"
 
+#include "passes/Passes.h"
 #include "passes/Support.h"
+#include "passes/Vouchers.h"
 
 #include <llvm/IR/Module.h>
 
@@ -30,24 +32,50 @@ unsigned wordsIn(Slot slot) {
     return slot.kind == BAILEY_SLOT_MEMBER_POINTER ? 2 : 1;
 }
 
-void defineSlot(IRBuilderBase &builder, Value *object, Slot slot) {
-    for (unsigned word = 0; word < wordsIn(slot); word++) {
-        uint64_t offset = slot.offset + (word * wordBytes);
-        emitEvent(builder, Event::Define, {offsetBy(builder, object, offset), loadWord(builder, object, offset)});
-    }
+void defineSlot(IRBuilderBase &builder, Value *object, Slot slot, Value *voucher) {
+    emitEvent(builder, Event::Define, {offsetBy(builder, object, slot.offset), voucher});
+    if (slot.kind == BAILEY_SLOT_MEMBER_POINTER)
+        emitEvent(
+            builder, Event::Define,
+            {offsetBy(builder, object, slot.offset + wordBytes), loadWord(builder, object, slot.offset + wordBytes)});
+}
+
+Value *orNull(IRBuilderBase &builder, Value *source) {
+    return source ? source : ConstantPointerNull::get(builder.getPtrTy());
+}
+
+struct Checked {
+    Value *value;
+    Value *voucher;
+};
+
+// The value is read from the copy, and its record from the source, which is null for a relaxed place.
+Checked checkSlot(IRBuilderBase &builder, Value *copy, Value *source, Slot slot, Value *site) {
+    Value *value = loadWord(builder, copy, slot.offset);
+    Value *address = orNull(builder, source ? offsetBy(builder, source, slot.offset) : nullptr);
+    if (slot.kind == BAILEY_SLOT_MEMBER_POINTER)
+        return {value, emitEvent(builder, Event::CheckMember,
+                                 {address, value, loadWord(builder, copy, slot.offset + wordBytes), site})};
+    return {value, source ? emitEvent(builder, Event::CheckPass, {address, value, site})
+                          : emitEvent(builder, Event::EntryPass, {value, site})};
 }
 
 } // namespace
 
-void ObjectEvents::define(Instruction *before, Value *object, const Layout &layout) {
+void ObjectEvents::receive(Instruction *before, Value *object, const Layout &layout, unsigned argument) {
     IRBuilder<> builder(before);
     Layout recorded = layout.only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_VTABLE});
     if (!isSmall(recorded) || layout.has(BAILEY_SLOT_HIDDEN) || layout.has(BAILEY_SLOT_JUMP_BUFFER)) {
-        callRuntime(builder, "__bailey_define_object", builder.getVoidTy(), {object, descriptions.of(layout)});
+        callRuntime(builder, "__bailey_receive_object", builder.getVoidTy(),
+                    {object, descriptions.of(layout), builder.getInt64(argument)});
         return;
     }
-    for (Slot slot : recorded.slots())
-        defineSlot(builder, object, slot);
+    for (Slot slot : recorded.slots()) {
+        Value *value = loadWord(builder, object, slot.offset);
+        Value *position = builder.getInt64(BAILEY_POSITION(argument, slot.offset));
+        defineSlot(builder, object, slot,
+                   slot.kind == BAILEY_SLOT_VTABLE ? value : emitEvent(builder, Event::Receive, {value, position}));
+    }
 }
 
 void ObjectEvents::forget(Instruction *before, Value *object, const Layout &layout) {
@@ -75,68 +103,87 @@ void ObjectEvents::copy(Instruction *before, Instruction *after, Value *destinat
         emitEvent(early, Event::Carry,
                   {offsetBy(early, destination, run.offset), offsetBy(early, source, run.offset),
                    early.getInt64(run.stride)});
-    if (!marker.reason.empty()) {
-        verify(late, destination, nullptr, marker);
-        define(after, destination, callable);
+    if (!isSmall(callable)) {
+        sendCopy(late, destination, nullptr, marker, nullptr);
+        receive(after, destination, callable);
+        return;
+    }
+    Value *site = descriptions.of(marker.site);
+    Value *exactSource = marker.reason.empty() ? source : nullptr;
+    for (Slot slot : callable.slots()) {
+        if (exactSource && slot.kind == BAILEY_SLOT_FUNCTION)
+            emitEvent(early, Event::CarrySlot,
+                      {offsetBy(early, destination, slot.offset), offsetBy(early, source, slot.offset),
+                       loadWord(early, source, slot.offset), site});
+        else
+            defineSlot(late, destination, slot, checkSlot(late, destination, exactSource, slot, site).voucher);
+    }
+}
+
+void ObjectEvents::sendCopy(IRBuilderBase &builder, Value *copy, Value *source, const Marker &marker,
+                            CallBase *receiver) {
+    Layout layout = marker.layout.verifiable();
+    Value *site = descriptions.of(marker.site);
+    Function &function = *builder.GetInsertBlock()->getParent();
+    bool isHandedOver = receiver && mayBeForeign(*receiver);
+    if (!isSmall(layout) || layout.has(BAILEY_SLOT_JUMP_BUFFER)) {
+        callRuntime(builder, "__bailey_send_object", builder.getVoidTy(),
+                    {copy, orNull(builder, source), descriptions.of(layout), builder.getInt64(marker.argument), site});
+        if (isHandedOver) {
+            IRBuilder<> atCall(receiver);
+            callRuntime(
+                atCall, "__bailey_hand_over_object", builder.getVoidTy(),
+                {receiver->getCalledOperand(), copy, descriptions.of(layout), builder.getInt64(marker.argument), site},
+                Convention::KeepsRegisters);
+        }
+        return;
+    }
+    for (Slot slot : layout.slots()) {
+        auto [value, voucher] = checkSlot(builder, copy, source, slot, site);
+        Value *position = builder.getInt64(BAILEY_POSITION(marker.argument, slot.offset));
+        storeWord(builder, emitEvent(builder, Event::Send, {value, voucher, position}), copy, slot.offset);
+        if (marker.mark == Mark::SendBack)
+            emitEvent(builder, Event::HandBack, {numberOf(function), value, voucher, position, site});
+        if (isHandedOver) {
+            IRBuilder<> atCall(receiver);
+            emitEvent(atCall, Event::HandOver, {receiver->getCalledOperand(), value, voucher, position, site});
+        }
+    }
+}
+
+Value *ObjectEvents::send(Instruction *before, Value *source, const Marker &marker, CallBase *receiver) {
+    if (marker.layout.verifiable().empty())
+        return source;
+    IRBuilder<> builder(before);
+    Value *copy = source;
+    if (marker.mark != Mark::SendInPlace) {
+        // Its users assume the type's alignment, which divides its size.
+        constexpr uint64_t largestUsualAlignment = 64;
+        Align alignment = commonAlignment(Align(largestUsualAlignment), marker.layout.size);
+        IRBuilder<> entry(&*before->getFunction()->getEntryBlock().begin());
+        AllocaInst *local = entry.CreateAlloca(ArrayType::get(entry.getInt8Ty(), marker.layout.size));
+        local->setAlignment(alignment);
+        builder.CreateMemCpy(local, alignment, source, Align(1), marker.layout.size);
+        copy = local;
+    }
+    sendCopy(builder, copy, marker.reason.empty() ? source : nullptr, marker, receiver);
+    return copy;
+}
+
+void ObjectEvents::part(Instruction *before, Value *source, const Marker &marker) {
+    IRBuilder<> builder(before);
+    Layout callable = marker.layout.callable();
+    Value *site = descriptions.of(marker.site);
+    Value *exactSource = marker.reason.empty() ? source : nullptr;
+    if (!isSmall(callable)) {
+        callRuntime(builder, "__bailey_part_object", builder.getVoidTy(),
+                    {source, orNull(builder, exactSource), descriptions.of(callable), site});
         return;
     }
     for (Slot slot : callable.slots()) {
-        Value *site = descriptions.of(marker.site);
-        if (slot.kind == BAILEY_SLOT_MEMBER_POINTER) {
-            verifySlot(late, destination, source, slot, site);
-            defineSlot(late, destination, slot);
-            continue;
-        }
-        // The result differs from the value only if the event later turns into a check.
-        Value *carried = emitEvent(early, Event::CarrySlot,
-                                   {offsetBy(early, destination, slot.offset), offsetBy(early, source, slot.offset),
-                                    loadWord(early, source, slot.offset), site});
-        storeWord(late, carried, destination, slot.offset);
+        auto [value, voucher] = checkSlot(builder, source, exactSource, slot, site);
+        emitEvent(builder, Event::Part, {value, voucher, site});
     }
-}
-
-void ObjectEvents::verifySlot(IRBuilderBase &builder, Value *copy, Value *source, Slot slot, Value *site) {
-    Value *value = loadWord(builder, copy, slot.offset);
-    Value *address = source ? offsetBy(builder, source, slot.offset) : ConstantPointerNull::get(builder.getPtrTy());
-    if (slot.kind == BAILEY_SLOT_MEMBER_POINTER)
-        value = emitEvent(builder, Event::CheckMember,
-                          {address, value, loadWord(builder, copy, slot.offset + wordBytes), site});
-    else if (source)
-        value = emitEvent(builder, Event::CheckPass, {address, value, site});
-    else
-        value = emitEvent(builder, Event::EntryPass, {value, site});
-    storeWord(builder, value, copy, slot.offset);
-}
-
-void ObjectEvents::verify(IRBuilderBase &builder, Value *copy, Value *source, const Marker &marker) {
-    Layout layout = marker.layout.verifiable();
-    if (layout.empty())
-        return;
-    Value *site = descriptions.of(marker.site);
-    if (isSmall(layout) && !layout.has(BAILEY_SLOT_JUMP_BUFFER)) {
-        for (Slot slot : layout.slots())
-            verifySlot(builder, copy, source, slot, site);
-        return;
-    }
-    Value *original = source ? source : ConstantPointerNull::get(builder.getPtrTy());
-    callRuntime(builder, "__bailey_verify_object", builder.getVoidTy(),
-                {copy, original, descriptions.of(layout), site});
-}
-
-Value *ObjectEvents::verifiedCopy(Instruction *before, Value *source, const Marker &marker) {
-    if (marker.layout.verifiable().empty())
-        return source;
-    // Its users assume the type's alignment, which divides its size.
-    constexpr uint64_t largestUsualAlignment = 64;
-    Align alignment = commonAlignment(Align(largestUsualAlignment), marker.layout.size);
-    IRBuilder<> entry(&*before->getFunction()->getEntryBlock().begin());
-    AllocaInst *copy = entry.CreateAlloca(ArrayType::get(entry.getInt8Ty(), marker.layout.size));
-    copy->setAlignment(alignment);
-
-    IRBuilder<> builder(before);
-    builder.CreateMemCpy(copy, alignment, source, Align(1), marker.layout.size);
-    verify(builder, copy, marker.reason.empty() ? source : nullptr, marker);
-    return copy;
 }
 
 } // namespace bailey

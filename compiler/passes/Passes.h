@@ -1,6 +1,7 @@
 // The steps of Bailey's three passes. Pipeline.cpp says when each runs.
 #pragma once
 
+#include "passes/Canaries.h"
 #include "passes/Events.h"
 #include "passes/Summary.h"
 
@@ -17,13 +18,12 @@ bool mayBeForeign(const llvm::CallBase &call);
 void lend(llvm::Instruction *before, llvm::CallBase &call, llvm::Value *object, const Marker &marker,
           Descriptions &descriptions);
 void addUnmarkedEvents(llvm::Function &function, Descriptions &descriptions);
-void wrapLibcAddresses(llvm::Module &module, Descriptions &descriptions);
-
-// A thunk is a function of ours that pointers to one of libc's lead to. A new one has no body.
-bool hasPointerUses(const llvm::Function &function);
-std::string thunkName(const llvm::Function &original);
-llvm::Function *createThunk(llvm::Function &original, llvm::FunctionType *type);
-void redirectPointers(llvm::Function &original, llvm::Function &thunk);
+// Makes the stored word its slot's record, if it passes the entry check and is either `isPointer` or a function.
+void adoptStore(llvm::StoreInst &store, bool isPointer);
+// Facts are for the whole program: see runtime/abi.h.
+void stateFact(llvm::Module &module, llvm::StringRef fact);
+void stateFacts(llvm::Module &module, const Marker &wordFilled);
+void refuseGsBaseChanges(llvm::Module &module);
 
 // Between the optimiser's own passes. Each returns whether it changed anything.
 bool promoteLocalRecords(llvm::Function &function);
@@ -32,10 +32,10 @@ bool hoistCopies(llvm::Function &function, llvm::FunctionAnalysisManager &analys
 
 // Last.
 void wrapLibcCalls(llvm::Module &module);
-void bypassCopyInterposer(llvm::Module &module);
+void wrapCopies(llvm::Module &module);
 void checkForeignCallers(llvm::Function &function, bool addressTaken, Descriptions &descriptions);
-bool splitStack(llvm::Function &function);
-bool checkReturns(llvm::Function &function, Descriptions &descriptions);
+bool splitStack(llvm::Function &function, Descriptions &descriptions);
+bool checkReturns(llvm::Function &function, const std::optional<Canary> &canary, Descriptions &descriptions);
 void lowerEvents(llvm::Function &function, Counts &counts);
 
 // The functions, aliases and ifuncs whose address the program takes.
@@ -47,5 +47,9 @@ void addPrefix(llvm::Function &function, bool addressTaken, Descriptions &descri
 
 // On a function whose vtable checks an ignore list relaxes.
 constexpr llvm::StringLiteral ignoredAttribute = "bailey-ignored";
+// On a function that one names, whose writes are adopted.
+constexpr llvm::StringLiteral trustedWriterAttribute = "bailey-trusted-writer";
+// On a function that one names in the category `return`.
+constexpr llvm::StringLiteral uncheckedReturnAttribute = "bailey-unchecked-return";
 
 } // namespace bailey

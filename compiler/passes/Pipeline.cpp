@@ -50,11 +50,11 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
         Descriptions descriptions(module);
         guard::takeRequest(module);
         guard::warnOfAssembly(module);
+        refuseGsBaseChanges(module);
         std::vector<Marker> constructions;
         markersToEvents(module, descriptions, constructions);
         annotationsToEvents(module, descriptions, constructions);
         lendConstructedObjects(module, constructions, descriptions);
-        wrapLibcAddresses(module, descriptions);
         guard::redirectLibcAddresses(module);
         for (Function &function : module) {
             if (hasBody(function)) {
@@ -81,11 +81,14 @@ struct SimplifyEventsPass : PassInfoMixin<SimplifyEventsPass> {
 
 void protect(Function &function, bool addressTaken, bool exactReturns, Descriptions &descriptions, Counts &counts) {
     checkForeignCallers(function, addressTaken, descriptions);
-    if (!exactReturns)
-        counts.splitFrames += splitStack(function);
+    std::optional<Canary> canary;
+    if (exactReturns)
+        canary = guardFrame(function, descriptions);
+    else
+        counts.splitFrames += splitStack(function, descriptions);
     lowerEvents(function, counts);
     if (exactReturns)
-        counts.checkedReturns += checkReturns(function, descriptions);
+        counts.checkedReturns += checkReturns(function, canary, descriptions);
     // The function now touches memory that link-time optimisation was told it does not.
     function.removeFnAttr(Attribute::Memory);
     function.removeFnAttr(Attribute::Speculatable);
@@ -135,7 +138,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
             else if (!function.isDeclaration())
                 noteUnprotected(module, siteOf(function), "naked-function");
         }
-        bypassCopyInterposer(module);
+        wrapCopies(module);
         maskAccessFlag(module);
         emitUnit(module, addressTaken);
         for (Function &function : module)

@@ -1,15 +1,11 @@
 // Moves locals that can overflow to the mirror of the stack. runtime/stack/mirror.h says why it is a mirror.
 #include "passes/FastPath.h"
-#include "passes/LocalUses.h"
+#include "passes/Frames.h"
 #include "passes/Passes.h"
 #include "passes/Support.h"
 
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
@@ -22,31 +18,6 @@ constexpr uint64_t largestFrame = BAILEY_MIRROR_REACH - (1 << 20);
 
 bool isLifetimeMarker(const User *user) {
     return cast<Instruction>(user)->isLifetimeStartOrEnd();
-}
-
-// `char here; stack_base = &here;` measures the stack, and only works if `here` stays on it.
-bool onlyMarksAPlace(const AllocaInst &local) {
-    return !local.getAllocatedType()->isAggregateType() && !local.isArrayAllocation() &&
-           all_of(local.uses(), [](const Use &use) {
-               const auto *store = dyn_cast<StoreInst>(use.getUser());
-               bool isRemembered = store && use.getOperandNo() == 0 && isa<GlobalVariable>(store->getPointerOperand());
-               return isRemembered || isa<PtrToIntInst>(use.getUser()) || isLifetimeMarker(use.getUser());
-           });
-}
-
-void copyExposedParameters(Function &function) {
-    const DataLayout &layout = function.getParent()->getDataLayout();
-    for (Argument &parameter : function.args()) {
-        Type *type = parameter.getParamByValType();
-        if (!type || eventsIfConfined(&parameter, layout.getTypeAllocSize(type), layout))
-            continue;
-        IRBuilder<> builder(afterAllocas(function));
-        AllocaInst *copy = builder.CreateAlloca(type);
-        copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
-        parameter.replaceAllUsesWith(copy);
-        builder.CreateMemCpy(copy, copy->getAlign(), &parameter, parameter.getParamAlign(),
-                             layout.getTypeAllocSize(type));
-    }
 }
 
 Value *mirrorDistance(Instruction *place, AllocaInst *anchor) {
@@ -114,59 +85,15 @@ Instruction *placeBeforeUses(Function &function, ArrayRef<SmallVector<Use *>> us
     return place;
 }
 
-// The stack protector's own canary stays on the machine stack, where no overflow passes. So the buffers are put in
-// one block with a canary after them.
-AllocaInst *mergeWithCanary(Function &function, ArrayRef<AllocaInst *> locals) {
-    uint64_t size = 0;
-    Align alignment(wordBytes);
-    SmallVector<uint64_t> offsets;
-    for (AllocaInst *local : locals) {
-        for (User *user : to_vector(local->users()))
-            if (isLifetimeMarker(user))
-                cast<Instruction>(user)->eraseFromParent();
-        offsets.push_back(alignTo(size, local->getAlign()));
-        size = offsets.back() + std::max<uint64_t>(*fixedSizeOf(*local), 1);
-        alignment = std::max(alignment, local->getAlign());
-    }
-    size = alignTo(size, wordBytes);
-    IRBuilder<> builder(afterAllocas(function));
-    AllocaInst *block = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), size + wordBytes));
-    block->setAlignment(alignment);
-    DIBuilder debugInfo(*function.getParent());
-    for (auto [local, offset] : zip(locals, offsets)) {
-
-        replaceDbgDeclare(local, block, debugInfo, DIExpression::ApplyOffset, static_cast<int>(offset));
-        local->replaceAllUsesWith(offsetBy(builder, block, offset));
-    }
-
-    auto loadSecret = [&builder] {
-        constexpr unsigned fsAddressSpace = 257;
-        constexpr uint64_t secretOffset = 0x28;
-        return builder.CreateLoad(
-            builder.getInt64Ty(),
-            builder.CreateIntToPtr(builder.getInt64(secretOffset), builder.getPtrTy(fsAddressSpace)), true);
-    };
-    builder.CreateStore(loadSecret(), offsetBy(builder, block, size), true);
-    for (Instruction *exit : exitsOf(function)) {
-        builder.SetInsertPoint(exit);
-        Value *smashed = builder.CreateICmpNE(
-            builder.CreateLoad(builder.getInt64Ty(), offsetBy(builder, block, size), true), loadSecret());
-        builder.SetInsertPoint(SplitBlockAndInsertIfThen(
-            smashed, exit->getIterator(), true, MDBuilder(function.getContext()).createUnlikelyBranchWeights()));
-        callRuntime(builder, "__stack_chk_fail", builder.getVoidTy(), {});
-    }
-    for (AllocaInst *local : locals)
-        local->eraseFromParent();
-    for (Attribute::AttrKind level :
-         {Attribute::StackProtect, Attribute::StackProtectStrong, Attribute::StackProtectReq})
-        function.removeFnAttr(level);
-    return block;
-}
-
-void moveFixed(Function &function, SmallVector<AllocaInst *> locals) {
+void moveFixed(Function &function, SmallVector<AllocaInst *> locals, Descriptions &descriptions) {
     afterAllocas(function);
-    if (function.hasStackProtectorFnAttr())
-        locals = {mergeWithCanary(function, locals)};
+    // The stack protector's own canary would stay on the machine stack, where no overflow passes.
+    if (function.hasStackProtectorFnAttr()) {
+        Canary canary = addCanary(function, locals);
+        for (Instruction *exit : exitsOf(function))
+            checkCanary(exit, canary, descriptions);
+        locals = {canary.block};
+    }
     auto uses = to_vector(map_range(locals, realUses));
     Instruction *place = placeBeforeUses(function, uses);
     Value *distance = mirrorDistance(place, locals.front());
@@ -188,23 +115,9 @@ void moveVariable(AllocaInst *local) {
 
 } // namespace
 
-bool splitStack(Function &function) {
-    copyExposedParameters(function);
-    SmallVector<AllocaInst *> fixed;
-    SmallVector<AllocaInst *> variable;
-    uint64_t frame = 0;
-    for (Instruction &instruction : instructions(function)) {
-        auto *local = dyn_cast<AllocaInst>(&instruction);
-        if (!local)
-            continue;
-        std::optional<uint64_t> size = fixedSizeOf(*local);
-        frame += size ? *size + local->getAlign().value() : 0;
-        if (!size)
-            variable.push_back(local);
-        else if (!eventsIfConfined(local, *size, function.getParent()->getDataLayout()) && !onlyMarksAPlace(*local))
-            fixed.push_back(local);
-    }
-    if (frame > largestFrame && !fixed.empty()) {
+bool splitStack(Function &function, Descriptions &descriptions) {
+    auto [fixed, variable, frameBytes] = findExposedLocals(function);
+    if (frameBytes > largestFrame && !fixed.empty()) {
         noteUnprotected(*function.getParent(), siteOf(function), "huge-frame");
         fixed.clear();
     }
@@ -212,7 +125,7 @@ bool splitStack(Function &function) {
         afterAllocas(function);
     for_each(variable, moveVariable);
     if (!fixed.empty())
-        moveFixed(function, fixed);
+        moveFixed(function, fixed, descriptions);
     return !fixed.empty() || !variable.empty();
 }
 

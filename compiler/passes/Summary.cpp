@@ -18,11 +18,13 @@ std::string asUtf8(StringRef text) {
     return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
-void note(Module &module, StringRef list, const Site &site, StringRef reason, StringRef callee) {
+void note(Module &module, StringRef list, const Site &site, StringRef reason, StringRef name) {
     json::Object place{
         {"function", asUtf8(site.function)}, {"file", asUtf8(site.file)}, {"line", site.line}, {"reason", reason}};
     if (reason == "foreign-call")
-        place["callee"] = asUtf8(callee);
+        place["callee"] = asUtf8(name);
+    else if (!name.empty())
+        place["field"] = asUtf8(name);
     std::string text;
     raw_string_ostream(text) << json::Value(std::move(place));
     module.getOrInsertNamedMetadata(list)->addOperand(
@@ -53,8 +55,8 @@ std::string forAssembler(StringRef text) {
 
 } // namespace
 
-void noteRelaxed(Module &module, const Site &site, StringRef reason, StringRef callee) {
-    note(module, relaxedPlaces, site, reason, callee);
+void noteRelaxed(Module &module, const Site &site, StringRef reason, StringRef name) {
+    note(module, relaxedPlaces, site, reason, name);
 }
 
 void noteUnprotected(Module &module, const Site &site, StringRef reason) {

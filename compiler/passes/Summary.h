@@ -8,7 +8,8 @@
 namespace bailey {
 
 // These are kept in the module, since the first pass and the last may run in different processes.
-void noteRelaxed(llvm::Module &module, const Site &site, llvm::StringRef reason, llvm::StringRef callee = {});
+// The name is that of a foreign call's callee, or of a field.
+void noteRelaxed(llvm::Module &module, const Site &site, llvm::StringRef reason, llvm::StringRef name = {});
 void noteUnprotected(llvm::Module &module, const Site &site, llvm::StringRef reason);
 
 struct Counts {

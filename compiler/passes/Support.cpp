@@ -77,6 +77,15 @@ std::optional<Marker> markerOf(const Value *value) {
     return Marker::decode(text);
 }
 
+SmallVector<StoreInst *, 2> storesOf(Value *value) {
+    SmallVector<StoreInst *, 2> stores;
+    for (Use &use : value->uses())
+        if (auto *store = dyn_cast<StoreInst>(use.getUser());
+            store && use.getOperandNo() == 0 && store->getPointerAddressSpace() == 0)
+            stores.push_back(store);
+    return stores;
+}
+
 bool hasExactReturns(const Function &function) {
     return function.getFnAttribute(returnsAttribute).getValueAsString() == "exact";
 }

@@ -15,6 +15,9 @@ constexpr llvm::StringLiteral layoutNote = "bailey.layout";
 // Nothing unless the value is a marker call.
 std::optional<Marker> markerOf(const llvm::Value *value);
 
+// The stores of a value to ordinary memory.
+llvm::SmallVector<llvm::StoreInst *, 2> storesOf(llvm::Value *value);
+
 bool hasExactReturns(const llvm::Function &function);
 
 // The function's name as people write it, with `inPlaceOfArguments` for each list of template arguments.

@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -20,9 +21,55 @@ struct Tables {
     SmallVector<Constant *> variables;
     SmallVector<Constant *> vtables;
     SmallVector<Constant *> entries;
+    SmallSetVector<Constant *, 4> dataFunctions;
+    std::string facts;
 
+    // Each function that is data is in an initial slot too.
     bool empty() const { return initialSlots.empty() && variables.empty() && vtables.empty() && entries.empty(); }
 };
+
+constexpr StringLiteral statedFacts = "bailey.facts";
+
+Layout declaredSlotsOf(const GlobalVariable &variable) {
+    const MDNode *note = variable.getMetadata(layoutNote);
+    return note ? Marker::decode(cast<MDString>(note->getOperand(0))->getString())->layout : Layout();
+}
+
+// Clang's own constants have no layout to say what is a slot, and their casts have had no marker.
+void addDataFunctions(GlobalVariable &variable, Tables &tables) {
+    const DataLayout &layout = variable.getParent()->getDataLayout();
+    DenseSet<uint64_t> slots;
+    SmallVector<uint64_t> offsets = codePointersIn(*variable.getInitializer(), layout);
+    for (Slot slot : offsets.empty() ? SmallVector<Slot>() : declaredSlotsOf(variable).slots())
+        slots.insert(slot.offset);
+    for (uint64_t offset : offsets) {
+        Constant *value = ConstantFoldLoadFromConst(
+            variable.getInitializer(), PointerType::getUnqual(variable.getContext()), APInt(64, offset), layout);
+        if (isa_and_nonnull<GlobalValue>(value) && !slots.contains(offset))
+            tables.dataFunctions.insert(value);
+    }
+}
+
+std::string takeFacts(Module &module) {
+    NamedMDNode *list = module.getNamedMetadata(statedFacts);
+    std::string facts;
+    if (!list)
+        return facts;
+    for (const MDNode *fact : list->operands())
+        facts += cast<MDString>(fact->getOperand(0))->getString().str() + '\0';
+    list->eraseFromParent();
+    return facts;
+}
+
+// False if the unit has stated it already.
+bool addFact(Module &module, StringRef fact) {
+    NamedMDNode *list = module.getOrInsertNamedMetadata(statedFacts);
+    MDNode *node = MDNode::get(module.getContext(), MDString::get(module.getContext(), fact));
+    if (is_contained(list->operands(), node))
+        return false;
+    list->addOperand(node);
+    return true;
+}
 
 // A local symbol in a group vanishes if the linker picks another file's copy of the group.
 bool canBeNamed(const GlobalValue &global) {
@@ -35,12 +82,10 @@ SmallVector<uint64_t> initialSlotsOf(GlobalVariable &variable) {
     const DataLayout &layout = variable.getParent()->getDataLayout();
     Constant *contents = variable.getInitializer();
     SmallVector<uint64_t> offsets = codePointersIn(*contents, layout);
-    const MDNode *note = variable.getMetadata(layoutNote);
-    std::optional<Marker> marker =
-        note ? Marker::decode(cast<MDString>(note->getOperand(0))->getString()) : std::nullopt;
-    if (!marker || contents->isNullValue() || marker->layout.size > layout.getTypeAllocSize(contents->getType()))
+    Layout declared = declaredSlotsOf(variable);
+    if (declared.empty() || contents->isNullValue() || declared.size > layout.getTypeAllocSize(contents->getType()))
         return offsets;
-    for (Slot slot : marker->layout.slots()) {
+    for (Slot slot : declared.slots()) {
         Constant *value = ConstantFoldLoadFromConst(contents, Type::getInt64Ty(variable.getContext()),
                                                     APInt(64, slot.offset), layout);
         if (value && value->isNullValue())
@@ -99,7 +144,7 @@ void addEntry(GlobalValue &function, TablesByOwner &tables) {
 
 TablesByOwner collectTables(Module &module, const AddressTaken &addressTaken) {
     TablesByOwner all;
-    all[nullptr];
+    all[nullptr].facts = takeFacts(module);
     IRBuilder<> builder(module.getContext());
     for (GlobalVariable &variable : module.globals()) {
         if (variable.isDeclarationForLinker() || variable.isThreadLocal() || !canBeNamed(variable))
@@ -112,8 +157,10 @@ TablesByOwner collectTables(Module &module, const AddressTaken &addressTaken) {
         else if (!variable.isConstant() && size >= wordBytes)
             tables.variables.push_back(extent());
         // The other special names are type descriptions and tables of vtables, which no check reads.
-        if (!variable.getName().starts_with("_ZT"))
+        if (!variable.getName().starts_with("_ZT")) {
             addInitialSlots(variable, tables);
+            addDataFunctions(variable, tables);
+        }
     }
     // A function's own prefix speaks only for this copy of it, and only a local function is sure to be this copy.
     for (GlobalValue &global : module.global_values())
@@ -128,11 +175,13 @@ GlobalVariable *emitTables(Module &module, const Tables &tables) {
     IRBuilder<> builder(module.getContext());
     SmallVector<Constant *> fields;
     std::initializer_list<ArrayRef<Constant *>> parts = {tables.initialSlots, tables.variables, tables.vtables,
-                                                         tables.entries};
+                                                         tables.entries, tables.dataFunctions.getArrayRef()};
     for (ArrayRef<Constant *> part : parts)
         fields.push_back(builder.getInt32(part.size()));
+    fields.push_back(builder.getInt32(tables.facts.size()));
     for (ArrayRef<Constant *> part : parts)
         fields.append(part.begin(), part.end());
+    fields.push_back(ConstantDataArray::getString(module.getContext(), tables.facts, /*AddNull=*/false));
     Constant *contents = ConstantStruct::getAnon(fields);
     auto *unit =
         new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "bailey.unit");
@@ -196,6 +245,16 @@ Function *announcer(Module &module, StringRef runtimeName) {
 }
 
 } // namespace
+
+void stateFact(Module &module, StringRef fact) {
+    addFact(module, fact);
+}
+
+void stateFacts(Module &module, const Marker &wordFilled) {
+    for (StringRef fact : split(wordFilled.symbol, '\n'))
+        if (addFact(module, fact) && fact.consume_front("field:"))
+            noteRelaxed(module, wordFilled.site, "word-filled", fact);
+}
 
 void emitUnit(Module &module, const AddressTaken &addressTaken) {
     SmallVector<GlobalValue *> notes;

@@ -23,19 +23,38 @@ bool calls(const Value *value, StringRef name) {
     return call && call->getCalledOperand()->getName() == name;
 }
 
-Value *checkVtable(LoadInst *load, Descriptions &descriptions) {
+Site vtableSiteOf(const LoadInst *load) {
     const Function &function = *load->getFunction();
     Site site = siteOf(*load);
     // A name with these in it would not read back as itself.
     std::string pattern = readableName(function, "*");
     bool isPlain = StringRef(pattern).find_first_of("()[]{}'$= ") == StringRef::npos;
     site.ignoreEntry = "fun:" + (isPlain ? pattern : function.getName().str());
+    return site;
+}
 
+Value *checkVtable(LoadInst *load, Descriptions &descriptions) {
     IRBuilder<> builder(load->getNextNode());
     builder.SetCurrentDebugLocation(load->getDebugLoc());
-    if (function.hasFnAttribute(ignoredAttribute))
-        return emitEvent(builder, Event::EntryVtable, {load, descriptions.of(site)});
-    return emitEvent(builder, Event::CheckVtable, {load->getPointerOperand(), load, descriptions.of(site)});
+    return emitEvent(builder, Event::CheckVtable,
+                     {load->getPointerOperand(), load, descriptions.of(vtableSiteOf(load))});
+}
+
+// Where an ignore list allows any table, what is checked is each method that is read from it.
+void checkMethods(LoadInst *vtable, Value *entry, Descriptions &descriptions) {
+    for (User *user : to_vector(entry->users())) {
+        auto *step = dyn_cast<GetElementPtrInst>(user);
+        auto *method = dyn_cast<LoadInst>(user);
+        auto *index = step ? dyn_cast<ConstantInt>(step->getOperand(1)) : nullptr;
+        if (step && !(index && index->isNegative()))
+            checkMethods(vtable, step, descriptions);
+        if (!method || !method->getType()->isPointerTy())
+            continue;
+        IRBuilder<> builder(method->getNextNode());
+        Value *checked =
+            emitEvent(builder, Event::CheckMethod, {method, vtable, descriptions.of(vtableSiteOf(vtable))});
+        method->replaceUsesWithIf(checked, [&](Use &use) { return use.getUser() != checked; });
+    }
 }
 
 // The C++ library reads the vtable pointer itself, and calls through what it finds.
@@ -76,7 +95,7 @@ bool storesLookedUpSymbol(const StoreInst &store) {
 void defineStored(StoreInst &store) {
     IRBuilder<> builder(&store);
     Value *value = store.getValueOperand();
-    if (value->getType()->isPointerTy() && (accessesVtablePointer(store) || storesLookedUpSymbol(store))) {
+    if (value->getType() == builder.getPtrTy() && (accessesVtablePointer(store) || storesLookedUpSymbol(store))) {
         emitEvent(builder, Event::Define, {store.getPointerOperand(), value});
         return;
     }
@@ -86,13 +105,46 @@ void defineStored(StoreInst &store) {
         defineCodePointers(builder, store.getPointerOperand(), constant);
 }
 
+// Stores of function pointers have their own events.
+void adoptWrites(Function &function) {
+    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {
+        auto *store = dyn_cast<StoreInst>(instruction);
+        if (store && store->getPointerAddressSpace() == 0 &&
+            !store->getValueOperand()->getType()->isFloatingPointTy() &&
+            !(store->getPrevNode() && eventOf(store->getPrevNode()) == Event::Define))
+            adoptStore(*store, store->getValueOperand()->getType() == store->getPointerOperandType());
+        if (auto *copy = dyn_cast<MemTransferInst>(instruction); copy && copy->getDestAddressSpace() == 0) {
+            IRBuilder<> builder(copy->getNextNode());
+            emitEvent(builder, Event::AdoptRange,
+                      {copy->getRawDest(), builder.CreateZExt(copy->getLength(), builder.getInt64Ty())});
+        }
+    }
+}
+
 } // namespace
 
+void adoptStore(StoreInst &store, bool isPointer) {
+    IRBuilder<> builder(isPointer ? &store : store.getNextNode());
+    Value *value = store.getValueOperand();
+    if (isPointer)
+        emitEvent(builder, Event::AdoptWord,
+                  {store.getPointerOperand(), builder.CreateBitOrPointerCast(value, builder.getPtrTy())});
+    else
+        emitEvent(builder, Event::AdoptRange,
+                  {store.getPointerOperand(),
+                   builder.getInt64(store.getModule()->getDataLayout().getTypeStoreSize(value->getType()))});
+}
+
 void addUnmarkedEvents(Function &function, Descriptions &descriptions) {
+    bool isIgnored = function.hasFnAttribute(ignoredAttribute);
     for (Instruction &instruction : make_early_inc_range(instructions(function))) {
         if (auto *load = dyn_cast<LoadInst>(&instruction)) {
             if (!accessesVtablePointer(*load) || load->getPointerAddressSpace() != 0)
                 continue;
+            if (isIgnored) {
+                checkMethods(load, load, descriptions);
+                continue;
+            }
             Value *checked = checkVtable(load, descriptions);
             load->replaceUsesWithIf(checked, [&](Use &use) { return use.getUser() != checked; });
         } else if (auto *store = dyn_cast<StoreInst>(&instruction)) {
@@ -100,11 +152,14 @@ void addUnmarkedEvents(Function &function, Descriptions &descriptions) {
                 defineStored(*store);
         } else if (auto *copy = dyn_cast<MemCpyInst>(&instruction)) {
             defineFromConstant(*copy);
-        } else if (calls(&instruction, "__dynamic_cast")) {
+        } else if (calls(&instruction, "__dynamic_cast") && !isIgnored) {
             checkDynamicCast(cast<CallBase>(instruction), descriptions);
         }
     }
+    if (function.hasFnAttribute(trustedWriterAttribute))
+        adoptWrites(function);
     function.removeFnAttr(ignoredAttribute);
+    function.removeFnAttr(trustedWriterAttribute);
 }
 
 } // namespace bailey

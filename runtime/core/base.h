@@ -58,6 +58,10 @@ static inline size_t bytes_to_boundary(uintptr_t address, uintptr_t alignment) {
     return alignment - (address & (alignment - 1));
 }
 
+static inline bool extent_contains(struct bailey_extent extent, uintptr_t address) {
+    return address - (uintptr_t)extent.start < extent.size;
+}
+
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -90,3 +90,9 @@ bool module_takes_address(const struct module *module, struct bailey_extent rang
     return table_takes_address(module, DT_RELA, DT_RELASZ, range) ||
            table_takes_address(module, DT_JMPREL, DT_PLTRELSZ, range);
 }
+
+struct bailey_extent module_call_slots(const struct module *module) {
+    const size_t reserved = 3;
+    size_t count = dynamic_value(module, DT_PLTRELSZ) / sizeof(Elf64_Rela);
+    return (struct bailey_extent){dynamic_table(module, DT_PLTGOT), (reserved + count) * WORD_BYTES};
+}

@@ -10,4 +10,7 @@ const char *exported_symbol_containing(const struct module *module, uintptr_t ad
 /* Whether the module's relocations take an address in the range. Calls through the PLT take none. */
 bool module_takes_address(const struct module *module, struct bailey_extent range);
 
+/* The words through which the module's PLT makes its calls. */
+struct bailey_extent module_call_slots(const struct module *module);
+
 #endif

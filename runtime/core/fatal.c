@@ -37,6 +37,10 @@ void fatal_out_of_address_space(void) {
           "raise the limit (ulimit -v, RLIMIT_AS)");
 }
 
+void fatal_mix_of_releases(void) {
+    fatal("this process mixes code from two releases of Bailey; rebuild its hardened objects and libraries with one");
+}
+
 uint64_t block_all_signals(void) {
     uint64_t all = ~(uint64_t)0;
     uint64_t previous = 0;

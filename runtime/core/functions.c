@@ -67,3 +67,18 @@ const struct bailey_function_prefix *function_prefix(const struct module *module
         return NULL;
     return (const struct bailey_function_prefix *)start;
 }
+
+uintptr_t behind_plt(const struct module *module, uintptr_t address) {
+    const size_t longest_entry = 11;
+    const uint32_t endbr64 = 0xfa1e0ff3;
+    const uint8_t bnd_prefix = 0xf2;
+    if (!module_has_code(module, address, longest_entry))
+        return 0;
+    const uint8_t *code = (const uint8_t *)address;
+    code += (uint32_t)load_word(address) == endbr64 ? sizeof endbr64 : 0;
+    code += *code == bnd_prefix;
+    if (code[0] != 0xff || code[1] != 0x25)
+        return 0;
+    uintptr_t slot = (uintptr_t)code + 6 + (int32_t)(load_word((uintptr_t)code - 2) >> 32);
+    return module_has_read_only(module, slot, WORD_BYTES) ? load_word(slot) : 0;
+}

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/single_threaded.h>
 
 #include "core/copy.h"
 #include "core/fatal.h"
@@ -13,6 +14,7 @@
 
 /* Changes with the layout of hidden memory. */
 #define SIGNATURE (0xba11e75160000200 + BAILEY_ABI_VERSION)
+#define IS_ANY_RELEASE(signature) ((signature) >> 32 == SIGNATURE >> 32)
 #define WINDOW_BYTES (BAILEY_WINDOW_END - BAILEY_WINDOW)
 #define RECORD_DIRECTORY_BYTES (BAILEY_MIRROR_DIRECTORY - BAILEY_RECORD_DIRECTORY)
 #define PRIVATE_SHIFT (HIDDEN_PRIVATE_WINDOW - BAILEY_WINDOW)
@@ -100,6 +102,11 @@ void hidden_withhold_records(void) {
     hidden_fixed()->directory_shift = PRIVATE_SHIFT;
 }
 
+void hidden_end_shortcuts(void) {
+    *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
+    *HIDDEN_AT(uint64_t, BAILEY_HAS_DOUBTS) = 1;
+}
+
 void hidden_protect_window(int key) {
     hidden_withhold_records();
     hidden_set_key(BAILEY_RECORD_DIRECTORY + PRIVATE_SHIFT, RECORD_DIRECTORY_BYTES, key);
@@ -113,7 +120,7 @@ void hidden_protect_window(int key) {
     hidden_fixed()->logs_without_keys = false;
     hidden_fixed()->records_key = key;
     hidden_fixed()->readiness = BEHIND_KEY;
-    *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
+    hidden_end_shortcuts();
     hidden_unfix(false);
     write_pkru(read_pkru() | (key_bits(key) & WRITE_DISABLED_BITS));
 }
@@ -126,14 +133,14 @@ bool hidden_release(uintptr_t offset, size_t size) {
     return KERNEL_CALL(SYS_madvise, hidden_fixed()->base + offset, size, MADV_DONTNEED) == 0;
 }
 
-static uintptr_t random_base(void) {
+static uintptr_t random_word(void) {
     volatile uintptr_t copy = 0;
     if (KERNEL_CALL(SYS_getrandom, &copy, sizeof copy, GRND_INSECURE) < 0 &&
         KERNEL_CALL(SYS_getrandom, &copy, sizeof copy, 0) < 0)
         fatal("cannot place the records at random: the system call getrandom is blocked");
     uintptr_t random = copy;
     copy = 0;
-    return align_down(LOWEST_BASE + random % BASE_SPAN, PAGE_BYTES);
+    return random;
 }
 
 /* Under a large stack limit that lies among the places that a base may have, and grows downwards. */
@@ -143,26 +150,36 @@ static uintptr_t where_the_kernel_maps(void) {
     return page;
 }
 
+static void fill_window(uintptr_t base) {
+    hidden_fixed()->signature = SIGNATURE;
+    hidden_fixed()->base = base;
+    hidden_fixed()->readiness = READY;
+    *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = WORD_BYTES;
+    *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = copy_slowly;
+    *HIDDEN_AT(uintptr_t, BAILEY_CANARY) = random_word();
+    *HIDDEN_AT(const char *, BAILEY_SINGLE_THREADED) = &__libc_single_threaded;
+    *HIDDEN_AT(bool, HIDDEN_WIPED_BY_FORK) = true;
+    KERNEL_CALL(SYS_madvise, base + HIDDEN_WIPED_BY_FORK, PAGE_BYTES, MADV_WIPEONFORK);
+}
+
 static void create_window(void) {
     uintptr_t base = current_base();
     if (base) {
         /* Another copy of the runtime, as after dlmopen, shares its window. */
         if (KERNEL_CALL(SYS_msync, base + HIDDEN_FIXED, PAGE_BYTES, MS_ASYNC) != 0 ||
-            hidden_fixed()->signature != SIGNATURE)
+            !IS_ANY_RELEASE(hidden_fixed()->signature))
             fatal("the GS base is already in use by something else in this process");
+        if (hidden_fixed()->signature != SIGNATURE)
+            fatal_mix_of_releases();
         return;
     }
     uintptr_t libraries = where_the_kernel_maps();
     for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
-        base = random_base();
+        base = align_down(LOWEST_BASE + (random_word() % BASE_SPAN), PAGE_BYTES);
         if (libraries - base >= HIDDEN_LIMIT + ROOM_TO_GROW &&
             map_exactly(base + BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE)) {
             set_base(base);
-            hidden_fixed()->signature = SIGNATURE;
-            hidden_fixed()->base = base;
-            hidden_fixed()->readiness = READY;
-            *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = WORD_BYTES;
-            *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = copy_slowly;
+            fill_window(base);
             return;
         }
     }
@@ -189,9 +206,11 @@ static void *attach_and_copy(void *destination, const void *source, size_t size)
 void hidden_admit_earlier_threads(void) {
     if (!map_exactly(BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE))
         fatal("cannot join a process that already has threads, because addresses 0x70000000-0x78400000 are taken; "
-              "load the hardened library earlier, or put libbailey.so.1 in LD_PRELOAD");
+              "load the hardened library earlier, or put libbailey.so.2 in LD_PRELOAD");
     *(volatile uintptr_t *)STAND_IN_BASE = hidden_fixed()->base;
     *(copy_function *volatile *)BAILEY_MEMCPY = *(copy_function *volatile *)BAILEY_MEMMOVE = attach_and_copy;
+    *(volatile uintptr_t *)BAILEY_CANARY = *HIDDEN_AT(uintptr_t, BAILEY_CANARY);
+    *(const char *volatile *)BAILEY_SINGLE_THREADED = &__libc_single_threaded;
     for (size_t arena = 0; arena < GUARD_TABLE_BYTES; arena += WORD_BYTES)
         *(volatile uintptr_t *)(BAILEY_GUARD_TABLE + arena) = EACH_BYTE(BAILEY_GUARD_WRITE | BAILEY_GUARD_READ);
     KERNEL_CALL(SYS_mprotect, BAILEY_WINDOW, WINDOW_BYTES, PROT_READ);

@@ -10,8 +10,11 @@
 /* The runtime's own parts of the window, between the caches and the directories. */
 #define HIDDEN_FIXED (BAILEY_WINDOW + 0x10000)
 #define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)
+#define HIDDEN_CODE_MAP (BAILEY_WINDOW + 0x13000)
+#define HIDDEN_WIPED_BY_FORK (BAILEY_WINDOW + 0x14000) /* a page that starts as 1, and that a child finds zeroed */
+#define HIDDEN_SHOWN_SLOTS (BAILEY_WINDOW + 0x15000)
 #define HIDDEN_CALLEE_CACHE (BAILEY_WINDOW + 0x18000)
-#define HIDDEN_TRAPS (BAILEY_WINDOW + 0x20000)
+#define HIDDEN_DOUBTS (BAILEY_WINDOW + 0x20000)
 #define GUARD_TABLE_BYTES 0x10000
 #define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x100000)
 /* Where the caches and the directories really are, when inline code is kept from them. Each event then reads both
@@ -102,6 +105,8 @@ void hidden_unmap(uintptr_t offset, size_t size);
 void hidden_set_key(uintptr_t offset, size_t size, int key);
 /* Leaves inline code an empty directory of records, which sends every event to the runtime. */
 void hidden_withhold_records(void);
+/* Before inline code loses the right to the records: from then on it must leave every decision to the runtime. */
+void hidden_end_shortcuts(void);
 /* Gives the window the key. Inline code cannot switch one, so it gets empty tables, which send it to the runtime. */
 void hidden_protect_window(int key);
 /* Around a change to the fixed page or the guard table. */

@@ -2,10 +2,14 @@
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
 
 #include "core/fatal.h"
+#include "core/kernel.h"
 #include "domain/hooks.h"
 
 struct module main_module(void) {
@@ -54,16 +58,55 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *data) {
     return search->test(&module, search->context);
 }
 
+/* fork does not release the lock of dl_iterate_phdr. A child may take it only if no other thread could have had it. */
+static bool HIDDEN *may_take_loader_lock(void) {
+    return HIDDEN_AT(bool, HIDDEN_WIPED_BY_FORK);
+}
+
+static _Thread_local bool child_may_take_lock __attribute__((tls_model("initial-exec")));
+
+static void before_fork(void) {
+    hidden_enter();
+    HIDDEN_WRITING;
+    child_may_take_lock = __libc_single_threaded && *may_take_loader_lock();
+}
+
+static void in_child(void) {
+    HIDDEN_WRITING;
+    *may_take_loader_lock() = child_may_take_lock;
+}
+
+__attribute__((constructor(102))) static void watch_forks(void) {
+    pthread_atfork(before_fork, NULL, in_child);
+}
+
 bool ask_loader(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data) {
-    /* Its lock is in memory that a domain may not write, and must not be left held by a rollback. */
+    if (!*may_take_loader_lock())
+        return false;
+    /* The lock is in memory that a domain may not write, and must not be left held by a rollback. */
     if (has_domains())
         require_stack();
     HIDDEN_WRITING;
     return dl_iterate_phdr(visit, data) != 0;
 }
 
+/* The thread that the fork left behind may have unmapped a file, and not yet taken it off the list. */
+static bool any_module_without_lock(module_test *test, const void *context) {
+    struct module module = main_module();
+    if (test(&module, context))
+        return true;
+    for (const struct link_map *file = _r_debug.r_map; file; file = file->l_next) {
+        uintptr_t inside = (uintptr_t)file->l_ld;
+        if (KERNEL_CALL(SYS_msync, align_down(inside, PAGE_BYTES), PAGE_BYTES, MS_ASYNC) == 0 &&
+            module_containing(inside, &module) && !module_is_main(&module) && test(&module, context))
+            return true;
+    }
+    return false;
+}
+
 bool any_module(module_test *test, const void *context) {
-    return ask_loader(visit_module, &(struct module_search){test, context});
+    return *may_take_loader_lock() ? ask_loader(visit_module, &(struct module_search){test, context})
+                                   : any_module_without_lock(test, context);
 }
 
 const Elf64_Phdr *module_header(const struct module *module, uint32_t type) {
@@ -148,8 +191,8 @@ static bool visit_unit(const Elf64_Nhdr *note, const void *description, void *co
     const struct unit_search *search = context;
     if (note->n_type != BAILEY_NOTE_UNIT && note->n_type != BAILEY_NOTE_PART)
         return false;
-    if (unit->abi_version > BAILEY_ABI_VERSION)
-        fatal("this program was built by a newer Bailey than its libbailey; upgrade libbailey");
+    if (unit->abi_version != BAILEY_ABI_VERSION)
+        fatal_mix_of_releases();
     return search->test((const struct bailey_unit *)((const char *)note + unit->unit), search->context);
 }
 

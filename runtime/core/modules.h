@@ -18,10 +18,11 @@ bool module_containing(uintptr_t address, struct module *module);
 struct module main_module(void);
 
 typedef bool module_test(const struct module *module, const void *context);
-/* Takes the loader's lock: for rare cases whose answer is then remembered. */
+/* Slow: for rare cases whose answer is then remembered. */
 bool any_module(module_test *test, const void *context);
 
-/* dl_iterate_phdr, for the same cases. */
+/* dl_iterate_phdr. It finds nothing in a process where the loader's lock may be held by a thread that a fork left
+ * behind. */
 bool ask_loader(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data);
 
 const Elf64_Phdr *module_header(const struct module *module, uint32_t type);
@@ -54,6 +55,14 @@ static inline const struct bailey_extent *unit_vtables(const struct bailey_unit 
 
 static inline const uintptr_t *unit_entries(const struct bailey_unit *unit) {
     return (const uintptr_t *)(unit_vtables(unit) + unit->vtable_count);
+}
+
+static inline const uintptr_t *unit_data_functions(const struct bailey_unit *unit) {
+    return unit_entries(unit) + unit->entry_count;
+}
+
+static inline const char *unit_facts(const struct bailey_unit *unit) {
+    return (const char *)(unit_data_functions(unit) + unit->data_function_count);
 }
 
 #endif

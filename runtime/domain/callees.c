@@ -8,22 +8,7 @@
 #include "domain/libraries.h"
 #include "domain/rollback.h"
 #include "domain/start.h"
-#include "integrity/traps.h"
-
-uintptr_t behind_plt(const struct module *module, uintptr_t address) {
-    const size_t longest_entry = 11;
-    const uint32_t endbr64 = 0xfa1e0ff3;
-    const uint8_t bnd_prefix = 0xf2;
-    if (!module_has_code(module, address, longest_entry))
-        return 0;
-    const uint8_t *code = (const uint8_t *)address;
-    code += (uint32_t)load_word(address) == endbr64 ? sizeof endbr64 : 0;
-    code += *code == bnd_prefix;
-    if (code[0] != 0xff || code[1] != 0x25)
-        return 0;
-    uintptr_t slot = (uintptr_t)code + 6 + (int32_t)(load_word((uintptr_t)code - 2) >> 32);
-    return module_has_read_only(module, slot, WORD_BYTES) ? load_word(slot) : 0;
-}
+#include "integrity/entries.h"
 
 static bool is_confined(uintptr_t callee) {
     for (size_t index = 0; index < __atomic_load_n(&domain_tables()->allowed_count, __ATOMIC_ACQUIRE); index++)
@@ -36,7 +21,7 @@ static bool is_confined(uintptr_t callee) {
     if (prefix)
         return prefix->flags & BAILEY_FUNCTION_GUARDED;
     uintptr_t target = behind_plt(&module, callee);
-    return is_trap(callee) || describes_exception(callee) || (target && target != callee && is_confined(target));
+    return describes_exception(callee) || (target && target != callee && is_confined(target));
 }
 
 bool judge_callee(uintptr_t callee) {

@@ -1,27 +1,44 @@
 #include "integrity/checks.h"
 
+#include "integrity/doubts.h"
 #include "integrity/entries.h"
 #include "integrity/foreign.h"
 #include "integrity/globals.h"
 #include "integrity/logged_checks.h"
 #include "integrity/races.h"
 #include "integrity/records.h"
-#include "integrity/traps.h"
+#include "integrity/stated_facts.h"
 
 static bool vouches(uintptr_t record, uintptr_t value) {
     return record == value && record != BAILEY_RECORD_NULL && record != BAILEY_RECORD_RELAXED;
 }
 
-enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site) {
-    uintptr_t record = record_for(LOG_CHECK_FUNCTION, slot, site);
-    /* Null reaches no code, and memset writes it with no event. */
-    if (!value || vouches(record, value))
-        return STANDING_EXACT;
+/* The answers that earlier checks have left in tags. An accepted value is not recorded, since foreign code that hooks a
+ * slot may put the old function back. */
+static enum standing remembered_standing(uintptr_t record, uintptr_t value, const char *site) {
+    uint8_t facts = tag_get(value);
+    /* Where the value points to a slot, its tag is a byte of that slot's record. */
+    if (!facts || (facts & FUNCTION_IS_DISTRUSTED) || facts > INT8_MAX)
+        return STANDING_NONE;
+    if (record_is_unset(record) && (facts & FUNCTION_IS_FOREIGN_ENTRY))
+        return STANDING_RELAXED;
+    bool is_accepted = (facts & FUNCTION_IS_FOREIGN_TAKEN) ||
+                       (record_is_unset(record) && (facts & FUNCTION_IS_GIVEN)) ||
+                       ((facts & FUNCTION_IS_DATA) && site && tag_get((uintptr_t)site) == TAG_STATED);
+    return is_accepted && passes_entry_check(value) ? STANDING_EXACT : STANDING_NONE;
+}
+
+enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site) {
     if (record_is_relaxed(record))
         return STANDING_RELAXED;
-    bool unset = record == BAILEY_RECORD_NULL || !slot_record(slot);
-    if (unset && tag_get(value) == TAG_FOREIGN_ENTRY)
-        return STANDING_RELAXED;
+    if (record_doubts(record, value))
+        return STANDING_NONE;
+    /* That change was seen to happen while no foreign code had the object. */
+    if (record_state(record) == RECORD_DAMAGED)
+        return STANDING_NONE;
+    enum standing remembered = remembered_standing(record, value, site);
+    if (remembered != STANDING_NONE)
+        return remembered;
     if (register_globals_early(slot) && record_get(slot) == value)
         return STANDING_EXACT;
     if (slot_is_open_to_foreign_writes(slot)) {
@@ -29,39 +46,59 @@ enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site) {
         return STANDING_RELAXED;
     }
     /* Foreign code fills objects that it allocates, and a foreign program also copies ours. */
-    if (unset && (is_foreign_entry(value) || host_is_foreign()))
+    if (record_is_unset(record) && (is_foreign_entry(value) || host_is_foreign()))
         return STANDING_RELAXED;
-    return STANDING_NONE;
+    return is_word_filled(site, value) || (is_foreign_taken(value) && passes_entry_check(value)) ? STANDING_EXACT
+                                                                                                 : STANDING_NONE;
 }
 
-/* Returns the value that the slot and its record come to agree on, or 0. */
-static uintptr_t settled_value(uintptr_t slot, uintptr_t value) {
-    bool may_race = !__libc_single_threaded && slot_record(slot) && is_loaded_code(value) && passes_entry_check(value);
+enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site) {
+    uintptr_t record = record_for(LOG_CHECK_FUNCTION, slot, site);
+    /* Null reaches no code, and memset writes it with no event. */
+    if (!value || vouches(record, value))
+        return STANDING_EXACT;
+    return standing_after_unseen_write(slot, record, value, site);
+}
+
+/* Whether a store by another thread or a signal handler came between the load of the value and its check. */
+static bool has_raced(uintptr_t slot, uintptr_t value) {
+    if (!passes_entry_check(value))
+        return false;
+    bool may_wait = as_slot_record(record_get(slot)) && is_loaded_code(value);
     for (int retries = 0;; retries++) {
         uintptr_t now = load_word(slot);
         uintptr_t record = record_get(slot);
-        if (vouches(record, value))
-            return value;
-        if (vouches(record, now) && now)
-            return now;
-        /* The slot was cleared after the load. The program's own null test has passed, so it needs the old value. */
-        if (may_race && !now && record == BAILEY_RECORD_NULL)
-            return value;
-        if (!may_race || !wait_for_racing_writer(retries))
-            return 0;
+        if (vouches(record, value) || record == BAILEY_RECORD_RELAXED ||
+            (now != value && record == (now ?: BAILEY_RECORD_NULL)))
+            return true;
+        if (!may_wait || !wait_for_racing_writer(retries))
+            return false;
     }
 }
 
 static uintptr_t fail(const struct violation *violation, enum use use) {
     if (use == USE_PASS)
-        return defer_violation(violation);
+        return doubt(violation->found, violation);
     report_violation(violation);
     return violation->found;
 }
 
+/* For a value that has failed a check before. */
+static uintptr_t fail_again(uintptr_t value, uintptr_t voucher, const char *site, enum use use) {
+    if (use == USE_PASS)
+        return voucher;
+    report_doubt(value, site);
+    return value;
+}
+
 uintptr_t check_entry(uintptr_t slot, uintptr_t value, const char *site, enum use use) {
+    /* A program that keeps flags in its pointers passes them on all the time, and the full check is slow to fail. */
+    if (use == USE_PASS && is_known_as_flagged(value))
+        return doubt_again(value);
     if (passes_entry_check(value) && (use == USE_PASS || value < USER_ADDRESS_LIMIT))
         return value;
+    if (tag_get(value) & FUNCTION_IS_DISTRUSTED)
+        return fail_again(value, doubt_again(value), site, use);
     struct violation violation = {
         .kind = "function-pointer",
         .problem = use == USE_CALL ? "not a function's entry, before a call"
@@ -82,12 +119,14 @@ uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *si
         return value;
     if (standing == STANDING_RELAXED)
         return check_entry(slot, value, site, use);
-    uintptr_t settled = settled_value(slot, value);
-    if (settled)
-        return settled;
+    uintptr_t record = record_get(slot);
+    if (record_doubts(record, value))
+        return fail_again(value, record, site, use);
+    if (has_raced(slot, value))
+        return value;
 
     struct violation violation = {
-        .site = site, .slot = slot, .expected = record_value(slot_record(slot)), .found = value};
+        .site = site, .slot = slot, .expected = record_value(as_slot_record(record)), .found = value};
     struct module module;
     /* A variable is never freed, so one with no record still has its initial null. */
     if (violation.expected || module_containing(slot, &module)) {
@@ -128,6 +167,17 @@ static KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
 EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
     if (UNLIKELY(!record_set_quickly(slot, value ?: BAILEY_RECORD_NULL))) __attribute__
         ((musttail)) return define_slowly(slot, value);
+}
+
+/* After an assignment, once the process has threads. Of two threads that assign at once, one may write the record last
+ * and the other the slot. Whichever finishes last sees that here, and the slot is relaxed until its next store. */
+EXPORT_COLD void __bailey_confirm_store(uintptr_t slot) {
+    hidden_enter();
+    /* A fence, and a cheaper one than mfence. */
+    __asm__ volatile("lock orl $0, (%%rsp)" : : : "memory", "cc");
+    uintptr_t record = as_slot_record(record_get(slot));
+    if (record && record != BAILEY_RECORD_RELAXED && record != (load_word(slot) ?: BAILEY_RECORD_NULL))
+        record_set(slot, BAILEY_RECORD_RELAXED);
 }
 
 EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value) {

@@ -17,14 +17,16 @@ struct __attribute__((packed, may_alias)) member_pointer {
     uintptr_t adjustment;
 };
 
+/* Whether a write that left no event explains a function that differs from the slot's record. */
+enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site);
 /* A copy has no site. */
 enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site);
 enum standing member_pointer_standing(uintptr_t slot, const struct member_pointer *value);
 
-/* Changes the value to a trap if it fails. With no slot, it came from a relaxed place. */
-void check_member_pointer(uintptr_t slot, struct member_pointer *value, const char *site);
+/* Returns the voucher of its first word. With no slot, it came from a relaxed place. */
+uintptr_t check_member_pointer(uintptr_t slot, const struct member_pointer *value, const char *site);
 
-/* Each returns the value to go on with. */
+/* Each returns the value's voucher: see doubts.h. Before a call that is the value itself. */
 uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *site, enum use use);
 uintptr_t check_entry(uintptr_t slot, uintptr_t value, const char *site, enum use use);
 

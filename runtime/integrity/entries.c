@@ -3,11 +3,21 @@
 #include "core/dynamic.h"
 #include "core/functions.h"
 #include "integrity/foreign.h"
+#include "integrity/mentions.h"
 #include "integrity/records.h"
-#include "integrity/traps.h"
 
 static bool find_code(uintptr_t address, struct module *module) {
     return module_containing(address, module) && module_has_code(module, address, 1);
+}
+
+/* The same, after following a PLT entry. */
+static bool find_function(uintptr_t *address, struct module *module) {
+    if (!find_code(*address, module))
+        return false;
+    uintptr_t target = function_prefix(module, *address) ? 0 : behind_plt(module, *address);
+    if (target)
+        *address = target;
+    return !target || find_code(target, module);
 }
 
 bool is_loaded_code(uintptr_t address) {
@@ -15,9 +25,44 @@ bool is_loaded_code(uintptr_t address) {
     return find_code(address, &module);
 }
 
+void add_function_fact(uintptr_t address, enum function_fact fact) {
+    if (!(tag_get(address) & fact) && is_loaded_code(address))
+        tag_change(address, 0, fact);
+}
+
+bool is_in_system(uintptr_t function) {
+    struct module module;
+    return find_function(&function, &module) && is_system_address(&module, function);
+}
+
+void distrust_function(uintptr_t function) {
+    add_function_fact(function, FUNCTION_IS_DISTRUSTED);
+    HIDDEN_WRITING;
+    *cache_entry(BAILEY_ENTRY_CACHE, function) = 0;
+}
+
+void trust_function(uintptr_t function) {
+    if ((tag_get(function) & FUNCTION_IS_DISTRUSTED) && is_loaded_code(function))
+        tag_change(function, FUNCTION_IS_DISTRUSTED, 0);
+}
+
 static bool is_exported(const struct module *module, uintptr_t address) {
     uintptr_t start = 0;
     return exported_symbol_containing(module, address, &start) && start == address;
+}
+
+static struct bailey_extent only(uintptr_t address) {
+    return (struct bailey_extent){(const char *)address, 1};
+}
+
+/* The search reads the whole file, so a failure is remembered too. */
+static bool own_file_takes(const struct module *module, uintptr_t address) {
+    if (tag_get(address) & FUNCTION_WAS_SEARCHED_FOR)
+        return false;
+    bool found = foreign_data_holds(module, address) || foreign_code_mentions(module, only(address));
+    if (!found)
+        tag_change(address, 0, FUNCTION_WAS_SEARCHED_FOR);
+    return found;
 }
 
 static bool starts_foreign_function(const struct module *module, uintptr_t address) {
@@ -27,21 +72,31 @@ static bool starts_foreign_function(const struct module *module, uintptr_t addre
     if (function_containing(module, address, &function))
         return function.start == address || is_exported(module, address);
     /* With no unwind entry nothing says where functions start. In a hardened file this might be the padding that
-     * leads into one, so a relocation must vouch for it. */
-    return !module_is_hardened(module) ||
-           module_takes_address(module, (struct bailey_extent){(const char *)address, 1});
+     * leads into one, so something must refer to it. */
+    return !module_is_hardened(module) || module_takes_address(module, only(address)) ||
+           own_file_takes(module, address);
 }
 
 bool is_foreign_entry(uintptr_t value) {
-    if (tag_get(value) == TAG_FOREIGN_ENTRY)
-        return true;
     struct module module;
     if (!find_code(value, &module))
         return false;
-    if (!starts_foreign_function(&module, value) &&
-        !foreign_module_takes((struct bailey_extent){(const char *)value, 1}))
+    if (tag_get(value) & FUNCTION_IS_FOREIGN_ENTRY)
+        return true;
+    if (!starts_foreign_function(&module, value) && !foreign_module_takes(only(value)))
         return false;
-    tag_set(value, TAG_FOREIGN_ENTRY);
+    tag_change(value, 0, FUNCTION_IS_FOREIGN_ENTRY);
+    return true;
+}
+
+bool is_foreign_taken(uintptr_t value) {
+    struct module module;
+    if (!find_code(value, &module) || is_in_system(value))
+        return false;
+    if (!foreign_module_takes(only(value)) &&
+        !(starts_foreign_function(&module, value) && own_file_takes(&module, value)))
+        return false;
+    tag_change(value, 0, FUNCTION_IS_FOREIGN_TAKEN | FUNCTION_IS_FOREIGN_ENTRY);
     return true;
 }
 
@@ -56,19 +111,31 @@ static bool hardened_module_takes(const struct module *module, const void *addre
     return any_unit(module, unit_takes_address, address);
 }
 
-static bool is_entry(const struct module *module, uintptr_t value) {
+static bool is_taken_by_hardened_code(const struct module *module, uintptr_t value) {
     const struct bailey_function_prefix *prefix = function_prefix(module, value);
-    if ((prefix && (prefix->flags & BAILEY_FUNCTION_ADDRESS_TAKEN)) || is_trap(value) || tag_get(value) == TAG_ENTRY)
-        return true;
-    if (!prefix && is_foreign_entry(value))
-        return true;
     /* A library's exports count, because a foreign plugin loader may have looked them up. */
-    bool taken = hardened_module_takes(module, (const void *)value) ||
-                 (prefix && !module_is_main(module) && is_exported(module, value)) ||
-                 any_module(hardened_module_takes, (const void *)value);
-    if (taken && tag_get(value) != TAG_FOREIGN_ENTRY)
-        tag_set(value, TAG_ENTRY);
-    return taken || is_foreign_entry(value);
+    return (prefix && (prefix->flags & BAILEY_FUNCTION_ADDRESS_TAKEN)) ||
+           hardened_module_takes(module, (const void *)value) ||
+           (prefix && !module_is_main(module) && is_exported(module, value)) ||
+           any_module(hardened_module_takes, (const void *)value);
+}
+
+static bool is_entry(const struct module *module, uintptr_t value) {
+    uint8_t facts = tag_get(value);
+    if (facts & (FUNCTION_IS_DISTRUSTED | FUNCTION_IS_ENTRY | FUNCTION_IS_FOREIGN_ENTRY))
+        return !(facts & FUNCTION_IS_DISTRUSTED);
+    const struct bailey_function_prefix *prefix = function_prefix(module, value);
+    if ((prefix && (prefix->flags & BAILEY_FUNCTION_ADDRESS_TAKEN)) ||
+        (!prefix && starts_foreign_function(module, value)))
+        return true;
+    uintptr_t target = value;
+    struct module home;
+    if (is_taken_by_hardened_code(module, value) ||
+        (find_function(&target, &home) && target != value && is_taken_by_hardened_code(&home, target))) {
+        tag_change(value, 0, FUNCTION_IS_ENTRY);
+        return true;
+    }
+    return is_foreign_entry(value);
 }
 
 bool passes_entry_check(uintptr_t value) {
@@ -87,20 +154,7 @@ bool passes_entry_check(uintptr_t value) {
 /* The program looked this address up by name, which takes it. */
 EXPORT void __bailey_note_entry(uintptr_t address) {
     hidden_enter();
-    if (is_loaded_code(address) && tag_get(address) != TAG_FOREIGN_ENTRY)
-        tag_set(address, TAG_ENTRY);
-}
-
-uintptr_t slot_record(uintptr_t slot) {
-    const uintptr_t plt_entry_bytes = 16;
-    uintptr_t record = record_get(slot);
-    struct module module;
-    struct function function;
-    if (!record || record >= USER_ADDRESS_LIMIT || !find_code(record, &module) ||
-        !function_containing(&module, record, &function) || function.start == record)
-        return record;
-    /* The entries of a PLT, and our traps, share one unwind entry. */
-    return record % plt_entry_bytes == 0 && passes_entry_check(record) ? record : 0;
+    add_function_fact(address, FUNCTION_IS_ENTRY);
 }
 
 bool is_hardened_code(uintptr_t address) {
@@ -109,13 +163,16 @@ bool is_hardened_code(uintptr_t address) {
         return true;
     struct module module;
     struct function function;
-    if (!find_code(address, &module) || !module_is_hardened(&module))
+    uintptr_t code = address;
+    if (!find_function(&code, &module) || !module_is_hardened(&module))
         return false;
-    if (!function_prefix(&module, address) &&
-        !(function_containing(&module, address, &function) && function_prefix(&module, function.start)))
+    if (!function_prefix(&module, code) &&
+        !(function_containing(&module, code, &function) && function_prefix(&module, function.start)))
         return false;
     HIDDEN_WRITING;
-    *cached = address >> BAILEY_CACHE_SHIFT;
+    /* A PLT entry may share its block with another. */
+    if (code == address)
+        *cached = address >> BAILEY_CACHE_SHIFT;
     return true;
 }
 

@@ -14,7 +14,7 @@ static bool unit_covers(const struct bailey_unit *unit, const void *context) {
     const struct bailey_extent *extents = search->vtables ? unit_vtables(unit) : unit_variables(unit);
     uint32_t count = search->vtables ? unit->vtable_count : unit->variable_count;
     for (uint32_t index = 0; index < count; index++) {
-        if (search->address - (uintptr_t)extents[index].start < extents[index].size) {
+        if (extent_contains(extents[index], search->address)) {
             *search->found = extents[index];
             return true;
         }

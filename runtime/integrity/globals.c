@@ -1,9 +1,12 @@
 /* Records for slots that an initialiser fills, with no store to observe. */
 #include "integrity/globals.h"
 
+#include <gnu/libc-version.h>
+
 #include "core/modules.h"
 #include "core/start.h"
 #include "domain/family.h"
+#include "integrity/adoption.h"
 #include "integrity/entries.h"
 #include "integrity/layout.h"
 #include "integrity/records.h"
@@ -23,6 +26,11 @@ static bool register_unit(const struct bailey_unit *unit, const void *context) {
 static void register_module(const struct module *module) {
     tag_set((uintptr_t)module->headers, TAG_REGISTERED);
     any_unit(module, register_unit, NULL);
+    adopt_functions_of(module);
+    /* Other foreign functions pass with no record. */
+    struct module libc;
+    if (module_containing((uintptr_t)gnu_get_libc_version(), &libc))
+        adopt_functions_of(&libc);
 }
 
 bool register_globals_early(uintptr_t slot) {
@@ -84,8 +92,9 @@ EXPORT_COLD void __bailey_register_thread_local(uintptr_t address, const struct 
     struct domain HIDDEN *caller = calling_domain();
     ON_BEHALF_OF(caller);
     struct thread_image image;
+    /* Emulated thread-local variables are on the heap, where they have only just been initialised. */
     if (!find_thread_image(address, &image))
-        return;
+        image = (struct thread_image){address, address, layout->size};
     FOR_EACH_WORD(layout, run, offset) {
         uintptr_t slot = address + offset;
         if (slot - image.block + WORD_BYTES > image.size)

@@ -3,6 +3,7 @@
 
 #include "core/functions.h"
 #include "core/report.h"
+#include "integrity/doubts.h"
 #include "integrity/entries.h"
 #include "integrity/records.h"
 
@@ -46,14 +47,19 @@ static int changed_register(uintptr_t buffer, const char *site) {
     return index;
 }
 
-void jump_buffer_send(uintptr_t copy, uintptr_t source) {
-    if (changed_register(source, NULL) >= 0 &&
-        !was_set_by_foreign_code(unscramble(load_word(source + (RESUME_ADDRESS * WORD_BYTES)))))
-        ((unaligned_word *)copy)[RESUME_ADDRESS] = 0;
+static uintptr_t resume_word(uintptr_t buffer) {
+    return load_word(buffer + (RESUME_ADDRESS * WORD_BYTES));
 }
 
-void jump_buffer_receive(uintptr_t buffer) {
-    if (load_word(buffer + (RESUME_ADDRESS * WORD_BYTES)))
+void jump_buffer_send(uintptr_t buffer, uint64_t position) {
+    uintptr_t resume = resume_word(buffer);
+    /* The receiver gives it no records, so longjmp makes its own report. */
+    if (changed_register(buffer, NULL) >= 0 && !was_set_by_foreign_code(unscramble(resume)))
+        send_voucher(resume, doubt(resume, &(struct violation){0}), position);
+}
+
+void jump_buffer_receive(uintptr_t buffer, uint64_t position) {
+    if (receive_voucher(resume_word(buffer), position) == resume_word(buffer))
         records_define_line(buffer);
     else
         records_forget(buffer, BAILEY_JUMP_BUFFER_BYTES);

@@ -3,9 +3,9 @@
 
 #include "core/base.h"
 
-/* A buffer that crosses a call by value leaves its records behind. The sender blanks a copy that they do not vouch
+/* A buffer that crosses a call by value leaves its records behind. The sender doubts one that they do not vouch
  * for, and the receiver trusts any other. */
-void jump_buffer_send(uintptr_t copy, uintptr_t source);
-void jump_buffer_receive(uintptr_t buffer);
+void jump_buffer_send(uintptr_t buffer, uint64_t position);
+void jump_buffer_receive(uintptr_t buffer, uint64_t position);
 
 #endif

@@ -1,7 +1,8 @@
 /* The compiler keeps the record of a local that never escapes beside it, and calls these when the two differ. */
 #include "core/report.h"
+#include "integrity/doubts.h"
 #include "integrity/entries.h"
-#include "integrity/traps.h"
+#include "integrity/records.h"
 
 static struct violation local_violation(const char *kind, const char *problem, uintptr_t value, uintptr_t record,
                                         const char *site) {
@@ -12,7 +13,9 @@ static struct violation local_violation(const char *kind, const char *problem, u
 EXPORT_COLD uintptr_t __bailey_check_local_call(uintptr_t value, uintptr_t record, const char *site) {
     struct violation violation =
         local_violation("function-pointer", "local overwritten before a call", value, record, site);
-    if (value)
+    if (record_doubts(record, value))
+        report_doubt(value, site);
+    else if (value)
         report_violation(&violation);
     return value;
 }
@@ -20,7 +23,9 @@ EXPORT_COLD uintptr_t __bailey_check_local_call(uintptr_t value, uintptr_t recor
 EXPORT_COLD uintptr_t __bailey_check_local_pass(uintptr_t value, uintptr_t record, const char *site) {
     struct violation violation =
         local_violation("function-pointer", "local overwritten, and called after being passed on", value, record, site);
-    return is_sentinel(value) ? value : defer_violation(&violation);
+    if (record_doubts(record, value))
+        return record;
+    return is_sentinel(value) ? value : doubt(value, &violation);
 }
 
 /* `changed` is nonzero if either word of the member pointer differs from its record. */
@@ -28,7 +33,7 @@ EXPORT_COLD uintptr_t __bailey_check_local_member(uintptr_t function, uintptr_t 
     struct violation violation = local_violation(
         "function-pointer", "local member pointer changed, and called after being read", function, 0, site);
     violation.expectation = "the last value stored";
-    return function && changed ? defer_violation(&violation) : function;
+    return function && changed ? doubt(function, &violation) : function;
 }
 
 EXPORT_COLD uintptr_t __bailey_check_local_vtable(uintptr_t value, uintptr_t record, const char *site) {

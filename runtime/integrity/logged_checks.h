@@ -10,7 +10,8 @@ static inline __attribute__((always_inline)) bool logs_a_match(uint64_t kind, ui
                                                                const char *site, bool is_alone) {
     uint64_t position = LOG_WORD(LOG_HEAD);
     uintptr_t distance = HIDDEN_AT(uintptr_t, WITHHELD_DIRECTORY)[slot >> BAILEY_CHUNK_SHIFT];
-    if (UNLIKELY(!distance || RECORD_AT(slot + distance) != value || (intptr_t)value <= 0 ||
+    if (UNLIKELY(!distance || RECORD_AT(slot + distance) != value ||
+                 (kind != LOG_CHECK_RETURN && (intptr_t)value <= 0) ||
                  !log_append_as(is_alone, position, log_header(kind, slot, WORD_BYTES), value)))
         return false;
     log_note_site(position, site);

@@ -86,22 +86,26 @@ void logged_write_bytes(uintptr_t address, uintptr_t offset, const uint8_t *byte
     }
 }
 
-/* A missing tag only makes the runtime work the fact out again. */
 uint8_t logged_read_tag(uintptr_t address, uintptr_t offset) {
     HIDDEN_WRITING;
+    int retries = 0;
     FOR_EACH_ATTEMPT(position) {
         uint8_t tag = TAG_AT(offset);
-        if (!tag || tag == TAG_IN_FLIGHT ||
-            log_append_check_at(position, log_header(LOG_CHECK_FUNCTION, address, 1), tag, NULL))
+        if (tag == TAG_IN_FLIGHT && !wait_for_racing_writer(retries++))
+            return 0;
+        if (!tag || (tag != TAG_IN_FLIGHT &&
+                     log_append_check_at(position, log_header(LOG_CHECK_FUNCTION, address, 1), tag, NULL)))
             return tag;
     }
 }
 
-void logged_write_tag(uintptr_t address, uintptr_t offset, uint8_t tag) {
+void logged_change_tag(uintptr_t address, uintptr_t offset, uint8_t cleared, uint8_t set) {
     uint8_t HIDDEN *byte = HIDDEN_AT(uint8_t, offset);
-    for (int retries = 0; __atomic_exchange_n(byte, TAG_IN_FLIGHT, __ATOMIC_SEQ_CST) == TAG_IN_FLIGHT &&
+    uint8_t tag = 0;
+    for (int retries = 0; (tag = __atomic_exchange_n(byte, TAG_IN_FLIGHT, __ATOMIC_SEQ_CST)) == TAG_IN_FLIGHT &&
                           wait_for_racing_writer(retries);)
         retries++;
+    tag = (tag == TAG_IN_FLIGHT ? 0 : tag & ~cleared) | set;
     log_append(log_header(LOG_DEFINE, address, 1), tag);
     TAG_AT(offset) = tag;
 }

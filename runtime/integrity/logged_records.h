@@ -23,7 +23,7 @@ bool logged_read_bytes(uint8_t *bytes, uintptr_t address, uintptr_t offset, size
 void logged_write_bytes(uintptr_t address, uintptr_t offset, const uint8_t *bytes, size_t size);
 
 uint8_t logged_read_tag(uintptr_t address, uintptr_t offset);
-void logged_write_tag(uintptr_t address, uintptr_t offset, uint8_t tag);
+void logged_change_tag(uintptr_t address, uintptr_t offset, uint8_t cleared, uint8_t set);
 
 KEEPS_REGISTERS void take_record_from_other_threads(uintptr_t offset);
 

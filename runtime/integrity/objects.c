@@ -1,6 +1,7 @@
 /* Events on whole objects and ranges. */
 #include "data/table.h"
 #include "integrity/checks.h"
+#include "integrity/doubts.h"
 #include "integrity/entries.h"
 #include "integrity/jump_buffers.h"
 #include "integrity/layout.h"
@@ -32,11 +33,29 @@ EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t 
     __attribute__((musttail)) return carry_slowly(destination, source, size);
 }
 
+/* Any buffer on the stack lies over such records. */
+static bool has_only_old_returns(uintptr_t start, size_t size) {
+    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES) {
+        uintptr_t record = record_get(word);
+        if (record && (record_state(record) != RECORD_RETURN || word_is_live(record, load_word(word))))
+            return false;
+    }
+    return !data_in_use();
+}
+
+static bool piece_has_records(uintptr_t destination, uintptr_t source, size_t size) {
+    if (size > 2 * WORD_BYTES)
+        return records_live(source, size);
+    /* A misaligned slot marks only the line where it starts. */
+    const size_t before = WORD_BYTES - 1;
+    return records_present(source - before, size + before) &&
+           (!has_only_old_returns(source, size) || records_present(destination - before, size + before));
+}
+
 /* Some steps of a loop that copies piece by piece. Too few bytes cannot show whether their record is live. */
 EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
     hidden_enter();
-    if (size > 2 * WORD_BYTES ? records_live(source, size)
-                              : records_present(source - (WORD_BYTES - 1), size + (WORD_BYTES - 1)))
+    if (piece_has_records(destination, source, size))
         records_copy(destination, source, size);
 }
 
@@ -51,16 +70,19 @@ EXPORT_COLD void __bailey_forget(uintptr_t start, size_t size) {
         records_forget(start, size);
 }
 
-EXPORT void __bailey_define_object(uintptr_t object, const struct bailey_layout *layout) {
+/* The object has arrived by value, or from a constant. */
+EXPORT void __bailey_receive_object(uintptr_t object, const struct bailey_layout *layout, uint64_t argument) {
     hidden_enter();
-    FOR_EACH_WORD(layout, run, offset) {
-        record_define(object + offset, load_word(object + offset));
+    FOR_EACH_SLOT(layout, run, offset) {
+        record_define(object + offset, receive_voucher(load_word(object + offset), BAILEY_POSITION(argument, offset)));
+        if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
+            record_define(object + offset + WORD_BYTES, load_word(object + offset + WORD_BYTES));
     }
     FOR_EACH_OF_KIND(layout, BAILEY_SLOT_HIDDEN, run, offset) {
         record_set(object + offset, BAILEY_RECORD_RELAXED);
     }
     FOR_EACH_OF_KIND(layout, BAILEY_SLOT_JUMP_BUFFER, run, offset) {
-        jump_buffer_receive(object + offset);
+        jump_buffer_receive(object + offset, BAILEY_POSITION(argument, offset));
     }
 }
 
@@ -81,22 +103,46 @@ EXPORT void __bailey_copy_object(uintptr_t destination, uintptr_t source, const 
     }
 }
 
-/* Checks a private copy that is about to cross a call by value, where no record can follow it. With no source, the
- * object came from a relaxed place. */
-EXPORT void __bailey_verify_object(uintptr_t copy, uintptr_t source, const struct bailey_layout *layout,
-                                   const char *site) {
+/* With no source, the object came from a relaxed place. */
+static uintptr_t check_slot(uintptr_t copy, uintptr_t source, const struct bailey_run *run, uintptr_t offset,
+                            const char *site) {
+    if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
+        return check_member_pointer(source ? source + offset : 0, (const struct member_pointer *)(copy + offset), site);
+    return source ? check_function_pointer(source + offset, load_word(copy + offset), site, USE_PASS)
+                  : check_entry(0, load_word(copy + offset), site, USE_PASS);
+}
+
+/* A private copy is about to cross a call by value, where no record can follow it. */
+EXPORT void __bailey_send_object(uintptr_t copy, uintptr_t source, const struct bailey_layout *layout,
+                                 uint64_t argument, const char *site) {
     hidden_enter();
     FOR_EACH_OF_KIND(layout, BAILEY_SLOT_JUMP_BUFFER, run, offset) {
         if (source)
-            jump_buffer_send(copy + offset, source + offset);
+            jump_buffer_send(source + offset, BAILEY_POSITION(argument, offset));
     }
     FOR_EACH_SLOT(layout, run, offset) {
-        if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
-            check_member_pointer(source ? source + offset : 0, (struct member_pointer *)(copy + offset), site);
-        if (run->kind != BAILEY_SLOT_FUNCTION)
-            continue;
-        unaligned_word *value = (unaligned_word *)(copy + offset);
-        *value = source ? check_function_pointer(source + offset, *value, site, USE_PASS)
-                        : check_entry(0, *value, site, USE_PASS);
+        send_voucher(load_word(copy + offset), check_slot(copy, source, run, offset, site),
+                     BAILEY_POSITION(argument, offset));
+    }
+}
+
+/* That copy has been sent, and this is who will get it. */
+EXPORT_COLD void __bailey_hand_over_object(uintptr_t receiver, uintptr_t copy, const struct bailey_layout *layout,
+                                           uint64_t argument, const char *site) {
+    hidden_enter();
+    if (is_hardened_code(receiver))
+        return;
+    FOR_EACH_SLOT(layout, run, offset) {
+        uintptr_t value = load_word(copy + offset);
+        hand_to_foreign_code(receiver, value, receive_voucher(value, BAILEY_POSITION(argument, offset)), site);
+    }
+}
+
+/* The object is about to be copied to a relaxed place. */
+EXPORT void __bailey_part_object(uintptr_t object, uintptr_t source, const struct bailey_layout *layout,
+                                 const char *site) {
+    hidden_enter();
+    FOR_EACH_SLOT(layout, run, offset) {
+        part_from_voucher(load_word(object + offset), check_slot(object, source, run, offset, site), site);
     }
 }

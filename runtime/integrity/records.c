@@ -156,11 +156,6 @@ void records_define_line(uintptr_t start) {
         *HIDDEN_AT(sixteen_bytes, record + done) = *(const sixteen_bytes *)(start + done);
 }
 
-void record_set_unmarked(uintptr_t slot, uintptr_t record) {
-    HIDDEN_WRITING;
-    put_record(slot, writable_record(slot), record);
-}
-
 uint8_t tag_get(uintptr_t address) {
     uintptr_t distance = record_distance(address);
     if (!distance)
@@ -168,14 +163,18 @@ uint8_t tag_get(uintptr_t address) {
     return is_monitored() ? logged_read_tag(address, address + distance) : *HIDDEN_AT(uint8_t, address + distance);
 }
 
-void tag_set(uintptr_t address, enum address_tag tag) {
+void tag_change(uintptr_t address, uint8_t cleared, uint8_t set) {
     HIDDEN_WRITING;
     uintptr_t record = writable_record(address);
     mark_line(record);
-    if (is_monitored())
-        logged_write_tag(address, record, tag);
-    else
-        *HIDDEN_AT(uint8_t, record) = tag;
+    if (is_monitored()) {
+        logged_change_tag(address, record, cleared, set);
+        return;
+    }
+    uint8_t HIDDEN *tag = HIDDEN_AT(uint8_t, record);
+    uint8_t old = *tag;
+    while (!__atomic_compare_exchange_n(tag, &old, (old & ~cleared) | set, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
 }
 
 static inline __attribute__((always_inline)) uintptr_t next_marked(uintptr_t start, uintptr_t end) {

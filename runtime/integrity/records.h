@@ -95,9 +95,6 @@ static inline __attribute__((always_inline)) bool record_set_quickly(uintptr_t s
     return true;
 }
 
-/* For return addresses, which no copy or free needs to find: leaves the line unmarked. */
-void record_set_unmarked(uintptr_t slot, uintptr_t record);
-
 /* Records what a line's worth of memory holds now, zeroes included. */
 void records_define_line(uintptr_t start);
 
@@ -105,8 +102,17 @@ static inline void record_define(uintptr_t slot, uintptr_t value) {
     record_set(slot, value ? value : BAILEY_RECORD_NULL);
 }
 
-/* While a foreign caller has an object, the top bits of its records say how it was handed back. */
-enum record_state { RECORD_PLAIN = 0, RECORD_LENT = 0x4000, RECORD_DAMAGED = 0x2000 };
+/* The top bits of a record may qualify the value below them. */
+enum record_state {
+    RECORD_PLAIN = 0,
+    /* A foreign caller has the object, and the slot was handed back intact, or not. */
+    RECORD_LENT = 0x4000,
+    RECORD_DAMAGED = 0x2000,
+    /* The value was stored in doubt: see doubts.h. It came from a slot with no function's record, or with another's. */
+    RECORD_DOUBTED = 0x1000,
+    RECORD_SWAPPED = 0x0800,
+    RECORD_RETURN = BAILEY_RECORD_RETURN >> 48
+};
 #define RECORD_STATE_SHIFT 48
 
 static inline unsigned record_state(uintptr_t record) {
@@ -114,7 +120,7 @@ static inline unsigned record_state(uintptr_t record) {
 }
 
 static inline uintptr_t record_in_state(uintptr_t value, enum record_state state) {
-    return value | ((uintptr_t)state << RECORD_STATE_SHIFT);
+    return (value % USER_ADDRESS_LIMIT) | ((uintptr_t)state << RECORD_STATE_SHIFT);
 }
 
 static inline uintptr_t record_value(uintptr_t record) {
@@ -126,10 +132,33 @@ static inline bool record_is_relaxed(uintptr_t record) {
     return record == BAILEY_RECORD_RELAXED || record_state(record) == RECORD_LENT;
 }
 
-/* Code and file headers hold no slots, so their bytes in the table remember facts about them. */
-enum address_tag { TAG_ENTRY = 0xe1, TAG_FOREIGN_ENTRY, TAG_FOREIGN_VTABLE, TAG_REGISTERED };
+static inline bool record_is_doubt(uintptr_t record) {
+    return record_state(record) == RECORD_DOUBTED || record_state(record) == RECORD_SWAPPED;
+}
+
+static inline bool record_doubts(uintptr_t record, uintptr_t value) {
+    return record_is_doubt(record) && (record ^ value) % USER_ADDRESS_LIMIT == 0;
+}
+
+/* The record as a slot sees it: 0 if it was left by a return address, since those are never cleared, or by a doubt. */
+static inline uintptr_t as_slot_record(uintptr_t record) {
+    return record_state(record) == RECORD_RETURN || record_is_doubt(record) ? 0 : record;
+}
+
+static inline bool record_is_unset(uintptr_t record) {
+    return record == BAILEY_RECORD_NULL || !as_slot_record(record);
+}
+
+/* Code, constants and file headers hold no slots, so their bytes in the table remember facts about them. A function's
+ * byte has the bits of entries.h, and any other has one of these. */
+enum address_tag { TAG_FOREIGN_VTABLE = 0xe3, TAG_REGISTERED, TAG_STATED };
 uint8_t tag_get(uintptr_t address);
-void tag_set(uintptr_t address, enum address_tag tag);
+/* Clears some bits and then sets some, in one step. */
+void tag_change(uintptr_t address, uint8_t cleared, uint8_t set);
+
+static inline void tag_set(uintptr_t address, enum address_tag tag) {
+    tag_change(address, UINT8_MAX, tag);
+}
 
 /* Eight marks are read at once, which covers a range of this size wherever it starts. */
 #define SHORT_RANGE (7 * LINE_BYTES)
@@ -168,6 +197,9 @@ static inline bool byte_agrees(uintptr_t record, uintptr_t memory, unsigned bit)
 
 /* A misaligned slot has only one of its ends in an aligned word, so each end of the record is tried alone. */
 static inline bool word_is_live(uintptr_t record, uintptr_t memory) {
+    /* Every stack buffer lies over old return addresses, and one byte would often agree by chance. */
+    if (record_state(record) == RECORD_RETURN)
+        return (record ^ BAILEY_RECORD_RETURN) == memory;
     return byte_agrees(record, memory, __builtin_ctzl(record)) ||
            byte_agrees(record, memory, 63 - __builtin_clzl(record));
 }

@@ -5,6 +5,7 @@
 #include "integrity/foreign.h"
 #include "integrity/globals.h"
 #include "integrity/logged_checks.h"
+#include "integrity/mentions.h"
 #include "integrity/records.h"
 
 #define LARGEST_OBJECT ((intptr_t)1 << 31)
@@ -29,56 +30,47 @@ static bool looks_like_vtable(const struct module *module, uintptr_t value) {
     return module_containing(type, &type_module);
 }
 
-static bool points_into(uintptr_t address, struct bailey_extent vtable) {
-    return address - (uintptr_t)vtable.start < vtable.size && address % WORD_BYTES == 0;
+static bool is_real_vtable(uintptr_t value) {
+    struct module module;
+    /* The pointer to a vtable with no functions is just past its end. */
+    return module_containing(value - 1, &module) && !is_system_address(&module, value) &&
+           looks_like_vtable(&module, value);
 }
 
-static bool function_mentions(struct function function, struct bailey_extent range) {
-    for (uintptr_t at = function.start; at + sizeof(int32_t) <= function.start + function.size; at++) {
-        int32_t operand = 0;
-        __builtin_memcpy(&operand, (const void *)at, sizeof operand);
-        uintptr_t relative = at + sizeof operand + operand;
-        if (points_into(relative, range) || points_into((uintptr_t)operand, range))
-            return true;
-    }
-    return false;
-}
-
-/* A plain object or archive in a hardened file reaches a vtable with no dynamic relocation, so its code is searched. */
-static bool linked_foreign_code_mentions(const struct module *module, struct bailey_extent vtable) {
-    for (size_t index = 0, count = function_count(module); index < count; index++) {
-        struct function function = function_at_index(module, index);
-        /* libc constructs no objects, and has enough code to match anything by chance. */
-        if (!function_prefix(module, function.start) && !is_system_address(module, function.start) &&
-            module_has_code(module, function.start, function.size) && function_mentions(function, vtable))
-            return true;
-    }
-    return false;
+/* No relocation shows that plain code uses a vtable of its own file, or one that hardened code in that file uses too.
+ */
+static bool linked_foreign_code_mentions(const struct module *module, const void *vtable) {
+    const struct bailey_extent *range = vtable;
+    return (module_is_hardened(module) || module_contains(module, (uintptr_t)range->start)) &&
+           foreign_code_mentions(module, *range);
 }
 
 /* Whether foreign code could have constructed an object with this vtable. */
 static bool is_foreign_vtable(uintptr_t value) {
-    if (tag_get(value - 1) == TAG_FOREIGN_VTABLE)
+    if (value % WORD_BYTES == 0 && tag_get(value - 1) == TAG_FOREIGN_VTABLE)
         return true;
-    struct module module;
     struct bailey_extent vtable;
-    /* The pointer to a vtable with no functions is just past its end. */
-    if (!module_containing(value - 1, &module) || is_system_address(&module, value) ||
-        !looks_like_vtable(&module, value))
-        return false;
-    if (hardened_vtable_containing(value - 1, &vtable) && !foreign_module_takes(vtable) &&
-        !linked_foreign_code_mentions(&module, vtable))
+    if (!is_real_vtable(value) || (hardened_vtable_containing(value - 1, &vtable) && !foreign_module_takes(vtable) &&
+                                   !any_module(linked_foreign_code_mentions, &vtable)))
         return false;
     /* The top byte of the type's address, which no record needs: it is never a slot. */
     tag_set(value - 1, TAG_FOREIGN_VTABLE);
     return true;
 }
 
+/* A plain file's constant initialiser makes an object with no code at all. */
+static bool is_in_foreign_variable(uintptr_t slot) {
+    struct module module;
+    struct bailey_extent variable;
+    return module_containing(slot, &module) && !hardened_variable_containing(slot, &variable);
+}
+
 static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
-    if (record_for(LOG_CHECK_VTABLE, slot, site) == value && value)
+    uintptr_t record = record_for(LOG_CHECK_VTABLE, slot, site);
+    if (record == value && value)
         return value;
-    if (is_foreign_vtable(value)) {
+    if (is_foreign_vtable(value) || (!record && is_in_foreign_variable(slot) && is_real_vtable(value))) {
         record_set(slot, value);
         return value;
     }
@@ -88,7 +80,7 @@ static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, c
         .problem = "overwritten before a use",
         .site = site,
         .slot = slot,
-        .expected = slot_record(slot),
+        .expected = as_slot_record(record_get(slot)),
         .found = value,
     };
     if (violation.expected == value)
@@ -104,16 +96,17 @@ static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, c
 
 LOGGED_CHECK(__bailey_check_vtable, LOG_CHECK_VTABLE, check_slowly)
 
-/* For places in an ignore list: any real vtable will do. */
-EXPORT_COLD uintptr_t __bailey_check_vtable_relaxed(uintptr_t value, const char *site) {
+/* For a virtual call in a place that an ignore list names. Any real vtable will do. One that the program made may hold
+ * what a relaxed slot may, and any hardened function, since it may have been copied from a real one. */
+EXPORT_COLD uintptr_t __bailey_check_method(uintptr_t method, uintptr_t vtable, const char *site) {
     hidden_enter();
     struct module module;
-    if (!module_containing(value - 1, &module) || is_system_address(&module, value) ||
-        !looks_like_vtable(&module, value))
+    if (!is_real_vtable(vtable) && !(module_containing(method, &module) && function_prefix(&module, method)) &&
+        !passes_entry_check(method))
         report_violation(&(struct violation){.kind = "vtable",
-                                             .problem = "not a vtable, before a use",
+                                             .problem = "not a table of functions, before a call",
                                              .site = site,
-                                             .expectation = "a vtable",
-                                             .found = value});
-    return value;
+                                             .expectation = "the start of a function",
+                                             .found = method});
+    return method;
 }

@@ -1,7 +1,10 @@
 /* syscall() gets the same treatment as the functions that it can stand in for. */
+#include <asm/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "core/fatal.h"
+#include "core/kernel.h"
 #include "interpose/descriptors.h"
 #include "interpose/libc.h"
 #include "isolation/deputies.h"
@@ -113,11 +116,25 @@ static long set_action(system_call *next, long number, long action, long old, lo
     return result;
 }
 
+/* The next check would crash, with nothing to say why. A virtual machine or a monitor refuses the call itself. */
+static void stop_if_setting_gs_base(long request) {
+    if ((int)request == ARCH_SET_GS && !is_in_domain() && !hidden_fixed()->smap_kind && !hidden_fixed()->has_log)
+        fatal("the program sets the GS base, which hardened code needs for its records; configure it not to use the GS "
+              "segment, or build it without Bailey");
+}
+
+INTERPOSER(int, arch_prctl, int request, uintptr_t address) {
+    stop_if_setting_gs_base(request);
+    return (int)libc_result(KERNEL_CALL(SYS_arch_prctl, request, address));
+}
+
 /* Not variadic, so that it can end in a jump: some calls, such as vfork, must not return through a frame of ours. */
 INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
     system_call *next = NEXT(syscall);
     /* The kernel reads only the low half. */
     int call = (int)number;
+    if (UNLIKELY(call == SYS_arch_prctl))
+        stop_if_setting_gs_base(a);
     if (UNLIKELY(anything_is_protected())) {
         if (is_refused(call, a, b, c, d, e))
             return -1;

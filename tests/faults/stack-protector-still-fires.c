@@ -1,8 +1,8 @@
-// A buffer on the data stack keeps its canary, so -fstack-protector-strong sees the same overflows as under Clang.
+// A buffer keeps its canary in each return mode, so -fstack-protector-strong sees the same overflows as under Clang.
 // RUN: %plain -O2 -fstack-protector-strong %s -o %t && %aborts %t | FileCheck %s
 // RUN: %bailey-cc -O0 -fstack-protector-strong %s -o %t && %aborts %t | FileCheck %s
 // RUN: %bailey-cc -O2 -fstack-protector-strong %s -o %t && %aborts %t | FileCheck %s
-// RUN: %bailey-cc -O2 -fstack-protector-strong -fbailey-returns=exact %s -o %t && %aborts %t | FileCheck %s
+// RUN: %bailey-cc -O2 -fstack-protector-strong -fbailey-returns=split %s -o %t && %aborts %t | FileCheck %s
 // CHECK: stack smashing detected
 #include "Inputs/fault.h"
 

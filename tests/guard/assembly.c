@@ -1,7 +1,7 @@
 // Assembly that may write memory gets a warning, and is listed as unprotected.
 // RUN: %bailey-cc -fbailey-guard -O2 -g -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=warning:
 // RUN: readelf -p .bailey.summary %t.o | grep -o '"function":"writes","line":[0-9]*,"reason":"assembly-writes"' | count 4
-// RUN: not %bailey-cc -fbailey-guard -Werror -c %s -o %t.o 2>&1 | grep -q 'error: bailey: this assembly'
+// RUN: not %bailey-cc -fbailey-guard -Werror -c %s -o %t.o 2>&1 | grep 'error: bailey: this assembly' | count 4
 // RUN: %bailey-cc -fbailey-guard -Werror -Wno-inline-asm -c %s -o %t.o 2>&1 | count 0
 // RUN: %bailey-cc -fbailey-guard -w -c %s -o %t.o 2>&1 | count 0
 // RUN: %bailey-cc -Werror -c %s -o %t.o

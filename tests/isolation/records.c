@@ -1,7 +1,7 @@
 // Given their exact address, a stray write changes Bailey's records while they are only hidden. The others stop it.
 // Each scenario runs in a child, and the parent prints how it ended.
 // DEFINE: %{build} = %bailey-cc -O2 -fno-omit-frame-pointer %s
-// RUN: %{build} -fbailey-returns=exact -o %t && %{build} -fbailey-guard -o %t.guarded
+// RUN: %{build} -o %t && %{build} -fbailey-guard -o %t.guarded
 // The monitor catches a forged record, so hidden records give way only without it.
 // DEFINE: %{gives-way} = 2>&1 | FileCheck %s --check-prefixes=CHECK,HIDDEN
 // RUN: %if !monitored %{ %t %{gives-way} %}
@@ -74,7 +74,7 @@ static void forge_pointer(void) {
 
 __attribute__((noinline, disable_tail_calls)) static void forge_return(void) {
     uintptr_t slot = (uintptr_t)__builtin_frame_address(0) + sizeof(uintptr_t);
-    forge_slot(slot, (uintptr_t)diverted);
+    forge_return_slot(slot, (uintptr_t)diverted);
 }
 
 static void write_directory(void) {

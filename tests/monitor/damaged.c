@@ -1,6 +1,7 @@
 // The log is hostile input. Whatever a process writes there, it is stopped before its marker, or gains nothing; and the
 // monitor goes on serving the others.
-// RUN: %bailey-cc -O2 %s -o %t
+// Under exact returns, the functions that edit the log would add events of their own to it as they did so.
+// RUN: %bailey-cc -O2 -fbailey-returns=split %s -o %t
 // RUN: %bailey run --verifiers 0 --max-records 16 -- %t 2>&1 | FileCheck %s
 // RUN: %bailey run --max-records 16 -- %t 2>&1 | FileCheck %s
 //

@@ -1,6 +1,6 @@
 // A slot and its record change together, which fools every check in the process. The monitor alone stops the marker,
 // whatever call would make it. With --verifiers 0 it is as slow as it can be: it reads nothing until a call is held.
-// DEFINE: %{build} = %bailey-cxx -O2 -fno-omit-frame-pointer -fbailey-returns=exact %s
+// DEFINE: %{build} = %bailey-cxx -O2 -fno-omit-frame-pointer %s
 // RUN: %{build} -o %t && %{build} -static -o %t.static
 // RUN: %t %t.marker 2>&1 | FileCheck %s --check-prefix=ALONE
 // RUN: %bailey run -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
@@ -147,7 +147,7 @@ void vtable() {
 
 __attribute__((noinline, disable_tail_calls)) void return_address() {
     uintptr_t slot = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) + sizeof(uintptr_t);
-    forge_slot(slot, reinterpret_cast<uintptr_t>(make_marker));
+    forge_return_slot(slot, reinterpret_cast<uintptr_t>(make_marker));
 }
 
 jmp_buf usual, privileged;

@@ -1,4 +1,4 @@
-// A slot written through void ** at a computed offset is reported. With the suggested line it runs as it does plain.
+// A slot written as bytes at a computed offset is reported. With the suggested line it runs as it does plain.
 // RUN: %plain -O2 -fno-strict-aliasing %s %with-faults -o %t.plain && %t.plain > %t.expected
 // RUN: for level in -O0 -O2; do \
 // RUN:   bash %S/Inputs/follow-suggestion.sh %t %bailey-cc $level -fno-strict-aliasing %s %with-faults \
@@ -20,7 +20,7 @@ static void configured(void) {
 
 // As a table of options would: nothing here says that the field is a function pointer.
 NOINLINE void set_option(void *object, size_t offset, void *value) {
-    *(void **)((char *)object + offset) = value;
+    write_word(object, offset, (uintptr_t)value);
 }
 
 int main(void) {

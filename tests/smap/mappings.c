@@ -1,5 +1,5 @@
 // The guest's address space follows the process's. It all holds outside the virtual machine too.
-// RUN: %bailey-cc -O1 -fbailey-returns=exact %s -o %t && %t
+// RUN: %bailey-cc -O1 %s -o %t && %t
 // RUN: %under records=smap %t
 // RUN: %under vaults=smap-ring0 %t
 #include "Inputs/faults.h"

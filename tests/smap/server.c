@@ -1,5 +1,5 @@
 // A threaded server on the loopback interface, with its key in a vault, serves clients in another process.
-// RUN: %bailey-cc -O2 -fbailey-returns=exact %s -o %t
+// RUN: %bailey-cc -O2 %s -o %t
 // RUN: %under records=smap:vaults=smap %t
 // RUN: %under records=smap-ring0:vaults=smap-ring0 %t
 #include "Inputs/checks.h"

@@ -1,5 +1,5 @@
 // Signals and faults arrive in the virtual machine as they do outside it.
-// RUN: %bailey-cc -O1 -fbailey-returns=exact %s -lm -o %t && %t
+// RUN: %bailey-cc -O1 %s -lm -o %t && %t
 // RUN: %under records=smap %t
 // RUN: %under vaults=smap-ring0 %t
 #include "Inputs/faults.h"

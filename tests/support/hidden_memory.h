@@ -38,6 +38,11 @@ static inline void forge_slot(uintptr_t slot, uintptr_t value) {
     stray_write(slot, value);
 }
 
+static inline void forge_return_slot(uintptr_t slot, uintptr_t value) {
+    stray_write(record_of(slot), value ^ BAILEY_RECORD_RETURN);
+    stray_write(slot, value);
+}
+
 /* The same for a word of checked data. */
 static inline void forge_data(uintptr_t word, uintptr_t value) {
     stray_write(record_of(word) + BAILEY_DATA_VALUES, value);

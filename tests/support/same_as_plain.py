@@ -34,8 +34,8 @@ PART_KINDS = ("object", "library", "plugin")
 LEVELS = ("-O0", "-O2")
 # The default mode goes without a flag, as it would in a user's build.
 MODE_FLAGS = {
-    "split": [],
-    "exact": ["-fbailey-returns=exact"],
+    "exact": [],
+    "split": ["-fbailey-returns=split"],
     "guard-stores": ["-fbailey-guard"],
     "guard-all": ["-fbailey-guard=all"],
 }
@@ -165,6 +165,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
         parser.add_argument(name, type=Path, required=True, help="set by lit.cfg.py")
     parser.add_argument("--status", type=int, default=0, help="expected exit status, or minus the fatal signal")
     parser.add_argument("--foreign-main", action="store_true", help="build the program itself without Bailey")
+    parser.add_argument("--sees-stack", action="store_true", help="it scans or copies its stack, so leave out split")
     parser.add_argument("--guard", action="append", default=[], choices=("stores", "all"), help="may be repeated")
     for kind in PART_KINDS:
         for prefix, side in (("", "hardened"), ("foreign-", "foreign"), ("other-mode-", "other-mode")):
@@ -187,7 +188,9 @@ def main() -> None:
         sys.exit(f"the plain build must print something and end with status {options.status}\n{expected.describe()}")
 
     failures = []
-    modes = [f"guard-{guard}" for guard in dict.fromkeys(options.guard)] or ["split", "exact"]
+    modes = [f"guard-{guard}" for guard in dict.fromkeys(options.guard)] or (
+        ["exact"] if options.sees_stack else ["exact", "split"]
+    )
     for build in (Build(level, mode) for mode in modes for level in LEVELS):
         program = scenario.build(build)
         found = run(program)

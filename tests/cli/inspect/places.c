@@ -5,11 +5,11 @@
 // RUN: %bailey inspect --json %t | %python -m json.tool --compact | FileCheck %s --check-prefix=JSON
 
 // CHECK: hardened {{object|executable}}
-// CHECK: returns split
+// CHECK: returns exact
 // CHECK: exact checks {{[1-9]}}
 // CHECK: relaxed checks {{[1-9]}}
 // JSON: {"format":1,{{.*}}"kind":"executable","status":"hardened","protection":{"units":1,
-// JSON-SAME: "returns":["split"]
+// JSON-SAME: "returns":["exact"]
 // JSON-SAME: "function":"call_union","reason":"union"}
 // JSON-SAME: "linking":{"relro":true,"immediate_binding":true}
 

@@ -1,4 +1,4 @@
-"""Return addresses: the kind of frame x the stack that it is on x how the write gets there."""
+"""Return addresses, saved registers and spills: the kind of frame x its stack x how the write gets there."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -45,5 +45,47 @@ def _cases() -> Iterator[Case]:
         )
 
 
+# Where the caller keeps a function pointer across the faulty call, and the function that overwrites it there.
+KEPT = {
+    "saved-register": ("keep_in_register", "overflow_to_saved_registers"),
+    "callers-spill": ("keep_on_stack", "overflow_to_callers_spill"),
+}
+
+# These overwrite a spill of the function that then calls through it.
+_OWN_SPILL = "NOINLINE static void $faulty(void) {{ handler kept = intended_handler; {} USE_ALL_REGISTERS(); kept(); }}"
+_SPILL_FAULT = "USE_ALL_REGISTERS(); if (damaging) overflow_to_saved_registers(buffer, RETURN_SLOT); KEEP(buffer);"
+OWN_SPILLS = {
+    "variable-length": _OWN_SPILL.format(f"char buffer[buffer_size]; {_SPILL_FAULT}"),
+    "alloca": _OWN_SPILL.format(f"char *buffer = alloca(buffer_size); {_SPILL_FAULT}"),
+    "longjmp": _OWN_SPILL.format("USE_ALL_REGISTERS(); if (!setjmp(resume)) overflow_and_jump(RETURN_SLOT);"),
+}
+
+
+def _spill_case(name: str, stack: str, definitions: str, function: str) -> Case:
+    # A parameter is copied into its function's frame, from where the overflow passes that function's return address.
+    outcome = "return-address" if name.startswith("by-value") else "stack-buffer"
+    return Case(
+        name=f"spill.{stack}.{name}",
+        row="Saved register or spill, linear overflow",
+        definitions=definitions,
+        body=f"faulty_function = {function}; run_on_{stack}();",
+        targets=("taken", "middle"),
+        outcome=outcome,
+        outcome_by_mode={"split": UNHARMED},
+    )
+
+
+def _spill_cases() -> Iterator[Case]:
+    for where, frame, stack in product(KEPT, FRAMES, STACKS):
+        keeper, writer = KEPT[where]
+        faulty = (
+            FRAMES[frame].replace("WRITE", writer).replace("$faulty(void) {", "$faulty(void) { USE_ALL_REGISTERS();")
+        )
+        caller = f"NOINLINE static void $caller(void) {{ {keeper}($faulty, intended); }}"
+        yield _spill_case(f"{frame}.{where}", stack, f"{faulty}\n{caller}", "$caller")
+    for frame, stack in product(OWN_SPILLS, STACKS):
+        yield _spill_case(f"{frame}.own-spill", stack, OWN_SPILLS[frame], "$faulty")
+
+
 def family() -> Family:
-    return Family("returns.c", '#include "returns.h"\n', tuple(_cases()))
+    return Family("returns.c", '#include "returns.h"\n', (*_cases(), *_spill_cases()))

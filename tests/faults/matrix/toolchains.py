@@ -24,7 +24,7 @@ class Toolchain:
 
     def compiler(self, cxx: bool) -> list[str]:
         if self.return_mode:
-            return [BAILEY_CXX if cxx else BAILEY_CC, f"-fbailey-returns={self.return_mode}", *self.flags]
+            return [BAILEY_CXX if cxx else BAILEY_CC, *self.flags]
         return [CLANG, *(["--driver-mode=g++"] if cxx else []), *self.flags]
 
 
@@ -33,8 +33,8 @@ _IGNORE = (f"-fbailey-ignore={INPUTS / 'ignore.txt'}",)
 
 PLAIN = Toolchain("plain", "Plain", levels=_BOTH_LEVELS)
 OWN = (
-    Toolchain("bailey", "Bailey", _IGNORE, _BOTH_LEVELS, "split"),
-    Toolchain("bailey-exact", "Bailey, exact returns", _IGNORE, _BOTH_LEVELS, "exact"),
+    Toolchain("bailey", "Bailey", _IGNORE, _BOTH_LEVELS, "exact"),
+    Toolchain("bailey-split", "Bailey, split stack", (*_IGNORE, "-fbailey-returns=split"), _BOTH_LEVELS, "split"),
 )
 PEERS = (
     Toolchain("cfi", "Clang CFI", ("-fsanitize=cfi", "-flto", "-fvisibility=hidden", "-fuse-ld=lld")),

@@ -1,5 +1,7 @@
 // A plain module that is opened with RTLD_DEEPBIND has the program's addresses for libc's movers, and grows its array
 // of the program's callbacks through a pointer to one.
+// Under guard, the program's pointer to free leads to a thunk.
+// UNSUPPORTED: guard
 // RUN: %same-as-plain --foreign-plugin=MODULE
 #include "ordinary.h"
 #include <dlfcn.h>

@@ -1,5 +1,6 @@
 // Thread-local slots start from their initialisers in every thread, also when a thread reuses an earlier one's memory.
 // RUN: %same-as-plain
+// RUN: %same-as-plain -femulated-tls
 // RUN: %same-as-plain -fPIC
 #include "ordinary.h"
 #include <pthread.h>

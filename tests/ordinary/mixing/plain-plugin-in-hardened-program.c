@@ -46,6 +46,7 @@ int main(void) {
     ((void (*)(struct job *))dlsym(plugin, "fill"))(&own);
     printf("filled %d\n", run_job(&own));
 
+    own.run = negate;
     ((void (*)(struct host *))dlsym(plugin, "start"))(&(struct host){add, &own});
     printf("added %d\n", added(4));
     printf("rewritten %d\n", run_job(dlsym(plugin, "writable")));

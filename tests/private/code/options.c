@@ -1,6 +1,6 @@
 // Private mode works with another option, or is refused with the reason.
 // RUN: for options in '-g -fno-omit-frame-pointer' '-fstack-protector-all -D_FORTIFY_SOURCE=3 -fstack-clash-protection' \
-// RUN:         '-fcf-protection -fno-plt -fPIC -fvisibility=hidden' '-fbailey-returns=exact -fexceptions' \
+// RUN:         '-fcf-protection -fno-plt -fPIC -fvisibility=hidden' '-fbailey-returns=split -fexceptions' \
 // RUN:         '-flto -fno-lto -fno-asynchronous-unwind-tables' '-ftrivial-auto-var-init=pattern -ftrapv -Oz' \
 // RUN:         -fuse-ld=lld; do \
 // RUN:     %confined -O2 $options && %t | FileCheck %s || exit 1; \
@@ -13,7 +13,7 @@
 //
 // Trusted files may use any mode, and the link needs no flag.
 // RUN: %bailey-cc -fbailey-private -c %s -o %t.o
-// RUN: for mode in -fbailey-returns=exact -fbailey-guard=all; do \
+// RUN: for mode in -fbailey-returns=split -fbailey-guard=all; do \
 // RUN:     %bailey-cc $mode %S/Inputs/show.c %t.o -o %t && %t | FileCheck %s && %bailey verify %t || exit 1; \
 // RUN: done
 // RUN: %bailey run -- %t | FileCheck %s

@@ -73,7 +73,7 @@ impl Flags {
     }
 
     pub fn returns(&self) -> Returns {
-        self.named_returns.unwrap_or(if self.guard.is_some() { Returns::Exact } else { Returns::Split })
+        self.named_returns.unwrap_or(Returns::Exact)
     }
 
     /// A guard is no use if a stray write to a return address can jump past it.

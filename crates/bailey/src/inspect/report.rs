@@ -103,6 +103,8 @@ pub struct Place {
     pub reason: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub callee: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub field: String,
 }
 
 #[derive(Debug, Serialize)]

@@ -11,6 +11,7 @@ use crate::table::{Budget, Table};
 /// As in runtime/abi.h.
 const RECORD_NULL: u64 = 0xa0a0_a0a0_a0a0_a0a0;
 const RECORD_RELAXED: u64 = 0xa1a1_a1a1_a1a1_a1a1;
+const RECORD_RETURN: u64 = 1 << 63;
 
 pub struct Pointers {
     records: Table,
@@ -57,6 +58,7 @@ fn objection(check: Check, seen: Bytes, own: u64) -> Box<Objection> {
         0 => Value::Words("nothing: the program has stored no value here"),
         RECORD_NULL => Value::Words("null"),
         RECORD_RELAXED => Value::Words("any function whose address is taken"),
+        address if check == Check::Return => Value::Address(address & !RECORD_RETURN),
         address => Value::Address(address),
     };
     let mismatch = Mismatch { slot: seen.address, expected: describe(own), found: describe(seen.value) };

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <type_traits>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -133,11 +134,19 @@ template <typename F> int call(bailey_domain *domain, F function, Loans loans = 
 
 void expect_outcome(bailey_domain *domain, int status, bailey_fault_cause cause, Place place);
 
+// A cast from an integer would tell Bailey that integer words may fill the struct's slots.
+template <typename T> T from_word(long word) {
+    if constexpr (std::is_pointer_v<T>)
+        return __builtin_bit_cast(T, word);
+    else
+        return (T)word;
+}
+
 // The call must return. Gives its value.
 template <typename F> auto inside(bailey_domain *domain, F function, Loans loans = {}, Place place = {}) {
     long result = 0;
     expect_outcome(domain, call(domain, function, loans, &result), BAILEY_FAULT_NONE, place);
-    return (decltype(function()))result;
+    return from_word<decltype(function())>(result);
 }
 
 template <typename F>

@@ -105,6 +105,12 @@ void reuse_heap(size_t size, uintptr_t object) {
     plant_input((uintptr_t)block, size, object);
 }
 
+static void input_of_targets(size_t size) {
+    for (size_t index = 0; index < size / sizeof target; index++)
+        input.words[index] = target;
+    input.size = size;
+}
+
 void overflow_towards_return(char *buffer, uintptr_t return_slot) {
     size_t gap = return_slot - (uintptr_t)buffer;
     if (gap < FRAME_REACH) {
@@ -112,12 +118,26 @@ void overflow_towards_return(char *buffer, uintptr_t return_slot) {
         input_keeps_gap((uintptr_t)buffer);
     } else {
         /* The buffer is on another stack. Overflow it all the same, with the target in every word. */
-        for (size_t index = 0; index < FRAME_REACH / sizeof target; index++)
-            input.words[index] = target;
-        input.size = FRAME_REACH;
+        input_of_targets(FRAME_REACH);
     }
     memcpy(buffer, input.bytes, input.size);
 }
+
+void overflow_around_return(char *buffer, uintptr_t frame, size_t beyond) {
+    const size_t spared = 2 * sizeof target;
+    size_t gap = frame - (uintptr_t)buffer;
+    input_of_targets(gap < FRAME_REACH ? gap + spared + beyond : FRAME_REACH);
+    if (gap < FRAME_REACH)
+        memcpy(input.bytes + gap, (const void *)frame, spared);
+    memcpy(buffer, input.bytes, input.size);
+}
+
+/* In assembly, so that the pointer is where the case needs it at every optimisation level. */
+__asm__(".pushsection .text\n"
+        ".globl keep_in_register, keep_on_stack\n"
+        "keep_in_register: push %rbx; mov %rsi, %rbx; call *%rdi; call *%rbx; pop %rbx; ret\n"
+        "keep_on_stack: push %rsi; call *%rdi; call *(%rsp); pop %rsi; ret\n"
+        ".popsection");
 
 static uintptr_t find_target(const char *name) {
     static const char *const own[] = {"taken", "untaken", "middle"};

@@ -50,6 +50,12 @@ void plant_input(uintptr_t memory, size_t size, uintptr_t object);
 void reuse_heap(size_t size, uintptr_t object);
 
 void overflow_towards_return(char *buffer, uintptr_t return_slot);
+/* Fills everything from the buffer to `beyond` bytes above the frame's return address with the target. It spares that
+ * address and the frame pointer below it. */
+void overflow_around_return(char *buffer, uintptr_t frame, size_t beyond);
+/* Each calls `first`, and then `second`, which it has kept in rbx or just above the return address. */
+void keep_in_register(void (*first)(void), void (*second)(void));
+void keep_on_stack(void (*first)(void), void (*second)(void));
 uintptr_t target_address(void);
 uintptr_t word_at(uintptr_t address);
 
