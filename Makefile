@@ -9,6 +9,8 @@ LIT := $(PYTHON) $(LLVM)/build/utils/lit/lit.py --succinct --verbose
 TESTS_ON_KEYS = $(shell grep -rlE --exclude-dir=Inputs --exclude-dir=support 'RUN:.*%on-keys' tests)
 MONITORED_SUITES := $(addprefix tests/,ordinary faults data guard isolation domains)
 MONITORED_SAMPLE := faults/(after-fork|in-a-thread|vtable)|processes/(fork-in|frequent|setuid)|isolation/pages|domains/guard\.test
+NEWEST_CLANG_SUITES := $(addprefix tests/,faults ordinary composition data guard private)
+NEWEST_GLIBC_SUITES := $(addprefix tests/ordinary/,c mixing processes)
 CARGO_FLAGS := --locked --target-dir $(BUILD)/cargo
 CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 	-DCMAKE_C_COMPILER=$(LLVM)/bin/clang -DCMAKE_CXX_COMPILER=$(LLVM)/bin/clang++
@@ -17,7 +19,7 @@ CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_
 export PATH := $(CURDIR)/$(BUILD)/rust:$(PATH)
 
 .PHONY: all tools-present headers runtime commands setup ready demo test corpus bench lint test-newest-clang clean \
-	install uninstall deb test-install
+	test-newest-glibc install uninstall deb test-install
 .NOTPARALLEL:
 
 all: tools-present headers runtime plugin-$(CLANG_VERSION) commands
@@ -73,6 +75,7 @@ ready: setup all
 test: ready
 	env cargo test --release $(CARGO_FLAGS)
 	$(LIT) tests
+	$(LIT) --param guard=stores tests/ordinary
 	@# A processor without protection keys has just used the emulator for these.
 	if grep -qw ospke /proc/cpuinfo; then $(LIT) --param emulated=1 $(TESTS_ON_KEYS); fi
 	$(PYTHON) -m tests.faults.matrix
@@ -87,7 +90,10 @@ test: ready
 	$(PYTHON) -m examples.private_password
 
 corpus: ready
-	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-exact --toolchain bailey-guard
+	scripts/setup.sh corpus
+	$(PYTHON) -m corpus --toolchain bailey --toolchain bailey-split --toolchain bailey-guard
+	$(PYTHON) -m corpus --large
+	$(LIT) --param guard=all tests/ordinary
 	$(PYTHON) -m corpus --toolchain private --toolchain private-O0
 	$(PYTHON) -m corpus.debian --full
 	$(PYTHON) -m corpus.smap --full
@@ -108,8 +114,12 @@ lint: setup all
 test-newest-clang: ready
 	scripts/setup.sh newest-clang
 	$(MAKE) plugin-$(NEWEST_CLANG_VERSION)
-	$(LIT) --param clang=$(NEWEST_CLANG_VERSION) tests/faults tests/ordinary tests/composition
+	$(LIT) --param clang=$(NEWEST_CLANG_VERSION) $(NEWEST_CLANG_SUITES)
 	BAILEY_CLANG=clang-$(NEWEST_CLANG_VERSION) $(PYTHON) -m tests.faults.matrix
+
+test-newest-glibc: ready
+	scripts/setup.sh --newest-glibc
+	$(LIT) --param glibc=newest $(NEWEST_GLIBC_SUITES)
 
 test-install: ready
 	tests/install/from-clone.sh

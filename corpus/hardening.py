@@ -28,6 +28,13 @@ def require_hardened(binary: Path, returns: str) -> None:
         raise StepError(f"{binary.name} should have {returns} returns throughout, but has {sorted(modes)}")
 
 
+def exact_share(binary: Path) -> float:
+    """The part of the checks on function pointers that are exact."""
+    units = _summaries(binary)
+    exact, relaxed = (sum(int(unit[key]) for unit in units) for key in ("exact_checks", "relaxed_checks"))
+    return exact / (exact + relaxed)
+
+
 def require_verified(binary: Path) -> None:
     """The verifier rejects a file with no untrusted code, so this too notices a build that ignored $CC."""
     result = subprocess.run([*VERIFY, binary], capture_output=True, text=True, check=False)

@@ -13,7 +13,7 @@ from corpus import sources
 from corpus.errors import StepError
 from corpus.hardening import require_hardened, require_no_report, require_verified
 from corpus.locking import locked
-from corpus.paths import BUILD
+from corpus.paths import ASSETS, BUILD
 from corpus.processes import Command, Process, describe_exit, spawned
 from corpus.recipe import Program, Replace, Run, Step, Unpack, Write, digest
 from corpus.toolchains import PLAIN, Toolchain, fingerprint
@@ -134,6 +134,10 @@ class Workspace:
             log.seek(start)
             log.readline()
             return log.read().decode(errors="replace")
+
+    def run_suite(self, *command: str | Path, **options: Any) -> str:
+        """Run tests that may try to reach the network."""
+        return self.run(ASSETS / "only-loopback.sh", *command, **options)
 
     def program_id(self, process: Process) -> int:
         """The id of a started command that is by now running, which under `bailey run` is not the launcher's."""
