@@ -19,6 +19,8 @@ static bool give_key(uintptr_t start, size_t size, int key) {
 bool map_domain_pages(const struct domain HIDDEN *domain, uintptr_t start, size_t size) {
     if (map_at(start, size, domain->key ? PROT_NONE : PROT_READ | PROT_WRITE) != 0)
         return false;
+    /* Or a first touch could cost 2 MiB, and so could each rollback. */
+    KERNEL_CALL(SYS_madvise, start, size, MADV_NOHUGEPAGE);
     if (domain->is_private)
         KERNEL_CALL(SYS_madvise, start, size, MADV_DONTDUMP);
     if (!domain->key || give_key(start, size, domain->key))
