@@ -1,6 +1,8 @@
 """expat: its own suite."""
 
-from corpus.expect import expect_match
+import re
+
+from corpus.expect import expect_equal, expect_match
 from corpus.paths import ASSETS
 from corpus.recipe import Program, Step, Workload, cmake, run
 from corpus.toolchains import OPTIMISE, Toolchain
@@ -26,9 +28,23 @@ def build_workload(toolchain: Toolchain) -> list[Step]:
     return [run(*toolchain.cc, *OPTIMISE, "-Iexpat/lib", driver, "out/libexpat.a", "-lm", "-o", "workload")]
 
 
+def run_tests(workspace: Workspace) -> tuple[str, str]:
+    """The number of tests, and the names of those that failed."""
+    output = workspace.run("out/tests/runtests", timeout=300, check=False)
+    totals = expect_match(r"Checks: (\d+), Failed: (\d+)$", output)
+    failed = re.findall(r"^FAIL: (\w+)", output, re.MULTILINE)
+    expect_equal("the number of failures", str(len(failed)), totals.group(2))
+    return totals.group(1), ", ".join(failed)
+
+
 def check(workspace: Workspace) -> str:
-    output = workspace.run("out/tests/runtests", timeout=300)
-    return f"{expect_match(r'Checks: ([0-9]+), Failed: 0$', output).group(1)} tests"
+    count, failed = run_tests(workspace)
+    if not failed:
+        return f"{count} tests"
+    # Debian's security patches have broken tests under every compiler.
+    with workspace.reference(tests=True) as plain:
+        expect_equal("the tests that fail", failed, run_tests(plain)[1])
+    return f"{count} tests; failing in the plain build too: {failed}"
 
 
 PROGRAM = Program(
