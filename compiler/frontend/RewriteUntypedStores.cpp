@@ -46,6 +46,14 @@ bool hasPointerInside(const Expr *number) {
     return found && isa<BinaryOperator>(number->IgnoreParenCasts());
 }
 
+// The integer that the pointer was made from with no step since, or else the pointer.
+const Expr *numberBehind(const Expr *pointer) {
+    PointerOrigin origin = originOfPointer(pointer);
+    const auto *first = dyn_cast<CastExpr>(origin.root);
+    bool isNumber = first && first->getCastKind() == CK_IntegralToPointer;
+    return isNumber && !origin.stepsInBytes && !origin.stepsInElements ? first->getSubExpr()->IgnoreParens() : pointer;
+}
+
 // The struct that the expression treats as integer words, or null.
 QualType wordFilledType(const ASTContext &context, const Stmt *statement) {
     if (const auto *division = dyn_cast<BinaryOperator>(statement); division && dividesIntoWords(division)) {
@@ -62,10 +70,8 @@ QualType wordFilledType(const ASTContext &context, const Stmt *statement) {
     while (isa<CastExpr>(operand) && operand->getType()->isVoidPointerType() &&
            cast<CastExpr>(operand)->getCastKind() != CK_LValueToRValue)
         operand = cast<CastExpr>(operand)->getSubExpr()->IgnoreParens();
-    if (PointerOrigin origin = originOfPointer(operand);
-        operand->getType()->isVoidPointerType() && !origin.stepsInBytes && !origin.stepsInElements)
-        if (const auto *first = dyn_cast<CastExpr>(origin.root); first && first->getCastKind() == CK_IntegralToPointer)
-            operand = first->getSubExpr()->IgnoreParens();
+    if (operand->getType()->isVoidPointerType())
+        operand = numberBehind(operand);
     // Arithmetic on an address is how programs align a pointer, or find the struct around a member.
     if (isWord(context, operand->getType()))
         return operand->isValueDependent() || operand->isEvaluatable(context) || hasPointerInside(operand) ? QualType()
