@@ -71,6 +71,13 @@ void emitSummary(Module &module, size_t functions, const std::vector<std::string
                                  "\n.popsection");
 }
 
+// lld does not pad the file, so the page where code begins would be mapped twice: once just below the code. A prefix
+// at the end of that copy would vouch for other bytes. This holds even when the link has no -fbailey-private.
+void startCodeOnItsOwnPage(Module &module) {
+    module.appendModuleInlineAsm(".pushsection .text.bailey_page,\"axGR\",@progbits,.text.bailey_page,comdat\n"
+                                 ".balign 4096\nint3\n.popsection");
+}
+
 SmallVector<Function *> confinedFunctions(Module &module) {
     return to_vector(make_pointer_range(make_filter_range(
         module, [](const Function &function) { return function.hasFnAttribute(confinedAttribute); })));
@@ -110,6 +117,7 @@ bool lower(Module &module) {
     wrapMain(module);
     linkCalls(module, tables);
     emitUnit(module, tables);
+    startCodeOnItsOwnPage(module);
     hookPrinter();
     emitSummary(module, confinedFunctions(module).size(), gates);
     // Release builds of Clang check nothing, and broken IR could become unconfined code.

@@ -25,8 +25,11 @@
 // STRIPPED: function 0x{{[0-9a-f]+}}: void read_secret(
 // STRIPPED: tell
 //
-// RUN: %bailey-cc -fuse-ld=lld -Wl,--gc-sections,-z,pack-relative-relocs command.o trusted.o libother.so -o by-lld
-// RUN: %bailey verify by-lld
+// The run path's length moves the code within its page.
+// RUN: for length in $(seq 0 16 400); do \
+// RUN:     %bailey-cc -fuse-ld=lld -Wl,--gc-sections,-z,pack-relative-relocs,-rpath,/$(seq -s x 999 | head -c $length) \
+// RUN:         command.o trusted.o libother.so -o by-lld && %bailey verify by-lld || exit 1; \
+// RUN: done
 //
 // RUN: %plain %s %S/Inputs/trusted.c libother.so -Wl,--allow-shlib-undefined -o plain
 // RUN: %bailey-cc %s trusted.o libother.so -o hardened

@@ -35,7 +35,7 @@ pub fn clang_arguments(
                 Err(_) => {}
             }
             if invocation.flags.private.is_some() {
-                // lld would map some pages twice, and a function's prefix could then vouch for other code.
+                // lld would leave the data after the code executable, and some of it could pass for a prefix.
                 after.add_for_linker(["-z", "separate-code"]);
             }
             for directory in run_path::additions(invocation, &installation.library_directory(), &clang.path)? {
