@@ -75,7 +75,7 @@ Layout Layout::recorded() const {
                  BAILEY_SLOT_JUMP_BUFFER});
 }
 
-Layout Layout::lendable() const {
+Layout Layout::offerable() const {
     Layout result = only({BAILEY_SLOT_FUNCTION, BAILEY_SLOT_MEMBER_POINTER, BAILEY_SLOT_HIDDEN});
     for (bailey_run &run : result.runs)
         if (run.kind == BAILEY_SLOT_HIDDEN)

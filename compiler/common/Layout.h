@@ -1,7 +1,7 @@
 // Where the slots of a type are.
 #pragma once
 
-#include "abi.h"
+#include "abi/hardened.h"
 
 #include <llvm/ADT/SmallVector.h>
 
@@ -44,7 +44,7 @@ struct Layout {
     // What gets a record when the object arrives by value, and loses it when the object ends.
     Layout recorded() const;
     // What is relaxed when foreign code may write the object: its callable slots, and those in its inline storage.
-    Layout lendable() const;
+    Layout offerable() const;
     bool has(bailey_slot_kind kind) const { return !only({kind}).empty(); }
 };
 

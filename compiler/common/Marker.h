@@ -42,8 +42,8 @@ enum class Mark : uint8_t {
     Part,        // to an object that is about to be copied to a relaxed place
     Receive,     // to an object that has been sent, or is a constant
     Relax,
-    Lend, // an argument
-    LendResult,
+    Offer, // an argument
+    OfferResult,
     Show,             // an argument that the callee is not to write through, or has no type for
     ShowsCaller,      // an argument whose callee asks if its caller is hardened, which a tail call would hide
     BytesSource,      // the source argument of memcpy and its kin
@@ -62,10 +62,10 @@ enum class Mark : uint8_t {
     IgnoredFunction,
     TrustedWriter,
     UncheckedReturn,
-    WordFilled,      // `symbol` has a line for each fact; on a variable too
-    LendConstructed, // after each call to the constructor `symbol`; on a variable too
-    LendReturned,    // after each call that returns the struct `symbol` in memory; on a variable too
-    CopyMembers,     // an implicit copy or move constructor
+    WordFilled,       // `symbol` has a line for each fact; on a variable too
+    OfferConstructed, // after each call to the constructor `symbol`; on a variable too
+    OfferReturned,    // after each call that returns the struct `symbol` in memory; on a variable too
+    CopyMembers,      // an implicit copy or move constructor
 
     // On a variable.
     Global,

@@ -50,21 +50,21 @@ bool Rewriter::mayBeForeign(const CallExpr *call) {
     return (method && method->isVirtual()) || isDefinedElsewhere(callee);
 }
 
-Expr *Rewriter::lent(Expr *argument, Mark mark) {
+Expr *Rewriter::offered(Expr *argument, Mark mark) {
     bool isObject = argument->isGLValue();
     QualType target = isObject ? argument->getType() : pointeeOf(argument->getType());
-    if (target.isNull() || (target.isConstQualified() && mark == Mark::Lend) ||
+    if (target.isNull() || (target.isConstQualified() && mark == Mark::Offer) ||
         argument->getObjectKind() != OK_Ordinary)
         return argument;
     Layout layout = isObject ? types.layoutOf(target) : layoutBehind(argument);
     if (layout.callable().empty() ||
         argument->IgnoreParenCasts()->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
         return argument;
-    Marker marker = markerAt(mark, argument, layout.lendable());
+    Marker marker = markerAt(mark, argument, layout.offerable());
     return isObject ? build.aroundObject(argument, marker) : build.aroundValue(argument, marker);
 }
 
-// For the objects that `lent` leaves alone: the callee can still copy their callbacks.
+// For the objects that `offered` leaves alone: the callee can still copy their callbacks.
 Expr *Rewriter::shown(Expr *argument) {
     bool isObject = argument->isGLValue();
     QualType target = isObject ? argument->getType() : writtenPointee(argument);
@@ -75,7 +75,7 @@ Expr *Rewriter::shown(Expr *argument) {
                     : build.aroundValue(argument, {Mark::Show, layout});
 }
 
-Expr *Rewriter::rewrittenArgument(Expr *argument, bool lend, unsigned number) {
+Expr *Rewriter::rewrittenArgument(Expr *argument, bool offer, unsigned number) {
     llvm::SaveAndRestore current(argumentNumber, number);
     // A builtin may need a constant.
     if (!number && argument->isPRValue() && isFunctionPointer(argument->getType()) && argument->isEvaluatable(context))
@@ -87,19 +87,19 @@ Expr *Rewriter::rewrittenArgument(Expr *argument, bool lend, unsigned number) {
         argument = relaxedIfByOffset(argument);
     if (!relaxation.empty())
         return relaxedObject(argument, relaxation);
-    if (!lend)
+    if (!offer)
         return argument;
     if (argument->isGLValue() && types.erasesType(argument->getType()))
         argument = build.aroundObject(argument, {Mark::ShowsCaller});
-    return shown(lent(argument, Mark::Lend));
+    return shown(offered(argument, Mark::Offer));
 }
 
 // Such an object has no expression of its own to wrap, so the passes are told which calls make it.
-void Rewriter::lendMadeObject(Mark mark, QualType type, std::string symbol, SourceLocation location) {
+void Rewriter::offerMadeObject(Mark mark, QualType type, std::string symbol, SourceLocation location) {
     Layout layout = types.layoutOf(type);
     if (layout.callable().empty())
         return;
-    noteForOwner({mark, layout.lendable(), places.siteOf(location), {}, std::move(symbol)}, location);
+    noteForOwner({mark, layout.offerable(), places.siteOf(location), {}, std::move(symbol)}, location);
 }
 
 void Rewriter::noteForOwner(const Marker &marker, SourceLocation location) {
@@ -109,18 +109,18 @@ void Rewriter::noteForOwner(const Marker &marker, SourceLocation location) {
         prologue.push_back(build.alone(marker, location));
 }
 
-void Rewriter::lendConstructedObject(const CXXConstructorDecl *constructor, SourceLocation location) {
+void Rewriter::offerConstructedObject(const CXXConstructorDecl *constructor, SourceLocation location) {
     QualType type = compat::typeOf(context, constructor->getParent());
     if (isDefinedElsewhere(constructor) && !types.layoutOf(type).callable().empty())
         for (std::string &symbol : places.symbolsOf(constructor))
-            lendMadeObject(Mark::LendConstructed, type, std::move(symbol), location);
+            offerMadeObject(Mark::OfferConstructed, type, std::move(symbol), location);
 }
 
 void Rewriter::rewriteCall(CallExpr *call) {
     if (rewriteLibraryCall(call))
         return;
     const FunctionDecl *callee = call->getDirectCallee();
-    bool lend = mayBeForeign(call);
+    bool offer = mayBeForeign(call);
     rewrite(*call->child_begin(), Use::Call);
     if (fitsLibcFunction(context, call))
         call->setCallee(build.aroundValue(call->getCallee(), {Mark::LibcCallee}));
@@ -145,15 +145,15 @@ void Rewriter::rewriteCall(CallExpr *call) {
         Expr *argument = call->getArg(index);
         unsigned number = call->getBuiltinCallee() ? 0 : first + index;
         call->setArg(index, isPrinted(call, index) ? rewritten(argument, Use::Print)
-                                                   : rewrittenArgument(argument, lend, number));
+                                                   : rewrittenArgument(argument, offer, number));
     }
 
     auto *member = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParens());
-    if (lend && member && isa<CXXMemberCallExpr>(call))
-        member->setBase(lent(member->getBase(), Mark::Lend));
-    if (lend && call->isPRValue() && types.isReturnedInMemory(call->getType()))
-        lendMadeObject(Mark::LendReturned, call->getType(), call->getType()->getAsRecordDecl()->getName().str(),
-                       call->getExprLoc());
+    if (offer && member && isa<CXXMemberCallExpr>(call))
+        member->setBase(offered(member->getBase(), Mark::Offer));
+    if (offer && call->isPRValue() && types.isReturnedInMemory(call->getType()))
+        offerMadeObject(Mark::OfferReturned, call->getType(), call->getType()->getAsRecordDecl()->getName().str(),
+                        call->getExprLoc());
 }
 
 void Rewriter::rewriteConstruction(CXXConstructExpr *construction) {
@@ -161,7 +161,7 @@ void Rewriter::rewriteConstruction(CXXConstructExpr *construction) {
     for (unsigned index = 0; index < construction->getNumArgs(); index++)
         construction->setArg(
             index, rewrittenArgument(construction->getArg(index), isDefinedElsewhere(constructor), index + 1));
-    lendConstructedObject(constructor, construction->getExprLoc());
+    offerConstructedObject(constructor, construction->getExprLoc());
 }
 
 // An atomic operation and its record cannot change together, so each slot that it can reach is relaxed.

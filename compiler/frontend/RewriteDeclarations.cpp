@@ -74,10 +74,10 @@ void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool expor
 
         if (exported && !target.callable().empty())
             build.annotate(parameter,
-                           {Mark::ExportedParameter, target.lendable(), places.siteOf(parameter->getLocation())});
+                           {Mark::ExportedParameter, target.offerable(), places.siteOf(parameter->getLocation())});
         else if (types.erasesType(pointee))
             build.annotate(parameter,
-                           {Mark::CallbackParameter, target.lendable(), places.siteOf(parameter->getLocation())});
+                           {Mark::CallbackParameter, target.offerable(), places.siteOf(parameter->getLocation())});
     }
 }
 

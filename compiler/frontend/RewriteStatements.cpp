@@ -159,7 +159,7 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
             rewrite(child, child == allocation->getInitializer() ? Use::Store : isKept ? Use::Send : Use::Inspect);
         }
     } else if (auto *inherited = dyn_cast<CXXInheritedCtorInitExpr>(statement)) {
-        lendConstructedObject(inherited->getConstructor(), inherited->getLocation());
+        offerConstructedObject(inherited->getConstructor(), inherited->getLocation());
     } else if (CallExpr *tail = requiredTailCall(statement)) {
         // Nothing may come between it and the return.
         rewriteCall(tail);

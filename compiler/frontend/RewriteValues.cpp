@@ -121,7 +121,7 @@ Expr *Rewriter::markValue(Expr *expression, Use use, StringRef relaxation) {
     if (type.isNull() || isa<ImplicitValueInitExpr, NoInitExpr>(expression))
         return expression;
     if (const auto *call = dyn_cast<CallExpr>(expression); call && mayBeForeign(call) && !isFunctionPointer(type))
-        expression = lent(expression, Mark::LendResult);
+        expression = offered(expression, Mark::OfferResult);
 
     if (!expression->isPRValue())
         return markThreadLocal(markReferenceCast(expression));

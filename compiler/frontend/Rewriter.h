@@ -89,11 +89,11 @@ private:
     void rewriteConstruction(clang::CXXConstructExpr *construction);
     void rewriteAtomic(clang::Stmt *operation);
     // `number` counts from 1, and is 0 if it does not matter.
-    clang::Expr *rewrittenArgument(clang::Expr *argument, bool lend, unsigned number = 0);
-    clang::Expr *lent(clang::Expr *argument, Mark mark);
+    clang::Expr *rewrittenArgument(clang::Expr *argument, bool offer, unsigned number = 0);
+    clang::Expr *offered(clang::Expr *argument, Mark mark);
     void noteForOwner(const Marker &marker, clang::SourceLocation location);
-    void lendMadeObject(Mark mark, clang::QualType type, std::string symbol, clang::SourceLocation location);
-    void lendConstructedObject(const clang::CXXConstructorDecl *constructor, clang::SourceLocation location);
+    void offerMadeObject(Mark mark, clang::QualType type, std::string symbol, clang::SourceLocation location);
+    void offerConstructedObject(const clang::CXXConstructorDecl *constructor, clang::SourceLocation location);
     clang::Expr *shown(clang::Expr *argument);
     static bool isPrinted(const clang::CallExpr *call, unsigned index);
     static bool mayBeForeign(const clang::CallExpr *call);

@@ -1,6 +1,6 @@
 #include "guard/Addresses.h"
 
-#include "abi.h"
+#include "abi/hardened.h"
 
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>

@@ -143,7 +143,7 @@ unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions
     confine(confined, doubtful, descriptions);
     for (const auto &[check, place] : planned)
         emit(check, place);
-    addGate(function);
+    addDetour(function);
     return isDomainCopy(function) ? 0 : planned.size() + lookups + collector.runtimeChecks;
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 // The first two name the other function of the pair.
 constexpr StringLiteral copyAttribute = "bailey-domain-copy-of";
-constexpr StringLiteral gateAttribute = "bailey-gate-to";
+constexpr StringLiteral detourAttribute = "bailey-detour-to";
 constexpr StringLiteral sharedAttribute = "bailey-shared-with-domains";
 
 Function *partnerOf(const Function &function, StringRef attribute) {
@@ -126,7 +126,7 @@ Function *makeCopy(Function &function) {
 }
 
 // Otherwise a domain reaches only the copy.
-bool needsGate(const Function &function) {
+bool needsDetour(const Function &function) {
     return !function.hasLocalLinkage() || any_of(function.uses(), [](const Use &use) {
         const auto *call = dyn_cast<CallBase>(use.getUser());
         return !call || !call->isCallee(&use) || call->getFunction()->hasFnAttribute(sharedAttribute);
@@ -177,15 +177,15 @@ void makeDomainCopies(Module &module) {
                 return call && call->isCallee(&use) && isDomainCopy(*call->getFunction());
             });
         }
-        if (needsGate(*function))
-            function->addFnAttr(gateAttribute, copy->getName());
+        if (needsDetour(*function))
+            function->addFnAttr(detourAttribute, copy->getName());
     }
 }
 
-void addGate(Function &function) {
-    if (!function.hasFnAttribute(gateAttribute))
+void addDetour(Function &function) {
+    if (!function.hasFnAttribute(detourAttribute))
         return;
-    Function *copy = partnerOf(function, gateAttribute);
+    Function *copy = partnerOf(function, detourAttribute);
     LLVMContext &context = function.getContext();
     Instruction *first = afterAllocas(function);
     BasicBlock *entry = first->getParent();

@@ -32,7 +32,7 @@ void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEv
     // A thunk passes its parameters on as they came, and leaves any doubts for the method.
     if (marker.mark == Mark::Parameter && !annotation->getFunction()->getName().starts_with("_ZT"))
         objects.receive(annotation, object, marker.layout, marker.argument);
-    // longjmp, exceptions and vfork leave records on the stack. If such a slot were lent, it would pass for damaged.
+    // longjmp, exceptions and vfork leave records on the stack. If such a slot were offered, it would pass for damaged.
     if (marker.mark == Mark::UnsetLocal)
         objects.forget(annotation, object, marker.layout.callable());
     if (!describesPointee && isa<AllocaInst, Argument>(object))

@@ -42,17 +42,17 @@ enum class Event : uint8_t {
     Forget, // (start, size)
     Relax,  // (object, layout)
     RelaxAtomic,
-    Lend, // (callee, object, layout)
+    Offer, // (callee, object, layout)
     Show,
 
     // Checked data. A null address stands for none, and a null layout for every byte.
     CheckValue,  // (slot, value, bits, size, site) -> value, all numbers of one word
     DefineValue, // (slot, value, bits, size), for a new object
-    StoreValue,  // the same for one that may be lent
+    StoreValue,  // the same for one that may be entrusted
     ForgetValue,
     CheckData,  // (start, size, layout, site)
     CheckBytes, // the same, where no byte may be left unset
-    LendData,
+    EntrustData,
     DefineData, // (start, size, layout)
     BeginData,
     AdoptData,
@@ -73,7 +73,7 @@ inline bool isOnValue(Event event) {
 
 // Whether the event's first operand is a callee, which is only asked whether it is hardened.
 inline bool asksOfCallee(std::optional<Event> event) {
-    return event == Event::Lend || event == Event::Show || event == Event::HandOver;
+    return event == Event::Offer || event == Event::Show || event == Event::HandOver;
 }
 
 // Whether the operand is the address of memory whose records the event uses.

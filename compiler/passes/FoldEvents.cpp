@@ -151,11 +151,11 @@ bool isPointless(CallInst *call, Event event) {
     case Event::CheckValue:
     case Event::StoreValue:
     case Event::CheckData:
-    case Event::LendData:
+    case Event::EntrustData:
     case Event::TakeBackData:
     case Event::Relax:
         return reachesNoCode(call->getArgOperand(0));
-    case Event::Lend:
+    case Event::Offer:
     case Event::Show:
         return isDefinedHere(call->getArgOperand(0)) || reachesNoCode(call->getArgOperand(1));
     default:

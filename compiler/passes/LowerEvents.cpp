@@ -229,7 +229,8 @@ void count(const CallInst *call, Counts &counts) {
                                         Event::LocalPass, Event::LocalMember},
                                        event);
     counts.relaxedChecks += is_contained({Event::EntryCall, Event::EntryPass, Event::CheckMethod}, event);
-    counts.dataChecks += is_contained({Event::CheckValue, Event::CheckData, Event::CheckBytes, Event::LendData}, event);
+    counts.dataChecks +=
+        is_contained({Event::CheckValue, Event::CheckData, Event::CheckBytes, Event::EntrustData}, event);
     counts.vtableChecks += event == Event::CheckVtable || event == Event::LocalVtable;
 }
 

@@ -173,22 +173,22 @@ private:
                        {operand, descriptions.of(marker.layout)});
             break;
         }
-        case Mark::Lend:
+        case Mark::Offer:
         case Mark::Show:
             if (CallBase *receiver = callReceiving(call))
-                lend(receiver, *receiver, operand, marker, descriptions);
+                offer(receiver, *receiver, operand, marker, descriptions);
             break;
         case Mark::ShowsCaller:
             if (auto *receiver = dyn_cast_or_null<CallInst>(callReceiving(call));
                 receiver && !receiver->isMustTailCall())
                 receiver->setTailCallKind(CallInst::TCK_NoTail);
             break;
-        case Mark::LendResult:
+        case Mark::OfferResult:
             if (auto *producer = dyn_cast<CallBase>(operand))
-                lend(call, *producer, operand, marker, descriptions);
+                offer(call, *producer, operand, marker, descriptions);
             break;
-        case Mark::LendConstructed:
-        case Mark::LendReturned:
+        case Mark::OfferConstructed:
+        case Mark::OfferReturned:
             constructions.push_back(marker);
             break;
         case Mark::BytesSource:

@@ -13,14 +13,14 @@ namespace bailey {
 // The first two add to `constructions` the markers that are for the third.
 void markersToEvents(llvm::Module &module, Descriptions &descriptions, std::vector<Marker> &constructions);
 void annotationsToEvents(llvm::Module &module, Descriptions &descriptions, std::vector<Marker> &constructions);
-void lendConstructedObjects(llvm::Module &module, llvm::ArrayRef<Marker> markers, Descriptions &descriptions);
+void offerConstructedObjects(llvm::Module &module, llvm::ArrayRef<Marker> markers, Descriptions &descriptions);
 bool mayBeForeign(const llvm::CallBase &call);
-void lend(llvm::Instruction *before, llvm::CallBase &call, llvm::Value *object, const Marker &marker,
-          Descriptions &descriptions);
+void offer(llvm::Instruction *before, llvm::CallBase &call, llvm::Value *object, const Marker &marker,
+           Descriptions &descriptions);
 void addUnmarkedEvents(llvm::Function &function, Descriptions &descriptions);
 // Makes the stored word its slot's record, if it passes the entry check and is either `isPointer` or a function.
 void adoptStore(llvm::StoreInst &store, bool isPointer);
-// Facts are for the whole program: see runtime/abi.h.
+// Facts are for the whole program: see runtime/abi/hardened.h.
 void stateFact(llvm::Module &module, llvm::StringRef fact);
 void stateFacts(llvm::Module &module, const Marker &wordFilled);
 void refuseGsBaseChanges(llvm::Module &module);

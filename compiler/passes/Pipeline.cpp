@@ -54,7 +54,7 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
         std::vector<Marker> constructions;
         markersToEvents(module, descriptions, constructions);
         annotationsToEvents(module, descriptions, constructions);
-        lendConstructedObjects(module, constructions, descriptions);
+        offerConstructedObjects(module, constructions, descriptions);
         guard::redirectLibcAddresses(module);
         for (Function &function : module) {
             if (hasBody(function)) {

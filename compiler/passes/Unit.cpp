@@ -1,4 +1,5 @@
-// The tables that describe a translation unit to the runtime, and the ELF note that leads to them. See runtime/abi.h.
+// The tables that describe a translation unit to the runtime, and the ELF note that leads to them. See
+// runtime/abi/hardened.h.
 #include "common/Options.h"
 #include "guard/Guard.h"
 #include "passes/Passes.h"

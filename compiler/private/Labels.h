@@ -41,7 +41,7 @@ struct Passed {
     bool isPrivate = false; // the value itself
     uint64_t bytes = 0;     // its size in C, which tells how many arguments it becomes in the IR
 
-    // The rest matters only to a gate.
+    // The rest matters only to a portal.
     bool isFloat = false;
     Target target = Target::None; // what a pointer leads to; Incomplete is for a public struct with no definition
     bool isTargetConst = false;

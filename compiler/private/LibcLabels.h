@@ -1,4 +1,4 @@
-// The labelled libc as the compiler sees it. The rows are those that the runtime makes its gates from.
+// The labelled libc as the compiler sees it. The rows are those that the runtime makes its portals from.
 #pragma once
 
 #include <llvm/ADT/STLExtras.h>
@@ -14,12 +14,12 @@ namespace bailey {
 enum class LibcParameter : uint8_t {
     Number,   // also a handle, or an address that is not followed
     Real,     // a float or a double
-    Read,     // the private gate takes either region
-    Written,  // the private gate takes the private region
+    Read,     // the private portal takes either region
+    Written,  // the private portal takes the private region
     End,      // written, with a pointer into the first argument
-    OldBlock, // given up to the heap; the private gate takes either region
-    Callback, // for the private gate of qsort, it takes pointers to private data
-    More,     // the buffer of variable arguments, which is public; the private gate's %s takes either region
+    OldBlock, // given up to the heap; the private portal takes either region
+    Callback, // for the private portal of qsort, it takes pointers to private data
+    More,     // the buffer of variable arguments, which is public; the private portal's %s takes either region
     List,     // a va_list, likewise
 };
 
@@ -31,29 +31,29 @@ enum class LibcResult : uint8_t {
     LongDouble,
     First,  // the first argument itself
     Inside, // a pointer into the first argument, at a place that depends on the data
-    Block,  // newly allocated, in the gate's region
+    Block,  // newly allocated, in the portal's region
 };
 
 struct LibcFunction {
     llvm::StringRef name;
-    bool hasPrivateGate = false;
+    bool hasPrivatePortal = false;
     LibcResult result = LibcResult::Void;
     llvm::SmallVector<LibcParameter, 6> parameters;
 
     bool isVariadic() const { return !parameters.empty() && parameters.back() == LibcParameter::More; }
 
     // The name ends in a letter for each register, in capitals if it may be private.
-    std::string gateName(bool isPrivate) const {
+    std::string portalName(bool isPrivate) const {
         const char word = isPrivate ? 'I' : 'i';
         const char real = isPrivate ? 'F' : 'f';
-        std::string gate = (isPrivate ? "__bailey_libc_private." : "__bailey_libc.") + name.str() + '.';
-        gate += resultLetter(word, real);
-        gate += '_';
+        std::string portal = (isPrivate ? "__bailey_libc_private." : "__bailey_libc.") + name.str() + '.';
+        portal += resultLetter(word, real);
+        portal += '_';
         for (auto [index, parameter] : llvm::enumerate(parameters)) {
             bool isReturned = index == 0 && result == LibcResult::First;
-            gate += isReturned ? 'i' : parameter == LibcParameter::Real ? real : word;
+            portal += isReturned ? 'i' : parameter == LibcParameter::Real ? real : word;
         }
-        return gate;
+        return portal;
     }
 
 private:
@@ -121,7 +121,7 @@ inline llvm::StringRef takeWord(llvm::StringRef &words) {
 struct Row {
     const char *name;
     const char *words; // null for a variable
-    bool hasPrivateGate;
+    bool hasPrivatePortal;
 };
 
 #define PUBLIC(name, ...) {#name, #__VA_ARGS__, false},
@@ -149,7 +149,7 @@ inline const LibcFunction *find(llvm::StringRef name, bool isVariable) {
         std::array<llvm::StringMap<LibcFunction>, 2> byName;
         for (const Row &row : rows) {
             llvm::StringRef words = row.words ? row.words : "LONG";
-            LibcFunction function{row.name, row.hasPrivateGate, parseResult(takeWord(words)), {}};
+            LibcFunction function{row.name, row.hasPrivatePortal, parseResult(takeWord(words)), {}};
             while (!words.empty())
                 function.parameters.push_back(parseParameter(takeWord(words)));
             byName[!row.words][row.name] = function;
@@ -162,7 +162,7 @@ inline const LibcFunction *find(llvm::StringRef name, bool isVariable) {
 
 } // namespace libc_table
 
-// Null if the function has no gate. Variants such as open64, getc_unlocked and __isoc99_sscanf share one.
+// Null if the function has no portal. Variants such as open64, getc_unlocked and __isoc99_sscanf share one.
 inline const LibcFunction *libcFunction(llvm::StringRef name) {
     for (llvm::StringRef prefix : {"\01", "__isoc99_", "__isoc23_"})
         name.consume_front(prefix);
@@ -171,7 +171,7 @@ inline const LibcFunction *libcFunction(llvm::StringRef name) {
     return libc_table::find(name, /*isVariable=*/false);
 }
 
-// The gate that returns the address of the public stand-in for one of libc's variables, or null.
+// The portal that returns the address of the public stand-in for one of libc's variables, or null.
 inline const LibcFunction *libcVariable(llvm::StringRef name) {
     name.consume_front("__");
     return libc_table::find(name, /*isVariable=*/true);

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-const HEADER: &str = "../../runtime/log/protocol.h";
+const HEADER: &str = "../../runtime/abi/log.h";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={HEADER}");

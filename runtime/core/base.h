@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "abi.h"
+#include "abi/hardened.h"
 
 #define EXPORT __attribute__((visibility("default")))
 /* For the rare side of a fast path, which then need not save its registers. */

@@ -17,7 +17,7 @@
 #define IS_ANY_RELEASE(signature) ((signature) >> 32 == SIGNATURE >> 32)
 #define WINDOW_BYTES (BAILEY_WINDOW_END - BAILEY_WINDOW)
 #define RECORD_DIRECTORY_BYTES (BAILEY_MIRROR_DIRECTORY - BAILEY_RECORD_DIRECTORY)
-#define PRIVATE_SHIFT (HIDDEN_PRIVATE_WINDOW - BAILEY_WINDOW)
+#define WITHHELD_SHIFT (WITHHELD_WINDOW - BAILEY_WINDOW)
 /* Programs, their heaps and, usually, libraries lie outside this range. */
 #define LOWEST_BASE ((uintptr_t)1 << 40)
 #define BASE_SPAN ((uintptr_t)3 << 44)
@@ -89,17 +89,17 @@ void hidden_load(void *to, const void HIDDEN *from, size_t size) {
         *(unaligned_word *)((char *)to + done) = *HIDDEN_AT(unaligned_word, (uintptr_t)from + done);
 }
 
-static void move_to_private(uintptr_t offset, size_t size) {
+static void withhold(uintptr_t offset, size_t size) {
     uintptr_t start = hidden_fixed()->base + offset;
-    if (KERNEL_CALL(SYS_mremap, start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start + PRIVATE_SHIFT) < 0 ||
+    if (KERNEL_CALL(SYS_mremap, start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start + WITHHELD_SHIFT) < 0 ||
         !map_exactly(start, size, PROT_READ))
         fatal_out_of_address_space();
 }
 
 void hidden_withhold_records(void) {
     if (!hidden_fixed()->directory_shift)
-        move_to_private(BAILEY_RECORD_DIRECTORY, RECORD_DIRECTORY_BYTES);
-    hidden_fixed()->directory_shift = PRIVATE_SHIFT;
+        withhold(BAILEY_RECORD_DIRECTORY, RECORD_DIRECTORY_BYTES);
+    hidden_fixed()->directory_shift = WITHHELD_SHIFT;
 }
 
 void hidden_end_shortcuts(void) {
@@ -109,12 +109,12 @@ void hidden_end_shortcuts(void) {
 
 void hidden_protect_window(int key) {
     hidden_withhold_records();
-    hidden_set_key(BAILEY_RECORD_DIRECTORY + PRIVATE_SHIFT, RECORD_DIRECTORY_BYTES, key);
+    hidden_set_key(BAILEY_RECORD_DIRECTORY + WITHHELD_SHIFT, RECORD_DIRECTORY_BYTES, key);
     hidden_set_key(BAILEY_WINDOW, BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW, key);
     hidden_set_key(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY, key);
-    hidden_fixed()->private_shift = PRIVATE_SHIFT;
-    move_to_private(BAILEY_WINDOW, HIDDEN_FIXED - BAILEY_WINDOW);
-    move_to_private(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY);
+    hidden_fixed()->withheld_shift = WITHHELD_SHIFT;
+    withhold(BAILEY_WINDOW, HIDDEN_FIXED - BAILEY_WINDOW);
+    withhold(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY);
     /* Whatever may come later is switched on now. Key 0 is for pkey domains. */
     hidden_fixed()->keys_to_write = key_bits(key) | key_bits(0);
     hidden_fixed()->logs_without_keys = false;

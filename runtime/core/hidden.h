@@ -19,8 +19,8 @@
 #define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x100000)
 /* Where the caches and the directories really are, when inline code is kept from them. Each event then reads both
  * directories, and AMD's first-level cache cannot hold two lines whose addresses agree in their low 28 bits. */
-#define HIDDEN_PRIVATE_WINDOW ((uintptr_t)0xc0001000)
-#define WITHHELD_DIRECTORY (HIDDEN_PRIVATE_WINDOW + (BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW))
+#define WITHHELD_WINDOW ((uintptr_t)0xc0001000)
+#define WITHHELD_DIRECTORY (WITHHELD_WINDOW + (BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW))
 
 /* Chunks of records start here, which puts their line marks at 4 GiB. */
 #define HIDDEN_CHUNKS ((uintptr_t)1 << (32 + BAILEY_LINE_SHIFT))
@@ -33,7 +33,7 @@ enum readiness : uint8_t { NOT_ATTACHED, READY, BEHIND_KEY };
 struct hidden_fixed {
     uint64_t signature;
     uintptr_t base;            /* for mapping more, since a seccomp filter may forbid asking the kernel */
-    uintptr_t private_shift;   /* from a table that inline code reads to the runtime's own */
+    uintptr_t withheld_shift;  /* from a table that inline code reads to the runtime's own */
     uintptr_t directory_shift; /* the same for the records' directory, which a monitor also moves */
     uint32_t keys_to_write;    /* the PKRU bits that may stand between the runtime and its memory */
     uint8_t records_key;       /* or 0 */
@@ -63,9 +63,9 @@ static inline uintptr_t HIDDEN *record_directory(void) {
     return HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY + hidden_fixed()->directory_shift);
 }
 
-/* One of the other tables that abi.h names. */
+/* One of the other tables that abi/hardened.h names. */
 static inline uintptr_t HIDDEN *hidden_table(uintptr_t table) {
-    return HIDDEN_AT(uintptr_t, table + hidden_fixed()->private_shift);
+    return HIDDEN_AT(uintptr_t, table + hidden_fixed()->withheld_shift);
 }
 
 /* Lets threads that were running before the runtime was loaded find the window. */

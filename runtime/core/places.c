@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "abi/private.h"
 #include "core/functions.h"
-#include "private_abi.h"
 
 static const char *read_field(char *field, size_t capacity, const char *site) {
     struct text text = {field, capacity, 0};

@@ -90,7 +90,7 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
         if (!changed)
             return now;
         uint8_t state = data_state(slot + (__builtin_ctzl(changed) / 8));
-        if (state >= DATA_LENT || cannot_have_records(slot))
+        if (state >= DATA_ENTRUSTED || cannot_have_records(slot))
             return value;
         if (state == DATA_FRESH && !(now & bits)) {
             data_store((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&now);

@@ -58,9 +58,9 @@ static void define_all(struct objects objects, struct definition definition) {
     any_piece(objects, WITH_UNIONS, define, &definition);
 }
 
-static bool lend(struct data piece, void *context) {
+static bool entrust(struct data piece, void *context) {
     (void)context;
-    data_lend(piece);
+    data_entrust(piece);
     return false;
 }
 
@@ -99,14 +99,14 @@ EXPORT_COLD void __bailey_data_adopt(uintptr_t start, size_t size, const struct 
 
 /* For an object under construction, which holds nothing yet that could be checked. */
 EXPORT_COLD void __bailey_data_open(uintptr_t start, size_t size, const struct bailey_layout *layout) {
-    for_each_piece((struct objects){start, size, layout}, lend);
+    for_each_piece((struct objects){start, size, layout}, entrust);
 }
 
-EXPORT_COLD void __bailey_data_lend(uintptr_t start, size_t size, const struct bailey_layout *layout,
-                                    const char *site) {
+EXPORT_COLD void __bailey_data_entrust(uintptr_t start, size_t size, const struct bailey_layout *layout,
+                                       const char *site) {
     hidden_enter();
     check_objects((struct objects){start, size, layout}, true, site);
-    for_each_piece((struct objects){start, size, layout}, lend);
+    for_each_piece((struct objects){start, size, layout}, entrust);
 }
 
 EXPORT_COLD void __bailey_data_take_back(uintptr_t start, size_t size, const struct bailey_layout *layout) {

@@ -145,15 +145,15 @@ void data_define(struct data data, const uint8_t *contents, enum data_state stat
 }
 
 static uint8_t with_another_holder(uint8_t state) {
-    return state < DATA_LENT ? DATA_LENT : state + (state < UINT8_MAX);
+    return state < DATA_ENTRUSTED ? DATA_ENTRUSTED : state + (state < UINT8_MAX);
 }
 
 static uint8_t with_one_holder_less(uint8_t state) {
-    return state == DATA_LENT ? DATA_DEFINED : state - (state > DATA_LENT && state < UINT8_MAX);
+    return state == DATA_ENTRUSTED ? DATA_DEFINED : state - (state > DATA_ENTRUSTED && state < UINT8_MAX);
 }
 
 static uint8_t after_a_store(uint8_t state) {
-    return state < DATA_LENT ? DATA_DEFINED : state;
+    return state < DATA_ENTRUSTED ? DATA_DEFINED : state;
 }
 
 static inline uintptr_t with_changed_bytes(uintptr_t word, uintptr_t chosen, uint8_t (*change)(uint8_t)) {
@@ -199,10 +199,10 @@ void data_store(struct data data, const uint8_t *contents) {
     }
 }
 
-void data_lend(struct data data) {
+void data_entrust(struct data data) {
     RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
-        log_send(LOG_DATA_LEND, at, step);
+        log_send(LOG_DATA_ENTRUST, at, step);
         change_states(writable_values(at) + TO_STATES, step, with_another_holder);
     }
 }
@@ -278,12 +278,12 @@ static bool save(struct saved *saved, uintptr_t start, size_t size) {
     return true;
 }
 
-/* Lending belongs to the place, and not to the bytes that move in and out of it. */
+/* Being entrusted belongs to the place, and not to the bytes that move in and out of it. */
 static void restore(uintptr_t start, size_t size, const struct saved *saved) {
     FOR_EACH_PART(start, size, at, step) {
         uintptr_t values = writable_values(at);
         for (size_t index = 0; index < step; index++) {
-            if (saved->states[at - start + index] == DATA_NONE || BYTE_AT(values + TO_STATES + index) >= DATA_LENT)
+            if (saved->states[at - start + index] == DATA_NONE || BYTE_AT(values + TO_STATES + index) >= DATA_ENTRUSTED)
                 continue;
             bool is_fresh = saved->states[at - start + index] == DATA_FRESH;
             put_values(is_fresh ? LOG_DATA_BEGIN : LOG_DATA_DEFINE, (struct data){at + index, 1, ALL_BITS},
@@ -297,7 +297,7 @@ static bool save_with_contents(struct saved *saved, uintptr_t start, size_t size
     if (!save(saved, start, size))
         return false;
     for (size_t index = 0; index < size; index++)
-        if (saved->states[index] >= DATA_LENT)
+        if (saved->states[index] >= DATA_ENTRUSTED)
             saved->values[index] = contents[index];
     if (is_monitored())
         log_data_source(start, size, saved->values, saved->states);
@@ -316,7 +316,7 @@ void data_copy(uintptr_t destination, uintptr_t source, size_t size, const uint8
 }
 
 static void replace(uintptr_t start, size_t size, const struct saved *saved, bool any) {
-    if (data_state(start) >= DATA_LENT)
+    if (data_state(start) >= DATA_ENTRUSTED)
         return;
     data_forget(start, size);
     if (any)

@@ -8,8 +8,8 @@
 enum data_state {
     DATA_NONE,
     DATA_DEFINED = BAILEY_DATA_DEFINED,
-    DATA_FRESH, /* what new memory happened to hold, which the program may zero by any means */
-    DATA_LENT   /* may change at any moment; each further holder adds one, and the last number is for good */
+    DATA_FRESH,    /* what new memory happened to hold, which the program may zero by any means */
+    DATA_ENTRUSTED /* may change at any moment; each further holder adds one, and the last number is for good */
 };
 
 #define ALL_BITS 0xff
@@ -34,12 +34,12 @@ bool data_has_state(uintptr_t start, size_t size);
 
 /* Records `contents` as the legitimate value. */
 void data_define(struct data data, const uint8_t *contents, enum data_state state);
-/* The same for a store, which does not end a loan. */
+/* The same for a store, which leaves entrusted bytes entrusted. */
 void data_store(struct data data, const uint8_t *contents);
 /* Lets inline code use the line, so that a zero with no state is found quickly next time. */
 void data_prepare(uintptr_t address);
-void data_lend(struct data data);
-/* Defines what was lent, unless it has been freed since. */
+void data_entrust(struct data data);
+/* Defines what was entrusted, unless it has been freed since. */
 void data_take_back(struct data data);
 void data_forget(uintptr_t start, size_t size);
 

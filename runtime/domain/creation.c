@@ -31,7 +31,7 @@ static int build(const bailey_domain_options *options, enum mechanism_kind kind,
     domain->arena = DOMAIN_ZONE + ((index_of(domain) + domain_tables()->rotation) % DOMAIN_LIMIT * ARENA_BYTES);
     domain->flags = options->flags;
     domain->is_merged = false;
-    domain->is_private = (options->flags & BAILEY_DOMAIN_SEALED) || (parent != NO_DOMAIN && parent->is_private);
+    domain->is_sealed = (options->flags & BAILEY_DOMAIN_SEALED) || (parent != NO_DOMAIN && parent->is_sealed);
     domain->rollbacks = 0;
     domain->rollback_limit = options->rollback_limit;
     domain->heap.limit = (align_up(options->heap_limit ?: DEFAULT_HEAP, PAGE_BYTES) / PAGE_BYTES) + RESERVE_PAGES;

@@ -22,7 +22,7 @@ static bool settle_outside(int number, const siginfo_t *info, ucontext_t *frame)
         *instruction = (greg_t)bailey_probe_failed;
         return true;
     }
-    if (is_key_fault(number, info) && (summary()->private_keys & key_bits(info->si_pkey)))
+    if (is_key_fault(number, info) && (summary()->sealed_keys & key_bits(info->si_pkey)))
         report_breach(&(struct breach){.kind = "domain",
                                        .problem = *access_of(frame) == 'w' ? "write to a sealed domain"
                                                                            : "read of a sealed domain",

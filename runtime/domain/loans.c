@@ -53,7 +53,7 @@ static bool make_room(struct domain HIDDEN *domain, size_t size) {
         return false;
     /* What a sealed domain lends must stay sealed. */
     const struct domain HIDDEN *lender = domain->parent;
-    if (lender != NO_DOMAIN && lender->is_private)
+    if (lender != NO_DOMAIN && lender->is_sealed)
         KERNEL_CALL(SYS_pkey_mprotect, copies, size, PROT_READ | PROT_WRITE, lender->key);
     domain->copies = copies;
     domain->copies_size = size;

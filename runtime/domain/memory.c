@@ -21,7 +21,7 @@ bool map_domain_pages(const struct domain HIDDEN *domain, uintptr_t start, size_
         return false;
     /* Or a first touch could cost 2 MiB, and so could each rollback. */
     KERNEL_CALL(SYS_madvise, start, size, MADV_NOHUGEPAGE);
-    if (domain->is_private)
+    if (domain->is_sealed)
         KERNEL_CALL(SYS_madvise, start, size, MADV_DONTDUMP);
     if (!domain->key || give_key(start, size, domain->key))
         return true;

@@ -71,12 +71,12 @@ bool domain_allows(uintptr_t start, size_t size, unsigned access) {
  * keys are never given back to the kernel, which might hand one to a vault. */
 int claim_key(struct domain HIDDEN *domain) {
     struct domain_tables HIDDEN *all = domain_tables();
-    int key = !domain->is_private && all->spare_keys ? __builtin_ctz(all->spare_keys) / 2 : allocate_closed_key();
+    int key = !domain->is_sealed && all->spare_keys ? __builtin_ctz(all->spare_keys) / 2 : allocate_closed_key();
     if (key < 0)
         return key == -ENOSPC ? ENOSPC : ENOTSUP;
     summary()->domain_keys |= key_bits(key);
-    if (domain->is_private) {
-        summary()->private_keys |= key_bits(key);
+    if (domain->is_sealed) {
+        summary()->sealed_keys |= key_bits(key);
     } else {
         all->shared_keys |= key_bits(key);
         all->spare_keys |= key_bits(key);
@@ -91,11 +91,11 @@ bool release_key(struct domain HIDDEN *domain, int next_key) {
     int key = domain->is_merged ? 0 : domain->key;
     if (!set_domain_key(domain, next_key))
         return false;
-    if (key && !domain->is_private) {
+    if (key && !domain->is_sealed) {
         domain_tables()->spare_keys |= key_bits(key);
     } else if (key) {
         summary()->domain_keys &= ~key_bits(key);
-        summary()->private_keys &= ~key_bits(key);
+        summary()->sealed_keys &= ~key_bits(key);
         KERNEL_CALL(SYS_pkey_free, key);
     }
     return true;

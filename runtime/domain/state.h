@@ -66,7 +66,7 @@ struct domain {
     unsigned flags;
     enum mechanism_kind mechanism; /* MECHANISM_AUTO if the place is free */
     bool is_merged;
-    bool is_private;    /* it is sealed, or inside a sealed domain */
+    bool is_sealed;     /* it is sealed, or inside a sealed domain */
     uint8_t key;        /* of its pages, or 0; a merged domain has its parent's */
     uint32_t open_keys; /* the PKRU bits that are clear while it runs */
     size_t child_count;

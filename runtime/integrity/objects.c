@@ -112,7 +112,7 @@ static uintptr_t check_slot(uintptr_t copy, uintptr_t source, const struct baile
                   : check_entry(0, load_word(copy + offset), site, USE_PASS);
 }
 
-/* A private copy is about to cross a call by value, where no record can follow it. */
+/* A temporary copy is about to cross a call by value, where no record can follow it. */
 EXPORT void __bailey_send_object(uintptr_t copy, uintptr_t source, const struct bailey_layout *layout,
                                  uint64_t argument, const char *site) {
     hidden_enter();

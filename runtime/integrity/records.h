@@ -106,7 +106,7 @@ static inline void record_define(uintptr_t slot, uintptr_t value) {
 enum record_state {
     RECORD_PLAIN = 0,
     /* A foreign caller has the object, and the slot was handed back intact, or not. */
-    RECORD_LENT = 0x4000,
+    RECORD_OFFERED = 0x4000,
     RECORD_DAMAGED = 0x2000,
     /* The value was stored in doubt: see doubts.h. It came from a slot with no function's record, or with another's. */
     RECORD_DOUBTED = 0x1000,
@@ -124,12 +124,12 @@ static inline uintptr_t record_in_state(uintptr_t value, enum record_state state
 }
 
 static inline uintptr_t record_value(uintptr_t record) {
-    bool has_state = record_state(record) == RECORD_LENT || record_state(record) == RECORD_DAMAGED;
+    bool has_state = record_state(record) == RECORD_OFFERED || record_state(record) == RECORD_DAMAGED;
     return has_state ? record % USER_ADDRESS_LIMIT : record;
 }
 
 static inline bool record_is_relaxed(uintptr_t record) {
-    return record == BAILEY_RECORD_RELAXED || record_state(record) == RECORD_LENT;
+    return record == BAILEY_RECORD_RELAXED || record_state(record) == RECORD_OFFERED;
 }
 
 static inline bool record_is_doubt(uintptr_t record) {

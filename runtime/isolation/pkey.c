@@ -142,7 +142,7 @@ void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_
     uint32_t closed = (summary()->region_keys | on_entry.open_by_right) & ~keys_open_by_right() & ACCESS_DISABLED_BITS;
     uint32_t now = pkru_in_frame(frame);
     bool is_forged = on_entry.pkru & ~now &
-                     (closed | summary()->record_keys | summary()->private_keys | (has_domains() ? key_bits(0) : 0));
+                     (closed | summary()->record_keys | summary()->sealed_keys | (has_domains() ? key_bits(0) : 0));
     if (is_forged || ((closed & ~now) && !set_pkru_in_frame(frame, now | closed)))
         report_breach(&(struct breach){
             .kind = "vault", .problem = "signal frame changed to open a protection key", .instruction = handler});

@@ -52,7 +52,7 @@ static int advise(uintptr_t start, size_t size, int advice) {
     return error_of(KERNEL_CALL(SYS_madvise, start, size, advice));
 }
 
-int map_private_pages(const struct region HIDDEN *region) {
+int map_unshared_pages(const struct region HIDDEN *region) {
     int error = error_of(KERNEL_CALL(SYS_mmap, region->start, region->size, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
     return error ?: advise(region->start, region->size, MADV_DONTDUMP);

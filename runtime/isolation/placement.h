@@ -11,7 +11,7 @@ int reserve_place(size_t size, bool flagged, struct region HIDDEN **region);
 void release_place(struct region HIDDEN *region);
 
 /* Both leave the region readable and writable, for its mechanism to protect. */
-int map_private_pages(const struct region HIDDEN *region);
+int map_unshared_pages(const struct region HIDDEN *region);
 /* Moves pages from new_shared_pages to the region's view, and maps them again at its start. */
 int map_viewed_pages(const struct region HIDDEN *region, uintptr_t pages);
 /* Returns the address, or a negative errno. */

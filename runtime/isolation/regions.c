@@ -62,7 +62,7 @@ static int build(enum mechanism_kind kind, size_t size, bool with_view, region_i
         release_place(region);
         return error;
     }
-    error = (with_view ? map_with_view(region) : map_private_pages(region))
+    error = (with_view ? map_with_view(region) : map_unshared_pages(region))
                 ?: (mechanism->protect ? mechanism->protect(region) : 0)
                 ?: prepare_for_regions();
     if (error) {

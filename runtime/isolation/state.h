@@ -26,9 +26,9 @@
 struct isolation_summary {
     uint64_t watched_signals; /* bit N - 1: signal N goes through isolation/signals.c */
     uint32_t lock;
-    uint32_t region_keys;               /* the PKRU bits of the keys that regions have */
-    uint32_t record_keys;               /* and of those that the records have */
-    uint32_t domain_keys, private_keys; /* of domains, and of those among them that are sealed */
+    uint32_t region_keys;              /* the PKRU bits of the keys that regions have */
+    uint32_t record_keys;              /* and of those that the records have */
+    uint32_t domain_keys, sealed_keys; /* of domains, and of those among them that are sealed */
     uint32_t thread_blocks;
     bool active; /* the tables are mapped */
     bool records_are_settled;

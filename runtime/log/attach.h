@@ -2,8 +2,8 @@
 #ifndef BAILEY_LOG_ATTACH_H
 #define BAILEY_LOG_ATTACH_H
 
+#include "abi/log.h"
 #include "core/kernel.h"
-#include "log/protocol.h"
 
 #define LOG_REQUEST(request, a, b, c, d) KERNEL_CALL(SYS_madvise, request, a, LOG_ADVICE, b, c, d)
 

@@ -2,8 +2,8 @@
 #ifndef BAILEY_LOG_LOG_H
 #define BAILEY_LOG_LOG_H
 
+#include "abi/log.h"
 #include "core/hidden.h"
-#include "log/protocol.h"
 
 #define LOG_WORD(offset) (*HIDDEN_AT(volatile uint64_t, LOG_OFFSET + (offset)))
 #define LOG_CELL_BYTES (2 * WORD_BYTES)

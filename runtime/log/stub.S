@@ -4,7 +4,7 @@
  * The gate lets calls pass from the copy of this code in the stub's page. When a signal finds a thread there, the
  * monitor moves the thread here, where it can be unwound, and where a restarted call is held. `copy` is the
  * start of the code in which the call ended, and so tells whether that has happened. */
-#include "log/protocol.h"
+#include "abi/log.h"
 
     .text
     .globl log_stub, log_stub_end

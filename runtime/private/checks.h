@@ -1,4 +1,4 @@
-/* What gates check before trusted code follows an untrusted pointer. Each check ends the process if it fails. */
+/* What portals check before trusted code follows an untrusted pointer. Each check ends the process if it fails. */
 #ifndef BAILEY_PRIVATE_CHECKS_H
 #define BAILEY_PRIVATE_CHECKS_H
 
@@ -18,18 +18,18 @@ static inline size_t product(size_t count, size_t size) {
 static inline void check_read(struct visit visit, bool is_private, const void *start, size_t size) {
     if (UNLIKELY(!private_holds(IS_PUBLIC, start, size) && !(is_private && private_holds(IS_PRIVATE, start, size)) &&
                  size))
-        refuse_access(visit.gate, is_private, start, false, visit.caller);
+        refuse_access(visit.portal, is_private, start, false, visit.caller);
 }
 
 /* Null passes, as far as the unmapped margin reaches. */
 static inline void check_write(struct visit visit, bool is_private, const void *start, size_t size) {
     if (UNLIKELY(!private_holds(is_private, start, size) && size && (start || size > BAILEY_REGION_MARGIN)))
-        refuse_access(visit.gate, is_private, start, true, visit.caller);
+        refuse_access(visit.portal, is_private, start, true, visit.caller);
 }
 
 static inline void check_callback(struct visit visit, const void *function, uint32_t forbidden) {
     if (!private_is_callable(function, forbidden))
-        refuse_for(visit.gate, "was given a callback that is not a function with fitting labels", visit.caller);
+        refuse_for(visit.portal, "was given a callback that is not a function with fitting labels", visit.caller);
 }
 
 #endif

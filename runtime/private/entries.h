@@ -2,7 +2,7 @@
 #ifndef BAILEY_PRIVATE_ENTRIES_H
 #define BAILEY_PRIVATE_ENTRIES_H
 
-#include "private_abi.h"
+#include "abi/private.h"
 
 #define AS_TEXT(...) AS_TEXT_(__VA_ARGS__)
 #define AS_TEXT_(...) #__VA_ARGS__

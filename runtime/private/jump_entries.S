@@ -1,5 +1,5 @@
 /* The parts of setjmp and longjmp that handle registers: see jumps.c. */
-#include "private_abi.h"
+#include "abi/private.h"
 
 #define SETJMP_WORD ((BAILEY_HIDES_ALL & ~BAILEY_HIDES_RAX) | BAILEY_RETURNS_TWICE)
 

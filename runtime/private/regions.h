@@ -2,8 +2,8 @@
 #ifndef BAILEY_PRIVATE_REGIONS_H
 #define BAILEY_PRIVATE_REGIONS_H
 
+#include "abi/private.h"
 #include "core/base.h"
-#include "private_abi.h"
 
 #define IS_PUBLIC false
 #define IS_PRIVATE true

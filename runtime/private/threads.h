@@ -11,9 +11,9 @@
 #define BRIEF_TEXTS 12
 #define THREAD_LOCAL_LIMIT 4096
 
-/* A call of a gate, for reports. */
+/* A call of a portal, for reports. */
 struct visit {
-    const char *gate;
+    const char *portal;
     uintptr_t caller;
 };
 
@@ -34,7 +34,7 @@ struct thread {
     size_t jump_count;
     uint64_t jumps_made;
     struct brief_text {
-        const char *gate;
+        const char *portal;
         char *text;
     } brief_texts[BRIEF_TEXTS];
     unsigned destructor_rounds;

@@ -1,7 +1,7 @@
-/* Calls a BAILEY_TRUSTED function for untrusted code. r11 leads to its struct bailey_gate, so this has no prefix: only
- * a gate's own two instructions come here. trusted.c does all that needs no assembly. */
+/* Calls a BAILEY_TRUSTED function for untrusted code. r11 leads to its struct bailey_portal, so this has no prefix: only
+ * a portal's own two instructions come here. trusted.c does all that needs no assembly. */
 
-/* The frame is a struct trusted_call: arguments for the stack, 14 registers and the gate. */
+/* The frame is a struct trusted_call: arguments for the stack, 14 registers and the portal. */
 #define STACK_BYTES 512
 #define REGISTER(place) (STACK_BYTES + 8 * (place))(%rsp)
 #define FRAME_BYTES (STACK_BYTES + 8 * 15)
@@ -23,9 +23,9 @@
 .endm
 
     .text
-    .globl __bailey_private_gate
-    .type __bailey_private_gate, @function
-__bailey_private_gate:
+    .globl __bailey_private_portal
+    .type __bailey_private_portal, @function
+__bailey_private_portal:
     .cfi_startproc
     sub $FRAME_BYTES, %rsp
     .cfi_adjust_cfa_offset FRAME_BYTES
@@ -45,6 +45,6 @@ __bailey_private_gate:
     .cfi_adjust_cfa_offset -FRAME_BYTES
     ret
     .cfi_endproc
-    .size __bailey_private_gate, . - __bailey_private_gate
+    .size __bailey_private_portal, . - __bailey_private_portal
 
     .section .note.GNU-stack, "", @progbits

@@ -15,19 +15,19 @@ void private_violation(const char *problem, uintptr_t caller) {
     __bailey_report_private(problem, &(uintptr_t){caller - 1}, 1);
 }
 
-void refuse_for(const char *gate, const char *problem, uintptr_t caller) {
+void refuse_for(const char *portal, const char *problem, uintptr_t caller) {
     TEXT(text, 256);
-    text_add(&text, gate);
+    text_add(&text, portal);
     text_add(&text, " ");
     text_add(&text, problem);
     private_violation(text.bytes, caller);
 }
 
 void refuse(const char *problem) {
-    refuse_for(this_thread->visit.gate, problem, this_thread->visit.caller);
+    refuse_for(this_thread->visit.portal, problem, this_thread->visit.caller);
 }
 
-void refuse_access(const char *gate, bool is_private, const void *start, bool is_write, uintptr_t caller) {
+void refuse_access(const char *portal, bool is_private, const void *start, bool is_write, uintptr_t caller) {
     TEXT(problem, 80);
     text_add(&problem, is_write ? "would write " : "would read ");
     bool is_in_private = private_holds(IS_PRIVATE, start, 1);
@@ -37,7 +37,7 @@ void refuse_access(const char *gate, bool is_private, const void *start, bool is
         text_add(&problem, "past the end of its region");
     else
         text_add(&problem, is_private ? "private data to public memory" : "private memory as public");
-    refuse_for(gate, problem.bytes, caller);
+    refuse_for(portal, problem.bytes, caller);
 }
 
 bool private_is_callable(const void *function, uint32_t forbidden) {

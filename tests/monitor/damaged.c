@@ -15,7 +15,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "../../runtime/log/protocol.h"
+#include "../../runtime/abi/log.h"
 #include "../support/hidden_memory.h"
 
 enum { CELL = 16, PAGE = 4096, GARBAGE_SEEDS = 200 };

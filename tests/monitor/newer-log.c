@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../../runtime/log/protocol.h"
+#include "../../runtime/abi/log.h"
 
 int main(void) {
     syscall(SYS_madvise, LOG_REQUEST_HELLO, LOG_VERSION + 1, LOG_ADVICE, 0, 0, 0);

@@ -15,7 +15,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-#include "../../runtime/abi.h"
+#include "../../runtime/abi/hardened.h"
 
 // From runtime/isolation/smap/host.h and guest.h.
 #define HOST_ZONE ((uintptr_t)0x3f0000000000)

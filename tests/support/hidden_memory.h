@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../../runtime/abi.h"
+#include "../../runtime/abi/hardened.h"
 
 static inline uintptr_t hidden_base(void) {
     static uintptr_t base;

@@ -266,7 +266,7 @@ void validate(const DeclaratorDecl *declaration, const Settings &settings) {
         error(context, function->getLocation(), "trusted function " + quoted(function) + " needs a prototype");
     if (function && isTrusted(function) && function->isVariadic())
         error(context, function->getLocation(),
-              "trusted function " + quoted(function) + " cannot be variadic: its gate must know every argument");
+              "trusted function " + quoted(function) + " cannot be variadic: its portal must know every argument");
     if (function)
         llvm::for_each(function->parameters(), checkLevels);
     if (function && function->isMain() &&

@@ -197,7 +197,7 @@ void Handover::redirect(Stmt *&slot, const LibcFunction &function) {
     if (function.result != LibcResult::First)
         return;
 
-    // The gate's result counts as private, but memcpy's is as public as its first argument.
+    // The portal's result counts as private, but memcpy's is as public as its first argument.
     Expr *first = call->getArg(0);
     auto *once = new (context) OpaqueValueExpr(first->getExprLoc(), first->getType(), VK_PRValue, OK_Ordinary, first);
     call->setArg(0, once);

@@ -29,7 +29,7 @@ const LibcFunction *onEitherLabel(const FunctionDecl *function) {
     StringRef name = function->getName();
     name.consume_front("__builtin_");
     const LibcFunction *row = libcFunction(name);
-    if (!row || !row->hasPrivateGate || isAnnotated(function->getType()))
+    if (!row || !row->hasPrivatePortal || isAnnotated(function->getType()))
         return nullptr;
     return row->parameters.size() == function->getNumParams() + function->isVariadic() ? row : nullptr;
 }
@@ -143,12 +143,12 @@ Labels Inference::indirectCall(CallExpr *call) {
     return declaredCall(call, signature);
 }
 
-// One label says which of the function's two gates is called. The private one reads both regions, and writes only the
+// One label says which of the function's two portals is called. The private one reads both regions, and writes only the
 // private one.
 Labels Inference::libcCall(Stmt *&slot, const LibcFunction &function) {
     auto *call = cast<CallExpr>(slot);
-    Label gate = flows.add();
-    const Labels *written = flows.keep(Labels{gate});
+    Label portal = flows.add();
+    const Labels *written = flows.keep(Labels{portal});
     SmallVector<Labels> arguments;
     for (unsigned index = 0; index < call->getNumArgs(); ++index) {
         const Expr *expression = call->getArg(index);
@@ -159,36 +159,36 @@ Labels Inference::libcCall(Stmt *&slot, const LibcFunction &function) {
         if (role == LibcParameter::More)
             flows.flow(argument.own, Label::Constant, passing(call, index, Step::PassedAsVariadic));
         else
-            flows.flow(argument.own, gate, step);
+            flows.flow(argument.own, portal, step);
         if (role == LibcParameter::Number && function.result == LibcResult::Block)
             influence(Influence::AllocationSize, argument.own, expression);
         if (!target)
             continue;
         if (role == LibcParameter::Callback && !target->signature.empty()) {
-            flows.flow(target->signature.front().own, gate, step, Flow::Function);
+            flows.flow(target->signature.front().own, portal, step, Flow::Function);
             for (const Labels &parameter : target->signature.drop_front())
                 flows.alias(written, parameter.pointee, step, Flow::Function);
             continue;
         }
-        flows.flow(target->own, gate, step, Flow::Pointer);
+        flows.flow(target->own, portal, step, Flow::Pointer);
         if (role == LibcParameter::Written || role == LibcParameter::End)
-            flows.flow(gate, target->own, passing(call, index, Step::Written));
+            flows.flow(portal, target->own, passing(call, index, Step::Written));
         if (role == LibcParameter::End)
             flows.alias(arguments.front().pointee, target->pointee, passing(call, index, Step::Written));
     }
     if (!isConstant)
-        found.libcCalls.push_back({&slot, &function, gate});
+        found.libcCalls.push_back({&slot, &function, portal});
 
     switch (function.result) {
     case LibcResult::First:
         return arguments.front();
     case LibcResult::Inside:
         // strtok(NULL, ...) goes on with the string of an earlier call.
-        return {gate, arguments.front().pointee ? arguments.front().pointee : written};
+        return {portal, arguments.front().pointee ? arguments.front().pointee : written};
     case LibcResult::Block:
         return {Label::Constant, written};
     default:
-        return {gate};
+        return {portal};
     }
 }
 

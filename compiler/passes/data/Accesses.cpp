@@ -150,7 +150,7 @@ private:
             builder.onRange(Event::CheckData, extent.start, size, {}, site);
             return;
         }
-        lendDuring(call, extent.start, size, {}, site, descriptions);
+        entrustDuring(call, extent.start, size, {}, site, descriptions);
         if (origin.isCertain)
             noteRelaxed(*call.getModule(), site, "data-lent");
     }

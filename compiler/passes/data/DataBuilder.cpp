@@ -179,10 +179,10 @@ Instruction *placeAfter(Instruction &instruction) {
     return call ? afterCall(*call) : instruction.getNextNode();
 }
 
-void lendDuring(CallBase &call, Value *start, Value *size, const Layout &layout, const Site &site,
-                Descriptions &descriptions) {
-    DataBuilder(placeBefore(call), descriptions).onRange(Event::LendData, start, size, layout, site);
-    // After a call that must come last, the range stays lent.
+void entrustDuring(CallBase &call, Value *start, Value *size, const Layout &layout, const Site &site,
+                   Descriptions &descriptions) {
+    DataBuilder(placeBefore(call), descriptions).onRange(Event::EntrustData, start, size, layout, site);
+    // After a call that must come last, the range stays entrusted.
     if (call.isMustTailCall())
         return;
     DataBuilder(placeAfter(call), descriptions).onRange(Event::TakeBackData, start, size, layout);

@@ -36,9 +36,9 @@ llvm::CallBase &withCleanUp(llvm::CallBase &call);
 llvm::Instruction *placeBefore(llvm::CallBase &call);
 // Where code goes that must run once an instruction is done.
 llvm::Instruction *placeAfter(llvm::Instruction &instruction);
-// Lends a range for the length of a call, whether it returns or reaches a landing pad.
-void lendDuring(llvm::CallBase &call, llvm::Value *start, llvm::Value *size, const Layout &layout, const Site &site,
-                Descriptions &descriptions);
+// Entrusts a range for the length of a call, whether it returns or reaches a landing pad.
+void entrustDuring(llvm::CallBase &call, llvm::Value *start, llvm::Value *size, const Layout &layout, const Site &site,
+                   Descriptions &descriptions);
 // A marker's result has lost what Clang knew of the place: that it is packed, or a member of a union.
 void forgetAssumptions(llvm::Value *pointer);
 

@@ -98,7 +98,7 @@ void coverBuffer(CallInst *call, const Marker &marker, Descriptions &description
         builder.onRange(Event::CheckData, start, size, marker.layout, marker.site);
     } else if (marker.mark == Mark::ReadInto) {
         // It may read less than it was asked to, and must not vouch for what it left.
-        lendDuring(withCleanUp(*receiver), start, size, marker.layout, marker.site, descriptions);
+        entrustDuring(withCleanUp(*receiver), start, size, marker.layout, marker.site, descriptions);
     } else if (const auto *constant = dyn_cast<ConstantInt>(size)) {
         DataBuilder(afterCall(*receiver), descriptions)
             .onObject(Event::DefineData, start, constant->getZExtValue(), marker.layout);

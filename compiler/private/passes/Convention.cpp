@@ -5,17 +5,17 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include <private_abi.h>
+#include <abi/private.h>
 
 using namespace llvm;
 
 namespace bailey::confine {
 namespace {
 
-constexpr unsigned integerRegisters = BAILEY_GATE_FIRST_FLOAT;
-constexpr unsigned floatRegisters = BAILEY_GATE_IN_BUFFER - BAILEY_GATE_FIRST_FLOAT;
+constexpr unsigned integerRegisters = BAILEY_PORTAL_FIRST_FLOAT;
+constexpr unsigned floatRegisters = BAILEY_PORTAL_IN_BUFFER - BAILEY_PORTAL_FIRST_FLOAT;
 // The place of the buffer's address, in a function that has been rewritten.
-constexpr unsigned bufferRegister = BAILEY_GATE_IN_BUFFER + 1;
+constexpr unsigned bufferRegister = BAILEY_PORTAL_IN_BUFFER + 1;
 
 bool isInteger(const Type *type) {
     return type->isPointerTy() || (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
@@ -57,7 +57,7 @@ Convention assignPlaces(FunctionType &type, ArrayRef<Type *> types, const Attrib
     for (auto [index, argumentType] : enumerate(types)) {
         AttributeSet marks = attributes.getParamAttrs(index);
         Type *stored = marks.getByValType() ? marks.getByValType() : argumentType;
-        Convention::Argument argument{BAILEY_GATE_IN_BUFFER, marks.hasAttribute(secretMark), 0,
+        Convention::Argument argument{BAILEY_PORTAL_IN_BUFFER, marks.hasAttribute(secretMark), 0,
                                       layout.getTypeAllocSize(stored), layout.getABITypeAlign(stored)};
         bool isCopy = marks.hasAttribute(Attribute::ByVal);
         if (!marks.getAttribute(secretCopyAttribute).getValueAsString().empty()) {
@@ -73,7 +73,7 @@ Convention assignPlaces(FunctionType &type, ArrayRef<Type *> types, const Attrib
             argument.place = integers++;
         } else if (suitsRegister && isFloat(stored) && floats < floatRegisters) {
             convention.word |= argument.isPrivate ? 0 : BAILEY_TAKES_FLOATS(1) << floats;
-            argument.place = BAILEY_GATE_FIRST_FLOAT + floats++;
+            argument.place = BAILEY_PORTAL_FIRST_FLOAT + floats++;
         } else {
             argument.alignment = std::max(Align(8), isCopy ? marks.getAlignment().valueOrOne() : argument.alignment);
             argument.offset = alignTo(convention.bufferBytes, argument.alignment);
@@ -133,7 +133,7 @@ Lowered lowered(FunctionType &type, const AttributeList &attributes, const Conve
     SmallVector<Type *> types;
     SmallVector<AttributeSet> marks;
     for (auto [index, argument] : enumerate(convention.arguments)) {
-        if (argument.place != BAILEY_GATE_IN_BUFFER) {
+        if (argument.place != BAILEY_PORTAL_IN_BUFFER) {
             types.push_back(widened(type.getParamType(index)));
             marks.push_back(labelOf(attributes.getParamAttrs(index)));
         }
@@ -203,7 +203,7 @@ void rewriteCall(CallInst &call, AllocaInst *&sharedBuffer) {
     SmallVector<Value *> values;
     for (auto [index, argument] : enumerate(convention.arguments)) {
         Value *value = call.getArgOperand(index);
-        if (argument.place == BAILEY_GATE_IN_BUFFER)
+        if (argument.place == BAILEY_PORTAL_IN_BUFFER)
             storeArgument(call, index, argument, buffer);
         else
             values.push_back(
@@ -272,7 +272,7 @@ void rewriteFunction(Function &original) {
     Value *buffer = convention.hasBuffer ? function->getArg(function->arg_size() - 1) : nullptr;
     Argument *next = function->arg_begin();
     for (auto [parameter, argument] : zip(original.args(), convention.arguments))
-        parameter.replaceAllUsesWith(argument.place == BAILEY_GATE_IN_BUFFER
+        parameter.replaceAllUsesWith(argument.place == BAILEY_PORTAL_IN_BUFFER
                                          ? loadArgument(builder, parameter, argument, buffer)
                                          : convert(builder, next++, parameter.getType()));
     for (Instruction &instruction : make_early_inc_range(instructions(*function))) {

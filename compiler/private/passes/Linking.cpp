@@ -8,7 +8,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/FormatVariadic.h>
 
-#include <private_abi.h>
+#include <abi/private.h>
 
 using namespace llvm;
 

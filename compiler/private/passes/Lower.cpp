@@ -57,9 +57,9 @@ void restrainBackEnd(Function &function) {
 }
 
 // For `bailey inspect`. Only assembly can make a section that is not loaded.
-void emitSummary(Module &module, size_t functions, const std::vector<std::string> &gates) {
+void emitSummary(Module &module, size_t functions, const std::vector<std::string> &portals) {
     auto asText = [](const std::string &bytes) { return json::isUTF8(bytes) ? bytes : json::fixUTF8(bytes); };
-    json::Array trusted(to_vector(map_range(gates, asText)));
+    json::Array trusted(to_vector(map_range(portals, asText)));
     std::string text;
     raw_string_ostream(text) << json::Value(json::Object{{"format", 1},
                                                          {"source", asText(module.getSourceFileName())},
@@ -98,7 +98,7 @@ bool lower(Module &module) {
     }
     removeEarlyCalls(module);
     UnitTables tables;
-    std::vector<std::string> gates = emitGates(module, tables);
+    std::vector<std::string> portals = emitPortals(module, tables);
     for (Function *function : confinedFunctions(module))
         expandForBackEnd(*function);
     applyConvention(module);
@@ -119,7 +119,7 @@ bool lower(Module &module) {
     emitUnit(module, tables);
     startCodeOnItsOwnPage(module);
     hookPrinter();
-    emitSummary(module, confinedFunctions(module).size(), gates);
+    emitSummary(module, confinedFunctions(module).size(), portals);
     // Release builds of Clang check nothing, and broken IR could become unconfined code.
     if (verifyModule(module, &errs()))
         module.getContext().emitError("bailey: -fbailey-private made invalid IR of this file; please report it");

@@ -7,7 +7,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include <private_abi.h>
+#include <abi/private.h>
 
 #include <array>
 

@@ -12,7 +12,7 @@
 #include <llvm/MC/MCStreamer.h>
 #include <llvm/MC/TargetRegistry.h>
 
-#include <private_abi.h>
+#include <abi/private.h>
 
 using namespace llvm;
 

@@ -23,9 +23,9 @@ constexpr llvm::StringLiteral secretMark = "bailey-secret";
 // On the pointer that stands for a private struct passed by value. It holds the struct's size and alignment.
 constexpr llvm::StringLiteral secretCopyAttribute = "bailey-secret-copy";
 constexpr llvm::StringLiteral labelsAttribute = "bailey-labels";
-// On gates and stubs, whose types say nothing.
+// On portals and stubs, whose types say nothing.
 constexpr llvm::StringLiteral wordAttribute = "bailey-word";
-// On the declaration behind a gate.
+// On the declaration behind a portal.
 constexpr llvm::StringLiteral trustedAttribute = "bailey-trusted";
 // On each function that the printer's hook must finish.
 constexpr llvm::StringLiteral confinedAttribute = "bailey-confined";
@@ -67,7 +67,7 @@ void emitJumpTables(llvm::Function &function);
 // Where the arguments of a function or a call travel.
 struct Convention {
     struct Argument {
-        unsigned place; // as in struct bailey_gate_argument
+        unsigned place; // as in struct bailey_portal_argument
         bool isPrivate;
         uint64_t offset;
         uint64_t bytes;
@@ -121,9 +121,9 @@ void linkCalls(llvm::Module &module, UnitTables &tables);
 
 void hookPrinter();
 
-// Gates.cpp
+// Portals.cpp
 
 // Returns the prototypes.
-std::vector<std::string> emitGates(llvm::Module &module, UnitTables &tables);
+std::vector<std::string> emitPortals(llvm::Module &module, UnitTables &tables);
 
 } // namespace bailey::confine

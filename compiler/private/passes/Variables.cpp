@@ -1,5 +1,5 @@
 // Turns each variable and literal into an image that the runtime copies into its region, and emits the unit's tables.
-// The structs built here are those of runtime/private_abi.h.
+// The structs built here are those of runtime/abi/private.h.
 #include "private/passes/Steps.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -9,7 +9,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include <private_abi.h>
+#include <abi/private.h>
 
 using namespace llvm;
 

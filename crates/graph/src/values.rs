@@ -55,7 +55,7 @@ pub struct Flow<'a> {
     slots: BTreeMap<i64, Value>,
     /// Offset, size and value, for each instruction that writes to the frame.
     stores: Vec<(i64, i64, Value)>,
-    is_frame_private: bool,
+    is_frame_unexposed: bool,
 }
 
 impl Registers {
@@ -90,16 +90,16 @@ impl<'a> Flow<'a> {
     pub fn new(file: &'a Elf, code: &'a Code, comes_back: &'a [bool], is_side_entry: &'a [bool]) -> Self {
         let info = InstructionInfoFactory::new();
         let (slots, stores) = Default::default();
-        Self { file, code, comes_back, is_side_entry, info, slots, stores, is_frame_private: false }
+        Self { file, code, comes_back, is_side_entry, info, slots, stores, is_frame_unexposed: false }
     }
 
     /// `blocks` are those of one function. It `is_whole` if no other part shares its frame.
     pub fn run(&mut self, blocks: &Range<usize>, is_whole: bool) -> Vec<AtExit> {
         self.slots.clear();
         for _ in 0..MOST_COPIES {
-            self.is_frame_private = is_whole;
+            self.is_frame_unexposed = is_whole;
             let exits = self.pass(blocks);
-            let slots = if self.is_frame_private { self.slots_written_once() } else { BTreeMap::new() };
+            let slots = if self.is_frame_unexposed { self.slots_written_once() } else { BTreeMap::new() };
             if slots == self.slots {
                 return exits;
             }
@@ -119,7 +119,7 @@ impl<'a> Flow<'a> {
             let is_label = || own_labels.binary_search(&code.blocks[index].start).is_ok();
             if self.is_side_entry[index] || (!follows_tables && is_label()) {
                 states[index - blocks.start] = Some(Registers::UNKNOWN);
-                self.is_frame_private = false;
+                self.is_frame_unexposed = false;
             }
         }
         states[0] = Some(Registers::at_start());
@@ -151,7 +151,7 @@ impl<'a> Flow<'a> {
         let before = *state;
         for (value, other) in state.get_or_insert(*incoming).0.iter_mut().zip(incoming.0) {
             if *value != other {
-                self.is_frame_private &= !matches!(*value, Value::Frame(_)) && !matches!(other, Value::Frame(_));
+                self.is_frame_unexposed &= !matches!(*value, Value::Frame(_)) && !matches!(other, Value::Frame(_));
                 *value = Value::Unknown;
             }
         }
@@ -207,11 +207,12 @@ impl<'a> Flow<'a> {
             register.full_register() == Register::RSP || matches!(before.get(register.full_register()), Value::Frame(_))
         };
         let info = self.info.info(instruction);
-        if self.is_frame_private && !is_frame_upkeep {
+        if self.is_frame_unexposed && !is_frame_upkeep {
             let is_read = |&operand: &u32| info.op_access(operand) != OpAccess::Write;
             let mut read = (0..instruction.op_count()).filter(is_read).map(|operand| instruction.op_register(operand));
             let takes_address = instruction.mnemonic() == Mnemonic::Lea && is_pointer(instruction.memory_base());
-            self.is_frame_private = !takes_address && !is_pointer(instruction.memory_index()) && !read.any(is_pointer);
+            self.is_frame_unexposed =
+                !takes_address && !is_pointer(instruction.memory_index()) && !read.any(is_pointer);
         }
         for memory in info.used_memory().iter().filter(|memory| is_write(memory.access()) && is_pointer(memory.base()))
         {
@@ -220,7 +221,7 @@ impl<'a> Flow<'a> {
                 Value::Frame(slot) if memory.index() == Register::None && size > 0 => {
                     self.stores.push((slot, size, result))
                 }
-                _ => self.is_frame_private = false,
+                _ => self.is_frame_unexposed = false,
             }
         }
         for used in info.used_registers().iter().filter(|used| is_write(used.access())) {

@@ -84,7 +84,7 @@ fn step() -> impl Strategy<Value = Step> {
 /// Mostly of kinds that exist, and often with the largest address or size.
 fn hostile_cell() -> impl Strategy<Value = (u64, u64)> {
     let rest = prop_oneof![any::<u64>(), Just(u64::MAX), address()].prop_map(|rest| rest % (1 << layout::KIND_SHIFT));
-    let payload = prop_oneof![any::<u64>(), 0..=layout::LONGEST_LOAN, Just(layout::LONGEST_FORGET)];
+    let payload = prop_oneof![any::<u64>(), 0..=layout::LONGEST_ENTRUST, Just(layout::LONGEST_FORGET)];
     (0..26u64, rest, payload).prop_map(|(kind, rest, payload)| ((kind << layout::KIND_SHIFT) | rest, payload))
 }
 

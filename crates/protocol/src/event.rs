@@ -39,7 +39,7 @@ pub enum DataChange {
     Define,
     /// Memory that has not been initialised, and that the program may zero by any means.
     Begin,
-    /// As `Define`, but a loan goes on.
+    /// As `Define`, but entrusted bytes stay so.
     Store,
     TakeBack,
 }
@@ -78,7 +78,7 @@ pub enum Event {
     /// The process found this in its records, and relies on it.
     Check(Check, Bytes),
     ChangeData(DataChange, Bytes),
-    LendData(Span),
+    EntrustData(Span),
     ForgetData(Span),
     /// The process found this in its memory, and accepts it.
     CheckData(DataCheck, Bytes),
@@ -138,7 +138,7 @@ impl Event {
             layout::DATA_BEGIN => Self::ChangeData(DataChange::Begin, bytes),
             layout::DATA_STORE => Self::ChangeData(DataChange::Store, bytes),
             layout::DATA_TAKE_BACK => Self::ChangeData(DataChange::TakeBack, bytes),
-            layout::DATA_LEND => Self::LendData(span(layout::LONGEST_LOAN)?),
+            layout::DATA_ENTRUST => Self::EntrustData(span(layout::LONGEST_ENTRUST)?),
             layout::DATA_FORGET => Self::ForgetData(span(layout::LONGEST_FORGET)?),
             layout::DATA_CHECK => Self::CheckData(DataCheck::Whole, bytes),
             layout::DATA_CHECK_PARTIAL => Self::CheckData(DataCheck::Partial, bytes),

@@ -5,7 +5,7 @@ mod event;
 mod memory;
 mod reader;
 
-/// Generated from runtime/log/protocol.h, which explains each.
+/// Generated from runtime/abi/log.h, which explains each.
 pub mod layout {
     include!(concat!(env!("OUT_DIR"), "/layout.rs"));
 }

@@ -1,4 +1,4 @@
-//! The numbers and names of runtime/private_abi.h. docs/private-code.md explains them.
+//! The numbers and names of runtime/abi/private.h. docs/private-code.md explains them.
 
 use iced_x86::Register;
 
@@ -15,7 +15,7 @@ pub const ADDRESS_SECTION: &str = "bailey_private_addresses";
 pub const RUNTIME_PREFIX: &[u8] = b"__bailey_";
 pub const THREAD: &[u8] = b"__bailey_private_thread";
 pub const THREAD_BYTES: u64 = 16;
-pub const GATE: &[u8] = b"__bailey_private_gate";
+pub const PORTAL: &[u8] = b"__bailey_private_portal";
 pub const BAD_CALL: &[u8] = b"__bailey_private_bad_call";
 pub const LEAVE_JUMPS: &[u8] = b"__bailey_private_leave_jumps";
 

@@ -6,10 +6,10 @@ use std::ops::Range;
 use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 
 use crate::Reason;
-use crate::contract::{BAD_CALL, GATE, LEAVE_JUMPS, Word};
+use crate::contract::{BAD_CALL, LEAVE_JUMPS, PORTAL, Word};
 use crate::frame::GUARD;
-use crate::gate::Gate;
 use crate::image::Image;
+use crate::portal::Portal;
 use crate::sequences::{ProbeLoop, TargetCheck, import_behind, import_in};
 use crate::state::State;
 use crate::step::Step;
@@ -35,7 +35,7 @@ pub struct Function<'a, 'data> {
     effects: InstructionInfoFactory,
     /// The instruction that is being checked.
     pub address: u64,
-    pub gates: BTreeMap<u64, Gate<'data>>,
+    pub portals: BTreeMap<u64, Portal<'data>>,
     pub branches_on_private: bool,
 }
 
@@ -53,7 +53,7 @@ impl<'a, 'data> Function<'a, 'data> {
             kept_words: 0,
             work_left: size.saturating_mul(WORK_PER_BYTE).min(MOST_WORK),
             effects: InstructionInfoFactory::new(),
-            gates: BTreeMap::new(),
+            portals: BTreeMap::new(),
             branches_on_private: false,
         }
     }
@@ -209,11 +209,11 @@ impl<'a, 'data> Function<'a, 'data> {
     }
 
     fn jump_indirectly(&mut self, instruction: &Instruction, state: &mut State) -> Result<(), Reason> {
-        if import_in(instruction, self.image) == Some(GATE) {
-            let address = state.register(Register::R11).image_address().ok_or(Reason::Gate)?;
-            let gate = Gate::at(address, self.image).ok_or(Reason::Gate)?;
-            self.gates.insert(address, gate);
-            return state.check_tail_call(self.word, gate.word);
+        if import_in(instruction, self.image) == Some(PORTAL) {
+            let address = state.register(Register::R11).image_address().ok_or(Reason::Portal)?;
+            let portal = Portal::at(address, self.image).ok_or(Reason::Portal)?;
+            self.portals.insert(address, portal);
+            return state.check_tail_call(self.word, portal.word);
         }
         match self.indirect_target(instruction, state)? {
             Shape::Function(callee) => state.check_tail_call(self.word, callee),

@@ -6,10 +6,10 @@ mod calls;
 mod contract;
 mod frame;
 mod function;
-mod gate;
 mod image;
 mod integer;
 mod lanes;
+mod portal;
 mod range;
 mod reason;
 mod sequences;
@@ -56,9 +56,9 @@ pub struct Rejection<'data> {
 pub struct Report<'data> {
     /// At most one for each function. The file is accepted if there is none.
     pub rejections: Vec<Rejection<'data>>,
-    /// With gates and stubs.
+    /// With portals and stubs.
     pub checked_functions: usize,
-    /// What each gate leads to, and the prototype that it claims.
+    /// What each portal leads to, and the prototype that it claims.
     pub trusted: BTreeSet<(Name<'data>, &'data [u8])>,
     /// The functions in other files, apart from the runtime, that are called by name.
     pub imported: BTreeSet<&'data [u8]>,
@@ -91,10 +91,10 @@ pub fn verify(bytes: &[u8]) -> Result<Report<'_>, Error> {
         if function.branches_on_private {
             report.branching_on_private.push(name_at(entry));
         }
-        report.trusted.extend(function.gates.values().map(|gate| match gate.function {
-            Relocation::Own(entry) => (name_at(entry), gate.prototype),
-            Relocation::Import(text) => (Name { text, entry: None }, gate.prototype),
-            _ => (Name { text: b"", entry: None }, gate.prototype),
+        report.trusted.extend(function.portals.values().map(|portal| match portal.function {
+            Relocation::Own(entry) => (name_at(entry), portal.prototype),
+            Relocation::Import(text) => (Name { text, entry: None }, portal.prototype),
+            _ => (Name { text: b"", entry: None }, portal.prototype),
         }));
         report.imported.extend(sequences::import_behind(entry, &image).filter(|it| !it.starts_with(RUNTIME_PREFIX)));
     }

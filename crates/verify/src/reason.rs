@@ -42,8 +42,8 @@ pub enum Reason {
     CallWithoutPrefix,
     #[error("control leaves the function other than by a call or a return")]
     LeavesFunction,
-    #[error("a gate's description is writable, or disagrees with itself")]
-    Gate,
+    #[error("a portal's description is writable, or disagrees with itself")]
+    Portal,
     #[error("the frame moves or ends while a longjmp could still return to it")]
     LiveJump,
 

@@ -196,7 +196,7 @@ fn indirect_transfers_are_checked() {
             (UncheckedTarget, "!call *%rsi"),
             (UncheckedTarget, "!jmp *(%esi)"),
             (UncheckedTarget, "!call *puts@GOTPCREL(%rip)"),
-            (UncheckedTarget, "!call *__bailey_private_gate@GOTPCREL(%rip)"),
+            (UncheckedTarget, "!call *__bailey_private_portal@GOTPCREL(%rip)"),
             (UncheckedTarget, "check %rsi, HIDES_ALL; !call *%rdi"),
             (UncheckedTarget, "check %rsi, HIDES_ALL; inc %rsi; !call *%rsi"),
             (UncheckedTarget, "check %rsi, HIDES_ALL; mov %rsi, (%edi); !call *(%edi)"),
@@ -215,15 +215,15 @@ fn indirect_transfers_are_checked() {
 }
 
 #[test]
-fn a_gate_holds_its_callers_to_its_prototype() {
-    let through = |name| format!("lea {name}(%rip), %r11; !jmp *__bailey_private_gate@GOTPCREL(%rip)");
+fn a_portal_holds_its_callers_to_its_prototype() {
+    let through = |name| format!("lea {name}(%rip), %r11; !jmp *__bailey_private_portal@GOTPCREL(%rip)");
     expect(
         &["call trusted"],
         &[
-            (PrivateArgument(Register::RDI), &format!("mov %rdx, %rdi; {}", through("decrypt_gate"))),
-            (Gate, &format!("gate writable, .data, HIDES_ALL | TAKES(1); {}", through("writable"))),
-            (Gate, &format!("gate careless, .data.rel.ro, HIDES_ALL; {}", through("careless"))),
-            (Gate, "mov %rdi, %r11; !jmp *__bailey_private_gate@GOTPCREL(%rip)"),
+            (PrivateArgument(Register::RDI), &format!("mov %rdx, %rdi; {}", through("decrypt_portal"))),
+            (Portal, &format!("portal writable, .data, HIDES_ALL | TAKES(1); {}", through("writable"))),
+            (Portal, &format!("portal careless, .data.rel.ro, HIDES_ALL; {}", through("careless"))),
+            (Portal, "mov %rdi, %r11; !jmp *__bailey_private_portal@GOTPCREL(%rip)"),
         ],
     );
 }
@@ -318,7 +318,7 @@ fn the_file_must_load_safely() {
     assert_eq!(reason("", &["-Wl,-z,norelro"]), Some(TrustedMemory));
     assert_eq!(reason(".quad variable", &["-Wl,-z,notext"]), Some(WritableCode));
     assert_eq!(reason(".section .changing, \"awx\"\nnop", &[]), Some(WritableCode));
-    assert_eq!(reason(".globl __bailey_private_gate\n__bailey_private_gate: ret", &[]), Some(UncheckedTarget));
+    assert_eq!(reason(".globl __bailey_private_portal\n__bailey_private_portal: ret", &[]), Some(UncheckedTarget));
 
     let folder = tempfile::tempdir().unwrap();
     let fixed = support::link_in(folder.path(), "function f, HIDES_ALL\nret", &["-nostdlib", "-no-pie"]);

@@ -36,7 +36,7 @@
 #define INITIAL_X87_CONTROL 0x37f
 #define INITIAL_MXCSR 0x1f80
 
-struct gate {
+struct interrupt_descriptor {
     uint16_t offset_low, selector;
     uint8_t stack, attributes;
     uint16_t offset_middle;
@@ -52,7 +52,7 @@ struct __attribute__((packed)) task_state {
 struct system_page {
     region_id mapped_vault;
     uint64_t segments[CPU_NUMBER_ENTRY + 1];
-    struct gate gates[EXCEPTION_COUNT];
+    struct interrupt_descriptor interrupts[EXCEPTION_COUNT];
     struct task_state task;
 };
 #define SYSTEM_ADDRESS(member) (SYSTEM_PAGE + offsetof(struct system_page, member))
@@ -63,13 +63,13 @@ static void fill_system_page(struct system_page *page) {
     page->segments[CPU_NUMBER_ENTRY] = CPU_NUMBER_DESCRIPTOR;
     for (size_t vector = 0; vector < EXCEPTION_COUNT; vector++) {
         uintptr_t stub = STUB_PAGE + (vector * STUB_BYTES);
-        page->gates[vector] =
-            (struct gate){.offset_low = stub,
-                          .selector = STUB_SELECTOR,
-                          .stack = 1,
-                          .attributes = INTERRUPT_GATE | (vector == BREAKPOINT ? ANY_RING_MAY_CALL : 0),
-                          .offset_middle = stub >> 16,
-                          .offset_high = stub >> 32};
+        page->interrupts[vector] =
+            (struct interrupt_descriptor){.offset_low = stub,
+                                          .selector = STUB_SELECTOR,
+                                          .stack = 1,
+                                          .attributes = INTERRUPT_GATE | (vector == BREAKPOINT ? ANY_RING_MAY_CALL : 0),
+                                          .offset_middle = stub >> 16,
+                                          .offset_high = stub >> 32};
     }
     page->task.interrupt_stacks[0] = EXCEPTION_STACK + PAGE_BYTES;
     page->task.port_map = sizeof page->task;
@@ -100,8 +100,8 @@ static void set_system_registers(struct processor *cpu) {
                                      .present = 1};
     sregs->gdt =
         (struct kvm_dtable){.base = SYSTEM_ADDRESS(segments), .limit = ((CPU_NUMBER_ENTRY + 1) * WORD_BYTES) - 1};
-    sregs->idt =
-        (struct kvm_dtable){.base = SYSTEM_ADDRESS(gates), .limit = (EXCEPTION_COUNT * sizeof(struct gate)) - 1};
+    sregs->idt = (struct kvm_dtable){.base = SYSTEM_ADDRESS(interrupts),
+                                     .limit = (EXCEPTION_COUNT * sizeof(struct interrupt_descriptor)) - 1};
     sregs->cr0 = CR0;
     sregs->cr3 = physical_address_of_table(cpu->root);
     sregs->cr4 = machine()->cr4;

@@ -29,7 +29,7 @@ void *serve_calloc(bool is_private, size_t count, size_t size) {
     return noting_failure(heap_allocate_zeroed(is_private, product(count, size)), ENOMEM);
 }
 
-/* Freeing copies nothing, so either gate takes a block of either region. */
+/* Freeing copies nothing, so either portal takes a block of either region. */
 void serve_free(bool is_private, void *block) {
     (void)is_private;
     if (block && UNLIKELY(!heap_release(block)))

@@ -121,7 +121,7 @@ static inline int unlock(pthread_mutex_t *mutex) {
     return 0;
 }
 
-/* These two are too frequent for a generated gate. */
+/* These two are too frequent for a generated portal. */
 PRIVATE_ENTRY(__bailey_public_pthread_mutex_lock, BAILEY_TAKES_INTEGERS(1) | RETURNS_PUBLIC_WORD)
 long lock_mutex(pthread_mutex_t *mutex) {
     check_write((struct visit){"pthread_mutex_lock", CALLER}, IS_PUBLIC, mutex, sizeof *mutex);

@@ -9,7 +9,7 @@ int serve_atexit(void (*function)(void)) {
     return atexit(function);
 }
 
-/* A child on its parent's machine stack could overwrite the gate's frame. */
+/* A child on its parent's machine stack could overwrite the portal's frame. */
 pid_t serve_vfork(void) {
     return fork();
 }

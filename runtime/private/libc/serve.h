@@ -1,4 +1,4 @@
-/* For the functions serve_NAME, which the gates of libc.def call once they have checked what the row says. What an
+/* For the functions serve_NAME, which the portals of libc.def call once they have checked what the row says. What an
  * argument points to may be changed by another thread at any time, so it is read once, and the copy is checked. */
 #ifndef BAILEY_PRIVATE_LIBC_SERVE_H
 #define BAILEY_PRIVATE_LIBC_SERVE_H

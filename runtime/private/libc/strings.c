@@ -13,7 +13,7 @@ char *serve_strtok_r(bool is_private, char *text, const char *separators, char *
     return token;
 }
 
-/* One place serves both gates, so that going on through the wrong one is reported. */
+/* One place serves both portals, so that going on through the wrong one is reported. */
 char *serve_strtok(bool is_private, char *text, const char *separators) {
     static char *saved;
     return serve_strtok_r(is_private, text, separators, &saved);

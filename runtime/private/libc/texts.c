@@ -51,11 +51,11 @@ char *lasting_text(const char *text) {
     return added->copy;
 }
 
-char *brief_text(const char *gate, const char *text) {
+char *brief_text(const char *portal, const char *text) {
     if (!text)
         return NULL;
     struct brief_text *brief = current_thread()->brief_texts;
-    while (brief->gate && brief->gate != gate && brief < &this_thread->brief_texts[BRIEF_TEXTS - 1])
+    while (brief->portal && brief->portal != portal && brief < &this_thread->brief_texts[BRIEF_TEXTS - 1])
         brief++;
     /* Callers often keep the earlier result, which libc overwrites in place. */
     size_t length = strlen(text);
@@ -63,7 +63,7 @@ char *brief_text(const char *gate, const char *text) {
         heap_release(brief->text);
         brief->text = lasting_block(align_up(length + 1, 128));
     }
-    brief->gate = gate;
+    brief->portal = portal;
     return copy_into(brief->text, text, length);
 }
 

@@ -10,8 +10,8 @@
 void *lasting_block(size_t size);
 /* The same text gives the same copy, which is never freed. */
 char *lasting_text(const char *text);
-/* The thread's next copy for the same gate replaces it. */
-char *brief_text(const char *gate, const char *text);
+/* The thread's next copy for the same portal replaces it. */
+char *brief_text(const char *portal, const char *text);
 /* The caller frees it. NULL, with errno set, if there is no room. */
 char *public_copy(const char *text);
 

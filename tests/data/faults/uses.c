@@ -81,7 +81,7 @@ USE(moved_by_memmove, memmove(session + 1, session, sizeof *session); return ses
 USE(copied_as_bytes, copy_bytes(session + 1, session, sizeof *session); return session[1].level == 1)
 USE(sorted, session[1].other = 1; qsort(session, 2, sizeof *session, by_other); return session[1].level == 1)
 USE(neighbour_stored, session->other = 3; return session->level == 1)
-USE(neighbour_lent, add_one(&session->other); return session->level == 1)
+USE(neighbour_entrusted, add_one(&session->other); return session->level == 1)
 USE(struct_passed_by_address, rename_session(session); return session->level == 1)
 USE(prefix_cleared, memset(session, 0, offsetof(struct session, level)); return session->level == 1)
 
@@ -101,7 +101,7 @@ SCENARIO(small_struct_copied) {
     return copy.level == 1;
 }
 
-SCENARIO(damaged_after_a_loan_has_ended) {
+SCENARIO(damaged_after_it_was_taken_back) {
     struct session session = {"a", 6};
     add_one(&session.level);
     FAULT(overflow(session.name));

@@ -52,7 +52,7 @@ NOINLINE void write_both_ways(int *number) {
     SHOW(account.id);
 }
 
-NOINLINE void lend_again(int *number) {
+NOINLINE void entrust_again(int *number) {
     set(&account.id, 34);
     *number += 1;
     SHOW(account.id);
@@ -92,7 +92,7 @@ static void own_functions(void) {
 
     SHOW(write_then_read_by_name(&account.id));
     write_both_ways(&account.id);
-    lend_again(&account.id);
+    entrust_again(&account.id);
     if (!setjmp(recovery))
         write_then_jump(&account.id);
     SHOW(account.id);

@@ -1,4 +1,4 @@
-// Untrusted code cannot use a function or variable that has neither labels nor a gate.
+// Untrusted code cannot use a function or variable that has neither labels nor a portal.
 // RUN: %bailey-cc -c %S/Inputs/show.c -o %t.show.o
 // RUN: %plain -DCALL %s %S/Inputs/show.c -o %t.plain && %t.plain | grep started
 // RUN: for use in CALL ADDRESS; do \

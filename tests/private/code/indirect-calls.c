@@ -1,4 +1,4 @@
-// A call through a pointer reaches only an untrusted function or a gate, whose labels fit the call's.
+// A call through a pointer reaches only an untrusted function or a portal, whose labels fit the call's.
 // RUN: %plain %s %S/Inputs/show.c -o %t.plain
 // RUN: for level in -O0 -O2; do \
 // RUN:     %confined $level && %t fits | FileCheck %s --check-prefix=REACHED || exit 1; \

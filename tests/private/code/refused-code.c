@@ -1,5 +1,5 @@
 // What cannot be confined is a compile error that says why.
-// RUN: for case in FRAME NAKED SEGMENT SECTION ASSEMBLY HELPER MAGIC GATE CHECKED; do \
+// RUN: for case in FRAME NAKED SEGMENT SECTION ASSEMBLY HELPER MAGIC PORTAL CHECKED; do \
 // RUN:     %rejects -O2 -D$case | FileCheck %s --check-prefix=$case || exit 1; \
 // RUN: done
 #include <bailey/data.h>
@@ -40,8 +40,8 @@ __float128 add(__float128 left, __float128 right) {
 unsigned long magic(void) {
     return 0xcc9d17a7e5b1f40f;
 }
-#elif defined(GATE)
-// GATE: error: {{.*}}gate for 'take': its arguments take more than 512 bytes
+#elif defined(PORTAL)
+// PORTAL: error: {{.*}}portal for 'take': its arguments take more than 512 bytes
 struct huge {
     char bytes[1000];
 };

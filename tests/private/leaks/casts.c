@@ -5,7 +5,7 @@
 //
 // RUN: for level in -O0 -O2; do \
 // RUN:     %build-both $level || exit 1; \
-// RUN:     for disguise in integer union bytes annotation; do for reader in libc loop gate; do \
+// RUN:     for disguise in integer union bytes annotation; do for reader in libc loop portal; do \
 // RUN:         %t.plain $disguise $reader | %leaks && \
 // RUN:         not --crash %t $disguise $reader 2>&1 | %never-leaks || exit 1; \
 // RUN:     done; done; \
@@ -39,7 +39,7 @@ static const char *disguised(BAILEY_PRIVATE const char *password, const char *ho
 static void write_log(const char *text, const char *how) {
     if (strcmp(how, "libc") == 0)
         printf("password: %s\n", text);
-    else if (strcmp(how, "gate") == 0)
+    else if (strcmp(how, "portal") == 0)
         send_clear(text, 13);
     else
         while (*text)

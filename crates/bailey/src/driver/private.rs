@@ -13,7 +13,7 @@ struct Conflict {
 
 const LOW_ADDRESSES: &str = "the lowest addresses hold the public region, so code must be position-independent";
 
-const NO_GATE: &str = "its runtime would be handed private data with no gate";
+const NO_PORTAL: &str = "its runtime would be handed private data with no portal";
 
 const CONFLICTS: [Conflict; 9] = [
     Conflict { options: &["-flto"], undone_by: &["-fno-lto"], reason: "the linker would emit unconfined code" },
@@ -33,7 +33,7 @@ const CONFLICTS: [Conflict; 9] = [
         undone_by: &[],
         reason: "one process must take a file from its source to its machine code",
     },
-    Conflict { options: &["-fsanitize"], undone_by: &["-fno-sanitize=all"], reason: NO_GATE },
+    Conflict { options: &["-fsanitize"], undone_by: &["-fno-sanitize=all"], reason: NO_PORTAL },
     Conflict {
         options: &["-mcmodel=large"],
         undone_by: &["-mcmodel=small"],
@@ -51,12 +51,12 @@ const CONFLICTS: [Conflict; 9] = [
             "-fprofile-instr-generate",
         ],
         undone_by: &[],
-        reason: NO_GATE,
+        reason: NO_PORTAL,
     },
     Conflict {
         options: &["-fopenmp", "-fsplit-stack", "-fblocks"],
         undone_by: &[],
-        reason: "its runtime has no gates",
+        reason: "its runtime has no portals",
     },
 ];
 

@@ -33,22 +33,22 @@ impl Callees {
         self.resolve_symbols(file, &dynamic);
         // Linking makes hidden functions local, and stripping leaves only the names in their prefixes. Either may
         // be a namesake of the callee, so an import of that name takes precedence.
-        let mut private: HashMap<&[u8], bool> = HashMap::new();
+        let mut internal: HashMap<&[u8], bool> = HashMap::new();
         let starts = file.function_starts()?;
         let names: Vec<_> = starts.iter().filter_map(|&start| marks::hardened_function_name(file, start)).collect();
-        private.extend(names.iter().map(|&name| (name, true)));
+        internal.extend(names.iter().map(|&name| (name, true)));
         // A prefix does not hold a C++ function's symbol. But if only _start is foreign, no C++ callee here can be.
         let cxx_callees: Vec<_> = self.0.keys().filter(|name| name.starts_with(b"_Z")).cloned().collect();
         if !names.is_empty() && starts.len() - names.len() <= usize::from(file.kind() == Kind::Executable) {
-            private.extend(cxx_callees.iter().map(|name| (&name[..], true)));
+            internal.extend(cxx_callees.iter().map(|name| (&name[..], true)));
         }
         for (name, is_hardened) in definitions(file, &locals) {
-            *private.entry(name).or_insert(true) &= is_hardened;
+            *internal.entry(name).or_insert(true) &= is_hardened;
         }
         for symbol in &dynamic {
-            private.remove(symbol.name);
+            internal.remove(symbol.name);
         }
-        self.resolve(private.into_iter());
+        self.resolve(internal.into_iter());
         Ok(())
     }
 

@@ -13,7 +13,7 @@ pub fn outside_runtime(file: &Elf, status: Status) -> Result<Option<KeyInstructi
     if status == Status::Runtime {
         return Ok(None);
     }
-    let mut all = file.key_sequences()?.filter(|sequence| !marks::is_runtime_gate(file, sequence.location));
+    let mut all = file.key_sequences()?.filter(|sequence| !marks::is_runtime_key_switch(file, sequence.location));
     let mut sequences: Vec<_> = all.by_ref().take(MOST_PLACES).collect();
     if sequences.is_empty() {
         return Ok(Some(KeyInstructions::default()));

@@ -1,5 +1,5 @@
 //! The marks that the plugin leaves in a file: a note and a summary for each unit, and a prefix for each function.
-//! runtime/abi.h defines the note and the prefix.
+//! runtime/abi/hardened.h defines the note and the prefix.
 
 use binary::{Elf, Error, Location};
 use serde::Deserialize;
@@ -15,7 +15,7 @@ const SUMMARY_FORMAT: u32 = 1;
 const PREFIX_SIZE: i64 = 16;
 const PREFIX_MAGIC: [u8; 8] = [0xba, 0x11, 0xe7, 0xf0, 0x0d, 0xc0, 0xde, 0xcc];
 /// `wrpkru`, then a no-op whose displacement spells a tag.
-const RUNTIME_GATE: &[u8] = b"\x0f\x01\xef\x0f\x1f\x80BKEY";
+const RUNTIME_KEY_SWITCH: &[u8] = b"\x0f\x01\xef\x0f\x1f\x80BKEY";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -86,8 +86,8 @@ fn parse_summary<Summary: DeserializeOwned>(line: &[u8], section: &'static str) 
 }
 
 /// The runtime tags its own writes to the keys, since nothing else would tell them apart in a stripped static program.
-pub fn is_runtime_gate(file: &Elf, location: Location) -> bool {
-    file.bytes_at(location).is_some_and(|bytes| bytes.starts_with(RUNTIME_GATE))
+pub fn is_runtime_key_switch(file: &Elf, location: Location) -> bool {
+    file.bytes_at(location).is_some_and(|bytes| bytes.starts_with(RUNTIME_KEY_SWITCH))
 }
 
 pub fn is_hardened_function(file: &Elf, start: Location) -> bool {

@@ -1,4 +1,4 @@
-//! Adds up what the units built with `-fbailey-private` say about themselves. runtime/private_abi.h defines their marks.
+//! Adds up what the units built with `-fbailey-private` say about themselves. runtime/abi/private.h defines their marks.
 
 use binary::{Elf, Location};
 use serde::Deserialize;

@@ -81,7 +81,7 @@ impl Task<'_> {
         as_owner_of(self.id.thread, || memory::write(self.id.thread, address, bytes))
     }
 
-    /// Writes to private memory even if it is read-only, as a debugger does. It costs a system call for each word.
+    /// Writes to unshared memory even if it is read-only, as a debugger does. It costs a system call for each word.
     pub fn patch(&mut self, address: u64, bytes: &[u8]) -> io::Result<()> {
         memory::patch(self.id.thread, address, bytes)
     }

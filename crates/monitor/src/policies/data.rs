@@ -11,7 +11,7 @@ const NONE: u8 = 0;
 const DEFINED: u8 = 1;
 const FRESH: u8 = 2;
 /// Each further holder adds one, and the last number is for good.
-const LENT: u8 = 3;
+const ENTRUSTED: u8 = 3;
 
 const EACH_BYTE: u64 = u64::MAX / 0xff;
 
@@ -37,18 +37,18 @@ impl Data {
         self.values.write(data.address, data.size, kept | (data.value & counted))?;
         self.change_states(data.address, data.size, |state| match (change, state) {
             (DataChange::Begin, _) => FRESH,
-            (DataChange::Define, _) | (DataChange::Store, ..LENT) | (DataChange::TakeBack, LENT) => DEFINED,
-            (DataChange::Store, _) | (DataChange::TakeBack, ..LENT | u8::MAX) => state,
+            (DataChange::Define, _) | (DataChange::Store, ..ENTRUSTED) | (DataChange::TakeBack, ENTRUSTED) => DEFINED,
+            (DataChange::Store, _) | (DataChange::TakeBack, ..ENTRUSTED | u8::MAX) => state,
             (DataChange::TakeBack, _) => state - 1,
         })
     }
 
     #[inline(never)]
-    fn lend(&mut self, span: Span) -> Ruling {
+    fn entrust(&mut self, span: Span) -> Ruling {
         let end = span.address + span.size;
         (span.address..end).step_by(8).try_for_each(|address| {
             let size = u8::try_from(end - address).unwrap_or(u8::MAX).min(8);
-            self.change_states(address, size, |state| state.saturating_add(1).max(LENT))
+            self.change_states(address, size, |state| state.saturating_add(1).max(ENTRUSTED))
         })
     }
 
@@ -63,7 +63,7 @@ impl Data {
         let passes = |index: usize| {
             let (expected, byte) = (own.to_le_bytes()[index], found.to_le_bytes()[index]);
             match (states[index], check) {
-                (LENT.., _) | (NONE, DataCheck::Partial) => true,
+                (ENTRUSTED.., _) | (NONE, DataCheck::Partial) => true,
                 (NONE, DataCheck::Source) => false,
                 (FRESH, DataCheck::Whole | DataCheck::Partial) => byte == expected || byte == 0,
                 _ => byte == expected,
@@ -84,7 +84,7 @@ impl Policy for Data {
     fn judge(&mut self, event: Event) -> Ruling {
         match event {
             Event::ChangeData(change, data) => self.change(change, data),
-            Event::LendData(span) => self.lend(span),
+            Event::EntrustData(span) => self.entrust(span),
             Event::ForgetData(span) => Ok(self.values.clear(span).and(self.states.clear(span))?),
             Event::CheckData(check, seen) => self.check(check, seen),
             _ => Ok(()),

@@ -71,7 +71,7 @@ impl Window {
     }
 }
 
-/// Private, anonymous memory in the program.
+/// Unshared, anonymous memory in the program.
 pub fn map(task: &mut Task, address: u64, size: u64, protection: i32, flags: i32) -> io::Result<u64> {
     let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
     let [protection, flags] = [protection, flags].map(|bits| u64::from(bits.unsigned_abs()));

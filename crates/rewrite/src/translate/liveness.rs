@@ -128,7 +128,7 @@ impl<'a> Solver<'a> {
         let Summary { reads, writes, family, next, target, is_switch } = self.summaries[index];
         let after = next.map(|next| self.found.at_start[next]).unwrap_or_default();
         let at_target = target.map_or(Live::AT_BOUNDARY, |target| self.found.at_start[target]);
-        // A static chain, or an argument under a private convention, is set just before the transfer.
+        // A static chain, or an argument under an internal convention, is set just before the transfer.
         let passed = Live::AT_BOUNDARY | writes.without(Live::FLAGS);
         let at_exit = match block.exit {
             Exit::Next | Exit::Stop => after,

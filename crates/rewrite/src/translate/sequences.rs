@@ -7,7 +7,7 @@ use super::liveness::Live;
 use super::{Leaving, Site, SiteKind, TRAP, Translation, narrow};
 use crate::record::{NEXT, SPILLS, TARGETS, WORDS};
 
-/// Lends registers, and leaves all that is live as it was.
+/// Hands out scratch registers, and leaves all that is live as it was.
 pub struct Sequence<'a> {
     pub output: &'a mut Translation,
     live: Live,
@@ -27,7 +27,7 @@ impl<'a> Sequence<'a> {
         Self { output, live, in_use: Live::default(), spilled: Vec::new() }
     }
 
-    /// Keeps a register from being lent.
+    /// Keeps a register from being handed out.
     pub fn reserve(&mut self, register: Reg) {
         self.in_use |= Live::of(register);
     }

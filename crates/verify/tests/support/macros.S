@@ -1,4 +1,4 @@
-#include "private_abi.h"
+#include "abi/private.h"
 
 #define HIDES_ALL BAILEY_HIDES_ALL
 #define SHOWS_RAX (BAILEY_HIDES_ALL & ~BAILEY_HIDES_RAX)
@@ -37,8 +37,8 @@
     jmp *%rax
 .endm
 
-/* A struct bailey_gate for a function of one integer, which is public. */
-.macro gate name, section, word:vararg
+/* A struct bailey_portal for a function of one integer, which is public. */
+.macro portal name, section, word:vararg
     .pushsection \section, "aw"
     .balign 8
 \name:

@@ -3,10 +3,10 @@ stub set_jump, __bailey_public_setjmp, SHOWS_RAX | TAKES(1) | BAILEY_RETURNS_TWI
 stub leave_jumps, __bailey_private_leave_jumps, HIDES_ALL
 stub elsewhere, in_a_library, SHOWS_RAX | TAKES(1)
 
-gate decrypt_gate, .data.rel.ro, HIDES_ALL | TAKES(1)
+portal decrypt_portal, .data.rel.ro, HIDES_ALL | TAKES(1)
 function trusted, HIDES_ALL | TAKES(1)
-    lea decrypt_gate(%rip), %r11
-    jmp *__bailey_private_gate@GOTPCREL(%rip)
+    lea decrypt_portal(%rip), %r11
+    jmp *__bailey_private_portal@GOTPCREL(%rip)
 
 function takes_public, SHOWS_RAX | TAKES(1)
     mov 8(%edi), %rax

@@ -1,4 +1,5 @@
-/* What harness.c gives to a program of cases. Only integers and bytes cross, so that no slot is lent to plain code. */
+/* What harness.c gives to a program of cases. Only integers and bytes cross, so that no slot is offered to plain code.
+ */
 #ifndef BAILEY_MATRIX_HARNESS_H
 #define BAILEY_MATRIX_HARNESS_H
 

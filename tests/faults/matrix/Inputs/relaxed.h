@@ -22,10 +22,10 @@ AFTER_BUFFER(with_bytes, char slot[sizeof(handler)]);
 AFTER_BUFFER(with_atomic, _Atomic(handler) slot);
 AFTER_BUFFER(with_volatile, volatile handler slot);
 AFTER_BUFFER(with_handler, handler slot);
-AFTER_BUFFER(lent, handler slot);
+AFTER_BUFFER(offered, handler slot);
 AFTER_BUFFER(ignored, handler slot);
 
-void foreign_borrow(struct lent *object);
+void foreign_borrow(struct offered *object);
 
 NOINLINE void store_word(void **place, void *word) {
     *place = word;

@@ -29,7 +29,7 @@ enum way {
     WAY_COUNT
 };
 
-/* Untyped, so that nothing is lent. The block has room for twice the jobs. It returns where they are now. */
+/* Untyped, so that nothing is offered. The block has room for twice the jobs. It returns where they are now. */
 typedef void *mover(enum way way, void *block);
 mover move_jobs;
 

@@ -145,8 +145,8 @@ def instruction_rules(program: Program) -> list[tuple[str, str, Change]]:
         ("jump table with a wider mask", f"andl [^;]*;leaq [^;]*;{table_load}", with_wider_mask),
         ("jump table that is writable", f"leaq [^;]*;{table_load}", aimed_at(".data")),
         ("jump table that is not read", table_load, removed),
-        ("gate that is writable", r"leaq \S+, %r11;jmpq \*", aimed_at(".data")),
-        ("gate that jumps elsewhere", r"jmpq \*\S+\(%rip\)", aimed_at(".dynamic")),
+        ("portal that is writable", r"leaq \S+, %r11;jmpq \*", aimed_at(".data")),
+        ("portal that jumps elsewhere", r"jmpq \*\S+\(%rip\)", aimed_at(".dynamic")),
         (
             "direct call past an entry",
             r"callq 0x",
@@ -181,7 +181,7 @@ def label_mutants(program: Program) -> Iterator[Mutant]:
     yield flipped("public argument said to be private", "keep_public", 0x1)
     yield flipped("private result said to be public", "fetch_secret", 0x10000)
     yield flipped("public result said to be private", "peek", 0x10000)
-    yield flipped("gate that takes private data for public", "read_secret.gate", 0x2)
+    yield flipped("portal that takes private data for public", "read_secret.portal", 0x2)
     yield Mutant("callee without its magic number", "peek", program.functions["peek"][0].address - 1, b"\0")
     for bts in matches(program.functions["keep_secret"], r"btsq [^;]*;movq %\w+, \("):
         yield Mutant("private store made public", "keep_secret", bts.address, removed(bts)[1:] + ADDRESS_SIZE_PREFIX)

@@ -1,7 +1,7 @@
 /* The contract between compiled code and libbailey. The plugin and the runtime both include this file.
  * A release that changes it raises BAILEY_ABI_VERSION and the library's soname. */
-#ifndef BAILEY_ABI_H
-#define BAILEY_ABI_H
+#ifndef BAILEY_ABI_HARDENED_H
+#define BAILEY_ABI_HARDENED_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* The contract between code built with -fbailey-private, libbailey and `bailey verify`. docs/private-code.md explains
- * it. As with abi.h: add to it, and never change what is here. Assembly may include it. */
-#ifndef BAILEY_PRIVATE_ABI_H
-#define BAILEY_PRIVATE_ABI_H
+ * it. As with abi/hardened.h: add to it, and never change what is here. Assembly may include it. */
+#ifndef BAILEY_ABI_PRIVATE_H
+#define BAILEY_ABI_PRIVATE_H
 
 #define BAILEY_PRIVATE_ABI_VERSION 1
 
@@ -40,7 +40,7 @@
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
-/* Precedes everything that untrusted code may call: its own functions, gates, and the runtime's libc. */
+/* Precedes everything that untrusted code may call: its own functions, portals, and the runtime's libc. */
 struct bailey_private_prefix {
     int32_t description; /* from the entry to two strings in a row, the name and the labels; or 0 */
     uint32_t word;
@@ -84,7 +84,7 @@ struct bailey_private_use {
     struct bailey_private_variable *variable; /* null if it is weak and undefined */
 };
 
-#define BAILEY_IMPORT_TRUSTED 2 /* as is_function: the target is behind a gate, so it must have no prefix */
+#define BAILEY_IMPORT_TRUSTED 2 /* as is_function: the target is behind a portal, so it must have no prefix */
 
 /* What a unit assumes about a symbol that it does not define. */
 struct bailey_private_import {
@@ -103,24 +103,24 @@ struct bailey_private_unit {
     const char *source;
 };
 
-enum bailey_gate_check {
-    BAILEY_GATE_VALUE,
-    BAILEY_GATE_PUBLIC_POINTER,
-    BAILEY_GATE_PRIVATE_POINTER,
-    BAILEY_GATE_READ_POINTER, /* to private data that is const, so public data will do */
-    BAILEY_GATE_CALLBACK,
-    BAILEY_GATE_HANDLE, /* to an incomplete type: it must be something that a trusted function returned */
+enum bailey_portal_check {
+    BAILEY_PORTAL_VALUE,
+    BAILEY_PORTAL_PUBLIC_POINTER,
+    BAILEY_PORTAL_PRIVATE_POINTER,
+    BAILEY_PORTAL_READ_POINTER, /* to private data that is const, so public data will do */
+    BAILEY_PORTAL_CALLBACK,
+    BAILEY_PORTAL_HANDLE, /* to an incomplete type: it must be something that a trusted function returned */
 };
 
-#define BAILEY_GATE_FIRST_FLOAT 6
-#define BAILEY_GATE_IN_BUFFER 14
-#define BAILEY_GATE_NO_COUNT 0xff
-#define BAILEY_GATE_LARGEST_BUFFER 512
-#define BAILEY_GATE_STREAM 1 /* the type of handle that a FILE * is */
+#define BAILEY_PORTAL_FIRST_FLOAT 6
+#define BAILEY_PORTAL_IN_BUFFER 14
+#define BAILEY_PORTAL_NO_COUNT 0xff
+#define BAILEY_PORTAL_LARGEST_BUFFER 512
+#define BAILEY_PORTAL_STREAM 1 /* the type of handle that a FILE * is */
 
-struct bailey_gate_argument {
-    uint8_t place;      /* 0 to 5 for rdi to r9, 6 to 13 for xmm0 to xmm7, or BAILEY_GATE_IN_BUFFER */
-    uint8_t check;      /* enum bailey_gate_check */
+struct bailey_portal_argument {
+    uint8_t place;      /* 0 to 5 for rdi to r9, 6 to 13 for xmm0 to xmm7, or BAILEY_PORTAL_IN_BUFFER */
+    uint8_t check;      /* enum bailey_portal_check */
     uint8_t is_private; /* the value itself */
     uint8_t count;      /* the argument that says how many elements a pointer leads to */
     uint32_t offset;    /* in the buffer */
@@ -129,11 +129,11 @@ struct bailey_gate_argument {
 };
 
 /* A trusted function's prototype. Its arguments follow it. */
-struct bailey_gate {
+struct bailey_portal {
     const void *function;
     const char *name;
     const char *prototype; /* as C, for people */
-    uint32_t word;         /* the same as in the gate's prefix */
+    uint32_t word;         /* the same as in the portal's prefix */
     uint32_t buffer_bytes;
     uint32_t argument_count;
     uint32_t result_handle;  /* the type of the handle that it returns, or 0 */

@@ -1,4 +1,4 @@
-//! A `struct bailey_gate`. What it says of the trusted function is believed, but callers must be held to it.
+//! A `struct bailey_portal`. What it says of the trusted function is believed, but callers must be held to it.
 
 use binary::Relocation;
 
@@ -12,13 +12,13 @@ const ARGUMENT_BYTES: u64 = 16;
 const MOST_ARGUMENTS: u32 = 255;
 
 #[derive(Clone, Copy)]
-pub struct Gate<'data> {
+pub struct Portal<'data> {
     pub word: Word,
     pub function: Relocation<'data>,
     pub prototype: &'data [u8],
 }
 
-impl<'data> Gate<'data> {
+impl<'data> Portal<'data> {
     pub fn at(address: u64, image: &Image<'data>) -> Option<Self> {
         let number = |offset| Some(u32::from_le_bytes(*image.bytes(address.checked_add(offset)?).first_chunk()?));
         let (word, buffer_bytes, count) = (Word(number(NUMBERS)?), number(NUMBERS + 4)?, number(NUMBERS + 8)?);

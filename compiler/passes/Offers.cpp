@@ -22,11 +22,11 @@ bool returnsInMemory(const CallBase &call, const Marker &marker) {
 
 } // namespace
 
-void lendConstructedObjects(Module &module, ArrayRef<Marker> markers, Descriptions &descriptions) {
+void offerConstructedObjects(Module &module, ArrayRef<Marker> markers, Descriptions &descriptions) {
     StringMap<const Marker *> constructors;
     std::map<std::pair<std::string, Constant *>, const Marker *> results;
     for (const Marker &marker : markers) {
-        if (marker.mark == Mark::LendConstructed)
+        if (marker.mark == Mark::OfferConstructed)
             constructors[marker.symbol] = &marker;
         else
             results[{marker.symbol, descriptions.of(marker.layout)}] = &marker;
@@ -46,9 +46,9 @@ void lendConstructedObjects(Module &module, ArrayRef<Marker> markers, Descriptio
     }
     for (auto [call, marker] : found) {
         // What an earlier result left there would make the new one look like damage.
-        if (marker->mark == Mark::LendReturned)
+        if (marker->mark == Mark::OfferReturned)
             ObjectEvents(descriptions).forget(call, call->getArgOperand(0), marker->layout);
-        lend(afterCall(*call), *call, call->getArgOperand(0), *marker, descriptions);
+        offer(afterCall(*call), *call, call->getArgOperand(0), *marker, descriptions);
     }
 }
 
@@ -57,13 +57,13 @@ bool mayBeForeign(const CallBase &call) {
     return !call.isInlineAsm() && (!callee || callee->isDeclaration());
 }
 
-void lend(Instruction *before, CallBase &call, Value *object, const Marker &marker, Descriptions &descriptions) {
+void offer(Instruction *before, CallBase &call, Value *object, const Marker &marker, Descriptions &descriptions) {
     if (!mayBeForeign(call))
         return;
     IRBuilder<> builder(before);
     Value *callee = call.getCalledOperand();
     bool isShown = marker.mark == Mark::Show;
-    emitEvent(builder, isShown ? Event::Show : Event::Lend, {callee, object, descriptions.of(marker.layout)});
+    emitEvent(builder, isShown ? Event::Show : Event::Offer, {callee, object, descriptions.of(marker.layout)});
     if (!isShown)
         noteRelaxed(*call.getModule(), marker.site, "foreign-call", isa<Function>(callee) ? callee->getName() : "");
 }

@@ -1,9 +1,9 @@
-// Describes each trusted function's prototype for the runtime, and sends every use of the function through its gate.
+// Describes each trusted function's prototype for the runtime, and sends every use of the function through its portal.
 #include "private/passes/Steps.h"
 
 #include <llvm/Support/DJB.h>
 
-#include <private_abi.h>
+#include <abi/private.h>
 
 using namespace llvm;
 
@@ -15,7 +15,7 @@ using Target = labels::Passed::Target;
 uint32_t handleTypeOf(const labels::Passed &passed) {
     if (passed.target != Target::Incomplete)
         return 0;
-    return passed.targetName == "_IO_FILE" ? BAILEY_GATE_STREAM : djbHash(passed.targetName) | 2;
+    return passed.targetName == "_IO_FILE" ? BAILEY_PORTAL_STREAM : djbHash(passed.targetName) | 2;
 }
 
 // Trusted code calls back by the System V convention, which is ours only for what fits in registers.
@@ -36,9 +36,9 @@ std::optional<uint32_t> forbiddenBitsOf(const labels::Signature &callback) {
     return ~allowed;
 }
 
-class GateBuilder {
+class PortalBuilder {
 public:
-    GateBuilder(Function &function, const labels::Declared &declared)
+    PortalBuilder(Function &function, const labels::Declared &declared)
         : function(function), declared(declared), convention(conventionOf(function)), builder(function.getContext()) {}
 
     void build(UnitTables &tables) {
@@ -54,21 +54,21 @@ public:
                                        builder.getInt32(handleTypeOf(declared.signature.result)),
                                        resultBytes(),
                                        builder.getInt32(0)};
-        for (const bailey_gate_argument &argument : arguments)
+        for (const bailey_portal_argument &argument : arguments)
             fields.push_back(ConstantStruct::getAnon(
                 {builder.getInt8(argument.place), builder.getInt8(argument.check), builder.getInt8(argument.is_private),
                  builder.getInt8(argument.count), builder.getInt32(argument.offset), builder.getInt32(argument.bytes),
                  builder.getInt32(argument.detail)}));
         fields[0] = Constant::getNullValue(builder.getPtrTy());
         GlobalVariable *table = emitTable(module, ConstantStruct::getAnon(fields));
-        Function *gate = emitStub(module, name + ".gate",
-                                  "leaq ${0:c}(%rip), %r11\njmpq *__bailey_private_gate@GOTPCREL(%rip)", table);
-        gate->addFnAttr(wordAttribute, std::to_string(convention.word));
-        gate->addFnAttr(labelsAttribute, declared.labels);
-        // One file's gate is the function's address for all, and the loader compares each file's labels with it.
-        GlobalAlias *address = GlobalAlias::create(GlobalValue::WeakAnyLinkage, name + ".trusted", gate);
+        Function *portal = emitStub(module, name + ".portal",
+                                    "leaq ${0:c}(%rip), %r11\njmpq *__bailey_private_portal@GOTPCREL(%rip)", table);
+        portal->addFnAttr(wordAttribute, std::to_string(convention.word));
+        portal->addFnAttr(labelsAttribute, declared.labels);
+        // One file's portal is the function's address for all, and the loader compares each file's labels with it.
+        GlobalAlias *address = GlobalAlias::create(GlobalValue::WeakAnyLinkage, name + ".trusted", portal);
         address->setVisibility(GlobalValue::HiddenVisibility);
-        function.replaceUsesWithIf(gate, [](Use &use) {
+        function.replaceUsesWithIf(portal, [](Use &use) {
             const auto *call = dyn_cast<CallBase>(use.getUser());
             return call && call->isCallee(&use);
         });
@@ -82,7 +82,7 @@ public:
 
 private:
     void refuse(const Twine &problem) const {
-        function.getContext().emitError("bailey: cannot make a gate for '" + function.getName() + "': " + problem);
+        function.getContext().emitError("bailey: cannot make a portal for '" + function.getName() + "': " + problem);
     }
 
     void describeArguments() {
@@ -91,18 +91,18 @@ private:
                 refuse("it takes a vector or a 128-bit number; use a pointer");
             if (argument.alignment > 16)
                 refuse("an argument is aligned to more than 16 bytes");
-            arguments.push_back({static_cast<uint8_t>(argument.place), BAILEY_GATE_VALUE, argument.isPrivate,
-                                 BAILEY_GATE_NO_COUNT, static_cast<uint32_t>(argument.offset),
+            arguments.push_back({static_cast<uint8_t>(argument.place), BAILEY_PORTAL_VALUE, argument.isPrivate,
+                                 BAILEY_PORTAL_NO_COUNT, static_cast<uint32_t>(argument.offset),
                                  static_cast<uint32_t>(argument.bytes), 0});
             // The callee may rely on a narrow argument's having been widened to an int.
-            if (argument.place < BAILEY_GATE_FIRST_FLOAT)
+            if (argument.place < BAILEY_PORTAL_FIRST_FLOAT)
                 arguments.back().bytes = std::max<uint32_t>(arguments.back().bytes, sizeof(int));
         }
-        if (convention.bufferBytes > BAILEY_GATE_LARGEST_BUFFER || arguments.size() >= BAILEY_GATE_NO_COUNT)
-            refuse("its arguments take more than " + Twine(BAILEY_GATE_LARGEST_BUFFER) + " bytes; pass a pointer");
+        if (convention.bufferBytes > BAILEY_PORTAL_LARGEST_BUFFER || arguments.size() >= BAILEY_PORTAL_NO_COUNT)
+            refuse("its arguments take more than " + Twine(BAILEY_PORTAL_LARGEST_BUFFER) + " bytes; pass a pointer");
         if (function.hasParamAttribute(0, Attribute::StructRet)) {
             arguments[0].check =
-                declared.signature.result.isPrivate ? BAILEY_GATE_PRIVATE_POINTER : BAILEY_GATE_PUBLIC_POINTER;
+                declared.signature.result.isPrivate ? BAILEY_PORTAL_PRIVATE_POINTER : BAILEY_PORTAL_PUBLIC_POINTER;
             arguments[0].detail = declared.signature.result.bytes;
         }
         auto ranges = argumentsOf(declared.signature, *function.getFunctionType(), function.getAttributes());
@@ -115,25 +115,25 @@ private:
         }
     }
 
-    void describePointer(const labels::Passed &parameter, bailey_gate_argument &argument) const {
+    void describePointer(const labels::Passed &parameter, bailey_portal_argument &argument) const {
         argument.detail = parameter.targetBytes;
         switch (parameter.target) {
         case Target::Private:
-            argument.check = parameter.isTargetConst ? BAILEY_GATE_READ_POINTER : BAILEY_GATE_PRIVATE_POINTER;
+            argument.check = parameter.isTargetConst ? BAILEY_PORTAL_READ_POINTER : BAILEY_PORTAL_PRIVATE_POINTER;
             break;
         case Target::Incomplete:
-            argument.check = BAILEY_GATE_HANDLE;
+            argument.check = BAILEY_PORTAL_HANDLE;
             argument.detail = handleTypeOf(parameter);
             break;
         case Target::Function:
-            argument.check = BAILEY_GATE_CALLBACK;
+            argument.check = BAILEY_PORTAL_CALLBACK;
             if (std::optional<uint32_t> forbidden = forbiddenBitsOf(*parameter.callback))
                 argument.detail = *forbidden;
             else
                 refuse("each argument and the result of a callback must fit in one register");
             break;
         default:
-            argument.check = BAILEY_GATE_PUBLIC_POINTER;
+            argument.check = BAILEY_PORTAL_PUBLIC_POINTER;
         }
     }
 
@@ -155,18 +155,18 @@ private:
     const labels::Declared &declared;
     Convention convention;
     IRBuilder<> builder;
-    std::vector<bailey_gate_argument> arguments;
+    std::vector<bailey_portal_argument> arguments;
 };
 
 } // namespace
 
-std::vector<std::string> emitGates(Module &module, UnitTables &tables) {
+std::vector<std::string> emitPortals(Module &module, UnitTables &tables) {
     std::vector<std::string> prototypes;
     for (Function *function : to_vector(make_pointer_range(module))) {
         auto found = labels::unit.declared.find(function->getName());
         if (found == labels::unit.declared.end() || !found->second.isTrusted || function->use_empty())
             continue;
-        GateBuilder(*function, found->second).build(tables);
+        PortalBuilder(*function, found->second).build(tables);
         prototypes.push_back(found->second.prototype);
     }
     return prototypes;

@@ -1,7 +1,7 @@
 /* The contract between libbailey and the monitor of `bailey run`. crates/protocol generates its constants from this
  * file, so it holds nothing but numbers. Static programs carry their own runtime: add to it, and never change it. */
-#ifndef BAILEY_LOG_PROTOCOL_H
-#define BAILEY_LOG_PROTOCOL_H
+#ifndef BAILEY_ABI_LOG_H
+#define BAILEY_ABI_LOG_H
 
 #define LOG_VERSION 1
 
@@ -69,9 +69,9 @@
 /* From bailey_send: the address is the channel. */
 #define LOG_MESSAGE 4
 
-/* The most bytes that one event may forget, and may lend. */
+/* The most bytes that one event may forget, and may entrust. */
 #define LOG_LONGEST_FORGET 0x1000000
-#define LOG_LONGEST_LOAN 64
+#define LOG_LONGEST_ENTRUST 64
 
 /* The records of slots: new contents; the end of `payload` bytes of them; and what a check or a copy relied on. */
 #define LOG_DEFINE 8
@@ -81,11 +81,11 @@
 #define LOG_CHECK_RETURN 12
 #define LOG_CHECK_JUMP_BUFFER 13
 
-/* Checked data, as in data/table.h. The payload of a loan and of a forgetting is a size. */
+/* Checked data, as in data/table.h. To entrust and to forget, the payload is a size. */
 #define LOG_DATA_DEFINE 16
 #define LOG_DATA_BEGIN 17
 #define LOG_DATA_STORE 18
-#define LOG_DATA_LEND 19
+#define LOG_DATA_ENTRUST 19
 #define LOG_DATA_TAKE_BACK 20
 #define LOG_DATA_FORGET 21
 #define LOG_DATA_CHECK 22

@@ -47,7 +47,7 @@ static uintptr_t on_leaving_library(uintptr_t slot, uintptr_t record) {
     uintptr_t value = load_word(slot);
     bool is_sound =
         value == record || !is_loaded_code(value) || (*shown_entry(slot) == slot && is_foreign_taken(value));
-    return record_in_state(record, is_sound ? RECORD_LENT : RECORD_DAMAGED);
+    return record_in_state(record, is_sound ? RECORD_OFFERED : RECORD_DAMAGED);
 }
 
 static inline void update_records(uintptr_t object, const struct bailey_layout *layout,
@@ -95,7 +95,7 @@ static void give_functions(uintptr_t object, const struct bailey_layout *layout)
 }
 
 /* A typed pointer goes to a callee, or came back from one. */
-EXPORT_COLD void __bailey_lend(uintptr_t callee, uintptr_t object, const struct bailey_layout *layout) {
+EXPORT_COLD void __bailey_offer(uintptr_t callee, uintptr_t object, const struct bailey_layout *layout) {
     hidden_enter();
     if (is_hardened_code(callee))
         return;

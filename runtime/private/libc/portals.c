@@ -1,4 +1,4 @@
-/* Makes a gate of each row of libc.def: a prefix, the checks of its pointers, and a call.
+/* Makes a portal of each row of libc.def: a prefix, the checks of its pointers, and a call.
  *
  * Every integer and pointer is a word here, and the callee is declared by its symbol alone. Its real prototype passes
  * the same registers. */
@@ -61,7 +61,7 @@
     (name) = (uintptr_t)name##_copy;
 #define CHECK_HANDLE(name, holds)                                                                                      \
     if (UNLIKELY(!holds((const void *)(name))))                                                                        \
-        refuse_for(visit.gate, "was given a handle that is not open", visit.caller);
+        refuse_for(visit.portal, "was given a handle that is not open", visit.caller);
 
 #define HOLDS_STREAM(handle) (!(handle) || has_handle(STREAM_HANDLE, handle))
 #define HOLDS_DIRECTORY(handle) (!(handle) || has_handle(DIRECTORY_HANDLE, handle))
@@ -81,7 +81,8 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
     return handle;
 }
 
-/* A kind of result is: the callee's type, the gate's, what the public and the private gate show, and the gate's value.
+/* A kind of result is: the callee's type, the portal's, what the public and the private portal show, and the portal's
+ * value.
  */
 #define GIVES_VOID int, int, 0, 0, 0
 #define GIVES_NEVER int, int, BAILEY_HIDES_ALL, BAILEY_HIDES_ALL, 0
@@ -96,7 +97,7 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 #define GIVES_LONG_DOUBLE long double, long double, (BAILEY_HIDES_X87 | BAILEY_RETURNS_X87), BAILEY_RETURNS_X87, result
 #define GIVES_OPENED(kind) uintptr_t, uintptr_t, BAILEY_HIDES_RAX, 0, opened(kind##_HANDLE, result)
 #define GIVES_LASTING_TEXT const char *, char *, BAILEY_HIDES_RAX, 0, lasting_text(result)
-#define GIVES_BRIEF_TEXT const char *, char *, BAILEY_HIDES_RAX, 0, brief_text(visit.gate, result)
+#define GIVES_BRIEF_TEXT const char *, char *, BAILEY_HIDES_RAX, 0, brief_text(visit.portal, result)
 
 /* EACH(STEP, kind...) is STEP(name, register, type, class, check, need) for each parameter. */
 #define APPLY(macro, ...) macro(__VA_ARGS__)
@@ -137,11 +138,11 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
                                  "|(((1<<(0" EACH(COUNTED_REAL, __VA_ARGS__) "))-1)<<8)"
 /* clang-format on */
 
-/* How a gate is served: whether it shares errno with libc, whether it calls serve_NAME, and whether that is told the
- * region. The private gates never share errno, which is public. */
-#define GATE(symbol, text, word, privately, shares_errno, is_served, callee, extra, type, value, ...)                  \
+/* How a portal is served: whether it shares errno with libc, whether it calls serve_NAME, and whether that is told the
+ * region. The private portals never share errno, which is public. */
+#define PORTAL(symbol, text, word, privately, shares_errno, is_served, callee, extra, type, value, ...)                \
     ENTRY_ASSEMBLY(symbol, word, "" EACH(MOVED_BUFFER, __VA_ARGS__))                                                   \
-    ENTRY_BODY(symbol) type gate##symbol(LIST_OF(EACH(DECLARED, __VA_ARGS__))) {                                       \
+    ENTRY_BODY(symbol) type portal##symbol(LIST_OF(EACH(DECLARED, __VA_ARGS__))) {                                     \
         __attribute__((unused)) const bool is_private = privately;                                                     \
         const struct visit visit = {text, CALLER};                                                                     \
         EACH(CHECKED, __VA_ARGS__)                                                                                     \
@@ -159,36 +160,36 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 
 #define WITH_REGION(item) , item
 #define WITHOUT_REGION(item)
-#define NO_GATE(...)
+#define NO_PORTAL(...)
 
-#define GATES_(text, public, private, callee, symbol, SECOND, shares_errno, is_served, extra, callee_type, type,       \
-               shown, shown_privately, value, ...)                                                                     \
+#define PORTALS_(text, public, private, callee, symbol, SECOND, shares_errno, is_served, extra, callee_type, type,     \
+                 shown, shown_privately, value, ...)                                                                   \
     extern callee_type callee(LIST_OF(extra(bool) EACH(DECLARED, __VA_ARGS__))) __asm__(symbol);                       \
-    GATE(public, text, PUBLIC_WORD(shown, __VA_ARGS__), false, shares_errno, is_served, callee, extra, type, value,    \
-         __VA_ARGS__)                                                                                                  \
+    PORTAL(public, text, PUBLIC_WORD(shown, __VA_ARGS__), false, shares_errno, is_served, callee, extra, type, value,  \
+           __VA_ARGS__)                                                                                                \
     SECOND(private, text, ANY_WORD(shown_privately, __VA_ARGS__), true, false, is_served, callee, extra, type, value,  \
            __VA_ARGS__)
-#define GATES(...) GATES_(__VA_ARGS__)
+#define PORTALS(...) PORTALS_(__VA_ARGS__)
 
 /* The name is pasted and quoted at once, because libc's headers define some as macros. */
 /* clang-format off */
 #define PUBLIC(name, result, ...)                                                                                      \
-    GATES(#name, __bailey_public_##name, , call_##name, #name, NO_GATE, true, false, WITHOUT_REGION,                   \
+    PORTALS(#name, __bailey_public_##name, , call_##name, #name, NO_PORTAL, true, false, WITHOUT_REGION,                   \
           GIVES_##result, __VA_ARGS__)
 #define EITHER(name, result, ...)                                                                                      \
-    GATES(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, GATE, true, false,               \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, true, false,               \
           WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define PURE(name, result, ...)                                                                                        \
-    GATES(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, GATE, false, false,              \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, false, false,              \
           WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_PUBLIC(name, result, ...)                                                                               \
-    GATES(#name, __bailey_public_##name, , call_##name, "serve_" #name, NO_GATE, true, true, WITHOUT_REGION,           \
+    PORTALS(#name, __bailey_public_##name, , call_##name, "serve_" #name, NO_PORTAL, true, true, WITHOUT_REGION,           \
           GIVES_##result, __VA_ARGS__)
 #define SERVED_EITHER(name, result, ...)                                                                               \
-    GATES(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, GATE, true, true,       \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, true, true,       \
           WITH_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_PURE(name, result, ...)                                                                                 \
-    GATES(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, GATE, false, true,      \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, false, true,      \
           WITH_REGION, GIVES_##result, __VA_ARGS__)
 /* clang-format on */
 #define BY_HAND(...)
