@@ -5,30 +5,11 @@
 
 #include <stdint.h>
 
+#include "address_space.h"
+
 #define BAILEY_ABI_VERSION 2
 
-/* Offsets from the GS base. They start high so that a thread whose base is still zero reads an address that the
- * runtime can map: see core/hidden.c. */
-#define BAILEY_WINDOW 0x70000000
-#define BAILEY_ENTRY_CACHE BAILEY_WINDOW               /* targets that passed the entry check */
-#define BAILEY_HARDENED_CACHE (BAILEY_WINDOW + 0x8000) /* blocks of hardened code: address >> shift */
-#define BAILEY_MEMCPY (BAILEY_WINDOW + 0x10100)        /* libc's function, without the runtime's interposer */
-#define BAILEY_MEMMOVE (BAILEY_WINDOW + 0x10108)
-#define BAILEY_SMALLEST_CARRY (BAILEY_WINDOW + 0x10110) /* an untyped copy of fewer bytes can move no record */
-#define BAILEY_CANARY (BAILEY_WINDOW + 0x10118)         /* the secret in a frame's canaries */
-#define BAILEY_HAS_DOUBTS (BAILEY_WINDOW + 0x10120)     /* nonzero once any pointer has been passed on in doubt */
-#define BAILEY_SINGLE_THREADED                                                                                         \
-    (BAILEY_WINDOW + 0x10128)                        /* points to a byte that is nonzero while there is one thread */
-#define BAILEY_GUARD_TABLE (BAILEY_WINDOW + 0x30000) /* a byte per arena: the accesses that the runtime must judge */
-#define BAILEY_RECORD_DIRECTORY (BAILEY_WINDOW + 0x400000)  /* per chunk: record offset minus address, or 0 */
-#define BAILEY_MIRROR_DIRECTORY (BAILEY_WINDOW + 0x4400000) /* per chunk: mirror address minus address, or 0 */
-#define BAILEY_WINDOW_END (BAILEY_WINDOW + 0x8400000)
-
-#define BAILEY_CACHE_ENTRIES 4096
 #define BAILEY_CACHE_SHIFT 4
-#define BAILEY_CHUNK_SHIFT 24
-/* The byte at (record offset >> BAILEY_LINE_SHIFT) is nonzero if that line of memory may hold records. */
-#define BAILEY_LINE_SHIFT 6
 /* Inline code writes a record only under this mark. A chunk's last line gets another, since a slot there may straddle.
  */
 #define BAILEY_LINE_MARKED 1
@@ -44,12 +25,8 @@
 /* Guarded code looks up address >> BAILEY_ARENA_SHIFT in the guard table. If the access's bit is set, it calls
  * __bailey_guard_write or __bailey_guard_read with (address, size, site), which keep the registers, and return only if
  * the thread has the right. The table has 65536 entries, and an entry for protected memory is never cleared. */
-#define BAILEY_ARENA_SHIFT 32
 #define BAILEY_GUARD_WRITE 1
 #define BAILEY_GUARD_READ 2
-/* Protected memory has at least this much unmapped memory on each side, with the same bits in the table, and the
- * runtime allows no access there. So a check of an address covers any that is less than this far from it. */
-#define BAILEY_GUARD_GAP (1 << 20)
 
 /* The same two accesses, for a thread that is inside a domain. The runtime sets the first in every entry, and the
  * second for the arenas of domains, before any thread enters one. Where only these bits are set, the access needs no

@@ -3,6 +3,8 @@
 #ifndef BAILEY_ABI_LOG_H
 #define BAILEY_ABI_LOG_H
 
+#include "address_space.h"
+
 #define LOG_VERSION 1
 
 /* A request is madvise(request, a, LOG_ADVICE, b, c, d), which fails with EINVAL if there is no monitor. */
@@ -17,11 +19,10 @@
 /* With this advice the five other arguments are a piece of a report's JSON line, padded with zeroes. */
 #define LOG_REPORT_ADVICE 0x42414952
 
-/* Offsets from the GS base: of the log, and of the two ends of hidden memory. */
+/* Copies of the plan, until the crates read it themselves. */
 #define LOG_OFFSET 0x7c000000
 #define LOG_HIDDEN_START 0x70000000
 #define LOG_HIDDEN_END 0x40000000000
-/* Vaults and domains. */
 #define LOG_REGIONS_START 0x400000000000
 #define LOG_REGIONS_END 0x540000000000
 

@@ -1,17 +1,11 @@
 /* The contract between code built with -fbailey-private, libbailey and `bailey verify`. docs/private-code.md explains
- * it. As with abi/hardened.h: add to it, and never change what is here. Assembly may include it. */
+ * it. A release that changes it raises its version and the soname. Assembly may include it. */
 #ifndef BAILEY_ABI_PRIVATE_H
 #define BAILEY_ABI_PRIVATE_H
 
-#define BAILEY_PRIVATE_ABI_VERSION 1
+#include "address_space.h"
 
-/* The public region starts at address 0. All else below BAILEY_REGIONS_END is reserved and never accessible. */
-#define BAILEY_REGION_BYTES 0x100000000
-#define BAILEY_PRIVATE_BIT 33
-#define BAILEY_PRIVATE_BASE 0x200000000
-#define BAILEY_REGIONS_END 0x400000000
-/* Neither region uses this much at either end, so null faults and a small offset never wraps. */
-#define BAILEY_REGION_MARGIN 0x100000
+#define BAILEY_PRIVATE_ABI_VERSION 2
 
 /* A function's label word. An argument's bit is set if the function takes that register for public. */
 #define BAILEY_TAKES_INTEGERS(count) ((1 << (count)) - 1)      /* rdi, rsi, rdx, rcx, r8, r9 */

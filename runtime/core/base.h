@@ -19,7 +19,6 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #define PAGE_BYTES ((uintptr_t)4096)
-#define USER_ADDRESS_LIMIT ((uintptr_t)1 << 47)
 #define CHUNK_BYTES ((uintptr_t)1 << BAILEY_CHUNK_SHIFT)
 #define WORD_BYTES sizeof(uintptr_t)
 

@@ -18,14 +18,9 @@
 #define WINDOW_BYTES (BAILEY_WINDOW_END - BAILEY_WINDOW)
 #define RECORD_DIRECTORY_BYTES (BAILEY_MIRROR_DIRECTORY - BAILEY_RECORD_DIRECTORY)
 #define WITHHELD_SHIFT (WITHHELD_WINDOW - BAILEY_WINDOW)
-/* Programs, their heaps and, usually, libraries lie outside this range. */
-#define LOWEST_BASE ((uintptr_t)1 << 40)
-#define BASE_SPAN ((uintptr_t)3 << 44)
+#define BASE_SPAN (HIDDEN_ZONE_END - HIDDEN_LIMIT - HIDDEN_ZONE_START)
 #define ROOM_TO_GROW ((uintptr_t)2 << 40)
 #define PLACEMENT_ATTEMPTS 32
-
-/* Where threads older than the runtime read the base, in the stand-in window that they see. */
-#define STAND_IN_BASE (HIDDEN_STATE + PAGE_BYTES)
 
 static uintptr_t current_base(void) {
     volatile uintptr_t copy = 0;
@@ -175,7 +170,7 @@ static void create_window(void) {
     }
     uintptr_t libraries = where_the_kernel_maps();
     for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
-        base = align_down(LOWEST_BASE + (random_word() % BASE_SPAN), PAGE_BYTES);
+        base = align_down(HIDDEN_ZONE_START + (random_word() % BASE_SPAN), PAGE_BYTES);
         if (libraries - base >= HIDDEN_LIMIT + ROOM_TO_GROW &&
             map_exactly(base + BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE)) {
             set_base(base);
@@ -207,7 +202,7 @@ void hidden_admit_earlier_threads(void) {
     if (!map_exactly(BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE))
         fatal("cannot join a process that already has threads, because addresses 0x70000000-0x78400000 are taken; "
               "load the hardened library earlier, or put libbailey.so.2 in LD_PRELOAD");
-    *(volatile uintptr_t *)STAND_IN_BASE = hidden_fixed()->base;
+    *(volatile uintptr_t *)HIDDEN_STAND_IN_BASE = hidden_fixed()->base;
     *(copy_function *volatile *)BAILEY_MEMCPY = *(copy_function *volatile *)BAILEY_MEMMOVE = attach_and_copy;
     *(volatile uintptr_t *)BAILEY_CANARY = *HIDDEN_AT(uintptr_t, BAILEY_CANARY);
     *(const char *volatile *)BAILEY_SINGLE_THREADED = &__libc_single_threaded;
@@ -218,7 +213,7 @@ void hidden_admit_earlier_threads(void) {
 
 KEEPS_REGISTERS void hidden_enter_slowly(void) {
     if (hidden_fixed()->readiness == NOT_ATTACHED)
-        set_base(*(volatile uintptr_t *)STAND_IN_BASE);
+        set_base(*(volatile uintptr_t *)HIDDEN_STAND_IN_BASE);
     if (hidden_fixed()->readiness != BEHIND_KEY)
         return;
     /* A signal handler starts unable to read, and siglongjmp leaves its thread so. */

@@ -7,25 +7,6 @@
 #define HIDDEN __seg_gs
 #define HIDDEN_AT(type, offset) ((type HIDDEN *)(uintptr_t)(offset))
 
-/* The runtime's own parts of the window, between the caches and the directories. */
-#define HIDDEN_FIXED (BAILEY_WINDOW + 0x10000)
-#define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)
-#define HIDDEN_CODE_MAP (BAILEY_WINDOW + 0x13000)
-#define HIDDEN_WIPED_BY_FORK (BAILEY_WINDOW + 0x14000) /* a page that starts as 1, and that a child finds zeroed */
-#define HIDDEN_SHOWN_SLOTS (BAILEY_WINDOW + 0x15000)
-#define HIDDEN_CALLEE_CACHE (BAILEY_WINDOW + 0x18000)
-#define HIDDEN_DOUBTS (BAILEY_WINDOW + 0x20000)
-#define GUARD_TABLE_BYTES 0x10000
-#define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x100000)
-/* Where the caches and the directories really are, when inline code is kept from them. Each event then reads both
- * directories, and AMD's first-level cache cannot hold two lines whose addresses agree in their low 28 bits. */
-#define WITHHELD_WINDOW ((uintptr_t)0xc0001000)
-#define WITHHELD_DIRECTORY (WITHHELD_WINDOW + (BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW))
-
-/* Chunks of records start here, which puts their line marks at 4 GiB. */
-#define HIDDEN_CHUNKS ((uintptr_t)1 << (32 + BAILEY_LINE_SHIFT))
-#define HIDDEN_LIMIT ((uintptr_t)4 << 40)
-
 /* A thread that is older than the runtime reads zeroes here. */
 enum readiness : uint8_t { NOT_ATTACHED, READY, BEHIND_KEY };
 
@@ -50,6 +31,9 @@ struct hidden_state {
     bool log_only;
     bool has_data;
 };
+
+ASSERT_FITS(HIDDEN_FIXED, sizeof(struct hidden_fixed), BAILEY_MEMCPY);
+ASSERT_FITS(HIDDEN_STATE, sizeof(struct hidden_state), HIDDEN_SIGNALS);
 
 static inline struct hidden_fixed HIDDEN *hidden_fixed(void) {
     return HIDDEN_AT(struct hidden_fixed, HIDDEN_FIXED);

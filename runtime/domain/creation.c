@@ -28,7 +28,7 @@ static int build(const bailey_domain_options *options, enum mechanism_kind kind,
     if (domain == NO_DOMAIN)
         return ENOSPC;
     domain->parent = parent;
-    domain->arena = DOMAIN_ZONE + ((index_of(domain) + domain_tables()->rotation) % DOMAIN_LIMIT * ARENA_BYTES);
+    domain->arena = DOMAIN_ZONE_START + ((index_of(domain) + domain_tables()->rotation) % DOMAIN_LIMIT * ARENA_BYTES);
     domain->flags = options->flags;
     domain->is_merged = false;
     domain->is_sealed = (options->flags & BAILEY_DOMAIN_SEALED) || (parent != NO_DOMAIN && parent->is_sealed);

@@ -7,17 +7,14 @@
 #include "core/hidden.h"
 #include "core/report.h"
 
-/* Each domain has an arena here, just after those of regions. The kernel places nothing in it unasked. */
-#define DOMAIN_ZONE ((uintptr_t)0x500000000000)
-#define DOMAIN_LIMIT 1024
-#define DOMAIN_ZONE_BYTES ((uintptr_t)DOMAIN_LIMIT << BAILEY_ARENA_SHIFT)
+#define DOMAIN_ZONE_BYTES (DOMAIN_ZONE_END - DOMAIN_ZONE_START)
 
 static inline bool has_domains(void) {
     return UNLIKELY(hidden_fixed()->has_domains);
 }
 
 static inline bool is_in_domain_zone(uintptr_t address) {
-    return address - DOMAIN_ZONE < DOMAIN_ZONE_BYTES;
+    return address - DOMAIN_ZONE_START < DOMAIN_ZONE_BYTES;
 }
 
 bool is_in_some_domain(void);

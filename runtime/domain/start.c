@@ -94,7 +94,7 @@ static void switch_on(enum mechanism_kind kind) {
         hidden_fixed()->logs_without_keys = false;
     } else {
         flag_in_guard_table(0, GUARD_TABLE_BYTES * ARENA_BYTES, BAILEY_GUARD_DOMAIN_WRITE);
-        flag_in_guard_table(DOMAIN_ZONE, DOMAIN_ZONE_BYTES, BAILEY_GUARD_DOMAIN_READ);
+        flag_in_guard_table(DOMAIN_ZONE_START, DOMAIN_ZONE_BYTES, BAILEY_GUARD_DOMAIN_READ);
     }
     hidden_unfix(false);
     __atomic_store_n(readiness_for(kind), true, __ATOMIC_RELEASE);

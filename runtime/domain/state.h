@@ -8,7 +8,6 @@
 #include "domain/heap.h"
 #include "isolation/threads.h"
 
-#define HIDDEN_DOMAINS ((uintptr_t)0xa0000000)
 #define LOCK_LIMIT 256
 #define DESCRIPTOR_LIMIT 1024
 #define ALLOWED_LIMIT 1024
@@ -98,6 +97,8 @@ struct domain_tables {
     uintptr_t allowed[ALLOWED_LIMIT];
     struct domain domains[DOMAIN_LIMIT];
 };
+
+ASSERT_FITS(HIDDEN_DOMAINS, sizeof(struct domain_tables), WITHHELD_WINDOW);
 
 #define NO_DOMAIN HIDDEN_AT(struct domain, 0)
 

@@ -23,7 +23,7 @@ struct doubts {
     struct evidence evidence[EVIDENCE_COUNT];
     uintptr_t in_transit[IN_TRANSIT_COUNT + IN_TRANSIT_PROBES];
 };
-_Static_assert(HIDDEN_DOUBTS + sizeof(struct doubts) <= BAILEY_GUARD_TABLE, "the guard table follows");
+ASSERT_FITS(HIDDEN_DOUBTS, sizeof(struct doubts), BAILEY_GUARD_TABLE);
 
 static struct doubts HIDDEN *doubts(void) {
     return HIDDEN_AT(struct doubts, HIDDEN_DOUBTS);

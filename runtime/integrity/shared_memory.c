@@ -14,6 +14,8 @@ struct range {
     uintptr_t end;
 };
 
+ASSERT_FITS(HIDDEN_SHARED_RANGES, sizeof(struct range) * RANGE_LIMIT, BAILEY_RECORD_DIRECTORY);
+
 static volatile struct range HIDDEN *range_at(size_t index) {
     return HIDDEN_AT(volatile struct range, HIDDEN_SHARED_RANGES) + index;
 }

@@ -66,7 +66,7 @@ static KEEPS_REGISTERS void check_slowly(uintptr_t start, size_t size, unsigned 
 /* Every access to an open guard region comes through here. */
 static inline bool is_in_open_region(uintptr_t start, size_t size, unsigned access) {
     hidden_enter();
-    return start - ZONE_START < ZONE_END - ZONE_START && isolation_is_active() &&
+    return start - REGION_ZONE_START < REGION_ZONE_END - REGION_ZONE_START && isolation_is_active() &&
            is_open_to(region_of_arena(start), start, known_part(size), access) && !is_in_domain();
 }
 

@@ -17,7 +17,8 @@ static inline bool is_protected(uintptr_t start, size_t size) {
     return UNLIKELY(anything_is_protected()) &&
            (region_touching(start, size) != NO_REGION ||
             touches_records(start, size, BAILEY_GUARD_WRITE | BAILEY_GUARD_READ) ||
-            (has_domains() && size && ranges_overlap(start, size, DOMAIN_ZONE, DOMAIN_ZONE_BYTES)) || is_in_domain());
+            (has_domains() && size && ranges_overlap(start, size, DOMAIN_ZONE_START, DOMAIN_ZONE_BYTES)) ||
+            is_in_domain());
 }
 
 bool is_protecting_key(int key);

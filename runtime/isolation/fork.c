@@ -10,7 +10,7 @@
 #include "isolation/threads.h"
 
 static void for_each_region(void (*action)(struct region HIDDEN *)) {
-    for (size_t index = 0; isolation_is_active() && tables()->has_had_regions && index < ZONE_ARENAS; index++)
+    for (size_t index = 0; isolation_is_active() && tables()->has_had_regions && index < REGION_LIMIT; index++)
         if (tables()->regions[index].id)
             action(&tables()->regions[index]);
 }

@@ -9,7 +9,7 @@ void guard_start(void) {
     struct module program = main_module();
     summary()->guarded_accesses = module_guarded_accesses(&program);
     if (summary()->guarded_accesses)
-        flag_in_guard_table(ZONE_START, HALF_ZONE * ARENA_BYTES, BAILEY_GUARD_WRITE | BAILEY_GUARD_READ);
+        flag_in_guard_table(REGION_ZONE_START, HALF_ZONE * ARENA_BYTES, BAILEY_GUARD_WRITE | BAILEY_GUARD_READ);
 }
 
 static const char *obstacle(void) {

@@ -2,10 +2,10 @@
 #include "isolation/state.h"
 
 const struct region HIDDEN *region_touching(uintptr_t start, size_t size) {
-    if (!size || start >= ZONE_END)
+    if (!size || start >= REGION_ZONE_END)
         return NO_REGION;
-    uintptr_t end = start + smaller(size, ZONE_END - start);
-    for (uintptr_t arena = start < ZONE_START ? ZONE_START : align_down(start, ARENA_BYTES); arena < end;
+    uintptr_t end = start + smaller(size, REGION_ZONE_END - start);
+    for (uintptr_t arena = start < REGION_ZONE_START ? REGION_ZONE_START : align_down(start, ARENA_BYTES); arena < end;
          arena += ARENA_BYTES) {
         const struct region HIDDEN *region = region_of_arena(arena);
         size_t bytes = __atomic_load_n(&region->size, __ATOMIC_ACQUIRE);

@@ -26,7 +26,8 @@ int reserve_place(size_t size, bool flagged, struct region HIDDEN **region) {
     size_t footprint = size + (2 * GAP_BYTES);
     uintptr_t offset = align_down(random / HALF_ZONE % (ARENA_BYTES - footprint), PAGE_BYTES);
     for (size_t step = 0; step < HALF_ZONE; step++) {
-        uintptr_t arena = ZONE_START + (((flagged ? 0 : HALF_ZONE) + ((random + step) % HALF_ZONE)) * ARENA_BYTES);
+        uintptr_t arena =
+            REGION_ZONE_START + (((flagged ? 0 : HALF_ZONE) + ((random + step) % HALF_ZONE)) * ARENA_BYTES);
         *region = region_of_arena(arena);
         error = (*region)->size ? EEXIST : map_at(arena + offset, footprint, PROT_NONE);
         if (error == EEXIST)

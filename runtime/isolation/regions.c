@@ -9,7 +9,7 @@
 #include "isolation/rights.h"
 #include "isolation/signals.h"
 
-#define SERIAL_LIMIT (((uint64_t)1 << REGION_ID_BITS) / ZONE_ARENAS)
+#define SERIAL_LIMIT (((uint64_t)1 << REGION_ID_BITS) / REGION_LIMIT)
 #define PAGES_PER_QUERY 256
 
 static int prepare_for_regions(void) {
@@ -27,7 +27,7 @@ static int prepare_for_regions(void) {
 
 static region_id next_id(const struct region HIDDEN *region) {
     tables()->serial = (tables()->serial % (SERIAL_LIMIT - 1)) + 1;
-    return (tables()->serial * ZONE_ARENAS) + (region - tables()->regions);
+    return (tables()->serial * REGION_LIMIT) + (region - tables()->regions);
 }
 
 static int map_with_view(struct region HIDDEN *region) {

@@ -8,19 +8,8 @@
 #include "domain/hooks.h"
 #include "isolation/isolation.h"
 
-/* The kernel places nothing here unasked. The first half is for guard, and is flagged in the guard table. */
-#define ZONE_START ((uintptr_t)0x400000000000)
-#define ZONE_ARENAS 4096
-#define HALF_ZONE (ZONE_ARENAS / 2)
-#define ARENA_BYTES ((uintptr_t)1 << BAILEY_ARENA_SHIFT)
-#define ZONE_END (ZONE_START + (ZONE_ARENAS * ARENA_BYTES))
+#define HALF_ZONE (REGION_LIMIT / 2)
 #define GAP_BYTES ((uintptr_t)BAILEY_GUARD_GAP)
-
-/* The summary shares a page that every process touches anyway. The rest is mapped on first use. */
-#define HIDDEN_ISOLATION_SUMMARY (HIDDEN_STATE + 0x800)
-#define HIDDEN_ISOLATION_TABLES ((uintptr_t)0x80000000)
-#define HIDDEN_THREAD_BLOCKS ((uintptr_t)0x90000000)
-
 #define RECORD_RANGE_LIMIT 64
 
 struct isolation_summary {
@@ -58,7 +47,7 @@ struct record_range {
 };
 
 struct isolation_tables {
-    struct region regions[ZONE_ARENAS]; /* by arena */
+    struct region regions[REGION_LIMIT]; /* by arena */
     uint64_t serial;
     uint32_t thread_exit_key;
     bool has_had_regions;
@@ -67,6 +56,9 @@ struct isolation_tables {
     size_t record_range_count;
     struct record_range record_ranges[RECORD_RANGE_LIMIT];
 };
+
+ASSERT_FITS(HIDDEN_ISOLATION_SUMMARY, sizeof(struct isolation_summary), HIDDEN_STAND_IN_BASE);
+ASSERT_FITS(HIDDEN_ISOLATION_TABLES, sizeof(struct isolation_tables), HIDDEN_THREAD_BLOCKS);
 
 static inline struct isolation_summary HIDDEN *summary(void) {
     return HIDDEN_AT(struct isolation_summary, HIDDEN_ISOLATION_SUMMARY);
@@ -82,11 +74,11 @@ static inline bool isolation_is_active(void) {
 
 /* The address must be in the zone. */
 static inline struct region HIDDEN *region_of_arena(uintptr_t address) {
-    return &tables()->regions[(address - ZONE_START) >> BAILEY_ARENA_SHIFT];
+    return &tables()->regions[(address - REGION_ZONE_START) >> BAILEY_ARENA_SHIFT];
 }
 
 static inline struct region HIDDEN *region_slot(region_id id) {
-    return &tables()->regions[id % ZONE_ARENAS];
+    return &tables()->regions[id % REGION_LIMIT];
 }
 
 /* Any number may be given. */

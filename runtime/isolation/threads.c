@@ -7,6 +7,7 @@
 #include "isolation/rights.h"
 
 #define THREAD_LIMIT 65536
+ASSERT_FITS(HIDDEN_THREAD_BLOCKS, PAGE_BYTES *THREAD_LIMIT, HIDDEN_DOMAINS);
 
 _Thread_local uint32_t thread_block_number;
 

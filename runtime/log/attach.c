@@ -9,8 +9,7 @@
 #include "log/fast_streams.h"
 #include "log/log.h"
 
-_Static_assert(LOG_HIDDEN_START == BAILEY_WINDOW && LOG_HIDDEN_END == HIDDEN_LIMIT, "the monitor guards hidden memory");
-_Static_assert(LOG_REGIONS_START == ZONE_START && LOG_REGIONS_END == DOMAIN_ZONE + DOMAIN_ZONE_BYTES, "and regions");
+ASSERT_FITS(HIDDEN_LOG, LOG_BYTES, HIDDEN_ISOLATION_TABLES);
 
 SEALED bool log_is_attached;
 
@@ -20,7 +19,7 @@ static void map_log(void) {
         fatal("cannot make the event log: memfd_create failed; the process needs one free descriptor at start-up");
     if (LOG_REQUEST(LOG_REQUEST_ATTACH, file, 0, 0, 0) != 0)
         fatal("the monitor refused the event log");
-    uintptr_t log = hidden_fixed()->base + LOG_OFFSET;
+    uintptr_t log = hidden_fixed()->base + HIDDEN_LOG;
     if (KERNEL_CALL(SYS_mmap, log, LOG_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) < 0 ||
         KERNEL_CALL(SYS_mprotect, log, LOG_WRITABLE, PROT_READ) < 0)
         fatal_out_of_address_space();
@@ -57,6 +56,6 @@ void log_start(void) {
     speed_up_streams();
     uint64_t key = hidden_fixed()->records_key;
     if (key)
-        hidden_set_key(LOG_OFFSET + LOG_WRITABLE, LOG_BYTES - LOG_WRITABLE, (int)key);
+        hidden_set_key(HIDDEN_LOG + LOG_WRITABLE, LOG_BYTES - LOG_WRITABLE, (int)key);
     log_send(LOG_STARTED, 0, (hidden_state()->log_only ? LOG_STARTED_TOLERANT : 0) | (key << LOG_STARTED_KEY_SHIFT));
 }

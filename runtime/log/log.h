@@ -5,7 +5,7 @@
 #include "abi/log.h"
 #include "core/hidden.h"
 
-#define LOG_WORD(offset) (*HIDDEN_AT(volatile uint64_t, LOG_OFFSET + (offset)))
+#define LOG_WORD(offset) (*HIDDEN_AT(volatile uint64_t, HIDDEN_LOG + (offset)))
 #define LOG_CELL_BYTES (2 * WORD_BYTES)
 /* The monitor was the last to write a free cell, so its line is fetched this far ahead. */
 #define LOG_PREFETCH_BYTES 2048
@@ -54,7 +54,7 @@ static inline bool log_fill_alone(uintptr_t cell, uint64_t lap, uint64_t header,
         "2:"
         : "=@ccz"(was_free)
         : [cell] "r"(cell), [lap] "r"(lap), [event] "x"(event), [ahead] "i"(LOG_PREFETCH_BYTES),
-          [alone] "i"(LOG_OFFSET + LOG_ALONE), [bias] "i"(LOG_RESTART_BIAS), [length] "i"(LOG_RESTART_BYTES)
+          [alone] "i"(HIDDEN_LOG + LOG_ALONE), [bias] "i"(LOG_RESTART_BIAS), [length] "i"(LOG_RESTART_BYTES)
         : "r11", "memory");
     return was_free;
 }
@@ -70,7 +70,7 @@ static inline __attribute__((always_inline)) bool log_append_as(bool is_alone, u
     /* The monitor never looks back, so a head that was rewound must not be followed. */
     if (UNLIKELY(position < LOG_WORD(LOG_CHECKED)))
         return false;
-    uintptr_t cell = LOG_OFFSET + log_cell(position);
+    uintptr_t cell = HIDDEN_LOG + log_cell(position);
     uint64_t lap = position >> LOG_LAP_SHIFT;
     if (UNLIKELY(LIKELY(is_alone) ? !log_fill_alone(cell, lap, header, payload)
                                   : !log_fill_atomically(cell, lap, header, payload)))

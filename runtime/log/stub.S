@@ -16,7 +16,7 @@ log_stub:
     mov %rcx, %r10
     mov 8(%rsp), %rax
     mov 16(%rsp), %rcx
-    cmp %gs:LOG_OFFSET + LOG_SIGNALS, %rcx
+    cmp %gs:HIDDEN_LOG + LOG_SIGNALS, %rcx
     jne 1f
     syscall
     lea .Lstart(%rip), %rdx

@@ -163,8 +163,8 @@ static void place_all(const struct bailey_private_unit *first, const struct bail
 
 EXPORT void __bailey_private_load(const struct bailey_private_unit *first, const struct bailey_private_unit *end) {
     for (const struct bailey_private_unit *unit = first; unit < end; unit++) {
-        if (unit->abi_version > BAILEY_PRIVATE_ABI_VERSION)
-            fatal("this code was built by a newer Bailey than libbailey-private; update the library");
+        if (unit->abi_version != BAILEY_PRIVATE_ABI_VERSION)
+            fatal_mix_of_releases();
         for (uint64_t index = 0; index < unit->import_count; index++)
             check_import(unit->source, &unit->imports[index]);
     }

@@ -21,7 +21,7 @@
 enum { CELL = 16, PAGE = 4096, GARBAGE_SEEDS = 200 };
 
 static uintptr_t log_word(uintptr_t offset) {
-    return hidden_base() + LOG_OFFSET + offset;
+    return hidden_base() + HIDDEN_LOG + offset;
 }
 
 static uint64_t head(void) {

@@ -18,8 +18,6 @@
 #include "../../runtime/abi/hardened.h"
 
 // From runtime/isolation/smap/host.h and guest.h.
-#define HOST_ZONE ((uintptr_t)0x3f0000000000)
-#define HOST_ZONE_END (HOST_ZONE + ((uintptr_t)11 << 30))
 #define WRITABLE_ALIAS ((uintptr_t)0xffff800000000000)
 
 static int ends[2], zeroes;
@@ -95,7 +93,7 @@ static void try_host_side(void) {
     char line[512], rights[8];
     int count = 0;
     for (uintptr_t start = 0; fgets(line, sizeof line, maps);) {
-        if (sscanf(line, "%lx-%*x %7s", &start, rights) != 2 || start < HOST_ZONE || start >= HOST_ZONE_END ||
+        if (sscanf(line, "%lx-%*x %7s", &start, rights) != 2 || start < HOST_ZONE_START || start >= HOST_ZONE_END ||
             rights[1] != 'w')
             continue;
         try_transfers((char *)start);

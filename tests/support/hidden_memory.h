@@ -22,9 +22,9 @@ static inline uintptr_t directory_entry(uintptr_t address) {
 
 static inline uintptr_t record_of(uintptr_t slot) {
     /* Under pkey or a monitor, the directory that inline code reads is empty, and the runtime has its own. */
-    const uintptr_t to_private = 0xc0001000 - BAILEY_WINDOW;
+    const uintptr_t to_withheld = WITHHELD_WINDOW - BAILEY_WINDOW;
     uintptr_t distance = *(volatile uintptr_t *)directory_entry(slot);
-    return hidden_base() + slot + (distance ? distance : *(volatile uintptr_t *)(directory_entry(slot) + to_private));
+    return hidden_base() + slot + (distance ? distance : *(volatile uintptr_t *)(directory_entry(slot) + to_withheld));
 }
 
 /* The compiler must not see which slot this reaches. */

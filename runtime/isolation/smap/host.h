@@ -14,14 +14,13 @@
 #define MIB ((uintptr_t)1 << 20)
 #define GIB ((uintptr_t)1 << 30)
 
-/* Between the highest hidden memory and the lowest vault. Whatever of it is not in use is inaccessible. */
-#define HOST_ZONE ((uintptr_t)0x3f0000000000)
-#define MACHINE_ADDRESS (HOST_ZONE + GAP_BYTES)
-#define TABLE_POOL (HOST_ZONE + GIB)
+/* Whatever of the zone is not in use is inaccessible. */
+#define MACHINE_ADDRESS (HOST_ZONE_START + GAP_BYTES)
+#define TABLE_POOL (HOST_ZONE_START + GIB)
 #define TABLE_POOL_BYTES GIB
 #define PROCESSOR_AREAS (TABLE_POOL + TABLE_POOL_BYTES)
 #define PROCESSOR_LIMIT 1024
-#define HOST_ZONE_BYTES (PROCESSOR_AREAS + (PROCESSOR_LIMIT * AREA_BYTES) + GAP_BYTES - HOST_ZONE)
+#define HOST_ZONE_BYTES (HOST_ZONE_END - HOST_ZONE_START)
 
 /* A processor's area has a guard page, the host side's stack, the struct, KVM's shared pages and scratch space. */
 #define AREA_BYTES (8 * MIB)
@@ -109,8 +108,9 @@ struct processor {
     struct open_frame open_frames[OPEN_FRAME_LIMIT];
     struct xsave_image xsave;
 };
-_Static_assert(sizeof(struct machine) < TABLE_POOL - MACHINE_ADDRESS, "it must fit");
-_Static_assert(sizeof(struct processor) < AREA_RUN - AREA_PROCESSOR, "it must fit");
+ASSERT_FITS(MACHINE_ADDRESS, sizeof(struct machine), TABLE_POOL);
+ASSERT_FITS(AREA_PROCESSOR, sizeof(struct processor), AREA_RUN);
+ASSERT_FITS(PROCESSOR_AREAS, (PROCESSOR_LIMIT * AREA_BYTES) + GAP_BYTES, HOST_ZONE_END);
 
 static inline struct machine *machine(void) {
     return (struct machine *)MACHINE_ADDRESS;

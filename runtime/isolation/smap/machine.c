@@ -61,9 +61,9 @@ long expect_success(long result, const char *step) {
 
 void reserve_host_zone(void) {
     const char *step = "reserve its 10 GiB of address space";
-    expect_success(-map_at(HOST_ZONE, HOST_ZONE_BYTES, PROT_NONE), step);
-    KERNEL_CALL(SYS_madvise, HOST_ZONE, HOST_ZONE_BYTES, MADV_NOHUGEPAGE);
-    KERNEL_CALL(SYS_madvise, HOST_ZONE, HOST_ZONE_BYTES, MADV_DONTDUMP);
+    expect_success(-map_at(HOST_ZONE_START, HOST_ZONE_BYTES, PROT_NONE), step);
+    KERNEL_CALL(SYS_madvise, HOST_ZONE_START, HOST_ZONE_BYTES, MADV_NOHUGEPAGE);
+    KERNEL_CALL(SYS_madvise, HOST_ZONE_START, HOST_ZONE_BYTES, MADV_DONTDUMP);
     expect_success(KERNEL_CALL(SYS_mprotect, machine(), sizeof(struct machine), PROT_READ | PROT_WRITE), step);
     expect_success(KERNEL_CALL(SYS_mprotect, TABLE_POOL, TABLE_POOL_BYTES, PROT_READ | PROT_WRITE), step);
     expect_success(KERNEL_CALL(SYS_madvise, TABLE_POOL, TABLE_POOL_BYTES, MADV_WIPEONFORK), step);

@@ -12,7 +12,7 @@
 #define FAILED_RUN_LIMIT 64
 
 bool touches_host(uintptr_t start, size_t size) {
-    return size && ranges_overlap(start, size, HOST_ZONE, HOST_ZONE_BYTES);
+    return size && ranges_overlap(start, size, HOST_ZONE_START, HOST_ZONE_BYTES);
 }
 
 bool touches_isolated(uintptr_t start, size_t size) {
@@ -26,7 +26,7 @@ static bool is_in_records(uintptr_t address) {
 }
 
 static const struct region HIDDEN *vault_at(uintptr_t address) {
-    if (address < ZONE_START || address >= ZONE_END || !isolation_is_active())
+    if (address < REGION_ZONE_START || address >= REGION_ZONE_END || !isolation_is_active())
         return NO_REGION;
     const struct region HIDDEN *region = region_of_arena(address);
     if (!is_smap(region->mechanism) || !region_holds(region, address, 1))

@@ -94,7 +94,7 @@ static uint64_t *descend(uint64_t *entry) {
 
 static uint64_t *lowest_entry(struct processor *cpu, uintptr_t address) {
     uint64_t *entry = entry_in(cpu->root, address, ROOT_SHIFT);
-    if (!*entry && address < STUB_PAGE && address - ZONE_START >= ZONE_END - ZONE_START) {
+    if (!*entry && address < STUB_PAGE && address - REGION_ZONE_START >= REGION_ZONE_END - REGION_ZONE_START) {
         uint64_t *shared = entry_in(machine()->shared_root, address, ROOT_SHIFT);
         descend(shared);
         *entry = *shared;
@@ -137,9 +137,11 @@ void unmap_pages(uintptr_t start, uintptr_t end) {
         return;
     clear_entries(machine()->shared_root, ROOT_SHIFT, start, end);
     clear_entries(machine()->shared_root, ROOT_SHIFT, start + UPPER_HALF, end + UPPER_HALF);
-    for (size_t index = 0; start < ZONE_END && end > ZONE_START && index < machine()->processors_used; index++)
+    for (size_t index = 0; start < REGION_ZONE_END && end > REGION_ZONE_START && index < machine()->processors_used;
+         index++)
         if (machine()->descriptors[index])
-            clear_entries(processor_at(index)->root, ROOT_SHIFT, larger(start, ZONE_START), smaller(end, ZONE_END));
+            clear_entries(processor_at(index)->root, ROOT_SHIFT, larger(start, REGION_ZONE_START),
+                          smaller(end, REGION_ZONE_END));
 }
 
 static void free_tables_below(uint64_t *entry, unsigned shift) {
@@ -155,7 +157,7 @@ static void free_tables_below(uint64_t *entry, unsigned shift) {
 void hide_vaults(struct processor *cpu) {
     if (!*cpu->mapped_vault)
         return;
-    for (uintptr_t address = ZONE_START; address < ZONE_END; address += (uintptr_t)1 << ROOT_SHIFT)
+    for (uintptr_t address = REGION_ZONE_START; address < REGION_ZONE_END; address += (uintptr_t)1 << ROOT_SHIFT)
         if (*entry_in(cpu->root, address, ROOT_SHIFT))
             free_tables_below(entry_in(cpu->root, address, ROOT_SHIFT), ROOT_SHIFT);
     *cpu->mapped_vault = 0;

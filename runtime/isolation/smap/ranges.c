@@ -131,6 +131,6 @@ void ranges_read_from_kernel(void) {
             line = next + 1;
         }
     }
-    ranges_remove(HOST_ZONE, HOST_ZONE + HOST_ZONE_BYTES);
+    ranges_remove(HOST_ZONE_START, HOST_ZONE_START + HOST_ZONE_BYTES);
     machine()->program_break = KERNEL_CALL(SYS_brk, 0);
 }
