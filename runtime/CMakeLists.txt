@@ -2,21 +2,21 @@ cmake_minimum_required(VERSION 3.20)
 project(libbailey C ASM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
-list(FILTER sources EXCLUDE REGEX "sealed_end|/runtime/private/[^/]*$|/runtime/private/libc/[^/]*$")
-list(APPEND sources core/sealed_end.S)
+list(FILTER sources EXCLUDE REGEX "/sealed_end.S$|/private_start.c$|/runtime/private/[^/]*$|/runtime/private/libc/[^/]*$")
+list(APPEND sources base/sealed_end.S)
 
 # -fno-builtin keeps loops over GS-relative memory from becoming calls to memcpy. The stack protector reads
 # thread-local storage, which a static program lacks when the runtime starts. Debian 12's Valgrind cannot read DWARF 5.
 add_compile_options(-O2 -gdwarf-4 -fPIC -fno-plt -fvisibility=hidden -fno-builtin -fno-stack-protector
                     "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=runtime"
                     "$<$<COMPILE_LANGUAGE:C>:-std=gnu17;-Wall;-Wextra;-Werror>")
-# A program may have variables of these names, so the runtime uses libc's reserved ones. See interpose/unreserved.c.
+# A program may have variables of these names, so the runtime uses libc's reserved ones. See base/unreserved.c.
 add_compile_definitions(_GNU_SOURCE program_invocation_name=__progname_full program_invocation_short_name=__progname)
 include_directories(${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/../include)
 
 # Hand-written assembly may call hardened code with a misaligned stack, which a function that calls nothing would survive.
-file(GLOB called_by_checks core/*.c data/*.c integrity/*.c log/*.c stack/*.c)
-set_source_files_properties(${called_by_checks} PROPERTIES COMPILE_OPTIONS -mstackrealign)
+file(GLOB_RECURSE called_by_checks base/*.c process/*.c log/*.c records/*.c)
+set_source_files_properties(${called_by_checks} start.c PROPERTIES COMPILE_OPTIONS -mstackrealign)
 
 add_library(bailey_shared SHARED ${sources})
 set_target_properties(bailey_shared PROPERTIES SOVERSION 2 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/libbailey.map)
@@ -47,8 +47,8 @@ set_target_properties(bailey_shared bailey_stub bailey_static PROPERTIES OUTPUT_
 
 # Private mode has a library of its own, so that no other program pays for loading its libc.
 file(GLOB_RECURSE private_sources CONFIGURE_DEPENDS private/*.c private/*.S)
-add_library(bailey-private SHARED ${private_sources} core/fatal.c core/kernel_call.S core/mapping.c core/text.c
-            isolation/own_memory.c)
+add_library(bailey-private SHARED ${private_sources} private_start.c base/fatal.c base/kernel_call.S base/mapping.c
+            base/own_memory.c base/text.c)
 set_target_properties(bailey-private PROPERTIES SOVERSION 2 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/private/exports.map
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 target_link_libraries(bailey-private PRIVATE bailey_shared m)

@@ -1,7 +1,6 @@
 /* The contract between compiled code and libbailey. The plugin and the runtime both include this file.
  * A release that changes it raises BAILEY_ABI_VERSION and the library's soname. */
-#ifndef BAILEY_ABI_HARDENED_H
-#define BAILEY_ABI_HARDENED_H
+#pragma once
 
 #include <stdint.h>
 
@@ -133,5 +132,3 @@ struct bailey_unit_note {
     uint32_t abi_version;
     int32_t unit; /* from the start of the ELF note to its struct bailey_unit */
 };
-
-#endif

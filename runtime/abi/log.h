@@ -1,7 +1,6 @@
 /* The contract between libbailey and the monitor of `bailey run`. crates/protocol generates its constants from this
  * file, so it holds nothing but numbers. Static programs carry their own runtime: add to it, and never change it. */
-#ifndef BAILEY_ABI_LOG_H
-#define BAILEY_ABI_LOG_H
+#pragma once
 
 #include "address_space.h"
 
@@ -82,7 +81,7 @@
 #define LOG_CHECK_RETURN 12
 #define LOG_CHECK_JUMP_BUFFER 13
 
-/* Checked data, as in data/table.h. To entrust and to forget, the payload is a size. */
+/* Checked data, as in records/data_table.h. To entrust and to forget, the payload is a size. */
 #define LOG_DATA_DEFINE 16
 #define LOG_DATA_BEGIN 17
 #define LOG_DATA_STORE 18
@@ -92,5 +91,3 @@
 #define LOG_DATA_CHECK 22
 #define LOG_DATA_CHECK_PARTIAL 23 /* bytes with no record pass */
 #define LOG_DATA_CHECK_SOURCE 24  /* a copy found these records */
-
-#endif

@@ -1,7 +1,6 @@
 /* The contract between code built with -fbailey-private, libbailey and `bailey verify`. docs/private-code.md explains
  * it. A release that changes it raises its version and the soname. Assembly may include it. */
-#ifndef BAILEY_ABI_PRIVATE_H
-#define BAILEY_ABI_PRIVATE_H
+#pragma once
 
 #include "address_space.h"
 
@@ -134,6 +133,4 @@ struct bailey_portal {
     uint8_t result_bytes[4]; /* how much of rax, rdx, xmm0 and xmm1 is the result: the rest is cleared */
     uint32_t reserved;
 };
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* The malloc family, for a thread that is in a domain and for blocks that belong to one. */
-#ifndef BAILEY_DOMAIN_ALLOCATION_H
-#define BAILEY_DOMAIN_ALLOCATION_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -21,5 +20,3 @@ size_t domain_block_size(void *block);
 
 /* Frees it if it is still a live block. Needs ON_BEHALF_OF. */
 bool release_block(struct domain HIDDEN *owner, uintptr_t block);
-
-#endif

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 #include "domain/rights.h"
 
 void remember_signal_mask(struct domain HIDDEN *domain, uint64_t mask) {

@@ -1,6 +1,5 @@
 /* What a call has taken that is not memory: locks, descriptors and a different signal mask. */
-#ifndef BAILEY_DOMAIN_BELONGINGS_H
-#define BAILEY_DOMAIN_BELONGINGS_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -22,5 +21,3 @@ void forget_descriptor(struct domain HIDDEN *domain, int descriptor);
 /* After a fault, and after a return. Both need ON_BEHALF_OF. */
 void give_up_belongings(struct domain HIDDEN *domain);
 void pass_on_belongings(struct domain HIDDEN *domain);
-
-#endif

@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 
-#include "core/functions.h"
-#include "core/start.h"
+#include "base/functions.h"
 #include "domain/family.h"
 #include "domain/libraries.h"
 #include "domain/rollback.h"
 #include "domain/start.h"
-#include "integrity/entries.h"
+#include "process/hooks.h"
+#include "records/slots/entries.h"
 
 static bool is_confined(uintptr_t callee) {
     for (size_t index = 0; index < __atomic_load_n(&domain_tables()->allowed_count, __ATOMIC_ACQUIRE); index++)

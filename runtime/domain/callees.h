@@ -1,8 +1,7 @@
 /* Under guard, code in a domain may call only what checks its own stores, or what the program has allowed. */
-#ifndef BAILEY_DOMAIN_CALLEES_H
-#define BAILEY_DOMAIN_CALLEES_H
+#pragma once
 
-#include "integrity/entries.h"
+#include "records/slots/entries.h"
 
 bool judge_callee(uintptr_t callee);
 
@@ -12,5 +11,3 @@ static inline bool may_be_called(uintptr_t callee) {
 
 /* Runs in the domain in place of a function that may not. */
 long refuse_callee(void *callee);
-
-#endif

@@ -1,7 +1,7 @@
 /* One call of a domain, from the claim to the report. */
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 #include "domain/allocation.h"
 #include "domain/belongings.h"
 #include "domain/callees.h"
@@ -12,8 +12,8 @@
 #include "domain/rollback.h"
 #include "domain/start.h"
 #include "domain/switch.h"
-#include "integrity/records.h"
-#include "isolation/signals.h"
+#include "process/signals.h"
+#include "records/table.h"
 
 /* Room above the first frame, so that a short overflow meets a canary or a return check before the stack's end. */
 #define HEADROOM 1024

@@ -1,12 +1,12 @@
 /* Making a domain: its options, its mechanism and its place. */
-#include "core/kernel.h"
-#include "core/options.h"
-#include "core/start.h"
+#include "base/kernel.h"
 #include "domain/family.h"
 #include "domain/libraries.h"
 #include "domain/memory.h"
 #include "domain/rights.h"
 #include "domain/start.h"
+#include "process/hooks.h"
+#include "process/options.h"
 
 #define DEFAULT_STACK ((size_t)256 << 10)
 #define SMALLEST_STACK ((size_t)32 << 10)
@@ -76,7 +76,7 @@ static bool read_options(const bailey_domain_options *given, bailey_domain_optio
 }
 
 static enum mechanism_kind choose_mechanism(unsigned flags, const struct domain HIDDEN *parent) {
-    enum mechanism_kind named = option_for_domains();
+    enum mechanism_kind named = hidden_state()->for_domains;
     /* Guard cannot stop the parent's foreign code from reading. */
     if (flags & BAILEY_DOMAIN_SEALED)
         return named == MECHANISM_GUARD ? MECHANISM_AUTO : MECHANISM_PKEY;

@@ -1,8 +1,6 @@
 #include "domain/family.h"
 
-#include <pthread.h>
-
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/loans.h"
 #include "domain/memory.h"
 #include "domain/rights.h"
@@ -161,11 +159,17 @@ EXPORT bailey_domain *bailey_domain_current(void) {
     return domain == NO_DOMAIN ? NULL : (bailey_domain *)domain->id;
 }
 
+void call_outside_domain(void (*function)(uintptr_t, const struct bailey_layout *), uintptr_t object,
+                         const struct bailey_layout *layout) {
+    struct domain HIDDEN *caller = calling_domain();
+    ON_BEHALF_OF(caller);
+    function(object, layout);
+}
+
 /* The other threads are gone, in the middle of whatever they were doing. */
-static void settle_in_child(void) {
+void domains_in_child(void) {
     if (!has_domains())
         return;
-    hidden_enter();
     ON_BEHALF_OF(current_domain());
     forget_repeats();
     FOR_EACH_DOMAIN(domain) {
@@ -179,9 +183,4 @@ static void settle_in_child(void) {
         domain->call.resume = 0;
         release_claim(domain);
     }
-}
-
-/* After the handler that unlocks the tables. */
-__attribute__((constructor(104))) static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, settle_in_child);
 }

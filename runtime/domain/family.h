@@ -1,6 +1,5 @@
 /* Domains as parents and children: handles, claims, and the ways that a domain ends. */
-#ifndef BAILEY_DOMAIN_FAMILY_H
-#define BAILEY_DOMAIN_FAMILY_H
+#pragma once
 
 #include <errno.h>
 #include <sys/single_threaded.h>
@@ -82,4 +81,5 @@ void empty_domain(struct domain HIDDEN *domain, uintptr_t stack_pointer);
 /* For a merged domain whose last block has been freed. */
 void end_merged(struct domain HIDDEN *domain);
 
-#endif
+/* After a fork: empties each domain that another thread was running. */
+void domains_in_child(void);

@@ -1,12 +1,12 @@
 /* What a signal means to a thread that is in a domain, or that has touched one from outside. */
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/belongings.h"
 #include "domain/loans.h"
 #include "domain/rights.h"
 #include "domain/rollback.h"
 #include "domain/steps.h"
 #include "isolation/pkey.h"
-#include "isolation/signals.h"
+#include "process/signals.h"
 
 static bool is_key_fault(int number, const siginfo_t *info) {
     return number == SIGSEGV && info->si_code == SEGV_PKUERR;
@@ -97,6 +97,8 @@ static bool has_changed_key(const siginfo_t *info, const ucontext_t *frame) {
 }
 
 bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame) {
+    if (!has_domains())
+        return false;
     struct domain HIDDEN *domain = current_domain();
     bool has_own_keys = domain != NO_DOMAIN && domain->mechanism == MECHANISM_PKEY;
     if (is_key_fault(number, info) && has_changed_key(info, frame))
@@ -128,6 +130,8 @@ bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame) 
 }
 
 uintptr_t domain_suspend(void) {
+    if (!has_domains())
+        return 0;
     /* Word for word, since the thread may be halfway into a domain. */
     uintptr_t suspended = ((uintptr_t)__bailey_domain_arena << 32) | domain_thread.number;
     set_current_domain(NO_DOMAIN);
@@ -138,6 +142,8 @@ uintptr_t domain_suspend(void) {
 }
 
 void domain_resume(uintptr_t suspended) {
+    if (!has_domains())
+        return;
     __bailey_domain_arena = suspended >> 32;
     domain_thread.number = (uint32_t)suspended;
 }

@@ -1,5 +1,5 @@
 /* Giving a domain rights over a data domain. */
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/family.h"
 #include "domain/rights.h"
 #include "domain/start.h"

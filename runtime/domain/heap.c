@@ -5,7 +5,7 @@
 #include "domain/memory.h"
 
 #define ARENA_SPACE HIDDEN
-#include "core/arena.h"
+#include "base/arena.h"
 
 #define PAGE_TABLE_BYTES ((size_t)32 << 20)
 _Static_assert((BAILEY_DOMAIN_MAX_HEAP / PAGE_BYTES + RESERVE_PAGES + 1) * sizeof(struct page) <= PAGE_TABLE_BYTES,

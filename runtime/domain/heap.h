@@ -1,9 +1,8 @@
 /* A domain's allocator. Its bookkeeping is in hidden memory, so nothing that the domain writes can mislead it. */
-#ifndef BAILEY_DOMAIN_HEAP_H
-#define BAILEY_DOMAIN_HEAP_H
+#pragma once
 
-#include "core/arena_state.h"
-#include "domain/hooks.h"
+#include "base/arena_state.h"
+#include "process/domains.h"
 
 struct domain;
 
@@ -20,5 +19,3 @@ bool heap_release(struct domain HIDDEN *domain, uintptr_t block, bool *is_empty)
 /* Makes no system call. Returns how many bytes had been used. */
 size_t heap_empty(struct domain HIDDEN *domain);
 void heap_unmap(struct domain HIDDEN *domain);
-
-#endif

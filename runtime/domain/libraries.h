@@ -1,6 +1,5 @@
 /* What libc and the C++ library keep for the process and for each thread, as far as a domain meets it. */
-#ifndef BAILEY_DOMAIN_LIBRARIES_H
-#define BAILEY_DOMAIN_LIBRARIES_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -53,5 +52,3 @@ bool describes_exception(uintptr_t function);
 static inline bool belongs_to_loader(uintptr_t address) {
     return address - domain_tables()->loader.start < domain_tables()->loader.size;
 }
-
-#endif

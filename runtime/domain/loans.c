@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/rights.h"
-#include "integrity/records.h"
+#include "records/table.h"
 
 #define SMALLEST_COPIES ((size_t)64 << 10)
 

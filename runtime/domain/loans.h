@@ -1,6 +1,5 @@
 /* Ranges of the caller's memory that a domain may write during one call. Each function needs ON_BEHALF_OF. */
-#ifndef BAILEY_DOMAIN_LOANS_H
-#define BAILEY_DOMAIN_LOANS_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -19,5 +18,3 @@ bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address);
 __attribute__((visibility("hidden"))) bool bailey_probe_write(uintptr_t address);
 __attribute__((visibility("hidden"))) bool bailey_probe_read(uintptr_t address);
 __attribute__((visibility("hidden"))) void bailey_probe_failed(void);
-
-#endif

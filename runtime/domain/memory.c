@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/kernel.h"
-#include "core/mapping.h"
-#include "integrity/records.h"
-#include "stack/mirror.h"
+#include "base/kernel.h"
+#include "base/mapping.h"
+#include "records/mirror.h"
+#include "records/table.h"
 
 #define RED_ZONE 128
 /* Above this, the kernel zeroes more cheaply than we do. */

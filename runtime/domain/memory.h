@@ -1,6 +1,5 @@
 /* The pages of a domain. Each function needs HIDDEN_WRITING. */
-#ifndef BAILEY_DOMAIN_MEMORY_H
-#define BAILEY_DOMAIN_MEMORY_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -14,5 +13,3 @@ bool set_domain_key(struct domain HIDDEN *domain, int key);
 
 /* Discards the heap, and the frames from the stack pointer up. The thread must be in no domain. */
 void empty_memory(struct domain HIDDEN *domain, uintptr_t stack_pointer);
-
-#endif

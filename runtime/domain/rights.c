@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/memory.h"
 #include "isolation/pkey.h"
 

@@ -1,6 +1,5 @@
 /* What each domain may do with the memory of the others, and the protection keys that enforce it under pkey. */
-#ifndef BAILEY_DOMAIN_RIGHTS_H
-#define BAILEY_DOMAIN_RIGHTS_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -32,5 +31,3 @@ static inline void refresh_keys(const struct domain HIDDEN *current) {
     else if (domain_tables()->shared_keys)
         open_keys(domain_tables()->shared_keys);
 }
-
-#endif

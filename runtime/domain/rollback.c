@@ -1,6 +1,6 @@
 #include "domain/rollback.h"
 
-#include "core/copy.h"
+#include "base/copy.h"
 #include "domain/family.h"
 #include "domain/switch.h"
 

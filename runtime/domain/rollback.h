@@ -1,6 +1,5 @@
 /* Leaving a domain because of a fault, and telling of it afterwards. */
-#ifndef BAILEY_DOMAIN_ROLLBACK_H
-#define BAILEY_DOMAIN_ROLLBACK_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -14,5 +13,3 @@ _Noreturn void escalate(const struct domain HIDDEN *child);
 
 /* Counts the last fault and reports it. Ends the process if the domain is over its limit. */
 void report_fault(struct domain HIDDEN *domain);
-
-#endif

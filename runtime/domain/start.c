@@ -7,12 +7,10 @@
 #include <sys/platform/x86.h>
 #include <sys/utsname.h>
 
-#include "core/kernel.h"
-#include "core/rseq.h"
+#include "base/kernel.h"
+#include "base/rseq.h"
 #include "domain/libraries.h"
-#include "isolation/placement.h"
-#include "isolation/signals.h"
-#include "isolation/smap/smap.h"
+#include "process/signals.h"
 
 #define SIGNAL_STACK_BYTES ((size_t)1 << 20)
 #define SMALLEST_SIGNAL_STACK ((size_t)128 << 10)

@@ -1,6 +1,5 @@
 /* What a process, and then each thread, needs before it first enters a domain. Each gives 0 or an errno. */
-#ifndef BAILEY_DOMAIN_START_H
-#define BAILEY_DOMAIN_START_H
+#pragma once
 
 #include "domain/state.h"
 
@@ -13,5 +12,3 @@ int prepare_thread(enum mechanism_kind kind);
 static inline bool thread_is_prepared(enum mechanism_kind kind) {
     return domain_thread.is_prepared && (kind != MECHANISM_PKEY || domain_thread.is_prepared_for_keys);
 }
-
-#endif

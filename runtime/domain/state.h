@@ -1,12 +1,11 @@
 /* What the runtime knows of each domain. All of it is in hidden memory, which no domain can write. */
-#ifndef BAILEY_DOMAIN_STATE_H
-#define BAILEY_DOMAIN_STATE_H
+#pragma once
 
 #include <bailey/domain.h>
 
-#include "core/report.h"
 #include "domain/heap.h"
 #include "isolation/threads.h"
+#include "process/report.h"
 
 #define LOCK_LIMIT 256
 #define DESCRIPTOR_LIMIT 1024
@@ -177,5 +176,3 @@ static inline uintptr_t stack_top(const struct domain HIDDEN *domain) {
 static inline uintptr_t stack_bottom(const struct domain HIDDEN *domain) {
     return stack_top(domain) - domain->stack_size;
 }
-
-#endif

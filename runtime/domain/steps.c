@@ -1,10 +1,10 @@
 #include "domain/steps.h"
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "domain/libraries.h"
 #include "domain/loans.h"
 #include "isolation/pkey.h"
-#include "isolation/signals.h"
+#include "process/signals.h"
 
 #define TRAP_FLAG 0x100
 

@@ -1,7 +1,6 @@
 /* Under pkey all ordinary memory is read-only in a domain, yet libc must set errno, the C++ library must count its
  * exceptions, and the loader must bind functions. Each such write faults, and its one instruction is let through. */
-#ifndef BAILEY_DOMAIN_STEPS_H
-#define BAILEY_DOMAIN_STEPS_H
+#pragma once
 
 #include <ucontext.h>
 
@@ -12,5 +11,3 @@
 bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t *frame);
 /* False if the instruction also changed the bytes after what it may write, which are put back. */
 bool finish_step(struct domain HIDDEN *domain, ucontext_t *frame);
-
-#endif

@@ -1,4 +1,4 @@
-/* Sets PKRU from a value with SWITCH_KEYS. The no-op is the tag that core/keys.h explains. */
+/* Sets PKRU from a value with SWITCH_KEYS. The no-op is the tag that base/keys.h explains. */
 .macro switch_keys value, low_half
     testq \value, \value
     jz 1f

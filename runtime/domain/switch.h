@@ -1,6 +1,5 @@
 /* Into a domain, and back out: switch.S. */
-#ifndef BAILEY_DOMAIN_SWITCH_H
-#define BAILEY_DOMAIN_SWITCH_H
+#pragma once
 
 #include <unwind.h>
 
@@ -30,5 +29,3 @@ struct way_out bailey_domain_way_out(void);
 _Unwind_Reason_Code bailey_domain_personality(void);
 
 #pragma GCC visibility pop
-
-#endif

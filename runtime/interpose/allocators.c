@@ -2,10 +2,10 @@
 
 #include <malloc.h>
 
-#include "core/modules.h"
+#include "base/dynamic.h"
+#include "base/modules.h"
+#include "base/next.h"
 #include "interpose/libc.h"
-#include "interpose/linkage.h"
-#include "interpose/next.h"
 
 SEALED struct allocator next_allocator, first_allocator, libc_allocator;
 

@@ -1,8 +1,7 @@
 /* Finds the allocator that the program really uses: libc's, a preloaded one, or its own. */
-#ifndef BAILEY_INTERPOSE_ALLOCATORS_H
-#define BAILEY_INTERPOSE_ALLOCATORS_H
+#pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 struct allocator {
     void *(*allocate)(size_t);
@@ -22,5 +21,3 @@ bool find_allocators(void);
 static inline bool allocators_known(void) {
     return LIKELY(__atomic_load_n(&next_allocator.release, __ATOMIC_ACQUIRE)) || find_allocators();
 }
-
-#endif

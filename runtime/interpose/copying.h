@@ -1,11 +1,8 @@
-#ifndef BAILEY_INTERPOSE_COPYING_H
-#define BAILEY_INTERPOSE_COPYING_H
+#pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Once the movers are known. */
 void use_libc_copies(void);
 /* For an untyped copy that is about to happen, in a thread that may not have entered the runtime. */
 void carry_records(void *destination, const void *source, size_t size);
-
-#endif

@@ -3,10 +3,10 @@
 
 #include <fcntl.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/belongings.h"
+#include "interpose/fast_calls.h"
 #include "interpose/libc.h"
-#include "log/fast_calls.h"
 
 int track_in_domain(int descriptor) {
     if (remember_descriptor(current_domain(), descriptor))

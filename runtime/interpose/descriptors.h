@@ -1,7 +1,6 @@
-#ifndef BAILEY_INTERPOSE_DESCRIPTORS_H
-#define BAILEY_INTERPOSE_DESCRIPTORS_H
+#pragma once
 
-#include "domain/hooks.h"
+#include "process/domains.h"
 
 int track_in_domain(int descriptor);
 
@@ -9,5 +8,3 @@ int track_in_domain(int descriptor);
 static inline int tracked(int descriptor) {
     return descriptor >= 0 && is_in_domain() ? track_in_domain(descriptor) : descriptor;
 }
-
-#endif

@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "interpose/libc.h"
-#include "isolation/signals.h"
+#include "process/signals.h"
 
 /* Another thread may make the first region during any of these calls, so each ends with adopt_signal where it passed
  * the program's handler on. */
@@ -30,6 +30,10 @@ INTERPOSER(int, sigaction, int number, const struct sigaction *action, struct si
         adopt_signal(number);
     return 0;
 }
+
+#ifndef BAILEY_STATIC
+__attribute__((alias("sigaction"))) __typeof__(__bailey_sigaction) __bailey_sigaction;
+#endif
 
 static sighandler_t set_handler(int number, sighandler_t handler, __typeof__(signal) *next) {
     if (is_in_domain())

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/allocation.h"
 
 bool has_many_records(uintptr_t start, size_t size) {

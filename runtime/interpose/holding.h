@@ -1,10 +1,9 @@
 /* Keeps a range's records safe across a call that may spoil them: one that frees the range, so that another thread can
  * reuse it, or one that would carry them a second time. They wait in the table, as the records of spare addresses, so
  * whatever protects the table still protects them. */
-#ifndef BAILEY_INTERPOSE_HOLDING_H
-#define BAILEY_INTERPOSE_HOLDING_H
+#pragma once
 
-#include "integrity/records.h"
+#include "records/table.h"
 
 /* The part of a range from its first marked line to its last. */
 struct marked_part {
@@ -31,5 +30,3 @@ void drop_held_records(struct held_records *held);
 
 /* records_follow for bytes that have moved already, to a range apart. Its time depends only on the marked lines. */
 void follow_marked_lines(uintptr_t destination, uintptr_t source, size_t size);
-
-#endif

@@ -1,7 +1,7 @@
 /* The calls that servers make for each request. They are interposed only for the fast path of `bailey run`. */
 #include <sys/types.h>
 
-#include "log/fast_calls.h"
+#include "interpose/fast_calls.h"
 
 #define AS_CALL(result, name, call, cancellation, arguments, ...)                                                      \
     INTERPOSER(result, name, __VA_ARGS__) {                                                                            \

@@ -1,11 +1,10 @@
 /* How the runtime stands in front of a libc function: by defining it first in a dynamic program, and through the
  * linker's --wrap in a static one. wrapped.txt gives the driver the names for that. */
-#ifndef BAILEY_INTERPOSE_LIBC_H
-#define BAILEY_INTERPOSE_LIBC_H
+#pragma once
 
 #include <errno.h>
 
-#include "core/base.h"
+#include "process/loader.h"
 
 static inline long fail_with(int error) {
     errno = error;
@@ -17,14 +16,7 @@ static inline long libc_result(long result) {
     return result < 0 && result > -(long)PAGE_BYTES ? fail_with((int)-result) : result;
 }
 
-/* Whether the program's calls reach us. They do not if libc was loaded first, as in a foreign host. */
-bool interposers_are_in_effect(void);
-
-/* At start-up, because dlsym is not safe in a signal handler and would clear the program's dlerror. */
-void find_libc(void);
-
-/* Whether a function is libc's own. */
-bool is_in_libc(uintptr_t function);
+void find_next_functions(void);
 
 #ifdef BAILEY_STATIC
 
@@ -79,7 +71,5 @@ void *find_next_function(enum next_index index);
 /* The definition that ours hides, or a substitute until our constructor has run. */
 #define NEXT_OR(name, substitute) (next_functions[NEXT_##name] ?: (void *)(substitute))
 #define NEXT(name) ((__typeof__(&own_##name))NEXT_OR(name, find_next_function(NEXT_##name)))
-
-#endif
 
 #endif

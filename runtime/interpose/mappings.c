@@ -1,34 +1,23 @@
 /* Keeps records, the stack mirror and the list of shared memory in step with the address space. As for the heap,
  * hardened code calls the __bailey_ functions, and foreign code reaches them by interposition. None may touch
  * protected memory. */
-#include "interpose/mappings.h"
-
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-#include "core/kernel.h"
-#include "integrity/records.h"
-#include "integrity/shared_memory.h"
+#include "base/kernel.h"
+#include "interpose/deputies.h"
 #include "interpose/libc.h"
 #include "interpose/movers.h"
-#include "isolation/deputies.h"
-#include "stack/mirror.h"
+#include "records/mirror.h"
+#include "records/shared_memory.h"
+#include "records/table.h"
 
 typedef void *mmap_function(void *, size_t, int, int, int, off_t);
 typedef int munmap_function(void *, size_t);
 typedef void *mremap_function(void *, size_t, size_t, int, ...);
 typedef void *shmat_function(int, const void *, int);
 typedef int shmdt_function(const void *);
-
-void forget_mapping(uintptr_t start, size_t size) {
-    size = align_up(size, PAGE_BYTES);
-    if (records_present(start, size)) {
-        records_release(start, start + size);
-        records_forget(start, size);
-    }
-    shared_memory_remove(start, size);
-}
 
 EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset,
                            mmap_function *named) {

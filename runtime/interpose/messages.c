@@ -2,8 +2,8 @@
  * the text of its exceptions. Inside a domain messages stay as they are. */
 #include <string.h>
 
-#include "domain/hooks.h"
 #include "interpose/libc.h"
+#include "process/domains.h"
 
 INTERPOSER(const char *, gettext, const char *message) {
     return is_in_domain() ? message : NEXT(gettext)(message);

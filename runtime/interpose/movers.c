@@ -1,11 +1,7 @@
 #include "interpose/movers.h"
 
-#include "core/functions.h"
-#include "interpose/allocators.h"
-#include "interpose/copying.h"
+#include "base/functions.h"
 #include "interpose/libc.h"
-#include "interpose/rebinding.h"
-#include "interpose/stand_ins.h"
 
 SEALED struct definitions movers[MOVER_COUNT];
 
@@ -32,7 +28,7 @@ DECLARE_UNWRAPPED(reallocarray)
 #define FIND_WRAPPED(name) MOVER(name) = definitions_of(__real_##name, __wrap_##name);
 #define FIND_UNWRAPPED(name) MOVER(name) = definitions_of(plain_##name, plain_##name);
 
-static void find_movers(void) {
+void find_movers(void) {
     FOR_EACH_WRAPPED_MOVER(FIND_WRAPPED)
     FOR_EACH_JUMP(FIND_UNWRAPPED)
     FIND_UNWRAPPED(reallocarray)
@@ -40,8 +36,8 @@ static void find_movers(void) {
 
 #else
 
-#include "interpose/linkage.h"
-#include "interpose/next.h"
+#include "base/dynamic.h"
+#include "base/next.h"
 
 const char *mover_name(enum mover mover) {
 #define NAME(name) #name,
@@ -53,7 +49,7 @@ void *find_next_mover(enum mover mover) {
     return next_definition(mover_name(mover));
 }
 
-static void find_movers(void) {
+void find_movers(void) {
     for (enum mover mover = 0; mover < MOVER_COUNT; mover++) {
         movers[mover].libc = libc_definition(mover_name(mover));
         movers[mover].first = dlsym(RTLD_DEFAULT, mover_name(mover));
@@ -63,12 +59,3 @@ static void find_movers(void) {
 }
 
 #endif
-
-__attribute__((constructor(102))) static void start_movers(void) {
-    find_libc();
-    find_movers();
-    find_allocators();
-    use_libc_copies();
-    choose_stand_ins();
-    start_rebinding();
-}

@@ -1,9 +1,8 @@
 /* The libc functions that copy, sort, insert or grow the caller's objects, and the few others that hardened code and
  * rebinding.c must recognise by address. A name may have three definitions besides ours. */
-#ifndef BAILEY_INTERPOSE_MOVERS_H
-#define BAILEY_INTERPOSE_MOVERS_H
+#pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* clang-format off */
 #define FOR_EACH_PLAIN_COPY(X) X(memcpy) X(memmove) X(mempcpy) X(bcopy)
@@ -20,7 +19,7 @@
 #define MOVER_INDEX(name) MOVER_##name,
 enum mover { FOR_EACH_MOVER(MOVER_INDEX) MOVER_COUNT };
 
-/* All are NULL until the runtime's constructors run. */
+/* All are NULL until the runtime's constructor runs. */
 struct definitions {
     void *libc;         /* NULL if a static program has its own */
     void *next;         /* the one that ours hides */
@@ -32,6 +31,7 @@ extern __attribute__((visibility("hidden"))) struct definitions movers[MOVER_COU
 
 #define MOVER(name) (movers[MOVER_##name])
 
+void find_movers(void);
 const char *mover_name(enum mover mover);
 /* The function that a PLT entry leads to. Any other address is returned as it is. */
 void *past_plt(void *function);
@@ -66,6 +66,4 @@ void *find_next_mover(enum mover mover);
 #else
 #define EXPORT_KEEPER(name) __asm__(".globl " #name "\n.set " #name ", keeping_next_" #name "\n.size " #name ", 0")
 #define REQUIRE_REAL(name) _Static_assert(true, "")
-#endif
-
 #endif

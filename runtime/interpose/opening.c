@@ -4,11 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/own_memory.h"
+#include "interpose/deputies.h"
 #include "interpose/descriptors.h"
+#include "interpose/fast_calls.h"
 #include "interpose/libc.h"
-#include "isolation/deputies.h"
-#include "isolation/own_memory.h"
-#include "log/fast_calls.h"
 
 static int checked_descriptor(int descriptor) {
     return close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : tracked(descriptor);

@@ -2,10 +2,10 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
-#include "core/kernel.h"
-#include "data/table.h"
+#include "base/kernel.h"
+#include "interpose/deputies.h"
 #include "interpose/libc.h"
-#include "isolation/deputies.h"
+#include "records/data_table.h"
 
 INTERPOSER(int, mprotect, void *start, size_t size, int protection) {
     return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(mprotect)(start, size, protection);

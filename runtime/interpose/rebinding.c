@@ -5,7 +5,7 @@
  * have our interposer's, it gets that. Where they have libc's, it is left alone unless it is only ever called. */
 #include "interpose/rebinding.h"
 
-#include "core/base.h"
+#include "base/base.h"
 
 #ifdef BAILEY_STATIC
 
@@ -20,11 +20,11 @@ EXPORT void __bailey_note_opened(void *handle) {
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/hidden.h"
-#include "core/kernel.h"
+#include "base/dynamic.h"
+#include "base/kernel.h"
 #include "interpose/libc.h"
-#include "interpose/linkage.h"
 #include "interpose/movers.h"
+#include "process/hidden.h"
 
 #define FOR_EACH_INTERPOSED_MOVER(X) FOR_EACH_WRAPPED_MOVER(X) X(lsearch)
 FOR_EACH_INTERPOSED_MOVER(DECLARE_KEEPERS)
@@ -85,8 +85,9 @@ static const struct rebinding *rebinding_of(const struct linkage *linkage, const
 }
 
 static void rebind_plt(const struct linkage *linkage) {
-    for (size_t index = 0; index < linkage->of_plt.count; index++) {
-        const Elf64_Rela *relocation = &linkage->of_plt.entries[index];
+    struct relocations table = plt_relocations(&linkage->module);
+    for (size_t index = 0; index < table.count; index++) {
+        const Elf64_Rela *relocation = &table.entries[index];
         if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_JUMP_SLOT)
             continue;
         uintptr_t slot = linkage->module.bias + relocation->r_offset;
@@ -142,8 +143,9 @@ static bool is_foreign_and_unchanged(const struct module *module, uintptr_t slot
 static void rebind_data(const struct linkage *linkage) {
     const struct module *module = &linkage->module;
     struct table_slots found = {.lowest = UINTPTR_MAX};
-    for (size_t index = 0; index < linkage->of_data.count; index++) {
-        const Elf64_Rela *relocation = &linkage->of_data.entries[index];
+    struct relocations table = symbolic_relocations(module);
+    for (size_t index = 0; index < table.count; index++) {
+        const Elf64_Rela *relocation = &table.entries[index];
         uintptr_t slot = module->bias + relocation->r_offset;
         bool is_in_table = ELF64_R_TYPE(relocation->r_info) == R_X86_64_GLOB_DAT;
         if ((!is_in_table && ELF64_R_TYPE(relocation->r_info) != R_X86_64_64) || !is_in_libc(load_word(slot)))

@@ -1,10 +1,10 @@
 /* A domain needs its faults unblocked, and a stack to take them on. */
 #include <signal.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "domain/belongings.h"
 #include "interpose/libc.h"
-#include "isolation/signals.h"
+#include "process/signals.h"
 
 /* Returns the set to pass on, which may be `room`. */
 static const sigset_t *judge_mask(int how, const sigset_t *set, sigset_t *room) {

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "integrity/entries.h"
-#include "integrity/records.h"
 #include "interpose/libc.h"
 #include "interpose/movers.h"
+#include "records/slots/entries.h"
+#include "records/table.h"
 
 typedef int comparison(const void *, const void *, void *);
 

@@ -1,7 +1,4 @@
-#ifndef BAILEY_INTERPOSE_STAND_INS_H
-#define BAILEY_INTERPOSE_STAND_INS_H
+#pragma once
 
 /* Once the movers are known. */
 void choose_stand_ins(void);
-
-#endif

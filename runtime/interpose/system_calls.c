@@ -3,14 +3,14 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
+#include "base/own_memory.h"
+#include "interpose/deputies.h"
 #include "interpose/descriptors.h"
 #include "interpose/libc.h"
-#include "isolation/deputies.h"
 #include "isolation/isolation.h"
-#include "isolation/own_memory.h"
-#include "isolation/signals.h"
+#include "process/signals.h"
 
 #ifndef SYS_mseal
 #define SYS_mseal 462

@@ -2,8 +2,8 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "interpose/deputies.h"
 #include "interpose/libc.h"
-#include "isolation/deputies.h"
 #include "isolation/isolation.h"
 
 /* The arguments themselves may be in a vault, which libc could not then reach. Otherwise libc gets the caller's own

@@ -2,7 +2,7 @@
  * when the wait began it must hold the call, unless the stub tells it in a spare argument. */
 #include <time.h>
 
-#include "log/fast_calls.h"
+#include "interpose/fast_calls.h"
 
 #define MILLISECOND 1000000L
 

@@ -1,27 +1,12 @@
-/* Judges the accesses that guarded code finds flagged in the guard table. */
 #include "isolation/checks.h"
 
-#include "core/report.h"
-#include "domain/state.h"
-#include "isolation/threads.h"
-
-/* A write of unknown length meets a gap before it leaves its region. */
-static inline size_t known_part(size_t size) {
-    return size == BAILEY_GUARD_UNBOUNDED ? 1 : size;
-}
-
-static inline bool is_open_to(const struct region HIDDEN *region, uintptr_t start, size_t size, unsigned access) {
-    if (!region_holds(region, start, size))
-        return false;
-    /* The processor judges the other mechanisms' regions, and views. */
-    return region->mechanism != MECHANISM_GUARD || (access == BAILEY_GUARD_READ && region->view) ||
-           (has_right(current_thread(), region->id) && !is_in_domain());
-}
+#include "isolation/pkey.h"
+#include "process/signals.h"
 
 bool isolation_allows(uintptr_t start, size_t size, unsigned access) {
     if (!isolation_is_active())
         return true;
-    if (has_domains() && !domain_allows(start, size, access))
+    if (domain_forbids(start, size, access))
         return false;
     size = known_part(size);
     const struct region HIDDEN *region = region_touching(start, size);
@@ -57,36 +42,16 @@ void isolation_check(uintptr_t start, size_t size, unsigned access, const char *
         report_closed_access(start, size, access, site, 0);
 }
 
-static KEEPS_REGISTERS void check_slowly(uintptr_t start, size_t size, unsigned access, const char *site,
-                                         uintptr_t caller) {
-    if (!isolation_allows(start, size, access))
-        report_closed_access(start, size, access, site, site ? 0 : caller);
-}
-
-/* Every access to an open guard region comes through here. */
-static inline bool is_in_open_region(uintptr_t start, size_t size, unsigned access) {
-    hidden_enter();
-    return start - REGION_ZONE_START < REGION_ZONE_END - REGION_ZONE_START && isolation_is_active() &&
-           is_open_to(region_of_arena(start), start, known_part(size), access) && !is_in_domain();
-}
-
-/* So does every store to a loan. No loan is in protected memory, so a forged domain number gains nothing here. */
-static inline bool is_within_a_loan(uintptr_t start, size_t size) {
-    if (!has_domains() || !domain_thread.number)
+bool isolation_settle_fault(const siginfo_t *info, ucontext_t *frame) {
+    uintptr_t address = (uintptr_t)info->si_addr;
+    greg_t error = frame->uc_mcontext.gregs[REG_ERR];
+    if (!isolation_is_active() || (info->si_code != SEGV_ACCERR && info->si_code != SEGV_PKUERR) ||
+        (error & FAULT_WAS_FETCH))
         return false;
-    const struct call HIDDEN *call = &domain_tables()->domains[(domain_thread.number - 1) % DOMAIN_LIMIT].call;
-    for (const struct loan HIDDEN *loan = call->loans; loan < call->loans + call->loan_count; loan++)
-        if (start - loan->start < loan->size && size <= loan->size - (start - loan->start))
-            return true;
-    return false;
-}
-
-EXPORT_COLD void __bailey_guard_write(uintptr_t start, size_t size, const char *site) {
-    if (UNLIKELY(!is_in_open_region(start, size, BAILEY_GUARD_WRITE) && !is_within_a_loan(start, size)))
-        check_slowly(start, size, BAILEY_GUARD_WRITE, site, (uintptr_t)__builtin_return_address(0));
-}
-
-EXPORT_COLD void __bailey_guard_read(uintptr_t start, size_t size, const char *site) {
-    if (UNLIKELY(!is_in_open_region(start, size, BAILEY_GUARD_READ)))
-        check_slowly(start, size, BAILEY_GUARD_READ, site, (uintptr_t)__builtin_return_address(0));
+    unsigned access = error & FAULT_WAS_WRITE ? BAILEY_GUARD_WRITE : BAILEY_GUARD_READ;
+    if (region_touching(address, 1) == NO_REGION && !touches_records(address, 1, access))
+        return false;
+    if (!pkey_repair_frame(frame, address))
+        report_closed_access(address, 1, access, NULL, frame->uc_mcontext.gregs[REG_RIP]);
+    return true;
 }

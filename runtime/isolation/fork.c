@@ -1,10 +1,9 @@
-/* A child gets its own copy of every region, and the rights of the thread that forked. */
-#include <pthread.h>
+/* Gives the child of a fork its own copy of every region. The tables stay locked across the fork. */
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 #include "isolation/mechanism.h"
 #include "isolation/placement.h"
 #include "isolation/threads.h"
@@ -42,8 +41,7 @@ static void settle_in_child(struct region HIDDEN *region) {
         fatal("cannot give the child of a fork its own copy of a vault: out of memory");
 }
 
-static void before_fork(void) {
-    hidden_enter();
+void isolation_before_fork(void) {
     bool active = isolation_is_active();
     /* With nothing protected, the lock only keeps another thread from being halfway through the first region. */
     if (!active && __libc_single_threaded)
@@ -66,7 +64,7 @@ static void finish(void) {
         restore_signals(mask);
 }
 
-static void in_parent(void) {
+void isolation_in_parent(void) {
     if (!summary()->locked_for_fork)
         return;
     HIDDEN_WRITING;
@@ -74,16 +72,11 @@ static void in_parent(void) {
     finish();
 }
 
-static void in_child(void) {
+void isolation_in_child(void) {
     if (!summary()->locked_for_fork)
         return;
     HIDDEN_WRITING;
     forget_other_threads();
     for_each_region(settle_in_child);
     finish();
-}
-
-/* Early, so that the program's own handlers run outside ours and can use regions. */
-__attribute__((constructor(102))) static void watch_forks(void) {
-    pthread_atfork(before_fork, in_parent, in_child);
 }

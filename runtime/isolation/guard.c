@@ -1,7 +1,7 @@
 /* guard: the pages stay readable and writable, and guarded code asks checks.c before it touches them. */
 #include <errno.h>
 
-#include "core/modules.h"
+#include "base/modules.h"
 #include "isolation/mechanism.h"
 
 /* The zone is flagged before the program runs, so that compiled code may keep what it has read from the table. */

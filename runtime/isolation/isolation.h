@@ -1,19 +1,7 @@
 /* Regions: memory that a thread can reach only while it has them open, whatever the mechanism. */
-#ifndef BAILEY_ISOLATION_ISOLATION_H
-#define BAILEY_ISOLATION_ISOLATION_H
+#pragma once
 
-#include "core/base.h"
-
-enum mechanism_kind : uint8_t {
-    MECHANISM_AUTO,
-    MECHANISM_HIDDEN,
-    MECHANISM_GUARD,
-    MECHANISM_PAGES,
-    MECHANISM_PKEY,
-    MECHANISM_SMAP,
-    MECHANISM_SMAP_RING0,
-    MECHANISM_COUNT
-};
+#include "process/hidden.h"
 
 /* A serial number above an arena's index. It is never 0, and says nothing about hidden memory. */
 typedef uint64_t region_id;
@@ -21,10 +9,22 @@ typedef uint64_t region_id;
 
 #define REGION_SIZE_LIMIT ((size_t)2 << 30)
 
+static inline bool is_smap(enum mechanism_kind kind) {
+    return kind == MECHANISM_SMAP || kind == MECHANISM_SMAP_RING0;
+}
+
+static inline bool runs_under_smap(void) {
+    return hidden_fixed()->smap_kind;
+}
+
 /* Part of start-up, before the options are read. */
 void isolation_start(void);
 
-const char *mechanism_name(enum mechanism_kind kind);
+/* The fork handlers. A child gets its own copy of every region, and the rights of the thread that forked. */
+void isolation_before_fork(void);
+void isolation_in_parent(void);
+void isolation_in_child(void);
+
 /* Why this process cannot have regions of that kind, as words that follow its name; or NULL if it can. */
 const char *mechanism_obstacle(enum mechanism_kind kind);
 /* The same, for the records. */
@@ -58,5 +58,3 @@ int isolation_claim_records_key(unsigned disabled);
 void isolation_check(uintptr_t start, size_t size, unsigned access, const char *site);
 /* The same question, with no report. */
 bool isolation_allows(uintptr_t start, size_t size, unsigned access);
-
-#endif

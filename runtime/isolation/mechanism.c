@@ -3,7 +3,7 @@
 #include <asm/hwcap2.h>
 #include <sys/auxv.h>
 
-#include "interpose/libc.h"
+#include "process/loader.h"
 
 const struct mechanism *const mechanisms[MECHANISM_COUNT] = {
     [MECHANISM_GUARD] = &guard_mechanism, [MECHANISM_PAGES] = &pages_mechanism,     [MECHANISM_PKEY] = &pkey_mechanism,
@@ -13,19 +13,6 @@ const struct mechanism *const mechanisms[MECHANISM_COUNT] = {
 void isolation_start(void) {
     summary()->has_fsgsbase = getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE;
     guard_start();
-}
-
-const char *mechanism_name(enum mechanism_kind kind) {
-    static const char names[MECHANISM_COUNT][sizeof "smap-ring0"] = {
-        [MECHANISM_AUTO] = "auto",
-        [MECHANISM_HIDDEN] = "hidden",
-        [MECHANISM_GUARD] = "guard",
-        [MECHANISM_PAGES] = "pages",
-        [MECHANISM_PKEY] = "pkey",
-        [MECHANISM_SMAP] = "smap",
-        [MECHANISM_SMAP_RING0] = "smap-ring0",
-    };
-    return names[kind];
 }
 
 static const char *own_obstacle(enum mechanism_kind kind) {

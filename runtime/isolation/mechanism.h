@@ -1,6 +1,5 @@
 /* What a mechanism supplies. Placement, nesting, threads, signals and fork are common to all. */
-#ifndef BAILEY_ISOLATION_MECHANISM_H
-#define BAILEY_ISOLATION_MECHANISM_H
+#pragma once
 
 #include "isolation/state.h"
 
@@ -19,8 +18,7 @@ struct mechanism {
     bool is_inherited;    /* by new threads */
 };
 
-extern __attribute__((visibility("hidden"))) const struct mechanism guard_mechanism, pages_mechanism, pkey_mechanism,
-    smap_mechanism;
+extern __attribute__((visibility("hidden"))) const struct mechanism guard_mechanism, pages_mechanism, pkey_mechanism;
 extern __attribute__((visibility("hidden"))) const struct mechanism *const mechanisms[MECHANISM_COUNT];
 
 static inline const struct mechanism *mechanism_of(const struct region HIDDEN *region) {
@@ -29,5 +27,3 @@ static inline const struct mechanism *mechanism_of(const struct region HIDDEN *r
 
 /* Part of start-up. */
 void guard_start(void);
-
-#endif

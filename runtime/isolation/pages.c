@@ -1,8 +1,8 @@
 /* pages: mprotect. A region is open to the whole process while any thread has it open. */
 #include <sys/mman.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 #include "isolation/mechanism.h"
 
 static int protect(struct region HIDDEN *region) {

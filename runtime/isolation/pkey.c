@@ -6,11 +6,10 @@
 #include <sys/mman.h>
 #include <sys/platform/x86.h>
 
-#include "core/kernel.h"
-#include "core/report.h"
+#include "base/kernel.h"
 #include "isolation/mechanism.h"
-#include "isolation/smap/smap.h"
 #include "isolation/threads.h"
+#include "process/report.h"
 
 #define XSAVE_LEAF 0xd
 #define PKRU_COMPONENT 9
@@ -32,10 +31,10 @@ static const char *obstacle(void) {
 }
 
 static int allocate_key(unsigned disabled) {
-    if (!tables()->frame_pkru_offset) {
+    if (!summary()->frame_pkru_offset) {
         unsigned size = 0, offset = 0, unused = 0;
         __cpuid_count(XSAVE_LEAF, PKRU_COMPONENT, size, offset, unused, unused);
-        tables()->frame_pkru_offset = offset;
+        summary()->frame_pkru_offset = offset;
     }
     return (int)KERNEL_CALL(SYS_pkey_alloc, 0, disabled);
 }
@@ -90,7 +89,7 @@ const struct mechanism pkey_mechanism = {.obstacle = obstacle,
 
 /* NULL if the kernel would not load the image's PKRU as it stands. */
 static struct _xstate *extended_state(const ucontext_t *frame) {
-    uint32_t offset = tables()->frame_pkru_offset;
+    uint32_t offset = summary()->frame_pkru_offset;
     char *image = offset && frame ? (char *)frame->uc_mcontext.fpregs : NULL;
     if (!image)
         return NULL;
@@ -102,7 +101,7 @@ static struct _xstate *extended_state(const ucontext_t *frame) {
 }
 
 static uint32_t *saved_pkru(struct _xstate *state) {
-    return (uint32_t *)((char *)state + tables()->frame_pkru_offset);
+    return (uint32_t *)((char *)state + summary()->frame_pkru_offset);
 }
 
 uint32_t pkru_in_frame(const ucontext_t *frame) {
@@ -136,7 +135,7 @@ struct keys_on_entry pkey_note_frame(const ucontext_t *frame) {
 
 void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_t handler) {
     /* There is no frame if another handler has called ours as a function. */
-    if (!tables()->frame_pkru_offset || !frame)
+    if (!summary()->frame_pkru_offset || !frame)
         return;
     /* A region may have been destroyed while the handler ran. Its key must not come back open, for the next to get. */
     uint32_t closed = (summary()->region_keys | on_entry.open_by_right) & ~keys_open_by_right() & ACCESS_DISABLED_BITS;

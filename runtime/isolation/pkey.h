@@ -1,9 +1,8 @@
-#ifndef BAILEY_ISOLATION_PKEY_H
-#define BAILEY_ISOLATION_PKEY_H
+#pragma once
 
 #include <ucontext.h>
 
-#include "core/keys.h"
+#include "process/hidden.h"
 
 /* Returns the key, or a negative errno. The tables must be locked. */
 int allocate_closed_key(void);
@@ -14,14 +13,8 @@ int allocate_closed_key(void);
 uint32_t pkru_in_frame(const ucontext_t *frame);
 bool set_pkru_in_frame(ucontext_t *frame, uint32_t value);
 
-struct keys_on_entry {
-    uint32_t pkru, open_by_right;
-};
-
 /* Before and after a handler runs: together they keep the frame from opening what the thread has no right to. */
 struct keys_on_entry pkey_note_frame(const ucontext_t *frame);
 void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_t handler);
 /* After a fault: if the thread has the right to the address but lost its key, gives the key back. */
 bool pkey_repair_frame(ucontext_t *frame, uintptr_t address);
-
-#endif

@@ -2,21 +2,9 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 
-#include "core/kernel.h"
-#include "core/mapping.h"
-
-int random_word(uint64_t *word) {
-    long result = KERNEL_CALL(SYS_getrandom, word, sizeof *word, GRND_INSECURE);
-    if (result < 0)
-        result = KERNEL_CALL(SYS_getrandom, word, sizeof *word, 0);
-    return result < 0 ? (int)-result : 0;
-}
-
-static int error_of(long result) {
-    return result < 0 ? (int)-result : 0;
-}
+#include "base/kernel.h"
+#include "base/mapping.h"
 
 int reserve_place(size_t size, bool flagged, struct region HIDDEN **region) {
     uint64_t random = 0;

@@ -1,10 +1,7 @@
 /* Where regions go, and the pages behind them. The tables must be locked. Each function gives 0 or an errno. */
-#ifndef BAILEY_ISOLATION_PLACEMENT_H
-#define BAILEY_ISOLATION_PLACEMENT_H
+#pragma once
 
 #include "isolation/state.h"
-
-int random_word(uint64_t *word);
 
 /* Takes a random free arena, and reserves a random place in it with its gaps. `flagged` is for guard. */
 int reserve_place(size_t size, bool flagged, struct region HIDDEN **region);
@@ -16,5 +13,3 @@ int map_unshared_pages(const struct region HIDDEN *region);
 int map_viewed_pages(const struct region HIDDEN *region, uintptr_t pages);
 /* Returns the address, or a negative errno. */
 long new_shared_pages(size_t size);
-
-#endif

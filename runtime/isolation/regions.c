@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 #include "isolation/mechanism.h"
 #include "isolation/placement.h"
 #include "isolation/rights.h"
-#include "isolation/signals.h"
+#include "process/signals.h"
 
 #define SERIAL_LIMIT (((uint64_t)1 << REGION_ID_BITS) / REGION_LIMIT)
 #define PAGES_PER_QUERY 256

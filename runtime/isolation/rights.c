@@ -4,8 +4,9 @@
 
 #include <errno.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "isolation/mechanism.h"
+#include "isolation/pkey.h"
 
 #define NO_RIGHTS HIDDEN_AT(struct rights, 0)
 #define IN_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
@@ -128,8 +129,9 @@ static struct rights HIDDEN *suspended_for(struct thread_block HIDDEN *thread, u
     return NO_RIGHTS;
 }
 
-/* Nothing says when a handler has been left by a jump, so suspended rights go in a ring, where the oldest give way. */
-void rights_suspend(uintptr_t signal_frame) {
+/* A handler is known by the address of its frame. If it never returns, all stays closed. Nothing says when one has been
+ * left by a jump, so suspended rights go in a ring, where the oldest give way. */
+static void suspend_rights(uintptr_t signal_frame) {
     struct thread_block HIDDEN *thread = current_thread();
     if (thread == NO_THREAD)
         return;
@@ -165,7 +167,7 @@ static void take_back(struct thread_block HIDDEN *thread, struct rights HIDDEN *
     thread->unreturned_handlers--;
 }
 
-void rights_resume(uintptr_t signal_frame) {
+static void resume_rights(uintptr_t signal_frame) {
     struct thread_block HIDDEN *thread = current_thread();
     if (thread == NO_THREAD || (!thread->rights.used && suspended_for(thread, signal_frame) == NO_RIGHTS))
         return;
@@ -176,6 +178,17 @@ void rights_resume(uintptr_t signal_frame) {
     if (saved != NO_RIGHTS)
         take_back(thread, saved);
     restore_signals(mask);
+}
+
+struct keys_on_entry isolation_suspend(const ucontext_t *frame) {
+    struct keys_on_entry keys = pkey_note_frame(frame);
+    suspend_rights((uintptr_t)frame);
+    return keys;
+}
+
+void isolation_resume(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_t handler) {
+    resume_rights((uintptr_t)frame);
+    pkey_check_frame(frame, on_entry, handler);
 }
 
 static void switch_inherited(bool open) {

@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 
 #define YIELDS_BEFORE_SLEEPING 64
 

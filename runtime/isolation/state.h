@@ -1,29 +1,23 @@
 /* What isolation remembers. All of it is in hidden memory, so that no stray write can open a region. */
-#ifndef BAILEY_ISOLATION_STATE_H
-#define BAILEY_ISOLATION_STATE_H
+#pragma once
 
-#include <signal.h>
-
-#include "core/hidden.h"
-#include "domain/hooks.h"
 #include "isolation/isolation.h"
+#include "process/domains.h"
 
 #define HALF_ZONE (REGION_LIMIT / 2)
 #define GAP_BYTES ((uintptr_t)BAILEY_GUARD_GAP)
 #define RECORD_RANGE_LIMIT 64
 
 struct isolation_summary {
-    uint64_t watched_signals; /* bit N - 1: signal N goes through isolation/signals.c */
     uint32_t lock;
     uint32_t region_keys;              /* the PKRU bits of the keys that regions have */
     uint32_t record_keys;              /* and of those that the records have */
     uint32_t domain_keys, sealed_keys; /* of domains, and of those among them that are sealed */
     uint32_t thread_blocks;
-    bool active; /* the tables are mapped */
-    bool records_are_settled;
+    uint32_t frame_pkru_offset; /* in a signal frame's XSAVE image; 0 until a key has been allocated */
+    bool active;                /* the tables are mapped */
     bool has_fsgsbase;
     uint8_t guarded_accesses;
-    enum mechanism_kind for_records, for_vaults, for_domains;
     bool locked_for_fork, blocked_for_fork;
     uint64_t mask_before_fork;
 };
@@ -51,8 +45,6 @@ struct isolation_tables {
     uint64_t serial;
     uint32_t thread_exit_key;
     bool has_had_regions;
-    uint32_t frame_pkru_offset;
-    uintptr_t handlers[NSIG];
     size_t record_range_count;
     struct record_range record_ranges[RECORD_RANGE_LIMIT];
 };
@@ -112,5 +104,3 @@ void flag_in_guard_table(uintptr_t start, size_t size, unsigned accesses);
 const struct region HIDDEN *region_touching(uintptr_t start, size_t size);
 /* Whether the range touches records that are closed to one of the accesses. */
 bool touches_records(uintptr_t start, size_t size, unsigned accesses);
-
-#endif

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "isolation/rights.h"
 
 #define THREAD_LIMIT 65536

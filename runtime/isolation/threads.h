@@ -1,6 +1,5 @@
 /* The block that each thread gets when it first opens a region. */
-#ifndef BAILEY_ISOLATION_THREADS_H
-#define BAILEY_ISOLATION_THREADS_H
+#pragma once
 
 #include "isolation/state.h"
 
@@ -76,5 +75,3 @@ static inline size_t find_right(const struct rights HIDDEN *rights, region_id id
 static inline bool has_right(const struct thread_block HIDDEN *thread, region_id id) {
     return thread != NO_THREAD && id && find_right(&thread->rights, id) < thread->rights.used;
 }
-
-#endif

@@ -2,16 +2,14 @@
 
 #include <sys/mman.h>
 
-#include "core/fatal.h"
-#include "core/mapping.h"
-#include "isolation/state.h"
-#include "log/fast_calls.h"
-#include "log/fast_streams.h"
+#include "base/fatal.h"
+#include "base/mapping.h"
 #include "log/log.h"
 
 ASSERT_FITS(HIDDEN_LOG, LOG_BYTES, HIDDEN_ISOLATION_TABLES);
 
 SEALED bool log_is_attached;
+SEALED uintptr_t unheld_stub;
 
 static void map_log(void) {
     long file = KERNEL_CALL(SYS_memfd_create, "bailey-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -53,7 +51,6 @@ void log_attach(void) {
 void log_start(void) {
     if (!is_monitored())
         return;
-    speed_up_streams();
     uint64_t key = hidden_fixed()->records_key;
     if (key)
         hidden_set_key(HIDDEN_LOG + LOG_WRITABLE, LOG_BYTES - LOG_WRITABLE, (int)key);

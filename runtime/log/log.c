@@ -4,7 +4,7 @@
 
 #include <bailey/monitor.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "log/attach.h"
 
 /* About as long as a held call takes when an idle processor must wake. */
@@ -71,6 +71,21 @@ bool log_wait_until_judged(void) {
 KEEPS_REGISTERS void log_append_with_keys(uint64_t header, uint64_t payload) {
     HIDDEN_WRITING;
     log_append(header, payload);
+}
+
+void log_tolerated(const struct violation *violation) {
+    log_send(LOG_TOLERATED, violation->slot % USER_ADDRESS_LIMIT, violation->found);
+}
+
+/* The line goes in registers, which the monitor can read whatever the process has done to its privileges. */
+void log_report(const char *line, size_t length) {
+    for (size_t sent = 0; is_monitored() && sent <= length;) {
+        uint64_t piece[5] = {0};
+        for (size_t index = 0; index < 5 * WORD_BYTES && sent <= length; index++, sent++)
+            ((unsigned char *)piece)[index] = sent < length ? (unsigned char)line[sent] : '\n';
+        if (KERNEL_CALL(SYS_madvise, piece[0], piece[1], LOG_REPORT_ADVICE, piece[2], piece[3], piece[4]) != 0)
+            return;
+    }
 }
 
 EXPORT int bailey_is_monitored(void) {

@@ -1,9 +1,8 @@
 /* The event log, which tells the monitor of `bailey run` what the process does with its records. */
-#ifndef BAILEY_LOG_LOG_H
-#define BAILEY_LOG_LOG_H
+#pragma once
 
 #include "abi/log.h"
-#include "core/hidden.h"
+#include "process/hidden.h"
 
 #define LOG_WORD(offset) (*HIDDEN_AT(volatile uint64_t, HIDDEN_LOG + (offset)))
 #define LOG_CELL_BYTES (2 * WORD_BYTES)
@@ -119,5 +118,3 @@ static inline void log_send(uint64_t kind, uintptr_t address, uint64_t payload) 
 
 /* Waits for every event so far. False if the monitor is asleep or slow: a held call must then do the waiting. */
 bool log_wait_until_judged(void);
-
-#endif

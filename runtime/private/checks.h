@@ -1,6 +1,5 @@
 /* What portals check before trusted code follows an untrusted pointer. Each check ends the process if it fails. */
-#ifndef BAILEY_PRIVATE_CHECKS_H
-#define BAILEY_PRIVATE_CHECKS_H
+#pragma once
 
 #include "private/threads.h"
 #include "private/violations.h"
@@ -31,5 +30,3 @@ static inline void check_callback(struct visit visit, const void *function, uint
     if (!private_is_callable(function, forbidden))
         refuse_for(visit.portal, "was given a callback that is not a function with fitting labels", visit.caller);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Defines functions that untrusted code may call. */
-#ifndef BAILEY_PRIVATE_ENTRIES_H
-#define BAILEY_PRIVATE_ENTRIES_H
+#pragma once
 
 #include "abi/private.h"
 
@@ -27,5 +26,3 @@
 #define PRIVATE_ENTRY(symbol, word) ENTRY_ASSEMBLY(symbol, AS_TEXT((word)), "") ENTRY_BODY(symbol)
 
 #define RETURNS_PUBLIC_WORD (BAILEY_HIDES_ALL & ~BAILEY_HIDES_RAX)
-
-#endif

@@ -1,6 +1,6 @@
 #include "private/handles.h"
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "private/heap.h"
 
 #define SLOT_BITS 17

@@ -1,8 +1,7 @@
 /* Addresses in trusted memory that untrusted code was given, and may hand back. Nothing here takes a lock. */
-#ifndef BAILEY_PRIVATE_HANDLES_H
-#define BAILEY_PRIVATE_HANDLES_H
+#pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum handle_kind {
     STREAM_HANDLE = 1,
@@ -21,5 +20,3 @@ bool has_handle(enum handle_kind kind, const void *handle);
 bool remove_handle(enum handle_kind kind, const void *handle);
 /* Where a block of the public heap may be kept, which goes when the handle does. NULL if it is not there. */
 void **handle_attachment(enum handle_kind kind, const void *handle);
-
-#endif

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "private/space.h"
 #include "private/threads.h"
 

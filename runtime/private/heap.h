@@ -1,8 +1,7 @@
 /* The public and private heaps. Each thread keeps a few small blocks of each size, which it takes without a lock. */
-#ifndef BAILEY_PRIVATE_HEAP_H
-#define BAILEY_PRIVATE_HEAP_H
+#pragma once
 
-#include "core/arena_state.h"
+#include "base/arena_state.h"
 #include "private/regions.h"
 
 #define MALLOC_ALIGNMENT 16
@@ -26,5 +25,3 @@ size_t heap_block_size(const void *block);
 bool heap_release(void *block);
 /* When a thread ends. */
 void heap_return_spares(void);
-
-#endif

@@ -3,8 +3,8 @@
 #include <setjmp.h>
 #include <sys/mman.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 #include "private/violations.h"
 
 #define JUMP_LIMIT 65536

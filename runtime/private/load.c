@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
-#include "core/text.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
+#include "base/text.h"
 #include "private/thread_locals.h"
 #include "private/violations.h"
 

@@ -1,9 +1,8 @@
 /* The public and private regions, and what the rest of private mode's runtime needs of them. */
-#ifndef BAILEY_PRIVATE_REGIONS_H
-#define BAILEY_PRIVATE_REGIONS_H
+#pragma once
 
 #include "abi/private.h"
-#include "core/base.h"
+#include "base/base.h"
 
 #define IS_PUBLIC false
 #define IS_PRIVATE true
@@ -35,5 +34,3 @@ _Noreturn void private_violation(const char *problem, uintptr_t caller);
 
 /* Whether untrusted code may call the address, with none of these bits in the callee's word. */
 bool private_is_callable(const void *function, uint32_t forbidden);
-
-#endif

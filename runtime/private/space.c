@@ -6,34 +6,26 @@
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
-#include "core/mapping.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
+#include "base/mapping.h"
 
 #define SHARE_PAGES 256
 #define MARGIN_PAGES (BAILEY_REGION_MARGIN / PAGE_BYTES)
 
 struct arena arenas[2][ARENA_KINDS];
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t space_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t last_shared_page = MARGIN_PAGES - 1;
 static bool share_is_private[REGION_PAGES / SHARE_PAGES];
 
 bool lock_space(void) {
-    return !__libc_single_threaded && pthread_mutex_lock(&lock) == 0;
+    return !__libc_single_threaded && pthread_mutex_lock(&space_lock) == 0;
 }
 
 void unlock_space(const bool *is_locked) {
     if (*is_locked)
-        pthread_mutex_unlock(&lock);
-}
-
-static void before_fork(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void after_fork(void) {
-    pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&space_lock);
 }
 
 static _Noreturn void fail_to_reserve(int error) {
@@ -69,7 +61,6 @@ void reserve_regions(void) {
             *arena = (struct arena){{.may_use_reserve = true}, (struct page *)pages};
         }
     }
-    pthread_atfork(before_fork, after_fork, after_fork);
 }
 
 bool reset_pages(uintptr_t start, size_t size, int protection) {

@@ -1,11 +1,12 @@
 /* Shares out the offsets of the two regions among four arenas, so that no offset is ever mapped in both. */
-#ifndef BAILEY_PRIVATE_SPACE_H
-#define BAILEY_PRIVATE_SPACE_H
+#pragma once
+
+#include <pthread.h>
 
 #include "private/regions.h"
 
 #define ARENA_SPACE
-#include "core/arena.h"
+#include "base/arena.h"
 
 #define REGION_PAGES (BAILEY_REGION_BYTES / PAGE_BYTES)
 
@@ -26,6 +27,7 @@ static inline struct view view_of(bool is_private, enum arena_kind kind) {
 void reserve_regions(void);
 
 /* One lock guards all four arenas. */
+extern pthread_mutex_t space_lock __attribute__((visibility("hidden")));
 bool lock_space(void);
 void unlock_space(const bool *is_locked);
 #define SPACE_LOCKED __attribute__((cleanup(unlock_space), unused)) const bool space_is_locked = lock_space()
@@ -37,5 +39,3 @@ uintptr_t take_from_arena(bool is_private, enum arena_kind kind, size_t size, si
 bool region_owns_offset(bool is_private, uintptr_t address);
 /* Replaces the pages with fresh ones. */
 bool reset_pages(uintptr_t start, size_t size, int protection);
-
-#endif

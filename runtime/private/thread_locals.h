@@ -1,6 +1,5 @@
 /* Each thread has a block of a region's heap for each thread-local variable of untrusted code. */
-#ifndef BAILEY_PRIVATE_THREAD_LOCALS_H
-#define BAILEY_PRIVATE_THREAD_LOCALS_H
+#pragma once
 
 #include "private/threads.h"
 
@@ -10,5 +9,3 @@ uintptr_t add_thread_local(bool is_private, const void *image, size_t size, size
 /* Done ahead of any use, so that a signal handler does not have to allocate. */
 void make_thread_locals(struct thread *thread);
 void discard_thread_locals(struct thread *thread);
-
-#endif

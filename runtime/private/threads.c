@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "core/fatal.h"
-#include "core/kernel.h"
+#include "base/fatal.h"
+#include "base/kernel.h"
 #include "private/entries.h"
 #include "private/handles.h"
 #include "private/jumps.h"
@@ -88,13 +88,7 @@ static void end_thread(void *state) {
     restore_signals(mask);
 }
 
-static void note_new_id(void) {
-    if (this_thread)
-        this_thread->id = gettid();
-}
-
 void prepare_threads(void) {
-    pthread_atfork(NULL, NULL, note_new_id);
     if (pthread_key_create(&exit_key, end_thread) != 0)
         fatal("-fbailey-private needs one key for thread-specific data, and none is left");
 }

@@ -1,7 +1,6 @@
 /* What each thread that runs untrusted code has: two data stacks, its own errno, and state that only the runtime sees.
  */
-#ifndef BAILEY_PRIVATE_THREADS_H
-#define BAILEY_PRIVATE_THREADS_H
+#pragma once
 
 #include <errno.h>
 #include <time.h>
@@ -69,5 +68,3 @@ static inline void private_errno_in(void) {
 }
 
 void prepare_threads(void);
-
-#endif

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <ucontext.h>
 
-#include "core/private_report.h"
-#include "core/text.h"
+#include "abi/private_services.h"
+#include "base/text.h"
 #include "private/space.h"
 #include "private/threads.h"
 

@@ -1,6 +1,5 @@
 /* Reports of kind `private`. None shows a value or an address of data. */
-#ifndef BAILEY_PRIVATE_VIOLATIONS_H
-#define BAILEY_PRIVATE_VIOLATIONS_H
+#pragma once
 
 #include <signal.h>
 
@@ -13,5 +12,3 @@ _Noreturn void refuse_access(const char *portal, bool is_private, const void *st
 
 /* For SIGSEGV. It returns for null, for trusted memory, and for a page that a program with a handler has protected. */
 void report_if_region_fault(const siginfo_t *fault, const ucontext_t *frame, bool is_handled);
-
-#endif

@@ -2,12 +2,9 @@
 #include <bailey/vault.h>
 #include <errno.h>
 
-#include "core/options.h"
-#include "core/report.h"
-#include "core/start.h"
-#include "integrity/shared_memory.h"
-#include "interpose/mappings.h"
 #include "isolation/state.h"
+#include "process/report.h"
+#include "records/shared_memory.h"
 
 /* Going on would leave a secret open, or in memory, while the program believes otherwise. */
 static _Noreturn __attribute__((cold, noinline)) void report_misuse(const char *problem, uintptr_t return_address) {
@@ -31,7 +28,7 @@ static __attribute__((cold, noinline)) void *fail(int error) {
 static int create_region(size_t size, unsigned flags, region_id *id) {
     bool readable = flags & BAILEY_VAULT_READABLE;
     bool per_thread = flags & BAILEY_VAULT_PER_THREAD;
-    enum mechanism_kind named = option_for_vaults();
+    enum mechanism_kind named = hidden_state()->for_vaults;
     if (named != MECHANISM_AUTO)
         return per_thread && named == MECHANISM_PAGES ? ENOTSUP : region_create(named, size, readable, id);
     int error = region_create(MECHANISM_PKEY, size, readable, id);

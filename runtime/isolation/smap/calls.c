@@ -7,7 +7,7 @@
 #include <linux/seccomp.h>
 #include <sys/socket.h>
 
-#include "isolation/own_memory.h"
+#include "base/own_memory.h"
 #include "isolation/smap/catching.h"
 #include "isolation/smap/frames.h"
 #include "isolation/smap/memory.h"

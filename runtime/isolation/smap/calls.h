@@ -1,6 +1,5 @@
 /* The guest's system calls. Each function returns what the guest is to get, or RESTART_CALL. */
-#ifndef BAILEY_ISOLATION_SMAP_CALLS_H
-#define BAILEY_ISOLATION_SMAP_CALLS_H
+#pragma once
 
 #include "isolation/smap/host.h"
 
@@ -46,5 +45,3 @@ long forward_prctl(struct guest_call *call);
 /* clones.c */
 long clone_guest(struct guest_call *call);
 _Noreturn void exit_guest(const struct guest_call *call);
-
-#endif

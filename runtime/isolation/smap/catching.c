@@ -2,10 +2,9 @@
 
 #include <errno.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "isolation/smap/memory.h"
 
-#define SA_RESTORER 0x04000000
 /* The flags that only the kernel can honour. */
 #define KERNELS_FLAGS (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT)
 #define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))

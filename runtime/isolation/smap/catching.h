@@ -1,7 +1,6 @@
 /* The kernel calls the host side for each signal that the guest has a handler for. The guest's signal mask is the
  * thread's own, so the kernel still chooses the thread, queues, ignores, stops and kills. */
-#ifndef BAILEY_ISOLATION_SMAP_CATCHING_H
-#define BAILEY_ISOLATION_SMAP_CATCHING_H
+#pragma once
 
 #include "isolation/smap/frames.h"
 
@@ -13,5 +12,3 @@ void deliver_caught_signal(struct processor *cpu);
 /* A fault kills if its signal is blocked or ignored. */
 void deliver_fault(struct processor *cpu, const struct guest_fault *fault);
 _Noreturn void die_by_signal(int number);
-
-#endif

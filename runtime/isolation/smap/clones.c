@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "isolation/smap/calls.h"
 #include "isolation/smap/page_tables.h"
 #include "isolation/smap/ranges.h"

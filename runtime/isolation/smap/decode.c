@@ -1,6 +1,6 @@
 #include "isolation/smap/decode.h"
 
-#include "core/base.h"
+#include "base/base.h"
 
 #define LONGEST_INSTRUCTION 15
 

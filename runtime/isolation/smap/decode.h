@@ -1,6 +1,5 @@
 /* Just enough of x86-64 to step from one instruction to the next. */
-#ifndef BAILEY_ISOLATION_SMAP_DECODE_H
-#define BAILEY_ISOLATION_SMAP_DECODE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,5 +14,3 @@ struct instruction {
 
 /* False if the bytes are no instruction, or only the start of one. */
 bool decode_instruction(const uint8_t *bytes, size_t available, struct instruction *instruction);
-
-#endif

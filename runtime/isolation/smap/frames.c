@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "isolation/smap/catching.h"
 #include "isolation/smap/memory.h"
 #include "isolation/smap/page_tables.h"

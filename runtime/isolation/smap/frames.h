@@ -1,6 +1,5 @@
 /* Signal frames on the guest's stacks, laid out as the kernel's are. */
-#ifndef BAILEY_ISOLATION_SMAP_FRAMES_H
-#define BAILEY_ISOLATION_SMAP_FRAMES_H
+#pragma once
 
 #include "isolation/smap/host.h"
 
@@ -17,5 +16,3 @@ bool push_signal_frame(struct processor *cpu, const struct kernel_action *action
 /* rt_sigreturn and sigaltstack. */
 long return_from_handler(struct processor *cpu);
 long set_alternate_stack(struct processor *cpu, uintptr_t wanted, uintptr_t old);
-
-#endif

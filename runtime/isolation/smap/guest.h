@@ -1,7 +1,6 @@
 /* What the two sides agree on. The guest side is the program and the rest of the runtime. The host side is this folder,
  * less switch.c: it runs outside the virtual machine, in the same thread, whenever the guest needs the kernel. */
-#ifndef BAILEY_ISOLATION_SMAP_GUEST_H
-#define BAILEY_ISOLATION_SMAP_GUEST_H
+#pragma once
 
 #include "isolation/smap/smap.h"
 #include "isolation/threads.h"
@@ -39,5 +38,3 @@ static inline bool has_smap_rights_besides(region_id except) {
 /* The no-op spells BKEY, by which the scan knows the runtime's own instructions. */
 #define OWN_INSTRUCTION_MARK "nopl 0x59454b42(%%rax)"
 #define OWN_INSTRUCTION_BYTES "\x0f\x1f\x80\x42\x4b\x45\x59"
-
-#endif

@@ -2,14 +2,13 @@
  *
  * Host code must not call libc, or anything else that the guest's memory could steer. That rules out assigning or
  * initialising a large struct, which the compiler turns into a call: use copy_bytes and zero_bytes. */
-#ifndef BAILEY_ISOLATION_SMAP_HOST_H
-#define BAILEY_ISOLATION_SMAP_HOST_H
+#pragma once
 
 #include <linux/kvm.h>
 
-#include "core/kernel.h"
-#include "isolation/signals.h"
+#include "base/kernel.h"
 #include "isolation/smap/guest.h"
+#include "process/signals.h"
 
 #define MIB ((uintptr_t)1 << 20)
 #define GIB ((uintptr_t)1 << 30)
@@ -199,5 +198,3 @@ long smap_interruptible_call(const long *arguments, long number, const volatile 
 long smap_clone(long flags, struct processor *child, long parent_tid, long child_tid, long tls);
 /* Clears the word once the stack is no longer needed. */
 _Noreturn void smap_exit(long status, long number, uint32_t *is_taken);
-
-#endif

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "core/fatal.h"
-#include "core/mapping.h"
-#include "core/text.h"
+#include "base/fatal.h"
+#include "base/mapping.h"
+#include "base/text.h"
 #include "isolation/smap/page_tables.h"
 
 #define CPUID_ENTRY_LIMIT 256

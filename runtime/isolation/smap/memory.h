@@ -1,6 +1,5 @@
 /* What the guest may do with each address: itself, through the kernel, or through the host side. */
-#ifndef BAILEY_ISOLATION_SMAP_MEMORY_H
-#define BAILEY_ISOLATION_SMAP_MEMORY_H
+#pragma once
 
 #include "isolation/smap/host.h"
 
@@ -29,5 +28,3 @@ long screened(const struct processor *cpu, long argument);
 /* False if the guest could not have made the access. */
 bool copy_from_guest(const struct processor *cpu, void *to, uintptr_t from, size_t size);
 bool copy_to_guest(const struct processor *cpu, uintptr_t to, const void *from, size_t size);
-
-#endif

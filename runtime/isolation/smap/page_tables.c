@@ -2,7 +2,7 @@
  * alone, and all others are shared. A shared table is never freed, so no processor can be walking one that is. */
 #include "isolation/smap/page_tables.h"
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "isolation/smap/ranges.h"
 
 #define ENTRIES 512

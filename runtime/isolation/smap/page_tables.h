@@ -1,7 +1,6 @@
 /* The guest's page tables, which are a cache of the list of ranges: a page fault fills them, and a change to a mapping
  * empties them. All of these need the lock. */
-#ifndef BAILEY_ISOLATION_SMAP_PAGE_TABLES_H
-#define BAILEY_ISOLATION_SMAP_PAGE_TABLES_H
+#pragma once
 
 #include "isolation/smap/host.h"
 
@@ -25,5 +24,3 @@ void map_pages(struct processor *cpu, uintptr_t start, uintptr_t end, uintptr_t 
 /* For every processor. It must come before the kernel changes the mapping, since that is what flushes their caches. */
 void unmap_pages(uintptr_t start, uintptr_t end);
 void hide_vaults(struct processor *cpu);
-
-#endif

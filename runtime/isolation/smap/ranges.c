@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 
 #define STACK_NAME "[stack]"
 

@@ -1,6 +1,5 @@
 /* The host side's list of the process's mappings, in order of address. All of these need the lock. */
-#ifndef BAILEY_ISOLATION_SMAP_RANGES_H
-#define BAILEY_ISOLATION_SMAP_RANGES_H
+#pragma once
 
 #include <sys/mman.h>
 
@@ -22,5 +21,3 @@ void ranges_add(uintptr_t start, uintptr_t end, unsigned flags);
 void ranges_remove(uintptr_t start, uintptr_t end);
 void ranges_change(uintptr_t start, uintptr_t end, unsigned cleared, unsigned set);
 void ranges_remove_uninherited(void);
-
-#endif

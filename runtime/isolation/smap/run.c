@@ -1,7 +1,7 @@
 /* A thread's life on the host side: run the guest, see why it stopped, and serve it. */
 #include <errno.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "isolation/smap/calls.h"
 #include "isolation/smap/catching.h"
 #include "isolation/smap/memory.h"

@@ -2,9 +2,9 @@
  * hides inside another instruction is left to pointer integrity. */
 #include "isolation/smap/scan.h"
 
-#include "core/fatal.h"
-#include "core/functions.h"
-#include "core/text.h"
+#include "base/fatal.h"
+#include "base/functions.h"
+#include "base/text.h"
 #include "isolation/smap/decode.h"
 #include "isolation/smap/memory.h"
 #include "isolation/smap/ranges.h"

@@ -7,12 +7,12 @@
 #include <sys/platform/x86.h>
 #include <sys/single_threaded.h>
 
-#include "core/fatal.h"
-#include "core/options.h"
-#include "core/rseq.h"
+#include "base/fatal.h"
+#include "base/rseq.h"
 #include "isolation/smap/catching.h"
 #include "isolation/smap/ranges.h"
 #include "log/log.h"
+#include "process/options.h"
 
 #define INSTEAD "; use pkey, or build with -fbailey-guard instead"
 #define INITIAL_FLAGS 0x202
@@ -46,14 +46,14 @@ const char *smap_obstacle(void) {
 }
 
 static enum mechanism_kind chosen_kind(void) {
-    enum mechanism_kind records = option_for_records(), vaults = option_for_vaults();
+    enum mechanism_kind records = hidden_state()->for_records, vaults = hidden_state()->for_vaults;
     if (!is_smap(records) && !is_smap(vaults))
         return MECHANISM_AUTO;
     if (is_smap(records) && is_smap(vaults) && records != vaults)
         fatal("BAILEY_OPTIONS names both smap and smap-ring0, and a process runs in one ring; choose one");
-    if (records == MECHANISM_PKEY || vaults == MECHANISM_PKEY || option_for_domains() == MECHANISM_PKEY)
+    if (records == MECHANISM_PKEY || vaults == MECHANISM_PKEY || hidden_state()->for_domains == MECHANISM_PKEY)
         fatal("BAILEY_OPTIONS names both smap and pkey, and the virtual machine has no protection keys; choose one");
-    if (is_smap(records) && option_for_domains() != MECHANISM_AUTO)
+    if (is_smap(records) && hidden_state()->for_domains != MECHANISM_AUTO)
         fatal("BAILEY_OPTIONS names domains, which cannot be used with records=smap; use records=guard");
     return is_smap(records) ? records : vaults;
 }
@@ -82,7 +82,7 @@ void smap_start(void) {
     open_kvm();
     create_machine();
     struct processor *cpu = processor_at(expect_success(claim_processor(), "make a virtual processor"));
-    if (is_smap(option_for_records()))
+    if (is_smap(hidden_state()->for_records))
         protect_records(kind);
     hidden_fixed()->smap_kind = kind;
 

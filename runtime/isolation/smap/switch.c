@@ -1,5 +1,5 @@
 /* The guest side: setting and clearing AC. */
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "isolation/mechanism.h"
 #include "isolation/smap/guest.h"
 
@@ -53,7 +53,7 @@ KEEPS_REGISTERS uint32_t smap_begin_writing(void) {
 
 KEEPS_REGISTERS void smap_end_writing(void) {
     set_gs_base(gs_base() & ~WRITABLE_ALIAS);
-    if (!is_smap(summary()->for_vaults) || !has_smap_rights_besides(0))
+    if (!is_smap(hidden_state()->for_vaults) || !has_smap_rights_besides(0))
         forbid_user_pages();
 }
 

@@ -1,7 +1,6 @@
 /* This library's own memcpy and memmove, which are libc's. libbailey's would look for records of code pointers to carry
  * along, and untrusted memory has none. */
-#include "core/copy.h"
-#include "core/hidden.h"
+#include "base/copy.h"
 
 void *memcpy(void *destination, const void *source, size_t size) {
     return (*HIDDEN_AT(copy_function *, BAILEY_MEMCPY))(destination, source, size);

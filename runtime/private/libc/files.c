@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "isolation/own_memory.h"
+#include "base/own_memory.h"
 #include "private/handles.h"
 #include "private/libc/serve.h"
 

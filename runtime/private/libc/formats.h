@@ -1,11 +1,10 @@
 /* What printf and scanf share: libc gets checked copies of the format and of the arguments. */
-#ifndef BAILEY_PRIVATE_LIBC_FORMATS_H
-#define BAILEY_PRIVATE_LIBC_FORMATS_H
+#pragma once
 
 #include <stdarg.h>
 #include <string.h>
 
-#include "core/formats.h"
+#include "base/formats.h"
 #include "private/libc/serve.h"
 
 #define MOST_ARGUMENTS 4096
@@ -39,5 +38,3 @@ static inline const char *copy_format(const char *format, char room[SHORT_FORMAT
 static inline _Noreturn void refuse_format(void) {
     refuse("was given a format that is not valid");
 }
-
-#endif

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "private/entries.h"
 #include "private/libc/serve.h"
 

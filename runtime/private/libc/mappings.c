@@ -1,7 +1,7 @@
 /* mmap and its relatives. Untrusted code's mappings lie in the public region, and it can change no others. */
 #include <sys/mman.h>
 
-#include "core/kernel.h"
+#include "base/kernel.h"
 #include "private/libc/serve.h"
 #include "private/space.h"
 

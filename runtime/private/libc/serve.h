@@ -1,7 +1,6 @@
 /* For the functions serve_NAME, which the portals of libc.def call once they have checked what the row says. What an
  * argument points to may be changed by another thread at any time, so it is read once, and the copy is checked. */
-#ifndef BAILEY_PRIVATE_LIBC_SERVE_H
-#define BAILEY_PRIVATE_LIBC_SERVE_H
+#pragma once
 
 #include "private/checks.h"
 #include "private/libc/texts.h"
@@ -45,5 +44,3 @@ static inline void *place_variable(struct bailey_private_variable *variable, siz
     variable->size = size;
     return variable->address = lasting_block(size);
 }
-
-#endif

@@ -1,18 +1,17 @@
-/* Untrusted handlers run behind a stand-in, since a signal's frame holds the registers, and so secrets. The same
- * stand-in reports faults in the regions. */
+/* sigaction and signal for untrusted code. A signal's frame holds the registers, and so secrets, so an untrusted
+ * handler is never installed itself: run_untrusted is, and calls it with copies that reveal nothing. */
 #include <signal.h>
 #include <string.h>
 #include <ucontext.h>
 
+#include "abi/private_services.h"
 #include "private/libc/serve.h"
-#include "private/libc/start.h"
 
 typedef void untrusted_handler(long number, siginfo_t *info, void *context);
 
 static struct sigaction untrusted_actions[NSIG];
 /* What trusted code had set. Untrusted code is told the handler's address, and may put the action back with it. */
 static struct sigaction trusted_actions[NSIG];
-static bool fault_action_is_trusted;
 
 static bool is_function(sighandler_t handler) {
     return handler != SIG_DFL && handler != SIG_IGN;
@@ -24,18 +23,20 @@ static bool is_fault(int number, const siginfo_t *info) {
 }
 
 /* The handler's arguments go on the public data stack. Its context is empty. */
-static void run_untrusted(int number, const siginfo_t *info, const struct sigaction *action) {
+static void run_untrusted(int number, siginfo_t *info, void *frame) {
+    (void)frame;
     struct arguments {
         siginfo_t info;
         ucontext_t context;
     };
-    untrusted_handler *handler = (untrusted_handler *)(void (*)(void))action->sa_handler;
+    struct sigaction action = READ_ONCE(untrusted_actions[number]);
+    untrusted_handler *handler = (untrusted_handler *)(void (*)(void))action.sa_handler;
     int saved_errno = errno;
     struct thread *thread = current_thread();
     struct visit interrupted = thread->visit;
     char *top = __bailey_private_thread.public_stack;
     struct arguments *arguments = NULL;
-    if (action->sa_flags & SA_SIGINFO) {
+    if (action.sa_flags & SA_SIGINFO) {
         arguments = (struct arguments *)align_down((uint32_t)((uintptr_t)top - sizeof *arguments), 16);
         __bailey_private_thread.public_stack = (char *)arguments;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -50,72 +51,26 @@ static void run_untrusted(int number, const siginfo_t *info, const struct sigact
     errno = saved_errno;
 }
 
-static void stand_in(int number, siginfo_t *info, void *frame) {
-    bool is_trusted = number == SIGSEGV && fault_action_is_trusted;
-    struct sigaction *kept = is_trusted ? &trusted_actions[number] : &untrusted_actions[number];
-    struct sigaction action = READ_ONCE(*kept);
-    if (number == SIGSEGV) {
-        report_if_region_fault(info, frame, is_function(action.sa_handler));
-        if (action.sa_flags & SA_RESETHAND)
-            kept->sa_handler = SIG_DFL;
-    }
-    if (!is_function(action.sa_handler)) {
-        if (action.sa_handler == SIG_IGN && !is_fault(number, info))
-            return;
-        signal(number, SIG_DFL);
-        /* A fault happens again on return, and then kills with its own details. */
-        if (!is_fault(number, info))
-            raise(number);
-    } else if (is_trusted) {
-        action.sa_sigaction(number, info, frame);
-    } else {
-        run_untrusted(number, info, &action);
-    }
-}
-
-static int set_action(int number, struct sigaction action, bool is_trusted) {
-    if (!is_trusted && (is_function(action.sa_handler) || number == SIGSEGV))
-        untrusted_actions[number] = action;
-    if (number == SIGSEGV) {
-        fault_action_is_trusted = is_trusted;
-        action.sa_flags &= (int)~SA_RESETHAND;
-    }
-    if (number == SIGSEGV || (!is_trusted && is_function(action.sa_handler))) {
-        action.sa_sigaction = stand_in;
-        action.sa_flags |= SA_SIGINFO;
-    }
-    return sigaction(number, &action, NULL);
-}
-
-static int get_action(int number, struct sigaction *action) {
-    if (sigaction(number, NULL, action) != 0)
-        return -1;
-    if (action->sa_sigaction == stand_in)
-        *action = number == SIGSEGV && fault_action_is_trusted ? trusted_actions[number] : untrusted_actions[number];
-    else if (is_function(action->sa_handler) || number == SIGSEGV)
-        trusted_actions[number] = *action;
-    return 0;
-}
-
-void start_signals(void) {
-    struct sigaction action;
-    if (get_action(SIGSEGV, &action) == 0)
-        set_action(SIGSEGV, action, true);
-}
-
 static int exchange_action(int number, const struct sigaction *wanted, struct sigaction *old) {
     if (number <= 0 || number >= NSIG)
         return failure(EINVAL);
-    if (get_action(number, old) != 0)
+    if (__bailey_sigaction(number, NULL, old) != 0)
         return -1;
+    if (old->sa_sigaction == run_untrusted)
+        *old = untrusted_actions[number];
+    else if (is_function(old->sa_handler))
+        trusted_actions[number] = *old;
     if (!wanted)
         return 0;
     if (!is_function(wanted->sa_handler))
-        return set_action(number, *wanted, false);
+        return __bailey_sigaction(number, wanted, NULL);
     if (wanted->sa_handler == trusted_actions[number].sa_handler)
-        return set_action(number, trusted_actions[number], true);
+        return __bailey_sigaction(number, &trusted_actions[number], NULL);
     check_callback(this_thread->visit, wanted->sa_handler, NEEDS_MORE_THAN(3));
-    return set_action(number, *wanted, false);
+    struct sigaction adapted = untrusted_actions[number] = *wanted;
+    adapted.sa_sigaction = run_untrusted;
+    adapted.sa_flags |= SA_SIGINFO;
+    return __bailey_sigaction(number, &adapted, NULL);
 }
 
 int serve_sigaction(int number, const struct sigaction *action, struct sigaction *old) {

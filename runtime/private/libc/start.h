@@ -1,8 +1,6 @@
 /* The parts of the labelled libc that must be set up before any untrusted code runs. */
-#ifndef BAILEY_PRIVATE_LIBC_START_H
-#define BAILEY_PRIVATE_LIBC_START_H
+#pragma once
 
-void start_signals(void);
 void start_streams(void);
 void start_character_classes(void);
 void start_environment(void);
@@ -15,5 +13,3 @@ char **public_strings(char *const *strings);
 char **public_environment(void);
 /* The list that untrusted code has put in `environ`, or NULL if it has left that alone. */
 char **replaced_environment(void);
-
-#endif

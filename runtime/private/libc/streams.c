@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "isolation/own_memory.h"
+#include "base/own_memory.h"
 #include "private/handles.h"
 #include "private/libc/serve.h"
 #include "private/libc/start.h"

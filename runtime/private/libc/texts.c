@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "private/threads.h"
 
 #define BUCKETS 256

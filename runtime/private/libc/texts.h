@@ -1,10 +1,9 @@
 /* Copies of strings, between libc's memory and the public region. A copy of NULL is NULL. */
-#ifndef BAILEY_PRIVATE_LIBC_TEXTS_H
-#define BAILEY_PRIVATE_LIBC_TEXTS_H
+#pragma once
 
 #include <stdlib.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Zeroed public memory for the runtime's own use. It ends the process if there is none. */
 void *lasting_block(size_t size);
@@ -23,5 +22,3 @@ static inline void free_variable(void *variable) {
         free(*(void **)variable);
 }
 #define FREED __attribute__((cleanup(free_variable)))
-
-#endif

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "core/fatal.h"
+#include "base/fatal.h"
 #include "private/handles.h"
 #include "private/libc/serve.h"
 

@@ -1,0 +1,21 @@
+/* What libbailey exports for libbailey-private, which otherwise uses base/ alone. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(default)
+
+/* Reports a violation, and ends the process. The place is the first of the instructions that lies in untrusted code.
+ * No address of data is shown, since it may have been computed from a secret. */
+_Noreturn void __bailey_report_private(const char *problem, const uintptr_t *instructions, size_t count);
+
+/* The signal dispatcher shows it each SIGSEGV, and if it returns, goes on to what the program has asked for. */
+typedef void fault_judge(const siginfo_t *fault, const ucontext_t *frame, bool is_handled);
+void __bailey_judge_faults(fault_judge *judge);
+
+/* sigaction, by way of the dispatcher even where libc's comes first in the search order. */
+int __bailey_sigaction(int number, const struct sigaction *action, struct sigaction *old);
+
+#pragma GCC visibility pop

@@ -1,0 +1,26 @@
+/* System calls without libc: they leave errno alone, bypass interposers, and work before thread-local storage exists.
+ */
+#pragma once
+
+#include <sys/random.h>
+#include <sys/syscall.h>
+
+#include "base/base.h"
+
+__attribute__((visibility("hidden"))) long kernel_call6(long a, long b, long c, long d, long e, long f, long number);
+extern __attribute__((visibility("hidden"))) const char kernel_call_return[];
+
+#define KERNEL_CALL_PADDED(number, a, b, c, d, e, f, ...)                                                              \
+    kernel_call6((long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f), number)
+/* Returns the result, or a negative errno. */
+#define KERNEL_CALL(...) KERNEL_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline int error_of(long result) {
+    return result < 0 ? (int)-result : 0;
+}
+
+/* Returns 0 or an errno. */
+static inline int random_word(volatile uint64_t *word) {
+    long result = KERNEL_CALL(SYS_getrandom, word, sizeof *word, GRND_INSECURE);
+    return error_of(result < 0 ? KERNEL_CALL(SYS_getrandom, word, sizeof *word, 0) : result);
+}

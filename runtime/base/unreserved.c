@@ -1,0 +1,101 @@
+/* ISO C leaves these names to the program, which may give them any meaning. The definitions here are hidden, so the
+ * runtime's own calls bind to them, and never to the program's. tests/install/symbols.test finds any that is missing.
+ */
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/dynamic.h"
+#include "base/kernel.h"
+#include "base/unreserved.h"
+
+#define FOR_THE_RUNTIME(result, name, ...)                                                                             \
+    result runtime_##name(__VA_ARGS__) __asm__(#name);                                                                 \
+    result runtime_##name(__VA_ARGS__)
+
+typedef int module_visitor(struct dl_phdr_info *, size_t, void *);
+
+unsigned long __getauxval(unsigned long type);
+
+FOR_THE_RUNTIME(unsigned long, getauxval, unsigned long type) {
+    return __getauxval(type);
+}
+
+FOR_THE_RUNTIME(char *, secure_getenv, const char *name) {
+    size_t length = strlen(name);
+    for (char **entry = __getauxval(AT_SECURE) ? NULL : __environ; entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
+FOR_THE_RUNTIME(void, explicit_bzero, void *start, size_t size) {
+    memset(start, 0, size);
+    __asm__ volatile("" : : "r"(start) : "memory");
+}
+
+FOR_THE_RUNTIME(size_t, strnlen, const char *text, size_t limit) {
+    const char *end = memchr(text, 0, limit);
+    return end ? (size_t)(end - text) : limit;
+}
+
+/* clang-format off */
+#define FOR_EACH_WITH_ALIAS(X) \
+    X(int, dl_iterate_phdr, (visit, data), module_visitor *visit, void *data) \
+    X(int, clock_gettime, (clock, now), clockid_t clock, struct timespec *now) \
+    X(int, fileno, (stream), FILE *stream) \
+    X(char *, strerror_r, (error, room, size), int error, char *room, size_t size) \
+    X(int, pthread_key_create, (key, destroy), unsigned *key, void (*destroy)(void *)) \
+    X(int, pthread_setspecific, (key, value), unsigned key, const void *value) \
+    X(int, pthread_setcanceltype, (type, old), int type, int *old)
+/* clang-format on */
+
+#ifdef BAILEY_STATIC
+
+/* A program's definition takes the place of the static libc's, which stays under the reserved name that libc calls. */
+#define CALL_ALIAS(result, name, arguments, ...)                                                                       \
+    result __##name(__VA_ARGS__);                                                                                      \
+    FOR_THE_RUNTIME(result, name, __VA_ARGS__) {                                                                       \
+        return __##name arguments;                                                                                     \
+    }
+FOR_EACH_WITH_ALIAS(CALL_ALIAS)
+
+CALL_ALIAS(int, pthread_atfork, (before, parent, child), void (*before)(void), void (*parent)(void),
+           void (*child)(void))
+
+/* The runtime wants only an address in the file that holds libc. */
+FOR_THE_RUNTIME(const char *, gnu_get_libc_version, void) {
+    return "";
+}
+
+FOR_THE_RUNTIME(int, sched_getcpu, void) {
+    unsigned processor = 0;
+    return KERNEL_CALL(SYS_getcpu, &processor) < 0 ? -1 : (int)processor;
+}
+
+void find_unreserved_functions(void) {}
+#else
+
+/* clang-format off */
+#define FOR_EACH_UNRESERVED(X) \
+    FOR_EACH_WITH_ALIAS(X) \
+    X(int, sched_getcpu, (), void) \
+    X(const char *, gnu_get_libc_version, (), void) \
+    X(void *, dlsym, (handle, symbol), void *handle, const char *symbol)
+/* clang-format on */
+
+#define CALL_LIBC(result, name, arguments, ...)                                                                        \
+    SEALED static void *libc_##name;                                                                                   \
+    FOR_THE_RUNTIME(result, name, __VA_ARGS__) {                                                                       \
+        __typeof__(&runtime_##name) function = libc_##name ?: libc_definition(#name);                                  \
+        return function arguments;                                                                                     \
+    }
+FOR_EACH_UNRESERVED(CALL_LIBC)
+
+#define LOOK_UP(result, name, ...) libc_##name = libc_definition(#name);
+void find_unreserved_functions(void) {
+    FOR_EACH_UNRESERVED(LOOK_UP)
+}
+
+#endif

@@ -1,8 +1,0 @@
-#ifndef BAILEY_CORE_RSEQ_H
-#define BAILEY_CORE_RSEQ_H
-
-/* Turns off restartable sequences for the calling thread and those that it starts. libc then finds the processor's
- * number another way. Returns 0 or an errno. */
-int unregister_rseq(void);
-
-#endif

@@ -1,9 +1,0 @@
-#ifndef BAILEY_CORE_SYMBOLS_H
-#define BAILEY_CORE_SYMBOLS_H
-
-#include "core/text.h"
-
-/* Names an address from what is in memory. It opens no file, so it works in a chroot and under a seccomp filter. */
-void describe_address(struct text *text, uintptr_t address);
-
-#endif

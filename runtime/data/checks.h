@@ -1,9 +1,0 @@
-#ifndef BAILEY_DATA_CHECKS_H
-#define BAILEY_DATA_CHECKS_H
-
-#include "data/pieces.h"
-
-/* Reports the first damaged piece. Unless they are tolerated, bytes with no record must be zero. */
-void check_objects(struct objects objects, bool tolerates_unrecorded, const char *site);
-
-#endif

@@ -1,0 +1,38 @@
+/* A call that the gate holds costs 8 to 60 microseconds. The common ones wait for the monitor here instead. */
+#pragma once
+
+#include <limits.h>
+#include <sys/syscall.h>
+
+#include "interpose/libc.h"
+#include "log/attach.h"
+
+#define NOT_MADE LONG_MIN
+
+enum cancellation { NEVER_CANCELLED, CANCELLATION_POINT };
+
+struct fast_call {
+    long number;
+    enum cancellation cancellation;
+    long arguments[6];
+};
+
+/* Returns what libc would, or NOT_MADE. `next` is the function that it stands in for. */
+long make_fast_call(const struct fast_call *call, uintptr_t next);
+
+#define AS_WORDS(a, b, c, d, e, f, ...) {(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)}
+
+#define UNWRAP(...) __VA_ARGS__
+
+#define TRY_FAST(name, number, cancellation, ...)                                                                      \
+    (UNLIKELY(unheld_stub)                                                                                             \
+         ? make_fast_call(&(struct fast_call){number, cancellation, AS_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0)},          \
+                          (uintptr_t)NEXT(name))                                                                       \
+         : NOT_MADE)
+
+/* The result of NEXT(name) with its arguments, or of the system call that does the same. */
+#define NEXT_OR_FAST(name, arguments, ...)                                                                             \
+    ({                                                                                                                 \
+        long fast = TRY_FAST(name, __VA_ARGS__);                                                                       \
+        fast == NOT_MADE ? NEXT(name) arguments : fast;                                                                \
+    })

@@ -1,0 +1,168 @@
+/* What happens when checked data is read, and may differ from its record. */
+#include "records/data/checks.h"
+
+#include "process/report.h"
+#include "records/logged_data.h"
+#include "records/races.h"
+#include "records/shared_memory.h"
+#include "records/slots/globals.h"
+
+/* The first byte that changed with no right to, or 0. */
+static uintptr_t first_damage(struct data data, bool tolerates_unrecorded) {
+    for (uintptr_t end = data.start + data.size, at = 0; (at = data_first_change(data)) < end;) {
+        uint8_t state = data_state(at);
+        if (state == DATA_DEFINED || (state == DATA_NONE && !tolerates_unrecorded) ||
+            (state == DATA_FRESH && (*(const volatile uint8_t *)at & data.bits)))
+            return at;
+        data = (struct data){at + 1, end - at - 1, data.bits};
+    }
+    return 0;
+}
+
+/* Tells the monitor what memory holds, wherever the table accepts it. The rest was reported, or can have no records. */
+static void log_accepted(struct data data, bool tolerates_unrecorded, const char *site) {
+    HIDDEN_WRITING;
+    for (uintptr_t end = data.start + data.size; data.start < end; data.start += data.size) {
+        data.size = smaller(end - data.start, WORD_BYTES);
+        uint64_t header = data_header(tolerates_unrecorded ? LOG_DATA_CHECK_PARTIAL : LOG_DATA_CHECK, data);
+        FOR_EACH_ATTEMPT(position) {
+            uintptr_t contents = load_part((const uint8_t *)data.start, data.size);
+            if (first_damage(data, tolerates_unrecorded) || log_append_check_at(position, header, contents, site))
+                break;
+        }
+    }
+}
+
+static bool cannot_have_records(uintptr_t address) {
+    return is_shared_memory(address) || (data_state(address) == DATA_NONE && holds_initial_value(address));
+}
+
+static uintptr_t recorded_number(uintptr_t start, size_t size) {
+    uintptr_t number = 0;
+    while (size--)
+        number = (number << 8) | data_value(start + size);
+    return number;
+}
+
+/* One access where there can be one, since another thread may be storing. */
+static uintptr_t number_at(uintptr_t start, size_t size) {
+    switch (size) {
+    case sizeof(uint64_t):
+        return load_word(start);
+    case sizeof(uint32_t):
+        return *(const volatile uint32_t *)start;
+    case sizeof(uint16_t):
+        return *(const volatile uint16_t *)start;
+    default:
+        return load_part((const uint8_t *)start, size);
+    }
+}
+
+static void report_damage(uintptr_t slot, uintptr_t expected, uintptr_t found, const char *site) {
+    bool is_recorded = data_state(slot) != DATA_NONE;
+    report_violation(&(struct violation){
+        .kind = "data",
+        .problem = is_recorded ? "overwritten before a read" : "freed, forged or never stored, before a read",
+        .site = site,
+        .slot = slot,
+        .expected = expected,
+        .expectation = is_recorded ? NULL : "nothing: the program has no value stored here",
+        .found = found,
+        .is_data = true,
+    });
+}
+
+/* Returns the value to go on with, which after a race is a newer one. */
+EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value, uintptr_t bits, size_t size,
+                                                const char *site) {
+    hidden_enter();
+    if (!slot)
+        return value;
+    data_prepare(slot);
+    if (is_monitored())
+        log_accepted((struct data){slot, size, (uint8_t)bits}, false, site);
+    if (!((value ^ recorded_number(slot, size)) & bits))
+        return value;
+    for (int retries = 0;; retries++) {
+        uintptr_t now = number_at(slot, size);
+        uintptr_t expected = recorded_number(slot, size);
+        uintptr_t changed = (now ^ expected) & bits;
+        if (!changed)
+            return now;
+        uint8_t state = data_state(slot + (__builtin_ctzl(changed) / 8));
+        if (state >= DATA_ENTRUSTED || cannot_have_records(slot))
+            return value;
+        if (state == DATA_FRESH && !(now & bits)) {
+            data_store((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&now);
+            return now;
+        }
+        if (!wait_for_racing_writer(retries)) {
+            report_damage(slot, expected & bits, now & bits, site);
+            return value;
+        }
+    }
+}
+
+struct inspection {
+    bool tolerates_unrecorded;
+    const char *site;
+};
+
+static bool check_piece(struct data piece, void *context) {
+    const struct inspection *inspection = context;
+    if (is_monitored())
+        log_accepted(piece, inspection->tolerates_unrecorded, inspection->site);
+    for (int retries = 0;; retries++) {
+        uintptr_t damage = first_damage(piece, inspection->tolerates_unrecorded);
+        if (!damage || cannot_have_records(damage))
+            return false;
+        if (wait_for_racing_writer(retries))
+            continue;
+        uintptr_t slot = piece.size <= WORD_BYTES ? piece.start : damage;
+        size_t size = smaller(WORD_BYTES, piece.start + piece.size - slot);
+        uintptr_t bits = piece.bits == ALL_BITS ? ~(uintptr_t)0 : piece.bits;
+        report_damage(slot, recorded_number(slot, size) & bits, number_at(slot, size) & bits, inspection->site);
+        return true;
+    }
+}
+
+void check_objects(struct objects objects, bool tolerates_unrecorded, const char *site) {
+    any_piece(objects, WITHOUT_UNIONS, check_piece, &(struct inspection){tolerates_unrecorded, site});
+}
+
+static bool has_changed(struct data piece, void *context) {
+    (void)context;
+    return data_first_change(piece) < piece.start + piece.size;
+}
+
+static bool has_state(struct data piece, void *context) {
+    (void)context;
+    return data_has_state(piece.start, piece.size);
+}
+
+/* An object from an allocator that we do not know may be only partly filled. A freed one has no records at all. */
+EXPORT_COLD void __bailey_data_check_objects(uintptr_t start, size_t size, const struct bailey_layout *layout,
+                                             const char *site) {
+    hidden_enter();
+    struct objects objects = {start, size, layout};
+    if (is_monitored() || UNLIKELY(any_piece(objects, WITHOUT_UNIONS, has_changed, NULL)))
+        check_objects(objects, any_piece(objects, WITH_UNIONS, has_state, NULL), site);
+}
+
+EXPORT_COLD void __bailey_data_check_bytes(uintptr_t start, size_t size, const struct bailey_layout *layout,
+                                           const char *site) {
+    hidden_enter();
+    check_objects((struct objects){start, size, layout}, false, site);
+}
+
+/* Whatever lies there, a store would vouch for it. */
+EXPORT_COLD void __bailey_data_outside_array(uintptr_t slot, const char *site) {
+    hidden_enter();
+    report_violation(&(struct violation){.kind = "data",
+                                         .problem = "index outside its array",
+                                         .site = site,
+                                         .slot = slot,
+                                         .expectation = "an element of the array",
+                                         .found = slot,
+                                         .is_data = true});
+}

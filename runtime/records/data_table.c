@@ -1,0 +1,344 @@
+#include "records/data_table.h"
+
+#include <sys/single_threaded.h>
+
+#include "records/logged_data.h"
+#include "records/table.h"
+
+#define TO_STATES (BAILEY_DATA_STATES - BAILEY_DATA_VALUES)
+#define WORD_AT(offset) (*HIDDEN_AT(volatile unaligned_word, offset))
+#define BYTE_AT(offset) (*HIDDEN_AT(volatile uint8_t, offset))
+
+/* Visits a range in parts that each lie in one line. `at` and `step` name the variables that the loop declares. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_PART(start, size, at, step)                                                                           \
+    for (uintptr_t at = (start), end = at + (size), step;                                                              \
+         at < end && (step = smaller(end - at, bytes_to_boundary(at, LINE_BYTES))); at += step)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The offset of an address's value, or 0 if its line has no data. */
+static inline uintptr_t values_of(uintptr_t address) {
+    uintptr_t distance = record_distance(address);
+    uintptr_t values = address + distance + BAILEY_DATA_VALUES;
+    return distance && *mark_of(values) ? values : 0;
+}
+
+static __attribute__((noinline)) uintptr_t add_line(uintptr_t address) {
+    uintptr_t record = writable_record(address);
+    uintptr_t chunk = align_down(record, CHUNK_BYTES);
+    uint8_t HIDDEN *is_mapped = has_data_tables(chunk);
+    if (!__atomic_load_n(is_mapped, __ATOMIC_ACQUIRE)) {
+        /* Fails only if another thread got here first. */
+        hidden_map(chunk + BAILEY_DATA_VALUES, DATA_TABLE_BYTES);
+        hidden_state()->has_data = true;
+        if (*HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) != 1)
+            *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
+        __atomic_store_n(is_mapped, 1, __ATOMIC_RELEASE);
+        records_follow_domain(address);
+    }
+    mark_line(record);
+    mark_line(record + BAILEY_DATA_VALUES);
+    return record + BAILEY_DATA_VALUES;
+}
+
+static inline uintptr_t writable_values(uintptr_t address) {
+    uintptr_t values = values_of(address);
+    return LIKELY(values) ? values : add_line(address);
+}
+
+void data_prepare(uintptr_t address) {
+    HIDDEN_WRITING;
+    writable_values(address);
+}
+
+uint8_t data_value(uintptr_t address) {
+    uintptr_t values = values_of(address);
+    return values ? BYTE_AT(values) : 0;
+}
+
+uint8_t data_state(uintptr_t address) {
+    uintptr_t values = values_of(address);
+    return values ? BYTE_AT(values + TO_STATES) : DATA_NONE;
+}
+
+/* How many bytes at the start agree. With no values, they are compared with zero. */
+static inline size_t agreeing(uintptr_t values, uintptr_t address, size_t size, uint8_t bits) {
+    size_t done = 0;
+    while (done + WORD_BYTES <= size &&
+           !((load_word(address + done) ^ (values ? WORD_AT(values + done) : 0)) & EACH_BYTE(bits)))
+        done += WORD_BYTES;
+    while (done < size && !((((const volatile uint8_t *)address)[done] ^ (values ? BYTE_AT(values + done) : 0)) & bits))
+        done++;
+    return done;
+}
+
+uintptr_t data_first_change(struct data data) {
+    FOR_EACH_PART(data.start, data.size, at, step) {
+        size_t same = agreeing(values_of(at), at, step, data.bits);
+        if (same < step)
+            return at + same;
+    }
+    return data.start + data.size;
+}
+
+/* Counts the bytes at the start that are zero. */
+static size_t zeroes_at(uintptr_t offset, size_t size) {
+    size_t done = 0;
+    while (done + WORD_BYTES <= size && !WORD_AT(offset + done))
+        done += WORD_BYTES;
+    while (done < size && !BYTE_AT(offset + done))
+        done++;
+    return done;
+}
+
+/* Visits only the parts whose lines may have records, and skips the rest quickly. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_MARKED_PART(start, size, at, step)                                                                    \
+    for (uintptr_t at = (start), end = at + (size), step;                                                              \
+         (at = records_next_marked(at, end)) < end && (step = smaller(end - at, bytes_to_boundary(at, LINE_BYTES)));   \
+         at += step)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+bool data_has_state(uintptr_t start, size_t size) {
+    FOR_EACH_MARKED_PART(start, size, at, step) {
+        uintptr_t values = values_of(at);
+        if (values && zeroes_at(values + TO_STATES, step) < step)
+            return true;
+    }
+    return false;
+}
+
+static inline void fill(uintptr_t offset, size_t size, uint8_t byte) {
+    size_t done = 0;
+    for (; done + WORD_BYTES <= size; done += WORD_BYTES)
+        WORD_AT(offset + done) = EACH_BYTE(byte);
+    for (; done < size; done++)
+        BYTE_AT(offset + done) = byte;
+}
+
+static inline void write_values(uintptr_t values, const volatile uint8_t *contents, size_t size, uint8_t bits) {
+    size_t done = 0;
+    for (; bits == ALL_BITS && done + WORD_BYTES <= size; done += WORD_BYTES)
+        WORD_AT(values + done) = load_word((uintptr_t)contents + done);
+    for (; done < size; done++)
+        BYTE_AT(values + done) = (contents[done] & bits) | (bits == ALL_BITS ? 0 : BYTE_AT(values + done) & ~bits);
+}
+
+/* The log and the table get the same reading of the contents, which another thread may be changing. */
+static inline void put_values(uint64_t kind, struct data part, uintptr_t values, const uint8_t *contents) {
+    uint8_t logged[LINE_BYTES];
+    if (is_monitored()) {
+        log_data(kind, part, contents, logged);
+        contents = logged;
+    }
+    write_values(values, contents, part.size, part.bits);
+}
+
+void data_define(struct data data, const uint8_t *contents, enum data_state state) {
+    RECORDS_CHANGING(data.start, data.size);
+    FOR_EACH_PART(data.start, data.size, at, step) {
+        uintptr_t values = writable_values(at);
+        put_values(state == DATA_FRESH ? LOG_DATA_BEGIN : LOG_DATA_DEFINE, (struct data){at, step, data.bits}, values,
+                   contents + (at - data.start));
+        fill(values + TO_STATES, step, state);
+    }
+}
+
+static uint8_t with_another_holder(uint8_t state) {
+    return state < DATA_ENTRUSTED ? DATA_ENTRUSTED : state + (state < UINT8_MAX);
+}
+
+static uint8_t with_one_holder_less(uint8_t state) {
+    return state == DATA_ENTRUSTED ? DATA_DEFINED : state - (state > DATA_ENTRUSTED && state < UINT8_MAX);
+}
+
+static uint8_t after_a_store(uint8_t state) {
+    return state < DATA_ENTRUSTED ? DATA_DEFINED : state;
+}
+
+static inline uintptr_t with_changed_bytes(uintptr_t word, uintptr_t chosen, uint8_t (*change)(uint8_t)) {
+    uint8_t first = word >> __builtin_ctzl(chosen);
+    if (LIKELY(!((word ^ EACH_BYTE(first)) & chosen)))
+        return (word & ~chosen) | (EACH_BYTE(change(first)) & chosen);
+    uintptr_t changed = 0;
+    for (unsigned shift = 0; shift < 8 * WORD_BYTES; shift += 8)
+        changed |= (uintptr_t)change(word >> shift) << shift;
+    return (word & ~chosen) | (changed & chosen);
+}
+
+/* With one thread, only a signal can come between, and one instruction is enough without the lock. */
+static inline bool exchange(volatile uintptr_t HIDDEN *word, uintptr_t *old, uintptr_t changed) {
+    if (!__libc_single_threaded)
+        return __atomic_compare_exchange_n(word, old, changed, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+    bool stored = false;
+    __asm__ volatile("cmpxchgq %3, %%gs:(%2)"
+                     : "=@ccz"(stored), "+a"(*old)
+                     : "r"((uintptr_t)word), "r"(changed)
+                     : "memory");
+    return stored;
+}
+
+/* Several threads may hold the same bytes, and a signal handler may interrupt any of them. */
+static inline void change_states(uintptr_t states, size_t size, uint8_t (*change)(uint8_t)) {
+    for (size_t step = 0; size; states += step, size -= step) {
+        step = smaller(size, bytes_to_boundary(states, WORD_BYTES));
+        uintptr_t chosen = (~(uintptr_t)0 >> (8 * (WORD_BYTES - step))) << (8 * (states % WORD_BYTES));
+        volatile uintptr_t HIDDEN *word = HIDDEN_AT(volatile uintptr_t, align_down(states, WORD_BYTES));
+        uintptr_t old = *word;
+        while (!exchange(word, &old, with_changed_bytes(old, chosen, change))) {
+        }
+    }
+}
+
+void data_store(struct data data, const uint8_t *contents) {
+    RECORDS_CHANGING(data.start, data.size);
+    FOR_EACH_PART(data.start, data.size, at, step) {
+        uintptr_t values = writable_values(at);
+        put_values(LOG_DATA_STORE, (struct data){at, step, data.bits}, values, contents + (at - data.start));
+        change_states(values + TO_STATES, step, after_a_store);
+    }
+}
+
+void data_entrust(struct data data) {
+    RECORDS_CHANGING(data.start, data.size);
+    FOR_EACH_PART(data.start, data.size, at, step) {
+        log_send(LOG_DATA_ENTRUST, at, step);
+        change_states(writable_values(at) + TO_STATES, step, with_another_holder);
+    }
+}
+
+void data_take_back(struct data data) {
+    RECORDS_CHANGING(data.start, data.size);
+    FOR_EACH_PART(data.start, data.size, at, step) {
+        uintptr_t values = values_of(at);
+        if (!values || BYTE_AT(values + TO_STATES) == DATA_NONE)
+            continue;
+        if (is_monitored())
+            log_data(LOG_DATA_TAKE_BACK, (struct data){at, step, data.bits}, (const uint8_t *)at, NULL);
+        /* Another holder may record a newer value between our read and our write. */
+        do {
+            write_values(values, (const uint8_t *)at, step, data.bits);
+            if (!__libc_single_threaded)
+                __atomic_thread_fence(__ATOMIC_SEQ_CST);
+        } while (agreeing(values, at, step, data.bits) < step);
+        change_states(values + TO_STATES, step, with_one_holder_less);
+    }
+}
+
+static void clear(uintptr_t values, size_t size) {
+    fill(values, size, 0);
+    fill(values + TO_STATES, size, DATA_NONE);
+    /* A line that is only partly ours may hold another thread's data, so its mark stays. */
+    if (size == LINE_BYTES)
+        *mark_of(values) = 0;
+}
+
+/* Returns the memory of whole pages. Their marks are cleared without touching them again. */
+static void release(uintptr_t start, uintptr_t end) {
+    for (size_t size = 0; start < end; start += size) {
+        size = smaller(end - start, bytes_to_boundary(start, CHUNK_BYTES));
+        uintptr_t values = start + record_distance(start) + BAILEY_DATA_VALUES;
+        if (!data_has_state(start, size) || !hidden_release(values, size) || !hidden_release(values + TO_STATES, size))
+            continue;
+        for (size_t done = 0; done < size; done += LINE_BYTES)
+            if (*mark_of(values + done))
+                *mark_of(values + done) = 0;
+    }
+}
+
+void data_forget(uintptr_t start, size_t size) {
+    RECORDS_CHANGING(start, size);
+    if (is_monitored())
+        log_data_forget(start, size);
+    if (UNLIKELY(size >= RELEASE_THRESHOLD))
+        release(align_up(start, PAGE_BYTES), align_down(start + size, PAGE_BYTES));
+    FOR_EACH_MARKED_PART(start, size, at, step) {
+        uintptr_t values = values_of(at);
+        if (values)
+            clear(values, step);
+    }
+}
+
+/* The records of at most a line's worth of memory. */
+struct saved {
+    uint8_t values[LINE_BYTES];
+    uint8_t states[LINE_BYTES];
+};
+
+static bool save(struct saved *saved, uintptr_t start, size_t size) {
+    if (!data_has_state(start, size))
+        return false;
+    FOR_EACH_PART(start, size, at, step) {
+        uintptr_t values = values_of(at);
+        for (size_t index = 0; index < step; index++) {
+            saved->values[at - start + index] = values ? BYTE_AT(values + index) : 0;
+            saved->states[at - start + index] = values ? BYTE_AT(values + TO_STATES + index) : DATA_NONE;
+        }
+    }
+    return true;
+}
+
+/* Being entrusted belongs to the place, and not to the bytes that move in and out of it. */
+static void restore(uintptr_t start, size_t size, const struct saved *saved) {
+    FOR_EACH_PART(start, size, at, step) {
+        uintptr_t values = writable_values(at);
+        for (size_t index = 0; index < step; index++) {
+            if (saved->states[at - start + index] == DATA_NONE || BYTE_AT(values + TO_STATES + index) >= DATA_ENTRUSTED)
+                continue;
+            bool is_fresh = saved->states[at - start + index] == DATA_FRESH;
+            put_values(is_fresh ? LOG_DATA_BEGIN : LOG_DATA_DEFINE, (struct data){at + index, 1, ALL_BITS},
+                       values + index, &saved->values[at - start + index]);
+            BYTE_AT(values + TO_STATES + index) = is_fresh ? DATA_FRESH : DATA_DEFINED;
+        }
+    }
+}
+
+static bool save_with_contents(struct saved *saved, uintptr_t start, size_t size, const uint8_t *contents) {
+    if (!save(saved, start, size))
+        return false;
+    for (size_t index = 0; index < size; index++)
+        if (saved->states[index] >= DATA_ENTRUSTED)
+            saved->values[index] = contents[index];
+    if (is_monitored())
+        log_data_source(start, size, saved->values, saved->states);
+    return true;
+}
+
+void data_copy(uintptr_t destination, uintptr_t source, size_t size, const uint8_t *contents) {
+    bool backwards = destination - source < size;
+    for (size_t done = 0, step = 0; done < size; done += step) {
+        step = smaller(size - done, LINE_BYTES);
+        size_t offset = backwards ? size - done - step : done;
+        struct saved moving;
+        if (save_with_contents(&moving, source + offset, step, contents + offset))
+            restore(destination + offset, step, &moving);
+    }
+}
+
+static void replace(uintptr_t start, size_t size, const struct saved *saved, bool any) {
+    if (data_state(start) >= DATA_ENTRUSTED)
+        return;
+    data_forget(start, size);
+    if (any)
+        restore(start, size, saved);
+}
+
+void data_swap(uintptr_t first, uintptr_t second, size_t size) {
+    for (size_t done = 0, step = 0; done < size; done += step) {
+        step = smaller(size - done, LINE_BYTES);
+        struct saved from_first;
+        struct saved from_second;
+        bool any_first = save_with_contents(&from_first, first + done, step, (const uint8_t *)first + done);
+        bool any_second = save_with_contents(&from_second, second + done, step, (const uint8_t *)second + done);
+        replace(first + done, step, &from_second, any_second);
+        replace(second + done, step, &from_first, any_first);
+    }
+}
+
+void data_restore_marks(uintptr_t start, size_t size) {
+    FOR_EACH_PART(start, size, at, step) {
+        uintptr_t values = values_of(at);
+        if (values)
+            mark_line(values - BAILEY_DATA_VALUES);
+    }
+}

@@ -1,0 +1,50 @@
+/* The values and states of checked data, byte for byte. They lie apart from the pointers' records, so that data which
+ * an outsider may legitimately choose never vouches for a pointer. A byte with no state has the value zero. */
+#pragma once
+
+#include "process/hidden.h"
+
+enum data_state {
+    DATA_NONE,
+    DATA_DEFINED = BAILEY_DATA_DEFINED,
+    DATA_FRESH,    /* what new memory happened to hold, which the program may zero by any means */
+    DATA_ENTRUSTED /* may change at any moment; each further holder adds one, and the last number is for good */
+};
+
+#define ALL_BITS 0xff
+
+/* Some bytes of memory, and the bits of each that count. */
+struct data {
+    uintptr_t start;
+    size_t size;
+    uint8_t bits;
+};
+
+/* False until the process records its first checked byte, so that other programs skip all of this. */
+static inline bool data_in_use(void) {
+    return hidden_state()->has_data;
+}
+
+uint8_t data_value(uintptr_t address);
+uint8_t data_state(uintptr_t address);
+/* The first byte that differs from its value, or the end. */
+uintptr_t data_first_change(struct data data);
+bool data_has_state(uintptr_t start, size_t size);
+
+/* Records `contents` as the legitimate value. */
+void data_define(struct data data, const uint8_t *contents, enum data_state state);
+/* The same for a store, which leaves entrusted bytes entrusted. */
+void data_store(struct data data, const uint8_t *contents);
+/* Lets inline code use the line, so that a zero with no state is found quickly next time. */
+void data_prepare(uintptr_t address);
+void data_entrust(struct data data);
+/* Defines what was entrusted, unless it has been freed since. */
+void data_take_back(struct data data);
+void data_forget(uintptr_t start, size_t size);
+
+/* Like memmove, except that a source byte with no state leaves the destination's record alone: it may be an overflow.
+ * `contents` is where the copied bytes can be read. */
+void data_copy(uintptr_t destination, uintptr_t source, size_t size, const uint8_t *contents);
+void data_swap(uintptr_t first, uintptr_t second, size_t size);
+/* A line with data must also have the ordinary mark, which is all that copies and frees test. */
+void data_restore_marks(uintptr_t start, size_t size);

@@ -1,0 +1,23 @@
+/* A store and its record are two writes, so a reader that takes no lock can land between them. */
+#pragma once
+
+#include <sys/single_threaded.h>
+#include <time.h>
+
+#include "base/kernel.h"
+#include "process/hidden.h"
+
+/* The writer may have been preempted: yields for a while, then sleeps a millisecond at a time. False once there is no
+ * writer left to wait for. */
+static inline bool wait_for_racing_writer(int retries) {
+    const int yields = 200;
+    const int sleeps = 200;
+    static const struct timespec millisecond = {.tv_nsec = 1000000};
+    if (__libc_single_threaded || retries >= yields + (hidden_state()->log_only ? 0 : sleeps))
+        return false;
+    if (retries < yields)
+        KERNEL_CALL(SYS_sched_yield);
+    else
+        KERNEL_CALL(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &millisecond);
+    return true;
+}

@@ -1,0 +1,39 @@
+/* Under a monitor every check comes to the runtime. This does there what inline code does otherwise, and logs it. */
+#pragma once
+
+#include "records/logged_records.h"
+
+/* False says nothing. A word that is read at the end of a chunk can match only by chance, which the monitor would
+ * catch. */
+static inline __attribute__((always_inline)) bool logs_a_match(uint64_t kind, uintptr_t slot, uintptr_t value,
+                                                               const char *site, bool is_alone) {
+    uint64_t position = LOG_WORD(LOG_HEAD);
+    uintptr_t distance = HIDDEN_AT(uintptr_t, WITHHELD_DIRECTORY)[slot >> BAILEY_CHUNK_SHIFT];
+    if (UNLIKELY(!distance || RECORD_AT(slot + distance) != value ||
+                 (kind != LOG_CHECK_RETURN && (intptr_t)value <= 0) ||
+                 !log_append_as(is_alone, position, log_header(kind, slot, WORD_BYTES), value)))
+        return false;
+    log_note_site(position, site);
+    return true;
+}
+
+/* Defines an entry point that ends in `slowly` unless the slot matches. Each stage is a function that calls nothing, so
+ * that it saves only the registers that it uses itself. */
+#define LOGGED_CHECK(name, kind, slowly)                                                                               \
+    static KEEPS_REGISTERS uintptr_t name##_among_threads(uintptr_t slot, uintptr_t value, const char *site) {         \
+        if (logs_a_match(kind, slot, value, site, false))                                                              \
+            return value;                                                                                              \
+        __attribute__((musttail)) return slowly(slot, value, site);                                                    \
+    }                                                                                                                  \
+    static KEEPS_REGISTERS uintptr_t name##_alone(uintptr_t slot, uintptr_t value, const char *site) {                 \
+        if (logs_a_match(kind, slot, value, site, true))                                                               \
+            return value;                                                                                              \
+        __attribute__((musttail)) return slowly(slot, value, site);                                                    \
+    }                                                                                                                  \
+    EXPORT_COLD uintptr_t name(uintptr_t slot, uintptr_t value, const char *site) {                                    \
+        if (UNLIKELY(!hidden_fixed()->logs_without_keys)) __attribute__                                                \
+            ((musttail)) return slowly(slot, value, site);                                                             \
+        if (UNLIKELY(!log_is_alone())) __attribute__                                                                   \
+            ((musttail)) return name##_among_threads(slot, value, site);                                               \
+        __attribute__((musttail)) return name##_alone(slot, value, site);                                              \
+    }

@@ -1,0 +1,11 @@
+/* Searches a file for the places where its foreign part comes by an address with no relocation that names it. */
+#pragma once
+
+#include "base/modules.h"
+
+/* Whether an instruction computes an address in the range, or loads one from the file's constants. A call is no
+ * mention. */
+bool foreign_code_mentions(const struct module *module, struct bailey_extent range);
+
+/* Whether the address is in the file's initialised data, outside all that hardened code defines. */
+bool foreign_data_holds(const struct module *module, uintptr_t address);

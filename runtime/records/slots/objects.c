@@ -1,0 +1,148 @@
+/* Events on whole objects and ranges. */
+#include "records/data_table.h"
+#include "records/layout.h"
+#include "records/slots/checks.h"
+#include "records/slots/doubts.h"
+#include "records/slots/entries.h"
+#include "records/slots/jump_buffers.h"
+#include "records/table.h"
+
+static KEEPS_REGISTERS void carry_if_live(uintptr_t destination, uintptr_t source, size_t size) {
+    records_carry(destination, source, size);
+}
+
+static inline __attribute__((always_inline)) void carry(uintptr_t destination, uintptr_t source, size_t size) {
+    uintptr_t distance = record_distance(source);
+    /* For a few words, the records themselves are quicker to read than their marks. */
+    bool is_tiny = size <= LINE_BYTES && source % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && !data_in_use();
+    if (is_tiny ? distance && any_word_is_live(source, source + size, distance) : !certainly_no_records(source, size))
+        carry_if_live(destination, source, size);
+}
+
+static KEEPS_REGISTERS void carry_slowly(uintptr_t destination, uintptr_t source, size_t size) {
+    hidden_enter();
+    carry(destination, source, size);
+}
+
+/* An untyped copy. One whose source holds no records leaves the destination's alone, so an overflow is still reported
+ * with the value that it replaced. */
+EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t size) {
+    /* Under a monitor, inline code could not make this test. */
+    if (hidden_fixed()->logs_without_keys && no_records_nearby(source, size))
+        return;
+    __attribute__((musttail)) return carry_slowly(destination, source, size);
+}
+
+/* Any buffer on the stack lies over such records. */
+static bool has_only_old_returns(uintptr_t start, size_t size) {
+    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES) {
+        uintptr_t record = record_get(word);
+        if (record && (record_state(record) != RECORD_RETURN || word_is_live(record, load_word(word))))
+            return false;
+    }
+    return !data_in_use();
+}
+
+static bool piece_has_records(uintptr_t destination, uintptr_t source, size_t size) {
+    if (size > 2 * WORD_BYTES)
+        return records_live(source, size);
+    /* A misaligned slot marks only the line where it starts. */
+    const size_t before = WORD_BYTES - 1;
+    return records_present(source - before, size + before) &&
+           (!has_only_old_returns(source, size) || records_present(destination - before, size + before));
+}
+
+/* Some steps of a loop that copies piece by piece. Too few bytes cannot show whether their record is live. */
+EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
+    hidden_enter();
+    if (piece_has_records(destination, source, size))
+        records_copy(destination, source, size);
+}
+
+EXPORT_COLD void __bailey_swap(uintptr_t first, uintptr_t second, size_t size) {
+    hidden_enter();
+    records_swap(first, second, size);
+}
+
+EXPORT_COLD void __bailey_forget(uintptr_t start, size_t size) {
+    hidden_enter();
+    if (!certainly_no_records(start, size))
+        records_forget(start, size);
+}
+
+/* The object has arrived by value, or from a constant. */
+EXPORT void __bailey_receive_object(uintptr_t object, const struct bailey_layout *layout, uint64_t argument) {
+    hidden_enter();
+    FOR_EACH_SLOT(layout, run, offset) {
+        record_define(object + offset, receive_voucher(load_word(object + offset), BAILEY_POSITION(argument, offset)));
+        if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
+            record_define(object + offset + WORD_BYTES, load_word(object + offset + WORD_BYTES));
+    }
+    FOR_EACH_OF_KIND(layout, BAILEY_SLOT_HIDDEN, run, offset) {
+        record_set(object + offset, BAILEY_RECORD_RELAXED);
+    }
+    FOR_EACH_OF_KIND(layout, BAILEY_SLOT_JUMP_BUFFER, run, offset) {
+        jump_buffer_receive(object + offset, BAILEY_POSITION(argument, offset));
+    }
+}
+
+/* Runs before the bytes are copied. */
+EXPORT void __bailey_copy_object(uintptr_t destination, uintptr_t source, const struct bailey_layout *layout) {
+    hidden_enter();
+    FOR_EACH_RUN(layout, run) {
+        if (run->kind == BAILEY_SLOT_OPAQUE)
+            carry(destination + run->offset, source + run->offset, run->stride);
+    }
+    FOR_EACH_SLOT(layout, run, offset) {
+        uintptr_t slot = source + offset;
+        enum standing standing = run->kind == BAILEY_SLOT_MEMBER_POINTER
+                                     ? member_pointer_standing(slot, (const struct member_pointer *)slot)
+                                     : standing_of(slot, load_word(slot), NULL);
+        for (size_t word = 0; word < slot_bytes(run); word += WORD_BYTES)
+            carry_slot(destination + offset + word, slot + word, load_word(slot + word), standing);
+    }
+}
+
+/* With no source, the object came from a relaxed place. */
+static uintptr_t check_slot(uintptr_t copy, uintptr_t source, const struct bailey_run *run, uintptr_t offset,
+                            const char *site) {
+    if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
+        return check_member_pointer(source ? source + offset : 0, (const struct member_pointer *)(copy + offset), site);
+    return source ? check_function_pointer(source + offset, load_word(copy + offset), site, USE_PASS)
+                  : check_entry(0, load_word(copy + offset), site, USE_PASS);
+}
+
+/* A temporary copy is about to cross a call by value, where no record can follow it. */
+EXPORT void __bailey_send_object(uintptr_t copy, uintptr_t source, const struct bailey_layout *layout,
+                                 uint64_t argument, const char *site) {
+    hidden_enter();
+    FOR_EACH_OF_KIND(layout, BAILEY_SLOT_JUMP_BUFFER, run, offset) {
+        if (source)
+            jump_buffer_send(source + offset, BAILEY_POSITION(argument, offset));
+    }
+    FOR_EACH_SLOT(layout, run, offset) {
+        send_voucher(load_word(copy + offset), check_slot(copy, source, run, offset, site),
+                     BAILEY_POSITION(argument, offset));
+    }
+}
+
+/* That copy has been sent, and this is who will get it. */
+EXPORT_COLD void __bailey_hand_over_object(uintptr_t receiver, uintptr_t copy, const struct bailey_layout *layout,
+                                           uint64_t argument, const char *site) {
+    hidden_enter();
+    if (is_hardened_code(receiver))
+        return;
+    FOR_EACH_SLOT(layout, run, offset) {
+        uintptr_t value = load_word(copy + offset);
+        hand_to_foreign_code(receiver, value, receive_voucher(value, BAILEY_POSITION(argument, offset)), site);
+    }
+}
+
+/* The object is about to be copied to a relaxed place. */
+EXPORT void __bailey_part_object(uintptr_t object, uintptr_t source, const struct bailey_layout *layout,
+                                 const char *site) {
+    hidden_enter();
+    FOR_EACH_SLOT(layout, run, offset) {
+        part_from_voucher(load_word(object + offset), check_slot(object, source, run, offset, site), site);
+    }
+}

@@ -1,0 +1,53 @@
+#include "records/slots/stated_facts.h"
+
+#include <string.h>
+
+#include "base/modules.h"
+#include "process/loader.h"
+#include "records/slots/entries.h"
+#include "records/table.h"
+
+static bool unit_states(const struct bailey_unit *unit, const void *wanted) {
+    for (const char *fact = unit_facts(unit); fact < unit_facts(unit) + unit->fact_bytes; fact += strlen(fact) + 1)
+        if (strcmp(fact, wanted) == 0)
+            return true;
+    return false;
+}
+
+static bool module_states(const struct module *module, const void *fact) {
+    return any_unit(module, unit_states, fact);
+}
+
+bool program_states(const char *fact, const char *key) {
+    if (tag_get((uintptr_t)key) == TAG_STATED)
+        return true;
+    if (!any_module(module_states, fact))
+        return false;
+    tag_set((uintptr_t)key, TAG_STATED);
+    return true;
+}
+
+static bool unit_turns_into_data(const struct bailey_unit *unit, const void *function) {
+    for (uint32_t index = 0; index < unit->data_function_count; index++)
+        if (unit_data_functions(unit)[index] == (uintptr_t)function)
+            return true;
+    return false;
+}
+
+static bool module_turns_into_data(const struct module *module, const void *function) {
+    return any_unit(module, unit_turns_into_data, function);
+}
+
+bool is_word_filled(const char *site, uintptr_t value) {
+    if (!site || !is_loaded_code(value) || !passes_entry_check(value))
+        return false;
+    const char *entry = site;
+    for (int skipped = 0; skipped < 3; skipped++)
+        entry += strlen(entry) + 1;
+    if (!program_states(entry, site))
+        return false;
+    if (!(tag_get(value) & FUNCTION_IS_DATA) && !any_module(module_turns_into_data, (const void *)value))
+        return false;
+    add_function_fact(value, FUNCTION_IS_DATA);
+    return true;
+}
