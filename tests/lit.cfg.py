@@ -15,7 +15,11 @@ Parameters:
 RUN lines are run by bash, with these substitutions:
     %bailey-cc, %bailey-cxx, %bailey   the tools under test
     %plain, %plain-cxx                 the same Clang without Bailey
+    %link-runtime                      the flags that link libbailey without Bailey's compiler
     %same-as-plain [OPTION...]         this file behaves alike plain and hardened; see support/same_as_plain.py
+    %aborts COMMAND...                 the command dies by SIGABRT; its standard error joins its output
+    %refuses STATUS TEXT COMMAND...    it exits with STATUS, and prints only one "bailey: " error line, which has TEXT
+    %records FILE                      the report file is JSON Lines; prints each field as NAME=VALUE
     %is-hardened FILE...               each ELF file carries Bailey's note
     %on-keys COMMAND...                runs a command on a processor with protection keys: this one, or the emulator's
     %in-guest COMMAND...               the same, always in the emulator
@@ -43,6 +47,7 @@ tests = Path(__file__).resolve().parent
 build = tests.parent / "build"
 support = tests / "support"
 tools = Path(lit_config.params.get("prefix", build)).resolve() / "bin"
+libraries = tools.parent / "lib"
 version = lit_config.params.get("clang", "19")
 glibc = lit_config.params.get("glibc")
 guard = [lit_config.params["guard"]] if "guard" in lit_config.params else []
@@ -167,6 +172,10 @@ config.substitutions += [
     ("%emulator", emulator),
     ("%in-guest", in_guest),
     ("%without-keys", f"{emulator} --without-keys --"),
+    ("%aborts", command(sys.executable, support / "aborts.py")),
+    ("%refuses", command("bash", support / "refuses.sh")),
+    ("%records", command(sys.executable, support / "records.py")),
+    ("%link-runtime", command(f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lbailey")),
     ("%is-hardened", command(sys.executable, support / "bailey_note.py")),
     ("%bailey-cxx", command(hardening_compiler("bailey-c++"))),
     ("%bailey-cc", command(hardening_compiler("bailey-cc"))),

@@ -1,7 +1,7 @@
 // Where libc comes before libbailey, new threads cannot be seen, so only pages is on offer.
 // RUN: %bailey-cc -DLIBRARY -shared -fPIC %s -o %t.so && %plain %s -o %t
 // RUN: %aborts %on-keys %t %t.so | FileCheck %s -DMECHANISM=pages
-// RUN: %refuses "needs libbailey to be loaded before libc" %on-keys env BAILEY_OPTIONS=vaults=pkey %t %t.so
+// RUN: %refuses 1 "needs libbailey to be loaded before libc" %on-keys env BAILEY_OPTIONS=vaults=pkey %t %t.so
 // RUN: %plain %s -Wl,--no-as-needed %link-runtime -o %t.linked
 // RUN: %aborts %on-keys %t.linked %t.so | FileCheck %s -DMECHANISM=pkey
 // CHECK: using [[MECHANISM]]
