@@ -8,6 +8,7 @@ something. Every hardened build must print the same, on both streams, and end th
     // RUN: %same-as-plain --foreign-library=CODEC    links a shared library built without Bailey
     // RUN: %same-as-plain --plugin=MODULE            builds libmodule.so for dlopen, and does not link it
     // RUN: %same-as-plain --guard=all                builds with -fbailey-guard=all, in place of the two modes
+    // RUN: %same-as-plain --test=%S/other.c          builds that file in place of this one
 
 A part is a source file, or else a macro's name: the test file is compiled again with that macro defined, so that a
 small test keeps its parts together. The program runs in its build folder, where a plugin is "./libNAME.so".
