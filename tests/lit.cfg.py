@@ -23,9 +23,18 @@ RUN lines are run by bash, with these substitutions:
     %is-hardened FILE...               each ELF file carries Bailey's note
     %on-keys COMMAND...                runs a command on a processor with protection keys: this one, or the emulator's
     %in-guest COMMAND...               the same, always in the emulator
-    %without-keys COMMAND...           runs it in an emulator whose processor has none
-    %emulator OPTION... -- COMMAND...  the general form of those two; see emulated/support/emulate.py
+    %emulator OPTION... -- COMMAND...  the same, with options such as --without-keys; see docs/emulator.md
+    %enter FOLDER                      copies the folder to %t, and goes there
     %python, %support                  the interpreter that runs lit, and the support/ folder
+
+A folder's lit.local.cfg explains those that only its tests may use. It puts them first if they use the ones above.
+    cli/          %hello                  paths/           %gcc, %paths, %every-build
+    composition/  %trusted                private/code/    %confined, %like-plain
+    data/         %scenarios              private/labels/  %expect-errors
+    domains/      %suite                  private/leaks/   %build-both, %leaks, %never-leaks
+    gate/         %run                    private/libc/    %build, %alike
+    guard/        %vault-scenarios
+A name has one meaning in the whole suite. What only one file needs is a DEFINE line or a shell function there.
 """
 
 # ruff: noqa: F821
@@ -168,10 +177,10 @@ keys_are_native = emulated == "0" and "ospke" in Path("/proc/cpuinfo").read_text
 # Applied in order, so a name comes before any other that is a prefix of it.
 config.substitutions += [
     ("%same-as-plain", f"{same_as_plain} --test=%s --scratch=%t.builds"),
+    (r"%enter (\S+)", r"rm -rf %t && cp -r \1 %t && cd %t"),
     ("%on-keys", "env" if keys_are_native else in_guest),
     ("%emulator", emulator),
     ("%in-guest", in_guest),
-    ("%without-keys", f"{emulator} --without-keys --"),
     ("%aborts", command(sys.executable, support / "aborts.py")),
     ("%refuses", command("bash", support / "refuses.sh")),
     ("%records", command(sys.executable, support / "records.py")),

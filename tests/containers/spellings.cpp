@@ -1,9 +1,10 @@
 // What people write with the standard types compiles, with no warning, and means the same.
-// RUN: %bailey-cxx %strict -std=c++17 -fno-exceptions -O0 %s -o %t && %t
-// RUN: %bailey-cxx %strict -std=c++23 %s -o %t && %t
-// RUN: %plain-cxx %strict -std=c++20 %s -o %t && %t
-// RUN: g++ %strict -std=c++17 -fno-exceptions -O1 %s -o %t && %t
-// RUN: g++ %strict -std=c++20 -fsyntax-only %s
+// DEFINE: %{strict} = -Wall -Wextra -Wpedantic -Wshadow -Werror
+// RUN: %bailey-cxx %{strict} -std=c++17 -fno-exceptions -O0 %s -o %t && %t
+// RUN: %bailey-cxx %{strict} -std=c++23 %s -o %t && %t
+// RUN: %plain-cxx %{strict} -std=c++20 %s -o %t && %t
+// RUN: g++ %{strict} -std=c++17 -fno-exceptions -O1 %s -o %t && %t
+// RUN: g++ %{strict} -std=c++20 -fsyntax-only %s
 #include <bailey/data.hpp>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 // Sealed contexts give what ordinary ones do: for several ciphers, in pieces, several at once, and after an error.
+// DEFINE: %{example} = %S/../../examples/domains/openssl
 // RUN: %plain %s -lcrypto -o %t.plain && %t.plain > %t.expected
-// RUN: %bailey-cc -O2 %s %sealed-evp -o %t
+// RUN: %bailey-cc -O2 %s %{example}/sealed_evp.c -Wl,@%{example}/sealed_evp.flags -lcrypto -o %t
 // RUN: %on-keys %t > %t.found 2> %t.reports
 // RUN: diff %t.expected %t.found
 // OpenSSL's error queue is outside the domain, so the one error costs a rollback.

@@ -1,8 +1,9 @@
 // A stray read finds the key in OpenSSL's key schedule, unless the context is sealed.
+// DEFINE: %{example} = %S/../../examples/domains/openssl
 // RUN: %plain %s -lcrypto -o %t.plain
 // RUN: %t.plain context | FileCheck %s --check-prefixes=CHECK,CONTEXT
 // RUN: %t.plain schedule | FileCheck %s --check-prefixes=CHECK,SCHEDULE
-// RUN: %bailey-cc -O2 %s %sealed-evp -o %t
+// RUN: %bailey-cc -O2 %s %{example}/sealed_evp.c -Wl,@%{example}/sealed_evp.flags -lcrypto -o %t
 // RUN: not --crash %on-keys %t context 2>&1 | FileCheck %s --check-prefixes=CHECK,SEALED
 // RUN: not --crash %on-keys %t schedule 2>&1 | FileCheck %s --check-prefixes=CHECK,SEALED
 // CHECK: keyed

@@ -4,12 +4,13 @@
 // RUN: %on-keys %t | FileCheck %s -DPLAIN=pkey -DSEALED=pkey
 // RUN: %on-keys %t.guarded | FileCheck %s -DPLAIN=guard -DSEALED=pkey
 // RUN: %on-keys env BAILEY_OPTIONS=domains=pkey %t.guarded | FileCheck %s -DPLAIN=pkey -DSEALED=pkey
-// RUN: %without-keys %t.guarded | FileCheck %s -DPLAIN=guard -DSEALED=unsupported
-// RUN: %without-keys %t | FileCheck %s -DPLAIN=unsupported -DSEALED=unsupported
+// RUN: %emulator --without-keys -- %t.guarded | FileCheck %s -DPLAIN=guard -DSEALED=unsupported
+// RUN: %emulator --without-keys -- %t | FileCheck %s -DPLAIN=unsupported -DSEALED=unsupported
 // CHECK: ordinary: [[PLAIN]], child: [[PLAIN]]
 // CHECK-NEXT: sealed: [[SEALED]], child: [[SEALED]]
 
-// RUN: not %without-keys env BAILEY_OPTIONS=domains=pkey %t 2>&1 | FileCheck %s --check-prefix=NEEDS -DNAME=pkey
+// RUN: not %emulator --without-keys -- env BAILEY_OPTIONS=domains=pkey %t 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=NEEDS -DNAME=pkey
 // RUN: not env BAILEY_OPTIONS=domains=guard %t 2>&1 | FileCheck %s --check-prefix=NEEDS -DNAME=guard
 // NEEDS: bailey: domains=[[NAME]] needs {{.*}}-fbailey-guard
 // NEEDS-NOT: ordinary

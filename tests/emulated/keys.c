@@ -2,7 +2,7 @@
 // RUN: %plain %s -o %t
 // RUN: not --crash %in-guest %t | FileCheck %s
 // RUN: not --crash %on-keys %t | FileCheck %s
-// RUN: %without-keys %t | FileCheck %s --check-prefix=NONE
+// RUN: %emulator --without-keys -- %t | FileCheck %s --check-prefix=NONE
 // CHECK: written while open
 // CHECK-NEXT: stopped by the key
 // NONE: no keys

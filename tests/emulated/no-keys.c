@@ -1,6 +1,6 @@
 // Without protection keys, vaults fall back to pages. Whoever asks for more than pages give is told so.
 // RUN: %bailey-cc %s -o %t
-// RUN: not --crash %without-keys %t 2>&1 | FileCheck %s --check-prefixes=NONE,CHECK
+// RUN: not --crash %emulator --without-keys -- %t 2>&1 | FileCheck %s --check-prefixes=NONE,CHECK
 // RUN: not --crash %in-guest %t 2>&1 | FileCheck %s --check-prefixes=KEYS,CHECK
 // NONE: for each thread: Operation not supported
 // NONE-NEXT: by default: pages
@@ -10,8 +10,10 @@
 // CHECK-NEXT: bailey: vault:
 // CHECK-NOT: written while closed
 
-// RUN: not %without-keys env BAILEY_OPTIONS=vaults=pkey %t 2>&1 | FileCheck %s --check-prefix=NAMED -DUSE=vaults
-// RUN: not %without-keys env BAILEY_OPTIONS=records=pkey %t 2>&1 | FileCheck %s --check-prefix=NAMED -DUSE=records
+// RUN: not %emulator --without-keys -- env BAILEY_OPTIONS=vaults=pkey %t 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=NAMED -DUSE=vaults
+// RUN: not %emulator --without-keys -- env BAILEY_OPTIONS=records=pkey %t 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=NAMED -DUSE=records
 // NAMED: bailey: [[USE]]=pkey needs protection keys
 // NAMED-NOT: by default
 

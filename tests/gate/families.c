@@ -2,7 +2,7 @@
 // RUN: %plain -I%support %s -o %t.plain && %bailey-cc -O2 -I%support %s -o %t
 // RUN: %run --stats %t %t.plain 2>&1 | FileCheck %s
 // RUN: %run --stats --gate=minimal %t.plain %t 2>&1 | FileCheck %s
-// RUN: %as-nobody %t %t.plain $(dirname %bailey)/../lib/libbailey.so.2 -- \
+// RUN: bash %S/Inputs/as-nobody.sh %bailey %t %t.plain $(dirname %bailey)/../lib/libbailey.so.2 -- \
 // RUN:   './bailey run --stats ./%basename_t.tmp ./%basename_t.tmp.plain' 2>&1 | FileCheck %s
 // CHECK: last
 // CHECK: processes 23{{$}}

@@ -1,5 +1,6 @@
 // Makes one call when Inputs/holding.py, which has stopped the monitor by then, sets a flag in shared memory.
-// RUN: rm -rf %t && mkdir %t && %plain -I%support %s -o %t/program && %scenario holding %t/program %t
+// RUN: rm -rf %t && mkdir %t && %plain -I%support %s -o %t/program
+// RUN: env BAILEY=%bailey %python -B -m tests.gate.Inputs.holding %t/program %t
 #include "Inputs/raw.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 // Prints its id, and then each signal that it gets. Inputs/signals.py sends them.
-// RUN: %plain -I%support %s -o %t && %scenario signals %t
+// RUN: %plain -I%support %s -o %t && env BAILEY=%bailey %python -B -m tests.gate.Inputs.signals %t
 #include "ordinary.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
 // The pointers that printf and scanf follow are checked, and no others.
-// RUN: %scenarios -O0 -Wno-format-security
-// RUN: %scenarios -O2 -Wno-format-security -D_FORTIFY_SOURCE=1
+// RUN: %vault-scenarios -O0 -Wno-format-security
+// RUN: %vault-scenarios -O2 -Wno-format-security -D_FORTIFY_SOURCE=1
 #include "Inputs/scenarios.h"
 
 #include <stdarg.h>

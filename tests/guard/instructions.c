@@ -1,6 +1,6 @@
 // Each kind of load and store that the compiler emits is checked.
-// RUN: %scenarios -O0 -latomic -Wno-atomic-alignment
-// RUN: %scenarios -O2 -latomic -Wno-atomic-alignment
+// RUN: %vault-scenarios -O0 -latomic -Wno-atomic-alignment
+// RUN: %vault-scenarios -O2 -latomic -Wno-atomic-alignment
 #include "Inputs/scenarios.h"
 
 #include <asm/prctl.h>

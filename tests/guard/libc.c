@@ -1,7 +1,7 @@
 // Each shape of row in the table of libc's functions is checked, and so are functions that have no row.
-// RUN: %scenarios -O0 -lm
-// RUN: %scenarios -O2 -lm
-// RUN: %scenarios -O2 -lm -D_FORTIFY_SOURCE=3 -D_FILE_OFFSET_BITS=64
+// RUN: %vault-scenarios -O0 -lm
+// RUN: %vault-scenarios -O2 -lm
+// RUN: %vault-scenarios -O2 -lm -D_FORTIFY_SOURCE=3 -D_FILE_OFFSET_BITS=64
 #define _GNU_SOURCE 1
 #include "Inputs/scenarios.h"
 

@@ -1,7 +1,7 @@
 // Checks that are merged or moved out of loops miss nothing, and report nothing that does not happen.
-// RUN: %scenarios -O1
-// RUN: %scenarios -O3
-// RUN: %scenarios -O2 -flto -fuse-ld=lld
+// RUN: %vault-scenarios -O1
+// RUN: %vault-scenarios -O3
+// RUN: %vault-scenarios -O2 -flto -fuse-ld=lld
 #include "Inputs/scenarios.h"
 
 #include <stdint.h>

@@ -1,7 +1,7 @@
 // Masked and gathered accesses are checked lane by lane.
 // REQUIRES: avx2, xsave
-// RUN: %scenarios -O0 -mavx2 -mxsave
-// RUN: %scenarios -O2 -mavx2 -mxsave
+// RUN: %vault-scenarios -O0 -mavx2 -mxsave
+// RUN: %vault-scenarios -O2 -mavx2 -mxsave
 #include "Inputs/scenarios.h"
 
 #include <immintrin.h>

@@ -1,10 +1,10 @@
 // With standard error closed, or a pipe that nobody reads, the process still dies by SIGABRT and the file is written.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t && rm -f %t.jsonl
+// RUN: %bailey-cc -O2 %s -o %t && rm -f %t.jsonl
 // RUN: BAILEY_OPTIONS=report=%t.jsonl %aborts %t
 // RUN: BAILEY_OPTIONS=report=%t.jsonl %aborts %t pipe
 // RUN: %records %t.jsonl | FileCheck %s
 // CHECK: records=2
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 int main(int argc, char **argv) {
     int ends[2];

@@ -1,11 +1,11 @@
 // A relative report file is still found after chdir and closing every descriptor, and no other file gets the report.
-// RUN: rm -rf %t && mkdir -p %t/elsewhere && cd %t && %bailey-cc -O2 %s %with-faults -o program
+// RUN: rm -rf %t && mkdir -p %t/elsewhere && cd %t && %bailey-cc -O2 %s -o program
 // RUN: BAILEY_OPTIONS=report=report.jsonl %aborts ./program
 // RUN: %records report.jsonl | FileCheck %s
 // RUN: test "$(ls elsewhere)" = own && test ! -s elsewhere/own
 // CHECK: kind=function-pointer
 // CHECK: records=1
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <fcntl.h>
 

@@ -1,12 +1,12 @@
 // The found value is described as well as it can be: a libc function, a place inside a function, or only a number.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t
+// RUN: %bailey-cc -O2 %s -o %t
 // RUN: %aborts %t libc | FileCheck %s --check-prefix=LIBC
 // RUN: %aborts %t middle | FileCheck %s --check-prefix=MIDDLE
 // RUN: %aborts %t number | FileCheck %s --check-prefix=NUMBER
 // LIBC: found {{.*}}getpid (libc.so.6 + 0x{{[0-9a-f]+}})
 // MIDDLE: found diverted{{.*}} + 0x1
 // NUMBER: found 0x4141414141414141
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 int main(int argc, char **argv) {
     struct session session = {"a", intended};

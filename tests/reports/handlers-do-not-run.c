@@ -1,10 +1,10 @@
 // The process dies by SIGABRT whether it handles, ignores or blocks the signal, and none of its own code runs first.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t
+// RUN: %bailey-cc -O2 %s -o %t
 // RUN: %aborts %t handle | FileCheck %s --implicit-check-not="own code"
 // RUN: %aborts %t ignore | FileCheck %s --implicit-check-not="own code"
 // RUN: %aborts %t block | FileCheck %s --implicit-check-not="own code"
 // CHECK: bailey: function-pointer:
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 // Names cannot forge a line of a report, drive the terminal or break the JSON.
-// RUN: %bailey-cc -O2 -g %s %with-faults -o %t && rm -f %t.jsonl
+// RUN: %bailey-cc -O2 -g %s -o %t && rm -f %t.jsonl
 // RUN: BAILEY_OPTIONS=report=%t.jsonl %aborts %t > %t.out
 // RUN: FileCheck %s --implicit-check-not='{{^}}bailey:' < %t.out
 // RUN: not grep '[^ -~]' %t.out
@@ -9,7 +9,7 @@
 // FILE: function=caf\xc3\xa9
 // FILE-NEXT: file=a"b\x5c\x1b[2J\x0abailey: forged\x0d\xe2\x80\xae.c
 // FILE: records=1
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #line 1 "a\"b\\\033[2J\nbailey: forged\r\342\200\256.c"
 static void r\u00e9ponse(void) {

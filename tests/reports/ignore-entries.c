@@ -1,5 +1,5 @@
 // Each kind of entry relaxes the place that it names, and an entry for something else does not.
-// DEFINE: %{build} = %bailey-cc -O2 -fbailey-ignore=%t.list %s %with-faults -o %t
+// DEFINE: %{build} = %bailey-cc -O2 -fbailey-ignore=%t.list %s -o %t
 // DEFINE: %{relaxes} = %{build} && %t | grep -x diverted && %aborts %t middle | FileCheck %s --check-prefix=ENTRY
 // RUN: echo 'fun:dispatch' > %t.list && %{relaxes}
 // RUN: echo 'fun:disp*' > %t.list && %{relaxes}
@@ -12,7 +12,7 @@
 // RUN: %{build} && %aborts %t | FileCheck %s --check-prefix=EXACT
 // ENTRY: bailey: function-pointer: not a function's entry
 // EXACT: bailey: function-pointer: overwritten
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 struct session current = {"a", intended};
 

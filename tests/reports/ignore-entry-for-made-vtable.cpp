@@ -1,15 +1,15 @@
 // A mocking library makes a vtable at run time. An entry for the function that calls through it works, and so does one
 // for the function that builds the object, which leaves every call exact.
-// RUN: %plain-cxx -O2 -fno-strict-aliasing %s %with-faults -o %t && %t | grep -x mocked && %t forged | grep -x diverted
+// RUN: %plain-cxx -O2 -fno-strict-aliasing %s -o %t && %t | grep -x mocked && %t forged | grep -x diverted
 // RUN: for level in -O0 -O2; do \
-// RUN:   build() { %bailey-cxx $level -fno-strict-aliasing %s %with-faults -o %t "$@"; }; \
+// RUN:   build() { %bailey-cxx $level -fno-strict-aliasing %s -o %t "$@"; }; \
 // RUN:   build && %aborts %t | grep -x '    fun:tick' && \
 // RUN:   echo fun:tick > %t.list && build -fbailey-ignore=%t.list && %t | grep -x mocked && \
 // RUN:   %aborts %t middle | grep 'bailey: vtable: not a table of functions' && \
 // RUN:   echo fun:makeMock > %t.list && build -fbailey-ignore=%t.list && %t | grep -x mocked && \
 // RUN:   %aborts %t forged | grep 'bailey: vtable: overwritten' || exit 1; \
 // RUN: done
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 struct Clock {
     virtual void tick() = 0;

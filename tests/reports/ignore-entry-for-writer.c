@@ -1,9 +1,9 @@
 // An entry for the function that writes a slot byte by byte lets that write through, and the reads stay exact.
 // RUN: echo fun:deserialise > %t.list
-// RUN: %plain -O2 %s %with-faults -o %t && %t | FileCheck %s --check-prefixes=CHECK,PLAIN
-// RUN: %bailey-cc -O2 %s %with-faults -o %t && %aborts %t | FileCheck %s --check-prefix=UNLISTED
+// RUN: %plain -O2 %s -o %t && %t | FileCheck %s --check-prefixes=CHECK,PLAIN
+// RUN: %bailey-cc -O2 %s -o %t && %aborts %t | FileCheck %s --check-prefix=UNLISTED
 // RUN: for level in -O0 -O2; do \
-// RUN:   %bailey-cc $level -fbailey-ignore=%t.list %s %with-faults -o %t && \
+// RUN:   %bailey-cc $level -fbailey-ignore=%t.list %s -o %t && \
 // RUN:   %aborts %t | FileCheck %s --check-prefixes=CHECK,EXACT --implicit-check-not='{{^}}diverted' && \
 // RUN:   %aborts %t middle | FileCheck %s --check-prefix=UNLISTED || exit 1; \
 // RUN: done
@@ -14,7 +14,7 @@
 // EXACT: bailey: function-pointer: overwritten before a call
 // UNLISTED-NOT: {{^}}restored
 // UNLISTED: bailey: function-pointer:
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 static void restored(void) {
     mark("restored");

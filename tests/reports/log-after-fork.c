@@ -1,10 +1,10 @@
 // A child reports and counts for itself, and does not repeat its parent's counts.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t
+// RUN: %bailey-cc -O2 %s -o %t
 // RUN: BAILEY_OPTIONS=on_violation=log %t 2>&1 | FileCheck %s --implicit-check-not=bailey:
 // CHECK-COUNT-2: bailey: function-pointer:
 // CHECK: bailey: repeats: 2 times in all
 // CHECK: bailey: repeats: 3 times in all
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <sys/wait.h>
 

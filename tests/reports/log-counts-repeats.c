@@ -1,5 +1,5 @@
 // With on_violation=log the program goes on. Each place is reported once, and its count follows at exit.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t && rm -f %t.jsonl
+// RUN: %bailey-cc -O2 %s -o %t && rm -f %t.jsonl
 // RUN: BAILEY_OPTIONS=on_violation=log:report=%t.jsonl %t > %t.out 2> %t.err
 // RUN: test "$(grep -c diverted %t.out)" = 6
 // RUN: FileCheck %s --implicit-check-not=bailey: < %t.err
@@ -14,7 +14,7 @@
 // FILE: of=function-pointer
 // FILE-NEXT: count=5
 // FILE-NEXT: records=3
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 int main(void) {
     struct session session = {"a", intended};

@@ -1,9 +1,9 @@
 // No repeat is lost when threads log at once.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t
+// RUN: %bailey-cc -O2 %s -o %t
 // RUN: BAILEY_OPTIONS=on_violation=log %t 2>&1 > /dev/null | FileCheck %s --implicit-check-not=bailey:
 // CHECK: bailey: function-pointer:
 // CHECK: bailey: repeats: 100 times in all
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <pthread.h>
 

@@ -1,9 +1,9 @@
 // A logged violation does not change errno, even when writing the report fails.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t
+// RUN: %bailey-cc -O2 %s -o %t
 // RUN: BAILEY_OPTIONS=on_violation=log:report=/dev/full %t 2>&1 | FileCheck %s
 // CHECK: bailey: function-pointer:
 // CHECK: errno is kept
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <errno.h>
 

@@ -1,12 +1,12 @@
 // Hand-written assembly calls hardened code with the stack one word off. The report is still written.
 // RUN: for level in -O0 -O2; do \
-// RUN:   %bailey-cc $level %s %with-faults -o %t && rm -f %t.jsonl && \
+// RUN:   %bailey-cc $level %s -o %t && rm -f %t.jsonl && \
 // RUN:   %aborts env BAILEY_OPTIONS=report=%t.jsonl %t | FileCheck %s && %records %t.jsonl | grep kind=function-pointer && \
 // RUN:   %aborts %t passed | FileCheck %s || exit 1; \
 // RUN: done
 // CHECK: bailey: function-pointer: overwritten
 // CHECK: found diverted
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 void call_misaligned(void (*function)(void));
 __asm__(".pushsection .text\n"

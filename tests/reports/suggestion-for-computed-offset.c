@@ -1,7 +1,7 @@
 // A slot written as bytes at a computed offset is reported. With the suggested line it runs as it does plain.
-// RUN: %plain -O2 -fno-strict-aliasing %s %with-faults -o %t.plain && %t.plain > %t.expected
+// RUN: %plain -O2 -fno-strict-aliasing %s -o %t.plain && %t.plain > %t.expected
 // RUN: for level in -O0 -O2; do \
-// RUN:   bash %S/Inputs/follow-suggestion.sh %t %bailey-cc $level -fno-strict-aliasing %s %with-faults \
+// RUN:   bash %S/Inputs/follow-suggestion.sh %t %bailey-cc $level -fno-strict-aliasing %s \
 // RUN:     | FileCheck %s && \
 // RUN:   FileCheck %s --check-prefix=REPORT < %t.report && \
 // RUN:   %t 2>&1 | diff %t.expected - || exit 1; \
@@ -10,7 +10,7 @@
 // CHECK: field:session.greet
 // CHECK-NEXT: intended
 // CHECK-NEXT: configured
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <stddef.h>
 

@@ -1,9 +1,9 @@
 // The line that a report suggests relaxes a field of a struct known only by its typedef.
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s %with-faults | FileCheck %s
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s %with-faults | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s | FileCheck %s
 // CHECK: field:client.handlers
 // CHECK-NEXT: diverted
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 typedef struct {
     char name[16];

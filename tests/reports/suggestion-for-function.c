@@ -1,9 +1,9 @@
 // The line that a report suggests relaxes a slot that has no name at the place of the call.
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s %with-faults | FileCheck %s
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s %with-faults | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s | FileCheck %s
 // CHECK: fun:call_through
 // CHECK-NEXT: diverted
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 NOINLINE static void call_through(void (**slot)(void)) {
     (*slot)();

@@ -1,9 +1,9 @@
 // The line that a report suggests relaxes a global.
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s %with-faults | FileCheck %s
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s %with-faults | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s | FileCheck %s
 // CHECK: global:hook
 // CHECK-NEXT: diverted
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 void (*hook)(void) = intended;
 static volatile uintptr_t address;

@@ -1,9 +1,9 @@
 // The line that a report suggests relaxes a jmp_buf that is moved as plain data.
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s %with-faults | FileCheck %s
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s %with-faults | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s | FileCheck %s
 // CHECK: {{fun|field|global}}:
 // CHECK-NEXT: resumed
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <setjmp.h>
 

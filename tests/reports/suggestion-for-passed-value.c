@@ -1,9 +1,9 @@
 // The line that a report suggests relaxes a value that is passed on, and called somewhere else.
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s %with-faults | FileCheck %s
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s %with-faults | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O0 %s | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cc -O2 %s | FileCheck %s
 // CHECK: field:session.greet
 // CHECK-NEXT: diverted
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 NOINLINE void call(void (*function)(void)) {
     function();

@@ -1,9 +1,9 @@
 // The line that a report suggests relaxes a virtual call in an operator of a class template.
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cxx -O0 %s %with-faults | FileCheck %s
-// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cxx -O2 %s %with-faults | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cxx -O0 %s | FileCheck %s
+// RUN: bash %S/Inputs/follow-suggestion.sh %t %bailey-cxx -O2 %s | FileCheck %s
 // CHECK: fun:{{.*}}Runner
 // CHECK-NEXT: diverted
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 struct Greeter {
     virtual void run() { intended(); }

@@ -1,9 +1,9 @@
 // A report names the place, the slot and both functions. It needs no debug information and no symbols.
-// RUN: %bailey-cc -g %s %with-faults -o %t && %aborts %t | FileCheck %s --match-full-lines
-// RUN: %bailey-cc -O2 -g %s %with-faults -o %t && %aborts %t | FileCheck %s --match-full-lines
-// RUN: %bailey-cc -O2 %s %with-faults -o %t && %aborts %t | FileCheck %s --match-full-lines
-// RUN: %bailey-cc -O2 -s %s %with-faults -o %t && %aborts %t | FileCheck %s --match-full-lines
-#include "fault.h"
+// RUN: %bailey-cc -g %s -o %t && %aborts %t | FileCheck %s --match-full-lines
+// RUN: %bailey-cc -O2 -g %s -o %t && %aborts %t | FileCheck %s --match-full-lines
+// RUN: %bailey-cc -O2 %s -o %t && %aborts %t | FileCheck %s --match-full-lines
+// RUN: %bailey-cc -O2 -s %s -o %t && %aborts %t | FileCheck %s --match-full-lines
+#include "../faults/Inputs/fault.h"
 
 static struct session session = {"a", intended};
 

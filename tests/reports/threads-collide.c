@@ -1,5 +1,5 @@
 // Threads that fault at the same moment give one whole report.
-// RUN: %bailey-cc -O2 %s %with-faults -o %t && rm -f %t.jsonl
+// RUN: %bailey-cc -O2 %s -o %t && rm -f %t.jsonl
 // RUN: for attempt in $(seq 10); do \
 // RUN:     BAILEY_OPTIONS=report=%t.jsonl %aborts %t | FileCheck %s --implicit-check-not=bailey: || exit 1; done
 // RUN: %records %t.jsonl | FileCheck %s --check-prefix=FILE
@@ -8,7 +8,7 @@
 // CHECK-NEXT: expected intended
 // CHECK-NEXT: found diverted
 // FILE: records=10{{$}}
-#include "fault.h"
+#include "../faults/Inputs/fault.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 // A vtable report names the function that made the call, and with -g its line.
-// RUN: %bailey-cxx -O2 %s %with-faults -o %t && %aborts %t | FileCheck %s
-// RUN: %bailey-cxx -O2 -g %s %with-faults -o %t && %aborts %t | FileCheck %s --check-prefixes=CHECK,LINE
-#include "fault.h"
+// RUN: %bailey-cxx -O2 %s -o %t && %aborts %t | FileCheck %s
+// RUN: %bailey-cxx -O2 -g %s -o %t && %aborts %t | FileCheck %s --check-prefixes=CHECK,LINE
+#include "../faults/Inputs/fault.h"
 
 struct Greeter {
     virtual void run() { intended(); }

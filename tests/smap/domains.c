@@ -1,7 +1,7 @@
 // A guard domain is rolled back beside smap's vaults. Under records=smap there are no domains.
 // RUN: %bailey-cc -O1 -fbailey-guard %s -o %t
-// RUN: %under vaults=smap %t | FileCheck %s
-// RUN: %under records=smap %t | FileCheck %s --check-prefix=RECORDS
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap %t | FileCheck %s
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap %t | FileCheck %s --check-prefix=RECORDS
 // CHECK: rolled back twice
 // RECORDS: Operation not supported
 #include "Inputs/checks.h"

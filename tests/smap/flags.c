@@ -1,9 +1,9 @@
 // popf with AC set opens the vault that the thread last used, unless Bailey compiled it. A signal frame opens nothing.
 // RUN: %plain -O1 -DPOP -c %s -o %t.plain.o && %bailey-cc -O1 %s %t.plain.o -o %t.plain
 // RUN: %bailey-cc -O1 -DPOP -c %s -o %t.o && %bailey-cc -O1 %s %t.o -o %t
-// RUN: %under vaults=smap %t.plain 2>&1 | FileCheck %s --check-prefix=PLAIN
-// RUN: %under vaults=smap %t 2>&1 | FileCheck %s
-// RUN: %under vaults=smap-ring0 %t 2>&1 | FileCheck %s
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap %t.plain 2>&1 | FileCheck %s --check-prefix=PLAIN
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap %t 2>&1 | FileCheck %s
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t 2>&1 | FileCheck %s
 // PLAIN-COUNT-6: written
 // PLAIN-NEXT: write to a closed vault
 // CHECK-COUNT-7: write to a closed vault

@@ -1,8 +1,8 @@
 // No system call reaches a closed vault, the records, the page tables or the host side's state, even one that bypasses
 // libc. Each is made on ordinary memory too, where it must succeed.
 // RUN: %bailey-cc -O1 %s -o %t
-// RUN: %under records=smap:vaults=smap %t
-// RUN: %under records=smap-ring0:vaults=smap-ring0 %t
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap:vaults=smap %t
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap-ring0:vaults=smap-ring0 %t
 #include "Inputs/checks.h"
 
 #include <asm/prctl.h>

@@ -1,8 +1,8 @@
 // What becomes of each group of instructions in table II of the SEIMI paper. docs/smap.md has the same table.
 // RUN: %bailey-cc -O1 %s -o %t
-// RUN: %under vaults=smap %t | FileCheck %s --check-prefix=RING1
-// RUN: %under vaults=smap-ring0 %t | FileCheck %s --check-prefix=RING0
-// RUN: %under vaults=smap-ring0 %t unscanned | FileCheck %s --check-prefix=UNSCANNED
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap %t | FileCheck %s --check-prefix=RING1
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t | FileCheck %s --check-prefix=RING0
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t unscanned | FileCheck %s --check-prefix=UNSCANNED
 #include "Inputs/faults.h"
 
 struct trial {

@@ -1,7 +1,7 @@
 // The guest's address space follows the process's. It all holds outside the virtual machine too.
 // RUN: %bailey-cc -O1 %s -o %t && %t
-// RUN: %under records=smap %t
-// RUN: %under vaults=smap-ring0 %t
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap %t
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t
 #include "Inputs/faults.h"
 
 #include <sys/resource.h>

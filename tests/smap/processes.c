@@ -1,8 +1,8 @@
 // Threads, fork, exec, descriptors, libraries and the vDSO work in the virtual machine as they do outside it.
 // RUN: %bailey-cc -O1 %s -o %t && %t
-// RUN: %under records=smap %t
-// RUN: %under vaults=smap-ring0 %t
-// RUN: %bailey-cc -O1 -static -DSTATIC %s -o %t.static && %under records=smap-ring0 %t.static
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap %t
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t
+// RUN: %bailey-cc -O1 -static -DSTATIC %s -o %t.static && %in-guest env BAILEY_OPTIONS=records=smap-ring0 %t.static
 #include "Inputs/checks.h"
 
 #include <dlfcn.h>

@@ -3,11 +3,12 @@
 // RUN: %plain -O1 -shared -fPIC -DLIBRARY='"swapgs"' %s -o %t.privileged.so
 // RUN: %plain -O1 -shared -fPIC -DLIBRARY='"push $0xf8010f"' %s -o %t.harmless.so
 // RUN: %bailey-cc -O1 %s -o %t
-// RUN: %under vaults=smap-ring0 %t %t.harmless.so | FileCheck %s
-// RUN: %refuses 1 "smap-ring0 will not run swapgs, at 0x" %under vaults=smap-ring0 %t %t.privileged.so
-// RUN: %refuses 1 "smap-ring0 will not run generated code" %under vaults=smap-ring0 %t
-// RUN: %under vaults=smap %t %t.privileged.so | FileCheck %s
-// RUN: %under vaults=smap %t | FileCheck %s
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t %t.harmless.so | FileCheck %s
+// RUN: %refuses 1 "smap-ring0 will not run swapgs, at 0x" \
+// RUN:   %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t %t.privileged.so
+// RUN: %refuses 1 "smap-ring0 will not run generated code" %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap %t %t.privileged.so | FileCheck %s
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap %t | FileCheck %s
 // CHECK: ran
 #include "Inputs/checks.h"
 

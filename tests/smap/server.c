@@ -1,7 +1,7 @@
 // A threaded server on the loopback interface, with its key in a vault, serves clients in another process.
 // RUN: %bailey-cc -O2 %s -o %t
-// RUN: %under records=smap:vaults=smap %t
-// RUN: %under records=smap-ring0:vaults=smap-ring0 %t
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap:vaults=smap %t
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap-ring0:vaults=smap-ring0 %t
 #include "Inputs/checks.h"
 
 #include <bailey/vault.h>

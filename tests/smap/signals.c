@@ -1,7 +1,7 @@
 // Signals and faults arrive in the virtual machine as they do outside it.
 // RUN: %bailey-cc -O1 %s -lm -o %t && %t
-// RUN: %under records=smap %t
-// RUN: %under vaults=smap-ring0 %t
+// RUN: %in-guest env BAILEY_OPTIONS=records=smap %t
+// RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t
 #include "Inputs/faults.h"
 
 #include <fenv.h>

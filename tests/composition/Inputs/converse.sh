@@ -1,12 +1,6 @@
 #!/bin/bash
-# converse.sh CONVERSATION... -- COMMAND...
+# converse.sh COMMAND...
 # Starts the service once for each conversation, and prints all that it says and how it ends.
-conversations=()
-while [[ $1 != -- ]]; do
-    conversations+=("$1")
-    shift
-done
-shift
 
 requests() {
     case $1 in
@@ -19,7 +13,7 @@ requests() {
     esac
 }
 
-for conversation in "${conversations[@]}"; do
+for conversation in ordinary callback flag vault parser over-read; do
     echo "== $conversation"
     requests "$conversation" | "$@" <(echo sesame) 2>&1 | tr -d '\0'
     echo "status ${PIPESTATUS[1]}"

@@ -1,5 +1,5 @@
 // Faults against checked members of C++ classes, reached in the ways that C lacks.
-// RUN: %scenarios-cxx -std=c++20
+// RUN: %scenarios -xc++ -std=c++20
 #include "../Inputs/scenarios.h"
 
 #include <algorithm>

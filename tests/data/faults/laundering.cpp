@@ -1,5 +1,5 @@
 // A write that looks legitimate, or a definition that comes after the damage, must not make the damage legitimate.
-// RUN: %scenarios-cxx -std=c++20
+// RUN: %scenarios -xc++ -std=c++20
 #include "../Inputs/scenarios.h"
 
 struct Entry {

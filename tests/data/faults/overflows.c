@@ -1,7 +1,7 @@
 // However a neighbour overflows, it is never taken for a store to the checked field.
 // RUN: %scenarios
 // RUN: %scenarios -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=1
-// RUN: %scenarios-cxx -fno-builtin
+// RUN: %scenarios -xc++ -fno-builtin
 #include "../Inputs/scenarios.h"
 
 #include <strings.h>

@@ -1,6 +1,6 @@
 // Checked variables wherever they can live, with each kind of initial value.
 // RUN: %scenarios -pthread
-// RUN: %scenarios-cxx -pthread
+// RUN: %scenarios -xc++ -pthread
 #include "../Inputs/scenarios.h"
 
 #include <pthread.h>

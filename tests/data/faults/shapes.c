@@ -1,6 +1,6 @@
 // Every shape of field against every kind of fault, in C and in C++.
 // RUN: %scenarios
-// RUN: %scenarios-cxx
+// RUN: %scenarios -xc++
 #include "../Inputs/scenarios.h"
 
 #include "../Inputs/shapes.h"

@@ -1,6 +1,6 @@
 // No way of using damaged data lets it through, or makes the damage legitimate.
 // RUN: %scenarios
-// RUN: %scenarios-cxx
+// RUN: %scenarios -xc++
 #include "../Inputs/scenarios.h"
 
 struct session {

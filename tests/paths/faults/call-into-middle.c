@@ -1,5 +1,5 @@
 // A pointer is moved on, past its function's test of the caller's rights.
-// RUN: %is-stopped 'call to a place that does not start a function'
+// RUN: %every-build --problem 'call to a place that does not start a function'
 #include "paths.h"
 
 extern const int distance_past_test;

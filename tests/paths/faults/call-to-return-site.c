@@ -1,5 +1,5 @@
 // A pointer is aimed at the middle of a function, just after a call: a place that a return may reach.
-// RUN: %is-stopped 'call to a place that does not start a function'
+// RUN: %every-build --problem 'call to a place that does not start a function'
 #include "paths.h"
 
 static void (*volatile handler)(void);

@@ -1,5 +1,5 @@
 // A pointer is aimed at the start of a function that the program only ever calls directly.
-// RUN: %is-stopped 'call to a place that does not start a function whose address is taken'
+// RUN: %every-build --problem 'call to a place that does not start a function whose address is taken'
 #include "paths.h"
 
 OPAQUE static void greet(void) {

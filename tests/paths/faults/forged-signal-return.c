@@ -1,5 +1,5 @@
 // The program returns from a signal that it never got, with a frame of its own making.
-// RUN: %is-stopped 'return from a signal that was never delivered'
+// RUN: %every-build --problem 'return from a signal that was never delivered'
 #include "paths.h"
 #include <sys/syscall.h>
 #include <ucontext.h>

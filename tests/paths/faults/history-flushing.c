@@ -1,5 +1,5 @@
 // After a diverted return, harmless calls fill the record many times over before the sensitive one.
-// RUN: %is-stopped 'return to a place other than its call'
+// RUN: %every-build --problem 'return to a place other than its call'
 #include "paths.h"
 
 OPAQUE static void harmless(void) {}

@@ -1,5 +1,5 @@
 // A switch reads past its table, and jumps to a function whose address is taken.
-// RUN: %is-stopped 'jump to a place that is not one of its targets'
+// RUN: %every-build --problem 'jump to a place that is not one of its targets'
 #include "paths.h"
 
 void (*volatile administer)(void) = leave_marker;

@@ -1,5 +1,5 @@
 // A function's return is still checked after it has caught an exception.
-// RUN: %is-stopped 'return to a place other than its call'
+// RUN: %every-build --problem 'return to a place other than its call'
 #include "paths.h"
 
 OPAQUE static void fail() {

@@ -1,5 +1,5 @@
 // A function of libc, which is not recorded, is made to return after another call of the program.
-// RUN: %is-stopped 'code ran that the path does not lead to' --skip=static
+// RUN: %every-build --problem 'code ran that the path does not lead to' --skip=static
 #include "paths.h"
 
 static void *volatile earlier_site;

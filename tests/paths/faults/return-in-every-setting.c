@@ -1,5 +1,6 @@
 // Returns are still checked in a thread, a child, a new program, a handler and a callback, and after longjmp.
-// DEFINE: %{in} = %is-stopped 'return to a place other than its call' --skip=unoptimised --skip=bound --argument
+// DEFINE: %{in} = %every-build --problem 'return to a place other than its call' \
+// DEFINE:   --skip=unoptimised --skip=bound --argument
 // RUN: %{in} thread
 // RUN: %{in} fork
 // RUN: %{in} exec

@@ -1,5 +1,5 @@
 // The same return to another valid call site, when the call that it answers has long left the record.
-// RUN: %is-stopped 'return to a place other than its call'
+// RUN: %every-build --problem 'return to a place other than its call'
 #include "paths.h"
 
 static void *volatile earlier_site;

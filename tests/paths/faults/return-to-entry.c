@@ -1,5 +1,5 @@
 // A function returns to the start of another, whose address is taken.
-// RUN: %is-stopped 'return to a place other than its call'
+// RUN: %every-build --problem 'return to a place other than its call'
 #include "paths.h"
 
 OPAQUE static void parse(void) {

@@ -1,5 +1,5 @@
 // A function returns straight to a function of libc, so nothing of the program runs before the sensitive call.
-// RUN: %is-stopped 'return to a place other than its call'
+// RUN: %every-build --problem 'return to a place other than its call'
 #include "paths.h"
 
 static char *const command[] = {"echo", "diverted", NULL};

@@ -1,5 +1,5 @@
 // A function returns after another of its own calls. That edge is in the graph, so only its context rules it out.
-// RUN: %is-stopped 'return to a place other than its call'
+// RUN: %every-build --problem 'return to a place other than its call'
 #include "paths.h"
 
 static void *volatile earlier_site;

@@ -1,5 +1,5 @@
 // The callback is swapped in one function, which hands it to a second, which jumps to it.
-// RUN: %is-stopped 'call to a function other than the callback that was passed'
+// RUN: %every-build --problem 'call to a function other than the callback that was passed'
 #include "swap.h"
 
 OPAQUE static void greet(void) {

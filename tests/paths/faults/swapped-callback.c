@@ -1,5 +1,5 @@
 // A constant callback is swapped for another, which the same call does reach from another caller.
-// RUN: %is-stopped 'call to a function other than the callback that was passed'
+// RUN: %every-build --problem 'call to a function other than the callback that was passed'
 #include "swap.h"
 
 OPAQUE static void greet(void) {

@@ -1,5 +1,5 @@
 // Callbacks: passed as constants, chosen at run time, changed on the way, and called by libc and the loader.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <link.h>
 #include <pthread.h>

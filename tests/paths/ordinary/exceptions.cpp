@@ -1,5 +1,5 @@
 // Exceptions pass through destructors, virtual calls and libraries, and are thrown again.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <functional>
 #include <stdexcept>

@@ -1,5 +1,5 @@
 // Jump tables, computed goto, tail calls, cold parts and functions that never return.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 
 OPAQUE static int checked(int value) {

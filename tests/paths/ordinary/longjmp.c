@@ -1,5 +1,5 @@
 // Jumps out of deep calls and out of a library's callback, and switches between stacks.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <setjmp.h>
 #include <ucontext.h>

@@ -1,5 +1,5 @@
 // Children of fork, vfork, posix_spawn and system carry on their parent's path, and exec starts a new one.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <signal.h>
 #include <spawn.h>

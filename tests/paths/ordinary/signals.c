@@ -1,5 +1,5 @@
 // Handlers that nest, run on another stack, repair a fault, jump out, and interrupt any instruction.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <setjmp.h>
 #include <signal.h>

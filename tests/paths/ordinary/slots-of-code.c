@@ -1,5 +1,5 @@
 // Assembly that jumps into one of several slots of code, with no table of their addresses, as libffi does.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 
 int choose(long slot);

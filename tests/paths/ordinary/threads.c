@@ -1,5 +1,5 @@
 // Each thread has its own path. Threads return, exit early and are cancelled.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <pthread.h>
 

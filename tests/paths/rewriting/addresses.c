@@ -1,5 +1,5 @@
 // Return addresses, backtraces and a signal's context hold the addresses of the original code.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <execinfo.h>
 #include <setjmp.h>

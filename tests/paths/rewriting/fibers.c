@@ -1,5 +1,5 @@
 // A fiber may return on one thread from a call that it made on another, and its stack may share a place in the record.
-// RUN: %runs-alike
+// RUN: %every-build
 #include "paths.h"
 #include <pthread.h>
 #include <ucontext.h>

@@ -7,7 +7,8 @@
 // RUN: done
 // RUN: for option in -fbailey-guard -flto=thin -static -no-pie -fno-pic -save-temps -emit-llvm -fsanitize=undefined \
 // RUN:         --coverage -fopenmp -mcmodel=large; do \
-// RUN:     %rejects $option | grep -e "^bailey: -fbailey-private cannot be combined with $option: ." || exit 1; \
+// RUN:     not %bailey-cc -fbailey-private -c %s -o %t.o $option 2>&1 \
+// RUN:         | grep -e "^bailey: -fbailey-private cannot be combined with $option: ." || exit 1; \
 // RUN: done
 // RUN: %plain -c -emit-llvm %s -o %t.bc && not %bailey-cc -fbailey-private -c %t.bc -o %t.o 2>&1 | grep 'needs C source'
 //

@@ -1,6 +1,7 @@
 // What cannot be confined is a compile error that says why.
 // RUN: for case in FRAME NAKED SEGMENT SECTION ASSEMBLY HELPER MAGIC PORTAL CHECKED; do \
-// RUN:     %rejects -O2 -D$case | FileCheck %s --check-prefix=$case || exit 1; \
+// RUN:     not %bailey-cc -fbailey-private -c %s -o %t.o -O2 -D$case 2>&1 \
+// RUN:         | FileCheck %s --check-prefix=$case || exit 1; \
 // RUN: done
 #include <bailey/data.h>
 #include <bailey/private.h>

@@ -1,5 +1,5 @@
 // Private data that decides what the program does is a warning, which the usual options control.
-// RUN: %expect -Xclang -verify-ignore-unexpected=note %s
+// RUN: %expect-errors %s
 // DEFINE: %{check} = %bailey-cc -fbailey-private -fsyntax-only %s
 // RUN: not %{check} -Werror 2>&1 | FileCheck %s --check-prefix=FATAL
 // RUN: not %{check} -Werror=bailey-private-branch 2>&1 | FileCheck %s --check-prefix=FATAL

@@ -1,7 +1,7 @@
 // The paper's Minizip experiment: an archiver logs its password. The compiler sees through casts between pointers.
 // When the pointer's origin is hidden from it, the read is stopped instead.
 // RUN: %plain -DPLAIN_CASTS %s %S/Inputs/trusted.c -o %t.plain && %t.plain integer libc | %leaks
-// RUN: %refused -DPLAIN_CASTS | FileCheck %s --check-prefix=REFUSED
+// RUN: not %bailey-cc -fbailey-private -c %s -o %t.o -DPLAIN_CASTS 2>&1 | FileCheck %s --check-prefix=REFUSED
 //
 // RUN: for level in -O0 -O2; do \
 // RUN:     %build-both $level || exit 1; \

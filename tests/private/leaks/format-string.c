@@ -1,8 +1,10 @@
 // The paper's printf experiment: a format from outside asks for more arguments than there are, or takes a number for
 // the address of a string.
+// RUN: in_turn=$(%python -c 'print("%%lx " * 100)')
+// RUN: by_number=$(%python -c 'print("".join(f"%%{number}$lx " for number in range(1, 41)))')
 // RUN: for level in -O0 -O2; do \
 // RUN:     %build-both $level || exit 1; \
-// RUN:     for format in %words-in-turn %words-by-number; do \
+// RUN:     for format in "$in_turn" "$by_number"; do \
 // RUN:         %t.plain "$format" | %leaks && \
 // RUN:         %t "$format" | %never-leaks --check-prefixes=CHECK,FINISHES || exit 1; \
 // RUN:     done; \

@@ -1,6 +1,7 @@
 // The paper's section 7.5 turns the labels round. Everything is private but a tree of hashes, so no bug in the file
 // library or its client can write the tree. Here a stray write tries to put back an old tree, to pass off an old block.
-// RUN: %refused -fbailey-private=all -DWRITES_TREE | FileCheck %s --check-prefix=REFUSED
+// RUN: not %bailey-cc -fbailey-private -c %s -o %t.o -fbailey-private=all -DWRITES_TREE 2>&1 \
+// RUN:     | FileCheck %s --check-prefix=REFUSED
 // RUN: for level in -O0 -O2; do \
 // RUN:     %plain $level %s %S/Inputs/trusted.c -o %t.plain && \
 // RUN:     %t.plain stray | FileCheck %s --check-prefixes=CHECK,PLAIN && \

@@ -1,15 +1,16 @@
 // Figure 1 of "ConfLLVM: A Compiler for Enforcing Data Confidentiality in Low-Level Code": a request handler with
 // three bugs. It logs the password, copies as much as the client asks for, and takes its format from the client.
 // RUN: %plain -DLOGS_PASSWORD %s %S/Inputs/trusted.c -o %t.plain && %t.plain 16 '%%s' | %leaks
-// RUN: %refused -DLOGS_PASSWORD | FileCheck %s --check-prefix=REFUSED
+// RUN: not %bailey-cc -fbailey-private -c %s -o %t.o -DLOGS_PASSWORD 2>&1 | FileCheck %s --check-prefix=REFUSED
 //
+// RUN: in_turn=$(%python -c 'print("%%lx " * 100)')
 // RUN: for level in -O0 -O2; do \
 // RUN:     %build-both $level && \
 // RUN:     %t 16 '%%s' | %never-leaks && \
 // RUN:     %t.plain 1500 '%%s' | %leaks && \
 // RUN:     %t 1500 '%%s' | %never-leaks && \
-// RUN:     %t.plain 16 '%%s '%words-in-turn | %leaks && \
-// RUN:     %t 16 '%%s '%words-in-turn | %never-leaks || exit 1; \
+// RUN:     %t.plain 16 "%%s $in_turn" | %leaks && \
+// RUN:     %t 16 "%%s $in_turn" | %never-leaks || exit 1; \
 // RUN: done
 //
 // REFUSED: error: a pointer to private data is passed as argument 1 of 'send_clear'

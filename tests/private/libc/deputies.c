@@ -1,24 +1,28 @@
 // Each scenario has libc or the kernel fetch a secret for untrusted code, which never touches it itself.
 // RUN: %build -Wno-format-security
-// RUN: %stopped write 'write would read private memory as public in by_write'
-// RUN: %stopped copy 'strncpy would read outside the public and private regions in by_copy'
-// RUN: %stopped declassify 'memmove would write private data to public memory'
-// RUN: %stopped vector 'writev would read private memory as public in by_vector'
-// RUN: %stopped format 'printf would read outside the public and private regions in by_format'
-// RUN: %stopped scan 'sscanf would read private memory as public'
-// RUN: %stopped realloc 'realloc would read private memory as public'
-// RUN: %stopped token 'strtok_r would write private memory as public'
-// RUN: %stopped option 'getopt would read private memory as public'
-// RUN: %stopped program 'execv would read private memory as public'
-// RUN: %stopped stream 'fgets was given a handle that is not open'
-// RUN: %stopped callback 'bsearch was given a callback that is not a function with fitting labels'
-// RUN: %withheld zone
-// RUN: %withheld memory-file
-// RUN: %withheld relative
-// RUN: %withheld old-heap
-// RUN: %withheld old-stack
-// RUN: %withheld key
-// RUN: %withheld registers
+// RUN: leaks() { %t.plain "$1" >%t.plain.out 2>&1; grep -aq MARKER %t.plain.out; }
+// RUN: stopped() { leaks "$1" && not --crash %t "$1" >%t.out 2>&1 && grep -aF "bailey: private: $2" %t.out && \
+// RUN:     not grep -a MARKER %t.out; }
+// RUN: withheld() { leaks "$1" && %t "$1" >%t.out 2>&1 && not grep -a MARKER %t.out; }
+// RUN: stopped write 'write would read private memory as public in by_write'
+// RUN: stopped copy 'strncpy would read outside the public and private regions in by_copy'
+// RUN: stopped declassify 'memmove would write private data to public memory'
+// RUN: stopped vector 'writev would read private memory as public in by_vector'
+// RUN: stopped format 'printf would read outside the public and private regions in by_format'
+// RUN: stopped scan 'sscanf would read private memory as public'
+// RUN: stopped realloc 'realloc would read private memory as public'
+// RUN: stopped token 'strtok_r would write private memory as public'
+// RUN: stopped option 'getopt would read private memory as public'
+// RUN: stopped program 'execv would read private memory as public'
+// RUN: stopped stream 'fgets was given a handle that is not open'
+// RUN: stopped callback 'bsearch was given a callback that is not a function with fitting labels'
+// RUN: withheld zone
+// RUN: withheld memory-file
+// RUN: withheld relative
+// RUN: withheld old-heap
+// RUN: withheld old-stack
+// RUN: withheld key
+// RUN: withheld registers
 #include "Inputs/trusted.h"
 #include "ordinary.h"
 
