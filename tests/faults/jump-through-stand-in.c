@@ -1,4 +1,4 @@
-// A pointer to longjmp holds libc's own address, and what the runtime offers to call in its place checks the buffer.
+// A pointer to longjmp holds libc's own address, and what the runtime gives to call in its place checks the buffer.
 // RUN: %plain -O2 %s -o %t.plain && %t.plain | FileCheck %s --check-prefix=PLAIN
 // RUN: for flags in "" "-no-pie -fno-pic" -static; do %plain -O2 $flags -DJUMPER -c %s -o %t.o && \
 // RUN:     %bailey-cc -O2 $flags %s %t.o -o %t && %aborts %t | FileCheck %s || exit; done

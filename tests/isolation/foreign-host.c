@@ -1,4 +1,4 @@
-// Where libc comes before libbailey, new threads cannot be seen, so only pages is on offer.
+// Where libc comes before libbailey, new threads cannot be seen, so only pages is available.
 // RUN: %bailey-cc -DLIBRARY -shared -fPIC %s -o %t.so && %plain %s -o %t
 // RUN: %aborts %on-keys %t %t.so | FileCheck %s -DMECHANISM=pages
 // RUN: %refuses 1 "needs libbailey to be loaded before libc" %on-keys env BAILEY_OPTIONS=vaults=pkey %t %t.so

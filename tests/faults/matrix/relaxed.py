@@ -33,7 +33,7 @@ SLOTS = (
         memory="mmap(NULL, sizeof *object, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)",
     ),
     Slot("address-cast", "with_handler", "store_word((void **)&object->slot, (void *)intended);"),
-    Slot("foreign-call", "offered", "object->slot = intended; foreign_borrow(object);"),
+    Slot("foreign-call", "offered", "object->slot = intended; foreign_receive(object);"),
     Slot("ignore-list", "ignored"),
 )
 

@@ -17,8 +17,8 @@ NOINLINE void share(struct job *zone) {
         }
         int status;
         REQUIRE(wait(&status) > 0 && status == 0);
-        struct job private_copy = zone[1];
-        printf("%d %d %d\n", run_job(&zone[0]), run_job(&zone[1]), run_job(&private_copy));
+        struct job own_copy = zone[1];
+        printf("%d %d %d\n", run_job(&zone[0]), run_job(&zone[1]), run_job(&own_copy));
     }
 }
 

@@ -1,4 +1,4 @@
-// One hardened library sets callbacks, a second moves them and a third calls them, linked or loaded privately.
+// One hardened library sets callbacks, a second moves them and a third calls them, linked or loaded locally.
 // RUN: %same-as-plain --library=SETTER --library=MOVER --library=CALLER -Wl,--no-as-needed
 // RUN: %same-as-plain --plugin=SETTER --plugin=MOVER --plugin=CALLER --foreign-main
 #include "ordinary.h"

@@ -25,16 +25,16 @@
 
 enum { SIZE = 512, LARGEST_PAGE = 2048 };
 
-static int authenticate(BAILEY_PRIVATE const char *offered, BAILEY_PRIVATE const char *password) {
-    return same_password(offered, password);
+static int authenticate(BAILEY_PRIVATE const char *attempt, BAILEY_PRIVATE const char *password) {
+    return same_password(attempt, password);
 }
 
-__attribute__((noinline)) static void handle_request(const char *user, BAILEY_PRIVATE const char *offered, char *out,
+__attribute__((noinline)) static void handle_request(const char *user, BAILEY_PRIVATE const char *attempt, char *out,
                                                      size_t out_size, const char *format) {
     char password[SIZE];
     char contents[SIZE];
     read_password(user, password, SIZE);
-    if (!authenticate(offered, password))
+    if (!authenticate(attempt, password))
         return;
 #ifdef LOGS_PASSWORD
     send_clear(password, SIZE);
@@ -45,9 +45,9 @@ __attribute__((noinline)) static void handle_request(const char *user, BAILEY_PR
 }
 
 int main(int argc, char **argv) {
-    char offered[SIZE];
+    char attempt[SIZE];
     char out[4 * LARGEST_PAGE] = "";
-    decrypt("secret-marker", offered, SIZE);
-    handle_request("alice", offered, out, strtoul(argv[1], NULL, 10), argv[2]);
+    decrypt("secret-marker", attempt, SIZE);
+    handle_request("alice", attempt, out, strtoul(argv[1], NULL, 10), argv[2]);
     send_clear(out, sizeof out);
 }

@@ -16,7 +16,7 @@ template <typename F> static void after_each_way_out(F check) {
 using WayOut = void (*)();
 
 template <typename F> static void fault_after(bailey_domain *domain, WayOut leave, F function, Place place = {}) {
-    Gate reached;
+    Latch reached;
     if (call(domain, [&] { function(), reached.open(), leave(); }) != BAILEY_ROLLED_BACK)
         fail(place, "a rollback", 0);
     if (!reached.is_open())
@@ -245,7 +245,7 @@ RECOVERS(only_descriptors_that_the_call_opened_are_closed, ANY) {
     undone(domain, [=] { EXPECT_IS(kept, dup2(kept, kept)); });
     EXPECT(fcntl(kept, F_GETFD) != -1);
 
-    Gate closed, reused;
+    Latch closed, reused;
     int number = lowest_free_descriptor();
     auto reuse = [&] { closed.wait(), EXPECT_IS(number, dup(kept)), reused.open(); };
     pthread_t thread = start_thread(reuse);

@@ -182,7 +182,7 @@ DIES(the_program_cannot_read_a_sealed_local, PKEY, SIGABRT, "bailey: domain: ") 
 
 // The thread had every right to the key while an ordinary domain held it.
 WORKS(a_reused_key_opens_no_sealed_domain, PKEY) {
-    Gate used, sealed;
+    Latch used, sealed;
     bailey_domain *earlier = create();
     char *secret = nullptr;
     auto bystander = [&] {

@@ -176,11 +176,11 @@ template <typename F> void in_thread(F function) {
 }
 
 // Lets code inside a domain signal or wait, without writing memory.
-class Gate {
+class Latch {
 public:
-    Gate() { EXPECT_IS(0, pipe(ends)); }
-    Gate(const Gate &) = delete;
-    ~Gate() { close(ends[0]), close(ends[1]); }
+    Latch() { EXPECT_IS(0, pipe(ends)); }
+    Latch(const Latch &) = delete;
+    ~Latch() { close(ends[0]), close(ends[1]); }
     void open() const { EXPECT_IS(1, write(ends[1], "", 1)); }
     void wait() const {
         char byte;

@@ -3,7 +3,7 @@
 
 // Keeps another thread inside a domain while `meanwhile` runs.
 template <typename F> static void while_running(bailey_domain *domain, Loans loans, F meanwhile) {
-    Gate entered, released;
+    Latch entered, released;
     auto occupy = [&] { inside(domain, [&] { entered.open(), released.wait(); }, loans); };
     pthread_t thread = start_thread(occupy);
     entered.wait();
@@ -60,7 +60,7 @@ DIES(another_threads_fault_is_not_the_domains, ANY, SIGSEGV, nullptr) {
 }
 
 RECOVERS(a_thread_older_than_the_domain_can_use_it, ANY) {
-    Gate made;
+    Latch made;
     bailey_domain *domain = nullptr;
     char *block = nullptr;
     auto use = [&] {
@@ -158,7 +158,7 @@ RECOVERS(a_thread_may_block_every_signal, ANY) {
 
 // Under keys, libc's writes to a thread's own structure are let through beside links that other threads change.
 WORKS(threads_may_come_and_go_during_system_calls, ANY) {
-    Gate finished;
+    Latch finished;
     auto poll_inside = [&] {
         inside(create(), [&] {
             while (!finished.is_open()) {
@@ -178,7 +178,7 @@ WORKS(setuid_reaches_a_thread_inside, ANY) {
 }
 
 RECOVERS(cancellation_ends_only_the_call, ANY) {
-    Gate entered, never;
+    Latch entered, never;
     auto wait = [&] { EXPECT_IS(BAILEY_ROLLED_BACK, call(create(), [&] { entered.open(), never.wait(); })); };
     pthread_t thread = start_thread(wait);
     entered.wait();
@@ -188,7 +188,7 @@ RECOVERS(cancellation_ends_only_the_call, ANY) {
 // Under keys, a thread that polls spends most of its time in the runtime's fault handler.
 RECOVERS(cancellation_may_come_at_any_moment, ANY) {
     for (int round = 0; round < 30; round++) {
-        Gate entered, never;
+        Latch entered, never;
         bailey_domain *domain = create();
         auto poll_forever = [&] {
             for (entered.open(); !never.is_open();) {

@@ -25,7 +25,7 @@ AFTER_BUFFER(with_handler, handler slot);
 AFTER_BUFFER(offered, handler slot);
 AFTER_BUFFER(ignored, handler slot);
 
-void foreign_borrow(struct offered *object);
+void foreign_receive(struct offered *object);
 
 NOINLINE void store_word(void **place, void *word) {
     *place = word;

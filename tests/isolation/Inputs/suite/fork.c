@@ -9,7 +9,7 @@ static void overwrite(char letter) {
     bailey_vault_close(vault);
 }
 
-WORKS(child_has_a_private_copy, ALL | BOTH) {
+WORKS(child_has_its_own_copy, ALL | BOTH) {
     make_vault();
     int ends[2];
     char byte = 0;
