@@ -58,7 +58,7 @@
 /* The virtual machine of smap has no address for this zone. */
 #define HOST_ZONE_START 0x3f0000000000
 #define HOST_ZONE_END (HOST_ZONE_START + 0x280000000 + BAILEY_GUARD_GAP)
-/* The first half is for guard, and is flagged in the guard table. */
+/* Regions under guard lie in the first half, which is flagged in the guard table. */
 #define REGION_ZONE_START 0x400000000000
 #define REGION_LIMIT 4096
 #define REGION_ZONE_END (REGION_ZONE_START + (REGION_LIMIT * ARENA_BYTES))
@@ -80,7 +80,7 @@
 #define BAILEY_CANARY (HIDDEN_FIXED + 0x118)          /* the secret in a frame's canaries */
 #define BAILEY_HAS_DOUBTS (HIDDEN_FIXED + 0x120)      /* nonzero once any pointer has been passed on in doubt */
 #define BAILEY_SINGLE_THREADED (HIDDEN_FIXED + 0x128) /* points to a byte that is nonzero while there is one thread */
-#define HIDDEN_STATE (BAILEY_WINDOW + 0x11000) /* this and the next two share a page, which all processes touch */
+#define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)        /* one page with the next two, as all processes touch them */
 #define HIDDEN_SIGNALS (HIDDEN_STATE + 0x400)
 #define HIDDEN_ISOLATION_SUMMARY (HIDDEN_STATE + 0x800)
 #define HIDDEN_STAND_IN_BASE (BAILEY_WINDOW + 0x12000) /* where a thread whose base is zero finds the real one */
@@ -101,8 +101,9 @@
 #define HIDDEN_ISOLATION_TABLES 0x80000000
 #define HIDDEN_THREAD_BLOCKS 0x90000000
 #define HIDDEN_DOMAINS 0xa0000000
-/* Where the caches and the directories really are, when inline code is kept from them. Each event then reads both
- * directories, and AMD's first-level cache cannot hold two lines whose addresses agree in their low 28 bits. */
+/* Where the caches and directories really are when inline code is given empty ones, as under records=pkey. The extra
+ * page is for AMD's first-level cache, which cannot hold two lines whose addresses agree in their low 28 bits: each
+ * event reads both the empty directory and the real one. */
 #define WITHHELD_WINDOW 0xc0001000
 #define WITHHELD_DIRECTORY (WITHHELD_WINDOW + (BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW))
 /* The byte at (record offset >> BAILEY_LINE_SHIFT) is nonzero if that line of memory may hold records. */

@@ -9,8 +9,8 @@
 #define BAILEY_ABI_VERSION 2
 
 #define BAILEY_CACHE_SHIFT 4
-/* Inline code writes a record only under this mark. A chunk's last line gets another, since a slot there may straddle.
- */
+/* Inline code writes a record only in a line whose mark has this value. A chunk's last line gets a different mark,
+ * since a slot there may straddle two chunks. */
 #define BAILEY_LINE_MARKED 1
 /* The largest frame or variable-length array that the split stack can move. */
 #define BAILEY_MIRROR_REACH (8 << 20)
@@ -27,13 +27,12 @@
 #define BAILEY_GUARD_WRITE 1
 #define BAILEY_GUARD_READ 2
 
-/* The same two accesses, for a thread that is inside a domain. The runtime sets the first in every entry, and the
- * second for the arenas of domains, before any thread enters one. Where only these bits are set, the access needs no
- * call if the initial-exec thread-local uint32_t __bailey_domain_arena is 0, which means outside, or is the address's
- * arena. */
+/* Writes and reads by a thread that is inside a domain. Before any thread enters one, the runtime sets the write bit in
+ * every entry, and the read bit for the arenas of domains. Where only these bits are set, the access needs no call if
+ * the initial-exec thread-local uint32_t __bailey_domain_arena is 0 (outside any domain) or is the address's arena. */
 #define BAILEY_GUARD_DOMAIN_WRITE 4
 #define BAILEY_GUARD_DOMAIN_READ 8
-/* As the size of a write: it goes on for an unknown length, which only a gap can stop. */
+/* The size of a write whose length is unknown, so that only an unmapped gap can stop it. */
 #define BAILEY_GUARD_UNBOUNDED ((uint64_t)1 << 63)
 
 /* A record is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
@@ -42,8 +41,8 @@
 /* A return address is recorded with this bit flipped, so that neither kind of record can vouch for the other. */
 #define BAILEY_RECORD_RETURN 0x8000000000000000
 
-/* Which of the function pointers that cross one call is meant: an offset in an argument or result, and which argument
- * that is, from 1, or 0 if one side cannot know. */
+/* Tells apart the function pointers that cross one call. `offset` is within the argument or result. `argument` counts
+ * from 1, and is 0 if the caller or the callee cannot know it. */
 #define BAILEY_POSITION(argument, offset) (((uint64_t)(offset) << 3) | ((argument) ? 1 + ((argument) % 7) : 0))
 #define BAILEY_POSITION_ARGUMENT 7
 
@@ -60,7 +59,7 @@ struct bailey_function_prefix {
 #define BAILEY_PREFIX_MAGIC_LOW 0xf0e711ba
 #define BAILEY_PREFIX_MAGIC_HIGH 0xccdec00d
 #define BAILEY_FUNCTION_ADDRESS_TAKEN 1
-/* It may run inside a domain: it checks its stores, and first passes any callee that may lack this flag to
+/* The function may run inside a domain: it checks its stores, and first passes any callee that may lack this flag to
  * __bailey_guard_call(callee, site), which keeps the registers. */
 #define BAILEY_FUNCTION_GUARDED 2
 
@@ -88,7 +87,7 @@ struct bailey_run {
 
 /* In a layout of checked data, a run's kind says how many bytes each piece has, and which bits of each byte count. */
 #define BAILEY_DATA_KIND(bytes, bits) (((uint64_t)(bytes) << 16) | ((uint64_t)(bits) << 8) | 0x80)
-#define BAILEY_DATA_IN_UNION 1 /* other members may change it, so a copy of the whole object cannot check it */
+#define BAILEY_DATA_IN_UNION 1 /* another member may change the piece, so a whole-object copy cannot check it */
 #define BAILEY_DATA_BYTES(kind) ((kind) >> 16)
 #define BAILEY_DATA_BITS(kind) ((uint8_t)((kind) >> 8))
 
@@ -117,7 +116,8 @@ struct bailey_unit {
 };
 
 /* A fact about types that one unit states, and that holds in the whole program. It is either the ignore list entry of a
- * slot that the unit fills with integer words, or this and the name of a type that it writes to a descriptor. */
+ * slot that the unit fills with integer words, or BAILEY_FACT_SENT and the name of a type that the unit writes to a
+ * descriptor. */
 #define BAILEY_FACT_SENT "sent:"
 
 #define BAILEY_NOTE_NAME "Bailey"

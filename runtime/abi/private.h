@@ -59,7 +59,7 @@ struct bailey_private_fixup {
     struct bailey_private_variable *target;
 };
 
-/* Stands for a variable or string literal. An external one has the symbol NAME.bailey. */
+/* Stands for a variable or string literal. An external variable's struct has the symbol NAME.bailey. */
 struct bailey_private_variable {
     char *address;     /* in its region, or null until it is placed; for a thread-local one, its number */
     const void *image; /* null for zeroes */

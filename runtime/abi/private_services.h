@@ -11,7 +11,8 @@
  * No address of data is shown, since it may have been computed from a secret. */
 _Noreturn void __bailey_report_private(const char *problem, const uintptr_t *instructions, size_t count);
 
-/* The signal dispatcher shows it each SIGSEGV, and if it returns, goes on to what the program has asked for. */
+/* The signal dispatcher calls the judge for each SIGSEGV. If the judge returns, the program's own action follows.
+ * `is_handled` says whether that action is a handler. */
 typedef void fault_judge(const siginfo_t *fault, const ucontext_t *frame, bool is_handled);
 void __bailey_judge_faults(fault_judge *judge);
 

@@ -12,10 +12,10 @@
 
 enum use : uint8_t { FREE, SLAB, RUN_START, RUN_REST };
 
-/* Those above `top` are stale. */
+/* The bookkeeping of one page. Entries above the heap's `top` are stale. */
 struct page {
     uint64_t taken[BITMAP_WORDS];
-    uint32_t length; /* of a run, at its start; of a free one, at its end too */
+    uint32_t length; /* of a run, in its first page; a free run has it in its last page too */
     uint32_t next, previous;
     uint16_t taken_count;
     uint8_t size_class;
@@ -107,7 +107,7 @@ static inline uint32_t take_pages(struct view view, uint32_t length) {
     return first;
 }
 
-/* These two return an offset from page 0. */
+/* allocate_small and allocate_run return an offset from page 0, or 0 if there is no room. */
 
 static inline uintptr_t allocate_small(struct view view, uint8_t size_class) {
     uint32_t ARENA_SPACE *list = &view.heap->slabs[size_class];
@@ -165,7 +165,7 @@ static inline uintptr_t allocate_block(struct view view, uintptr_t page_zero, si
     return offset ? page_zero + offset : 0;
 }
 
-/* These take an offset from page 1. */
+/* size_at and release_block_at take an offset from page 1, the first that is handed out. */
 
 static inline size_t size_at(struct view view, uintptr_t offset) {
     if (offset / PAGE_BYTES >= view.heap->top)

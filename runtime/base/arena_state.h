@@ -16,6 +16,6 @@ struct heap {
     bool may_use_reserve;
     size_t block_count;
     uint32_t used_lists;             /* a bit for each list of free runs that may have one */
-    uint32_t slabs[SIZE_CLASSES];    /* those with a free block */
+    uint32_t slabs[SIZE_CLASSES];    /* for each size, the list of slabs that have a free block */
     uint32_t free_runs[RUN_CLASSES]; /* by the logarithm of their length */
 };

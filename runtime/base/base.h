@@ -33,7 +33,7 @@ static inline uintptr_t load_word(uintptr_t address) {
     return *(const volatile unaligned_word *)address;
 }
 
-/* The first bytes of a word, which is little-endian. */
+/* Reads at most a word's worth of bytes as a little-endian number. */
 static inline uintptr_t load_part(const volatile uint8_t *bytes, size_t size) {
     if (size == WORD_BYTES)
         return load_word((uintptr_t)bytes);

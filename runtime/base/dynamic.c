@@ -14,7 +14,7 @@ static uintptr_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
     return 0;
 }
 
-/* The loader relocates these entries only where the dynamic section is writable. */
+/* The table that a dynamic entry points to. The loader relocates the entry only if the dynamic section is writable. */
 static const void *dynamic_table(const struct module *module, Elf64_Sxword tag) {
     uintptr_t value = dynamic_value(module, tag);
     return (const void *)(value && !module_contains(module, value) ? value + module->bias : value);
@@ -153,7 +153,7 @@ static uint32_t find_by_gnu_hash(const struct linkage *linkage, struct query que
     return 0;
 }
 
-/* The symbol's index, or 0. A file with only the older table is rare, and is searched from end to end. */
+/* The symbol's index, or 0. A file with only DT_HASH is rare, and is searched from end to end. */
 static uint32_t find(const struct linkage *linkage, struct query query) {
     if (linkage->gnu_hash)
         return find_by_gnu_hash(linkage, query);

@@ -19,7 +19,7 @@ struct relocations {
 };
 
 struct relocations plt_relocations(const struct module *module);
-/* The others, without the leading ones that name no symbol. */
+/* The relocations outside the PLT, without the leading ones that name no symbol. */
 struct relocations symbolic_relocations(const struct module *module);
 
 /* A file's tables, for looking names up. */
@@ -33,7 +33,7 @@ struct linkage {
 
 /* False if no file is there, or the loader has yet to relocate it. */
 bool linkage_containing(uintptr_t address, struct linkage *linkage);
-/* Under any version. */
+/* Whether the file defines the name, under any symbol version. */
 bool linkage_defines(const struct linkage *linkage, const char *name);
 /* libc's own function, whoever else defines the name, or NULL. */
 void *libc_definition(const char *name);

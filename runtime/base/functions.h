@@ -16,6 +16,6 @@ bool function_containing(const struct module *module, uintptr_t address, struct 
 /* NULL unless a hardened function starts at the address. */
 const struct bailey_function_prefix *function_prefix(const struct module *module, uintptr_t address);
 
-/* Where a PLT entry leads, or 0 if the address is none. An ifunc goes by such an address, and so does a library's
- * function in a program that is not position-independent. */
+/* Where a PLT entry leads, or 0 if no PLT entry is at the address. A pointer to an ifunc holds a PLT entry, and so does
+ * a pointer to a library's function in a program that is not position-independent. */
 uintptr_t behind_plt(const struct module *module, uintptr_t address);

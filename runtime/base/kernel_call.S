@@ -1,7 +1,7 @@
 /* long kernel_call6(a, b, c, d, e, f, long number)
  *
- * The runtime's only `syscall` instruction outside the log's stub. The gate of `bailey run` knows it by its address, and
- * lets it alone change protected mappings. */
+ * The `syscall` instruction behind KERNEL_CALL. The gate of `bailey run` knows it by its address, and lets no other
+ * instruction change protected mappings. */
     .text
     .globl kernel_call6, kernel_call_return
     .hidden kernel_call6, kernel_call_return

@@ -17,7 +17,7 @@ struct module main_module(void) {
 }
 
 bool module_containing(uintptr_t address, struct module *module) {
-    /* The program is asked first because the loader knows its segments one by one, without the ELF header. */
+    /* The main program is tried first, since _dl_find_object gives its segments one by one, with no ELF header. */
     SEALED static struct module program;
     if (!__atomic_load_n(&program.headers, __ATOMIC_ACQUIRE)) {
         struct module found = main_module();

@@ -19,7 +19,7 @@ bool is_some_memory(int descriptor) {
     struct statfs system = {0};
     if (KERNEL_CALL(SYS_fstatfs, descriptor, &system) == 0 && system.f_type != PROC_SUPER_MAGIC)
         return false;
-    /* No other such file has unsigned offsets. */
+    /* Of the files in /proc that get this far, only `mem` accepts a negative offset. */
     if (KERNEL_CALL(SYS_lseek, descriptor, INT64_MIN, SEEK_SET) != INT64_MIN)
         return false;
     KERNEL_CALL(SYS_lseek, descriptor, 0, SEEK_SET);

@@ -40,7 +40,7 @@ const char *untrusted_function_name(uintptr_t instruction) {
         !module_has_code(&module, function.start - sizeof prefix, sizeof prefix))
         return NULL;
     memcpy(&prefix, (const char *)function.start - sizeof prefix, sizeof prefix);
-    /* As in a call's check, the number itself must not appear in code. */
+    /* The magic number must not appear in code, where it would mark a false function. */
     static const volatile uint64_t negated_magic = -BAILEY_PRIVATE_MAGIC;
     if (prefix.magic + negated_magic || !prefix.description)
         return NULL;

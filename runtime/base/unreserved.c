@@ -1,6 +1,6 @@
 /* ISO C leaves these names to the program, which may give them any meaning. The definitions here are hidden, so the
- * runtime's own calls bind to them, and never to the program's. tests/install/symbols.test finds any that is missing.
- */
+ * runtime's own calls bind to them, and never to the program's. tests/install/symbols.test finds any name that is
+ * missing from this file. */
 #include <stdio.h>
 #include <string.h>
 #include <time.h>

@@ -28,7 +28,7 @@ void *domain_malloc(struct domain HIDDEN *domain, size_t size, uintptr_t return_
 
 bool release_block(struct domain HIDDEN *owner, uintptr_t block) {
     size_t size = heap_block_size(owner, block);
-    /* First, since another thread may get the block as soon as it is free. */
+    /* The records go first, since another thread may get the block as soon as it is free. */
     if (size && !certainly_no_records(block, size)) {
         WITH_KEYS(own, keys_of(owner));
         records_forget(block, size);
@@ -88,7 +88,7 @@ void *domain_reallocate(void *block, size_t size, uintptr_t return_address) {
         return block;
     if (caller == NO_DOMAIN)
         refresh_keys(caller);
-    /* A merged heap only shrinks: what moves out of it goes to the heap of its heir. */
+    /* A merged domain's heap gives out no new blocks, so this one moves to the heap of the parent. */
     struct domain HIDDEN *heap = owner->is_merged ? owner->parent : owner;
     void *moved = NULL;
     if (size) {
@@ -102,7 +102,7 @@ void *domain_reallocate(void *block, size_t size, uintptr_t return_address) {
     return moved;
 }
 
-/* A data domain's heap is also for those that were granted writing. */
+/* Finds a domain whose heap the caller may use: its own child, or a data domain that it may write. */
 static int find_heap(const bailey_domain *handle, const struct domain HIDDEN *caller, struct domain HIDDEN **domain) {
     int error = find_child(handle, caller, domain);
     if (error == EBADF || (error && !((*domain)->flags & BAILEY_DOMAIN_DATA)))

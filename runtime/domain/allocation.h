@@ -5,7 +5,7 @@
 
 #define MALLOC_ALIGNMENT 16
 
-/* Whether this file must handle a call on the block. */
+/* Whether a free or realloc of the block must go to domain_free or domain_reallocate. */
 static inline bool concerns_domain(const void *block) {
     return has_domains() && (is_in_domain_zone((uintptr_t)block) || is_in_some_domain());
 }
@@ -18,5 +18,5 @@ void domain_free(void *block, uintptr_t return_address);
 void *domain_reallocate(void *block, size_t size, uintptr_t return_address);
 size_t domain_block_size(void *block);
 
-/* Frees it if it is still a live block. Needs ON_BEHALF_OF. */
+/* Frees the block, or returns false if it is not a live one. Needs ON_BEHALF_OF. */
 bool release_block(struct domain HIDDEN *owner, uintptr_t block);

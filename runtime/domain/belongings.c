@@ -70,7 +70,7 @@ static void unlock(struct held_lock held) {
         pthread_rwlock_unlock(held.lock);
         return;
     }
-    /* In a loan the domain may have overwritten it, and libc would follow pointers in a mutex of another kind. */
+    /* A domain may have overwritten a lent mutex, and libc follows pointers in some kinds. So the kind is put back. */
     pthread_mutex_t *mutex = held.lock;
     mutex->__data.__kind = held.kind;
     pthread_mutex_unlock(mutex);
@@ -88,7 +88,7 @@ void give_up_belongings(struct domain HIDDEN *domain) {
     call->has_changed_mask = false;
 }
 
-/* They are now the parent's, whose own rollback must undo them. */
+/* The parent's own rollback must now undo what its child's call has left behind. */
 void pass_on_belongings(struct domain HIDDEN *domain) {
     struct call HIDDEN *call = &domain->call;
     struct domain HIDDEN *parent = domain->parent;

@@ -10,14 +10,14 @@ static inline bool has_belongings(const struct domain HIDDEN *domain) {
 /* Keeps the mask for a rollback, unless the call has an earlier one. */
 void remember_signal_mask(struct domain HIDDEN *domain, uint64_t mask);
 
-/* Unless it goes with the domain, or there is no room. */
+/* Does nothing if the lock lies in memory that a rollback discards, or if there is no room. */
 void remember_lock(struct domain HIDDEN *domain, struct held_lock held);
 /* False if the call has as many as can be tracked. */
 bool remember_descriptor(struct domain HIDDEN *domain, int descriptor);
-/* False if the call does not hold it. */
+/* forget_lock returns false if the call does not hold the lock. */
 bool forget_lock(struct domain HIDDEN *domain, const void *lock);
 void forget_descriptor(struct domain HIDDEN *domain, int descriptor);
 
-/* After a fault, and after a return. Both need ON_BEHALF_OF. */
+/* After a fault the belongings are given up, and after a return they pass to the parent. Both need ON_BEHALF_OF. */
 void give_up_belongings(struct domain HIDDEN *domain);
 void pass_on_belongings(struct domain HIDDEN *domain);

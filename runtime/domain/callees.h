@@ -9,5 +9,5 @@ static inline bool may_be_called(uintptr_t callee) {
     return (LIKELY(*callee_cache_entry(callee) == callee) && callee) || judge_callee(callee);
 }
 
-/* Runs in the domain in place of a function that may not. */
+/* Runs inside the domain in place of a function that may not be called there, and rolls it back. */
 long refuse_callee(void *callee);

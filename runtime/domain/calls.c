@@ -1,4 +1,7 @@
-/* One call of a domain, from the claim to the report. */
+/* One call of a domain. The caller claims the domain, so that no other thread can run it, begins the loans, and
+ * switches to the domain's stack and rights (switch.S). A return and a fault both come back out of bailey_domain_enter.
+ * After a fault, undo() releases the call's locks and descriptors, restores the loans, empties the domain and
+ * reports. */
 
 #include "base/fatal.h"
 #include "base/kernel.h"
@@ -25,7 +28,7 @@ struct request {
     void *argument;
     const bailey_range *loans;
     size_t loan_count;
-    bool copies; /* `size` bytes of the argument */
+    bool copies; /* the domain gets a copy of `size` bytes of the argument */
     size_t size;
     uintptr_t frames; /* the runtime's own frames lie below this */
 };
@@ -38,7 +41,7 @@ static __attribute__((noinline)) uint64_t unblock_faults_slowly(void) {
     return before & faults;
 }
 
-/* A blocked fault would kill the process. Returns those that were blocked. */
+/* A blocked fault would kill the process. Returns the fault signals that were blocked. */
 static inline uint64_t unblock_faults(void) {
     return LIKELY(domain_thread.faults_are_unblocked) ? 0 : unblock_faults_slowly();
 }
@@ -51,7 +54,7 @@ static void block_again(uint64_t faults) {
 }
 
 struct way_out bailey_domain_way_out(void) {
-    /* The number needs no confirming: the call has just set it, and no domain can write it. */
+    /* No need for current_domain's checks: this call has just set the number, and no domain can write it. */
     const struct call HIDDEN *call = &domain_tables()->domains[(domain_thread.number - 1) % DOMAIN_LIMIT].call;
     bool differs = call->caller_pkru && (uint32_t)call->caller_pkru != read_pkru();
     return (struct way_out){call->resume, differs ? call->caller_pkru : 0};
@@ -80,7 +83,7 @@ static SPECIALISED struct outcome enter(struct domain HIDDEN *domain, const stru
 }
 
 static __attribute__((noinline)) void undo(struct domain HIDDEN *domain) {
-    /* A lock may lie in a loan. */
+    /* Locks go first: one may lie in a loan, whose old contents are about to be put back. */
     give_up_belongings(domain);
     end_loans(domain, true);
     empty_domain(domain, domain->fault.stack_pointer);
@@ -91,7 +94,7 @@ static __attribute__((noinline)) void undo(struct domain HIDDEN *domain) {
 /* The domain is claimed. Returns BAILEY_OK, BAILEY_ROLLED_BACK or a negative errno. */
 static SPECIALISED int run(struct domain HIDDEN *domain, const struct request *request, long *result, uint32_t opened) {
     int error = LIKELY(thread_is_prepared(domain->mechanism)) ? 0 : prepare_thread(domain->mechanism);
-    /* The kernel would put the domain's signals over the frames of the handler that is calling. */
+    /* A handler on the signal stack cannot call a domain, whose signal frames would overwrite the handler's own. */
     if (error || request->frames - domain_thread.signal_stack < domain_thread.signal_stack_size)
         return -(error ?: ENOTSUP);
     uint64_t blocked = unblock_faults();

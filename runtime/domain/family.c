@@ -54,7 +54,8 @@ void end_merged(struct domain HIDDEN *domain) {
     unlock_tables(mask);
 }
 
-/* A data domain must not vanish under another thread's call. Those that hold a grant stay claimed while it goes. */
+/* A data domain must not vanish under another thread's call. So each sibling that has a grant on it is claimed until it
+ * has gone. */
 static bool claim_holders(const struct domain HIDDEN *data) {
     FOR_EACH_DOMAIN(holder) {
         if (holder->parent == data->parent && holder->grants[index_of(data)] && !claim(holder))

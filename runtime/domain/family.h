@@ -22,7 +22,7 @@ static inline void step_back(struct domain HIDDEN *const *caller) {
     HIDDEN_WRITING;                                                                                                    \
     __attribute__((cleanup(step_back), unused)) struct domain HIDDEN *const on_behalf_of = step_outside(caller)
 
-/* The domain that calls the interface, which is sure to have enough stack for it. */
+/* The domain that is calling <bailey/domain.h>, or NO_DOMAIN. Rolls it back if it has too little stack left. */
 static inline struct domain HIDDEN *calling_domain(void) {
     hidden_enter();
     struct domain HIDDEN *caller = current_domain();
@@ -75,7 +75,7 @@ static inline int claim_child(const bailey_domain *handle, const struct domain H
     return EBADF;
 }
 
-/* These three need ON_BEHALF_OF, and the first needs the tables locked. */
+/* These three need ON_BEHALF_OF, and dismantle needs the tables locked. */
 void dismantle(struct domain HIDDEN *domain);
 void empty_domain(struct domain HIDDEN *domain, uintptr_t stack_pointer);
 /* For a merged domain whose last block has been freed. */

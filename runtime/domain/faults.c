@@ -89,7 +89,8 @@ static bool is_own_doing(const siginfo_t *info) {
            (info->si_pid == KERNEL_CALL(SYS_getpid) && (info->si_code == SI_TKILL || info->si_code == SI_USER));
 }
 
-/* The kernel names the key that the page has now. A loan may have begun or ended since the fault. */
+/* Whether the page's key is now one that allows the access. The kernel reports the current key, and a loan may have
+ * begun or ended since the fault. */
 static bool has_changed_key(const siginfo_t *info, const ucontext_t *frame) {
     uint32_t pkru = pkru_in_frame(frame);
     uint32_t forbidding = frame->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_WRITE ? ~0U : ACCESS_DISABLED_BITS;
@@ -132,7 +133,7 @@ bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame) 
 uintptr_t domain_suspend(void) {
     if (!has_domains())
         return 0;
-    /* Word for word, since the thread may be halfway into a domain. */
+    /* Both variables are saved as they are, since the thread may be halfway through set_current_domain. */
     uintptr_t suspended = ((uintptr_t)__bailey_domain_arena << 32) | domain_thread.number;
     set_current_domain(NO_DOMAIN);
     refresh_keys(NO_DOMAIN);

@@ -14,7 +14,7 @@ uintptr_t heap_allocate(struct domain HIDDEN *domain, size_t size, size_t alignm
 uintptr_t heap_allocate_reserve(struct domain HIDDEN *domain, size_t size);
 /* 0 unless a live block starts at the address. */
 size_t heap_block_size(struct domain HIDDEN *domain, uintptr_t block);
-/* False unless a live block starts at the address. `is_empty` says whether that was the last. */
+/* False unless a live block starts at the address. `is_empty` says whether the heap has no block left. */
 bool heap_release(struct domain HIDDEN *domain, uintptr_t block, bool *is_empty);
 /* Makes no system call. Returns how many bytes had been used. */
 size_t heap_empty(struct domain HIDDEN *domain);

@@ -76,7 +76,7 @@ static int compare_as_equal(const void *left, const void *right) {
     return 0;
 }
 
-/* The first use of each of these writes memory that no domain may: qsort's, for an array of 1 KiB. */
+/* The unwinder, and qsort for an array of 1 KiB or more, write global state at their first use, as no domain may. */
 static void warm_up(void) {
     if (_Unwind_Backtrace)
         _Unwind_Backtrace(stop_at_once, NULL);

@@ -40,13 +40,14 @@ static inline void restore_thread_lists(struct thread_lists lists) {
         *(struct list_heads *)domain_thread.cleanups = lists.cleanups;
 }
 
-/* Empty unless the address is in some state of the thread that the libraries may write for a domain. */
+/* The per-thread variable of libc or the C++ library, such as errno, that holds the address and may be written inside a
+ * domain. The size is 0 if there is none. */
 struct loan library_state_at(uintptr_t address);
 
-/* Whether a call of malloc that returns there is for an exception. */
+/* Whether a call of malloc with this return address is for an exception. */
 bool allocates_exception(uintptr_t return_address);
 
-/* Whether it is what() of a standard exception, which writes nothing and is reached through the library's vtables. */
+/* Whether the function is what() of a standard exception, which writes nothing and is reached by a vtable. */
 bool describes_exception(uintptr_t function);
 
 static inline bool belongs_to_loader(uintptr_t address) {

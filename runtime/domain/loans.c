@@ -1,3 +1,5 @@
+/* Lending copies each range aside with its records, so that a rollback can put both back. The domain then writes the
+ * range in place. Under pkey its pages get the domain's key for the call; under guard the checks know the loans. */
 #include "domain/loans.h"
 
 #include <errno.h>
@@ -65,7 +67,7 @@ static bool give_key(const struct loan HIDDEN *loan, int key) {
     return KERNEL_CALL(SYS_pkey_mprotect, loan->start, loan->size, PROT_READ | PROT_WRITE, key) == 0;
 }
 
-/* The lender may itself have the pages on loan. */
+/* The key that the pages go back to. That is the lender's, if it has them on loan itself. */
 static int usual_key(const struct domain HIDDEN *lender, const struct loan HIDDEN *loan) {
     for (size_t index = 0;
          lender != NO_DOMAIN && lender->mechanism == MECHANISM_PKEY && index < lender->call.loan_count; index++)
@@ -74,7 +76,7 @@ static int usual_key(const struct domain HIDDEN *lender, const struct loan HIDDE
     return domain_key_at(loan->start);
 }
 
-/* Each copy starts a line, so that forgetting it clears its marks. */
+/* Each copy starts on a line of the record table, so that forgetting its records clears whole marks. */
 static size_t room_for(size_t size) {
     return align_up(size, LINE_BYTES);
 }
@@ -95,7 +97,7 @@ int begin_loans(struct domain HIDDEN *domain, const bailey_range *loans, size_t 
             return error ?: E2BIG;
         call->loans[kept].start = loan.start;
         call->loans[kept].size = loan.size;
-        /* The domain could unmap what is already its own, before a rollback restored it. */
+        /* Memory that is the domain's own is left out: the domain could unmap it before a rollback restored it. */
         kept += loan.size && !goes_with(domain, loan.start);
     }
     if (!make_room(domain, total + (kept * LINE_BYTES)))

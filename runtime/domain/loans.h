@@ -14,7 +14,7 @@ bool can_reach(const struct domain HIDDEN *caller, uintptr_t start, size_t size,
 /* Whether the address is in the records of a loan. */
 bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address);
 
-/* In switch.S: each returns whether the access worked. A fault at the instruction must resume at `probe_failed`. */
+/* In switch.S: each returns whether the access worked. A fault there must resume at bailey_probe_failed. */
 __attribute__((visibility("hidden"))) bool bailey_probe_write(uintptr_t address);
 __attribute__((visibility("hidden"))) bool bailey_probe_read(uintptr_t address);
 __attribute__((visibility("hidden"))) void bailey_probe_failed(void);

@@ -19,7 +19,7 @@ static bool give_key(uintptr_t start, size_t size, int key) {
 bool map_domain_pages(const struct domain HIDDEN *domain, uintptr_t start, size_t size) {
     if (map_at(start, size, domain->key ? PROT_NONE : PROT_READ | PROT_WRITE) != 0)
         return false;
-    /* Or a first touch could cost 2 MiB, and so could each rollback. */
+    /* With huge pages a first touch could cost 2 MiB, and so could each rollback. */
     KERNEL_CALL(SYS_madvise, start, size, MADV_NOHUGEPAGE);
     if (domain->is_sealed)
         KERNEL_CALL(SYS_madvise, start, size, MADV_DONTDUMP);
@@ -62,7 +62,7 @@ void unmap_stack(struct domain HIDDEN *domain) {
 bool set_domain_key(struct domain HIDDEN *domain, int key) {
     if (domain->key == key)
         return true;
-    /* A domain has no stack at any time when its key changes. */
+    /* Only the heap needs the key: it is set before the stack is mapped, or as the domain ends. */
     if (domain->heap.is_mapped && !give_key(heap_start(domain), domain->heap.limit * PAGE_BYTES, key))
         return false;
     domain->key = key;

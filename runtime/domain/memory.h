@@ -8,7 +8,7 @@ void unmap_domain_pages(uintptr_t start, size_t size);
 
 bool map_stack(struct domain HIDDEN *domain);
 void unmap_stack(struct domain HIDDEN *domain);
-/* Gives the key to all of its pages, and to their records. */
+/* Gives the key to all of the domain's pages, and to their records. */
 bool set_domain_key(struct domain HIDDEN *domain, int key);
 
 /* Discards the heap, and the frames from the stack pointer up. The thread must be in no domain. */

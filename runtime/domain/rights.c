@@ -1,3 +1,6 @@
+/* A domain may write its own memory and its descendants', stopping at any that is sealed. It may read its ancestors'
+ * memory, the program's included, except a sealed ancestor's. Anything else needs a grant or a loan. A merged domain's
+ * memory counts as its parent's. Guard applies these rules at each check; pkey turns them into PKRU bits. */
 #include "domain/rights.h"
 
 #include <errno.h>

@@ -13,9 +13,9 @@ bool has_access(const struct domain HIDDEN *domain, uintptr_t start, size_t size
 /* Whether the address is in the domain or in a descendant, and so goes when the domain is emptied. */
 bool goes_with(const struct domain HIDDEN *domain, uintptr_t address);
 
-/* These need the tables locked. The first returns 0 or an errno. */
+/* These need the tables locked. claim_key returns 0 or an errno. */
 int claim_key(struct domain HIDDEN *domain);
-/* Its pages get `next_key`. */
+/* Gives up the domain's key, after moving its pages to `next_key`. */
 bool release_key(struct domain HIDDEN *domain, int next_key);
 void update_open_keys(void);
 

@@ -3,7 +3,7 @@
 
 #include "domain/state.h"
 
-/* The thread must be in a domain. With no stack pointer in the fault, it is the caller's. */
+/* The thread must be in a domain. If the fault has no stack pointer, the current one is used. */
 _Noreturn void roll_back(struct fault fault);
 /* For a fault that a function of the runtime finds in how it was called. */
 _Noreturn void roll_back_call(bailey_fault_cause cause, const char *problem, uintptr_t address,

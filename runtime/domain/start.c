@@ -122,7 +122,7 @@ int prepare_process(enum mechanism_kind kind) {
     return 0;
 }
 
-/* A domain's stack may be full, or closed to a handler. */
+/* Faults need an alternate stack, since the domain's may be full, or closed to a handler. */
 static int prepare_signal_stack(void) {
     stack_t stack = {0};
     KERNEL_CALL(SYS_sigaltstack, NULL, &stack);

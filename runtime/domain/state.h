@@ -57,7 +57,7 @@ struct step {
 };
 
 struct domain {
-    uint64_t id;      /* a serial number above its index; 0 if the place is free, or the domain has been merged */
+    uint64_t id;      /* its index and a serial number; 0 if the place is free, or the domain has been merged */
     uintptr_t runner; /* the thread that has claimed it, or 0 */
     struct domain HIDDEN *parent;
     uintptr_t arena;
@@ -70,7 +70,7 @@ struct domain {
     size_t child_count;
     size_t stack_size;
     unsigned long rollbacks, rollback_limit;
-    uintptr_t copies; /* what the loans held, in ordinary memory */
+    uintptr_t copies; /* where the loans' old contents are saved, in ordinary memory */
     size_t copies_size;
     struct heap heap;
     struct call call;
@@ -84,9 +84,9 @@ struct domain_tables {
     size_t used;                      /* no domain has had a higher index */
     size_t rotation;                  /* from an index to an arena, chosen at random */
     uintptr_t offset;                 /* within each arena, likewise */
-    uint32_t shared_keys, spare_keys; /* as PKRU bits: see rights.c */
+    uint32_t shared_keys, spare_keys; /* PKRU bits of the keys for unsealed domains, and of those not in use */
     uint32_t thread_exit_key;
-    bool has_keys; /* the processor does */
+    bool has_keys; /* the processor has protection keys */
     bool is_ready_for_guard, is_ready_for_keys;
     bool has_terminate_handler;
     uint32_t cleanups_offset; /* in libc's thread structure, or 0 */
@@ -101,7 +101,7 @@ ASSERT_FITS(HIDDEN_DOMAINS, sizeof(struct domain_tables), WITHHELD_WINDOW);
 
 #define NO_DOMAIN HIDDEN_AT(struct domain, 0)
 
-/* It is in ordinary memory, so each use of `number` is confirmed by the domain's own state. */
+/* A thread's own state. It is in ordinary memory, so current_domain confirms `number` against the domain's state. */
 struct domain_thread {
     uint32_t number; /* the index of the domain that the thread is in, plus one; or 0 */
     bool is_prepared, is_prepared_for_keys;
@@ -161,8 +161,8 @@ static inline uint32_t keys_of(const struct domain HIDDEN *domain) {
     return domain->key ? key_bits(domain->key) : 0;
 }
 
-/* An arena has the heap, the stack, and the stack's mirror, far apart. A place keeps its addresses from one domain to
- * the next, and with them its chunks of records. */
+/* An arena has the heap, the stack, and the stack's mirror, far apart. An entry of the table keeps its arena from one
+ * domain to the next, and with them its chunks of records. */
 #define MIRROR_DISTANCE ((uintptr_t)256 << 20)
 
 static inline uintptr_t heap_start(const struct domain HIDDEN *domain) {

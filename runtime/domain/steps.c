@@ -1,3 +1,10 @@
+/* Under pkey all ordinary memory is read-only in a domain. Yet libc must set errno, the C++ library must count its
+ * exceptions, the loader must bind functions, and inline code must write the records of a loan. Each such write faults,
+ * and the fault's handler single-steps it: begin_step opens the key in the signal frame and sets the trap flag, the one
+ * instruction runs, and on SIGTRAP finish_step closes the key again.
+ *
+ * A key opens far more than the one variable, so the bytes after a library's variable are saved before the step and
+ * compared afterwards. */
 #include "domain/steps.h"
 
 #include "base/fatal.h"
@@ -8,8 +15,8 @@
 
 #define TRAP_FLAG 0x100
 
-/* A store starts where it faults, unless the page before is writable. So only what follows is at risk, which is more
- * of the thread's own storage. */
+/* How many bytes after a library's variable to save and compare. A store starts at the address where it faults, unless
+ * the page before is writable. So it can overrun only into what follows, which is more thread-local storage. */
 static size_t bytes_after(const struct step HIDDEN *step) {
     return step->size ? WIDEST_STORE : 0;
 }
@@ -37,7 +44,7 @@ bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t 
                         : keys_to_read(address, (int)info->si_pkey) & ACCESS_DISABLED_BITS;
     if (!keys)
         return false;
-    /* A page can be lent on, and so change its key, before the instruction runs again. */
+    /* The instruction being stepped has faulted again. Another thread may have lent the page, changing its key. */
     if (step->is_under_way)
         return !(keys & WRITE_DISABLED_BITS) && set_pkru_in_frame(frame, pkru_in_frame(frame) & ~keys);
     struct loan state = library_state_at(address);
@@ -45,7 +52,7 @@ bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t 
     step->start = state.start;
     step->size = state.size;
     step->pkru = pkru_in_frame(frame);
-    /* A handler that ran from here until the trap could change the neighbours by right. */
+    /* A handler that ran before the trap could rightly change the saved bytes, which would look like an overrun. */
     block_all_signals();
     hidden_store(step->after, (const void *)(state.start + state.size), bytes_after(step));
     if (!set_pkru_in_frame(frame, step->pkru & ~keys))

@@ -1,5 +1,4 @@
-/* Under pkey all ordinary memory is read-only in a domain, yet libc must set errno, the C++ library must count its
- * exceptions, and the loader must bind functions. Each such write faults, and its one instruction is let through. */
+/* Letting a domain under pkey make one access that its keys forbid: see steps.c. */
 #pragma once
 
 #include <ucontext.h>

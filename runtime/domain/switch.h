@@ -24,7 +24,8 @@ struct outcome bailey_domain_enter(long (*function)(void *), void *argument, uin
 /* Makes bailey_domain_enter return, having failed. */
 _Noreturn void bailey_domain_abandon(struct way_out way_out);
 
-/* switch.S calls these. The first is for when the function returns: it may have left anything in the registers. */
+/* switch.S calls these. bailey_domain_way_out finds the caller's stack again once the domain's function has returned,
+ * since no register can be trusted then. */
 struct way_out bailey_domain_way_out(void);
 _Unwind_Reason_Code bailey_domain_personality(void);
 

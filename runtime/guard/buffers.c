@@ -8,7 +8,7 @@
 #include "isolation/isolation.h"
 #include "process/hidden.h"
 
-/* The kernel answers such a pointer with EFAULT, and so must not be forestalled by a fault here. */
+/* The kernel answers such a pointer with EFAULT, so the check must not follow it and crash first. */
 static bool is_plainly_invalid(const void *pointer) {
     return (uintptr_t)pointer < PAGE_BYTES || (uintptr_t)pointer >= USER_ADDRESS_LIMIT;
 }
@@ -18,7 +18,8 @@ EXPORT void __bailey_guard_segment(uintptr_t offset, size_t size, unsigned acces
     isolation_check(hidden_fixed()->base + offset, size, access, site);
 }
 
-/* `counted`, if there is one, holds the buffer's length. libc fills such a buffer from its start. */
+/* Checks a buffer whose address is at `holder + offset`. Its length is at `counted + count_offset`, unless `counted` is
+ * null. libc fills such a buffer from its start. */
 EXPORT void __bailey_guard_pointee(const char *holder, size_t offset, const char *counted, size_t count_offset,
                                    unsigned access, const char *site) {
     hidden_enter();
@@ -48,7 +49,7 @@ static void check_vectors(const struct iovec *vectors, size_t count, unsigned ac
 
 EXPORT void __bailey_guard_vectors(const struct iovec *vectors, size_t count, unsigned access, const char *site) {
     hidden_enter();
-    /* The kernel ignores the upper half. */
+    /* The kernel ignores the upper half of the count. */
     check_vectors(vectors, (unsigned)count, access, site);
 }
 

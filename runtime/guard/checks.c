@@ -15,7 +15,7 @@ static inline bool is_in_open_region(uintptr_t start, size_t size, unsigned acce
            is_open_to(region_of_arena(start), start, known_part(size), access) && !is_in_domain();
 }
 
-/* So does every store to a loan. No loan is in protected memory, so a forged domain number gains nothing here. */
+/* Every store to a loan comes through here. No loan is in protected memory, so a forged domain number gains nothing. */
 static inline bool is_within_a_loan(uintptr_t start, size_t size) {
     if (!has_domains() || !domain_thread.number)
         return false;

@@ -29,7 +29,7 @@ static void *follow_blindly(void *moved, uintptr_t old, size_t size) {
     return moved;
 }
 
-/* Right only if nothing can touch the old block's records before they have followed. */
+/* Correct only if no other thread can touch the old block's records before they have followed. */
 static void *resize_then_follow(const struct allocator *allocator, void *block, size_t old_size, size_t size) {
     uintptr_t old = (uintptr_t)block;
     void *resized = allocator->reallocate(block, size);
@@ -58,7 +58,8 @@ static void *resize_with_records_held(const struct allocator *allocator, void *b
     return resized;
 }
 
-/* Holding many records at each of a run of small steps would make the run quadratic, so most such steps hold none. */
+/* Resizes a block that has records. Holding many of them (holding.h) at each of a run of small resizes would take
+ * quadratic time, so most small resizes hold none. */
 static __attribute__((noinline)) void *resize(const struct allocator *allocator, void *block, size_t old_size,
                                               size_t size) {
     if (allocator->is_libc && __libc_single_threaded)
@@ -144,7 +145,7 @@ EXPORT void *__bailey_reallocarray(void *block, size_t count, size_t size, void 
     return __bailey_realloc(block, total, named);
 }
 
-/* A slot that was rebound before its first call might have led to our interposer, which also serves domains. */
+/* A PLT slot that was rebound before its first call might have led to our interposer, which also serves domains. */
 KEEPER(void, libc, free, void *block) {
     __bailey_free(block, MOVER(free).libc == MOVER(free).next ? (void *)keeping_next_free : MOVER(free).libc);
 }

@@ -11,8 +11,8 @@ struct allocator {
     bool is_libc;
 };
 
-/* The one behind our own free and realloc; the one that calls reach when ours are not the first definitions; and
- * libc's, which a file that was opened with RTLD_DEEPBIND uses whatever the others are. */
+/* next_allocator is the one behind our own free and realloc. first_allocator is the one that calls reach when ours are
+ * not the first definitions. libc_allocator is libc's, which a file opened with RTLD_DEEPBIND always uses. */
 extern struct allocator next_allocator, first_allocator, libc_allocator;
 
 /* False while this thread is still looking, which may itself free memory. */

@@ -23,7 +23,7 @@ void use_libc_copies(void) {
     /* References to the oldest version of memcpy reach us too, and it allowed overlap. */
     if (MOVER(memmove).libc)
         libc_memcpy = libc_memmove = MOVER(memmove).libc;
-    /* Another copy of the runtime may have made these read-only. */
+    /* Another copy of the runtime may have made the fixed page read-only. */
     if (hidden_fixed()->readiness == BEHIND_KEY || hidden_fixed()->keys_to_write == SWITCH_IS_SMAP)
         return;
     *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = libc_memcpy;
@@ -36,7 +36,8 @@ void carry_records(void *destination, const void *source, size_t size) {
         records_carry((uintptr_t)destination, (uintptr_t)source, size);
 }
 
-/* bcopy alone has its source first. Behind a wrapper it shows only by not returning what the others do. */
+/* Whether the copy's first argument was its destination. Only bcopy has its source first, and behind a wrapper it can
+ * be told from the others only by not returning a pointer into the destination. */
 static bool wrote_to_first(any_copy *function, uintptr_t first, size_t size, uintptr_t result) {
     return function != MOVER(bcopy).first && function != MOVER(bcopy).next && result - first <= size;
 }
@@ -59,8 +60,9 @@ static __attribute__((noinline)) void *call_with_records_held(void *a, void *b, 
     return result;
 }
 
-/* Calls a copy that is not libc's, whose records have been carried. It may carry them again, by calling one of ours or
- * by being hardened, which would shift an overlapping move's twice and ignore the bounds. So that is undone. */
+/* Calls a copy that is not libc's, whose records have been carried. The function may carry them again, by calling one
+ * of ours or by being hardened. That would shift the records of an overlapping move twice, and ignore the destination's
+ * bounds, so it is undone. */
 static __attribute__((noinline)) void *call_other(void *a, void *b, size_t count, size_t room, any_copy *function,
                                                   size_t size) {
     hidden_enter();
@@ -92,7 +94,7 @@ static __attribute__((noinline)) void *carry_and_call_other(void *a, void *b, si
     return call_other(a, b, count, room, function, size);
 }
 
-/* Before the constructors, `function` and `libc` are both NULL. */
+/* Until start-up has called find_movers, `function` and `libc` are both NULL. */
 static inline __attribute__((always_inline)) void *copy(void *a, void *b, size_t count, size_t room, void *function,
                                                         void *libc, unsigned shape) {
     if ((shape & CHECKED) && count > room)

@@ -2,7 +2,7 @@
 
 #include "base/base.h"
 
-/* Once the movers are known. */
+/* Replaces copy_slowly with libc's memcpy and memmove. Call it after find_movers. */
 void use_libc_copies(void);
 /* For an untyped copy that is about to happen, in a thread that may not have entered the runtime. */
 void carry_records(void *destination, const void *source, size_t size);

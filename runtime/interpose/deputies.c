@@ -55,8 +55,8 @@ bool shmat_is_refused(int identifier, uintptr_t hint, int flags) {
            is_protected(align_down(hint, PAGE_BYTES), segment.shm_segsz);
 }
 
-/* Whichever process is named: any of our threads' ids would do, and a relative by fork has the same secrets at the
- * same random addresses. */
+/* The target process does not matter: any of our threads' ids would do, and a relative by fork has the same secrets at
+ * the same random addresses. */
 bool transfer_is_refused(const struct iovec *local, size_t local_count, unsigned local_access,
                          const struct iovec *remote, size_t remote_count) {
     return any_is_protected(remote, remote_count) || any_is_closed(local, local_count, local_access);

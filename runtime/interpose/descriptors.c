@@ -47,7 +47,7 @@ MAKING_INTERPOSER(epoll_create1, (flags), int flags)
 MAKING_INTERPOSER(timerfd_create, (clock, flags), int clock, int flags)
 MAKING_INTERPOSER(memfd_create, (name, flags), const char *name, unsigned flags)
 
-/* One that was open before stays the parent's, whatever it now leads to. */
+/* Whether dup2 would make a new descriptor for the domain. One that is open already stays the parent's. */
 static bool is_new_in_domain(int descriptor) {
     return is_in_domain() && KERNEL_CALL(SYS_fcntl, descriptor, F_GETFD) < 0;
 }

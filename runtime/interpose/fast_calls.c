@@ -31,7 +31,7 @@ long make_fast_call(const struct fast_call *call, uintptr_t next) {
         ((stub *)unheld_stub)(word[0], word[1], word[2], word[3], word[4], word[5], call->number, signals);
     if (can_be_cancelled)
         pthread_setcanceltype(previous_type, NULL);
-    /* No signal came to this thread: another took the one that woke it, which only tracing made it notice. */
+    /* An EINTR that only tracing caused: the signal woke this thread, but went to another. libc retries the call. */
     if (outcome.result == -EINTR && outcome.copy == unheld_stub && call->number != SYS_close)
         return NOT_MADE;
     return libc_result(outcome.result);

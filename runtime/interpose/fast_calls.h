@@ -1,4 +1,5 @@
-/* A call that the gate holds costs 8 to 60 microseconds. The common ones wait for the monitor here instead. */
+/* A call that the gate holds costs 8 to 60 microseconds. So the common calls take a fast path: they wait in the process
+ * until the monitor has judged the log, and then go through the stub, which the gate lets pass. */
 #pragma once
 
 #include <limits.h>

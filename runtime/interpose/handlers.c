@@ -4,8 +4,8 @@
 #include "interpose/libc.h"
 #include "process/signals.h"
 
-/* Another thread may make the first region during any of these calls, so each ends with adopt_signal where it passed
- * the program's handler on. */
+/* Another thread may start watching signals during any of these calls, as by making the first region. So a call that
+ * gave the kernel the program's own handler ends with adopt_signal. */
 
 INTERPOSER(int, sigaction, int number, const struct sigaction *action, struct sigaction *old) {
     if (action && is_in_domain())

@@ -32,7 +32,7 @@ struct transfer {
     uintptr_t contents;
 };
 
-/* Follows each run of lines that are marked on one side, which is the destination or the source. */
+/* Copies the records of each run of lines that are marked at `side`, which is the destination or the source. */
 static void follow_runs(struct transfer transfer, uintptr_t side) {
     uintptr_t end = side + transfer.size;
     for (uintptr_t at = side; (at = records_next_marked(at, end)) < end;) {
@@ -45,7 +45,7 @@ static void follow_runs(struct transfer transfer, uintptr_t side) {
     }
 }
 
-/* No record is absent even for a moment, since other threads may be reading the destination. */
+/* Overwrites records without clearing them first, since other threads may be reading the destination. */
 static void replace_records(struct transfer transfer) {
     follow_runs(transfer, transfer.destination);
     follow_runs(transfer, transfer.source);
@@ -55,7 +55,7 @@ void follow_marked_lines(uintptr_t destination, uintptr_t source, size_t size) {
     replace_records((struct transfer){destination, source, size, destination});
 }
 
-/* Spare addresses that need no system call. Nothing reads or writes the memory, here or elsewhere. */
+/* Spare addresses that need no system call. Only their records are used, never the memory. */
 #define SHELF_COUNT 16
 static char shelves[SHELF_COUNT][32 << 10];
 static bool shelf_is_taken[SHELF_COUNT];

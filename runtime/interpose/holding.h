@@ -1,6 +1,6 @@
 /* Keeps a range's records safe across a call that may spoil them: one that frees the range, so that another thread can
- * reuse it, or one that would carry them a second time. They wait in the table, as the records of spare addresses, so
- * whatever protects the table still protects them. */
+ * reuse it, or one that would carry them a second time. Holding copies the records to spare addresses, whose memory is
+ * never touched. The copies are in the record table, so whatever protects the table still protects them. */
 #pragma once
 
 #include "records/table.h"
@@ -11,7 +11,7 @@ struct marked_part {
     size_t size;
 };
 
-/* Whether holding them would take long. This takes a bounded time for a range that is full of them. */
+/* Whether holding the range's records would take long. The search stops early in a range that is full of them. */
 bool has_many_records(uintptr_t start, size_t size);
 
 struct held_records {
@@ -22,11 +22,12 @@ struct held_records {
 
 /* Leaves the range's own records as they are. False if there is no address space for the copy. */
 bool hold_records(struct held_records *held, uintptr_t start, size_t size);
-/* Makes the first `size` bytes of those that were held the records of `start`. */
+/* Gives `start` the held records, as far as they lie in the first `size` bytes of their range. */
 void put_back_records(const struct held_records *held, uintptr_t start, size_t size);
 /* The same for the range that they came from, which also loses any records that it has gained. */
 void reset_records(const struct held_records *held, uintptr_t start, size_t size);
 void drop_held_records(struct held_records *held);
 
-/* records_follow for bytes that have moved already, to a range apart. Its time depends only on the marked lines. */
+/* records_follow for bytes that have moved already, to a range that does not overlap their source. Its time depends
+ * only on the marked lines. */
 void follow_marked_lines(uintptr_t destination, uintptr_t source, size_t size);

@@ -25,7 +25,7 @@ BLOCKING(int, fsync, fsync, (file), int file)
 BLOCKING(int, fdatasync, fdatasync, (file), int file)
 PROMPT(int, unlink, unlink, (path), const char *path)
 
-/* The words that these two leave out are zero, which means no address. */
+/* recv and send become recvfrom and sendto, whose missing arguments are zero, which means no address. */
 BLOCKING(ssize_t, recv, recvfrom, (from, bytes, size, flags), int from, void *bytes, size_t size, int flags)
 BLOCKING(ssize_t, send, sendto, (to, bytes, size, flags), int to, const void *bytes, size_t size, int flags)
 BLOCKING(ssize_t, recvfrom, recvfrom, (from, bytes, size, flags, peer, peer_size), int from, void *bytes, size_t size,

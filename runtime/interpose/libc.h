@@ -68,7 +68,7 @@ void *find_next_function(enum next_index index);
 #define INTERPOSER(result, name, ...)                                                                                  \
     EXPORT result own_##name(__VA_ARGS__) __asm__(#name);                                                              \
     result own_##name(__VA_ARGS__)
-/* The definition that ours hides, or a substitute until our constructor has run. */
+/* The definition that ours hides, or a substitute until start-up has called find_next_functions. */
 #define NEXT_OR(name, substitute) (next_functions[NEXT_##name] ?: (void *)(substitute))
 #define NEXT(name) ((__typeof__(&own_##name))NEXT_OR(name, find_next_function(NEXT_##name)))
 

@@ -6,7 +6,7 @@
 #include "domain/rollback.h"
 #include "interpose/libc.h"
 
-/* The lock's own bytes are written for the domain, so it must at least be one that the domain can read. */
+/* The runtime writes the lock on the domain's behalf, so the domain must at least have the right to read it. */
 static bool is_reachable(const struct domain HIDDEN *domain, const void *lock, size_t size) {
     require_stack();
     return has_access(domain, (uintptr_t)lock, size, BAILEY_GUARD_READ) &&

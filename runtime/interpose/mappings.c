@@ -40,7 +40,7 @@ EXPORT int __bailey_munmap(void *start, size_t size, munmap_function *named) {
     hidden_enter();
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
-    /* Before the call, after which the range may be another thread's. These are the arguments that it would refuse. */
+    /* Records go first: once unmapped, the range may be another thread's. The test skips what munmap refuses. */
     if ((uintptr_t)start % PAGE_BYTES == 0 && (uintptr_t)start < USER_ADDRESS_LIMIT &&
         size <= USER_ADDRESS_LIMIT - (uintptr_t)start) {
         forget_mapping((uintptr_t)start, size);
@@ -107,7 +107,7 @@ static void *wanted_address(int flags, va_list arguments) {
 
 #else
 
-/* An allocator may map memory before our constructor has run, and from inside dlsym. */
+/* An allocator may map memory before start-up has found libc's functions, and from inside dlsym. */
 static void *direct_mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {
     return (void *)libc_result(KERNEL_CALL(SYS_mmap, hint, size, protection, flags, descriptor, offset));
 }

@@ -1,5 +1,9 @@
-/* The libc functions that copy, sort, insert or grow the caller's objects, and the few others that hardened code and
- * rebinding.c must recognise by address. A name may have three definitions besides ours. */
+/* A mover is a libc function that copies, sorts, inserts or grows the caller's objects, so that records must follow.
+ * The list also has the few others that hardened code and rebinding.c must recognise by address.
+ *
+ * Besides ours, a name may have three definitions: libc's, the next in the search order, and the first. A keeper is a
+ * wrapper that keeps the records in step and calls one of them. Calls reach keepers by interposition, by rebinding.c or
+ * by stand_ins.c. */
 #pragma once
 
 #include "base/base.h"
@@ -19,12 +23,12 @@
 #define MOVER_INDEX(name) MOVER_##name,
 enum mover { FOR_EACH_MOVER(MOVER_INDEX) MOVER_COUNT };
 
-/* All are NULL until the runtime's constructor runs. */
+/* All are NULL until start-up calls find_movers. */
 struct definitions {
     void *libc;         /* NULL if a static program has its own */
     void *next;         /* the one that ours hides */
     void *first;        /* what the program's pointers to it hold: it may be ours, or a PLT entry */
-    void *behind_first; /* the same, past that entry */
+    void *behind_first; /* `first`, or the function behind it if it is a PLT entry */
 };
 
 extern __attribute__((visibility("hidden"))) struct definitions movers[MOVER_COUNT];
@@ -47,8 +51,8 @@ void *find_next_mover(enum mover mover);
 #define NEXT_MOVER(name) (MOVER(name).next ?: find_next_mover(MOVER_##name))
 #endif
 
-/* Each of these keeps the records. keeping_libc_NAME calls libc's own NAME, keeping_first_NAME the first definition,
- * and keeping_next_NAME, which is our interposer, the next. */
+/* Defines a keeper. keeping_libc_NAME calls libc's own NAME, keeping_first_NAME the first definition, and
+ * keeping_next_NAME, which is our interposer, the next. */
 #define KEEPER(result, which, name, ...) result keeping_##which##_##name(__VA_ARGS__)
 /* For a file that needs only their addresses, and not their types. */
 #define DECLARE_KEEPERS(name)                                                                                          \
@@ -59,7 +63,7 @@ void *find_next_mover(enum mover mover);
  * free with its own: it replaces libc's, which ours call. */
 #ifdef BAILEY_STATIC
 #define EXPORT_KEEPER(name) __asm__(".weak __wrap_" #name "\n.set __wrap_" #name ", keeping_next_" #name)
-/* Makes the link pull in the real one. */
+/* Makes a static link pull in the real function. */
 #define REQUIRE_REAL(name)                                                                                             \
     extern void __real_##name(void);                                                                                   \
     __attribute__((used)) static void (*const required_##name)(void) = __real_##name

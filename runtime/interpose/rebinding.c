@@ -1,8 +1,10 @@
 /* Some files find libc's movers before ours: all those of a foreign program that loads a hardened library, and any that
- * is opened with RTLD_DEEPBIND. Their slots are pointed at functions that keep the records and then call libc.
+ * is opened with RTLD_DEEPBIND. Their slots, which here means entries of the global offset table and relocated
+ * pointers, are pointed at keepers that call libc.
  *
- * A slot may also give its file the function's address, which must equal the one that the other files have. Where they
- * have our interposer's, it gets that. Where they have libc's, it is left alone unless it is only ever called. */
+ * A slot may also give its file the function's address, which must equal the one that the other files have. If they
+ * have our interposer's address, the slot gets it too. If they have libc's, the slot is left alone unless it is only
+ * ever called. */
 #include "interpose/rebinding.h"
 
 #include "base/base.h"
@@ -47,7 +49,7 @@ static const struct rebinding *rebinding_named(const char *name) {
     return NULL;
 }
 
-/* The files in our namespace, which stay while the loader's lock is held. */
+/* The last file in the runtime's namespace. The list cannot change while the loader's lock is held. */
 static const struct link_map *last_file(void) {
     struct dl_find_object runtime;
     const struct link_map *file = _dl_find_object((void *)last_file, &runtime) == 0 ? runtime.dlfo_link_map : NULL;
@@ -56,7 +58,7 @@ static const struct link_map *last_file(void) {
     return file;
 }
 
-/* Then a slot that is still to be bound can only lead to libc, directly or through us. */
+/* If no other file defines the name, a slot that is still to be bound can only lead to libc, directly or through us. */
 static bool only_libc_defines(const struct rebinding *rebinding) {
     for (const struct link_map *file = last_file(); file; file = file->l_prev) {
         struct linkage linkage;

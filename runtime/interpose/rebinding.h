@@ -1,4 +1,4 @@
 #pragma once
 
-/* Once the movers are known. It rebinds the files that are loaded already. */
+/* Rebinds the files that are loaded already. Call it after find_movers. */
 void start_rebinding(void);

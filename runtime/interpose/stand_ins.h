@@ -1,4 +1,4 @@
 #pragma once
 
-/* Once the movers are known. */
+/* Fills the table that __bailey_stand_in consults. Call it after find_movers. */
 void choose_stand_ins(void);

@@ -1,4 +1,4 @@
-/* A new thread inherits the key register, so its creator closes its keys for the length of the call. */
+/* A new thread inherits the key register, so the creating thread closes its regions' keys during the call. */
 #include <pthread.h>
 #include <threads.h>
 

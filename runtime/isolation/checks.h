@@ -3,7 +3,7 @@
 
 #include "isolation/threads.h"
 
-/* A write of unknown length meets a gap before it leaves its region. */
+/* How many bytes to check. One is enough for a write of unknown length, which meets a gap at its region's end. */
 static inline size_t known_part(size_t size) {
     return size == BAILEY_GUARD_UNBOUNDED ? 1 : size;
 }
@@ -16,6 +16,6 @@ static inline bool is_open_to(const struct region HIDDEN *region, uintptr_t star
            (has_right(current_thread(), region->id) && !is_in_domain());
 }
 
-/* The range touches protected memory. The place is the site, or failing that the instruction. */
+/* Reports an access to a range that is closed to the thread. The report names the site, or else the instruction. */
 _Noreturn void report_closed_access(uintptr_t start, size_t size, unsigned access, const char *site,
                                     uintptr_t instruction);

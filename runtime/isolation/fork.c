@@ -14,7 +14,8 @@ static void for_each_region(void (*action)(struct region HIDDEN *)) {
             action(&tables()->regions[index]);
 }
 
-/* A view needs shared pages, which fork does not copy. The parent must, before it can change them again. */
+/* A view needs shared pages, which fork does not copy. So the parent copies them before the fork, while the contents
+ * are still what the child should get. */
 static void copy_for_child(struct region HIDDEN *region) {
     long pages = region->view ? new_shared_pages(region->size) : 0;
     if (pages <= 0)

@@ -3,7 +3,7 @@
 
 #include "process/hidden.h"
 
-/* A serial number above an arena's index. It is never 0, and says nothing about hidden memory. */
+/* An arena's index in the low bits, and a serial number above. It is never 0, and says nothing about hidden memory. */
 typedef uint64_t region_id;
 #define REGION_ID_BITS 40
 
@@ -33,9 +33,10 @@ const char *records_obstacle(enum mechanism_kind kind);
 /* The functions that return int give 0 or an errno, and leave errno alone. Those that take an id need a live one. */
 
 /* A region starts closed and zeroed. With a view, it has a second address that is always readable and never writable,
- * and the mechanism need only stop writes. ENOTSUP if it cannot give what is asked; ENOSPC if it has no more. */
+ * and the mechanism need only stop writes. ENOTSUP if the mechanism cannot give what is asked; ENOSPC if it has run out
+ * of keys or arenas. */
 int region_create(enum mechanism_kind kind, size_t size, bool with_view, region_id *id);
-/* Zeroes it too. EBUSY if another thread has it open. */
+/* Zeroes the region before freeing it. EBUSY if another thread has it open. */
 int region_destroy(region_id id);
 /* Both act on the calling thread, nest, and are safe in signal handlers. Closing what is not open is EINVAL. */
 int region_open(region_id id);
@@ -45,9 +46,9 @@ int region_close(region_id id);
 void isolation_withhold_rights(void);
 void isolation_restore_rights(void);
 
-/* Declares a range of Bailey's own memory, with BAILEY_GUARD_GAP on each side, closed to the program for good: system
- * calls that would change it are refused, and the accesses (BAILEY_GUARD_ bits) are reported. Under guard that flags
- * it in the guard table. Under pkey the caller gives the pages the key, and switches it for its own accesses. */
+/* Declares a range of Bailey's own memory, with BAILEY_GUARD_GAP on each side, permanently closed to the program:
+ * system calls that would change it are refused, and the accesses (BAILEY_GUARD_ bits) are reported. Under guard that
+ * flags it in the guard table. Under pkey the caller gives the pages the key, and switches it for its own accesses. */
 void isolation_protect_records(enum mechanism_kind kind, uintptr_t start, size_t size, unsigned accesses);
 /* Allocates a key that the program cannot free or set through libc, with these PKEY_DISABLE_ bits in the calling
  * thread. Returns it, or a negative errno. */

@@ -1,4 +1,7 @@
-/* pkey: each region has a protection key, which each thread switches in its own PKRU. */
+/* pkey: each region has a protection key, which each thread switches in its own PKRU register.
+ *
+ * The second half of the file is about signal frames. The kernel reloads PKRU from the frame when a handler returns, so
+ * a stray write to the stack could otherwise open any key. */
 #include "isolation/pkey.h"
 
 #include <cpuid.h>
@@ -137,7 +140,7 @@ void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_
     /* There is no frame if another handler has called ours as a function. */
     if (!summary()->frame_pkru_offset || !frame)
         return;
-    /* A region may have been destroyed while the handler ran. Its key must not come back open, for the next to get. */
+    /* A region may have been destroyed while the handler ran. Its key must stay closed: the next region may get it. */
     uint32_t closed = (summary()->region_keys | on_entry.open_by_right) & ~keys_open_by_right() & ACCESS_DISABLED_BITS;
     uint32_t now = pkru_in_frame(frame);
     bool is_forged = on_entry.pkru & ~now &
@@ -147,7 +150,8 @@ void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_
             .kind = "vault", .problem = "signal frame changed to open a protection key", .instruction = handler});
 }
 
-/* A handler starts with our keys disabled, and libc's own, which cancels a thread, never returns. */
+/* A handler starts with our keys closed. libc's handler for cancellation never returns, so the thread's clean-ups run
+ * without keys that they have a right to. */
 bool pkey_repair_frame(ucontext_t *frame, uintptr_t address) {
     const struct region HIDDEN *region = region_touching(address, 1);
     if (region == NO_REGION || region->mechanism != MECHANISM_PKEY || !has_right(current_thread(), region->id))

@@ -9,7 +9,7 @@ int allocate_closed_key(void);
 
 /* The kernel loads PKRU from the signal frame when a handler returns, and the frame is ordinary memory. */
 
-/* 0, which opens everything, if the frame is malformed. */
+/* pkru_in_frame gives 0, which opens everything, if the frame is malformed. */
 uint32_t pkru_in_frame(const ucontext_t *frame);
 bool set_pkru_in_frame(ucontext_t *frame, uint32_t value);
 

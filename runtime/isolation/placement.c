@@ -24,7 +24,7 @@ int reserve_place(size_t size, bool flagged, struct region HIDDEN **region) {
             return error;
         (*region)->start = arena + offset + GAP_BYTES;
         (*region)->view = (*region)->copy_for_child = (*region)->openers = (*region)->is_view = 0;
-        /* Until it is known to be otherwise, guarded code is kept out. */
+        /* Until the caller sets the real mechanism, this one keeps guarded code out. */
         (*region)->mechanism = flagged ? MECHANISM_GUARD : MECHANISM_PAGES;
         __atomic_store_n(&(*region)->size, size, __ATOMIC_RELEASE);
         return 0;

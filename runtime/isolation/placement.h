@@ -3,7 +3,8 @@
 
 #include "isolation/state.h"
 
-/* Takes a random free arena, and reserves a random place in it with its gaps. `flagged` is for guard. */
+/* Takes a random free arena, and reserves a random place in it with its gaps. `flagged` asks for the half of the zone
+ * that is flagged in the guard table. */
 int reserve_place(size_t size, bool flagged, struct region HIDDEN **region);
 void release_place(struct region HIDDEN *region);
 

@@ -1,4 +1,4 @@
-/* The life of a region. */
+/* Making and destroying regions, and declaring the records protected. */
 #include <errno.h>
 #include <string.h>
 

@@ -1,5 +1,8 @@
-/* A signal may arrive between any two steps here. Its wrapper puts the rights back word for word, and a right is
- * recorded for longer than its mechanism is open, so only process-wide mechanisms need signals blocked. */
+/* Opening and closing regions. A right is the entry in a thread's block that says that it has a region open.
+ *
+ * A signal may arrive between any two steps here. The dispatcher puts the rights back word for word after the handler.
+ * A right is added before the mechanism opens the region, and removed after it closes it. So only process-wide
+ * mechanisms need signals blocked. */
 #include "isolation/rights.h"
 
 #include <errno.h>
@@ -79,7 +82,7 @@ static __attribute__((noinline)) int close_in_general(region_id id) {
         return EINVAL;
     struct rights HIDDEN *rights = &thread->rights;
     size_t index = find_right(rights, id);
-    /* Code that was jumped to from a handler cannot know whether its own open still stands. */
+    /* After a longjmp out of a handler, the program cannot know that its regions were closed for it. */
     if (UNLIKELY(index == rights->used))
         return thread->unreturned_handlers ? 0 : EINVAL;
     if (rights->open[index] >= 2 * ONE_OPEN)
@@ -129,8 +132,9 @@ static struct rights HIDDEN *suspended_for(struct thread_block HIDDEN *thread, u
     return NO_RIGHTS;
 }
 
-/* A handler is known by the address of its frame. If it never returns, all stays closed. Nothing says when one has been
- * left by a jump, so suspended rights go in a ring, where the oldest give way. */
+/* Closes everything for a handler, and saves the rights under the address of its signal frame. If the handler never
+ * returns, all stays closed. Nothing says when one has been left by longjmp, so the saved rights go in a ring that
+ * overwrites the oldest. */
 static void suspend_rights(uintptr_t signal_frame) {
     struct thread_block HIDDEN *thread = current_thread();
     if (thread == NO_THREAD)

@@ -73,7 +73,7 @@ static inline struct region HIDDEN *region_slot(region_id id) {
     return &tables()->regions[id % REGION_LIMIT];
 }
 
-/* Any number may be given. */
+/* Safe for any number, such as a forged handle. */
 static inline bool region_is_live(region_id id) {
     return id && isolation_is_active() && region_slot(id)->id == id;
 }
@@ -93,7 +93,8 @@ static inline void unlock_word(uint32_t HIDDEN *lock) {
     __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
 }
 
-/* Held to add or remove protected memory. It blocks signals, and maps the tables if need be. Returns the old mask. */
+/* Take this lock to add or remove protected memory. It blocks signals, and maps the tables if need be. Returns the old
+ * signal mask. */
 uint64_t lock_tables(void);
 void unlock_tables(uint64_t mask);
 

@@ -6,12 +6,13 @@
 #define OPEN_LIMIT 30
 #define SUSPENDED_LIMIT 14
 
-/* A region's id, and above it how many times it is open; or 0. One word, so that a signal never finds half of one. */
+/* A region's id, with the count of nested opens in the bits above; or 0. It is one word, so that a signal handler never
+ * finds it half written. */
 typedef uint64_t right;
 #define ONE_OPEN ((right)1 << REGION_ID_BITS)
 
 struct rights {
-    uintptr_t signal_frame; /* once suspended: the handler's, or 0 if these are no longer wanted */
+    uintptr_t signal_frame; /* for suspended rights: the handler's frame, or 0 if the entry is unused */
     size_t used;
     right open[OPEN_LIMIT];
 };
@@ -19,7 +20,7 @@ struct rights {
 struct thread_block {
     uintptr_t owner; /* its FS base, or 0 */
     uint32_t exit_rounds;
-    uint32_t unreturned_handlers; /* of those that suspended some rights */
+    uint32_t unreturned_handlers; /* handlers that suspended some rights, and have not returned */
     uint32_t next_suspended;
     struct rights rights;
     struct rights suspended[SUSPENDED_LIMIT];
@@ -28,7 +29,7 @@ _Static_assert(sizeof(struct thread_block) <= PAGE_BYTES, "a block is a page");
 
 #define NO_THREAD HIDDEN_AT(struct thread_block, 0)
 
-/* From 1. It is in ordinary memory, so it is only a hint. */
+/* The index of the thread's block, plus one. It is in ordinary memory, so the block's `owner` must confirm it. */
 extern _Thread_local uint32_t thread_block_number __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
 static inline struct thread_block HIDDEN *thread_block_at(size_t index) {

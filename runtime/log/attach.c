@@ -24,7 +24,7 @@ static void map_log(void) {
     KERNEL_CALL(SYS_close, file);
 }
 
-/* Without the page every call is held, which is slow but safe. */
+/* Copies the stub to the page that the monitor chose. If that fails, the gate holds every call: slow, but safe. */
 static bool place_stub(uintptr_t page) {
     if (!page || map_at(page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
         return false;

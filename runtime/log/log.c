@@ -63,7 +63,7 @@ KEEPS_REGISTERS uint64_t log_end(void) {
 
 bool log_wait_until_judged(void) {
     uint64_t end = log_end();
-    /* Cells are filled in order, so this means that an event was erased. A held call will report it. */
+    /* Cells are filled in order, so a gap means that an event was erased. A held call will report it. */
     bool has_gap = !is_free(end + 1) && is_free(end);
     return !has_gap && wait_briefly(end);
 }

@@ -1,4 +1,9 @@
-/* The event log, which tells the monitor of `bailey run` what the process does with its records. */
+/* The event log, which tells the monitor of `bailey run` what the process does with its records.
+ *
+ * The log is a ring of two-word cells in memory that the monitor shares; abi/log.h has the layout. A position counts
+ * events from the start, and a free cell holds the number of its next lap round the ring. Appending swaps that number
+ * for the event in one step. So it needs no lock and is safe in a signal handler, and a thread that loses a race tries
+ * the next position. */
 #pragma once
 
 #include "abi/log.h"
@@ -9,7 +14,7 @@
 /* The monitor was the last to write a free cell, so its line is fetched this far ahead. */
 #define LOG_PREFETCH_BYTES 2048
 
-/* Sealed, so that no stray write can silence the log. */
+/* Read-only after start-up, so that no stray write can silence the log. */
 extern __attribute__((visibility("hidden"))) bool log_is_attached;
 
 static inline bool is_monitored(void) {
@@ -36,7 +41,8 @@ static inline bool log_fill_atomically(uintptr_t cell, uint64_t lap, uint64_t he
     return was_free;
 }
 
-/* A third of the cost. Fails if the thread is not alone. */
+/* The same with no locked instruction, at a third of the cost. Fails unless the monitor says that the process has one
+ * thread. If a signal comes between the test and the store, the monitor restarts the sequence from r11. */
 static inline bool log_fill_alone(uintptr_t cell, uint64_t lap, uint64_t header, uint64_t payload) {
     uint64_t event __attribute__((vector_size(LOG_CELL_BYTES))) = {header, payload};
     bool was_free = false;
@@ -66,7 +72,7 @@ static inline bool log_is_alone(void) {
  * true at the event's place in the order. Needs HIDDEN_WRITING. */
 static inline __attribute__((always_inline)) bool log_append_as(bool is_alone, uint64_t position, uint64_t header,
                                                                 uint64_t payload) {
-    /* The monitor never looks back, so a head that was rewound must not be followed. */
+    /* The monitor never rereads a position that it has checked, so an event there would be lost. */
     if (UNLIKELY(position < LOG_WORD(LOG_CHECKED)))
         return false;
     uintptr_t cell = HIDDEN_LOG + log_cell(position);
@@ -116,5 +122,6 @@ static inline void log_send(uint64_t kind, uintptr_t address, uint64_t payload) 
         log_append_with_keys(log_header(kind, address, WORD_BYTES), payload);
 }
 
-/* Waits for every event so far. False if the monitor is asleep or slow: a held call must then do the waiting. */
+/* Waits until the monitor has judged every event so far. False if the monitor is asleep or slow: a held call must then
+ * do the waiting. */
 bool log_wait_until_judged(void);

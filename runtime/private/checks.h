@@ -4,7 +4,7 @@
 #include "private/threads.h"
 #include "private/violations.h"
 
-/* For the words of callbacks: all that a caller cannot allow if it passes this many public integers. */
+/* The bits that a callback's label word must not have if its caller passes only this many public integers. */
 #define NEEDS_MORE_THAN(integers) (~(uint32_t)(BAILEY_TAKES_INTEGERS(integers) | BAILEY_HIDES_ALL))
 
 /* An overflow gives a size that no region holds. */
@@ -20,7 +20,7 @@ static inline void check_read(struct visit visit, bool is_private, const void *s
         refuse_access(visit.portal, is_private, start, false, visit.caller);
 }
 
-/* Null passes, as far as the unmapped margin reaches. */
+/* Null passes if the write would stay in the unmapped margin at address 0, where it faults. */
 static inline void check_write(struct visit visit, bool is_private, const void *start, size_t size) {
     if (UNLIKELY(!private_holds(is_private, start, size) && size && (start || size > BAILEY_REGION_MARGIN)))
         refuse_access(visit.portal, is_private, start, true, visit.caller);

@@ -6,8 +6,9 @@
 #define AS_TEXT(...) AS_TEXT_(__VA_ARGS__)
 #define AS_TEXT_(...) #__VA_ARGS__
 
-/* C cannot put bytes before a function. But assembly at file scope is emitted first, so an entry falls through to the
- * one C function that is in its section. The word and the first instructions are assembly text. */
+/* An entry needs a prefix, and C cannot put bytes before a function. But assembly at file scope is emitted first, so an
+ * entry falls through to the one C function that is in its section. The word and the first instructions are assembly
+ * text. */
 #define ENTRY_SECTION(symbol) ".text.entry." #symbol
 /* clang-format off */
 #define ENTRY_ASSEMBLY(symbol, word, instructions)                                                                     \

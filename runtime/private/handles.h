@@ -9,7 +9,7 @@ enum handle_kind {
     LIBRARY_HANDLE,
     RUNNING_THREAD,
     JOINABLE_THREAD,
-    TRUSTED_HANDLES, /* and all after it: one for each type that trusted functions return */
+    TRUSTED_HANDLES, /* and every higher number: one for each type that trusted functions return */
     HANDLE_KINDS = 1 << 17,
 };
 
@@ -18,5 +18,5 @@ void add_handle(enum handle_kind kind, const void *handle);
 /* Both return false if it is not there. */
 bool has_handle(enum handle_kind kind, const void *handle);
 bool remove_handle(enum handle_kind kind, const void *handle);
-/* Where a block of the public heap may be kept, which goes when the handle does. NULL if it is not there. */
+/* A place to keep a block of the public heap that is freed along with the handle. NULL if the handle is unknown. */
 void **handle_attachment(enum handle_kind kind, const void *handle);

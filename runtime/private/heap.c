@@ -90,7 +90,7 @@ static const struct page *page_of(bool is_private, uint32_t offset) {
 }
 
 /* The number of the live small block that starts at the offset. It needs no lock, since such a block's page does not
- * change. An empty slab is freed, so a stale page is never one. */
+ * change. An empty slab is freed, so a page's stale entry never says SLAB. NO_BLOCK if there is no such block. */
 static uint32_t small_block_at(bool is_private, uint32_t offset) {
     const struct page *page = page_of(is_private, offset);
     uint8_t size_class = page->size_class;
@@ -121,7 +121,7 @@ static __attribute__((noinline)) bool release_now(void *block) {
     return size;
 }
 
-/* False if one of them had been freed twice. */
+/* Gives all but `kept` of the spare blocks back to the heap. False if one had been freed twice. */
 static __attribute__((noinline)) bool return_spares(bool is_private, struct spares *spares, uint32_t kept) {
     SPACE_LOCKED;
     for (uint32_t count = spares->count; count > kept; spares->count = count) {

@@ -7,7 +7,7 @@
 #define MALLOC_ALIGNMENT 16
 #define SPARE_BLOCKS 63
 
-/* Blocks are kept as offsets. */
+/* A thread's free blocks of one size, as offsets in their region. */
 struct spares {
     uint32_t count;
     uint32_t blocks[SPARE_BLOCKS];

@@ -42,7 +42,7 @@ static struct jump *new_jump(struct thread *thread) {
     }
     if (thread->jump_count == JUMP_LIMIT)
         fatal("-fbailey-private allows a thread 65536 live calls of setjmp");
-    /* With the thread's id, another thread's jmp_buf does not fit either. */
+    /* The serial includes the thread's id, so that another thread's jmp_buf does not match. */
     uint64_t serial = ++thread->jumps_made ^ ((uint64_t)thread->id << 40);
     /* A signal handler's own leave_jumps must not drop an entry that is not filled yet. */
     struct jump *jump = &thread->jumps[thread->jump_count];

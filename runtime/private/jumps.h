@@ -1,4 +1,5 @@
-/* setjmp keeps registers where untrusted code cannot reach them, and gives it a number. */
+/* setjmp and longjmp for untrusted code. Saved registers may hold secrets and decide where a jump lands, so they stay
+ * in the runtime's memory. The jmp_buf gets only a ticket: an index into the thread's jumps, and a serial number. */
 #pragma once
 
 #include "private/threads.h"

@@ -33,7 +33,7 @@ static void *resized(void *block, size_t count, size_t size) {
     return block;
 }
 
-/* Grows at each power of two. */
+/* Makes room for one more element, by doubling the array whenever `count` is a power of two. */
 static void *with_room(void *array, size_t count, size_t size) {
     return count & (count - 1) ? array : resized(array, count ? count * 2 : 1, size);
 }
@@ -101,7 +101,7 @@ static void add_labels(struct text *text, const char *labels) {
     text_add(text, "'");
 }
 
-/* `defined` is the definition's labels, if it is they that are wrong. */
+/* `defined` is the definition's labels, or NULL if the problem is not with the labels. */
 static _Noreturn void reject_import(const char *source, const char *name, const char *problem, const char *defined) {
     TEXT(text, 5 * NAME_LIMIT);
     text_add(&text, "-fbailey-private: ");

@@ -72,7 +72,8 @@ bool reset_pages(uintptr_t start, size_t size, int protection) {
     return true;
 }
 
-/* To an arena, the pages of the others look like the inside of a run that is never freed. */
+/* Moves an arena's limit past the pages that other arenas have been given. To this arena they look like the inside of a
+ * run that is never freed. */
 static void skip_foreign_pages(struct view view) {
     uint32_t first_unused = view.heap->top + 1;
     uint32_t unused = view.heap->limit - view.heap->top;

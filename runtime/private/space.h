@@ -1,4 +1,5 @@
-/* Shares out the offsets of the two regions among four arenas, so that no offset is ever mapped in both. */
+/* Shares out the offsets of the two regions among four arenas, a heap and a mapping arena for each, so that no offset
+ * is ever mapped in both regions. An access that is forced into the wrong region therefore faults. */
 #pragma once
 
 #include <pthread.h>

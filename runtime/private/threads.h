@@ -25,7 +25,7 @@ struct public_thread {
 struct thread {
     int *libc_error;
     struct public_thread *public;
-    struct visit visit; /* the one that is being served */
+    struct visit visit; /* the portal call that is in progress */
     int id;
     struct spares spares[2][SIZE_CLASSES];
     struct bailey_extent stacks[2]; /* with their guards */

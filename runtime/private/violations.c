@@ -41,7 +41,7 @@ void refuse_access(const char *portal, bool is_private, const void *start, bool 
 }
 
 bool private_is_callable(const void *function, uint32_t forbidden) {
-    /* The number itself must not appear in code. */
+    /* The magic number must not appear in code, where it would mark a false function. */
     static const volatile uint64_t negated_magic = -BAILEY_PRIVATE_MAGIC;
     const struct bailey_private_prefix *place = (const struct bailey_private_prefix *)function - 1;
     struct dl_find_object module;

@@ -109,7 +109,7 @@ void hidden_protect_window(int key) {
     hidden_fixed()->withheld_shift = WITHHELD_SHIFT;
     withhold(BAILEY_WINDOW, HIDDEN_FIXED - BAILEY_WINDOW);
     withhold(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY);
-    /* Whatever may come later is switched on now. Key 0 is for pkey domains. */
+    /* The fixed page is about to become read-only, so key 0, which pkey domains will close, is included now. */
     hidden_fixed()->keys_to_write = key_bits(key) | key_bits(0);
     hidden_fixed()->logs_without_keys = false;
     hidden_fixed()->records_key = key;
@@ -137,7 +137,8 @@ static uintptr_t secret_word(void) {
     return random;
 }
 
-/* Under a large stack limit that lies among the places that a base may have, and grows downwards. */
+/* Where the kernel is placing mappings. Under a large stack limit that is inside the hidden zone, and moves downwards,
+ * so the base must leave it room. */
 static uintptr_t where_the_kernel_maps(void) {
     long page = KERNEL_CALL(SYS_mmap, 0, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     KERNEL_CALL(SYS_munmap, page, PAGE_BYTES);
@@ -185,8 +186,9 @@ static void *attach_and_copy(void *destination, const void *source, size_t size)
     return (*HIDDEN_AT(copy_function *volatile, BAILEY_MEMMOVE))(destination, source, size);
 }
 
-/* Such a thread has a zero base, so its inline checks read the window's offsets as plain addresses. Zeroes there send
- * every one of them to the runtime, which sets the base: no check needs to test whether its thread is ready. */
+/* A thread that is older than the runtime has a zero GS base, so its inline checks read the window's offsets as plain
+ * addresses. Zeroes there send every check to the runtime, which sets the base: no check needs to test whether its
+ * thread is ready. */
 void hidden_admit_earlier_threads(void) {
     if (!map_exactly(BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE))
         fatal("cannot join a process that already has threads, because addresses 0x70000000-0x78400000 are taken; "
@@ -205,7 +207,7 @@ KEEPS_REGISTERS void hidden_enter_slowly(void) {
         set_base(*(volatile uintptr_t *)HIDDEN_STAND_IN_BASE);
     if (hidden_fixed()->readiness != BEHIND_KEY)
         return;
-    /* A signal handler starts unable to read, and siglongjmp leaves its thread so. */
+    /* A signal handler starts with the records' key closed to reads, and siglongjmp leaves it closed. */
     uint32_t bits = key_bits(hidden_fixed()->records_key);
     uint32_t now = read_pkru();
     if (now & bits & ACCESS_DISABLED_BITS)
@@ -215,7 +217,7 @@ KEEPS_REGISTERS void hidden_enter_slowly(void) {
 extern __attribute__((visibility("hidden"))) char __start_bailey_sealed[], __stop_bailey_sealed[];
 
 void seal_variables(void) {
-    /* The first lookup caches the program's headers in a sealed variable, so it must come before. */
+    /* The first lookup caches the program's headers in one of these variables, so it must not come later. */
     struct module module;
     module_containing(0, &module);
     KERNEL_CALL(SYS_mprotect, __start_bailey_sealed, __stop_bailey_sealed - __start_bailey_sealed, PROT_READ);

@@ -1,26 +1,28 @@
-/* Memory reached through the GS base, whose address is kept nowhere else. */
+/* Hidden memory holds the records and the runtime's state. It lies at a random address and is reached through the GS
+ * base, so ordinary memory holds no pointer to it. abi/address_space.h draws it. Its first part, the window, is mapped
+ * at start-up and has the tables that compiled code reads. */
 #pragma once
 
 #include "base/keys.h"
 #include "process/hooks.h"
 #include "process/options.h"
 
-/* A thread that is older than the runtime reads zeroes here. */
+/* A thread that is older than the runtime has a zero GS base, and so reads NOT_ATTACHED. */
 enum readiness : uint8_t { NOT_ATTACHED, READY, BEHIND_KEY };
 
-/* What any thread may read at any time. Under records=pkey it has no key, and is read-only. */
+/* The fixed page, which any thread may read at any time. Under records=pkey it has no key, and is read-only. */
 struct hidden_fixed {
     uint64_t signature;
     uintptr_t base;            /* for mapping more, since a seccomp filter may forbid asking the kernel */
     uintptr_t withheld_shift;  /* from a table that inline code reads to the runtime's own */
     uintptr_t directory_shift; /* the same for the records' directory, which a monitor also moves */
-    uint32_t keys_to_write;    /* the PKRU bits that may stand between the runtime and its memory */
+    uint32_t keys_to_write;    /* the PKRU bits to clear before writing hidden memory, or SWITCH_IS_SMAP */
     uint8_t records_key;       /* or 0 */
     enum readiness readiness;
     uint8_t smap_kind; /* the mechanism whose virtual machine the process runs in, or 0 */
     bool has_domains;
     bool has_log;
-    bool logs_without_keys; /* so an event can go straight into the log */
+    bool logs_without_keys; /* there is a log, and appending to it needs no change to PKRU */
 };
 
 struct hidden_state {
@@ -29,7 +31,7 @@ struct hidden_state {
     bool log_only;
     bool has_data;
     bool is_started;
-    /* What records=, vaults= and domains= name, which is available; or MECHANISM_AUTO. */
+    /* The mechanisms that records=, vaults= and domains= name, all known to be available; or MECHANISM_AUTO. */
     enum mechanism_kind for_records, for_vaults, for_domains;
 };
 
@@ -48,7 +50,7 @@ static inline uintptr_t HIDDEN *record_directory(void) {
     return HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY + hidden_fixed()->directory_shift);
 }
 
-/* One of the other tables that abi/hardened.h names. */
+/* The runtime's own copy of a code cache or of the mirror's directory, given the offset that inline code reads. */
 static inline uintptr_t HIDDEN *hidden_table(uintptr_t table) {
     return HIDDEN_AT(uintptr_t, table + hidden_fixed()->withheld_shift);
 }
@@ -69,7 +71,7 @@ static inline void hidden_enter(void) {
         hidden_enter_slowly();
 }
 
-/* As keys_to_write, under records=smap. Keys come with both of their bits, so this is none. */
+/* The value of keys_to_write under records=smap. No set of keys equals it, since a key has two bits. */
 #define SWITCH_IS_SMAP 0x80000000U
 static inline uint32_t begin_writing(void) {
     uint32_t keys = hidden_fixed()->keys_to_write;
@@ -83,7 +85,7 @@ static inline void end_writing(const uint32_t *opened) {
         close_keys(opened);
 }
 
-/* Lets the rest of the scope write it too. Nothing of the program's may be called until then. */
+/* Lets the rest of the scope write hidden memory. That scope must not call any of the program's code. */
 #define HIDDEN_WRITING __attribute__((cleanup(end_writing), unused)) const uint32_t writing = begin_writing()
 
 /* Maps zeroed memory at an offset from the base. False if something else is there. */
@@ -92,11 +94,12 @@ void hidden_unmap(uintptr_t offset, size_t size);
 void hidden_set_key(uintptr_t offset, size_t size, int key);
 /* Leaves inline code an empty directory of records, which sends every event to the runtime. */
 void hidden_withhold_records(void);
-/* Before inline code loses the right to the records: from then on it must leave every decision to the runtime. */
+/* Makes inline code call the runtime even for tiny copies, and for every pointer that crosses a call. Call it before
+ * protecting the records, after which inline code must leave every decision to the runtime. */
 void hidden_end_shortcuts(void);
 /* Gives the window the key. Inline code cannot switch one, so it gets empty tables, which send it to the runtime. */
 void hidden_protect_window(int key);
-/* Around a change to the fixed page or the guard table. */
+/* Makes the fixed page and the guard table writable, or read-only again. Only records=pkey needs that. */
 void hidden_unfix(bool is_writable);
 void hidden_store(void HIDDEN *to, const void *from, size_t size);
 /* Whole words only. */

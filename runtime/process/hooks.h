@@ -34,7 +34,7 @@ void isolation_resume(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_
 
 extern __attribute__((visibility("hidden"))) const struct mechanism smap_mechanism;
 
-/* Around a write to hidden memory under records=smap. The first is false if the thread is writing already. */
+/* Around a write to hidden memory under records=smap. smap_begin_writing returns 0 if the thread is writing already. */
 KEEPS_REGISTERS uint32_t smap_begin_writing(void);
 KEEPS_REGISTERS void smap_end_writing(void);
 
@@ -46,12 +46,12 @@ bool domain_allows(uintptr_t start, size_t size, unsigned access);
 /* The key that a domain's pages have at this address, or 0. */
 int domain_key_at(uintptr_t address);
 
-/* Each returns only if the thread is in no domain. */
+/* Each rolls the thread's domain back, and so returns only if the thread is in no domain. */
 void roll_back_violation(const struct violation *violation);
 void roll_back_breach(const struct breach *breach);
 
-/* Each returns unless the thread's domain is at fault. Call the second before taking a lock, which a rollback for lack
- * of stack would leave held. */
+/* Each rolls the thread's domain back if its stack is wrong, and otherwise returns. Call require_stack before taking a
+ * lock, which a later rollback for lack of stack would leave held. */
 void roll_back_unless_on_own_stack(uintptr_t stack_pointer, uintptr_t return_address);
 void require_stack(void);
 
@@ -59,7 +59,7 @@ void require_stack(void);
 void call_outside_domain(void (*function)(uintptr_t, const struct bailey_layout *), uintptr_t object,
                          const struct bailey_layout *layout);
 
-/* First in the handler of a fault. True if it has dealt with the signal; it may not return at all. */
+/* The first step in handling a fault. True if the signal has been dealt with. A rollback does not return at all. */
 bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame);
 
 /* Around the program's signal handler, which runs outside any domain. */

@@ -46,7 +46,7 @@ bool ask_loader(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
     return dl_iterate_phdr(visit, data) != 0;
 }
 
-/* The thread that the fork left behind may have unmapped a file, and not yet taken it off the list. */
+/* For the child of a fork. A thread of the parent may have unmapped a file, and not yet taken it off the list. */
 static bool any_module_without_lock(module_test *test, const void *context) {
     struct module module = main_module();
     if (test(&module, context))

@@ -19,7 +19,7 @@ struct logged_place {
     struct place place; /* a copy, since the site's library may be closed before the counts are printed */
 };
 
-/* `writer` guards these. */
+/* The places that have been reported. Adding one needs the lock, `writer`. */
 static struct logged_place logged[REMEMBERED_PLACES];
 static size_t logged_count;
 static long logging_process;
@@ -43,7 +43,8 @@ static void unlock_reports(uint64_t mask) {
     restore_signals(mask);
 }
 
-/* Takes no lock: entries are only ever added. Once there is no room, the last one counts for all the rest. */
+/* Takes no lock: entries are only ever added. Once there is no room, the last entry counts the rollbacks at every new
+ * place. */
 static bool count_repeat(uintptr_t origin, const char *kind, const char *problem) {
     size_t count = __atomic_load_n(&logged_count, __ATOMIC_ACQUIRE);
     for (struct logged_place *entry = logged; entry < logged + count; entry++) {

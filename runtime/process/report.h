@@ -7,8 +7,8 @@ struct violation {
     const char *problem; /* reads on into " in FUNCTION (FILE:LINE)" */
     const char *site;
     uintptr_t slot;          /* 0 if the value came from no known slot */
-    uintptr_t expected;      /* a value, unless... */
-    const char *expectation; /* ...this says in words what was expected */
+    uintptr_t expected;      /* the value that was expected, if `expectation` is NULL */
+    const char *expectation; /* what was expected, in words */
     uintptr_t found;
     bool is_data; /* the values are numbers, and the site ends with a name in place of an ignore list entry */
 };
@@ -29,7 +29,8 @@ struct breach {
 /* Ends the process or the domain's call, whatever on_violation says. */
 _Noreturn void report_breach(const struct breach *breach);
 
-/* Of the violation if it has a kind, and otherwise of the breach. Later ones at the same place are only counted. */
+/* Reports a rollback: for the violation if it has a kind, and otherwise for the breach. Repeats at the same place are
+ * only counted. */
 void report_rollback(const struct violation *violation, const struct breach *breach);
 /* In the child of a fork. */
 void forget_repeats(void);

@@ -18,7 +18,8 @@ static long exchange_action(int number, const struct kernel_action *action, stru
     return KERNEL_CALL(SYS_rt_sigaction, number, action, old, sizeof action->mask);
 }
 
-/* Cancelling a thread in a domain ends in a fault, which would kill the process if it came while another is settled. */
+/* The signals to block while a fault is handled. Cancelling a thread in a domain causes a second fault, which would
+ * kill the process if it came during the first. */
 static uint64_t held_while_settling(int number) {
     return has_domains() && is_always_caught(number) ? CANCELLATION : 0;
 }
@@ -72,7 +73,7 @@ static void reset_fault_handler(int number) {
     exchange_action(number, &action, NULL);
 }
 
-/* The kernel passes all three arguments to every handler, though only SA_SIGINFO fills the second. */
+/* The kernel passes all three arguments to every handler, though it fills `info` only under SA_SIGINFO. */
 static void stand_in_for_handler(int number, siginfo_t *info, void *frame) {
     remembered_handler remembered = handler_of(number);
     uintptr_t handler = remembered % USER_ADDRESS_LIMIT;
@@ -133,8 +134,8 @@ void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *f
     *mask &= ~(remembered & ADDED_CANCELLATION ? CANCELLATION : 0);
 }
 
-/* For an action that libc has never set. Debuggers and the unwinder know a signal frame by these exact bytes, and
- * look up the address before them. */
+/* The restorer for an action that has none because libc has never set it. Debuggers and the unwinder know a signal
+ * frame by these exact bytes, and look up the address before them. */
 __asm__(".text\n"
         "nop\n"
         ".type bailey_return_from_signal, @function\n"

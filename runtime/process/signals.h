@@ -11,7 +11,7 @@
 
 #define SA_RESTORER 0x04000000
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))
-/* What a domain can bring on itself. */
+/* The signals that a domain's own code can cause, and that roll it back. */
 #define FAULT_SIGNALS                                                                                                  \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGABRT) |        \
      SIGNAL_BIT(SIGTRAP))
@@ -41,10 +41,10 @@ static inline struct signal_state HIDDEN *signal_state(void) {
     return HIDDEN_AT(struct signal_state, HIDDEN_SIGNALS);
 }
 
-/* SIGSEGV alone, for reports; or every signal, so that handlers start with all regions closed too. */
+/* watch_faults watches only SIGSEGV, for reports. watch_all_signals also closes all regions for every handler. */
 void watch_faults(void);
 void watch_all_signals(void);
-/* Every handler then runs on the alternate stack, and every fault has a stand-in. */
+/* Watches every signal, moves every handler to the alternate stack, and gives every fault signal a stand-in. */
 void watch_signals_for_domains(void);
 
 /* Whether the signal needs a stand-in even when the program has no handler for it. */

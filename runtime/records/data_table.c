@@ -1,3 +1,8 @@
+/* Each chunk of records gets two more tables when it first holds checked data: a value and a state for every byte. The
+ * values have line marks of their own, so work goes line by line and skips the unmarked.
+ *
+ * A state also counts the calls and atomic operations that the byte is entrusted to. The count changes by compare and
+ * exchange, so it needs no lock and works in a signal handler. It saturates at 255, leaving the byte entrusted. */
 #include "records/data_table.h"
 
 #include <sys/single_threaded.h>
@@ -124,7 +129,7 @@ static inline void write_values(uintptr_t values, const volatile uint8_t *conten
         BYTE_AT(values + done) = (contents[done] & bits) | (bits == ALL_BITS ? 0 : BYTE_AT(values + done) & ~bits);
 }
 
-/* The log and the table get the same reading of the contents, which another thread may be changing. */
+/* Reads the contents once for both the log and the table, since another thread may be changing them. */
 static inline void put_values(uint64_t kind, struct data part, uintptr_t values, const uint8_t *contents) {
     uint8_t logged[LINE_BYTES];
     if (is_monitored()) {
@@ -166,7 +171,7 @@ static inline uintptr_t with_changed_bytes(uintptr_t word, uintptr_t chosen, uin
     return (word & ~chosen) | (changed & chosen);
 }
 
-/* With one thread, only a signal can come between, and one instruction is enough without the lock. */
+/* With one thread only a signal can intervene, so cmpxchg needs no lock prefix. */
 static inline bool exchange(volatile uintptr_t HIDDEN *word, uintptr_t *old, uintptr_t changed) {
     if (!__libc_single_threaded)
         return __atomic_compare_exchange_n(word, old, changed, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
@@ -233,7 +238,7 @@ static void clear(uintptr_t values, size_t size) {
         *mark_of(values) = 0;
 }
 
-/* Returns the memory of whole pages. Their marks are cleared without touching them again. */
+/* Gives whole pages of values and states back to the kernel, and clears their marks without refilling them. */
 static void release(uintptr_t start, uintptr_t end) {
     for (size_t size = 0; start < end; start += size) {
         size = smaller(end - start, bytes_to_boundary(start, CHUNK_BYTES));
@@ -278,7 +283,7 @@ static bool save(struct saved *saved, uintptr_t start, size_t size) {
     return true;
 }
 
-/* Being entrusted belongs to the place, and not to the bytes that move in and out of it. */
+/* Entrusted bytes at the destination stay as they are. Bytes that were entrusted at the source arrive as defined. */
 static void restore(uintptr_t start, size_t size, const struct saved *saved) {
     FOR_EACH_PART(start, size, at, step) {
         uintptr_t values = writable_values(at);

@@ -8,7 +8,7 @@ enum data_state {
     DATA_NONE,
     DATA_DEFINED = BAILEY_DATA_DEFINED,
     DATA_FRESH,    /* what new memory happened to hold, which the program may zero by any means */
-    DATA_ENTRUSTED /* may change at any moment; each further holder adds one, and the last number is for good */
+    DATA_ENTRUSTED /* passed to a call, so it may change. Each further holder adds one; 255 is permanent */
 };
 
 #define ALL_BITS 0xff
@@ -38,7 +38,7 @@ void data_store(struct data data, const uint8_t *contents);
 /* Lets inline code use the line, so that a zero with no state is found quickly next time. */
 void data_prepare(uintptr_t address);
 void data_entrust(struct data data);
-/* Defines what was entrusted, unless it has been freed since. */
+/* Ends one holder's use of entrusted data, and records what it holds now. Does nothing if it has been freed since. */
 void data_take_back(struct data data);
 void data_forget(uintptr_t start, size_t size);
 
@@ -46,5 +46,6 @@ void data_forget(uintptr_t start, size_t size);
  * `contents` is where the copied bytes can be read. */
 void data_copy(uintptr_t destination, uintptr_t source, size_t size, const uint8_t *contents);
 void data_swap(uintptr_t first, uintptr_t second, size_t size);
-/* A line with data must also have the ordinary mark, which is all that copies and frees test. */
+/* Marks again the lines that have checked data, after their pointers' records were forgotten. Copies and frees test
+ * only the pointers' mark. */
 void data_restore_marks(uintptr_t start, size_t size);

@@ -1,3 +1,6 @@
+/* Keeps the log in the same order as the table, with no lock. A writer puts RECORD_IN_FLIGHT in the record, logs the
+ * new value and then stores it. A reader logs what it read at the position that was the log's end before the read, and
+ * starts again if another event took that position, or if the record was in flight. */
 #include "records/logged_records.h"
 
 #include "records/races.h"
@@ -5,7 +8,8 @@
 #define TAG_IN_FLIGHT ((uint8_t)RECORD_IN_FLIGHT)
 #define TAG_AT(offset) (*HIDDEN_AT(volatile uint8_t, offset))
 
-/* A writer may never finish: a signal handler can jump away from it, and the child of a fork has lost its thread. */
+/* Marks the record as in flight, after a bounded wait for any other writer. A writer may never finish: a signal handler
+ * can jump away from it, and the child of a fork has lost its thread. */
 KEEPS_REGISTERS void take_record_from_other_threads(uintptr_t offset) {
     /* Some kernels kill a process for an atomic access across two cache lines. */
     if (offset % WORD_BYTES) {
@@ -39,7 +43,7 @@ KEEPS_REGISTERS uintptr_t logged_read(uintptr_t address, uintptr_t offset, size_
     }
 }
 
-/* A misaligned slot stays whole. Anything longer is cut where words begin. */
+/* How many bytes the next event covers. One word stays whole even if misaligned; other sizes are cut into words. */
 static size_t next_part(uintptr_t address, size_t left, size_t size) {
     return size == WORD_BYTES ? size : smaller(left, bytes_to_boundary(address, WORD_BYTES));
 }

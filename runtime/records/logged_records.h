@@ -6,8 +6,8 @@
 
 #include "log/log.h"
 
-/* Stands in the table from before a write is logged until it is done. No reader can then report the old record after
- * the new one's event, and the table and the log agree on which of two writers came last. */
+/* A record holds this value from before its write is logged until the write is done. So no reader can log the old
+ * record after the new one's event, and the table and the log agree on which of two writers came last. */
 #define RECORD_IN_FLIGHT 0xb56e0fd1a93c47b5
 
 /* In all of these, `offset` is where the address's record is. */

@@ -1,3 +1,5 @@
+/* Adds chunks to the record table, and reads, copies and forgets the records of whole ranges. Ranges go a line at a
+ * time, so that a step crosses at most one chunk's end and unmarked lines cost nothing. Nothing here takes a lock. */
 #include "records/table.h"
 
 #include "base/fatal.h"
@@ -24,7 +26,7 @@ static uintptr_t map_chunk(void) {
     }
 }
 
-/* Takes no lock, since a signal handler or a child of fork may get here at any time. */
+/* A signal handler or a child of fork may get here at any time. The loser of a race unmaps its chunk. */
 static __attribute__((noinline)) void add_chunk(uintptr_t address) {
     if (address >= USER_ADDRESS_LIMIT)
         fatal("a slot lies above the 47-bit address space, which the records do not cover");
@@ -46,7 +48,7 @@ static void set_chunk_key(uintptr_t chunk, int key) {
         hidden_set_key(chunk + BAILEY_DATA_VALUES, DATA_TABLE_BYTES, key);
 }
 
-/* For start-up, when no chunk has been lost to a race. */
+/* Only for start-up: later, add_chunk may lose a race and leave a chunk's number unmapped. */
 void records_set_key_everywhere(int key) {
     for (size_t index = 0; index < hidden_state()->chunk_count; index++) {
         uintptr_t chunk = HIDDEN_CHUNKS + (CHUNK_STRIDE * index);

@@ -1,5 +1,8 @@
 /* The record table: a sparse copy of the address space that holds, byte for byte, what each slot should contain.
- * Outside the compiler's inline code, only this file and table.c write it. data_table.h has the part for data. */
+ *
+ * A directory gives, for each 16 MiB chunk of addresses, the distance from an address to its record in hidden memory.
+ * Each 64-byte line has a mark, a byte that is nonzero if the line may hold records, so that copies and frees can skip
+ * the rest. data_table.h has the tables for checked data. */
 #pragma once
 
 #include "base/copy.h"
@@ -12,8 +15,8 @@
 /* Below this, zeroing is cheaper than a system call and the page faults that follow it. */
 #define RELEASE_THRESHOLD ((size_t)1 << 20)
 
-/* Starts each function that changes the records of a range. Where a domain may not write, its store is about to fail,
- * and the records must outlast the rollback. */
+/* Starts each function that changes the records of a range. It returns early if the thread's domain may not write the
+ * range: the store is about to be rolled back, and the records must still match the memory afterwards. */
 #define RECORDS_CHANGING(start, size)                                                                                  \
     if (domain_forbids(start, size, BAILEY_GUARD_WRITE))                                                               \
         return;                                                                                                        \
@@ -50,7 +53,7 @@ static inline uint8_t HIDDEN *mark_of(uintptr_t record) {
 
 #define MARKED_FOR_RUNTIME 2
 
-/* A mark that no line needs says whether the chunk's tables of checked data are mapped. */
+/* The mark just before a chunk's values belongs to no line, and says whether its tables of checked data are mapped. */
 #define DATA_TABLE_BYTES (2 * CHUNK_BYTES)
 static inline uint8_t HIDDEN *has_data_tables(uintptr_t chunk) {
     return mark_of(chunk + BAILEY_DATA_VALUES - LINE_BYTES);
@@ -82,7 +85,7 @@ static inline void record_set(uintptr_t slot, uintptr_t record) {
     put_record(slot, slot + distance, record);
 }
 
-/* The usual case of record_set, for a caller that is to call nothing. False if it has not set the record. */
+/* The usual case of record_set, for a caller that must make no calls. False if it has not set the record. */
 static inline __attribute__((always_inline)) bool record_set_quickly(uintptr_t slot, uintptr_t record) {
     if (UNLIKELY(slot % WORD_BYTES || slot >= USER_ADDRESS_LIMIT || has_domains()))
         return false;
@@ -104,10 +107,10 @@ static inline void record_define(uintptr_t slot, uintptr_t value) {
 /* The top bits of a record may qualify the value below them. */
 enum record_state {
     RECORD_PLAIN = 0,
-    /* A foreign caller has the object, and the slot was handed back intact, or not. */
+    /* A foreign caller has the object. RECORD_DAMAGED if the slot's function was swapped during its call to us. */
     RECORD_OFFERED = 0x4000,
     RECORD_DAMAGED = 0x2000,
-    /* The value was stored in doubt: see doubts.h. It came from a slot with no function's record, or with another's. */
+    /* The value was stored in doubt: see doubts.h. RECORD_SWAPPED if its slot's record named another function. */
     RECORD_DOUBTED = 0x1000,
     RECORD_SWAPPED = 0x0800,
     RECORD_RETURN = BAILEY_RECORD_RETURN >> 48
@@ -139,7 +142,7 @@ static inline bool record_doubts(uintptr_t record, uintptr_t value) {
     return record_is_doubt(record) && (record ^ value) % USER_ADDRESS_LIMIT == 0;
 }
 
-/* The record as a slot sees it: 0 if it was left by a return address, since those are never cleared, or by a doubt. */
+/* The record for checking a slot: 0 if it is a doubt, or was left by a return address, which is never cleared. */
 static inline uintptr_t as_slot_record(uintptr_t record) {
     return record_state(record) == RECORD_RETURN || record_is_doubt(record) ? 0 : record;
 }
@@ -148,8 +151,8 @@ static inline bool record_is_unset(uintptr_t record) {
     return record == BAILEY_RECORD_NULL || !as_slot_record(record);
 }
 
-/* Code, constants and file headers hold no slots, so their bytes in the table remember facts about them. A function's
- * byte has the bits of entries.h, and any other has one of these. */
+/* A tag is the byte in the table for an address in code, constants or file headers. Those hold no slots, so the byte is
+ * free to cache a fact. A function's tag has the bits of slots/entries.h, and any other is one of these. */
 enum address_tag { TAG_FOREIGN_VTABLE = 0xe3, TAG_REGISTERED, TAG_STATED };
 uint8_t tag_get(uintptr_t address);
 /* Clears some bits and then sets some, in one step. */
@@ -162,7 +165,8 @@ static inline void tag_set(uintptr_t address, enum address_tag tag) {
 /* Eight marks are read at once, which covers a range of this size wherever it starts. */
 #define SHORT_RANGE (7 * LINE_BYTES)
 
-/* The quickest test, for memory that is in use. It counts the range's neighbours too, so false says nothing. */
+/* The quickest test for a range with no records. It reads the marks of the following lines too, and fails in a chunk
+ * with no table, so false proves nothing. */
 static inline bool no_records_nearby(uintptr_t start, size_t size) {
     uintptr_t distance = HIDDEN_AT(uintptr_t, BAILEY_RECORD_DIRECTORY)[start >> BAILEY_CHUNK_SHIFT];
     if (UNLIKELY(!distance) && hidden_fixed()->logs_without_keys)
@@ -170,7 +174,7 @@ static inline bool no_records_nearby(uintptr_t start, size_t size) {
     return size <= SHORT_RANGE && distance && !*HIDDEN_AT(unaligned_word, (start + distance) >> BAILEY_LINE_SHIFT);
 }
 
-/* A quick test that calls nothing. False says little: the range may just be long. */
+/* A quick test that makes no calls. False does not prove that there are records: the range may just be long. */
 static inline bool certainly_no_records(uintptr_t start, size_t size) {
     if (UNLIKELY(size - 1 >= SHORT_RANGE))
         return false;
@@ -237,7 +241,7 @@ static inline void records_carry(uintptr_t destination, uintptr_t source, size_t
 }
 
 void records_set_key_everywhere(int key);
-/* For the chunks that a range has now. Does nothing if all records have a key of their own. */
+/* Gives a key to the records of the range's existing chunks. Does nothing under records=pkey, where all share one. */
 void records_set_key(uintptr_t start, size_t size, int key);
 /* Gives new tables the key of the domain that the address is in, if it has one. */
 void records_follow_domain(uintptr_t address);

@@ -49,7 +49,8 @@ EXPORT bailey_vault *bailey_vault_create(size_t size, unsigned flags) {
     int error = create_region(size, flags, &id);
     if (error)
         return fail(error);
-    /* A function pointer has its record at the address where it was stored, and none in the view. */
+    /* A pointer that is read through the view has its record at the vault's other address. So the view counts as shared
+     * memory, where slots need none. */
     if (region_slot(id)->view)
         shared_memory_add(region_slot(id)->view, region_slot(id)->size);
     return (bailey_vault *)id;

@@ -25,7 +25,8 @@ void die_by_signal(int number) {
         KERNEL_CALL(SYS_exit_group, 128 + number);
 }
 
-/* It runs on the host side's stack, so the kernel's frame is out of the guest's reach. */
+/* The kernel's handler for every signal that the guest handles. It notes the signal, and cuts short the guest's run or
+ * system call. It runs on the host side's stack, so the kernel's frame is out of the guest's reach. */
 static void catch_signal(int number, siginfo_t *info, ucontext_t *frame) {
     /* The host side's own fault, as when a file is cut short under a copy. */
     if ((number == SIGSEGV || number == SIGBUS) && info->si_code > 0 && info->si_code != BUS_MCEERR_AO)
@@ -94,7 +95,7 @@ static uint64_t mask_for_handler(uint64_t mask, int number, const struct kernel_
     return mask | action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
 }
 
-/* These two run with all signals blocked, and return the mask that the guest is to have. */
+/* push_fault and push_caught run with all signals blocked, and return the mask that the guest is to have. */
 
 static uint64_t push_fault(struct processor *cpu, const struct guest_fault *fault, uint64_t mask) {
     struct kernel_action action;
@@ -117,7 +118,7 @@ static uint64_t push_caught(struct processor *cpu, uint64_t mask) {
     uint64_t in_force = cpu->has_waiting_mask ? cpu->waiting_mask : mask;
     cpu->has_waiting_mask = cpu->has_caught = run_of(cpu)->immediate_exit = false;
     struct kernel_action action;
-    /* The mask or the action has changed since, so the kernel decides again. */
+    /* The mask or the action has changed since the signal was caught, so it is sent again. */
     if ((in_force & SIGNAL_BIT(number)) || !take_action(cpu, number, &action)) {
         KERNEL_CALL(SYS_rt_tgsigqueueinfo, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), number, &cpu->caught);
         return mask;

@@ -34,7 +34,7 @@ static void inherit(struct processor *child, struct processor *parent, long flag
 }
 
 static long start_sharer(struct processor *parent, const struct clone_request *request, uint64_t mask) {
-    /* A processor that it made would have its descriptor in the wrong table. */
+    /* If the parent has its own table of descriptors, a new processor's descriptor would be in the wrong one. */
     if (parent->has_own_descriptors)
         return -EAGAIN;
     lock_machine();
@@ -57,14 +57,15 @@ static long start_sharer(struct processor *parent, const struct clone_request *r
     return result;
 }
 
-/* A machine belongs to the address space that made it. The child's copy of the page tables is empty already. */
+/* For the child of a fork, since a virtual machine belongs to the address space that made it. MADV_WIPEONFORK has
+ * emptied the child's page tables already. */
 static void start_own_machine(struct processor *cpu) {
     struct machine *self = machine();
     if (cpu->actions != self->actions)
         copy_bytes(self->actions, cpu->actions, sizeof self->actions);
     cpu->actions = self->actions;
     for (size_t index = 0; index < self->processors_used; index++) {
-        /* One that is newer than a separate table of descriptors has no number in it. */
+        /* A thread with its own table of descriptors may lack those of the other processors. */
         if (self->descriptors[index] && (!cpu->has_own_descriptors || index == cpu->index))
             KERNEL_CALL(SYS_close, self->descriptors[index]);
         if (self->descriptors[index] && index != cpu->index)
@@ -83,7 +84,7 @@ static void start_own_machine(struct processor *cpu) {
 }
 
 static long start_process(struct processor *cpu, const struct clone_request *request) {
-    /* The child would close its parent's machine. */
+    /* With one table of descriptors, the child would close its parent's machine. */
     if (request->flags & CLONE_FILES)
         return -EINVAL;
     uintptr_t fs_base = cpu->sregs.fs.base;

@@ -18,7 +18,7 @@
 
 /* Terminals, and what any descriptor takes, such as FIONREAD. */
 #define TERMINAL_REQUESTS 'T'
-/* From here on, other drivers share the letter. */
+/* From this request number on, other drivers use the letter 'T' too. */
 #define TERMINAL_REQUEST_LIMIT 0x80
 /* The numbers that netfilter and its kind have taken among the options of IP. */
 #define FIRST_FIREWALL_OPTION 64
@@ -97,7 +97,7 @@ long forward_prctl(struct guest_call *call) {
     switch ((int)call->given[0]) {
     case PR_SET_SECCOMP:
         return call->given[1] == SECCOMP_MODE_FILTER ? forward_with_filter(call, 2) : -EINVAL;
-    /* The first could point /proc/self/cmdline anywhere, and the second would divert the host side's calls. */
+    /* PR_SET_MM could point /proc/self/cmdline anywhere, and user dispatch would divert the host side's calls. */
     case PR_SET_MM:
     case PR_SET_SYSCALL_USER_DISPATCH:
         return -EINVAL;

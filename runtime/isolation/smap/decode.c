@@ -52,7 +52,7 @@ struct reader {
     bool is_wide, has_short_operand, has_short_address;
 };
 
-/* Past the end it gives zeroes, and the size then tells. */
+/* Gives zeroes past the end. decode_instruction then finds the size too large, and fails. */
 static uint8_t peek_byte(const struct reader *reader) {
     return reader->used < reader->available ? reader->bytes[reader->used] : 0;
 }

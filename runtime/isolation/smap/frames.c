@@ -14,7 +14,7 @@
 #define CONTEXT_FLAGS 7
 #define SOFTWARE_BYTES_OFFSET 464
 #define LEGACY_STATE_BYTES 512
-/* Arithmetic, trap, direction and resume. */
+/* The flags that sigreturn takes from the frame: arithmetic, trap, direction and resume. */
 #define RESTORED_FLAGS 0x10dd5
 /* Trap, direction and resume. */
 #define FLAGS_CLEARED_FOR_HANDLER 0x10500
@@ -95,7 +95,8 @@ static void close_everything(struct processor *cpu) {
     }
 }
 
-/* Nothing says when a handler has been left by a jump, so these go in a ring, where the oldest give way. */
+/* Notes that the interrupted code had user pages open, for sigreturn to open them again. Nothing says when a handler
+ * has been left by longjmp, so the notes go in a ring that overwrites the oldest. */
 static void remember_what_is_open(struct processor *cpu, uintptr_t frame) {
     take_open_frame(cpu, frame);
     bool is_writing = cpu->sregs.gs.base >= WRITABLE_ALIAS;

@@ -7,8 +7,8 @@
 
 #define FLAG_AC 0x40000
 
-/* The guest has the upper half of the address space to itself. Under records=smap, hidden memory is read-only where it
- * always was, and is written this far above, through user pages. */
+/* The upper half of the guest's address space is free, since it has no kernel. Under records=smap, hidden memory is
+ * read-only at its usual address, and is mapped again this far above as writable user pages. */
 #define WRITABLE_ALIAS ((uintptr_t)0xffff800000000000)
 
 /* Three pages that each virtual processor has to itself. */
@@ -16,15 +16,15 @@
 #define SYSTEM_PAGE (STUB_PAGE + PAGE_BYTES)
 #define EXCEPTION_STACK (SYSTEM_PAGE + PAGE_BYTES)
 
-/* One flag opens every user page, so a thread's page tables have only the vaults that it has touched with a right to.
- * The system page starts with the id of that vault, 0 if there is none, or this. */
+/* The AC flag opens every user page at once, so a thread's page tables map only vaults that it has touched while it had
+ * them open. The system page starts with the id of the one such vault, 0 if there is none, or SEVERAL_VAULTS. */
 #define SEVERAL_VAULTS UINT64_MAX
 
 /* A system call for the runtime alone. It takes all vaults out of the thread's page tables. Its argument is the start
  * of a vault that the thread is about to wipe, or 0. */
 #define SYS_hide_vaults 0xba11e
 
-/* Whether the calling thread has a smap vault open, other than this one. */
+/* Whether the calling thread has a smap vault open, other than `except`. */
 static inline bool has_smap_rights_besides(region_id except) {
     const struct thread_block HIDDEN *thread = current_thread();
     for (size_t index = 0; thread != NO_THREAD && index < thread->rights.used; index++) {

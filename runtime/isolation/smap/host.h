@@ -51,7 +51,7 @@ struct machine {
     uintptr_t records_start, records_end; /* equal unless records=smap */
     uintptr_t program_break;
     uint64_t mapping_calls;
-    size_t other_threads; /* how many more than one the process that made the machine has */
+    size_t other_threads; /* the threads of the process that made the machine, minus one */
 
     size_t processor_limit, next_processor_id;
     size_t processors_used;           /* no higher index has been used */
@@ -119,7 +119,7 @@ static inline uintptr_t area_at(size_t index) {
     return PROCESSOR_AREAS + (index * AREA_BYTES);
 }
 
-/* It is also the top of the stack. */
+/* The struct's address is also the top of that thread's host stack. */
 static inline struct processor *processor_at(size_t index) {
     return (struct processor *)(area_at(index) + AREA_PROCESSOR);
 }
@@ -157,11 +157,11 @@ void unlock_machine(void);
 long expect_success(long result, const char *step);
 void reserve_host_zone(void);
 void open_kvm(void);
-/* At start-up, and again in the child of a fork, whose inherited machine is of no use to it. */
+/* At start-up, and again in the child of a fork, which cannot use its parent's machine. */
 void create_machine(void);
 /* Moves a new descriptor out of the program's way. Returns it, or a negative errno. */
 int move_descriptor(long descriptor);
-/* The lowest of the host side's descriptors from this one on, or UINT32_MAX. */
+/* The lowest of the host side's descriptors that is at least `from`, or UINT32_MAX. */
 uint32_t next_own_descriptor(uint32_t from);
 
 /* processor.c */
@@ -179,7 +179,7 @@ void make_initial_vector_state(struct xsave_image *image);
 
 /* run.c */
 
-/* A stub is one `hlt` and padding. Each exception has its own, and then comes that for `syscall`. */
+/* A stub is one `hlt` and padding. Each exception has its own, and the stub for `syscall` follows them. */
 #define STUB_BYTES ((uintptr_t)2)
 #define EXCEPTION_COUNT 32
 #define SYSTEM_CALL_STUB EXCEPTION_COUNT
@@ -196,5 +196,5 @@ long smap_interruptible_call(const long *arguments, long number, const volatile 
 #define RESTART_CALL (-512L)
 /* The child goes to run_processor. */
 long smap_clone(long flags, struct processor *child, long parent_tid, long child_tid, long tls);
-/* Clears the word once the stack is no longer needed. */
+/* Exits, and clears `is_taken` once the stack is no longer needed. */
 _Noreturn void smap_exit(long status, long number, uint32_t *is_taken);

@@ -69,7 +69,7 @@ void reserve_host_zone(void) {
     expect_success(KERNEL_CALL(SYS_madvise, TABLE_POOL, TABLE_POOL_BYTES, MADV_WIPEONFORK), step);
 }
 
-/* Programs expect to get the lowest numbers, and name some of them outright. */
+/* Programs expect to get the lowest descriptors, and some pick numbers themselves, as with dup2. */
 int move_descriptor(long descriptor) {
     if (descriptor < 0)
         return (int)descriptor;

@@ -33,7 +33,7 @@ static void make_code_readable(long *protection) {
     *protection |= *protection & PROT_EXEC ? PROT_READ : 0;
 }
 
-/* Also gives the size of a page, if the file has huge ones. */
+/* Returns the file system's magic number. For hugetlbfs it also sets `page_bytes`. */
 static long file_system_of(long descriptor, size_t *page_bytes) {
     struct statfs system;
     if (KERNEL_CALL(SYS_fstatfs, descriptor, &system) != 0)
@@ -48,7 +48,7 @@ static long map(struct guest_call *call) {
     long flags = call->given[3];
     unsigned huge_shift = (flags >> MAP_HUGE_SHIFT) & MAP_HUGE_MASK;
     size_t page_bytes = !(flags & MAP_HUGETLB) ? PAGE_BYTES : huge_shift ? (size_t)1 << huge_shift : USUAL_HUGE_PAGE;
-    /* A virtual processor is such a file, and its pages hold the registers. */
+    /* A virtual processor's descriptor is an anonymous inode, and mapping it would expose the registers. */
     if (!(flags & MAP_ANONYMOUS) && file_system_of(call->given[4], &page_bytes) == ANON_INODE_FS_MAGIC)
         return -ENODEV;
     size_t size = align_up(call->given[1], page_bytes);
@@ -96,7 +96,7 @@ static long unmap(const struct guest_call *call, uintptr_t start, uintptr_t end)
 
 static long advise(const struct guest_call *call, uintptr_t start, uintptr_t end) {
     int advice = (int)call->given[2];
-    /* The list has no way to say that a page is a guard. libc then uses mprotect. */
+    /* The list of ranges cannot describe a guard page. On EINVAL, libc uses mprotect instead. */
     if (advice == MADV_GUARD_INSTALL)
         return -EINVAL;
     long error = make(call);

@@ -1,3 +1,5 @@
+/* Page faults of the guest, and copies to and from its memory. A fault is judged by the list of ranges and the thread's
+ * rights. If the access is allowed, the pages around it are entered in the page tables; if not, it becomes a signal. */
 #include "isolation/smap/memory.h"
 
 #include <errno.h>
@@ -6,7 +8,7 @@
 #include "isolation/smap/ranges.h"
 #include "isolation/smap/scan.h"
 
-/* Only sysret or sysexit in ring 0 can lead there. */
+/* In a page fault's error code. The guest can reach ring 3 only by running sysret or sysexit in ring 0. */
 #define FAULT_WAS_IN_RING3 4
 #define STACK_STEP ((uintptr_t)64 << 10)
 #define FAILED_RUN_LIMIT 64
@@ -47,7 +49,7 @@ long screened(const struct processor *cpu, long argument) {
     return is_out_of_bounds(cpu, argument) ? argument | INT64_MIN : argument;
 }
 
-/* The call reads a word before it finds that the request is nonsense. */
+/* rt_sigprocmask reads the new mask before it rejects the invalid `how`, so it probes with no effect. */
 bool kernel_can_read(uintptr_t address) {
     return KERNEL_CALL(SYS_rt_sigprocmask, -1, align_down(address, PAGE_BYTES), NULL, WORD_BYTES) != -EFAULT;
 }
@@ -92,7 +94,7 @@ static struct refusal map_for_access(struct processor *cpu, uintptr_t address, u
     if (vault != NO_REGION) {
         bool is_alone = vault->id && (!*cpu->mapped_vault || *cpu->mapped_vault == vault->id);
         *cpu->mapped_vault = is_alone ? vault->id : SEVERAL_VAULTS;
-        /* A handler starts with the flag clear, and libc's own, which cancels a thread, never returns. */
+        /* A handler starts with AC clear, and libc's handler for cancellation never returns to set it again. */
         cpu->regs.rflags |= FLAG_AC;
     }
     uintptr_t piece = cpu->failed_runs ? PAGE_BYTES : TABLE_REACH;

@@ -13,11 +13,11 @@ struct refusal settle_page_fault(struct processor *cpu, uintptr_t address, uint6
  * ask for each page again. False once that has not helped. */
 bool look_for_missing_page(struct processor *cpu);
 
-/* Whether the address's page is there, which may grow a stack. */
+/* Whether the kernel can read the address's page. Asking may grow a stack. */
 bool kernel_can_read(uintptr_t address);
 /* Whether the range touches the host side's zone. */
 bool touches_host(uintptr_t start, size_t size);
-/* That, or a region, its gaps or protected records, whoever has them open. */
+/* Whether it touches the host side's zone, a region, a region's gaps or protected records, whoever has them open. */
 bool touches_isolated(uintptr_t start, size_t size);
 
 /* The argument as the kernel is to get it. If it points to what the thread has no right to, its top bit is set: as a

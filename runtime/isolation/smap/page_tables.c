@@ -1,5 +1,5 @@
 /* Each processor has its own root. Below it, the tables for the vaults' zone and for the processor's own pages are its
- * alone, and all others are shared. A shared table is never freed, so no processor can be walking one that is. */
+ * alone, and all others are shared. A shared table is never freed, since another processor may be walking it. */
 #include "isolation/smap/page_tables.h"
 
 #include "base/fatal.h"
@@ -17,7 +17,7 @@
 #define DIRTY 0x40
 #define NO_EXECUTE ((uint64_t)1 << 63)
 #define ADDRESS_BITS 0x000ffffffffff000
-/* The alias, as the tables see it. */
+/* WRITABLE_ALIAS without its sign extension, as the tables index it. */
 #define UPPER_HALF USER_ADDRESS_LIMIT
 
 static void set_slot(size_t slot, uint64_t physical, uintptr_t start, size_t size) {

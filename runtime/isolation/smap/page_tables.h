@@ -6,7 +6,7 @@
 
 /* What one table of the lowest level covers. */
 #define TABLE_REACH (2 * MIB)
-/* Beside the PROT_ bits. */
+/* An `access` bit, like the PROT_ bits: the page can be reached only while AC is set. */
 #define USER_PAGE 0x100
 
 void start_page_tables(void);
@@ -21,6 +21,7 @@ static inline uint64_t physical_address_of_table(const void *table) {
 void map_own_page(struct processor *cpu, uintptr_t address, const void *table, unsigned access);
 /* Maps the host's pages, all within one table's reach, at their own address plus `alias`. */
 void map_pages(struct processor *cpu, uintptr_t start, uintptr_t end, uintptr_t alias, unsigned access);
-/* For every processor. It must come before the kernel changes the mapping, since that is what flushes their caches. */
+/* Removes the pages for every processor. Call it before the kernel changes the mapping, since that change is what
+ * flushes their TLBs. */
 void unmap_pages(uintptr_t start, uintptr_t end);
 void hide_vaults(struct processor *cpu);

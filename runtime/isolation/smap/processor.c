@@ -14,8 +14,8 @@
 #define MSR_SYSCALL_MASK 0xc0000084
 #define TRAP_AND_INTERRUPT_FLAGS 0x300
 
-/* The table has one code segment, for the stubs. The guest's own segments exist only in the processor's cache, so an
- * instruction that would load one faults. */
+/* The descriptor table has one code segment, for the stubs. The guest's own segments exist only in the processor's
+ * cache, so an instruction that would load one faults. */
 #define STUB_SELECTOR 0x08
 #define STUB_DESCRIPTOR 0x00af9b000000ffff
 #define CODE_SELECTOR 0x10
@@ -109,7 +109,7 @@ static void set_system_registers(struct processor *cpu) {
     set_segments(cpu);
 }
 
-/* KVM has no request for this, but flushes when CR3 changes, even by a bit that means nothing here. */
+/* KVM has no request to flush the TLB, but does so when CR3 changes, even in a bit that means nothing here. */
 void flush_translations(struct processor *cpu) {
     cpu->sregs.cr3 = run_of(cpu)->s.regs.sregs.cr3 ^ CR3_WRITE_THROUGH;
 }
@@ -134,7 +134,7 @@ static long enable_vector_state(const struct processor *cpu) {
     return ask_processor(cpu, KVM_SET_XCRS, &registers);
 }
 
-/* The vDSO turns the counter into a time with the host's figures. */
+/* The vDSO turns the counter into a time with the host's calibration, so the guest's counter must have no offset. */
 static long share_time_stamp_counter(const struct processor *cpu) {
     uint64_t offset = 0;
     struct kvm_device_attr attribute = {
@@ -166,7 +166,7 @@ long attach_processor(struct processor *cpu) {
         KERNEL_CALL(SYS_mmap, run, machine()->run_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0),
         "map a virtual processor");
     make_own_pages(cpu);
-    /* The special registers are judged by CPUID, and XCR0 by them. */
+    /* The order matters: KVM validates the special registers against CPUID, and XCR0 against those registers. */
     expect_success(ask_processor(cpu, KVM_SET_CPUID2, machine()->cpuid)
                        ?: ask_processor(cpu, KVM_GET_SREGS, &cpu->sregs),
                    "describe a virtual processor");

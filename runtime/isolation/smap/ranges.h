@@ -13,7 +13,7 @@
 
 void ranges_read_from_kernel(void);
 
-/* The first range that ends above the address, or NULL. Any change to the list moves it. */
+/* The first range that ends above the address, or NULL. Any change to the list invalidates the pointer. */
 const struct range *range_from(uintptr_t address);
 const struct range *range_at(uintptr_t address);
 

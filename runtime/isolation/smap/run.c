@@ -83,7 +83,7 @@ static void serve_exception(struct processor *cpu, enum vector vector) {
                                                  vector == PAGE_FAULT ? error | FAULT_WAS_USERS : error});
 }
 
-/* Nothing traps a change in ring 0, but it need not go unnoticed for ever. */
+/* In ring 0 the guest can change these registers with no trap, so they are compared after each run. */
 static void check_system_registers(const struct kvm_sregs *before, const struct kvm_sregs *now) {
     if (now->cr0 != before->cr0 || now->cr3 != before->cr3 || now->cr4 != before->cr4 ||
         now->gdt.base != before->gdt.base || now->idt.base != before->idt.base)
@@ -109,7 +109,8 @@ static long run_guest(struct processor *cpu, bool drops_events) {
     return result;
 }
 
-/* A signal may stop the guest just before a stub's `hlt`, which comes to the same. Only ring 0 can be there rightly. */
+/* Finds why the guest stopped. A signal may stop it just before a stub's `hlt`, which counts as having run it. A stub
+ * is believed only in ring 0, where exceptions and `syscall` arrive. */
 static void serve_stop(struct processor *cpu, long result) {
     size_t stub = (cpu->regs.rip - STUB_PAGE) / STUB_BYTES;
     bool is_in_stub = stub <= SYSTEM_CALL_STUB && run_of(cpu)->s.regs.sregs.ss.dpl == 0;

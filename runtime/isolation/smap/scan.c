@@ -40,7 +40,7 @@ static const char *system_instruction(uint8_t modrm) {
     }
 }
 
-/* hlt is not among them: it ends every _start, and leaves the guest. */
+/* The name of a privileged instruction, or NULL. hlt passes: every _start ends in one, and it only stops the guest. */
 static const char *privileged_name(const struct instruction *instruction) {
     unsigned extension = (instruction->modrm >> 3) & 7;
     bool has_address = instruction->modrm < 0xc0;
@@ -119,7 +119,7 @@ static void scan_function(const struct module *module, uintptr_t start, uintptr_
     }
 }
 
-/* The executable segment at the address, if this is the first page of the file that it belongs to. */
+/* The executable segment at the address, if `page` is the first page of its file; otherwise NULL. */
 static const Elf64_Phdr *segment_at(uintptr_t address, uintptr_t page, struct module *module) {
     const Elf64_Ehdr *file = (const Elf64_Ehdr *)page;
     if (!has_bytes(file->e_ident, ELFMAG) || file->e_phoff > PAGE_BYTES ||
@@ -138,7 +138,7 @@ static const Elf64_Phdr *segment_at(uintptr_t address, uintptr_t page, struct mo
 static const Elf64_Phdr *find_segment(uintptr_t address, struct module *module) {
     const struct range *code = range_at(address);
     for (const struct range *range = code; range >= machine()->ranges && code - range < SEGMENT_LIMIT; range--) {
-        /* The file's first page is not written, and may follow other read-only memory with no break. */
+        /* A file's first page is read-only, and may follow other read-only memory with no break. */
         if (!(range->flags & PROT_READ) || (range->flags & PROT_WRITE))
             continue;
         for (uintptr_t page = smaller(range->end, align_up(address + 1, PAGE_BYTES)); page > range->start;) {

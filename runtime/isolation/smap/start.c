@@ -35,7 +35,7 @@ const char *smap_obstacle(void) {
         return "is not available under bailey run; run the program by itself, or use pkey or -fbailey-guard instead";
     if (!CPU_FEATURE_PRESENT(SMAP))
         return "needs SMAP, which this processor lacks; build with -fbailey-guard instead";
-    /* A machine may have a /dev/kvm even so, which then offers no SMAP. */
+    /* /dev/kvm can exist without hardware virtualisation, but such a KVM has no SMAP. */
     if (!CPU_FEATURE_PRESENT(VMX) && !CPU_FEATURE_PRESENT(SVM))
         return "needs KVM with hardware virtualisation, which this processor or virtual machine lacks" INSTEAD;
     if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) || !CPU_FEATURE_PRESENT(OSXSAVE))
@@ -72,7 +72,7 @@ void smap_start(void) {
     enum mechanism_kind kind = chosen_kind();
     if (kind == MECHANISM_AUTO)
         return;
-    /* The kernel would restart no sequence of the guest's. */
+    /* The kernel cannot see the guest's instruction pointer, and so could not restart a sequence. */
     if (unregister_rseq() != 0)
         fatal("smap cannot start: the thread's restartable sequences cannot be turned off");
     uint64_t mask = block_all_signals();

@@ -31,7 +31,8 @@ int serve_creat(const char *path, mode_t mode) {
     return refusing_memory(creat(path, mode));
 }
 
-/* The argument is an int, or a pointer to a struct with no pointers in it. Its low half is right for both. */
+/* The argument is an int, or a pointer to a struct with no pointers in it. A public pointer fits in 32 bits, so the low
+ * half serves for both. */
 int serve_fcntl(int descriptor, int command, more_arguments more) {
     return fcntl(descriptor, command, (uintptr_t)(uint32_t)next_argument(&more));
 }

@@ -112,7 +112,7 @@ static inline int unlock(pthread_mutex_t *mutex) {
             return 0;
     }
     __atomic_store_n(&mutex->__data.__owner, 0, __ATOMIC_RELAXED);
-    /* Once it is unlocked, another thread may free it. */
+    /* Read first: once the mutex is unlocked, another thread may free it. */
     bool is_shared = mutex->__data.__kind & IS_SHARED;
     if (is_alone(mutex))
         mutex->__data.__lock = UNLOCKED;
@@ -149,7 +149,7 @@ int serve_pthread_cond_init(struct condition *condition, const pthread_condattr_
     return 0;
 }
 
-/* Threads that have been woken may not have left it yet. */
+/* Threads that have been woken may still be using the condition, so this waits for them. */
 int serve_pthread_cond_destroy(struct condition *condition) {
     int waiters = __atomic_or_fetch(&condition->waiters, IS_BEING_DESTROYED, __ATOMIC_SEQ_CST);
     for (; waiters != IS_BEING_DESTROYED; waiters = __atomic_load_n(&condition->waiters, __ATOMIC_SEQ_CST))

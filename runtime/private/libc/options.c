@@ -1,4 +1,4 @@
-/* getopt works on copies of the lists, and its variables have public stand-ins. */
+/* getopt works on copies of the lists, and its variables have public copies. */
 #include <getopt.h>
 #include <string.h>
 

@@ -81,9 +81,8 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
     return handle;
 }
 
-/* A kind of result is: the callee's type, the portal's, what the public and the private portal show, and the portal's
- * value.
- */
+/* A kind of result is: the callee's type, the portal's, the result registers that the public and the private portal
+ * declare public, and the portal's value. */
 #define GIVES_VOID int, int, 0, 0, 0
 #define GIVES_NEVER int, int, BAILEY_HIDES_ALL, BAILEY_HIDES_ALL, 0
 #define GIVES_INT int, long, BAILEY_HIDES_RAX, 0, result
@@ -174,22 +173,22 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 /* The name is pasted and quoted at once, because libc's headers define some as macros. */
 /* clang-format off */
 #define PUBLIC(name, result, ...)                                                                                      \
-    PORTALS(#name, __bailey_public_##name, , call_##name, #name, NO_PORTAL, true, false, WITHOUT_REGION,                   \
+    PORTALS(#name, __bailey_public_##name, , call_##name, #name, NO_PORTAL, true, false, WITHOUT_REGION,               \
           GIVES_##result, __VA_ARGS__)
 #define EITHER(name, result, ...)                                                                                      \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, true, false,               \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, true, false,           \
           WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define PURE(name, result, ...)                                                                                        \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, false, false,              \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, false, false,          \
           WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_PUBLIC(name, result, ...)                                                                               \
-    PORTALS(#name, __bailey_public_##name, , call_##name, "serve_" #name, NO_PORTAL, true, true, WITHOUT_REGION,           \
+    PORTALS(#name, __bailey_public_##name, , call_##name, "serve_" #name, NO_PORTAL, true, true, WITHOUT_REGION,       \
           GIVES_##result, __VA_ARGS__)
 #define SERVED_EITHER(name, result, ...)                                                                               \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, true, true,       \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, true, true,   \
           WITH_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_PURE(name, result, ...)                                                                                 \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, false, true,      \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, false, true,  \
           WITH_REGION, GIVES_##result, __VA_ARGS__)
 /* clang-format on */
 #define BY_HAND(...)

@@ -3,7 +3,8 @@
 
 #include "private/libc/formats.h"
 
-/* No fewer than libc can ask for. With %m, it would allocate in its own heap, and free what it finds in ours. */
+/* An upper bound on the arguments that libc will read. %m is refused: libc would allocate in its own heap, and free
+ * what it finds in ours. */
 static size_t most_arguments(const char *format) {
     size_t conversions = 0;
     size_t highest = 0;

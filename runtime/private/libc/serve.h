@@ -11,7 +11,7 @@
 /* The buffer of variable arguments. */
 typedef const volatile uintptr_t *more_arguments;
 
-/* These return their first argument. */
+/* readable and writable end the process unless the range is public, and return their first argument. */
 static inline void *readable(const void *start, size_t size) {
     check_read(this_thread->visit, IS_PUBLIC, start, size);
     return (void *)start;
@@ -37,7 +37,7 @@ static inline void *null_for(int error) {
     return NULL;
 }
 
-/* Defines the stand-in for one of libc's variables. Start-up gives it a place, with place_variable. */
+/* Defines the public copy of one of libc's variables. Start-up gives it a place, with place_variable. */
 #define LIBC_VARIABLE(name) EXPORT struct bailey_private_variable name##_variable __asm__(#name ".bailey")
 
 static inline void *place_variable(struct bailey_private_variable *variable, size_t size) {

@@ -34,7 +34,7 @@ FILE *serve_fopen(const char *path, const char *mode) {
 FILE *serve_freopen(const char *path, const char *mode, FILE *stream) {
     flockfile(stream);
     FILE *result = freopen(path, mode, stream);
-    /* Only a failure of its own leaves the stream closed but not freed. */
+    /* Reopening "" fails, which is the only way to leave the stream closed but not freed. */
     if (result && is_some_memory(fileno(result)) && !freopen("", "r", stream))
         result = null_for(EACCES);
     funlockfile(stream);
@@ -58,7 +58,7 @@ FILE *serve_fmemopen(void *buffer, size_t size, const char *mode) {
 
 static int close_stream(FILE *stream, int (*close)(FILE *)) {
     void **attachment = handle_attachment(STREAM_HANDLE, stream);
-    /* Closing may still write to it. */
+    /* The buffer is freed last, since closing may still write to it. */
     void *buffer = attachment ? __atomic_exchange_n(attachment, NULL, __ATOMIC_ACQ_REL) : NULL;
     if (!remove_handle(STREAM_HANDLE, stream))
         refuse("was given a handle that is not open");

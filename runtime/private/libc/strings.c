@@ -13,7 +13,7 @@ char *serve_strtok_r(bool is_private, char *text, const char *separators, char *
     return token;
 }
 
-/* One place serves both portals, so that going on through the wrong one is reported. */
+/* Both portals share the saved pointer, so continuing a private string through the public one is reported. */
 char *serve_strtok(bool is_private, char *text, const char *separators) {
     static char *saved;
     return serve_strtok_r(is_private, text, separators, &saved);
@@ -38,7 +38,7 @@ char *serve_dirname(char *path) {
     return in_public(dirname(path));
 }
 
-/* There is no end to the texts of unknown numbers. */
+/* Each unknown number has its own text, so keeping those for ever could fill the heap. */
 char *serve_strerror(int error) {
     return strerrordesc_np(error) ? lasting_text(strerror(error)) : brief_text("strerror", strerror(error));
 }

@@ -31,7 +31,7 @@ static void *run_thread(void *state) {
     return private_is_callable(launch.run, BAILEY_HIDES_RAX) ? result : NULL;
 }
 
-/* Only the settings that have portals are taken, since the rest are pointers. */
+/* Only the settings that have portals are taken, since the rest are pointers that untrusted code could forge. */
 static int copy_attributes(pthread_attr_t *copy, const pthread_attr_t *attributes, size_t *stack_bytes, int *state) {
     pthread_attr_init(copy);
     if (!attributes)

@@ -37,7 +37,7 @@ static struct tm from_public(const struct tm *time) {
     return copy;
 }
 
-/* The padding before tm_gmtoff comes from the machine stack, and stays behind. */
+/* The padding before tm_gmtoff is not copied, since it comes from the machine stack and may hold a secret. */
 static struct tm *to_public(struct tm *result, const struct tm *time) {
     if (!time)
         return NULL;

@@ -7,7 +7,7 @@
 #include "records/shared_memory.h"
 #include "records/slots/globals.h"
 
-/* The first byte that changed with no right to, or 0. */
+/* The first byte that has changed in a way that its state does not allow, or 0. */
 static uintptr_t first_damage(struct data data, bool tolerates_unrecorded) {
     for (uintptr_t end = data.start + data.size, at = 0; (at = data_first_change(data)) < end;) {
         uint8_t state = data_state(at);
@@ -19,7 +19,8 @@ static uintptr_t first_damage(struct data data, bool tolerates_unrecorded) {
     return 0;
 }
 
-/* Tells the monitor what memory holds, wherever the table accepts it. The rest was reported, or can have no records. */
+/* Logs a check of each word that the table accepts. Any other word is left to the caller, which reports it unless it
+ * can have no records. */
 static void log_accepted(struct data data, bool tolerates_unrecorded, const char *site) {
     HIDDEN_WRITING;
     for (uintptr_t end = data.start + data.size; data.start < end; data.start += data.size) {
@@ -155,7 +156,7 @@ EXPORT_COLD void __bailey_data_check_bytes(uintptr_t start, size_t size, const s
     check_objects((struct objects){start, size, layout}, false, site);
 }
 
-/* Whatever lies there, a store would vouch for it. */
+/* For an index outside an array of checked data. A store there would record its value as legitimate for other data. */
 EXPORT_COLD void __bailey_data_outside_array(uintptr_t slot, const char *site) {
     hidden_enter();
     report_violation(&(struct violation){.kind = "data",

@@ -2,7 +2,7 @@
 #include "records/data/checks.h"
 #include "records/slots/globals.h"
 
-/* Larger tables are mostly never touched. Their zeroes need no records, which would cost twice the table. */
+/* An object larger than this is mostly never touched, so its zeroes get no records, which would cost twice its size. */
 #define LARGEST_FULLY_RECORDED ((size_t)1 << 20)
 
 /* Only a single byte is ever partly checked, so the low byte of `bits` speaks for all. */
@@ -116,8 +116,9 @@ EXPORT_COLD void __bailey_data_forget_objects(uintptr_t start, size_t size, cons
     for_each_piece((struct objects){start, size, layout}, forget);
 }
 
-/* Taken from the image, since an overflow may have come before the first use. A thread may also inherit the records
- * of an ended one, and another file may have used the variable already. */
+/* Records a thread-local variable's initial value from its file's image, since an overflow may have come before the
+ * first use. A thread may also inherit the records of an ended one, and another file may have used the variable
+ * already. */
 static bool define_from_image(struct data piece, void *image) {
     bool is_untouched = true;
     for (uintptr_t at = piece.start; at < piece.start + piece.size; at++)

@@ -5,7 +5,8 @@
 
 #define CODE_BLOCK_SHIFT 21
 
-/* Nonzero if the address may be near such a function. It keeps a pool's free list from paying for a lookup. */
+/* Nonzero if the address may be in a file that was passed to adopt_functions_of. The test spares other pointers, such
+ * as a pool's free list, a lookup in the loader. */
 static uint8_t HIDDEN *code_mark(uintptr_t address) {
     return HIDDEN_AT(uint8_t, HIDDEN_CODE_MAP) + ((address >> CODE_BLOCK_SHIFT) % PAGE_BYTES);
 }

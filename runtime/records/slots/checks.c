@@ -1,3 +1,7 @@
+/* The slow path of a function pointer's check. A value that differs from its record is not always an overwrite: foreign
+ * code, an initialiser that has yet to be registered or a racing thread may have written it. Each explanation is tried,
+ * cheapest first. If none fits, a call is reported, and a pointer that is only being passed on is doubted
+ * (doubts.h). */
 #include "records/slots/checks.h"
 
 #include "records/races.h"
@@ -13,8 +17,8 @@ static bool vouches(uintptr_t record, uintptr_t value) {
     return record == value && record != BAILEY_RECORD_NULL && record != BAILEY_RECORD_RELAXED;
 }
 
-/* The answers that earlier checks have left in tags. An accepted value is not recorded, since foreign code that hooks a
- * slot may put the old function back. */
+/* The value's standing from its tag alone, where earlier checks have cached their answers. An accepted value is not
+ * recorded, since foreign code that hooks a slot may put the old function back. */
 static enum standing remembered_standing(uintptr_t record, uintptr_t value, const char *site) {
     uint8_t facts = tag_get(value);
     /* Where the value points to a slot, its tag is a byte of that slot's record. */
@@ -33,7 +37,7 @@ enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uint
         return STANDING_RELAXED;
     if (record_doubts(record, value))
         return STANDING_NONE;
-    /* That change was seen to happen while no foreign code had the object. */
+    /* The slot changed while hardened code had the object, so no foreign write explains it: see offers.c. */
     if (record_state(record) == RECORD_DAMAGED)
         return STANDING_NONE;
     enum standing remembered = remembered_standing(record, value, site);
@@ -83,7 +87,7 @@ static uintptr_t fail(const struct violation *violation, enum use use) {
     return violation->found;
 }
 
-/* For a value that has failed a check before. */
+/* For a value that is already in doubt. The report is of the earlier failure. */
 static uintptr_t fail_again(uintptr_t value, uintptr_t voucher, const char *site, enum use use) {
     if (use == USE_PASS)
         return voucher;

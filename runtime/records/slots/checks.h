@@ -18,11 +18,11 @@ struct __attribute__((packed, may_alias)) member_pointer {
 
 /* Whether a write that left no event explains a function that differs from the slot's record. */
 enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site);
-/* A copy has no site. */
+/* `site` is NULL when the value is being copied, and not used. */
 enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site);
 enum standing member_pointer_standing(uintptr_t slot, const struct member_pointer *value);
 
-/* Returns the voucher of its first word. With no slot, it came from a relaxed place. */
+/* Returns the voucher of the member pointer's first word. `slot` is 0 if the value came from a relaxed place. */
 uintptr_t check_member_pointer(uintptr_t slot, const struct member_pointer *value, const char *site);
 
 /* Each returns the value's voucher: see doubts.h. Before a call that is the value itself. */

@@ -7,8 +7,8 @@
 #define EVIDENCE_COUNT 256
 #define IN_TRANSIT_COUNT 2048
 #define IN_TRANSIT_PROBES 16
-/* A doubt in transit has its argument above its value, and then bits that tell its thread and offset from most others.
- */
+/* A doubt in transit is one word: the voucher, with the argument's number and a hash of the thread and offset in the
+ * unused bits above the address. */
 #define ARGUMENT_SHIFT 47
 #define ARGUMENT_BITS ((uintptr_t)BAILEY_POSITION_ARGUMENT << ARGUMENT_SHIFT)
 #define SENDER_BITS ((uintptr_t)0x1ff << 50)
@@ -34,7 +34,7 @@ static uintptr_t hash(uintptr_t word) {
     return ((word ^ *HIDDEN_AT(uintptr_t, BAILEY_CANARY)) * 0x9e3779b97f4a7c15) >> 40;
 }
 
-/* Values may share a place. That can only blur the report. */
+/* Two values may hash to one entry, which only makes a report less precise. */
 static struct evidence HIDDEN *evidence_for(uintptr_t value) {
     return &doubts()->evidence[hash(value) % EVIDENCE_COUNT];
 }
@@ -43,7 +43,8 @@ static bool shows_swap(const struct violation *violation) {
     return !violation->expectation && is_loaded_code(violation->expected);
 }
 
-/* A function that took another's place is no unset callback, so it is also refused wherever its doubt is lost. */
+/* A function that replaced another cannot be a callback that was never set. So the entry check is made to refuse it
+ * too, in case the doubt is lost on the way. */
 uintptr_t doubt(uintptr_t value, const struct violation *violation) {
     HIDDEN_WRITING;
     if (!*HIDDEN_AT(uint64_t, BAILEY_HAS_DOUBTS))
@@ -92,7 +93,7 @@ static struct transit transit_of(uintptr_t value, uint64_t position) {
                             (sender << 40) & SENDER_BITS, (position << ARGUMENT_SHIFT) & ARGUMENT_BITS};
 }
 
-/* If there is no room, it takes the place of a doubt that nothing came for. */
+/* If there is no room, the new doubt replaces an old one, presumably never received. */
 static void leave_doubt(uintptr_t value, uintptr_t voucher, uint64_t position) {
     HIDDEN_WRITING;
     struct transit transit = transit_of(value, position);
@@ -161,7 +162,7 @@ void part_from_voucher(uintptr_t value, uintptr_t voucher, const char *site) {
         trust_function(value);
     else if (!is_loaded_code(value) || !passes_entry_check(value))
         return;
-    else if (is_in_domain()) /* whose faults must not outlast its rollback */
+    else if (is_in_domain()) /* distrust would outlast the domain's rollback */
         report_doubt(value, site);
     else
         distrust_function(value);

@@ -14,9 +14,9 @@
 uintptr_t doubt(uintptr_t value, const struct violation *violation);
 /* A doubt of a value whose violation has been kept already. */
 uintptr_t doubt_again(uintptr_t value);
-/* Whether the value's latest doubt came from the entry check, and it is an entry with flags in its low bits. */
+/* Whether the value is a function's entry with flags in its low bits, which the entry check has already doubted. */
 bool is_known_as_flagged(uintptr_t value);
-/* The site is that of the call, for when the violation is no longer kept. */
+/* Reports the violation that put the value in doubt. `site` is the call's, in case that violation was evicted. */
 void report_doubt(uintptr_t value, const char *site);
 
 /* The position is a BAILEY_POSITION, since one call may pass a function both in doubt and not. */

@@ -1,3 +1,6 @@
+/* The entry check, which is all that protects a relaxed slot. An answer comes from a function's prefix, from the units'
+ * tables of addresses taken, or from searching foreign files. That is slow, so it is kept in the function's tag, and in
+ * a cache that inline code reads. */
 #include "records/slots/entries.h"
 
 #include "base/dynamic.h"
@@ -11,7 +14,7 @@ static bool find_code(uintptr_t address, struct module *module) {
     return module_containing(address, module) && module_has_code(module, address, 1);
 }
 
-/* The same, after following a PLT entry. */
+/* Like find_code, but first moves `address` from a PLT entry to the function behind it. */
 static bool find_function(uintptr_t *address, struct module *module) {
     if (!find_code(*address, module))
         return false;
@@ -171,7 +174,7 @@ bool is_hardened_code(uintptr_t address) {
         !(function_containing(&module, code, &function) && function_prefix(&module, function.start)))
         return false;
     HIDDEN_WRITING;
-    /* A PLT entry may share its block with another. */
+    /* The cache has 16-byte blocks, and a PLT entry may share its block with that of a foreign function. */
     if (code == address)
         *cached = address >> BAILEY_CACHE_SHIFT;
     return true;

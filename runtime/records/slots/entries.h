@@ -12,7 +12,7 @@ static inline uintptr_t HIDDEN *cache_entry(uintptr_t cache, uintptr_t address) 
     return hidden_table(cache) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
 }
 
-/* Of the functions that a domain may call under guard. */
+/* The entry for an address in the cache of functions that a domain may call under guard. */
 static inline uintptr_t HIDDEN *callee_cache_entry(uintptr_t address) {
     return HIDDEN_AT(uintptr_t, HIDDEN_CALLEE_CACHE) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
 }
@@ -22,7 +22,7 @@ enum function_fact {
     FUNCTION_IS_ENTRY = 1,
     FUNCTION_IS_FOREIGN_ENTRY = 2,
     FUNCTION_IS_FOREIGN_TAKEN = 4,
-    FUNCTION_WAS_SEARCHED_FOR = 8, /* in its own file, whose foreign code does not take its address */
+    FUNCTION_WAS_SEARCHED_FOR = 8, /* its file was searched, and no foreign code there takes its address */
     FUNCTION_IS_DATA = 16,         /* the program has turned its address into a number or a data pointer */
     FUNCTION_IS_GIVEN = 32,        /* the program has shown it to foreign code other than libc */
     FUNCTION_IS_DISTRUSTED = 64    /* a doubtful pointer to it has gone where only the entry check follows */
@@ -45,7 +45,7 @@ bool passes_entry_check(uintptr_t value);
 
 /* Whether code built without Bailey could have come by this function's address on its own. */
 bool is_foreign_entry(uintptr_t value);
-/* Whether such code does take it, and the function is not libc's or the loader's. */
+/* Whether foreign code does take the function's address, and the function is not libc's or the loader's. */
 bool is_foreign_taken(uintptr_t value);
 
 /* Whether the address is anywhere inside a hardened function. */

@@ -27,7 +27,7 @@ static void register_module(const struct module *module) {
     tag_set((uintptr_t)module->headers, TAG_REGISTERED);
     any_unit(module, register_unit, NULL);
     adopt_functions_of(module);
-    /* Other foreign functions pass with no record. */
+    /* libc's functions need adopting too. Other foreign functions pass their checks with no record. */
     struct module libc;
     if (module_containing((uintptr_t)gnu_get_libc_version(), &libc))
         adopt_functions_of(&libc);

@@ -53,7 +53,7 @@ static uintptr_t resume_word(uintptr_t buffer) {
 
 void jump_buffer_send(uintptr_t buffer, uint64_t position) {
     uintptr_t resume = resume_word(buffer);
-    /* The receiver gives it no records, so longjmp makes its own report. */
+    /* The doubt needs no violation: the receiver leaves the buffer without records, and longjmp reports that. */
     if (changed_register(buffer, NULL) >= 0 && !was_set_by_foreign_code(unscramble(resume)))
         send_voucher(resume, doubt(resume, &(struct violation){0}), position);
 }

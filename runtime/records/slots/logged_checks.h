@@ -1,10 +1,11 @@
-/* Under a monitor every check comes to the runtime. This does there what inline code does otherwise, and logs it. */
+/* Under `bailey run` every check calls the runtime. This is the fast path there: the comparison that inline code would
+ * have made, and its event in the log. */
 #pragma once
 
 #include "records/logged_records.h"
 
-/* False says nothing. A word that is read at the end of a chunk can match only by chance, which the monitor would
- * catch. */
+/* True if the record matches and the check has been logged; false leaves the decision to the slow path. A slot that
+ * straddles the end of a chunk can match only by chance, which the monitor would catch. */
 static inline __attribute__((always_inline)) bool logs_a_match(uint64_t kind, uintptr_t slot, uintptr_t value,
                                                                const char *site, bool is_alone) {
     uint64_t position = LOG_WORD(LOG_HEAD);

@@ -1,4 +1,4 @@
-/* Searches a file for the places where its foreign part comes by an address with no relocation that names it. */
+/* Searches a file's foreign code and data for uses of an address that no relocation names. */
 #pragma once
 
 #include "base/modules.h"

@@ -27,13 +27,13 @@ static KEEPS_REGISTERS void carry_slowly(uintptr_t destination, uintptr_t source
 /* An untyped copy. One whose source holds no records leaves the destination's alone, so an overflow is still reported
  * with the value that it replaced. */
 EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t size) {
-    /* Under a monitor, inline code could not make this test. */
+    /* Inline code makes this test itself, except under a monitor, where its directory is empty. */
     if (hidden_fixed()->logs_without_keys && no_records_nearby(source, size))
         return;
     __attribute__((musttail)) return carry_slowly(destination, source, size);
 }
 
-/* Any buffer on the stack lies over such records. */
+/* Whether the range's only records are those of dead return addresses, which any buffer on the stack lies over. */
 static bool has_only_old_returns(uintptr_t start, size_t size) {
     for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES) {
         uintptr_t record = record_get(word);
@@ -52,7 +52,8 @@ static bool piece_has_records(uintptr_t destination, uintptr_t source, size_t si
            (!has_only_old_returns(source, size) || records_present(destination - before, size + before));
 }
 
-/* Some steps of a loop that copies piece by piece. Too few bytes cannot show whether their record is live. */
+/* For part of a loop that copies piece by piece. Two words or fewer are carried even if their records do not look live,
+ * since so few bytes cannot show that. */
 EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
     hidden_enter();
     if (piece_has_records(destination, source, size))
@@ -126,7 +127,7 @@ EXPORT void __bailey_send_object(uintptr_t copy, uintptr_t source, const struct 
     }
 }
 
-/* That copy has been sent, and this is who will get it. */
+/* Follows __bailey_send_object once the receiver is known. Foreign code would call a doubted pointer with no check. */
 EXPORT_COLD void __bailey_hand_over_object(uintptr_t receiver, uintptr_t copy, const struct bailey_layout *layout,
                                            uint64_t argument, const char *site) {
     hidden_enter();

@@ -1,4 +1,9 @@
-/* Relaxing slots that are about to be written with no event: through a cast, or by foreign code. */
+/* Relaxing slots that are about to be written with no event: through a cast, or by foreign code. A relaxed slot gets
+ * only the entry check until its next store.
+ *
+ * When hardened code passes an object to a foreign function, it offers the slots, which relaxes them. When foreign code
+ * passes an object to a hardened library, the slots that still match are exact during the call, and are offered back at
+ * its end. A slot whose function is known to have been swapped is not relaxed. */
 #include "records/layout.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
@@ -37,8 +42,8 @@ static uintptr_t HIDDEN *shown_entry(uintptr_t slot) {
     return HIDDEN_AT(uintptr_t, HIDDEN_SHOWN_SLOTS) + (slot / WORD_BYTES % (PAGE_BYTES / WORD_BYTES));
 }
 
-/* What changed during the call was not the caller's doing, unless one of its callbacks was shown the object. A slot
- * with no record may have been freed. */
+/* A slot that changed during the call is damaged, unless the library showed the object to foreign code that could have
+ * changed it. A slot with no record may have been freed, and gets none. */
 static uintptr_t on_leaving_library(uintptr_t slot, uintptr_t record) {
     if (record == BAILEY_RECORD_NULL)
         return BAILEY_RECORD_RELAXED;
@@ -104,8 +109,8 @@ EXPORT_COLD void __bailey_offer(uintptr_t callee, uintptr_t object, const struct
     update_records(object, layout, relaxed_unless_damaged);
 }
 
-/* The same pointer, where the callee is not to write through it, or does not know its type. It may still copy from it.
- */
+/* Like __bailey_offer, for a callee that is not to write through the pointer, or does not know its type. Nothing is
+ * relaxed, but the callee may copy the functions elsewhere. */
 EXPORT_COLD void __bailey_show(uintptr_t callee, uintptr_t object, const struct bailey_layout *layout) {
     hidden_enter();
     if (is_hardened_code(callee) || is_in_system(callee))

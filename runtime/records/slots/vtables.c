@@ -38,8 +38,7 @@ static bool is_real_vtable(uintptr_t value) {
            looks_like_vtable(&module, value);
 }
 
-/* No relocation shows that plain code uses a vtable of its own file, or one that hardened code in that file uses too.
- */
+/* No relocation shows that foreign code uses a vtable of its own file, or one that hardened code there uses too. */
 static bool linked_foreign_code_mentions(const struct module *module, const void *vtable) {
     const struct bailey_extent *range = vtable;
     return (module_is_hardened(module) || module_contains(module, (uintptr_t)range->start)) &&
@@ -54,12 +53,12 @@ static bool is_foreign_vtable(uintptr_t value) {
     if (!is_real_vtable(value) || (hardened_vtable_containing(value - 1, &vtable) && !foreign_module_takes(vtable) &&
                                    !any_module(linked_foreign_code_mentions, &vtable)))
         return false;
-    /* The top byte of the type's address, which no record needs: it is never a slot. */
+    /* The tag goes on the byte before the vtable, the top of its type's address, which is never part of a slot. */
     tag_set(value - 1, TAG_FOREIGN_VTABLE);
     return true;
 }
 
-/* A plain file's constant initialiser makes an object with no code at all. */
+/* A foreign file's constant initialiser makes an object with no code at all. */
 static bool is_in_foreign_variable(uintptr_t slot) {
     struct module module;
     struct bailey_extent variable;
@@ -97,8 +96,9 @@ static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, c
 
 LOGGED_CHECK(__bailey_check_vtable, LOG_CHECK_VTABLE, check_slowly)
 
-/* For a virtual call in a place that an ignore list names. Any real vtable will do. One that the program made may hold
- * what a relaxed slot may, and any hardened function, since it may have been copied from a real one. */
+/* For a virtual call in a place that an ignore list names. Any real vtable will do. A table that the program built at
+ * run time may hold what a relaxed slot may, and any hardened function, since it may have been copied from a real
+ * one. */
 EXPORT_COLD uintptr_t __bailey_check_method(uintptr_t method, uintptr_t vtable, const char *site) {
     hidden_enter();
     struct module module;
