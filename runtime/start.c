@@ -30,7 +30,7 @@ __attribute__((used, retain)) static void (*const early_start_reference)(void) =
 
 /* Stage 2, from the constructor, or sooner if hardened code needs the options. Only the first call does anything. */
 void start_runtime(void) {
-    SEALED static bool started;
+    RO_AFTER_START static bool started;
     if (__atomic_load_n(&started, __ATOMIC_ACQUIRE) || __atomic_exchange_n(&started, true, __ATOMIC_ACQ_REL))
         return;
     /* Another copy of the runtime, as after dlmopen, may have protected the window already. */
@@ -72,7 +72,7 @@ __attribute__((constructor(101))) static void finish_start(void) {
     /* Registered this early, ours run inside the program's own handlers, which can therefore use vaults. */
     pthread_atfork(before_fork, isolation_in_parent, in_child);
 
-    seal_variables();
+    make_variables_read_only();
     /* Another copy of the runtime, as after dlmopen, has done the rest. */
     if (hidden_state()->is_started)
         return;

@@ -18,7 +18,7 @@ struct module main_module(void) {
 
 bool module_containing(uintptr_t address, struct module *module) {
     /* The main program is tried first, since _dl_find_object gives its segments one by one, with no ELF header. */
-    SEALED static struct module program;
+    RO_AFTER_START static struct module program;
     if (!__atomic_load_n(&program.headers, __ATOMIC_ACQUIRE)) {
         struct module found = main_module();
         program.bias = found.bias;

@@ -1,4 +1,4 @@
-/* Linked last, so that the SEALED variables fill whole pages. */
+/* Linked last, so that the RO_AFTER_START variables fill whole pages. */
     .section bailey_sealed, "aw", @progbits
     .balign 4096
 

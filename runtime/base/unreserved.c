@@ -86,7 +86,7 @@ void find_unreserved_functions(void) {}
 /* clang-format on */
 
 #define CALL_LIBC(result, name, arguments, ...)                                                                        \
-    SEALED static void *libc_##name;                                                                                   \
+    RO_AFTER_START static void *libc_##name;                                                                           \
     FOR_THE_RUNTIME(result, name, __VA_ARGS__) {                                                                       \
         __typeof__(&runtime_##name) function = libc_##name ?: libc_definition(#name);                                  \
         return function arguments;                                                                                     \

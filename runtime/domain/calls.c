@@ -3,7 +3,6 @@
  * After a fault, undo() releases the call's locks and descriptors, restores the loans, empties the domain and
  * reports. */
 
-#include "base/fatal.h"
 #include "base/kernel.h"
 #include "domain/allocation.h"
 #include "domain/belongings.h"

@@ -1,12 +1,10 @@
 /* Making a domain: its options, its mechanism and its place. */
-#include "base/kernel.h"
 #include "domain/family.h"
 #include "domain/libraries.h"
 #include "domain/memory.h"
 #include "domain/rights.h"
 #include "domain/start.h"
 #include "process/hooks.h"
-#include "process/options.h"
 
 #define DEFAULT_STACK ((size_t)256 << 10)
 #define SMALLEST_STACK ((size_t)32 << 10)

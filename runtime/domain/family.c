@@ -1,10 +1,8 @@
 #include "domain/family.h"
 
-#include "base/kernel.h"
 #include "domain/loans.h"
 #include "domain/memory.h"
 #include "domain/rights.h"
-#include "domain/start.h"
 
 static void dismantle_children(struct domain HIDDEN *domain, bool merged_too) {
     FOR_EACH_DOMAIN(child) {
@@ -64,9 +62,9 @@ static bool claim_holders(const struct domain HIDDEN *data) {
     return true;
 }
 
-static bool hand_over(struct domain HIDDEN *domain, struct domain HIDDEN *heir) {
+static bool pass_to_heir(struct domain HIDDEN *domain, struct domain HIDDEN *heir) {
     FOR_EACH_DOMAIN(child) {
-        if (child->parent == domain && child->is_merged && !hand_over(child, heir))
+        if (child->parent == domain && child->is_merged && !pass_to_heir(child, heir))
             return false;
     }
     if (!release_key(domain, heir == NO_DOMAIN ? 0 : heir->key))
@@ -82,7 +80,7 @@ static bool hand_over(struct domain HIDDEN *domain, struct domain HIDDEN *heir) 
 
 static int merge(struct domain HIDDEN *domain) {
     uint32_t keys = keys_of(domain);
-    if (!hand_over(domain, domain->parent))
+    if (!pass_to_heir(domain, domain->parent))
         return ENOMEM;
     WITH_KEYS(own, keys);
     dismantle_children(domain, false);

@@ -1,8 +1,6 @@
 /* Giving a domain rights over a data domain. */
-#include "base/kernel.h"
 #include "domain/family.h"
 #include "domain/rights.h"
-#include "domain/start.h"
 
 static int set_grant(struct domain HIDDEN *domain, struct domain HIDDEN *data, unsigned rights) {
     if (data == NO_DOMAIN)

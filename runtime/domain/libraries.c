@@ -117,8 +117,8 @@ void find_thread_lists(void) {
     domain_thread.exceptions = __cxa_get_globals ? (uintptr_t)__cxa_get_globals() : 0;
 }
 
-struct loan library_state_at(uintptr_t address) {
-    const struct loan states[] = {
+struct address_range library_state_at(uintptr_t address) {
+    const struct address_range states[] = {
         {(uintptr_t)&errno, sizeof errno},
         {domain_thread.exceptions, sizeof(struct list_heads)},
         {domain_thread.cleanups, sizeof(struct list_heads) + sizeof(int)}, /* with the cancellation state */
@@ -126,7 +126,7 @@ struct loan library_state_at(uintptr_t address) {
     for (size_t index = 0; index < sizeof states / sizeof *states; index++)
         if (states[index].start && address - states[index].start < states[index].size)
             return states[index];
-    return (struct loan){0};
+    return (struct address_range){0};
 }
 
 bool allocates_exception(uintptr_t return_address) {

@@ -42,7 +42,7 @@ static inline void restore_thread_lists(struct thread_lists lists) {
 
 /* The per-thread variable of libc or the C++ library, such as errno, that holds the address and may be written inside a
  * domain. The size is 0 if there is none. */
-struct loan library_state_at(uintptr_t address);
+struct address_range library_state_at(uintptr_t address);
 
 /* Whether a call of malloc with this return address is for an exception. */
 bool allocates_exception(uintptr_t return_address);

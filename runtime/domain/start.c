@@ -67,9 +67,9 @@ static int make_tables(void) {
     domain_tables()->offset = align_down(random / DOMAIN_LIMIT % LARGEST_OFFSET, PAGE_BYTES);
     domain_tables()->thread_exit_key = key;
     domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE) && !runs_under_smap();
-    hidden_unfix(true);
+    hidden_set_fixed_writable(true);
     hidden_fixed()->has_domains = true;
-    hidden_unfix(false);
+    hidden_set_fixed_writable(false);
     watch_signals_for_domains();
     return 0;
 }
@@ -86,7 +86,7 @@ static bool HIDDEN *readiness_for(enum mechanism_kind kind) {
 }
 
 static void switch_on(enum mechanism_kind kind) {
-    hidden_unfix(true);
+    hidden_set_fixed_writable(true);
     if (kind == MECHANISM_PKEY) {
         hidden_fixed()->keys_to_write |= key_bits(0);
         hidden_fixed()->logs_without_keys = false;
@@ -94,7 +94,7 @@ static void switch_on(enum mechanism_kind kind) {
         flag_in_guard_table(0, GUARD_TABLE_BYTES * ARENA_BYTES, BAILEY_GUARD_DOMAIN_WRITE);
         flag_in_guard_table(DOMAIN_ZONE_START, DOMAIN_ZONE_BYTES, BAILEY_GUARD_DOMAIN_READ);
     }
-    hidden_unfix(false);
+    hidden_set_fixed_writable(false);
     __atomic_store_n(readiness_for(kind), true, __ATOMIC_RELEASE);
 }
 

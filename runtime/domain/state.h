@@ -21,6 +21,12 @@ struct fault {
     uintptr_t stack_pointer;
 };
 
+struct address_range {
+    uintptr_t start;
+    size_t size;
+};
+
+/* Memory of the caller's that the domain may write during one call. */
 struct loan {
     uintptr_t start;
     size_t size;
@@ -91,7 +97,7 @@ struct domain_tables {
     bool has_terminate_handler;
     uint32_t cleanups_offset; /* in libc's thread structure, or 0 */
     uintptr_t next_terminate_handler;
-    struct loan loader;
+    struct address_range loader;
     size_t allowed_count;
     uintptr_t allowed[ALLOWED_LIMIT];
     struct domain domains[DOMAIN_LIMIT];

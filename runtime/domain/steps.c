@@ -47,7 +47,7 @@ bool begin_step(struct domain HIDDEN *domain, const siginfo_t *info, ucontext_t 
     /* The instruction being stepped has faulted again. Another thread may have lent the page, changing its key. */
     if (step->is_under_way)
         return !(keys & WRITE_DISABLED_BITS) && set_pkru_in_frame(frame, pkru_in_frame(frame) & ~keys);
-    struct loan state = library_state_at(address);
+    struct address_range state = library_state_at(address);
     HIDDEN_WRITING;
     step->start = state.start;
     step->size = state.size;

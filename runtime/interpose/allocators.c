@@ -5,9 +5,9 @@
 #include "base/dynamic.h"
 #include "base/modules.h"
 #include "base/next.h"
-#include "interpose/libc.h"
+#include "process/loader.h"
 
-SEALED struct allocator next_allocator, first_allocator, libc_allocator;
+RO_AFTER_START struct allocator next_allocator, first_allocator, libc_allocator;
 
 /* A program that replaces malloc need not supply malloc_usable_size, and libc's would misread its blocks. */
 static bool come_together(const struct allocator *allocator) {

@@ -13,8 +13,8 @@ _Noreturn void __chk_fail(void);
 typedef void *any_copy(void *, void *, size_t, size_t);
 
 /* Every copy of libc's is made with one of these two, since the static libc's wmemmove and bcopy would call ours. */
-SEALED static copy_function *libc_memcpy = copy_slowly;
-SEALED static copy_function *libc_memmove = copy_slowly;
+RO_AFTER_START static copy_function *libc_memcpy = copy_slowly;
+RO_AFTER_START static copy_function *libc_memmove = copy_slowly;
 
 void use_libc_copies(void) {
     /* A static program may have its own in place of either. */

@@ -5,7 +5,6 @@
 #include <sys/shm.h>
 
 #include "base/kernel.h"
-#include "isolation/pkey.h"
 
 #define LARGEST_HUGE_PAGE ((size_t)1 << 30)
 

@@ -5,7 +5,7 @@ void find_next_functions(void) {}
 #else
 #include "base/next.h"
 
-SEALED void *next_functions[NEXT_COUNT];
+RO_AFTER_START void *next_functions[NEXT_COUNT];
 
 void *find_next_function(enum next_index index) {
 #define NAME(name) #name,

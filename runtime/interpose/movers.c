@@ -1,9 +1,9 @@
 #include "interpose/movers.h"
 
 #include "base/functions.h"
-#include "interpose/libc.h"
+#include "process/loader.h"
 
-SEALED struct definitions movers[MOVER_COUNT];
+RO_AFTER_START struct definitions movers[MOVER_COUNT];
 
 void *past_plt(void *function) {
     struct module module;

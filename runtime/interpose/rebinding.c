@@ -24,9 +24,9 @@ EXPORT void __bailey_note_opened(void *handle) {
 
 #include "base/dynamic.h"
 #include "base/kernel.h"
-#include "interpose/libc.h"
 #include "interpose/movers.h"
 #include "process/hidden.h"
+#include "process/loader.h"
 
 #define FOR_EACH_INTERPOSED_MOVER(X) FOR_EACH_WRAPPED_MOVER(X) X(lsearch)
 FOR_EACH_INTERPOSED_MOVER(DECLARE_KEEPERS)
@@ -39,8 +39,8 @@ struct rebinding {
 };
 
 /* The movers, and then dlopen and dlsym. */
-SEALED static struct rebinding rebindings[MOVER_COUNT + 2];
-SEALED static size_t rebinding_count;
+RO_AFTER_START static struct rebinding rebindings[MOVER_COUNT + 2];
+RO_AFTER_START static size_t rebinding_count;
 
 static const struct rebinding *rebinding_named(const char *name) {
     for (size_t index = 0; index < rebinding_count; index++)
@@ -209,8 +209,8 @@ EXPORT void __bailey_note_opened(void *handle) {
 /* Foreign code opens files too. dlopen and dlsym look at their caller's address, so nothing of ours can run after them.
  * A file is rebound instead when the thread that opened it next calls either, as it must to find a function there. */
 static _Thread_local bool has_opened __attribute__((tls_model("initial-exec")));
-SEALED static void *(*libc_dlopen)(const char *, int);
-SEALED static void *(*libc_dlsym)(void *, const char *);
+RO_AFTER_START static void *(*libc_dlopen)(const char *, int);
+RO_AFTER_START static void *(*libc_dlsym)(void *, const char *);
 
 static void *before_dlopen(const char *path, int flags) {
     if (has_opened)

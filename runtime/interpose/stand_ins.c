@@ -26,7 +26,7 @@ struct stand_in {
 
 /* Open addressing. It is mostly empty, so the first entry answers nearly every question. */
 #define TABLE_BITS 8
-SEALED static struct stand_in table[1 << TABLE_BITS];
+RO_AFTER_START static struct stand_in table[1 << TABLE_BITS];
 
 static inline struct stand_in *entry_for(const void *function) {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;

@@ -157,7 +157,7 @@ static void suspend_rights(uintptr_t signal_frame) {
     restore_signals(mask);
 }
 
-static void take_back(struct thread_block HIDDEN *thread, struct rights HIDDEN *saved) {
+static void restore_suspended(struct thread_block HIDDEN *thread, struct rights HIDDEN *saved) {
     thread->rights.used = saved->used;
     for (size_t index = 0; index < saved->used; index++) {
         region_id id = right_region(saved->open[index]);
@@ -180,7 +180,7 @@ static void resume_rights(uintptr_t signal_frame) {
     rights_close_all(thread);
     struct rights HIDDEN *saved = suspended_for(thread, signal_frame);
     if (saved != NO_RIGHTS)
-        take_back(thread, saved);
+        restore_suspended(thread, saved);
     restore_signals(mask);
 }
 

@@ -18,7 +18,6 @@ void lock_word(uint32_t HIDDEN *lock) {
 }
 
 uint64_t lock_tables(void) {
-
     uint64_t mask = block_all_signals();
     lock_word(&summary()->lock);
     if (!isolation_is_active()) {

@@ -8,8 +8,8 @@
 
 ASSERT_FITS(HIDDEN_LOG, LOG_BYTES, HIDDEN_ISOLATION_TABLES);
 
-SEALED bool log_is_attached;
-SEALED uintptr_t unheld_stub;
+RO_AFTER_START bool log_is_attached;
+RO_AFTER_START uintptr_t unheld_stub;
 
 static void map_log(void) {
     long file = KERNEL_CALL(SYS_memfd_create, "bailey-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);

@@ -74,7 +74,7 @@ bool reset_pages(uintptr_t start, size_t size, int protection) {
 
 /* Moves an arena's limit past the pages that other arenas have been given. To this arena they look like the inside of a
  * run that is never freed. */
-static void skip_foreign_pages(struct view view) {
+static void skip_other_arenas(struct view view) {
     uint32_t first_unused = view.heap->top + 1;
     uint32_t unused = view.heap->limit - view.heap->top;
     view.pages[view.heap->limit + 1].use = view.pages[last_shared_page].use = RUN_REST;
@@ -93,7 +93,7 @@ static bool grow(bool is_private, enum arena_kind kind, size_t size) {
         return false;
     struct view view = view_of(is_private, kind);
     if (view.heap->limit != last_shared_page)
-        skip_foreign_pages(view);
+        skip_other_arenas(view);
     memset(share_is_private + (first / SHARE_PAGES), is_private, length / SHARE_PAGES);
     view.heap->limit = last_shared_page += length;
     return true;

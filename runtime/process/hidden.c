@@ -61,7 +61,7 @@ void hidden_set_key(uintptr_t offset, size_t size, int key) {
         fatal("cannot give the records their protection key: pkey_mprotect failed; raise vm.max_map_count");
 }
 
-void hidden_unfix(bool is_writable) {
+void hidden_set_fixed_writable(bool is_writable) {
     int protection = is_writable ? PROT_READ | PROT_WRITE : PROT_READ;
     uintptr_t base = hidden_fixed()->base;
     if (hidden_fixed()->records_key &&
@@ -115,7 +115,7 @@ void hidden_protect_window(int key) {
     hidden_fixed()->records_key = key;
     hidden_fixed()->readiness = BEHIND_KEY;
     hidden_end_shortcuts();
-    hidden_unfix(false);
+    hidden_set_fixed_writable(false);
     write_pkru(read_pkru() | (key_bits(key) & WRITE_DISABLED_BITS));
 }
 
@@ -216,7 +216,7 @@ KEEPS_REGISTERS void hidden_enter_slowly(void) {
 
 extern __attribute__((visibility("hidden"))) char __start_bailey_sealed[], __stop_bailey_sealed[];
 
-void seal_variables(void) {
+void make_variables_read_only(void) {
     /* The first lookup caches the program's headers in one of these variables, so it must not come later. */
     struct module module;
     module_containing(0, &module);

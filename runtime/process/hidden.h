@@ -58,8 +58,8 @@ static inline uintptr_t HIDDEN *hidden_table(uintptr_t table) {
 /* Maps the window and sets the GS base, unless another copy of the runtime has. */
 void hidden_create_window(void);
 
-/* Makes the SEALED variables read-only. */
-void seal_variables(void);
+/* Makes the RO_AFTER_START variables read-only. */
+void make_variables_read_only(void);
 
 /* Lets threads that were running before the runtime was loaded find the window. */
 void hidden_admit_earlier_threads(void);
@@ -100,7 +100,7 @@ void hidden_end_shortcuts(void);
 /* Gives the window the key. Inline code cannot switch one, so it gets empty tables, which send it to the runtime. */
 void hidden_protect_window(int key);
 /* Makes the fixed page and the guard table writable, or read-only again. Only records=pkey needs that. */
-void hidden_unfix(bool is_writable);
+void hidden_set_fixed_writable(bool is_writable);
 void hidden_store(void HIDDEN *to, const void *from, size_t size);
 /* Whole words only. */
 void hidden_load(void *to, const void HIDDEN *from, size_t size);

@@ -77,8 +77,8 @@ bool interposers_are_in_effect(void) {
     return true;
 }
 #else
-SEALED static uintptr_t libc_start, libc_end;
-SEALED static bool runtime_is_first;
+RO_AFTER_START static uintptr_t libc_start, libc_end;
+RO_AFTER_START static bool runtime_is_first;
 
 static bool stop_at_runtime_or_libc(const struct module *module, const void *context) {
     bool *is_runtime = (bool *)context;

@@ -12,10 +12,10 @@
 /* Out of the way of programs that expect the next descriptor to be 3. */
 #define SPARE_DESCRIPTOR_FLOOR 200
 
-SEALED static char path[PATH_MAX];
+RO_AFTER_START static char path[PATH_MAX];
 /* Still works after chroot or setuid, when the path no longer does. */
-SEALED static int spare_descriptor = -1;
-SEALED static struct stat spare_identity;
+RO_AFTER_START static int spare_descriptor = -1;
+RO_AFTER_START static struct stat spare_identity;
 
 static int open_path(void) {
     return (int)KERNEL_CALL(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);

@@ -5,7 +5,6 @@
 
 #include "base/fatal.h"
 #include "isolation/smap/calls.h"
-#include "isolation/smap/page_tables.h"
 #include "isolation/smap/ranges.h"
 
 struct clone_request {

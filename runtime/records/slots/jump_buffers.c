@@ -1,7 +1,7 @@
 /* glibc's jmp_buf starts with eight saved registers, and each is a slot. */
 #include "records/slots/jump_buffers.h"
 
-#include "base/functions.h"
+#include "base/modules.h"
 #include "process/report.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"

@@ -16,8 +16,8 @@ static bool looks_like_vtable(const struct module *module, uintptr_t value) {
     if (value % WORD_BYTES || !module_contains(module, value - (2 * WORD_BYTES)))
         return false;
     /* Some linkers leave a vtable that they copied into the program writable, and so does -z norelro. */
-    bool never_sealed = !module_header(module, PT_GNU_RELRO) && !module_is_hardened(module);
-    if (!never_sealed && !module_has_read_only(module, value - (2 * WORD_BYTES), 2 * WORD_BYTES))
+    bool is_never_read_only = !module_header(module, PT_GNU_RELRO) && !module_is_hardened(module);
+    if (!is_never_read_only && !module_has_read_only(module, value - (2 * WORD_BYTES), 2 * WORD_BYTES))
         return false;
     intptr_t to_top = (intptr_t)load_word(value - (2 * WORD_BYTES));
     uintptr_t type = load_word(value - WORD_BYTES);
