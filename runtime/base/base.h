@@ -12,7 +12,7 @@
 /* Called from the compiler's inline code. */
 #define EXPORT_COLD EXPORT KEEPS_REGISTERS
 /* For variables that start-up sets, and then makes read-only. */
-#define RO_AFTER_START __attribute__((section("bailey_sealed")))
+#define RO_AFTER_START __attribute__((section("bailey_ro_after_start")))
 /* A pointer into hidden memory is an offset from the GS base. */
 #define HIDDEN __seg_gs
 #define HIDDEN_AT(type, offset) ((type HIDDEN *)(uintptr_t)(offset))

@@ -214,11 +214,11 @@ KEEPS_REGISTERS void hidden_enter_slowly(void) {
         write_pkru((now & ~bits) | (bits & WRITE_DISABLED_BITS));
 }
 
-extern __attribute__((visibility("hidden"))) char __start_bailey_sealed[], __stop_bailey_sealed[];
+extern __attribute__((visibility("hidden"))) char __start_bailey_ro_after_start[], __stop_bailey_ro_after_start[];
 
 void make_variables_read_only(void) {
     /* The first lookup caches the program's headers in one of these variables, so it must not come later. */
     struct module module;
     module_containing(0, &module);
-    KERNEL_CALL(SYS_mprotect, __start_bailey_sealed, __stop_bailey_sealed - __start_bailey_sealed, PROT_READ);
+    KERNEL_CALL(SYS_mprotect, __start_bailey_ro_after_start, __stop_bailey_ro_after_start - __start_bailey_ro_after_start, PROT_READ);
 }
