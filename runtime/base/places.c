@@ -14,7 +14,7 @@ static const char *read_field(char *field, size_t capacity, const char *site) {
 }
 
 void read_site(struct place *place, const char *site) {
-    site = read_field(place->function, sizeof place->function, site);
+    site = read_field(place->function, sizeof place->function, site ?: "unknown code\0?\0000\0");
     site = read_field(place->file, sizeof place->file, site);
     site = read_field(place->line, sizeof place->line, site);
     read_field(place->ignore_entry, sizeof place->ignore_entry, site);
@@ -50,7 +50,7 @@ const char *untrusted_function_name(uintptr_t instruction) {
 /* A hardened function's name is "function (file:line)" if it had line tables. That line is the function's own, so it
  * is left out. */
 void locate_instruction(struct place *place, uintptr_t instruction) {
-    read_site(place, "unknown code\0?\0000\0");
+    read_site(place, NULL);
     struct module module;
     if (!module_containing(instruction, &module))
         return;

@@ -13,6 +13,7 @@ struct place {
     char ignore_entry[FIELD_BYTES];
 };
 
+/* A null site is an unknown place. */
 void read_site(struct place *place, const char *site);
 void locate_instruction(struct place *place, uintptr_t instruction);
 /* Adds " in FUNCTION (FILE:LINE)". */

@@ -6,10 +6,10 @@
 
 void __bailey_jump_buffer_check(uintptr_t buffer, const char *site);
 
-/* The site has no file, line or ignore list entry. */
+/* The site's file is "?" and its line is 0, which mean unknown. It has no ignore list entry. */
 #define JUMP_KEEPER(which, name)                                                                                       \
     static KEEPER(void, which, name, void *buffer, int value) {                                                        \
-        __bailey_jump_buffer_check((uintptr_t)buffer, "a call through a pointer to " #name "\0\0\0");                  \
+        __bailey_jump_buffer_check((uintptr_t)buffer, "a call through a pointer to " #name "\0?\0000\0");              \
         ((void (*)(void *, int))MOVER(name).which)(buffer, value);                                                     \
     }
 #define JUMP_KEEPERS(name) JUMP_KEEPER(libc, name) JUMP_KEEPER(first, name)

@@ -220,5 +220,6 @@ void make_variables_read_only(void) {
     /* The first lookup caches the program's headers in one of these variables, so it must not come later. */
     struct module module;
     module_containing(0, &module);
-    KERNEL_CALL(SYS_mprotect, __start_bailey_ro_after_start, __stop_bailey_ro_after_start - __start_bailey_ro_after_start, PROT_READ);
+    KERNEL_CALL(SYS_mprotect, __start_bailey_ro_after_start,
+                __stop_bailey_ro_after_start - __start_bailey_ro_after_start, PROT_READ);
 }

@@ -2,6 +2,7 @@
 // RUN: %plain -O2 %s -o %t.plain && %t.plain | FileCheck %s --check-prefix=PLAIN
 // RUN: for flags in "" "-no-pie -fno-pic" -static; do %plain -O2 $flags -DJUMPER -c %s -o %t.o && \
 // RUN:     %bailey-cc -O2 $flags %s %t.o -o %t && %aborts %t | FileCheck %s || exit; done
+// RUN: rm -f %t.jsonl && BAILEY_OPTIONS=report=%t.jsonl %aborts %t && %records %t.jsonl | grep -x line=0
 // PLAIN: diverted
 // CHECK: bailey: jump-buffer: {{.*}} a call through a pointer to
 // CHECK-NOT: {{^}}diverted
