@@ -1,8 +1,11 @@
-/* syscall() gets the same treatment as the functions that it can stand in for. */
+/* Interposes syscall(), so that it refuses what libbailey's mprotect, open and the like refuse. It also checks the
+ * buffers of calls that copy data, since the kernel knows nothing of memory that only guard has closed. */
 #include <asm/prctl.h>
+#include <limits.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "abi/system_calls.h"
 #include "base/fatal.h"
 #include "base/kernel.h"
 #include "base/own_memory.h"
@@ -36,8 +39,6 @@ static bool changes_protected_memory(long number, long a, long b, long c, long d
         return mremap_is_refused(a, b, c, (int)d, e);
     case SYS_shmat:
         return shmat_is_refused((int)a, b, (int)c);
-    case SYS_process_madvise:
-        return any_is_protected((const struct iovec *)b, c);
     case SYS_rt_sigaction:
     case SYS_rt_sigprocmask:
         return b && is_in_domain();
@@ -53,56 +54,64 @@ static bool changes_protected_memory(long number, long a, long b, long c, long d
     }
 }
 
+static bool is_closed(const void *start, size_t size, unsigned access) {
+    return start && !isolation_allows((uintptr_t)start, size, access);
+}
+
+static bool vectors_are_closed(const struct iovec *vectors, uint32_t count, unsigned access) {
+    /* The kernel refuses a longer list by itself. */
+    return count <= IOV_MAX &&
+           (is_closed(vectors, count * sizeof *vectors, BAILEY_GUARD_READ) || any_is_closed(vectors, count, access));
+}
+
 static bool message_is_closed(const struct msghdr *message, unsigned access) {
-    return message && (any_is_closed(message->msg_iov, message->msg_iovlen, access) ||
-                       !isolation_allows((uintptr_t)message->msg_name, message->msg_namelen, access) ||
-                       !isolation_allows((uintptr_t)message->msg_control, message->msg_controllen, access));
+    return is_closed(message->msg_name, message->msg_namelen, access) ||
+           is_closed(message->msg_control, message->msg_controllen, access) ||
+           vectors_are_closed(message->msg_iov, message->msg_iovlen, access);
 }
 
-/* The kernel refuses these by itself, except under guard; and the compiler cannot tell which call a number is. */
-static bool copies_closed_memory(long number, long a, long b, long c, long d, long e) {
-    const struct iovec *ranges = (const struct iovec *)b;
-    switch (number) {
-    case SYS_read:
-    case SYS_pread64:
-    case SYS_recvfrom:
-    case SYS_getdents64:
-    case SYS_readlink:
-        return !isolation_allows(b, c, BAILEY_GUARD_WRITE);
-    case SYS_getrandom:
-        return !isolation_allows(a, b, BAILEY_GUARD_WRITE);
-    case SYS_write:
-    case SYS_pwrite64:
-    case SYS_sendto:
-        return !isolation_allows(b, c, BAILEY_GUARD_READ);
-    case SYS_readv:
-    case SYS_preadv:
-    case SYS_preadv2:
-        return any_is_closed(ranges, c, BAILEY_GUARD_WRITE);
-    case SYS_writev:
-    case SYS_pwritev:
-    case SYS_pwritev2:
-        return any_is_closed(ranges, c, BAILEY_GUARD_READ);
-    case SYS_vmsplice:
-        return any_is_closed(ranges, c, BAILEY_GUARD_READ) || any_is_closed(ranges, c, BAILEY_GUARD_WRITE);
-    case SYS_recvmsg:
-        return message_is_closed((const struct msghdr *)b, BAILEY_GUARD_WRITE);
-    case SYS_sendmsg:
-        return message_is_closed((const struct msghdr *)b, BAILEY_GUARD_READ);
-    case SYS_process_vm_readv:
-        return transfer_is_refused(ranges, c, BAILEY_GUARD_WRITE, (const struct iovec *)d, e);
-    case SYS_process_vm_writev:
-        return transfer_is_refused(ranges, c, BAILEY_GUARD_READ, (const struct iovec *)d, e);
-    default:
+static bool buffer_is_closed(const struct call_buffer *buffer, const void *start, size_t length) {
+    unsigned access = buffer->is_written ? BAILEY_GUARD_WRITE : BAILEY_GUARD_READ;
+    if (!start)
         return false;
+    switch (buffer->shape) {
+    case SHAPE_NONE:
+        return false;
+    case SHAPE_START:
+        return is_closed(start, 1, access);
+    case SHAPE_BYTES:
+        return is_closed(start, length, access);
+    case SHAPE_TYPED_BYTES:
+        return is_closed(start, sizeof(long) + length, access);
+    case SHAPE_VECTORS:
+        return vectors_are_closed(start, length, access);
+    case SHAPE_REMOTE_VECTORS:
+        return any_is_protected(start, length);
+    case SHAPE_MESSAGE:
+        return is_closed(start, sizeof(struct msghdr), access) || message_is_closed(start, access);
+    case SHAPE_MESSAGES:
+        for (const struct mmsghdr *each = start, *end = each + (uint32_t)length; each != end; each++)
+            if (is_closed(each, sizeof *each, BAILEY_GUARD_WRITE) || message_is_closed(&each->msg_hdr, access))
+                return true;
+        return false;
+    case SHAPE_STRINGS:
+        for (const char *const *each = start; !is_closed((const void *)each, sizeof *each, access); each++)
+            if (!*each || is_closed(*each, 1, access))
+                return *each != NULL;
+        return true;
     }
+    return false;
 }
 
-static __attribute__((noinline)) bool is_refused(long number, long a, long b, long c, long d, long e) {
-    int error = changes_protected_memory(number, a, b, c, d, e) ? EPERM
-                : copies_closed_memory(number, a, b, c, d, e)   ? EFAULT
-                                                                : 0;
-    return error && fail_with(error);
+static __attribute__((noinline)) bool is_refused(long number, long a, long b, long c, long d, long e, long f) {
+    if (changes_protected_memory(number, a, b, c, d, e))
+        return fail_with(EPERM);
+    /* The extra word stands for the length after a last argument. */
+    const long arguments[] = {a, b, c, d, e, f, 0};
+    for (const struct call_buffer *buffer = buffers_of(number); buffer->shape; buffer++)
+        if (buffer_is_closed(buffer, (const void *)arguments[buffer->argument], arguments[buffer->argument + 1]))
+            return fail_with(number == SYS_process_madvise ? EPERM : EFAULT);
+    return false;
 }
 
 static long set_action(system_call *next, long number, long action, long old, long mask_bytes) {
@@ -116,7 +125,8 @@ static long set_action(system_call *next, long number, long action, long old, lo
     return result;
 }
 
-/* The next check would crash, with nothing to say why. A virtual machine or a monitor refuses the call itself. */
+/* With another GS base, the next check of a pointer would crash and not say why. Under smap or `bailey run` the call
+ * is refused, so there is no need to stop. */
 static void stop_if_setting_gs_base(long request) {
     if ((int)request == ARCH_SET_GS && !is_in_domain() && !hidden_fixed()->smap_kind && !hidden_fixed()->has_log)
         fatal("the program sets the GS base, which hardened code needs for its records; configure it not to use the GS "
@@ -131,12 +141,12 @@ INTERPOSER(int, arch_prctl, int request, uintptr_t address) {
 /* Not variadic, so that it can end in a jump: some calls, such as vfork, must not return through a frame of ours. */
 INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
     system_call *next = NEXT(syscall);
-    /* The kernel reads only the low half. */
+    /* The kernel reads only the low half of the number. */
     int call = (int)number;
     if (UNLIKELY(call == SYS_arch_prctl))
         stop_if_setting_gs_base(a);
     if (UNLIKELY(anything_is_protected())) {
-        if (is_refused(call, a, b, c, d, e))
+        if (is_refused(call, a, b, c, d, e, f))
             return -1;
         if (call == SYS_rt_sigaction)
             return set_action(next, a, b, c, d);

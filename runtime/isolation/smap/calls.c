@@ -1,4 +1,5 @@
-/* Decides what becomes of each system call. Most go to the kernel as they are, once their arguments are screened. */
+/* Decides what becomes of each of the guest's system calls. The host side makes them, and SMAP does not bind it, so
+ * every argument is first screened: one that points to isolated memory is changed so that the kernel gives EFAULT. */
 #include "isolation/smap/calls.h"
 
 #include <asm/prctl.h>
@@ -19,7 +20,7 @@
 #ifndef SYS_futex_requeue
 #define SYS_futex_requeue 456
 #endif
-/* A later call might have pointers that we do not know of. */
+/* Newer calls are refused, since their arguments may lead to pointers that nothing screens. */
 #define NEWEST_KNOWN_CALL SYS_mseal
 #define SYSCALL_BYTES 2
 #define ARGUMENT(index) (1U << (index))
@@ -61,6 +62,7 @@ static long forward_open(const struct guest_call *call) {
     return -EACCES;
 }
 
+/* The guest must not close or replace the virtual machine's own descriptors. */
 static long forward_unless_ours(const struct guest_call *call, uint32_t descriptor) {
     return next_own_descriptor(descriptor) == descriptor ? -EBADF : forward(call);
 }
@@ -80,7 +82,7 @@ static long close_around_ours(const struct guest_call *call) {
     }
 }
 
-/* The host side finds the thread's rights by the FS base, so both sides have the same. */
+/* The host side finds a thread's rights by its FS base, so a new base is given to both sides. */
 static long forward_arch_prctl(const struct guest_call *call) {
     int request = (int)call->given[0];
     if (request == ARCH_SET_GS)
@@ -118,26 +120,6 @@ static long serve(struct guest_call *call) {
     case SYS_mseal:
         return change_mappings(call);
 
-    case SYS_readv:
-    case SYS_writev:
-    case SYS_preadv:
-    case SYS_pwritev:
-    case SYS_preadv2:
-    case SYS_pwritev2:
-    case SYS_vmsplice:
-        return forward_with_vector(call);
-    case SYS_process_vm_readv:
-    case SYS_process_vm_writev:
-    case SYS_process_madvise:
-        return forward_between_processes(call);
-    case SYS_sendmsg:
-    case SYS_recvmsg:
-    case SYS_sendmmsg:
-    case SYS_recvmmsg:
-        return forward_messages(call);
-    case SYS_execve:
-    case SYS_execveat:
-        return forward_exec(call);
     case SYS_rt_sigsuspend:
     case SYS_ppoll:
     case SYS_pselect6:
@@ -187,7 +169,7 @@ static long serve(struct guest_call *call) {
     case SYS_hide_vaults:
         return serve_runtime(call);
 
-    /* Its control messages have pointers in them. */
+    /* The control messages of RDS sockets have pointers in them. */
     case SYS_socket:
         return (int)call->given[0] == AF_RDS ? -EAFNOSUPPORT : forward(call);
     /* As on a processor with no keys. */
@@ -219,7 +201,7 @@ static long serve(struct guest_call *call) {
     case SYS__sysctl:
         return -ENOSYS;
     default:
-        return call->number <= NEWEST_KNOWN_CALL ? forward(call) : -ENOSYS;
+        return call->number <= NEWEST_KNOWN_CALL ? forward_with_buffers(call) : -ENOSYS;
     }
 }
 
@@ -227,7 +209,7 @@ void serve_system_call(struct processor *cpu) {
     struct kvm_regs *regs = &cpu->regs;
     struct guest_call call;
     call.cpu = cpu;
-    /* The kernel reads only the low half. */
+    /* The kernel reads only the low half of the number. */
     call.number = (uint32_t)regs->rax;
     call.is_from_runtime = regs->rcx == (uintptr_t)kernel_call_return;
     const uint64_t given[ARGUMENT_LIMIT] = {regs->rdi, regs->rsi, regs->rdx, regs->r10, regs->r8, regs->r9};

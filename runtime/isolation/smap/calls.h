@@ -28,10 +28,7 @@ void serve_system_call(struct processor *cpu);
 long change_mappings(struct guest_call *call);
 
 /* nested_calls.c: those whose arguments point to further pointers. */
-long forward_with_vector(struct guest_call *call);
-long forward_between_processes(struct guest_call *call);
-long forward_messages(struct guest_call *call);
-long forward_exec(struct guest_call *call);
+long forward_with_buffers(struct guest_call *call); /* as abi/system_calls.def describes them, if it does */
 long forward_with_filter(struct guest_call *call, size_t place);
 long forward_notification(struct guest_call *call);
 long forward_waiting(struct guest_call *call);

@@ -1,15 +1,16 @@
-/* The kernel gets a screened copy of each list of pointers, where no other thread can change it. */
+/* Forwards the system calls whose arguments point to further pointers. The kernel gets a screened copy of each such
+ * list, in the host side's scratch space, where no other thread can change it after the check. */
 #include <errno.h>
 #include <limits.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
 #include <sys/socket.h>
 
+#include "abi/system_calls.h"
 #include "isolation/smap/calls.h"
 #include "isolation/smap/memory.h"
 
-/* With the longest vectors, this many fit the scratch space. The calls may handle fewer messages than they are given.
- */
+/* This many messages fit the scratch space, even with the longest vectors. A call may handle fewer than it is given. */
 #define MESSAGE_LIMIT 256
 #define UNREADABLE INT64_MIN
 
@@ -40,22 +41,13 @@ static const struct iovec *pass_vector(struct guest_call *call, size_t place) {
     return copy;
 }
 
-long forward_with_vector(struct guest_call *call) {
-    pass_vector(call, 1);
-    return forward(call);
-}
-
-/* Whichever process is named: a relative by fork has the same secrets at the same addresses. */
-long forward_between_processes(struct guest_call *call) {
-    bool is_advice = call->number == SYS_process_madvise;
-    size_t place = is_advice ? 1 : 3;
-    if (!is_advice)
-        pass_vector(call, 1);
+/* It does not matter which process the call names: a relative by fork has the same secrets at the same addresses. */
+static long pass_remote_vector(struct guest_call *call, size_t place) {
     const struct iovec *remote = pass_vector(call, place);
     for (size_t index = 0; (long)remote != UNREADABLE && index < (uint32_t)call->given[place + 1]; index++)
         if (touches_isolated((uintptr_t)remote[index].iov_base & INT64_MAX, remote[index].iov_len))
-            return is_advice ? -EPERM : -EFAULT;
-    return forward(call);
+            return call->number == SYS_process_madvise ? -EPERM : -EFAULT;
+    return 0;
 }
 
 static bool screen_message(struct processor *cpu, struct msghdr *copy, uintptr_t message) {
@@ -70,6 +62,7 @@ static bool screen_message(struct processor *cpu, struct msghdr *copy, uintptr_t
 #define HAND_BACK(member)                                                                                              \
     copy_to_guest(cpu, message + offsetof(struct mmsghdr, member), &copy->member, sizeof copy->member)
 
+/* Gives the guest what the kernel wrote to the copy of a message's header. */
 static bool hand_back(const struct processor *cpu, uintptr_t message, const struct mmsghdr *copy, bool was_received,
                       bool is_one_of_many) {
     return (!was_received ||
@@ -77,22 +70,22 @@ static bool hand_back(const struct processor *cpu, uintptr_t message, const stru
            (!is_one_of_many || HAND_BACK(msg_len));
 }
 
-long forward_messages(struct guest_call *call) {
-    bool many = call->number == SYS_sendmmsg || call->number == SYS_recvmmsg;
-    bool receives = call->number == SYS_recvmsg || call->number == SYS_recvmmsg;
-    size_t wanted = many ? smaller((uint32_t)call->given[2], MESSAGE_LIMIT) : 1, count = 0;
+static long forward_messages(struct guest_call *call, const struct call_buffer *buffer) {
+    bool many = buffer->shape == SHAPE_MESSAGES;
+    size_t place = buffer->argument, count = 0;
+    size_t wanted = many ? smaller((uint32_t)call->given[place + 1], MESSAGE_LIMIT) : 1;
+    uintptr_t messages = call->given[place];
     struct mmsghdr *copies = scratch(call->cpu, wanted * sizeof *copies);
-    while (count < wanted &&
-           screen_message(call->cpu, &copies[count].msg_hdr, call->given[1] + (count * sizeof *copies)))
+    while (count < wanted && screen_message(call->cpu, &copies[count].msg_hdr, messages + (count * sizeof *copies)))
         count++;
     if (wanted && !count)
         return -EFAULT;
-    call->passed[1] = (long)copies;
+    call->passed[place] = (long)copies;
     if (many)
-        call->passed[2] = (long)count;
+        call->passed[place + 1] = (long)count;
     long result = forward(call);
     for (long index = 0; result >= 0 && index < (many ? result : 1); index++)
-        if (!hand_back(call->cpu, call->given[1] + (index * sizeof *copies), &copies[index], receives, many))
+        if (!hand_back(call->cpu, messages + (index * sizeof *copies), &copies[index], buffer->is_written, many))
             return -EFAULT;
     return result;
 }
@@ -114,9 +107,33 @@ static long pass_strings(struct guest_call *call, size_t place) {
     }
 }
 
-long forward_exec(struct guest_call *call) {
-    size_t first = call->number == SYS_execve ? 1 : 2;
-    return pass_strings(call, first) ?: pass_strings(call, first + 1) ?: forward(call);
+long forward_with_buffers(struct guest_call *call) {
+    const struct call_buffer *messages = NULL;
+    long error = 0;
+    for (const struct call_buffer *buffer = buffers_of(call->number); buffer->shape && !error; buffer++) {
+        switch (buffer->shape) {
+        case SHAPE_VECTORS:
+            pass_vector(call, buffer->argument);
+            break;
+        case SHAPE_REMOTE_VECTORS:
+            error = pass_remote_vector(call, buffer->argument);
+            break;
+        case SHAPE_STRINGS:
+            error = pass_strings(call, buffer->argument);
+            break;
+        case SHAPE_MESSAGE:
+        case SHAPE_MESSAGES:
+            messages = buffer;
+            break;
+        /* These hold no pointers, and the argument itself has been screened. */
+        case SHAPE_NONE:
+        case SHAPE_START:
+        case SHAPE_BYTES:
+        case SHAPE_TYPED_BYTES:
+            break;
+        }
+    }
+    return error ?: messages ? forward_messages(call, messages) : forward(call);
 }
 
 long forward_with_filter(struct guest_call *call, size_t place) {
@@ -130,7 +147,7 @@ long forward_with_filter(struct guest_call *call, size_t place) {
     return forward(call);
 }
 
-/* For a thread's notification, the kernel reads a cookie that the value points to. */
+/* For mq_notify with SIGEV_THREAD, the kernel reads a cookie that the event's value points to. */
 long forward_notification(struct guest_call *call) {
     struct sigevent event;
     if (!call->given[1])
@@ -143,6 +160,7 @@ long forward_notification(struct guest_call *call) {
     return forward(call);
 }
 
+/* These calls wait under a signal mask of their own. If one is interrupted, the guest's handler must start with it. */
 long forward_waiting(struct guest_call *call) {
     struct processor *cpu = call->cpu;
     long mask = call->given[call->number == SYS_rt_sigsuspend ? 0 : call->number == SYS_ppoll ? 3 : 4];

@@ -1,5 +1,7 @@
 //! Which calls the judges see, and which the gate holds for its own needs. docs/gate.md publishes these lists.
 
+use abi::system_calls::{Buffer, Shape, buffers_of};
+
 use super::when::When::{self, Always, Never};
 use crate::Sysno::{self, *};
 use crate::call::{MONITOR_ADVICE, REPORT_ADVICE, bits};
@@ -143,37 +145,25 @@ pub fn concerns_isolation(call: Sysno) -> When {
         open => may_open_memory(1),
         openat => may_open_memory(2),
         creat | openat2 => !When::FromStub,
-        shmat | remap_file_pages | pkey_alloc | pkey_free | personality | userfaultfd | process_vm_readv
-        | process_vm_writev | process_madvise => Always,
-        _ => Never,
+        shmat | remap_file_pages | pkey_alloc | pkey_free | personality | userfaultfd => Always,
+        _ => Always.only_if(remote_ranges_argument(call).is_some()),
     }
 }
 
-/// Where a call's arguments say what memory it fills. The size or count is in the next argument.
-pub enum Filled {
-    Buffer(usize),
-    Vectors(usize),
-    Message(usize),
+/// The argument that lists ranges in another process.
+pub fn remote_ranges_argument(call: Sysno) -> Option<usize> {
+    buffers_of(call).iter().find(|buffer| buffer.shape == Shape::REMOTE_VECTORS).map(|buffer| buffer.argument)
 }
 
-/// For the calls that store bytes which someone else can choose, or any number of them.
-pub fn filled_memory(call: Sysno) -> Option<Filled> {
-    Some(match call {
-        getrandom | getcwd => Filled::Buffer(0),
-        read | pread64 | recvfrom | readlink | getdents | getdents64 | msgrcv | mq_timedreceive => Filled::Buffer(1),
-        readlinkat | getxattr | lgetxattr | fgetxattr => Filled::Buffer(2),
-        readv | preadv | preadv2 | vmsplice | process_vm_readv => Filled::Vectors(1),
-        recvmsg => Filled::Message(1),
-        _ => return None,
-    })
-}
-
+/// When a call could fill hidden memory. The filter sees only registers, so a call with a list of buffers is held
+/// wherever they lie.
 pub fn may_fill_hidden(call: Sysno) -> When {
-    match filled_memory(call) {
-        Some(Filled::Buffer(index)) => When::NearHidden(index),
-        Some(Filled::Vectors(_) | Filled::Message(_)) => !When::FromStub,
-        None => Never,
-    }
+    let when = |buffer: &Buffer| match buffer.shape {
+        Shape::START | Shape::BYTES | Shape::TYPED_BYTES => When::NearHidden(buffer.argument),
+        Shape::VECTORS | Shape::MESSAGE | Shape::MESSAGES | Shape::STRINGS => !When::FromStub,
+        Shape::REMOTE_VECTORS => Never,
+    };
+    buffers_of(call).iter().filter(|buffer| buffer.is_written).map(when).fold(Never, When::or)
 }
 
 /// The argument that names a process which the call acts on.

@@ -1,29 +1,40 @@
 //! The memory that a call would fill. Guard checks no store that the kernel makes, so the gate does.
 
 use std::io;
+use std::mem::offset_of;
 use std::ops::Range;
 
-use crate::filter::lists::{Filled, filled_memory};
+use abi::system_calls::{Buffer, Shape, buffers_of};
+use libc::{iovec, mmsghdr, msghdr};
+
+use crate::call::low_half;
 use crate::{Abi, Call, Task};
 
 /// The kernel refuses a longer list.
 const MOST_VECTORS: u64 = 1024;
-const VECTOR_BYTES: u64 = 16;
-/// The offset of `msg_iov`, which `msg_iovlen` follows.
-const MESSAGE_VECTORS: u64 = 16;
 
 /// A list that cannot be read passes: ordinary programs that are not dumpable make these calls.
 pub fn fills_hidden_memory(task: &Task, call: &Call) -> bool {
-    let Some(filled) = call.sysno().and_then(filled_memory).filter(|_| task.space().hides_anything()) else {
-        return false;
+    let is_hidden = |range: &Range<u64>| task.space().hides(range);
+    let fills = |&Buffer { argument, shape, is_written }| {
+        let start = call.arguments[argument];
+        let messages_fill = |count: u32| {
+            let headers = (0..count.into()).map(|index: u64| start.wrapping_add(index * size_of::<mmsghdr>() as u64));
+            // The kernel, too, fills every message before the first that it cannot read.
+            headers.map_while(|header| message(task, header).ok()).flatten().any(|range| is_hidden(&range))
+        };
+        match shape {
+            _ if !is_written => false,
+            Shape::START => is_hidden(&span(start, 1)),
+            Shape::BYTES => is_hidden(&span(start, call.arguments[argument + 1])),
+            Shape::TYPED_BYTES => is_hidden(&span(start, call.arguments[argument + 1].saturating_add(8))),
+            Shape::VECTORS => listed_by(task, call, argument).is_ok_and(|ranges| ranges.iter().any(is_hidden)),
+            Shape::MESSAGE => messages_fill(1),
+            Shape::MESSAGES => messages_fill(call.word(argument + 1)),
+            Shape::REMOTE_VECTORS | Shape::STRINGS => false,
+        }
     };
-    let ranges = match filled {
-        Filled::Buffer(at) => Ok(vec![span(call.arguments[at], call.arguments[at + 1])]),
-        Filled::Vectors(at) => listed_by(task, call, at),
-        Filled::Message(at) => vectors(task, call.arguments[at].wrapping_add(MESSAGE_VECTORS), 1)
-            .and_then(|list| vectors(task, list[0].start, list[0].end - list[0].start)),
-    };
-    ranges.is_ok_and(|ranges| ranges.iter().any(|range| task.space().hides(range)))
+    task.space().hides_anything() && call.sysno().is_some_and(|known| buffers_of(known).iter().any(fills))
 }
 
 /// The ranges in the list at this argument, which the next argument counts.
@@ -34,12 +45,32 @@ pub fn listed_by(task: &Task, call: &Call, list: usize) -> io::Result<Vec<Range<
     vectors(task, call.arguments[list], call.word(list + 1).into())
 }
 
+/// What receiving a message writes: its header, name, control data and vectors.
+fn message(task: &Task, header: u64) -> io::Result<Vec<Range<u64>>> {
+    let mut bytes = [0; size_of::<msghdr>()];
+    task.read(header, &mut bytes)?;
+    let field = |offset| word_at(&bytes, offset);
+    let mut ranges = vectors(task, field(offset_of!(msghdr, msg_iov)), field(offset_of!(msghdr, msg_iovlen)))?;
+    let others = [
+        span(header, bytes.len() as u64),
+        span(field(offset_of!(msghdr, msg_name)), low_half(field(offset_of!(msghdr, msg_namelen))).into()),
+        span(field(offset_of!(msghdr, msg_control)), field(offset_of!(msghdr, msg_controllen))),
+    ];
+    // Beside a null pointer, the length may be anything.
+    ranges.extend(others.into_iter().filter(|range| range.start != 0));
+    Ok(ranges)
+}
+
 fn vectors(task: &Task, list: u64, count: u64) -> io::Result<Vec<Range<u64>>> {
-    let size = if count > MOST_VECTORS { 0 } else { VECTOR_BYTES * count };
-    let mut bytes = vec![0; size.try_into().map_err(io::Error::other)?];
+    let count = if count > MOST_VECTORS { 0 } else { low_half(count) as usize };
+    let mut bytes = vec![0; count * size_of::<iovec>()];
     task.read(list, &mut bytes)?;
-    let word = |bytes: &[u8]| u64::from_ne_bytes(bytes.try_into().expect("half of 16 bytes"));
-    Ok(bytes.chunks(16).map(|vector| span(word(&vector[..8]), word(&vector[8..]))).collect())
+    let range = |vector| span(word_at(vector, offset_of!(iovec, iov_base)), word_at(vector, offset_of!(iovec, iov_len)));
+    Ok(bytes.chunks(size_of::<iovec>()).map(range).collect())
+}
+
+fn word_at(bytes: &[u8], offset: usize) -> u64 {
+    u64::from_ne_bytes(*bytes[offset..].first_chunk().expect("a field lies within its struct"))
 }
 
 pub fn span(start: u64, size: u64) -> Range<u64> {

@@ -9,7 +9,7 @@ use super::Supervisor;
 use super::buffers::{fills_hidden_memory, listed_by, span};
 use crate::call::{bits, low_half};
 use crate::filter::PAGE_BYTES;
-use crate::filter::lists::{ARCH_SET_GS, SHM_EXEC, USERFAULT_IOCTL, target_argument};
+use crate::filter::lists::{ARCH_SET_GS, SHM_EXEC, USERFAULT_IOCTL, remote_ranges_argument, target_argument};
 use crate::kernel::process::own_id;
 use crate::kernel::ptrace;
 use crate::space::overlap;
@@ -92,10 +92,9 @@ impl Supervisor {
             Sysno::personality if call.word(0) != QUERY_PERSONALITY && call.int(0) & libc::READ_IMPLIES_EXEC != 0 => {
                 Ruling::Refuse(EINVAL)
             }
-            Sysno::process_vm_readv | Sysno::process_vm_writev if self.names_protected(thread, call, 3) => {
-                Ruling::Refuse(EFAULT)
+            _ if remote_ranges_argument(name).is_some_and(|list| self.names_protected(thread, call, list)) => {
+                Ruling::Refuse(if name == Sysno::process_madvise { EPERM } else { EFAULT })
             }
-            Sysno::process_madvise if self.names_protected(thread, call, 1) => Ruling::Refuse(EPERM),
             _ if fills_hidden_memory(&self.task(thread, Position::BeforeCall), call) => Ruling::Refuse(EFAULT),
             _ if self.filter.is_from_stub(call) => Ruling::Pass,
             Sysno::open if opens(1) => Ruling::Inspect(Aftermath::OpenedFile),

@@ -5,6 +5,7 @@
 
 use std::io;
 
+use abi::system_calls::{Buffer, Shape, buffers_of};
 use rustix::net::SocketType;
 use rustix::net::sockopt::{Timeout, socket_timeout, socket_type};
 
@@ -49,7 +50,14 @@ impl Supervisor {
     }
 }
 
-/// With a timeout, a short count is to be expected anyway.
+// `send_back_for_rest` advances rsi and rdx, so each call in `waits_for_all` must have its bytes there.
+const _: () = assert!(has_bytes_in_rsi(Sysno::write) && has_bytes_in_rsi(Sysno::sendto) && has_bytes_in_rsi(Sysno::recvfrom));
+
+const fn has_bytes_in_rsi(call: Sysno) -> bool {
+    matches!(buffers_of(call), [Buffer { argument: 1, shape: Shape::BYTES, .. }, ..])
+}
+
+/// Whether the call, left alone, blocks until all its bytes are transferred. With a timeout it need not.
 fn waits_for_all(task: TaskId, call: &Call) -> bool {
     let socket = || copy_descriptor(task, call.int(0)).ok();
     let has_timeout = |direction| socket().is_some_and(|own| matches!(socket_timeout(own, direction), Ok(Some(_))));
