@@ -14,7 +14,7 @@ const COMPLETIONS: [(Shell, &str, &str); 3] = [
 ];
 
 pub fn write(whole: Command, share: &Path) -> io::Result<()> {
-    // Completions would offer hidden subcommands too.
+    // Completions would list hidden subcommands too.
     let mut command = Command::new("bailey")
         .version(env!("CARGO_PKG_VERSION"))
         .about(whole.get_about().cloned().unwrap_or_default())

@@ -9,7 +9,7 @@ use verify::{Name, Rejection, Report};
 
 use crate::text::escape;
 
-/// Of rejections, and of the lists that are only notes. Every trusted function is listed.
+/// The most rejections, and entries of each note, that are printed. Trusted functions are always listed in full.
 const MOST_LINES: usize = 100;
 
 pub fn describe(file: &Path, report: &Report) -> String {

@@ -14,7 +14,7 @@ pub(crate) struct Region<'data> {
 }
 
 impl<'data> Elf<'data> {
-    /// In order of location. The last byte of each has a location too.
+    /// In order of location. No region runs past the end of the address space.
     pub(crate) fn executable_regions(&self) -> Result<Vec<Region<'data>>, Error> {
         let mut regions = Vec::new();
         if self.kind() == Kind::Object {
@@ -29,7 +29,7 @@ impl<'data> Elf<'data> {
                 regions.push(self.mapped_pages(segment).ok_or_else(|| Error::damaged("a segment cannot be mapped"))?);
             }
         }
-        // Neighbours may share a page at each end. More than that could make a scan take the square of the file's size.
+        // Neighbouring segments may share a page at each end. With more overlap, a scan could take quadratic time.
         let total: u64 = regions.iter().map(|region| (region.bytes.len() as u64).saturating_sub(2 * PAGE_SIZE)).sum();
         if total > self.data.len() as u64 {
             return Err(Error::damaged("executable segments or sections overlap"));

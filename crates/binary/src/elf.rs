@@ -113,7 +113,7 @@ impl<'data> Elf<'data> {
         for table in tables {
             let Some(mut notes) = table? else { continue };
             while let Some(note) = notes.next()? {
-                // Tables that overlap could otherwise yield the square of the file's size.
+                // Limits the number of notes, which tables that overlap could make quadratic in the file's size.
                 let size = size_of::<elf::NoteHeader64<LE>>();
                 unclaimed = unclaimed.checked_sub(size).ok_or_else(|| Error::damaged("notes overlap"))?;
                 if note.name() == owner.as_bytes() && note.n_type(LE) == kind {

@@ -9,11 +9,12 @@ use rustix::fs::{Mode, OFlags};
 
 use crate::Error;
 
-/// Files are copied into memory, since a mapping would raise SIGBUS if the file shrank.
+/// The largest file that is read. Files are copied into memory, since a mapping would raise SIGBUS if one shrank.
 pub const SIZE_LIMIT: u64 = 2 << 30;
 
 pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
-    // Opening a device can have effects, so look first; the name may change hands, so look again after.
+    // Opening a device can have effects, so check the path first. It may be replaced meanwhile, so check the open file
+    // too.
     check(&fs::metadata(path)?)?;
     let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
     let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from)?);

@@ -22,7 +22,7 @@ impl Elf<'_> {
         let table = EhFrame::new(bytes, gimli::LittleEndian);
         let mut context = UnwindContext::new();
         let mut states: Vec<FrameState> = Vec::new();
-        // Entries that share one long preamble could otherwise take the square of the file's size.
+        // Limits the work, which entries that share one long preamble could make quadratic in the file's size.
         let mut unclaimed = 4 * self.data.len();
         let mut entries = table.entries(&bases);
         while let Some(entry) = entries.next()? {

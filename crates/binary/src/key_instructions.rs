@@ -73,7 +73,7 @@ pub enum Intent {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeySequence {
-    /// Of the opcode, until `judge` has looked at the prefixes.
+    /// Where the opcode is. `judge` moves it back to the first prefix.
     pub location: Location,
     pub instruction: KeyInstruction,
     pub intent: Intent,
@@ -100,7 +100,7 @@ impl<'data> Elf<'data> {
 
     /// Sorts the sequences, and finds each one's intent and exact form.
     pub fn judge(&self, sequences: &mut [KeySequence], functions: &Functions) {
-        // In order, no function is decoded twice.
+        // Sorted, so that no function is decoded twice.
         sequences.sort_by_key(|sequence| sequence.location);
         let mut sweep: Option<Sweep> = None;
         for sequence in sequences {
@@ -126,7 +126,7 @@ impl<'data> Elf<'data> {
         }
     }
 
-    /// No prefix is 0x0f, and each of these opcodes starts with it.
+    /// Finds the opcode as the first 0x0f byte: each of these opcodes starts with one, and no prefix has that value.
     fn opcode_of(&self, instruction: Location) -> Option<Location> {
         let prefixes = self.bytes_at(instruction)?.iter().position(|&byte| byte == 0x0f)?;
         instruction.offset_by(prefixes.try_into().ok()?)

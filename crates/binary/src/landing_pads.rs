@@ -13,7 +13,7 @@ pub struct Unwinding {
     /// The extent of each function, or part of one, that has an unwind entry. In the table's order.
     pub extents: Vec<Range<u64>>,
     pub landing_pads: Vec<LandingPad>,
-    /// Those named by address. The others are reached through a pointer in the data.
+    /// The personality routines that are named by address. The others are reached through a pointer in the data.
     pub personalities: Vec<u64>,
 }
 
@@ -30,7 +30,7 @@ impl Elf<'_> {
         let Some((address, bytes)) = self.unwind_table()? else { return Ok(unwinding) };
         let bases = BaseAddresses::default().set_eh_frame(address);
         let table = EhFrame::new(bytes, gimli::LittleEndian);
-        // Entries that share one long table could otherwise yield the square of the file's size.
+        // Limits the work, which entries that share one long table could make quadratic in the file's size.
         let mut unclaimed = self.data.len();
         let mut entries = table.entries(&bases);
         while let Some(entry) = entries.next()? {

@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 1 << 16;
 pub struct Linking<'data> {
     /// Every address in this file that a relocation stores or calls.
     pub pointers: Vec<u64>,
-    /// What the file offers to others, its entry point, and the functions that the loader runs at start and exit.
+    /// What the file exports, its entry point, and the functions that the loader runs at start and exit.
     pub exports: Vec<u64>,
     pub imports: Vec<NamedSlot<'data>>,
 }
@@ -112,7 +112,7 @@ impl<'data> Elf<'data> {
         Ok(())
     }
 
-    /// The table of symbols has no size of its own, but others can find only those that are hashed.
+    /// The symbol table does not state its size, but other files can find only the symbols in its hash table.
     fn hashed_symbol_count(&self) -> usize {
         let table = |tag| self.tag(tag).map(|address| self.array_from::<u8>(address));
         let gnu = || GnuHashTable::<Header>::parse(LE, table(elf::DT_GNU_HASH)?).ok()?.symbol_table_length(LE);

@@ -17,7 +17,7 @@ const MOST_MAPPINGS: usize = 64;
 /// Whole pages, so with whatever the file has on either side of the segment.
 pub struct Mapping<'data> {
     pub addresses: Range<u64>,
-    /// What follows these is zero.
+    /// The bytes that come from the file. The rest of the mapping is zero.
     pub bytes: &'data [u8],
     pub is_writable: bool,
     pub is_executable: bool,
@@ -123,7 +123,7 @@ impl<'data> Elf<'data> {
             let symbol = symbols.get(relocation.r_sym(LE, false) as usize)?;
             let name = strings.get(symbol.st_name(LE) as usize..)?;
             let name = name[..name.len().min(LONGEST_NAME)].split(|&byte| byte == 0).next()?;
-            // A symbol that is not open to others is never looked up.
+            // The loader never looks up a local or hidden symbol.
             let is_import = symbol.is_undefined(LE) && !symbol.is_local() && symbol.st_visibility() == elf::STV_DEFAULT;
             Some(match kind {
                 _ if addend != 0 => Relocation::Other,

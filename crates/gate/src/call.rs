@@ -20,7 +20,7 @@ pub enum Abi {
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
     pub abi: Abi,
-    /// In that ABI's numbering.
+    /// The call's number in its own ABI.
     pub number: u32,
     pub arguments: [u64; 6],
     /// Just after the two bytes of the instruction that made the call.

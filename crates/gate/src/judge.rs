@@ -1,4 +1,4 @@
-//! What the gate asks, and the answers that it takes.
+//! The interface between the gate and its judges, which decide whether a held call may run.
 
 use std::io;
 
@@ -102,7 +102,7 @@ pub struct Birth {
 pub enum BirthKind {
     /// A thread, or any other task that runs beside its parent in the same address space.
     Thread,
-    /// It borrows the address space, while its parent waits for it to exec or end.
+    /// It runs in its parent's address space, while the parent waits for it to exec or end.
     Vfork,
     /// It has a copy of the address space, with a new id.
     Fork,

@@ -82,7 +82,7 @@ impl Report {
     }
 }
 
-/// Names come from the program, and must not be able to drive a terminal or forge a line.
+/// Makes a name safe to print. Names come from the program, and must not be able to drive a terminal or forge a line.
 pub(crate) fn printable(text: &str) -> String {
     text.bytes().fold(String::new(), |mut escaped, byte| {
         let _ = match byte {

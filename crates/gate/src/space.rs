@@ -15,10 +15,10 @@ pub struct Space {
     pub(crate) task_count: usize,
     protected: Vec<Range<u64>>,
     hidden: Vec<Range<u64>>,
-    /// What the program itself has mapped in free parts of those. No two of these touch.
+    /// What the program itself has mapped in the free parts of protected ranges. No two of these touch.
     programs_own: Vec<Range<u64>>,
     trusted_code: Vec<Range<u64>>,
-    /// Where each protection key was allocated from.
+    /// For each protection key, the instruction that allocated it.
     pub(crate) key_origins: [Option<u64>; KEY_COUNT],
     /// The latest `syscall` instruction that was seen to run.
     pub(crate) call_instruction: Option<u64>,
@@ -46,7 +46,7 @@ impl Space {
         self.id
     }
 
-    /// A main thread that has ended counts until the rest of its process has.
+    /// A main thread that has ended is counted until the rest of its process has ended too.
     pub fn task_count(&self) -> usize {
         self.task_count
     }

@@ -24,7 +24,7 @@ pub struct Callbacks {
     targets: BTreeMap<usize, Value>,
     /// By block, for the direct calls that pass a callback.
     calls: BTreeMap<usize, Arguments>,
-    /// By function: each that it jumps to, and what it passes. The record does not show these.
+    /// By function: the functions that it tail-calls, and what it passes to each. Paths do not record these jumps.
     jumps: BTreeMap<usize, Vec<TailCall>>,
 }
 
@@ -36,7 +36,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// For a function that was given we know not what. It may still pass a constant on by a tail call.
+    /// The context of a function whose arguments are unknown. It may still pass a constant on by a tail call.
     pub fn entering(code: &Code, address: u64) -> Option<Self> {
         Some(Self { function: code.function_at(address)?, arguments: Default::default() })
     }
@@ -85,7 +85,7 @@ impl Callbacks {
         Self::keeping_callbacks(targets, handovers, called)
     }
 
-    /// Most arguments are never called, however far they are passed on.
+    /// Keeps only the arguments that are called in the end, however far they are passed on. Most never are.
     fn keeping_callbacks(targets: BTreeMap<usize, Value>, handovers: Vec<Handover>, called: Vec<usize>) -> Self {
         let sources = handovers.iter().flat_map(|handover| {
             handover.arguments.iter().enumerate().filter_map(|(position, value)| match *value {
@@ -156,7 +156,7 @@ fn resolve(value: Value, arguments: &[Option<u64>]) -> Option<u64> {
     }
 }
 
-/// Numbers the arguments of all functions.
+/// A number for one argument of one function, unique in the file.
 fn parameter(function: usize, position: usize) -> usize {
     function * ARGUMENTS.len() + position
 }
@@ -176,7 +176,7 @@ fn side_entries(code: &Code) -> Vec<bool> {
             _ => {}
         }
     }
-    // With a jump in one part and its label in another, neither part's flow is the whole story.
+    // A label that an indirect jump in another part of the function may reach is a side entry too.
     let mut jumpers = vec![BTreeSet::new(); code.functions.len()];
     for block in code.blocks.iter().filter(|block| matches!(block.exit, Exit::JumpIndirect(_))) {
         let Some(function) = code.function_at(block.start) else { continue };

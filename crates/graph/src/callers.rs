@@ -1,4 +1,5 @@
-//! Who can have called a function, for a return whose call is older than the record. Tail calls make it a search.
+//! Who can have called a function. This judges a return whose call is no longer in the recorded path. A function may
+//! have been reached by tail calls, so finding its callers is a search.
 
 use std::collections::BTreeSet;
 
@@ -7,18 +8,18 @@ use serde::{Deserialize, Serialize};
 use crate::edges::Edges;
 use crate::{Code, Exit, Graph, Targets};
 
-/// In terms of families.
+/// Which functions jump to which. Each number is a family: a function with its cold parts.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct TailCalls {
-    /// From the one that is jumped to, to the one that jumps.
+    /// Edges from the target of a tail call to the function that makes it.
     jumpers: Edges,
-    /// Those whose return may be made by another file, or by any function whose address is taken.
+    /// The families whose return may be made by another file, or by any function whose address is taken.
     open: BTreeSet<usize>,
-    /// Those that a pointer may lead into.
+    /// The families that a pointer may lead into.
     entered: BTreeSet<usize>,
 }
 
-/// The calls that one function's return may answer.
+/// The calls that one function may return to.
 pub struct Callers {
     families: BTreeSet<usize>,
     /// Whether those include calls through pointers, and calls from other files.
@@ -52,14 +53,14 @@ impl TailCalls {
 }
 
 impl Graph {
-    /// Of the function that holds an address.
+    /// The callers of the function that holds an address.
     pub fn callers(&self, address: u64) -> Callers {
         let families = self.tail_calls.jumpers.closure(self.code.family_at(address).map(|family| family as usize));
         let include_pointers = families.iter().any(|family| self.tail_calls.entered.contains(family));
         Callers { families, include_pointers }
     }
 
-    /// Whether the call that ends a block may be answered by code that the graph cannot name.
+    /// Whether the return from the call that ends a block may be made by code that the graph cannot name.
     pub fn is_open_call(&self, block: usize) -> bool {
         match self.code.blocks[block].exit {
             Exit::Call(target) => {

@@ -140,7 +140,7 @@ impl Code {
         covers.contains(&address).then_some(*pad)
     }
 
-    /// Whether a block's call is only a way to jump or return without the processor's guessing where: a retpoline.
+    /// Whether a block's call is part of a retpoline, and so is really a jump or a return.
     pub fn calls_thunk(&self, block: usize) -> bool {
         matches!(self.blocks[block].exit, Exit::Call(target) if self.thunks.binary_search(&target).is_ok())
     }

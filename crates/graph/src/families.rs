@@ -1,4 +1,5 @@
-//! Joins the parts of each function. Compilers move cold code away, and give it an unwind entry of its own.
+//! Joins the parts of each function into a *family*. Compilers move cold code away, and give it an unwind entry of its
+//! own.
 
 use binary::Unwinding;
 
@@ -33,7 +34,8 @@ impl Families {
         for pad in &unwinding.landing_pads {
             join(pad.covers.start, pad.address);
         }
-        // Only a jump table may lead to a cold part. But its entry comes next in the unwind table, out of address order.
+        // A cold part may be reached only through a jump table. It is then known by its unwind entry, which follows its
+        // function's, out of address order.
         for pair in unwinding.extents.windows(2).filter(|pair| pair[1].start < pair[0].start) {
             join(pair[0].start, pair[1].start);
         }

@@ -3,7 +3,7 @@
 use binary::NamedSlot;
 use serde::{Deserialize, Serialize};
 
-/// The standards reserve these names, so no library can give them another meaning.
+/// Functions that never return. The standards reserve these names, so no library can give them another meaning.
 const NEVER_RETURN: [&str; 22] = [
     "_Exit",
     "_Unwind_Resume",
@@ -56,7 +56,7 @@ impl Import {
         !NEVER_RETURN.contains(&self.name.as_str())
     }
 
-    /// Whether it is known to return once at most, and in turn. Any other library might be one for coroutines.
+    /// Whether it is known to return at most once, and before its caller. Any other import might switch coroutines.
     pub fn returns_in_turn(&self) -> bool {
         self.is_standard && !SWITCH_CONTEXT.contains(&self.name.as_str())
     }

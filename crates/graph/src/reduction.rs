@@ -1,17 +1,17 @@
 //! Collapses the direct jumps between two recorded transfers into one edge, so that a check never explores a loop.
 //!
-//! Done ahead of time, this takes the square of an interpreter's size. Few places ever lie on a path to a sensitive
-//! call, so each is reduced when it is first met.
+//! Done ahead of time, this is quadratic in the size of an interpreter's loop. Few places ever lie on a path to a
+//! sensitive call, so each is reduced when it is first met.
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::{Code, Exit};
 
-/// About 8 MB.
+/// The most edges that are remembered, which take about 8 MB.
 const MOST_EDGES: usize = 1 << 20;
 
-/// For one file.
+/// The edges that have been found so far, for one file.
 #[derive(Default)]
 pub struct Reduction {
     exits: HashMap<usize, Rc<[usize]>>,

@@ -58,7 +58,7 @@ impl Search<'_> {
             Exit::CallIndirect => true,
             _ => false,
         };
-        // Where a function ends in a call, the compiler knew more than we do.
+        // If a function ends in a call, the compiler knew that the call never returns.
         callee_returns && self.code.next_in_function(index).is_some()
     }
 

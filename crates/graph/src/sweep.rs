@@ -185,7 +185,8 @@ impl Sweep<'_> {
             Mnemonic::Lea if instruction.is_ip_rel_memory_operand() => Some(instruction.ip_rel_memory_address()),
             _ if !self.has_fixed_addresses => None,
             Mnemonic::Lea => Some(instruction.memory_displacement64()),
-            // A choice between two pointers can be arithmetic, but one of them is then null or is moved.
+            // Arithmetic can choose between two pointers. One of them is then null or is loaded by a mov, so both are
+            // seen.
             Mnemonic::Mov | Mnemonic::And | Mnemonic::Add | Mnemonic::Or | Mnemonic::Xor => {
                 instruction.try_immediate(1).ok()
             }

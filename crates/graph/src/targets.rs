@@ -8,7 +8,7 @@ use crate::families::Families;
 use crate::sweep::{Listing, Origin, Piece};
 use crate::{Error, Exit, Targets};
 
-/// Tables are read until an entry makes no sense, so a few entries are read twice.
+/// Limits the work on tables. Each is read until an entry makes no sense, so a few entries are read twice.
 const MOST_READS_PER_INSTRUCTION: usize = 16;
 
 pub struct Search<'a> {

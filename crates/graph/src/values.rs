@@ -49,7 +49,7 @@ pub struct Flow<'a> {
     file: &'a Elf<'a>,
     code: &'a Code,
     comes_back: &'a [bool],
-    /// Whether each block can be entered from another function, or from we know not where.
+    /// Whether each block can be entered from another function, or from an unknown place.
     is_side_entry: &'a [bool],
     info: InstructionInfoFactory,
     slots: BTreeMap<i64, Value>,
@@ -93,7 +93,7 @@ impl<'a> Flow<'a> {
         Self { file, code, comes_back, is_side_entry, info, slots, stores, is_frame_unexposed: false }
     }
 
-    /// `blocks` are those of one function. It `is_whole` if no other part shares its frame.
+    /// `blocks` are those of one function. `is_whole` says that no other part of it shares its frame.
     pub fn run(&mut self, blocks: &Range<usize>, is_whole: bool) -> Vec<AtExit> {
         self.slots.clear();
         for _ in 0..MOST_COPIES {
@@ -266,7 +266,7 @@ impl<'a> Flow<'a> {
         for (index, &(slot, size, value)) in self.stores.iter().enumerate() {
             let end = slot.saturating_add(size);
             let is_alone = written_up_to <= slot && self.stores.get(index + 1).is_none_or(|&(next, ..)| next >= end);
-            // From zero up, the caller has written too.
+            // Slots from offset zero up are the caller's, which has written them too.
             if is_alone && size == WORD && end <= 0 && matches!(value, Value::Argument(_) | Value::Function(_)) {
                 slots.insert(slot, value);
             }

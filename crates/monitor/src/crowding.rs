@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-/// Longer than any turn of a thread that keeps its processor, and shorter than a time slice.
+/// A turn of the loop that takes this long has lost the processor. It is shorter than a time slice.
 const STALL: Duration = Duration::from_micros(700);
 /// One stall says little: a hypervisor causes them too.
 const STALLS_TO_GIVE_UP: u32 = 3;

@@ -14,7 +14,7 @@ use crate::table::Budget;
 use crate::verifiers::Verifiers;
 
 const PAGE_BYTES: u64 = 4096;
-/// Each `dlmopen` namespace has a copy, and glibc has 16 of those.
+/// The most copies of the runtime in a process: one for each of glibc's 16 `dlmopen` namespaces.
 const RUNTIME_COPIES: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +82,7 @@ impl Monitor {
             process: None,
             forking_threads: BTreeSet::new(),
         });
-        // Only a copy of the runtime knows the base, and so only it can add to the trusted code.
+        // Only a real copy of the runtime knows the GS base, so nothing else can add to the trusted code.
         if base != runtime.base || base >= layout::REGIONS_START || runtime.copies == RUNTIME_COPIES {
             return Ok(None);
         }
@@ -141,8 +141,8 @@ fn flag(bits: i32) -> u64 {
     bits.unsigned_abs().into()
 }
 
-/// Puts the child's part of the file where its parent's was. Each of the two mappings keeps its protection, but not its
-/// key.
+/// Maps the child's part of the log file where its parent's was. Both mappings keep their protection, but the
+/// protection key must be set again.
 fn map_own_log(child: &mut Task, log: u64, process: &Process) -> io::Result<()> {
     let writable = (layout::WRITABLE, layout::BYTES - layout::WRITABLE);
     for (start, size) in [(0, layout::WRITABLE), writable] {

@@ -4,7 +4,7 @@
 const FEWEST_SEATS: usize = 64;
 
 pub struct PageMap<T> {
-    /// A power of two of them, and at least twice as many as there are entries.
+    /// Their number is a power of two, and at least twice that of the entries.
     seats: Vec<Option<(u64, T)>>,
     /// The hash is seeded at random, since the program chooses the keys.
     others: foldhash::HashMap<u64, T>,
@@ -50,7 +50,7 @@ impl<T> PageMap<T> {
         }
     }
 
-    /// The number must be new.
+    /// The page number must not be in the map yet.
     pub fn insert(&mut self, number: u64, value: T) {
         if 2 * self.count >= self.seats.len() {
             let smaller = std::mem::replace(self, Self::with_seats(2 * self.seats.len()));

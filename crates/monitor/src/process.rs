@@ -11,12 +11,12 @@ use crate::log_file::LogFile;
 use crate::policies::{Objection, Policies, Policy, Totals, add};
 use crate::reporting;
 
-/// Threads that flood the log could otherwise keep the supervisor here for ever.
+/// Closing the log gives up after this many tries, or threads that flood it could keep the supervisor busy for ever.
 const ATTEMPTS_TO_CLOSE: u32 = 1000;
 
 pub struct Process {
     pub space: SpaceId,
-    /// Whether a verifier thread has it.
+    /// Whether a verifier thread is reading this log.
     pub is_watched: AtomicBool,
     id: i32,
     log: LogFile,
@@ -27,7 +27,7 @@ pub struct Process {
 struct Judging {
     reader: Reader,
     policies: Policies,
-    /// Kept, so that no repair of the log can lift it.
+    /// Why reading stopped. It is kept, so that the program cannot lift it by repairing the log.
     halt: Option<Halt<Box<Objection>>>,
 }
 
@@ -41,7 +41,7 @@ impl Process {
         Self { space, is_watched: AtomicBool::new(false), id, log, first_position, judging: Mutex::new(judging) }
     }
 
-    /// Drain first. The child must then be made to map its log.
+    /// The state for a child of fork. Drain the log first, and afterwards make the child map its own.
     pub fn fork(&self, space: SpaceId, id: i32) -> io::Result<Self> {
         let log = self.log.sibling()?;
         let mut parent = self.judging.lock();
@@ -67,13 +67,13 @@ impl Process {
         self.read(&mut self.judging.lock(), Judging::drain)
     }
 
-    /// Stops at a position that the program has named. To follow it further would take from it each cache line that it is
-    /// filling.
+    /// Drains only up to a position that the program has named. Reading further would take each cache line from the
+    /// program while it is still filling it.
     pub fn catch_up(&self, position: u64) -> Result<u64, Stop> {
         self.read(&mut self.judging.lock(), |judging, log| judging.drain_before(log, position))
     }
 
-    /// Before a held call may pass.
+    /// Drains, and makes sure that no event is hidden further on. A held call may pass only after this.
     pub fn drain_thoroughly(&self) -> Result<u64, Stop> {
         self.read(&mut self.judging.lock(), |judging, log| {
             let head = Reader::head(log);

@@ -54,7 +54,7 @@ impl Drop for Block {
     }
 }
 
-/// An `Arc` alone would cost an atomic operation for every write.
+/// A page is shared only after a fork. With an `Arc` for every page, each write would cost an atomic operation.
 enum Page {
     Own(Box<Block>),
     Shared(Arc<Block>),

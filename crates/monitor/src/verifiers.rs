@@ -1,5 +1,5 @@
-//! The threads that read logs while events flow. A quiet log is put down, and its next held call brings it back, so an
-//! idle program costs nothing.
+//! The threads that read logs while events flow. They stop watching a quiet log until its process next makes a held
+//! call, so an idle program costs nothing.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -14,7 +14,7 @@ use protocol::Reader;
 use crate::crowding::Crowding;
 use crate::process::Process;
 
-/// Reading each event as it lands would take its cache line from the program every time.
+/// How often a log is read. Reading each event as it lands would take its cache line from the program every time.
 const POLL_PERIOD: Duration = Duration::from_micros(20);
 const PATIENCE: Duration = Duration::from_micros(300);
 const REST: Duration = Duration::from_millis(250);
@@ -39,7 +39,7 @@ impl Verifiers {
         self.threads.len()
     }
 
-    /// With no thread to give it to, the log is still read at every held call.
+    /// Gives a log to a verifier thread. If there is none, the log is still read at every held call.
     pub fn watch(&mut self, process: &Arc<Process>) {
         if process.is_watched.swap(true, AcqRel) {
             return;
@@ -98,13 +98,13 @@ impl Verifier {
         }
     }
 
-    /// Meanwhile calls are held, and the supervisor reads the logs. A thread that wakes gets a processor at once.
+    /// Sleeps, for when the processor is crowded. Meanwhile calls are held, and the supervisor reads the logs.
     fn rest(&self) {
         self.watches.iter().for_each(|watch| watch.process.memory().announce_verifier(None));
         thread::sleep(REST);
     }
 
-    /// Reads every log, and puts down the quiet ones. Returns whether any has had events since the last time.
+    /// Reads every log, and stops watching the quiet ones. Returns whether any has had events since the last time.
     fn poll(&mut self, processor: u64) -> bool {
         let now = Instant::now();
         let mut was_busy = false;

@@ -49,7 +49,8 @@ impl Census {
                     .or_insert_with(|| count(&files[from.file].graph, from));
                 if let Some((coarse, fine)) = *counts {
                     let (coarse, fine) = (coarse as u64, fine as u64);
-                    // A return whose call is older than the path was still compared with its copy.
+                    // A return is exact even if its call is not in the path, since it was compared with the copy of its
+                    // address.
                     let is_exact = is_exact || matches!(step, Step::Return { .. });
                     tally += Tally { edges: 1, coarse, fine, in_context: if is_exact { 1 } else { fine } };
                 }

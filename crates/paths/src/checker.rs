@@ -9,18 +9,18 @@ use sha2::{Digest as _, Sha256};
 use crate::census::Census;
 use crate::{BadStep, File, Spot, Step, Tally, walk};
 
-/// About 4 MB. When the cache is full it starts again.
+/// The most good paths that are remembered, which take about 4 MB. A full cache is emptied.
 const MOST_VERDICTS: usize = 1 << 15;
 
 #[derive(Default)]
 pub struct Checker {
     files: Vec<File>,
-    /// By a cryptographic hash, since the program's attacker chooses the paths and could otherwise aim for a collision.
+    /// Keyed by a cryptographic hash, since an attacker chooses the paths and could otherwise aim for a collision.
     good_paths: HashMap<[u8; 32], Tally>,
     census: Option<Census>,
     hits: u64,
     misses: u64,
-    /// Over every check, hit or miss. Zero unless targets are counted.
+    /// The targets of every path that was checked, remembered or not. Zero unless targets are counted.
     tally: Tally,
 }
 

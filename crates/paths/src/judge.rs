@@ -12,13 +12,13 @@ use crate::report::Finding;
 use crate::trace::{Files, Translator};
 use crate::{BadStep, Checker, Fault, Step};
 
-/// When this many calls to libraries are remembered for one address space, it starts again.
+/// The most calls to libraries that are remembered for one address space. A full set is emptied.
 const MOST_LIBRARY_CALLS: usize = 1 << 14;
 
 pub struct Settings {
     /// How many events a check looks at.
     pub length: usize,
-    /// Before which a path is checked.
+    /// The system calls before which a path is checked.
     pub calls: Vec<Sysno>,
     /// Whether to count the targets of each edge, which only `--stats` needs.
     pub counts_targets: bool,
@@ -39,7 +39,8 @@ struct Space {
     layout: Option<Rc<Layout>>,
     /// The two ends of each call to a library that has passed.
     good_calls: HashSet<(u64, u64)>,
-    /// Delivered and not returned from. A handler may end on another thread than it began, so this is not by thread.
+    /// How many signals have been delivered and not returned from. It is not by thread: a handler may end on another
+    /// one.
     open_signals: u64,
 }
 
@@ -85,7 +86,8 @@ impl PathJudge {
         })
     }
 
-    /// Steps do not say where they leave the recorded files for, so that their verdicts hold for every process.
+    /// Checks where calls into unrecorded libraries landed. Steps leave those addresses out, so that a path's verdict
+    /// holds for every process.
     fn check_library_calls(&mut self, task: &Task, events: &[Event], steps: &[Step]) -> Result<(), BadStep> {
         let space = self.spaces.entry(task.space().id()).or_default();
         let layout = space.layout.get_or_insert_with(|| Rc::new(Layout::new(&task.mappings().unwrap_or_default())));
@@ -110,7 +112,7 @@ impl PathJudge {
         Ok(())
     }
 
-    /// A forged frame would set every register at once.
+    /// Checks `rt_sigreturn`, since a forged signal frame would set every register at once.
     fn check_signal_return(&mut self, task: &Task, call: &Call) -> Result<(), Stop> {
         let space = self.spaces.entry(task.space().id()).or_default();
         if let Some(left) = space.open_signals.checked_sub(1) {
@@ -144,7 +146,7 @@ impl Judge for PathJudge {
     }
 
     fn call(&mut self, task: &mut Task, call: &Call) -> Result<Verdict, Stop> {
-        // A call of another ABI might be any of them.
+        // A call of another ABI is treated as sensitive, whatever its number.
         if call.sysno().is_none_or(|number| self.settings.calls.contains(&number)) {
             self.check(task, Some(call))?;
         }
@@ -167,7 +169,7 @@ impl Judge for PathJudge {
             Some(Trap::Diverted { from, to, expected }) => {
                 self.diverted_return(task, Event::Return { from, to }, expected)
             }
-            // At once, so that what follows cannot push it out of the record.
+            // Checked at once, before later events can push the stray arrival out of the ring.
             Some(Trap::Stray) => self.check(task, None),
             None => Ok(()),
         }

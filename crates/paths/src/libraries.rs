@@ -51,7 +51,7 @@ struct Loaded {
     file: (PathBuf, u64),
 }
 
-/// Each is read when a call to it is first met. None stands for one that cannot be.
+/// By path and inode. Each library is read when a call to it is first met. None stands for one that cannot be read.
 #[derive(Default)]
 pub struct Libraries(HashMap<(PathBuf, u64), Option<Library>>);
 
@@ -60,10 +60,11 @@ struct Library {
     head: Vec<u8>,
     /// The address that the file gives its first byte.
     base: u64,
-    /// Of each version of an exported function. None where a resolver chooses.
+    /// By name, the address of each version of an exported function. None where a resolver chooses.
     addresses: HashMap<Box<[u8]>, Vec<Option<u64>>>,
     starts: BTreeSet<Location>,
-    /// These take a pass over all its code, so they are found only for a target that is none of the starts.
+    /// Every place that a pointer may lead to. Finding them takes a pass over all the code, so it waits for a target
+    /// that starts no function.
     entries: OnceCell<Option<Vec<u64>>>,
 }
 

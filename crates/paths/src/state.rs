@@ -6,7 +6,7 @@ use crate::Spot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Position {
-    /// The path starts in the middle, or has lost the thread.
+    /// Unknown: the path has just begun, or the walk has lost track.
     Anywhere,
     /// In code that is not recorded.
     Outside,
@@ -31,8 +31,8 @@ pub struct State {
     pub position: Position,
     /// Innermost last. Nothing is known of the frames before the first.
     pub stack: Vec<Frame>,
-    /// The last step was through the slot of an import that returns in turn. If the slot was not bound yet, it takes one
-    /// more jump to get there.
+    /// The last step went through the slot of an import that returns as usual. If the loader had not bound the slot
+    /// yet, one more jump follows.
     pub is_binding: bool,
 }
 

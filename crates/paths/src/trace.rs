@@ -19,7 +19,7 @@ pub struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    /// Gives a step for each event that it leaves.
+    /// Gives one step for each event. The oldest events are dropped if they can no longer be placed.
     pub fn steps(&mut self, events: &mut Vec<Event>) -> Vec<Step> {
         events.retain(|event| !matches!(*event, Event::Arrival { to } if self.is_in_restorer(to)));
         // Nothing can be said of a library that has been closed, or of how the path led through it.
@@ -29,7 +29,7 @@ impl Translator<'_> {
         steps
     }
 
-    /// A static program's restorer counts as outside, where a dynamic program's is.
+    /// A static program's signal restorer counts as outside the recorded files, as a dynamic program's is.
     pub fn target(&mut self, address: u64) -> Target {
         self.spot(address).filter(|spot| !self.checker.graph(spot.file).is_in_restorer(spot.address))
     }

@@ -1,4 +1,7 @@
-//! Follows a path through the graph. A step can have several readings, so this keeps every state that one allows.
+//! Follows a path through the graph, and finds the first step that the graph does not allow.
+//!
+//! A step can have several readings: an arrival from a library may be a return, a callback or a `longjmp`. So the walk
+//! keeps every state that some reading allows, and rejects the path when none is left.
 
 use std::rc::Rc;
 
@@ -7,7 +10,7 @@ use graph::{Context, Exit, Graph, Targets};
 use crate::state::{Frame, Position, State};
 use crate::{BadStep, Fault, File, Spot, Step, Target};
 
-/// Only a run of signals makes this many. The walk then starts afresh, and still checks each edge.
+/// Only a run of signals makes this many states. The walk then forgets them, and still checks each edge by itself.
 const MOST_STATES: usize = 64;
 
 /// For each step of a good path, whether its context left it one target only.
@@ -19,7 +22,7 @@ pub fn check(files: &mut [File], path: &[Step]) -> Result<Vec<bool>, BadStep> {
 struct Walk<'a> {
     files: &'a mut [File],
     next: Vec<State>,
-    /// Of the reading that is being tried.
+    /// Whether the reading that is being tried left the step only one target.
     is_exact: bool,
 }
 
@@ -140,7 +143,8 @@ impl Walk<'_> {
         match (code.blocks[block].exit, to.filter(is_own)) {
             (Exit::JumpIndirect(Targets::Nonlocal), None) => self.switch(to),
             (Exit::JumpIndirect(_), Some(label)) => {
-                // What is known of arguments holds from one function's start, so not at a start or in another part.
+                // The context describes the arguments of one run of one part of a function. It is lost on a jump to a
+                // start, or to another part.
                 let function = code.function_at(label.address);
                 let stays = function == code.function_at(from.address)
                     && function.is_some_and(|index| code.functions[index].start != label.address);
@@ -215,7 +219,7 @@ impl Walk<'_> {
         self.entering(to).filter(|_| self.graph(from).callers(from.address).include_pointers).map(State::at)
     }
 
-    /// Whether a return may go to a place, when its call is older than the path.
+    /// Whether a return may go to a place, when the path no longer holds its call.
     fn may_answer(&self, from: Spot, to: Spot) -> bool {
         let (callers, graph) = (self.graph(from).callers(from.address), self.graph(to));
         graph.call_before(to.address).is_some_and(|call| {

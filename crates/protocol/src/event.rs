@@ -3,7 +3,7 @@
 use crate::layout;
 
 const WORD_BYTES: u8 = 8;
-/// Between a header's address and its kind. They are all zero for a whole word.
+/// How many bits of a header lie between its address and its kind. They are all zero in an event on a whole word.
 #[allow(clippy::cast_possible_truncation)]
 const FORM_BITS: u32 = (layout::KIND_SHIFT - layout::UNUSED_BYTES_SHIFT) as u32;
 const ADDRESS_MASK: u64 = (1 << layout::UNUSED_BYTES_SHIFT) - 1;
@@ -39,7 +39,7 @@ pub enum DataChange {
     Define,
     /// Memory that has not been initialised, and that the program may zero by any means.
     Begin,
-    /// As `Define`, but entrusted bytes stay so.
+    /// As `Define`, but bytes that are entrusted stay entrusted.
     Store,
     TakeBack,
 }

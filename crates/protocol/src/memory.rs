@@ -22,7 +22,7 @@ pub const fn free_header(position: u64) -> u64 {
 pub struct LogMemory<'mapping>(pub &'mapping [AtomicU64; LOG_WORDS]);
 
 impl<'mapping> LogMemory<'mapping> {
-    /// The offset is one of the layout's.
+    /// The offset is one of those in runtime/abi/log.h.
     #[inline]
     pub fn word(self, offset: u64) -> &'mapping AtomicU64 {
         &self.0[index_of(offset)]
@@ -53,7 +53,7 @@ impl<'mapping> LogMemory<'mapping> {
     /// With None, the program stops waiting in user space, and its next call is held.
     pub fn announce_verifier(self, processor: Option<u64>) {
         let announced = processor.map_or(0, |number| number + 1);
-        // The program reads this line for every event, so it is not written needlessly.
+        // The program reads this cache line for every event, so it is written only if the value changes.
         if self.word(layout::VERIFIER).load(Relaxed) != announced {
             self.word(layout::VERIFIER).store(announced, Release);
         }
@@ -64,7 +64,7 @@ impl<'mapping> LogMemory<'mapping> {
         self.word(layout::ALONE).store((is_alone && is_x86_feature_detected!("avx")).into(), Release);
     }
 
-    /// Sends back any thread that is between its wait and its call.
+    /// Tells a thread that has waited for the monitor, but not yet made its call, that it must wait again.
     pub fn announce_signal(self) {
         self.word(layout::SIGNALS).fetch_add(1, Release);
     }

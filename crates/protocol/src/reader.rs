@@ -27,7 +27,7 @@ pub enum Halt<Objection> {
     Objected(Objection),
 }
 
-/// The monitor's own copy of where it is. What the shared memory says about that is only for the program.
+/// The monitor's own record of its position. The copy in shared memory is for the program, and is never read back.
 #[derive(Clone, Debug, Default)]
 pub struct Reader {
     checked: u64,
@@ -91,8 +91,8 @@ impl Reader {
         log.word(layout::HEAD).load(Acquire)
     }
 
-    /// Makes sure that nothing hides behind the cell where a drain stopped. The head was read before that drain. A
-    /// program that finds the monitor stuck makes a held call, so this is needed only there.
+    /// Makes sure that no event hides behind the free cell where a drain stopped. `head` was read before that drain. It
+    /// is needed only at held calls, since a program that finds the monitor stuck makes one.
     pub fn confirm_end(&self, log: LogMemory, head: u64) -> Result<(), Damage> {
         let next_is_filled = log.cell(self.checked + 1).0.load(Acquire) != free_header(self.checked + 1);
         let (header, payload) = log.cell(self.checked);
@@ -129,7 +129,8 @@ impl Reader {
     }
 }
 
-/// Each cache line comes from the program's processor. In a loop that does nothing else, those waits overlap.
+/// Touches the cells ahead of judging them. Each cache line comes from the program's processor, and in a bare loop the
+/// waits overlap.
 #[inline]
 fn fetch(log: LogMemory, positions: Range<u64>) {
     for line in (positions.start / CELLS_IN_LINE)..positions.end.div_ceil(CELLS_IN_LINE) {

@@ -77,7 +77,7 @@ fn is_ours_alone(file: &Metadata) -> bool {
     file.uid() == rustix::process::geteuid().as_raw() && file.mode() & 0o022 == 0
 }
 
-/// Covers the name, so that an entry is worthless under another.
+/// The checksum covers the entry's name too, so a renamed entry is rejected.
 fn checksum(name: &str, bytes: &[u8]) -> Digest {
     Sha256::new().chain_update(name).chain_update(bytes).finalize().into()
 }

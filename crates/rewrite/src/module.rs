@@ -67,7 +67,7 @@ impl Store {
             entry_point: file.entry_point(),
             segments: file.code_segments().collect(),
         });
-        // A tree that builds and runs its own programs would otherwise grow for ever.
+        // Forgets earlier files at this path, or a tree that builds and runs its own programs would fill the store.
         self.known.retain(|_, earlier| earlier.path != path);
         self.known.insert(identity, module.clone());
         Ok(module)
@@ -94,7 +94,7 @@ impl Store {
     }
 }
 
-/// Does all that a first start does to a file, and keeps nothing.
+/// For tests and fuzzing: does all that a first start does to a file, and keeps nothing.
 pub fn try_bytes(bytes: &[u8]) -> Result<(), Refusal> {
     let file = vet::parse(bytes)?;
     Translation::new(&file, &Graph::recover(&file)?).map(drop)

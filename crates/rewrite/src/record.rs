@@ -12,7 +12,7 @@ pub(crate) const TARGETS: usize = 0;
 pub(crate) const WORDS: usize = TARGETS + 8 * SLOTS;
 /// A 32-bit word: the slot that is written next.
 pub(crate) const NEXT: usize = WORDS + 4 * SLOTS;
-/// Four words, for registers that a sequence borrows. The stack will not do: its red zone may be in use.
+/// Four words, where a sequence saves the registers that it needs. The stack will not do: its red zone may be in use.
 pub(crate) const SPILLS: usize = NEXT + 8;
 /// Where an indirect transfer is going, if no register is free to hold that.
 pub(crate) const DESTINATION: usize = SPILLS + 32;

@@ -9,7 +9,7 @@ use rustix::fs::Access;
 
 use crate::{Error, Refusal};
 
-/// The kernel's limits.
+/// The kernel's limits on scripts that name an interpreter.
 const MOST_INTERPRETERS: usize = 5;
 const LONGEST_FIRST_LINE: usize = 256;
 const DEFAULT_PATH: &str = "/bin:/usr/bin";

@@ -39,7 +39,7 @@ impl State {
         }
         (self.vectors, self.secret_flags) = ([[u128::MAX; 2]; 16], u32::MAX);
         callee.public_results().for_each(|(register, bits)| self.make_public(register, bits));
-        // If the callee left nothing there after all, the register is empty and cannot be read.
+        // If the callee left nothing in st0 after all, the register is empty and cannot be read.
         if callee.has(Word::RETURNS_X87) {
             self.x87 = X87 { depth: 1, is_private: callee.has(Word::HIDES_X87) };
         }

@@ -10,7 +10,7 @@ pub const GUARD: i64 = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
-    /// Aligned words, from the highest down. A missing one is stale.
+    /// Aligned words, from the highest down. A missing one holds whatever was left there, and so counts as private.
     words: Vec<(i64, Value)>,
     /// The lowest place that is sure to have been touched.
     touched: i64,

@@ -1,4 +1,7 @@
 //! Follows every path through one function, until what is known at each branch target stops changing.
+//!
+//! This is abstract interpretation. Each branch target has a [`State`], which says which bits of the registers and the
+//! frame may be private. A path that arrives with more is joined in, and the code from there is checked again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -15,7 +18,8 @@ use crate::state::State;
 use crate::step::Step;
 use crate::value::{Shape, Table, Value};
 
-/// With these, a function takes at most about 1 GiB and a few seconds, and a file takes time in proportion to its size.
+/// Limits, with which a function takes at most about 1 GiB and a few seconds, and a file time in proportion to its
+/// size.
 const MOST_KEPT_WORDS: usize = 1 << 25;
 const MOST_WORK: usize = 1 << 29;
 const WORK_PER_BYTE: usize = 1 << 13;
@@ -61,7 +65,7 @@ impl<'a, 'data> Function<'a, 'data> {
     pub fn check(&mut self) -> Result<(), Reason> {
         self.word = self.image.word(self.extent.start)?;
         self.flow(self.extent.start, &State::on_entry(self.word))?;
-        // In sweeps, so that a loop's head waits for all of its back edges.
+        // Takes pending targets in sweeps of rising address, so that a loop's head waits for all of its back edges.
         let mut last = 0;
         while let Some(&start) = self.pending.range(last + 1..).next().or(self.pending.first()) {
             self.pending.remove(&start);
@@ -71,7 +75,8 @@ impl<'a, 'data> Function<'a, 'data> {
         Ok(())
     }
 
-    /// A target that is found later needs no second look at the code before it: this path has been followed past it.
+    /// Checks straight-line code, up to a transfer or a known branch target. If a target is later found in the middle,
+    /// this run need not be repeated: it has already been followed past there.
     fn run_from(&mut self, start: u64) -> Result<(), Reason> {
         let mut state = self.states[&start].clone();
         let mut decoder = self.image.decoder(start);

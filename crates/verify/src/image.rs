@@ -71,7 +71,7 @@ impl<'data> Image<'data> {
         self.bytes(address).first_chunk().copied().filter(|_| is_fixed)
     }
 
-    /// For people to read: it decides nothing.
+    /// A string for messages. No verdict depends on it.
     pub fn text(&self, address: u64) -> &'data [u8] {
         let bytes = self.bytes(address);
         bytes[..bytes.len().min(LONGEST_TEXT)].split(|&byte| byte == 0).next().unwrap_or_default()
@@ -91,7 +91,7 @@ impl<'data> Image<'data> {
         holds(&self.address_slots, first, last)
     }
 
-    /// What the loader leaves for good in the word at an address.
+    /// The relocation of the word at an address, if the word is read-only once the loader has applied it.
     pub fn relocated(&self, address: u64) -> Option<Relocation<'data>> {
         let last = address.checked_add(7).filter(|&last| self.is_read_only(address, last))?;
         match *self.relocations_within(address, last) {
@@ -116,7 +116,7 @@ impl<'data> Image<'data> {
         word.filter(|word| word & !Word::KNOWN == 0).map(Word).ok_or(Reason::Prefix)
     }
 
-    /// AMD's reading, in which a prefix can make a branch 16 bits wide. Those are then rejected.
+    /// Decodes as AMD's processors do, where a prefix can make a branch 16 bits wide. Such branches are then rejected.
     pub fn decoder(&self, address: u64) -> Decoder<'data> {
         Decoder::with_ip(64, self.bytes(address), address, DecoderOptions::AMD)
     }

@@ -36,7 +36,7 @@ pub enum Error {
     NotLinked,
 }
 
-/// Names come from the file, so they can hold any bytes. They decide nothing.
+/// A function's name, for messages. It comes from the file, so it can hold any bytes, and no verdict depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Name<'data> {
     /// Empty if the file does not say.
@@ -56,7 +56,7 @@ pub struct Rejection<'data> {
 pub struct Report<'data> {
     /// At most one for each function. The file is accepted if there is none.
     pub rejections: Vec<Rejection<'data>>,
-    /// With portals and stubs.
+    /// Portals and stubs count too.
     pub checked_functions: usize,
     /// What each portal leads to, and the prototype that it claims.
     pub trusted: BTreeSet<(Name<'data>, &'data [u8])>,
@@ -115,7 +115,7 @@ fn symbols_of<'data>(file: &Elf<'data>) -> Result<BTreeMap<u64, &'data [u8]>, Er
     Ok(named.collect())
 }
 
-/// This one outlives `strip`.
+/// The name that a function's prefix leads to, which outlives `strip`.
 fn described_name<'data>(image: &Image<'data>, entry: u64) -> Option<&'data [u8]> {
     let distance = i32::from_le_bytes(image.constant(entry.checked_sub(PREFIX_BYTES)?)?);
     (distance != 0 && image.is_entry(entry)).then(|| image.text(entry.wrapping_add_signed(distance.into())))

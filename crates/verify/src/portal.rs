@@ -1,4 +1,5 @@
-//! A `struct bailey_portal`. What it says of the trusted function is believed, but callers must be held to it.
+//! Reads a `struct bailey_portal`. What it says of the trusted function is believed. But its label word must make
+//! callers pass public data wherever its arguments are public.
 
 use binary::Relocation;
 

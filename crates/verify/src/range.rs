@@ -78,7 +78,8 @@ impl Range {
         }
     }
 
-    /// Holds both. It can grow only twice, so that loops end: to an aligned block of 4 GiB, then to everything.
+    /// A range that holds both. It can grow only twice, so that loops end: to an aligned block of 4 GiB, then to
+    /// everything.
     pub fn widened(self, other: Self) -> Self {
         let ((low, high), (other_low, other_high)) = (self.bounds(), other.bounds());
         match (low.min(other_low), high.max(other_high)) {

@@ -87,7 +87,7 @@ impl Step<'_> {
             }
             (Register::FS | Register::GS, _) => Err(Reason::Unconfined),
             _ if self.has_short_address() => Ok(public),
-            // The top of the address space is the kernel's.
+            // A small negative address is safe too: the top of the address space is the kernel's, so the access faults.
             _ if base == Register::None && !has_index && displacement.wrapping_add(1 << 31) < PUBLIC_END => Ok(public),
             (_, Shape::Number(range)) if range.bounds().0 >= PUBLIC_END && range.bounds().1 <= REGIONS_END - size => {
                 Ok(Place::Private)

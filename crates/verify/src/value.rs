@@ -7,7 +7,7 @@ use crate::range::{Range, ones};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
-    /// The bits that may be private. Stale bits are, since anything may have been there.
+    /// The bits that may be private. Bits that other code left behind count, since they may hold anything.
     pub secret: u64,
     pub shape: Shape,
 }

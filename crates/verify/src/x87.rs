@@ -29,7 +29,7 @@ impl Step<'_> {
             }
             other => return Err(Reason::Instruction(other)),
         }
-        // A register below the ones that are counted could be filled, and would be taken for empty.
+        // Otherwise a register beyond the counted depth could be filled, and we would take it for empty.
         let x87 = &mut self.state.x87;
         let pushed = -instruction.fpu_stack_increment_info().increment();
         let deepest = (0..instruction.op_count()).map(|operand| instruction.op_register(operand));

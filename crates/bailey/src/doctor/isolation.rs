@@ -14,7 +14,7 @@ const VAULT: Recipe = Recipe {
     report: "vault",
 };
 
-/// For a machine on which a hardened program has just run, with its records hidden.
+/// Call this only once a hardened program has run here, which shows that hiding the records works.
 pub fn examine(installation: &Installation, has_keys: bool, lacking_for_smap: Option<&str>) -> Vec<Finding> {
     let try_out = |subject, flags, options, scope| match Probe::build(installation, &VAULT, flags)
         .and_then(|probe| probe.check(options))

@@ -98,7 +98,7 @@ impl Additions {
         }
         // glibc's inline functions reach into its own memory, and the labelled libc has no fortified variants.
         self.add(["-D__NO_INLINE__", "-Wp,-U_FORTIFY_SOURCE"]);
-        // A local that is built in the result's place would be in the result's region, not its own.
+        // With copy elision, a returned local would live in the caller's result, which may be in the other region.
         self.add(["-Xclang", "-fno-elide-constructors"]);
     }
 
@@ -112,7 +112,7 @@ impl Additions {
         self.add_for_linker(["-z", "relro", "-z", "now"]);
     }
 
-    /// No mode uses every addition, and under -Werror an unused one would fail the build.
+    /// Tells Clang not to warn of unused additions: no mode uses them all, and under -Werror that would fail the build.
     fn finish(mut self) -> Vec<OsString> {
         if !self.0.is_empty() {
             self.0.insert(0, "--start-no-unused-arguments".into());

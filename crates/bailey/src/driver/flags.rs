@@ -37,7 +37,7 @@ pub struct Flags {
     pub branch_warning: Vec<&'static str>,
 }
 
-/// Clang has no warning groups for plugins, so it would take these for mistakes.
+/// The driver takes these itself. Clang has no warning groups for plugins, and would call them unknown.
 const BRANCH_WARNING_OPTIONS: [&str; 4] = [
     "-Wbailey-private-branch",
     "-Wno-bailey-private-branch",
@@ -76,7 +76,7 @@ impl Flags {
         self.named_returns.unwrap_or(Returns::Exact)
     }
 
-    /// A guard is no use if a stray write to a return address can jump past it.
+    /// Guard needs exact returns, or a stray write to a return address could jump past its checks.
     pub fn check_combination(&self) -> Result<(), Error> {
         if self.guard.is_some() && self.returns() == Returns::Split { Err(Error::GuardWithSplitStack) } else { Ok(()) }
     }
@@ -88,7 +88,7 @@ impl Flags {
     }
 }
 
-/// The plugin reads the list once for each source file, so a pipe would be empty from the second on.
+/// The plugin reads the ignore list once for each source file, so a pipe will not do: it can be read only once.
 fn check_readable(path: &Path) -> io::Result<()> {
     if !fs::metadata(path)?.is_file() && path != Path::new("/dev/null") {
         return Err(io::Error::other("not a regular file"));

@@ -108,7 +108,7 @@ struct Facts {
     linker_words: Vec<String>,
     linker_choice: Vec<String>,
     libraries: Libraries,
-    /// Those that stand alone, in order.
+    /// The options that take no separate value, in order.
     options: Vec<String>,
 }
 

@@ -105,7 +105,7 @@ fn join(words: &[OsString]) -> Vec<u8> {
 /// Arguments that `exec` will accept.
 pub struct ShortCommandLine {
     pub words: Vec<OsString>,
-    /// Open until Clang inherits them. They have no name, so there is nothing to clean up.
+    /// The response files, kept open for Clang to inherit. They have no name, so there is nothing to clean up.
     _files: Vec<File>,
 }
 

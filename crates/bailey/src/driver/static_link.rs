@@ -14,7 +14,7 @@ const WEAKLY_REFERENCED: [&str; 7] =
 #[derive(Debug, Default)]
 pub struct Libraries {
     pub files: Vec<PathBuf>,
-    /// As `-l` has them.
+    /// The libraries' names, as given to `-l`.
     pub names: Vec<String>,
     pub directories: Vec<PathBuf>,
 }
@@ -36,7 +36,7 @@ pub fn linker_options(libraries: &Libraries) -> Vec<String> {
     wraps.chain(pulls.map(|name| format!("--undefined={name}"))).collect()
 }
 
-/// The linker will say what is wrong with an archive that cannot be read.
+/// Empty for an archive that cannot be read, which the linker will report.
 fn weakly_referenced_in(archive: &Path) -> Vec<&'static str> {
     let data = binary::read_file(archive).unwrap_or_default();
     let defined = binary::indexed_symbols(&data).unwrap_or_default();

@@ -37,7 +37,8 @@ impl Callees {
         let starts = file.function_starts()?;
         let names: Vec<_> = starts.iter().filter_map(|&start| marks::hardened_function_name(file, start)).collect();
         internal.extend(names.iter().map(|&name| (name, true)));
-        // A prefix does not hold a C++ function's symbol. But if only _start is foreign, no C++ callee here can be.
+        // A function's prefix does not hold its C++ symbol. But if _start is the only foreign function, every C++
+        // callee in this file is hardened.
         let cxx_callees: Vec<_> = self.0.keys().filter(|name| name.starts_with(b"_Z")).cloned().collect();
         if !names.is_empty() && starts.len() - names.len() <= usize::from(file.kind() == Kind::Executable) {
             internal.extend(cxx_callees.iter().map(|name| (&name[..], true)));

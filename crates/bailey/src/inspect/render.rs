@@ -263,7 +263,7 @@ fn readable(symbol: &str) -> String {
     escape(if demangled { &name.0 } else { symbol })
 }
 
-/// Back references let a short mangled name stand for gigabytes.
+/// A demangled name of limited length. Back references let a short mangled name stand for gigabytes.
 struct BoundedName(String);
 
 impl fmt::Write for BoundedName {

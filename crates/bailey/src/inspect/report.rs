@@ -75,7 +75,7 @@ pub struct PrivateCode {
     pub summarised_units: usize,
     pub sources: BTreeSet<String>,
     pub functions: u64,
-    /// Their prototypes.
+    /// The prototypes of the trusted functions that these units call.
     pub trusted_functions: BTreeSet<String>,
 }
 
@@ -145,7 +145,7 @@ pub struct KeyPlace {
     /// In an object, an offset in `section`.
     pub address: u64,
     pub section: Option<String>,
-    /// None if there is no telling.
+    /// Whether the compiler meant these bytes as this instruction. None if there is no telling.
     pub intended: Option<bool>,
     pub symbol: Option<NearestSymbol>,
 }
@@ -159,7 +159,7 @@ pub struct NearestSymbol {
 }
 
 impl Report {
-    /// All in ASCII: JSON allows the characters with which a file could control a terminal.
+    /// The output is all ASCII, since JSON would let a file's names carry characters that control a terminal.
     pub fn to_json(&self) -> String {
         let json = serde_json::to_string_pretty(self).expect("a report has only string keys");
         let mut ascii = String::with_capacity(json.len());

@@ -17,7 +17,7 @@ use search_paths::{expand_tokens, split_directories};
 const SET_USER_OR_GROUP_ID: u32 = 0o6000;
 
 pub struct Library {
-    /// As it was asked for.
+    /// The name by which it was asked for.
     pub name: OsString,
     /// The first file that asked for it.
     pub needed_by: PathBuf,
@@ -108,7 +108,7 @@ impl<'paths> LibraryWalk<'paths> {
             }
             let contents = read_file(&path);
             match contents.as_deref().map(Elf::parse) {
-                // The loader passes over these two. Any other bad file stops it.
+                // The loader skips a file that it may not read, or for another processor. Other bad files stop it.
                 Ok(Err(Error::WrongArchitecture)) => continue,
                 Err(Error::Read(error)) if error.kind() == std::io::ErrorKind::PermissionDenied => continue,
                 Ok(Ok(file)) => self.load(&path, directory_of(&path), &file, Some(requester)),

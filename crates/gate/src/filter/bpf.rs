@@ -9,7 +9,7 @@ use libc::{seccomp_data, sock_filter};
 use super::when::{NEAR_HIDDEN, NEAR_ZONES, When};
 use crate::call::{ARCH_X86_64, bits, low_half};
 
-/// Tells our filter's requests from those of a program's own.
+/// The data that our filter gives the tracer, which tells its stops from those that a program's own filter asks for.
 pub const OUR_MARK: u32 = 0xba11;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -120,7 +120,8 @@ impl Assembler {
         label
     }
 
-    /// A conditional jump has 8 bits, and its other target may yet add an instruction.
+    /// Adds a long jump if the target is too far for a conditional jump's 8 bits. It leaves one to spare, since the
+    /// jump's other target may need a long jump too.
     fn within_reach(&mut self, target: Label) -> Label {
         match self.distance_to(target) {
             ..255 => target,

@@ -176,7 +176,7 @@ pub fn target_argument(call: Sysno) -> Option<usize> {
     }
 }
 
-/// When a call may block, and would fail with EINTR for a signal that the program ignores.
+/// When a call is a fragile wait: it may block, and under tracing a signal that the program ignores ends it with EINTR.
 pub fn is_fragile_wait(call: Sysno) -> When {
     match call {
         epoll_wait | epoll_pwait => !When::equals(3, 0),
@@ -185,14 +185,14 @@ pub fn is_fragile_wait(call: Sysno) -> When {
     }
 }
 
-/// When a call makes a socket's reads or writes fragile too.
+/// When a call gives a socket a timeout, which makes fragile waits of its reads or writes.
 pub fn sets_socket_timeout(call: Sysno) -> When {
     let options = [libc::SO_RCVTIMEO, libc::SO_SNDTIMEO, SO_RCVTIMEO_NEW, SO_SNDTIMEO_NEW];
     When::one_of(1, &[libc::SOL_SOCKET]).and(When::one_of(2, &options)).only_if(call == setsockopt)
 }
 
-/// Their arguments lie in memory, where another thread could change them after the verdict. Programs fall back on
-/// older calls, as they do in containers.
+/// The calls that fail with ENOSYS. Their arguments lie in memory, where another thread could change them after the
+/// verdict. Programs fall back on other calls, as they do in containers.
 pub fn is_unavailable(call: Sysno, with_io_uring: bool) -> bool {
     call == clone3 || (!with_io_uring && matches!(call, io_uring_setup | io_uring_enter | io_uring_register))
 }

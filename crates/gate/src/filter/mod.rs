@@ -1,4 +1,7 @@
-//! The seccomp filter: which calls are held.
+//! The seccomp filter, which picks the calls that are held.
+//!
+//! lists.rs gives each call a condition on its registers, a [`When`]. bpf.rs compiles the conditions for the kernel.
+//! The gate evaluates the same ones to learn whether a held call is for the judges, or only for its own rules.
 
 mod bpf;
 pub mod lists;
@@ -32,14 +35,14 @@ pub enum Coverage {
 }
 
 impl Coverage {
-    /// Those that it takes in for at least some arguments.
+    /// The calls that are covered for at least some arguments.
     pub fn calls(&self) -> Vec<Sysno> {
         every_number().flatten().filter(|&call| coverage_of(Some(call), self) != When::Never).collect()
     }
 }
 
 pub struct Filter {
-    /// By number.
+    /// When the judges see each call, by its number.
     covered: Vec<When>,
     pub options: Options,
     pub stub_page: Option<u64>,
@@ -107,7 +110,7 @@ impl Filter {
     }
 }
 
-/// The last, unknown, stands for all that follow.
+/// Each call in order of number, or None if the number is unknown. The last is None, and stands for all higher ones.
 fn every_number() -> impl Iterator<Item = Option<Sysno>> {
     (0..=Sysno::last().id().unsigned_abs() as usize + 1).map(Sysno::new)
 }

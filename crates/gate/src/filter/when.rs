@@ -18,11 +18,11 @@ pub enum When {
     Always,
     Never,
     AnyBit(usize, u32),
-    /// With a mask and a value.
+    /// The argument, under the mask, equals the value.
     Masked(usize, u32, u32),
-    /// All 64 bits.
+    /// Any of the argument's 64 bits is set.
     NonZero(usize),
-    /// At least 4 GiB.
+    /// The argument is at least 4 GiB.
     Huge(usize),
     /// The address and size in the first two arguments may touch the zones.
     NearZones,

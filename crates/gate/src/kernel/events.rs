@@ -1,4 +1,4 @@
-//! What traced threads do, in order.
+//! The stops and ends of traced threads, queued in the order that they are seen.
 
 use std::collections::VecDeque;
 use std::io;
@@ -101,7 +101,8 @@ impl Events {
             Ok(thread) => {
                 let event = Event::from_status(status);
                 if event.ends_thread() {
-                    // Answering an older stop now would resume whoever has taken this id.
+                    // The thread's earlier stops are stale: answering one now would resume whichever thread has taken
+                    // its id.
                     self.backlog.retain(|&(other, older)| other != thread || older.ends_thread());
                 }
                 self.backlog.push_back((thread, event));

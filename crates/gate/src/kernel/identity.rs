@@ -21,7 +21,7 @@ pub fn as_owner_of<T>(thread: i32, mut action: impl FnMut() -> io::Result<T>) ->
     set_real_ids(own_user, own_group).and(outcome)
 }
 
-/// libc's wrappers would change every thread.
+/// Changes this thread alone, by raw calls. libc's wrappers would change every thread.
 fn set_real_ids(user: u32, group: u32) -> io::Result<()> {
     // SAFETY: no memory is involved.
     unsafe {

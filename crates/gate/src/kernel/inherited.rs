@@ -1,4 +1,5 @@
-//! What Rust's start-up code changes before `main`, and the program must get as we got it.
+//! Undoes what Rust's start-up code does to SIGPIPE and to closed standard descriptors, so that the program inherits
+//! them as the launcher did.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -14,12 +15,12 @@ static BEFORE_MAIN: extern "C" fn() = remember;
 extern "C" fn remember() {
     IGNORED_SIGPIPE.store(signals::is_ignored(libc::SIGPIPE), Relaxed);
     for (descriptor, was_closed) in (0..).zip(&WAS_CLOSED) {
-        // SAFETY: this only asks.
+        // SAFETY: F_GETFD changes nothing, and takes no pointer.
         was_closed.store(unsafe { libc::fcntl(descriptor, libc::F_GETFD) } == -1, Relaxed);
     }
 }
 
-/// For just before exec.
+/// Call this just before exec.
 pub fn restore() {
     let sigpipe = if IGNORED_SIGPIPE.load(Relaxed) { Disposition::Ignore } else { Disposition::Default };
     signals::set_disposition(libc::SIGPIPE, sigpipe);

@@ -16,7 +16,7 @@ pub fn write(thread: i32, address: u64, bytes: &[u8]) -> io::Result<()> {
     whole(unsafe { libc::process_vm_writev(thread, &local, 1, &remote(address, bytes.len()), 1, 0) }, bytes.len())
 }
 
-/// By aligned words, which never reach into the next page.
+/// Writes even to read-only memory, through ptrace. It goes by aligned words, which never reach into the next page.
 pub fn patch(thread: i32, mut address: u64, mut bytes: &[u8]) -> io::Result<()> {
     while !bytes.is_empty() {
         let skipped = (address % 8) as usize;

@@ -6,9 +6,9 @@ use std::{io, ptr};
 use super::checked;
 use super::signals::{self, Disposition};
 
-/// Linux never raises it.
+/// The timer's signal: one that Linux never raises by itself.
 pub const WAKE_SIGNAL: i32 = libc::SIGSTKFLT;
-/// A signal that comes just before the wait is lost, so it repeats until the timer is set again.
+/// A signal that comes just before `waitpid` is lost, so the timer repeats at this period until it is set again.
 const REPEAT: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Copy)]

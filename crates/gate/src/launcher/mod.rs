@@ -92,7 +92,7 @@ fn await_end(monitor: i32, program: i32, mut news: File) -> Result<u8, Error> {
     }
     let mut monitor_status = None;
     reap_until(program, |child, status| monitor_status = (child == monitor).then_some(status).or(monitor_status));
-    // The monitor speaks only if it stays behind.
+    // The monitor sends a status only if it outlives the launcher, to stay with a daemon.
     if let Some(status) = read_byte(&mut news) {
         return Ok(status);
     }

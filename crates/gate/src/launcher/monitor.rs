@@ -19,7 +19,7 @@ pub struct Pipes {
     pub hello: File,
     /// Tells the program that it is traced.
     pub go: File,
-    /// Tells the launcher the same, and later its status.
+    /// Tells the launcher that the program is traced, and later which status to exit with.
     pub news: File,
 }
 
@@ -50,7 +50,8 @@ fn attach(
     make_judges: impl FnOnce(&Context) -> Result<Judges, String>,
 ) -> Result<Supervisor, Error> {
     inherited::release_descriptors();
-    // A signal that reaches us too is taken for one to the whole group, so `pkill bailey` must not match this name.
+    // A signal that reaches both the monitor and the launcher is taken for one to the whole process group. So `pkill
+    // bailey` must not match the monitor's name.
     let _ = rustix::thread::set_name(c"monitor");
     let descriptors = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: descriptors, maximum: descriptors });

@@ -12,7 +12,7 @@ use crate::kernel::{inherited, process};
 use crate::supervisor::complain;
 use crate::{CANNOT_RUN, Error, NOT_FOUND, OWN_FAILURE};
 
-/// A service manager's descriptors and watchdog are meant only for the process that these name.
+/// These name the process that a service manager's descriptors and watchdog are for, so they get the program's id.
 const OWN_ID_VARIABLES: [&str; 2] = ["LISTEN_PID", "WATCHDOG_PID"];
 
 pub struct Start {

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::kernel::status::Status;
 use crate::kernel::{process, ptrace};
 
-/// The first with `pidfd_getfd`.
+/// The first version of Linux with `pidfd_getfd`.
 const OLDEST_KERNEL: (u32, u32) = (5, 6);
 
 pub fn check_surroundings() -> Result<(), Error> {

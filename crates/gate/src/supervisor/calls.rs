@@ -10,7 +10,7 @@ use crate::{Abi, Call, Stop, Verdict};
 
 pub struct Watch {
     call: Call,
-    /// The indexes of those that asked for the result.
+    /// The indexes of the judges that asked to see the call's result.
     judges: Vec<usize>,
     aftermath: Option<Aftermath>,
 }
@@ -22,7 +22,8 @@ impl Supervisor {
         self.relay.note_call(self.tracees[&thread].id.process, &call);
         let mut watch = Watch { call, judges: Vec::new(), aftermath: None };
         let result = match mark {
-            // The program's own filter asks for a tracer, and would have found none.
+            // The program's own filter asked for a tracer. Without the gate there would be none, and the kernel gives
+            // ENOSYS.
             _ if mark != OUR_MARK => Some(-i64::from(libc::ENOSYS)),
             _ if call.has_advice(REPORT_ADVICE) => Some(self.output.collect(thread, &call)),
             _ => self.decide(thread, &mut watch)?,

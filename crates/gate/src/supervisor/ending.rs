@@ -1,4 +1,9 @@
 //! Ends the processes that a judge has objected to, so that none of their code runs again.
+//!
+//! An objection becomes a *sentence* on an address space, and each of its threads is interrupted. A violation must end
+//! in SIGABRT, which the program may have blocked or caught. So one thread is led from stop to stop: the signal's
+//! action is reset, and the signal is unblocked, sent and delivered. Any other sentence, or any failure, ends in
+//! SIGKILL.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -14,14 +19,15 @@ use crate::report::printable;
 use crate::task::Position;
 use crate::{CANNOT_RUN, OWN_FAILURE, SpaceId, Stop, Sysno, TaskId, VIOLATION};
 
-/// A sentence outlives its address space only for as long as a judge's thread may take to repeat itself.
+/// Sentences on address spaces that have ended are kept up to this number, so that a late objection is not reported
+/// twice.
 const REMEMBERED_SENTENCES: usize = 1 << 16;
 
 #[derive(Default)]
 pub struct Sentences {
-    /// The exit status that each stands for.
+    /// The exit status that each sentence gives.
     by_space: BTreeMap<SpaceId, u8>,
-    /// By process: the one thread that takes SIGABRT, and whether it has.
+    /// By process: the one thread that is to take SIGABRT, and whether the signal has been delivered.
     aborting: HashMap<i32, (i32, bool)>,
 }
 
@@ -80,7 +86,8 @@ impl Supervisor {
         }
     }
 
-    /// A judge found the task gone. If it is still there, that was some other ESRCH, and it must not hang.
+    /// For when a judge got ESRCH. If the task is in fact still there, it is killed, since it would stay stopped for
+    /// ever.
     pub(super) fn abandon(&mut self, id: TaskId) {
         if ptrace::registers(id.thread).is_ok() && !self.events.has_news_of(id.thread) {
             let space = self.tracees[&id.thread].space;
@@ -89,12 +96,13 @@ impl Supervisor {
         }
     }
 
-    /// An injected call may have moved the task to another kind of stop, and a birth's stop is not one to act in.
+    /// An injected call may have moved the task to another kind of stop, and no call can be injected at a birth's stop.
+    /// So any event but a held call is treated as the end of a call.
     pub(super) fn carry_out_after_judging(&mut self, thread: i32, event: Event) {
         self.carry_out(thread, if event == Event::Held { event } else { Event::CallEdge });
     }
 
-    /// SIGKILL is the answer to whatever goes wrong.
+    /// Takes the next step towards ending a sentenced task. If that fails, its process gets SIGKILL.
     pub(super) fn carry_out(&mut self, thread: i32, event: Event) {
         let tracee = &self.tracees[&thread];
         let id = tracee.id;
@@ -103,7 +111,8 @@ impl Supervisor {
         }
     }
 
-    /// Each way on leads to another stop before the next instruction. False if the process has survived SIGABRT.
+    /// One step towards SIGABRT. The thread always stops again before it runs an instruction. False if the process has
+    /// survived the signal.
     fn step_to_abort(&mut self, id: TaskId, event: Event) -> io::Result<bool> {
         let TaskId { process, thread } = id;
         let aborting = self.sentences.aborting.get(&process).copied();
@@ -139,7 +148,8 @@ impl Supervisor {
         if ["SigCgt", "SigIgn"].iter().all(|set| status.has_signal(set, libc::SIGABRT) == Some(false)) {
             return Ok(());
         }
-        // Zeroes are the default action, and a new page has them even where we may not write.
+        // A `sigaction` of zeroes is the default action. A new page has zeroes, even in a process that we may not write
+        // to.
         let mut task = self.task(thread, Position::AfterCall);
         let [rights, flags] = [libc::PROT_READ, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS].map(|flag| bits(flag).into());
         let zeroes = task.inject_checked(Sysno::mmap, &[0, PAGE_BYTES, rights, flags, !0, 0])?;

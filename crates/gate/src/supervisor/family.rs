@@ -40,7 +40,7 @@ impl Supervisor {
         if self.sentences.covers(parent_space) {
             self.sentences.extend(parent_space, space);
         }
-        // From any stop, this leads to the one that the child should be in.
+        // The child was born into a group stop. Whatever the judges did, an interrupt brings it back to that stop.
         if first_event != Event::Paused {
             outcome = outcome.and_then(|()| Ok(ptrace::interrupt(child)?));
         }

@@ -14,7 +14,7 @@ const PROC_BLOCK_BYTES: u32 = 1024;
 /// A process with nothing to protect may open its own memory, and no process may open another's.
 pub fn is_forbidden(task: &mut Task, descriptor: u64) -> io::Result<bool> {
     let link = task.proc_path(&format!("fd/{descriptor}"));
-    // If the process is closed to us, only the last test is left.
+    // If we may not look at the process's descriptors, only the seek below can tell.
     if let Ok(file) = describe(&link) {
         let looks_alike =
             (file.stx_mode.into(), file.stx_size, file.stx_blksize) == (MEMORY_FILE_MODE, 0, PROC_BLOCK_BYTES);
@@ -29,11 +29,11 @@ pub fn is_forbidden(task: &mut Task, descriptor: u64) -> io::Result<bool> {
             return Ok(false);
         }
     }
-    // No ordinary file has unsigned offsets.
+    // Offsets in a memory file are unsigned, so it accepts a seek that any ordinary file refuses as negative.
     Ok(task.inject(Sysno::lseek, &[descriptor, unsigned(i64::MIN), 0])? == i64::MIN)
 }
 
-/// Asks no file server, which could be a process of the tree that is waiting for us.
+/// Uses cached attributes only. A file server could be a process of the tree, which may be waiting for us.
 fn describe(path: &Path) -> rustix::io::Result<Statx> {
     rustix::fs::statx(CWD, path, AtFlags::STATX_DONT_SYNC, StatxFlags::BASIC_STATS)
 }

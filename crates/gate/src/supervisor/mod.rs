@@ -1,4 +1,7 @@
-//! The tracer's loop: takes each stop of each task to the judges.
+//! The tracer's loop. It waits for a stop of any task in the tree, takes it to the judges, and resumes the task.
+//!
+//! calls.rs and rules.rs decide on held calls, family.rs follows births and deaths, and ending.rs ends what a judge
+//! objects to. waits.rs, transfers.rs and relay.rs keep tracing from showing to the program or to its caller.
 
 mod buffers;
 mod calls;
@@ -26,7 +29,7 @@ use crate::kernel::timer::Timer;
 use crate::task::Position;
 use crate::{Judge, Judges, OWN_FAILURE, Registers, Signal, Space, SpaceId, Stop, Task, TaskId};
 
-/// The launcher's copy in the program's process, until exec. Judges never hear of it.
+/// The address space that the program's process has between fork and exec. Judges never hear of it.
 const LAUNCHER_SPACE: SpaceId = SpaceId(0);
 /// How many events may pass before every waiting task gets a turn.
 const FAIRNESS_PERIOD: u64 = 32;
@@ -39,7 +42,7 @@ struct Tracee {
     /// The flags of the clone that it is making.
     cloning: Option<u64>,
     waiting: waits::Waiting,
-    /// How a transfer first ended, while the task goes back for the rest.
+    /// The registers with which a read or write ended short, while the task is sent back for the rest.
     short_transfer: Option<Box<Registers>>,
 }
 
@@ -67,9 +70,10 @@ pub struct Supervisor {
     /// The first events of tasks whose birth has not been reported yet.
     unclaimed: HashMap<i32, Event>,
     sentences: ending::Sentences,
-    /// The program's, or that of an objection to it.
+    /// The status to exit with: the program's own, or that of an objection to it.
     status: Option<u8>,
-    /// Whether any process has set one. Sockets pass between processes.
+    /// Whether any process has given a socket a timeout. It is one flag for the tree, since sockets pass between
+    /// processes.
     has_socket_timeouts: bool,
     counts: stats::Counts,
 }

@@ -36,7 +36,7 @@ impl Output {
         Ok(Self { report_file: report.map(open).transpose()?, has_stderr: true, partial_lines: HashMap::new() })
     }
 
-    /// Whoever reads the launcher's standard error through a pipe must not have to wait for a daemon.
+    /// Closes standard error if it is a pipe or a socket, so that its reader need not wait for a daemon to end.
     pub fn release_stderr(&mut self) {
         let kind = rustix::fs::fstat(io::stderr()).map(|stat| FileType::from_raw_mode(stat.st_mode));
         if let (Ok(FileType::Fifo | FileType::Socket), Ok(null)) = (kind, File::options().write(true).open("/dev/null"))

@@ -1,4 +1,8 @@
 //! Makes the launcher stand for the program: signals go one way, and stops and the exit status the other.
+//!
+//! The hard case is a signal to the whole process group, such as Ctrl-C. The program has a copy of its own, so the
+//! launcher's must not be passed on. The monitor is in the same group, and keeps signals pending: if it has a copy too,
+//! the signal went to the group.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -13,7 +17,7 @@ use crate::kernel::signals::{self, SignalInfo};
 use crate::kernel::status::Status;
 use crate::{Call, Sysno, TaskId};
 
-/// The copies of a signal to a group are seen within this time of each other, however busy the machine.
+/// Two copies of a signal are taken for one sending to the group if they are seen within this time of each other.
 const SAME_SENDING: Duration = Duration::from_secs(10);
 
 pub struct Relay {
@@ -24,7 +28,7 @@ pub struct Relay {
     /// None once the launcher has been told to return.
     news: Option<File>,
     program_is_stopped: bool,
-    /// By signal: how the latest one that we passed on was first sent.
+    /// By signal: the launcher's copy of the latest that we passed on, which names the real sender.
     passed_on: HashMap<i32, SignalInfo>,
     /// By signal: the latest that was sent to the program itself.
     sent_straight: HashMap<i32, Straight>,
@@ -33,9 +37,9 @@ pub struct Relay {
 }
 
 enum Straight {
-    /// With its sender.
+    /// The program has taken it: from which sender, and when.
     Delivered(Option<i32>, Instant),
-    /// The launcher's copy came first, and was dropped.
+    /// The program has yet to take it. The launcher's copy was seen first, and was dropped.
     Awaited,
 }
 
@@ -62,7 +66,8 @@ impl Relay {
         }
     }
 
-    /// Also lets the program's handler see who really sent a signal.
+    /// For a signal that is about to be delivered. If we passed it on, the handler is shown the real sender, and not
+    /// us.
     pub fn note_delivery(&mut self, task: TaskId, info: &SignalInfo) -> io::Result<()> {
         let (number, is_ours) = (info.number(), info.sender() == Some(own_id()));
         if Some(task.process) == self.program {
@@ -84,7 +89,7 @@ impl Relay {
         self.news.is_some()
     }
 
-    /// The monitor stays, out of reach of the caller's job control.
+    /// Tells the launcher to exit. The monitor stays, in a new session, out of reach of the caller's job control.
     pub fn dismiss_launcher(&mut self, status: u8) {
         let _ = rustix::process::setsid();
         if let Some(mut news) = self.news.take() {
@@ -118,7 +123,7 @@ impl Supervisor {
         }
         match number {
             libc::SIGSTOP => return true,
-            // Ours may have merged with the terminal's.
+            // The stop signal that we sent the launcher may have merged with one from the terminal.
             libc::SIGTSTP | libc::SIGTTIN | libc::SIGTTOU if self.relay.program_is_stopped => return true,
             libc::SIGSEGV | libc::SIGBUS | libc::SIGILL | libc::SIGFPE if info.sender().is_none() => return true,
             libc::SIGCHLD if info.sender().is_none() => return false,
@@ -129,7 +134,8 @@ impl Supervisor {
         let went_to_group = copies.any(|copy| copy.sender() == info.sender());
         let group = group_of(launcher);
         for target in self.heirs() {
-            // A program that led the group, as the launcher does in its place, could not have left it.
+            // A target that has left the group missed the signal. It is passed on only if the launcher leads the group:
+            // without Bailey the program would lead it, and could not have left.
             let is_served = went_to_group
                 && if group_of(target) == group { self.may_have_copy(target, info) } else { group != Some(launcher) };
             if !is_served && info.sender() != Some(target) {
@@ -140,13 +146,14 @@ impl Supervisor {
         false
     }
 
-    /// `kill $(pidof bailey)` reaches the monitor and the launcher just as a signal to the group does, but not the program.
+    /// Whether the program may have got this signal too. `kill $(pidof bailey)` reaches the monitor and the launcher,
+    /// as a signal to the group does, but not the program.
     fn may_have_copy(&mut self, process: i32, info: &SignalInfo) -> bool {
         let number = info.number();
         if Some(process) != self.relay.program || self.relay.takes_signals_unseen {
             return true;
         }
-        // In the order of a signal's life, so that it cannot slip between two of the tests.
+        // Pending, then stopped for, then delivered: tested in that order, a signal cannot slip between two tests.
         let is_in_process = |thread: &i32| self.tracees.get(thread).is_some_and(|tracee| tracee.id.process == process);
         if Status::of(process).has_signal("ShdPnd", number) == Some(true)
             || self.events.stopped_for(number).iter().any(is_in_process)
@@ -157,7 +164,8 @@ impl Supervisor {
         matches!(self.relay.sent_straight.remove(&number), Some(Straight::Delivered(sender, at)) if sender == info.sender() && at.elapsed() < SAME_SENDING)
     }
 
-    /// The program; or, after it, the processes that it left with no parent in the tree.
+    /// Who gets the launcher's signals: the program, or once it has ended, the processes that it left with no parent in
+    /// the tree.
     fn heirs(&self) -> Vec<i32> {
         if let Some(program) = self.relay.program {
             return vec![program];
@@ -172,7 +180,8 @@ impl Supervisor {
             .collect()
     }
 
-    /// Whoever stops `bailey run` means the monitor, so the tree waits until it is continued.
+    /// SIGSTOP to the launcher is meant for the whole of `bailey run`, so the tree waits until the launcher is
+    /// continued.
     fn freeze_with(&mut self, launcher: i32) -> io::Result<()> {
         for &thread in self.tracees.keys() {
             let _ = ptrace::interrupt(thread);

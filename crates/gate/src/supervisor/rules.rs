@@ -1,4 +1,6 @@
 //! The calls that the gate refuses whatever the judges say: ways round the gate, and ways round isolation.
+//!
+//! A rule sees only the calls that the filter holds, so each has its condition in filter/lists.rs.
 
 use std::ops::Range;
 use std::{fs, io};
@@ -45,7 +47,7 @@ impl Supervisor {
             _ if target_argument(name).is_some_and(|at| is_monitor(thread, call.int(at))) => Ruling::Refuse(EPERM),
             // Tasks of the tree have a tracer already, and any other would run calls that nobody holds.
             Sysno::ptrace => Ruling::Refuse(EPERM),
-            // A listener outranks a tracer, and can let a call run.
+            // A seccomp listener outranks a tracer, so it could let a call run that the gate never saw.
             Sysno::seccomp if call.word(1) & listener != 0 => Ruling::Refuse(EINVAL),
             Sysno::clone | Sysno::fork | Sysno::vfork => {
                 self.tracee(thread).cloning = Some(traced_clone_flags(thread, call, name)?);
@@ -70,7 +72,7 @@ impl Supervisor {
 
     fn rule_on_untrusted(&mut self, thread: i32, call: &Call, name: Sysno) -> Ruling {
         let space = &self.spaces[&self.tracees[&thread].space];
-        // The runtime makes this one only on the program's behalf.
+        // The runtime's own calls pass. It makes process_madvise only on the program's behalf, so that one is judged.
         if space.trusts(call.instruction_pointer) && name != Sysno::process_madvise {
             return Ruling::Pass;
         }
@@ -88,7 +90,7 @@ impl Supervisor {
             }
             _ if is_protected => Ruling::Refuse(EPERM),
             _ if space.has_protection() && undermines(space, call, name) => Ruling::Refuse(EPERM),
-            // It would make code of mappings that are not held.
+            // READ_IMPLIES_EXEC would make code of readable mappings, whose calls are not held.
             Sysno::personality if call.word(0) != QUERY_PERSONALITY && call.int(0) & libc::READ_IMPLIES_EXEC != 0 => {
                 Ruling::Refuse(EINVAL)
             }
@@ -104,8 +106,8 @@ impl Supervisor {
         }
     }
 
-    /// Whether a list of ranges, at this argument and counted by the next, touches what any process protects. Ids mean
-    /// little across namespaces, and relatives have the same secrets at the same addresses.
+    /// Whether the list of ranges at this argument touches what any process of the tree protects. The call's process id
+    /// is ignored: it means little across namespaces, and relatives have the same secrets at the same addresses.
     fn names_protected(&mut self, thread: i32, call: &Call, list: usize) -> bool {
         if !self.spaces.values().any(Space::has_protection) {
             return false;
@@ -144,7 +146,7 @@ fn is_monitor(thread: i32, id: i32) -> bool {
     id == own_id() && namespace(&thread.to_string()).is_none_or(|theirs| Some(theirs) == namespace("self"))
 }
 
-/// Takes out CLONE_UNTRACED, which only a tracer could notice.
+/// Gives a new task's flags, and clears CLONE_UNTRACED in the call so that the task is traced too.
 fn traced_clone_flags(thread: i32, call: &Call, name: Sysno) -> io::Result<u64> {
     let untraced = u64::from(bits(libc::CLONE_UNTRACED));
     match name {
@@ -161,7 +163,7 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
     let only = |range| [range, 0..0];
     match name {
         _ if call.abi != Abi::X86_64 => only(0..0),
-        // A file on hugetlbfs rounds up with no flag, but then the start is aligned too.
+        // Huge pages round the size up. A file on hugetlbfs does so with no flag, but then its start is aligned too.
         Sysno::mmap if call.int(3) & libc::MAP_HUGETLB != 0 => only(span(start, size.max(LARGEST_HUGE_PAGE))),
         Sysno::mmap | Sysno::munmap | Sysno::mprotect | Sysno::pkey_mprotect | Sysno::mseal => only(pages(start, size)),
         Sysno::remap_file_pages => only(pages(start, size)),
@@ -171,7 +173,8 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
             [pages(start, size.max(1)), pages(new_start, new_size)]
         }
         Sysno::mremap => only(pages(start, size.max(new_size))),
-        // The segment's size is not in a register, and its id means nothing in our namespace.
+        // The second argument is the address. The segment's size is not in a register, and its id means nothing in our
+        // namespace.
         Sysno::shmat if size != 0 && call.word(2) & (bits(libc::SHM_REMAP) | SHM_EXEC) != 0 => {
             only(pages(size, 1 << 40))
         }
@@ -179,7 +182,8 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
     }
 }
 
-/// The runtime counts on the free parts of hidden memory, so only a hint may land there.
+/// Whether an mmap among protected memory is harmless. The runtime will need the free parts of hidden memory, so
+/// MAP_FIXED is not allowed there.
 fn replaces_nothing(thread: i32, space: &Space, call: &Call, range: &Range<u64>) -> bool {
     let is_free = || Mapping::all_of(thread).is_ok_and(|all| !all.iter().any(|mapping| overlap(&mapping.range, range)));
     call.int(3) & libc::MAP_FIXED == 0 || (!space.hides(range) && is_free())
@@ -193,7 +197,7 @@ fn may_map_code(call: &Call, name: Sysno) -> bool {
     }
 }
 
-/// Calls that are harmless in a process with nothing to protect.
+/// Whether a call could defeat protection without naming a range. It is harmless in a process with nothing to protect.
 fn undermines(space: &Space, call: &Call, name: Sysno) -> bool {
     let is_runtime_key = |index| {
         let origin = space.key_origins.get(call.word(index) as usize).copied().flatten();
@@ -210,7 +214,7 @@ fn undermines(space: &Space, call: &Call, name: Sysno) -> bool {
     }
 }
 
-/// Such an open makes a new file or fails.
+/// With O_CREAT and O_EXCL, an open makes a new file or fails, so it cannot give /proc/PID/mem.
 fn is_exclusive(flags: i32) -> bool {
     flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL
 }

@@ -1,4 +1,4 @@
-//! `--stats`.
+//! Counts what the gate does, and prints that for `--stats`.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -21,7 +21,7 @@ pub struct Counts {
     pub refused: u64,
     pub restarts: u64,
     pub signals: u64,
-    /// Besides the program's own.
+    /// Not counting the program's own process.
     pub processes: u64,
     pub threads: u64,
     pub execs: u64,

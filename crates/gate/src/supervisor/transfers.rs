@@ -40,7 +40,7 @@ impl Supervisor {
         self.tracee(thread).short_transfer.take().map_or(Ok(()), |short| ptrace::set_registers(thread, &short))
     }
 
-    /// At the end of any call.
+    /// For the end of any call. If it was the rest of a transfer, its result becomes the total.
     pub(super) fn add_up_transfer(&mut self, thread: i32, result: i64) -> io::Result<()> {
         let Some(short) = self.tracee(thread).short_transfer.take() else { return Ok(()) };
         let rax = short.rax + u64::try_from(result).unwrap_or(0);

@@ -24,9 +24,9 @@ const RETRY: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Waiting {
-    /// The latest held call that can be interrupted so, and when it began.
+    /// The latest held call that an ignored signal could end with EINTR, and when it began.
     latest: Option<(Call, Duration)>,
-    /// Whether the task stops as that call ends, and as it begins again.
+    /// Whether the task is made to stop when that call ends, and when it begins again.
     is_followed: bool,
     /// Set once the call has been interrupted.
     restart: Option<Restart>,
@@ -39,11 +39,11 @@ struct Restart {
 
 #[derive(Clone, Copy)]
 enum Limit {
-    /// In this argument.
+    /// A number of milliseconds, in this argument.
     Milliseconds(usize),
-    /// That this argument points to.
+    /// A `timespec` that this argument points to.
     Timespec(usize),
-    /// Of the socket in the first argument.
+    /// The timeout of the socket in the first argument.
     Socket(Timeout),
     Unlimited,
 }
@@ -108,7 +108,8 @@ impl Supervisor {
     pub(super) fn note_call_start(&mut self, thread: i32, call: &Call) {
         self.has_socket_timeouts |= self.filter.sets_socket_timeout(call);
         let may_time_out = self.has_socket_timeouts && matches!(limit_of(call), Some((Limit::Socket(_), _)));
-        // Another thread may take the signal that woke this one, which then stops only if it is followed.
+        // Another thread may take the signal that woke this one. We then see this one's EINTR only if we follow its
+        // call.
         let has_siblings = self.spaces[&self.tracees[&thread].space].task_count > 1;
         let is_followed = has_siblings && (may_time_out || self.filter.is_fragile_wait(call));
         let waiting = &mut self.tracee(thread).waiting;
@@ -117,7 +118,7 @@ impl Supervisor {
         }
     }
 
-    /// For the next call of a followed task. If that is another call, a handler has run.
+    /// For the next call of a followed task. If it is not the restarted call, a handler has run, and the wait is over.
     pub(super) fn note_call_entry(&mut self, thread: i32, call: &Call) {
         let waiting = &mut self.tracee(thread).waiting;
         if !waiting.is_in(call) {
@@ -129,7 +130,7 @@ impl Supervisor {
     pub(super) fn note_call_end(&mut self, thread: i32, result: i64) -> io::Result<i64> {
         match self.tracee(thread).waiting {
             Waiting { latest: Some((call, _)), .. } if result == INTERRUPTED => {
-                // Only a thread that looks for signals acts on a restart code.
+                // The kernel acts on a restart code only when it looks for signals, which the interrupt makes it do.
                 ptrace::interrupt(thread)?;
                 self.restart_or_time_out(thread, &call)
             }
@@ -166,7 +167,8 @@ impl Supervisor {
         Ok(())
     }
 
-    /// The stub page's `epoll_wait` has its start in a spare argument. No other start is known.
+    /// When a call that was not held began. The stub page's `epoll_wait` says so in a spare argument; any other counts
+    /// from now.
     fn start_of_unheld(&self, call: &Call) -> Duration {
         let is_told =
             self.filter.is_from_stub(call) && call.sysno() == Some(Sysno::epoll_wait) && call.arguments[5] != 0;
@@ -205,12 +207,12 @@ impl Supervisor {
             if deadline <= now {
                 let _ = ptrace::interrupt(thread);
             }
-            // An overdue task may be between two attempts.
+            // An overdue task may miss the interrupt between two restarts of its call, so it gets another soon.
             let delay = deadline.checked_sub(now).unwrap_or(RETRY);
             next = Some(next.map_or(delay, |next| next.min(delay)));
         }
         self.timer.set(next);
-        // Setting the timer silences an alarm that has just rung.
+        // A judge's alarm rings through the same timer, and setting the timer may have silenced one.
         self.hear_objections();
     }
 }

@@ -42,7 +42,8 @@ impl Task<'_> {
         })
     }
 
-    /// No `syscall` instruction is known yet, but there is no other thread to see one come and go.
+    /// Just after exec no `syscall` instruction is known, so one is patched in for a moment. No other thread exists to
+    /// see it.
     fn call_at_entry_point(&mut self, saved: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
         let mut original = [0; 2];
         self.read(saved.rip, &mut original)?;

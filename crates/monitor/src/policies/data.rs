@@ -10,7 +10,8 @@ use crate::table::{Budget, Table};
 const NONE: u8 = 0;
 const DEFINED: u8 = 1;
 const FRESH: u8 = 2;
-/// Each further holder adds one, and the last number is for good.
+/// The state of a byte that is entrusted to one call. Each further call adds one. At 255 the count saturates, and the
+/// byte stays entrusted.
 const ENTRUSTED: u8 = 3;
 
 const EACH_BYTE: u64 = u64::MAX / 0xff;

@@ -12,7 +12,7 @@ struct Options {
 
 #[derive(Default)]
 pub struct Lifecycle {
-    /// The first word on them stands: it comes before any of the program has run.
+    /// From the first `Started` event, which is sent before any of the program runs. Later ones are ignored.
     options: Option<Options>,
     tolerated: u64,
     rollbacks: u64,

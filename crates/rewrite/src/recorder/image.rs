@@ -16,13 +16,13 @@ const LOWEST_ADDRESS: u64 = 1 << 20;
 const HIGHEST_ADDRESS: u64 = 0x7fff_0000_0000;
 /// How far above its original the moved code goes, if there is no room below. The heap grows into the gap.
 const HEADROOM: u64 = 3 << 29;
-/// Another thread may take a hole before we do.
+/// How often placing the moved code is tried, since another thread may map the chosen hole first.
 const MOST_TRIES: usize = 8;
 
 #[derive(Clone)]
 pub struct Image {
     pub module: Rc<Module>,
-    /// What the ring's words call it.
+    /// The module's number in the ring's words.
     pub number: u8,
     /// How far the loader has moved the file.
     pub bias: u64,

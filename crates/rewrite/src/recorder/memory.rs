@@ -46,7 +46,7 @@ impl Memory {
     }
 }
 
-/// The file is empty once its address space has gone.
+/// Reads and writes transfer nothing once the address space has gone. This turns that into ESRCH.
 fn explain(error: io::Error) -> io::Error {
     match error.kind() {
         io::ErrorKind::UnexpectedEof | io::ErrorKind::WriteZero => io::Error::from_raw_os_error(libc::ESRCH),

@@ -43,7 +43,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// The calls that it must be shown.
+    /// The system calls that the recorder must be shown.
     pub const CALLS: &[Sysno] =
         &[Sysno::mmap, Sysno::mprotect, Sysno::mlockall, Sysno::arch_prctl, Sysno::rt_sigreturn];
 
@@ -168,7 +168,7 @@ impl Judge for Recorder {
                     return Err(Refusal::Packed.of(&image.module.path).into());
                 }
             }
-            // It would fill every window with real memory.
+            // Locking all memory would fill each thread's sparse 4 GiB window with real pages.
             Some(Sysno::mlockall) => {
                 set_first_argument(task, first | u64::from(libc::MCL_ONFAULT.unsigned_abs()))?;
                 return Ok(Verdict::Watch);

@@ -76,7 +76,7 @@ impl Process {
     }
 
     pub fn install(&mut self, task: &mut Task, module: Rc<Module>, bias: u64) -> Result<(), Stop> {
-        // In turn, so that a number is not reused while rings are likely to hold it.
+        // Numbers are taken in rotation, so that one is not reused while rings are likely to hold it.
         let mut numbers = (self.last_number..u8::MAX).chain(0..self.last_number).map(|number| number + 1);
         let number = numbers.find(|&number| self.images.iter().all(|image| image.number != number));
         self.last_number = number.ok_or_else(|| Refusal::TooManyFiles.of(&module.path))?;
@@ -119,7 +119,8 @@ impl Process {
                 (SIGNAL_WORD, _) => events.push(Event::Signal),
                 (ARRIVAL_WORD, _) => events.push(Event::Arrival { to: target }),
                 (_, Some(image)) => {
-                    // Control cannot leave a recorded library with no event, so something else lay there at the time.
+                    // Control cannot leave a recorded library without an event. If it seems to have, other code lay at
+                    // that address at the time.
                     let entered = events.last().and_then(|event: &Event| self.locate(event.target()?));
                     if entered.is_some_and(|(entered, _)| ![PROGRAM, image.number].contains(&entered.number)) {
                         events.clear();

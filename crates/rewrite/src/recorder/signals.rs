@@ -11,7 +11,7 @@ use crate::record::{Ring, SIGNAL_WORD};
 /// Offsets in `ucontext_t`.
 const SAVED_STACK_POINTER: u64 = 160;
 const SAVED_INSTRUCTION_POINTER: u64 = 168;
-/// A handler that leaves by `siglongjmp` leaves its entry behind.
+/// The most interruptions that are remembered. A handler that leaves by `siglongjmp` never removes its own.
 const MOST_INTERRUPTIONS: usize = 1024;
 const SYSCALL_SIZE: u64 = 2;
 
@@ -81,7 +81,7 @@ impl Process {
         }
     }
 
-    /// A stub's onward jump may lie in another function, which would mislead an unwinder.
+    /// Follows the jumps of stubs. A stub's onward jump may lie in another function, which would mislead an unwinder.
     fn past_stubs(&self, mut address: u64) -> io::Result<u64> {
         for _ in 0..2 {
             if self.locate(address).is_none() {

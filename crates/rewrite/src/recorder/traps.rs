@@ -9,7 +9,7 @@ use super::window::Saved;
 use crate::record::ARRIVAL_WORD;
 use crate::translate::Leaving;
 
-/// What cannot wait for the next sensitive call, since harmless calls could push it out of the ring.
+/// A finding that is judged at once. By the next sensitive call, harmless calls could have pushed it out of the ring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trap {
     /// The return or tail call at `from` found `to` as its return address, where the call had left `expected`.

@@ -56,7 +56,7 @@ impl Window {
         let word = |address: u64| memory.word(self.0 + BASE_OFFSET + (address & HALF));
         let (copy, owner) = (word(stack_pointer)?, word(stack_pointer.wrapping_sub(8))?);
         let is_alias_of = |word: u64, address: u64| word != address && word & HALF == address & HALF;
-        // The other stack may be out of step by a word, so that its owner lies where our copy did.
+        // The other stack may be a word out of step with ours, so that its stack pointer was stored where our copy lay.
         Ok(if is_alias_of(owner, stack_pointer) || is_alias_of(copy, stack_pointer.wrapping_add(8)) {
             Saved::Displaced
         } else if copy == 0 {

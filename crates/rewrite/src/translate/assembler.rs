@@ -23,7 +23,8 @@ impl Reg {
     pub const RSP: Self = Self(4);
     pub const R10: Self = Self(10);
     pub const R11: Self = Self(11);
-    /// The unwinder restores the others for a landing pad, which liveness does not follow.
+    /// The registers that a sequence may use. The unwinder restores the others for a landing pad, which liveness does
+    /// not follow.
     const SCRATCH: [u8; 9] = [11, 10, 0, 1, 2, 6, 7, 8, 9];
 
     pub fn holding(part: Register) -> Option<Self> {
@@ -44,7 +45,7 @@ pub enum Operand {
     StackTop,
     /// The copy of a stack word, given a register with the low half of its address.
     Copy(Reg),
-    /// The word below that.
+    /// The word below that copy, which holds the whole stack pointer.
     CopyOwner(Reg),
     /// At this offset in the ring's page.
     Field(usize),

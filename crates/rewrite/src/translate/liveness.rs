@@ -11,7 +11,7 @@ use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, OpAccess, Regis
 use super::assembler::Reg;
 use super::text::{Text, direct_target};
 
-/// Compiled code settles in a few dozen. Past this, everything is taken to be live.
+/// Compiled code settles in a few dozen rounds. After this many, everything is taken to be live.
 const MOST_ROUNDS: usize = 256;
 
 /// Registers by number, then the six arithmetic flags.
@@ -57,7 +57,7 @@ impl BitOrAssign for Live {
 /// By block.
 pub struct Liveness {
     pub at_start: Vec<Live>,
-    /// As the last instruction passes control on. Its own operands do not count.
+    /// What is live as the last instruction passes control on. Its own operands do not count.
     pub at_exit: Vec<Live>,
 }
 

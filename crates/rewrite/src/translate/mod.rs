@@ -25,7 +25,7 @@ pub use self::mover::distance;
 use crate::record::SITE_BITS;
 use crate::{Event, Refusal};
 
-/// It keeps offsets within 32 bits.
+/// The most code that a file may have, which keeps offsets within 32 bits.
 pub const CODE_LIMIT: u64 = 64 << 20;
 const CALL_SIZE: u32 = 5;
 const TRAP: u8 = 0xcc;
@@ -91,7 +91,8 @@ pub enum Leaving {
     TailCall,
 }
 
-/// The code from one mark to the next is a plain copy if it is as long in both. If not, it stands for one instruction.
+/// Pairs an offset in the original with one in the moved code. From one mark to the next, code of equal length is a
+/// plain copy; otherwise it stands for one instruction.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Mark {
     original: u32,

@@ -5,7 +5,7 @@ use iced_x86::{Code, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, Op
 
 use super::text::Text;
 
-/// The store that moves it, if the block starts such a function. Its new place needs a copy, as its old one has.
+/// The store that moves the return address, if the block starts such a function. The new place needs a copy too.
 pub fn store_in(text: &Text, block: &Block) -> Option<u64> {
     let function = text.code.functions[text.code.function_at(block.start)?];
     let mut instructions = text.decoder(block.start..block.end).into_iter();
@@ -17,7 +17,8 @@ pub fn store_in(text: &Text, block: &Block) -> Option<u64> {
     let store = instructions
         .take_while(|instruction| !writes(instruction, holder))
         .find(|instruction| is_plain_store(instruction) && instruction.op1_register() == holder)?;
-    // Code that only notes who called it gets no say in what a return is compared with.
+    // Code that only reads its return address, and never moves the stack pointer, must not change what a return is
+    // compared with.
     text.decoder(store.next_ip()..function.end).into_iter().any(replaces_stack_pointer).then(|| store.ip())
 }
 

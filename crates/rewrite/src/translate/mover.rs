@@ -46,7 +46,8 @@ struct Mover<'a> {
     text: &'a Text<'a>,
     plan: &'a Plan,
     layout: &'a Layout,
-    /// From a draft in which every branch was long. No distance within a function can have grown since.
+    /// The blocks' places in a first pass, in which every branch was long. No distance within a function can have grown
+    /// since.
     draft: Option<Vec<Place>>,
     output: Translation,
     places: Vec<Place>,
@@ -135,7 +136,7 @@ impl Mover<'_> {
                 Exit::JumpIndirect(_) => needs.ending == Ending::Plain,
                 exit => matches!(exit, Exit::Next | Exit::Stop),
             };
-            // Padding would align nothing now.
+            // Padding is dropped: it would align nothing in the moved code.
             if instruction.mnemonic() == Mnemonic::Nop && instruction.len() > 1 {
                 self.mark(instruction.ip());
                 self.mark(instruction.next_ip());
@@ -291,7 +292,8 @@ impl Mover<'_> {
         Ok(())
     }
 
-    /// Jumps to the call in the original, and says so. If there is none, pushes the return address instead.
+    /// Jumps to the call in the original, and returns true. If the original has no room for one, pushes the return
+    /// address instead.
     fn enter_call(&mut self, index: usize, instruction: &Instruction, live: Live) -> Result<bool, Refusal> {
         if let Some(call) = self.layout.calls[index] {
             return self.leave(&[JUMP], self.text.start + u64::from(call), instruction).map(|()| true);

@@ -12,7 +12,7 @@ use crate::Refusal;
 
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
-    /// A pointer or a return address may lead to the block, so the original must lead on from there.
+    /// A pointer or a return address may lead to the block, so the original needs a jump to the moved code there.
     pub is_landing: bool,
     /// Control may land with no event that says where it went.
     pub notes_arrival: bool,

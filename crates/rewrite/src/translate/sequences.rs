@@ -32,7 +32,7 @@ impl<'a> Sequence<'a> {
         self.in_use |= Live::of(register);
     }
 
-    /// The register keeps its value until the caller writes it.
+    /// Gives a scratch register, which keeps its value until the caller writes it.
     pub fn borrow(&mut self) -> Reg {
         let register = Reg::free(self.live | self.in_use).unwrap_or_else(|| {
             let register = Reg::free(self.in_use).expect("no sequence needs nine registers");
@@ -53,7 +53,7 @@ impl<'a> Sequence<'a> {
     /// Overwrites `scratch`.
     pub fn append(&mut self, kind: SiteKind, original: u32, target: Option<Reg>, scratch: Reg) {
         let (code, sites) = (&mut self.output.moved, &mut self.output.sites);
-        // A whole word is forwarded from its store sooner than a byte.
+        // Loads a whole word, which the processor forwards from the last store sooner than a byte.
         code.instruction(Width::Narrow, &[0x8b], scratch, Operand::Field(NEXT));
         if let Some(target) = target {
             code.store(Operand::Element(TARGETS, scratch, 3), target);
@@ -85,13 +85,13 @@ impl<'a> Sequence<'a> {
         self.output.moved.store(Operand::CopyOwner(scratch), place);
     }
 
-    /// `%gs:(%esp)` would need no second register. But AMD's processors guess that it is `(%rsp)`, and pay dearly.
+    /// `%gs:(%esp)` would need no second register. But AMD's processors mispredict it as `(%rsp)`, which is slow.
     fn load_return_address(&mut self, register: Reg, low_half: Reg) {
         self.output.moved.load(register, Operand::StackTop);
         self.output.moved.instruction(Width::Narrow, &[0x8b], low_half, Operand::Register(Reg::RSP));
     }
 
-    /// The same for a check. Neither register may be `rcx`.
+    /// Compares the return address with its copy. Neither register may be `rcx`.
     pub fn check_return_address(&mut self, register: Reg, scratch: Reg, leaving: Leaving) -> Mismatch {
         self.load_return_address(register, scratch);
         let code = &mut self.output.moved;
@@ -115,7 +115,8 @@ impl<'a> Sequence<'a> {
 }
 
 impl Mismatch {
-    /// After the transfer, so that the usual case takes no branch. If the monitor finds nothing wrong, the code goes on.
+    /// Writes the trap for a mismatch. It follows the transfer, so the usual case takes no branch. If the monitor finds
+    /// nothing wrong, the code goes on.
     pub fn write_trap(self, output: &mut Translation) {
         let Some(resume) = self.after_branch else { return };
         let code = &mut output.moved;

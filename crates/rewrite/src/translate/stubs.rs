@@ -20,7 +20,7 @@ enum Form {
     Long,
     /// A short jump to a long one at this offset.
     Short(usize),
-    /// The same with one byte of room. The next landing's first byte serves as the distance.
+    /// A short jump with one byte of room. The next landing's first byte serves as its distance.
     Overlapped(usize),
     /// A trap, which the monitor follows.
     Cramped,
@@ -45,7 +45,7 @@ impl Layout {
             Self { landings: Vec::new(), calls: vec![None; plan.0.len()], is_free: vec![false; text.size()] };
         text.replaced.iter().for_each(|range| layout.is_free[indexes(range)].fill(true));
         let mut landings = Vec::new();
-        // Backwards, so that of two neighbours the later has its two bytes.
+        // Backwards, so that where two landings are a byte apart, the later one gets its two bytes.
         for (block, extent) in text.blocks().rev().filter(|&(block, _)| plan.0[block].is_landing) {
             let at = text.offset(extent.start) as usize;
             let form = if layout.take(at..at + SHORT) { Form::Short(at) } else { Form::Cramped };

@@ -57,7 +57,7 @@ impl<'a> Text<'a> {
         self.bytes.len()
     }
 
-    /// Of an address in the text.
+    /// The offset of an address in the text.
     pub fn offset(&self, address: u64) -> u32 {
         narrow(address - self.start)
     }
@@ -172,7 +172,7 @@ impl<'a> Text<'a> {
         self.replaced = replaced;
     }
 
-    /// Such an instruction would find traps in place of its data.
+    /// Refuses an instruction that reads the code as data, since it would find traps there.
     fn check_reads(&self, block: &Block) -> Result<(), Refusal> {
         let reads_code = |instruction: &Instruction| {
             instruction.is_ip_rel_memory_operand()
@@ -205,7 +205,7 @@ fn check(instruction: &Instruction) -> Result<(), Refusal> {
     }
 }
 
-/// Far transfers, and those of 16 bits, are not.
+/// Far transfers, and those of 16 bits, cannot be moved.
 fn is_movable(instruction: &Instruction) -> bool {
     match instruction.flow_control() {
         _ if instruction.is_invalid() || instruction.memory_base() == Register::EIP => false,
