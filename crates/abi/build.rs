@@ -10,7 +10,8 @@ use std::{env, fs};
 const RUNTIME: &str = "../../runtime";
 
 /// Each module's name, its header, and the prefix that its constants lose.
-const MODULES: [(&str, &str, &str); 4] = [
+const MODULES: [(&str, &str, &str); 5] = [
+    ("address_space", "abi/address_space.h", "BAILEY_"),
     ("hardened", "abi/hardened.h", "BAILEY_"),
     ("log", "abi/log.h", "LOG_"),
     ("monitor", "../include/bailey/monitor.h", "BAILEY_"),

@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use monitor::Budget;
 use monitor::policies::{Policies, Policy};
-use protocol::{Event, LOG_WORDS, LogMemory, Reader, layout};
+use protocol::{Event, LOG_WORDS, LogMemory, Reader};
+use abi::log;
 
 const LIMIT: u64 = 1 << 16;
 
@@ -18,7 +19,7 @@ static WORDS: LazyLock<Box<[AtomicU64; LOG_WORDS]>> =
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let words: Vec<_> = bytes.chunks_exact(8).map(|word| u64::from_le_bytes(word.try_into().unwrap())).collect();
     let Some((&head, cells)) = words.split_first() else { return };
-    let cells: Vec<_> = cells.chunks_exact(2).take(layout::CELL_COUNT as usize / 2).collect();
+    let cells: Vec<_> = cells.chunks_exact(2).take(log::CELL_COUNT as usize / 2).collect();
     let log = LogMemory(&WORDS);
     for (position, cell) in (0..).zip(cells.iter().copied().chain([[0, 0].as_slice(); 2])) {
         log.cell(position).0.store(cell[0], Relaxed);

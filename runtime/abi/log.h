@@ -1,8 +1,8 @@
-/* The contract between libbailey and the monitor of `bailey run`. crates/protocol generates its constants from this
- * file, so it holds nothing but numbers. Static programs carry their own runtime: add to it, and never change it. */
+/* The contract between libbailey and the monitor of `bailey run`. crates/abi generates Rust's constants from it. A
+ * release that changes it raises LOG_VERSION, and the monitor refuses a runtime of any other version. */
 #pragma once
 
-#include "address_space.h"
+#include "address_space.h" /* the log lies at HIDDEN_LOG */
 
 #define LOG_VERSION 1
 
@@ -17,13 +17,6 @@
 #define LOG_REQUEST_DRAIN 3
 /* With this advice the five other arguments are a piece of a report's JSON line, padded with zeroes. */
 #define LOG_REPORT_ADVICE 0x42414952
-
-/* Copies of the plan, until the crates read it themselves. */
-#define LOG_OFFSET 0x7c000000
-#define LOG_HIDDEN_START 0x70000000
-#define LOG_HIDDEN_END 0x40000000000
-#define LOG_REGIONS_START 0x400000000000
-#define LOG_REGIONS_END 0x540000000000
 
 /* Words in the log's first page, which the program can only read. A position counts events from the start. */
 #define LOG_CHECKED 0   /* every event before this position has passed */
@@ -69,7 +62,7 @@
 /* From bailey_send: the address is the channel. */
 #define LOG_MESSAGE 4
 
-/* The most bytes that one event may forget, and may entrust. */
+/* The largest size in an event that forgets records, and in one that entrusts checked data to a call. */
 #define LOG_LONGEST_FORGET 0x1000000
 #define LOG_LONGEST_ENTRUST 64
 
@@ -81,7 +74,7 @@
 #define LOG_CHECK_RETURN 12
 #define LOG_CHECK_JUMP_BUFFER 13
 
-/* Checked data, as in records/data_table.h. To entrust and to forget, the payload is a size. */
+/* Changes to checked data, and checks of it. The payload of ENTRUST and of FORGET is a size. */
 #define LOG_DATA_DEFINE 16
 #define LOG_DATA_BEGIN 17
 #define LOG_DATA_STORE 18

@@ -10,7 +10,6 @@ use crate::linking::{DT_RELR, DT_RELRSZ};
 use crate::{Elf, Error};
 
 const PAGE_SIZE: u64 = 4096;
-const ADDRESS_LIMIT: u64 = 1 << 47;
 const LONGEST_NAME: usize = 4096;
 const MOST_MAPPINGS: usize = 64;
 
@@ -87,7 +86,8 @@ impl<'data> Elf<'data> {
 
     fn mapping(&self, segment: &Segment) -> Option<Mapping<'data>> {
         let (address, offset, size) = (segment.p_vaddr(LE), segment.p_offset(LE), segment.p_filesz(LE));
-        let end = address.checked_add(segment.p_memsz(LE)).filter(|&end| end < ADDRESS_LIMIT)?;
+        let end =
+            address.checked_add(segment.p_memsz(LE)).filter(|&end| end < abi::address_space::USER_ADDRESS_LIMIT)?;
         let is_writable = segment.p_flags(LE) & elf::PF_W != 0;
         // Loaders differ on whether they clear the end of a read-only page.
         let stored_end = match segment.p_memsz(LE).checked_sub(size)? {

@@ -3,9 +3,9 @@
 use crate::Sysno;
 
 /// `madvise` with this advice is held in every mode, and shown to the judges. The kernel answers it with EINVAL.
-pub const MONITOR_ADVICE: u32 = 0x4241_494c;
+pub const MONITOR_ADVICE: u32 = abi::narrow(abi::log::ADVICE);
 /// `madvise` with this advice carries 40 bytes of a report's JSON line in its other arguments.
-pub(crate) const REPORT_ADVICE: u32 = 0x4241_4952;
+pub(crate) const REPORT_ADVICE: u32 = abi::narrow(abi::log::REPORT_ADVICE);
 
 pub(crate) const ARCH_X86_64: u32 = 0xc000_003e;
 pub(crate) const X32_BIT: u32 = 0x4000_0000;

@@ -23,7 +23,7 @@ pub use kernel::ptrace::Registers;
 pub use launcher::{Context, Judges, Options, Program, check_support, run};
 pub use naming::{Mapping, Place};
 pub use report::Report;
-pub use space::{Space, SpaceId};
+pub use space::{PAGE_BYTES, Space, SpaceId, random_page_in};
 pub use syscalls::x86_64::Sysno;
 pub use task::{Task, TaskId};
 

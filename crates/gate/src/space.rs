@@ -1,6 +1,9 @@
 //! An address space, and the parts of it that belong to the runtime.
 
+use std::io;
 use std::ops::Range;
+
+pub const PAGE_BYTES: u64 = 4096;
 
 /// Never reused within a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,27 +55,21 @@ impl Space {
     }
 
     /// Refuses the calls that would remap or expose this range, apart from what the program maps in its free parts.
-    /// Mapping calls are sure to be held only between 2^40 and 0x5400_0000_0000, and only under
-    /// [`crate::Options::isolation`].
+    /// It needs [`crate::Options::isolation`], and the range must lie in the zone of hidden memory, of regions or of
+    /// domains: elsewhere the filter does not hold those calls.
     pub fn protect(&mut self, range: Range<u64>) {
         if !self.protected.contains(&range) {
             self.protected.push(range);
         }
     }
 
-    /// As [`Self::protect`], and also refuses calls such as `read` that would fill the range. Those are sure to be held
-    /// only below 0x4000_0000_0000.
+    /// As [`Self::protect`], and also refuses calls such as `read` that would fill the range. It must lie in
+    /// [`abi::HIDDEN_ZONE`].
     pub fn hide(&mut self, range: Range<u64>) {
         if !self.hidden.contains(&range) {
             self.hidden.push(range.clone());
         }
         self.protect(range);
-    }
-
-    /// Takes back a range that was given to [`Self::protect`] or [`Self::hide`].
-    pub fn unprotect(&mut self, range: &Range<u64>) {
-        self.protected.retain(|known| known != range);
-        self.hidden.retain(|known| known != range);
     }
 
     /// Calls made by instructions in this range are the runtime's own, and may touch protected ranges and the
@@ -124,6 +121,12 @@ impl Space {
     pub(crate) fn trusts(&self, instruction_pointer: u64) -> bool {
         self.trusted_code.iter().any(|code| code.contains(&instruction_pointer.wrapping_sub(1)))
     }
+}
+
+pub fn random_page_in(zone: Range<u64>) -> io::Result<u64> {
+    let mut random = [0; 8];
+    rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
+    Ok((zone.start + u64::from_ne_bytes(random) % (zone.end - zone.start)) & !(PAGE_BYTES - 1))
 }
 
 pub(crate) fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
-use gate::{Birth, BirthKind, Call, Context, Judge, Registers, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict};
-use protocol::layout;
+use abi::address_space::{HIDDEN_LIMIT, HIDDEN_LOG, WINDOW};
+use abi::{DOMAIN_ZONE, REGION_ZONE, log};
+use gate::{
+    Birth, BirthKind, Call, Context, Judge, PAGE_BYTES, Registers, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict,
+};
 
 use crate::log_file::LogFile;
 use crate::policies::{Policies, Totals};
@@ -13,7 +16,6 @@ use crate::process::Process;
 use crate::table::Budget;
 use crate::verifiers::Verifiers;
 
-const PAGE_BYTES: u64 = 4096;
 /// The most copies of the runtime in a process: one for each of glibc's 16 `dlmopen` namespaces.
 const RUNTIME_COPIES: usize = 16;
 
@@ -60,19 +62,20 @@ impl Monitor {
     fn answer(&mut self, task: &mut Task, call: &Call) -> Result<Verdict, Stop> {
         let [request, first, _advice, second, third, fourth] = call.arguments;
         let result = match request {
-            layout::REQUEST_HELLO => self.greet(task, first, second, third, fourth)?,
-            layout::REQUEST_ATTACH => self.attach(task, first)?,
-            layout::REQUEST_DRAIN => Some(0),
+            log::REQUEST_HELLO => self.greet(task, first, second, third, fourth)?,
+            log::REQUEST_ATTACH => self.attach(task, first)?,
+            log::REQUEST_DRAIN => Some(0),
             _ => None,
         };
         Ok(Verdict::Return(result.and_then(|number| i64::try_from(number).ok()).unwrap_or(-i64::from(libc::EINVAL))))
     }
 
     fn greet(&mut self, task: &mut Task, version: u64, base: u64, call: u64, stub: u64) -> Result<Option<u64>, Stop> {
-        if version > layout::VERSION {
+        if version != log::VERSION {
+            let remedy = if version > log::VERSION { "upgrade Bailey" } else { "rebuild it with this Bailey" };
             return Err(Stop::Refusal(format!(
-                "its runtime writes version {version} of the event log, and this monitor reads version {}; upgrade Bailey",
-                layout::VERSION
+                "its runtime writes version {version} of the event log, and this monitor reads version {}; {remedy}",
+                log::VERSION
             )));
         }
         let runtime = self.runtimes.entry(task.space().id()).or_insert(Runtime {
@@ -83,14 +86,15 @@ impl Monitor {
             forking_threads: BTreeSet::new(),
         });
         // Only a real copy of the runtime knows the GS base, so nothing else can add to the trusted code.
-        if base != runtime.base || base >= layout::REGIONS_START || runtime.copies == RUNTIME_COPIES {
+        if base != runtime.base || base >= REGION_ZONE.start || runtime.copies == RUNTIME_COPIES {
             return Ok(None);
         }
         runtime.copies += 1;
         let space = task.space_mut();
         space.trust_calls_from(call.saturating_sub(2)..call);
-        space.hide(base + layout::HIDDEN_START..base + layout::HIDDEN_END);
-        space.protect(layout::REGIONS_START..layout::REGIONS_END);
+        space.hide(base + WINDOW..base + HIDDEN_LIMIT);
+        space.protect(REGION_ZONE);
+        space.protect(DOMAIN_ZONE);
         Ok(Some(self.stub_page.unwrap_or(0)))
     }
 
@@ -144,8 +148,8 @@ fn flag(bits: i32) -> u64 {
 /// Maps the child's part of the log file where its parent's was. Both mappings keep their protection, but the
 /// protection key must be set again.
 fn map_own_log(child: &mut Task, log: u64, process: &Process) -> io::Result<()> {
-    let writable = (layout::WRITABLE, layout::BYTES - layout::WRITABLE);
-    for (start, size) in [(0, layout::WRITABLE), writable] {
+    let writable = (log::WRITABLE, log::BYTES - log::WRITABLE);
+    for (start, size) in [(0, log::WRITABLE), writable] {
         let page = (process.offset_in_file() + start) / PAGE_BYTES;
         child.inject_checked(Sysno::remap_file_pages, &[log + start, size, 0, page, flag(libc::MAP_NONBLOCK)])?;
     }
@@ -189,7 +193,7 @@ impl Judge for Monitor {
         let process = Arc::new(original.fork(task.space().id(), task.id().process).map_err(cannot_share_log)?);
         let child = Runtime { process: Some(Arc::clone(&process)), forking_threads: BTreeSet::new(), ..*parent };
         self.end_fork(birth.parent_space, birth.parent.thread);
-        map_own_log(task, child.base + layout::OFFSET, &process)?;
+        map_own_log(task, child.base + HIDDEN_LOG, &process)?;
         self.runtimes.insert(task.space().id(), child);
         Ok(())
     }
@@ -203,10 +207,10 @@ impl Judge for Monitor {
         };
         process.memory().announce_signal();
         let registers = task.registers()?;
-        let start_of_append = (!registers.r11).wrapping_sub(layout::RESTART_BIAS);
+        let start_of_append = (!registers.r11).wrapping_sub(log::RESTART_BIAS);
         let rip = match self.stub_page.map(|page| registers.rip.wrapping_sub(page)) {
             Some(offset @ ..PAGE_BYTES) => stub_in_library.wrapping_add(offset),
-            _ if registers.rip.wrapping_sub(start_of_append) <= layout::RESTART_BYTES => start_of_append,
+            _ if registers.rip.wrapping_sub(start_of_append) <= log::RESTART_BYTES => start_of_append,
             _ => return Ok(()),
         };
         Ok(task.set_registers(&Registers { rip, ..registers })?)

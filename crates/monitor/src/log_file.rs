@@ -6,9 +6,10 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
+use abi::log;
 use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::Mutex;
-use protocol::{LOG_WORDS, LogMemory, layout};
+use protocol::{LOG_WORDS, LogMemory};
 use rustix::fs::{FallocateFlags, SealFlags, fallocate, fcntl_add_seals};
 use rustix::process::{Resource, getrlimit};
 
@@ -70,7 +71,7 @@ impl Family {
         if let Some(offset) = parts.vacant.pop() {
             return Ok(offset);
         }
-        let end = parts.end + layout::BYTES;
+        let end = parts.end + log::BYTES;
         // Past the limit the kernel would send us SIGXFSZ.
         if getrlimit(Resource::Fsize).current.is_some_and(|limit| end > limit) {
             return Err(io::Error::other("it would pass the limit on a file's size; raise that (ulimit -f)"));
@@ -83,7 +84,7 @@ impl Family {
 impl Drop for LogFile {
     fn drop(&mut self) {
         let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-        if fallocate(&self.family.file, punch, self.offset, layout::BYTES).is_ok() {
+        if fallocate(&self.family.file, punch, self.offset, log::BYTES).is_ok() {
             self.family.parts.lock().vacant.push(self.offset);
         }
     }

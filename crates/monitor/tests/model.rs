@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use abi::log;
 use monitor::Budget;
 use monitor::policies::{Policies, Policy};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use protocol::{Bytes, Check, DataChange, DataCheck, Event, LOG_WORDS, LogMemory, Reader, Span, layout};
+use protocol::{Bytes, Check, DataChange, DataCheck, Event, LOG_WORDS, LogMemory, Reader, Span};
 
 const PAGE: u64 = 4096;
 const AMPLE: u64 = 1 << 30;
@@ -83,9 +84,9 @@ fn step() -> impl Strategy<Value = Step> {
 
 /// Mostly of kinds that exist, and often with the largest address or size.
 fn hostile_cell() -> impl Strategy<Value = (u64, u64)> {
-    let rest = prop_oneof![any::<u64>(), Just(u64::MAX), address()].prop_map(|rest| rest % (1 << layout::KIND_SHIFT));
-    let payload = prop_oneof![any::<u64>(), 0..=layout::LONGEST_ENTRUST, Just(layout::LONGEST_FORGET)];
-    (0..26u64, rest, payload).prop_map(|(kind, rest, payload)| ((kind << layout::KIND_SHIFT) | rest, payload))
+    let rest = prop_oneof![any::<u64>(), Just(u64::MAX), address()].prop_map(|rest| rest % (1 << log::KIND_SHIFT));
+    let payload = prop_oneof![any::<u64>(), 0..=log::LONGEST_ENTRUST, Just(log::LONGEST_FORGET)];
+    (0..26u64, rest, payload).prop_map(|(kind, rest, payload)| ((kind << log::KIND_SHIFT) | rest, payload))
 }
 
 fn empty_log() -> Box<[AtomicU64; LOG_WORDS]> {
@@ -148,7 +149,7 @@ proptest! {
             log.cell(position).0.store(header, Relaxed);
             log.cell(position).1.store(payload, Relaxed);
             let passed = reader.drain(log, u64::MAX, |event| policies.judge(event)).is_ok_and(|count| count == 1);
-            prop_assert_eq!(log.word(layout::CHECKED).load(Relaxed), position + u64::from(passed));
+            prop_assert_eq!(log.word(log::CHECKED).load(Relaxed), position + u64::from(passed));
             prop_assert!(!passed || Event::decode(header, payload).is_some());
         }
         prop_assert!(budget.peak() <= LIMIT);
@@ -161,11 +162,11 @@ fn every_event_of_many_laps_is_judged_once_and_in_order() {
     let words = empty_log();
     let (log, mut reader) = (LogMemory(&words), Reader::default());
     let (mut sent, mut judged) = (0, Vec::new());
-    for burst in (1..layout::CELL_COUNT / 2).step_by(397) {
+    for burst in (1..log::CELL_COUNT / 2).step_by(397) {
         for position in sent..sent + burst {
             assert_eq!(log.cell(position).0.load(Relaxed), protocol::free_header(position));
             log.cell(position).1.store(position, Relaxed);
-            log.cell(position).0.store(layout::MESSAGE << layout::KIND_SHIFT, Relaxed);
+            log.cell(position).0.store(log::MESSAGE << log::KIND_SHIFT, Relaxed);
         }
         sent += burst;
         let keep = |event| {
@@ -175,6 +176,6 @@ fn every_event_of_many_laps_is_judged_once_and_in_order() {
         assert_eq!(reader.drain(log, u64::MAX, keep), Ok(burst));
         assert_eq!(reader.confirm_end(log, sent), Ok(()));
     }
-    assert!(sent > 4 * layout::CELL_COUNT);
+    assert!(sent > 4 * log::CELL_COUNT);
     assert!(judged.into_iter().eq((0..sent).map(|value| Event::Message { channel: 0, value })));
 }

@@ -1,12 +1,12 @@
 //! What the two words of a cell mean.
 
-use crate::layout;
+use abi::log;
 
 const WORD_BYTES: u8 = 8;
 /// How many bits of a header lie between its address and its kind. They are all zero in an event on a whole word.
 #[allow(clippy::cast_possible_truncation)]
-const FORM_BITS: u32 = (layout::KIND_SHIFT - layout::UNUSED_BYTES_SHIFT) as u32;
-const ADDRESS_MASK: u64 = (1 << layout::UNUSED_BYTES_SHIFT) - 1;
+const FORM_BITS: u32 = (log::KIND_SHIFT - log::UNUSED_BYTES_SHIFT) as u32;
+const ADDRESS_MASK: u64 = (1 << log::UNUSED_BYTES_SHIFT) - 1;
 
 /// Up to a word of the program's memory, or of its records. An address has 47 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,11 +97,11 @@ impl Event {
     #[inline(always)]
     pub fn dispatch<T>(header: u64, payload: u64, mut judge: impl FnMut(Self) -> T) -> Option<T> {
         const CHECKS: [Check; 4] = [Check::Function, Check::Vtable, Check::Return, Check::JumpBuffer];
-        let kind = (header >> layout::UNUSED_BYTES_SHIFT).rotate_right(FORM_BITS);
-        let index = usize::try_from(kind.wrapping_sub(layout::CHECK_FUNCTION)).ok()?;
+        let kind = (header >> log::UNUSED_BYTES_SHIFT).rotate_right(FORM_BITS);
+        let index = usize::try_from(kind.wrapping_sub(log::CHECK_FUNCTION)).ok()?;
         if let Some(&check) = CHECKS.get(index) {
             Some(judge(Self::Check(check, Bytes::word(header, payload))))
-        } else if kind == layout::DEFINE {
+        } else if kind == log::DEFINE {
             Some(judge(Self::Define(Bytes::word(header, payload))))
         } else {
             Self::decode(header, payload).map(judge)
@@ -112,37 +112,37 @@ impl Event {
     #[inline]
     pub fn decode(header: u64, payload: u64) -> Option<Self> {
         let address = header & ADDRESS_MASK;
-        let unused = low_byte(header >> layout::UNUSED_BYTES_SHIFT) % WORD_BYTES;
+        let unused = low_byte(header >> log::UNUSED_BYTES_SHIFT) % WORD_BYTES;
         let bytes = Bytes {
             address,
             size: WORD_BYTES - unused,
-            bits: !low_byte(header >> layout::IGNORED_BITS_SHIFT),
+            bits: !low_byte(header >> log::IGNORED_BITS_SHIFT),
             value: payload & (u64::MAX >> (8 * unused)),
         };
         let span = |longest| (payload <= longest).then_some(Span { address, size: payload });
-        Some(match header >> layout::KIND_SHIFT {
-            layout::STARTED => Self::Started {
-                is_tolerant: payload & layout::STARTED_TOLERANT != 0,
-                key: low_byte(payload >> layout::STARTED_KEY_SHIFT),
+        Some(match header >> log::KIND_SHIFT {
+            log::STARTED => Self::Started {
+                is_tolerant: payload & log::STARTED_TOLERANT != 0,
+                key: low_byte(payload >> log::STARTED_KEY_SHIFT),
             },
-            layout::TOLERATED => Self::Tolerated { slot: address, found: payload },
-            layout::ROLLED_BACK => Self::RolledBack { arena: address },
-            layout::MESSAGE => Self::Message { channel: address, value: payload },
-            layout::DEFINE => Self::Define(bytes),
-            layout::FORGET => Self::Forget(span(layout::LONGEST_FORGET)?),
-            layout::CHECK_FUNCTION => Self::Check(Check::Function, bytes),
-            layout::CHECK_VTABLE => Self::Check(Check::Vtable, bytes),
-            layout::CHECK_RETURN => Self::Check(Check::Return, bytes),
-            layout::CHECK_JUMP_BUFFER => Self::Check(Check::JumpBuffer, bytes),
-            layout::DATA_DEFINE => Self::ChangeData(DataChange::Define, bytes),
-            layout::DATA_BEGIN => Self::ChangeData(DataChange::Begin, bytes),
-            layout::DATA_STORE => Self::ChangeData(DataChange::Store, bytes),
-            layout::DATA_TAKE_BACK => Self::ChangeData(DataChange::TakeBack, bytes),
-            layout::DATA_ENTRUST => Self::EntrustData(span(layout::LONGEST_ENTRUST)?),
-            layout::DATA_FORGET => Self::ForgetData(span(layout::LONGEST_FORGET)?),
-            layout::DATA_CHECK => Self::CheckData(DataCheck::Whole, bytes),
-            layout::DATA_CHECK_PARTIAL => Self::CheckData(DataCheck::Partial, bytes),
-            layout::DATA_CHECK_SOURCE => Self::CheckData(DataCheck::Source, bytes),
+            log::TOLERATED => Self::Tolerated { slot: address, found: payload },
+            log::ROLLED_BACK => Self::RolledBack { arena: address },
+            log::MESSAGE => Self::Message { channel: address, value: payload },
+            log::DEFINE => Self::Define(bytes),
+            log::FORGET => Self::Forget(span(log::LONGEST_FORGET)?),
+            log::CHECK_FUNCTION => Self::Check(Check::Function, bytes),
+            log::CHECK_VTABLE => Self::Check(Check::Vtable, bytes),
+            log::CHECK_RETURN => Self::Check(Check::Return, bytes),
+            log::CHECK_JUMP_BUFFER => Self::Check(Check::JumpBuffer, bytes),
+            log::DATA_DEFINE => Self::ChangeData(DataChange::Define, bytes),
+            log::DATA_BEGIN => Self::ChangeData(DataChange::Begin, bytes),
+            log::DATA_STORE => Self::ChangeData(DataChange::Store, bytes),
+            log::DATA_TAKE_BACK => Self::ChangeData(DataChange::TakeBack, bytes),
+            log::DATA_ENTRUST => Self::EntrustData(span(log::LONGEST_ENTRUST)?),
+            log::DATA_FORGET => Self::ForgetData(span(log::LONGEST_FORGET)?),
+            log::DATA_CHECK => Self::CheckData(DataCheck::Whole, bytes),
+            log::DATA_CHECK_PARTIAL => Self::CheckData(DataCheck::Partial, bytes),
+            log::DATA_CHECK_SOURCE => Self::CheckData(DataCheck::Source, bytes),
             _ => return None,
         })
     }

@@ -5,11 +5,6 @@ mod event;
 mod memory;
 mod reader;
 
-/// Generated from runtime/abi/log.h, which explains each.
-pub mod layout {
-    include!(concat!(env!("OUT_DIR"), "/layout.rs"));
-}
-
 pub use event::{Bytes, Check, DataChange, DataCheck, Event, Span};
 pub use memory::{LOG_WORDS, LogMemory, free_header};
 pub use reader::{Damage, Halt, Reader};

@@ -3,9 +3,9 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::layout;
+use abi::log;
 
-pub const LOG_WORDS: usize = index_of(layout::BYTES);
+pub const LOG_WORDS: usize = index_of(log::BYTES);
 
 #[allow(clippy::cast_possible_truncation)]
 const fn index_of(offset: u64) -> usize {
@@ -15,7 +15,7 @@ const fn index_of(offset: u64) -> usize {
 /// What the cell of this position holds until it is filled.
 #[inline]
 pub const fn free_header(position: u64) -> u64 {
-    position >> layout::LAP_SHIFT
+    position >> log::LAP_SHIFT
 }
 
 #[derive(Clone, Copy)]
@@ -31,42 +31,42 @@ impl<'mapping> LogMemory<'mapping> {
     /// A header and a payload.
     #[inline]
     pub fn cell(self, position: u64) -> (&'mapping AtomicU64, &'mapping AtomicU64) {
-        let offset = layout::CELLS + position % layout::CELL_COUNT * 16;
+        let offset = log::CELLS + position % log::CELL_COUNT * 16;
         (self.word(offset), self.word(offset + 8))
     }
 
     /// The address that the program gave as the site of the check at this position.
     pub fn site(self, position: u64) -> u64 {
-        self.word(layout::SITES + position % layout::CELL_COUNT * 8).load(Relaxed)
+        self.word(log::SITES + position % log::CELL_COUNT * 8).load(Relaxed)
     }
 
     /// Changes when a thread starts to wait for the monitor.
     #[inline]
     pub fn doorbell(self) -> u64 {
-        self.word(layout::DOORBELL).load(Acquire)
+        self.word(log::DOORBELL).load(Acquire)
     }
 
     pub fn waiter_runs_on(self, processor: u64) -> bool {
-        self.word(layout::WAITER).load(Relaxed) == processor + 1
+        self.word(log::WAITER).load(Relaxed) == processor + 1
     }
 
     /// With None, the program stops waiting in user space, and its next call is held.
     pub fn announce_verifier(self, processor: Option<u64>) {
         let announced = processor.map_or(0, |number| number + 1);
         // The program reads this cache line for every event, so it is written only if the value changes.
-        if self.word(layout::VERIFIER).load(Relaxed) != announced {
-            self.word(layout::VERIFIER).store(announced, Release);
+        if self.word(log::VERIFIER).load(Relaxed) != announced {
+            self.word(log::VERIFIER).store(announced, Release);
         }
     }
 
     /// Lets the process append without a lock. Only a processor with AVX promises to store 16 bytes at once.
     pub fn announce_alone(self, is_alone: bool) {
-        self.word(layout::ALONE).store((is_alone && is_x86_feature_detected!("avx")).into(), Release);
+        self.word(log::ALONE).store((is_alone && is_x86_feature_detected!("avx")).into(), Release);
     }
 
     /// Tells a thread that has waited for the monitor, but not yet made its call, that it must wait again.
     pub fn announce_signal(self) {
-        self.word(layout::SIGNALS).fetch_add(1, Release);
+        self.word(log::SIGNALS).fetch_add(1, Release);
     }
 
     /// Makes the cell free for the event at this position.

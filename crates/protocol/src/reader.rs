@@ -4,7 +4,9 @@ use std::hint::black_box;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use crate::{Event, LogMemory, free_header, layout};
+use abi::log;
+
+use crate::{Event, LogMemory, free_header};
 
 /// Cells go back in blocks, so that the monitor does not write the cache line that the program is filling.
 const BLOCK: u64 = 256;
@@ -40,10 +42,8 @@ impl Reader {
     /// may have interrupted an append.
     pub fn continuing(parent: &Self, log: LogMemory) -> Self {
         let checked = parent.checked;
-        (checked..checked + layout::CELL_COUNT)
-            .filter(|&at| at >= layout::CELL_COUNT)
-            .for_each(|at| log.prepare_cell(at));
-        for offset in [layout::HEAD, layout::CHECKED, layout::RECYCLED] {
+        (checked..checked + log::CELL_COUNT).filter(|&at| at >= log::CELL_COUNT).for_each(|at| log.prepare_cell(at));
+        for offset in [log::HEAD, log::CHECKED, log::RECYCLED] {
             log.word(offset).store(checked, Release);
         }
         Self { checked, recycled: checked, is_closed: false }
@@ -64,7 +64,7 @@ impl Reader {
     ) -> Result<u64, Halt<Objection>> {
         let start = self.checked;
         let is_known_filled = limit != u64::MAX;
-        let limit = limit.min(start + layout::CELL_COUNT);
+        let limit = limit.min(start + log::CELL_COUNT);
         while !self.is_closed && self.checked < limit {
             let end = (self.checked + 1).next_multiple_of(BLOCK).min(limit);
             if is_known_filled || log.cell(end - 1).0.load(Relaxed) != free_header(end - 1) {
@@ -81,14 +81,14 @@ impl Reader {
             }
         }
         if self.checked != start {
-            log.word(layout::CHECKED).store(self.checked, Release);
+            log.word(log::CHECKED).store(self.checked, Release);
         }
         Ok(self.checked - start)
     }
 
     /// Where the program says that its events end.
     pub fn head(log: LogMemory) -> u64 {
-        log.word(layout::HEAD).load(Acquire)
+        log.word(log::HEAD).load(Acquire)
     }
 
     /// Makes sure that no event hides behind the free cell where a drain stopped. `head` was read before that drain. It
@@ -111,7 +111,7 @@ impl Reader {
     /// Makes the program's threads wait at their next event. False if one got there first: drain, and try again.
     pub fn try_close(&mut self, log: LogMemory) -> bool {
         let (header, free) = (log.cell(self.checked).0, free_header(self.checked));
-        self.is_closed = self.is_closed || header.compare_exchange(free, layout::CELL_CLOSED, AcqRel, Acquire).is_ok();
+        self.is_closed = self.is_closed || header.compare_exchange(free, log::CELL_CLOSED, AcqRel, Acquire).is_ok();
         self.is_closed
     }
 
@@ -122,10 +122,10 @@ impl Reader {
     }
 
     fn recycle(&mut self, log: LogMemory) {
-        (self.recycled..self.checked).for_each(|position| log.prepare_cell(position + layout::CELL_COUNT));
+        (self.recycled..self.checked).for_each(|position| log.prepare_cell(position + log::CELL_COUNT));
         self.recycled = self.checked;
-        log.word(layout::CHECKED).store(self.checked, Release);
-        log.word(layout::RECYCLED).store(self.recycled, Release);
+        log.word(log::CHECKED).store(self.checked, Release);
+        log.word(log::RECYCLED).store(self.recycled, Release);
     }
 }
 

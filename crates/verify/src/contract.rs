@@ -1,20 +1,18 @@
-//! The numbers and names of runtime/abi/private.h. docs/private-code.md explains them.
+//! What compiled code and the runtime agree on, from runtime/abi/private.h. docs/private-code.md explains it.
 
+use abi::{narrow, private};
 use iced_x86::Register;
 
-pub const MAGIC: u64 = 0xcc9d_17a7_e5b1_f40f;
-pub const PREFIX_BYTES: u64 = 16;
-pub const MAGIC_DISTANCE: u64 = 8;
-pub const WORD_DISTANCE: u64 = 12;
+/// Above `PUBLIC_END`, and below `REGIONS_END`, only the private region is mapped.
+pub use abi::address_space::{REGION_BYTES as PUBLIC_END, REGIONS_END};
+pub use abi::private::{PREFIX_BYTES, PRIVATE_MAGIC as MAGIC, THREAD_BYTES};
 
-/// Above this, and below `REGIONS_END`, only the private region is mapped.
-pub const PUBLIC_END: u64 = 1 << 32;
-pub const REGIONS_END: u64 = 1 << 34;
+pub const MAGIC_DISTANCE: u64 = private::PRIVATE_MAGIC_OFFSET.unsigned_abs();
+pub const WORD_DISTANCE: u64 = private::PRIVATE_WORD_OFFSET.unsigned_abs();
 
 pub const ADDRESS_SECTION: &str = "bailey_private_addresses";
 pub const RUNTIME_PREFIX: &[u8] = b"__bailey_";
 pub const THREAD: &[u8] = b"__bailey_private_thread";
-pub const THREAD_BYTES: u64 = 16;
 pub const PORTAL: &[u8] = b"__bailey_private_portal";
 pub const BAD_CALL: &[u8] = b"__bailey_private_bad_call";
 pub const LEAVE_JUMPS: &[u8] = b"__bailey_private_leave_jumps";
@@ -30,13 +28,13 @@ const LOW_WORD: u128 = u64::MAX as u128;
 pub struct Word(pub u32);
 
 impl Word {
-    pub const TAKES_BUFFER: u32 = 0x40;
-    pub const TAKES_FIRST_FLOAT: u32 = 0x100;
-    pub const TAKES_ALL: u32 = 0xff7f;
-    pub const HIDES_X87: u32 = 0x20_0000;
-    pub const RETURNS_X87: u32 = 0x40_0000;
-    pub const RETURNS_TWICE: u32 = 0x100_0000;
-    pub const KNOWN: u32 = 0x17f_ff7f;
+    pub const TAKES_BUFFER: u32 = narrow(private::TAKES_BUFFER);
+    pub const TAKES_FIRST_FLOAT: u32 = narrow(private::TAKES_FIRST_FLOAT);
+    pub const TAKES_ALL: u32 = narrow(private::TAKES_ALL);
+    pub const HIDES_X87: u32 = narrow(private::HIDES_X87);
+    pub const RETURNS_X87: u32 = narrow(private::RETURNS_X87);
+    pub const RETURNS_TWICE: u32 = narrow(private::RETURNS_TWICE);
+    pub const KNOWN: u32 = Self::TAKES_ALL | narrow(private::HIDES_ALL) | Self::RETURNS_X87 | Self::RETURNS_TWICE;
 
     pub fn has(self, bit: u32) -> bool {
         self.0 & bit != 0
@@ -52,11 +50,11 @@ impl Word {
     /// The same for what it promises to be public when it returns.
     pub fn public_results(self) -> impl Iterator<Item = (Register, u128)> {
         let results = [
-            (0x1_0000, Register::RAX, LOW_WORD),
-            (0x2_0000, Register::RDX, LOW_WORD),
-            (0x4_0000, Register::XMM0, LOW_WORD),
-            (0x8_0000, Register::XMM1, LOW_WORD),
-            (0x10_0000, Register::XMM0, !LOW_WORD),
+            (narrow(private::HIDES_RAX), Register::RAX, LOW_WORD),
+            (narrow(private::HIDES_RDX), Register::RDX, LOW_WORD),
+            (narrow(private::HIDES_XMM0), Register::XMM0, LOW_WORD),
+            (narrow(private::HIDES_XMM1), Register::XMM1, LOW_WORD),
+            (narrow(private::HIDES_VECTOR), Register::XMM0, !LOW_WORD),
         ];
         results.into_iter().filter(move |&(hides, ..)| !self.has(hides)).map(|(_, register, bits)| (register, bits))
     }

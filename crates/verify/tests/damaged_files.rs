@@ -25,13 +25,11 @@ fn every_truncation_is_an_error() {
     }
 }
 
-const MAGIC: u64 = 0xcc9d_17a7_e5b1_f40f;
-
 proptest! {
     #![proptest_config(damage::seeded(20_000))]
 
     #[test]
-    fn a_changed_file_gives_a_verdict_or_one_line(sample in any::<Index>(), patches in damage::any_patches(4, &[MAGIC])) {
+    fn a_changed_file_gives_a_verdict_or_one_line(sample in any::<Index>(), patches in damage::any_patches(4, &[abi::private::PRIVATE_MAGIC])) {
         let bytes = damage::damaged(sample.get::<Vec<u8>>(&*SAMPLES), &patches);
         match verify(&bytes) {
             Ok(report) => prop_assert!(report.checked_functions > 0 || !report.rejections.is_empty()),

@@ -10,18 +10,13 @@ mod tests;
 mod when;
 
 use std::io;
-use std::ops::Range;
 
 use bpf::Action;
 pub use bpf::OUR_MARK;
-pub use when::PAGE_BYTES;
 use when::When;
 
 use crate::call::MONITOR_ADVICE;
-use crate::{Call, Options, Sysno};
-
-/// Between hidden memory and the vaults, where the kernel puts nothing by itself.
-const STUB_ZONE: Range<u64> = 0x3600_0000_0000..0x3e00_0000_0000;
+use crate::{Call, Options, Sysno, random_page_in};
 
 /// The calls that judges see. They also see every call of another ABI, and [`MONITOR_ADVICE`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,13 +45,10 @@ pub struct Filter {
 
 impl Filter {
     pub fn new(options: &Options) -> io::Result<Self> {
-        let mut random = [0; 8];
-        rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
-        let page = STUB_ZONE.start + u64::from_ne_bytes(random) % (STUB_ZONE.end - STUB_ZONE.start);
         Ok(Self {
             covered: every_number().map(|call| coverage_of(call, &options.coverage)).collect(),
             options: options.clone(),
-            stub_page: options.stub_page.then_some(page & !(PAGE_BYTES - 1)),
+            stub_page: options.stub_page.then(|| random_page_in(abi::STUB_ZONE)).transpose()?,
         })
     }
 

@@ -6,7 +6,9 @@ use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSE
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
+use super::when::{NEAR_HIDDEN, NEAR_ZONES};
 use super::*;
+use crate::PAGE_BYTES;
 use crate::call::{ARCH_X86_64, REPORT_ADVICE, X32_BIT, bits, low_half};
 
 const MANUAL: &str = include_str!("../../../../docs/gate.md");
@@ -46,7 +48,8 @@ fn argument() -> impl Strategy<Value = u64> {
     let special = vec![MONITOR_ADVICE, REPORT_ADVICE, bits(MONITOR), lists::ARCH_SET_GS, lists::USERFAULT_IOCTL];
     let low =
         prop_oneof![0..70_u32, (0..32_u32).prop_map(|bit| 1_u32 << bit), prop::sample::select(special), any::<u32>()];
-    let high = prop::sample::select(vec![0, 0, 0, 1, 0xfd, 0xfe, 0x3fff, 0x4000, 0x53ff, 0x5400, 0xffff_ffff_u64]);
+    let edges = [NEAR_ZONES.start, NEAR_HIDDEN.end, NEAR_ZONES.end].into_iter().flat_map(|edge| [edge - 1, edge]);
+    let high = prop::sample::select([0, 0, 0, 1, u32::MAX].into_iter().chain(edges).map(u64::from).collect::<Vec<_>>());
     (low, high).prop_map(|(low, high)| high << 32 | u64::from(low))
 }
 
@@ -92,6 +95,29 @@ fn unknown_numbers_are_covered_even_from_the_stub() {
         for number in [400, 999, 0x3fff_ffff, u64::MAX] {
             assert!(filter.covers(&Call::new(ARCH_X86_64, number, [0; 6], filter.stub_page.unwrap(), 0)));
         }
+    }
+}
+
+#[test]
+fn the_first_and_last_page_of_each_zone_are_held() {
+    let program = filter_for(Coverage::Minimal, true).compile(MONITOR);
+    let is_held = |call: Sysno, first, second| {
+        let call = Call::new(ARCH_X86_64, bits(call.id()).into(), [first, second, 0, 0, 0, 0], 0, 0);
+        interpret(&program, ARCH_X86_64, &call) == HOLD
+    };
+    for zone in [abi::HIDDEN_ZONE, abi::STUB_ZONE, abi::REGION_ZONE, abi::DOMAIN_ZONE] {
+        for page in [zone.start, zone.end - PAGE_BYTES] {
+            for call in [Sysno::mmap, Sysno::munmap, Sysno::mprotect, Sysno::madvise, Sysno::mremap] {
+                assert!(is_held(call, page, PAGE_BYTES), "{call} at {page:#x}");
+                for distance in [PAGE_BYTES, (1 << 32) - PAGE_BYTES, 1 << 32, page - PAGE_BYTES] {
+                    assert!(is_held(call, page - distance, distance + 1), "{call} from {distance:#x} below {page:#x}");
+                }
+            }
+            assert!(zone != abi::HIDDEN_ZONE || is_held(Sysno::read, 0, page), "read at {page:#x}");
+        }
+    }
+    for own in [0x40_0000, 0x5555_5555_4000, 0x7fff_0000_0000] {
+        assert!(!is_held(Sysno::munmap, own, PAGE_BYTES) && !is_held(Sysno::read, 0, own), "{own:#x}");
     }
 }
 

@@ -2,15 +2,38 @@
 
 use std::ops::{Not, Range};
 
-use crate::Call;
-use crate::call::bits;
+use abi::{DOMAIN_ZONE, HIDDEN_ZONE, REGION_ZONE, STUB_ZONE};
 
-/// In units of 4 GiB: the zones of hidden memory, the stub page, vaults and domains, with a margin below them for
-/// ranges that start outside.
-pub const NEAR_ZONES: Range<u32> = 0xfe..0x5400;
-/// The part of those that lies below the vaults.
-pub const NEAR_HIDDEN: Range<u32> = NEAR_ZONES.start..0x4000;
-pub const PAGE_BYTES: u64 = 4096;
+use crate::call::bits;
+use crate::{Call, PAGE_BYTES};
+
+/// BPF compares 32 bits at a time, so the filter knows an address by its high half: in units of 4 GiB.
+const UNIT: u64 = 1 << 32;
+/// A range of less than one unit can run into a zone from the unit below, and huge pages round it up by less than
+/// another. A longer range is held wherever below the zones it starts.
+const MARGIN: u64 = 2 * UNIT;
+
+/// The addresses at which a change to mappings is held.
+pub const NEAR_ZONES: Range<u32> = units_near(&[HIDDEN_ZONE, STUB_ZONE, REGION_ZONE, DOMAIN_ZONE]);
+/// The addresses at which a call that fills a buffer is held.
+pub const NEAR_HIDDEN: Range<u32> = units_near(&[HIDDEN_ZONE]);
+
+/// Where the kernel starts to place programs and their heaps.
+const LOWEST_PIE: u64 = 0x5555_5555_4000;
+const _: () = assert!(NEAR_ZONES.end as u64 * UNIT <= LOWEST_PIE, "every program's own mappings would be held");
+const _: () = assert!(NEAR_ZONES.start >= 2, "the rules take it that no i386 call can reach a zone");
+const _: () = assert!(STUB_ZONE.start % PAGE_BYTES == 0, "the stub page is found by rounding down");
+
+/// One run of units that covers all these zones, in whatever order they lie, and the margin below them.
+const fn units_near(mut zones: &[Range<u64>]) -> Range<u32> {
+    let (mut start, mut end) = (u64::MAX, 0);
+    while let [zone, rest @ ..] = zones {
+        start = if zone.start < start { zone.start } else { start };
+        end = if zone.end > end { zone.end } else { end };
+        zones = rest;
+    }
+    abi::narrow((start - MARGIN) / UNIT)..abi::narrow(end.div_ceil(UNIT))
+}
 
 /// The first number is an argument's index. Only its low 32 bits are tested, unless said otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

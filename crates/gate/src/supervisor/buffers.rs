@@ -65,7 +65,8 @@ fn vectors(task: &Task, list: u64, count: u64) -> io::Result<Vec<Range<u64>>> {
     let count = if count > MOST_VECTORS { 0 } else { low_half(count) as usize };
     let mut bytes = vec![0; count * size_of::<iovec>()];
     task.read(list, &mut bytes)?;
-    let range = |vector| span(word_at(vector, offset_of!(iovec, iov_base)), word_at(vector, offset_of!(iovec, iov_len)));
+    let range =
+        |vector| span(word_at(vector, offset_of!(iovec, iov_base)), word_at(vector, offset_of!(iovec, iov_len)));
     Ok(bytes.chunks(size_of::<iovec>()).map(range).collect())
 }
 

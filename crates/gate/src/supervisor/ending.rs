@@ -10,14 +10,13 @@ use std::io;
 
 use super::Supervisor;
 use crate::call::bits;
-use crate::filter::PAGE_BYTES;
 use crate::kernel::events::Event;
 use crate::kernel::ptrace::{self, CallStop, Resume};
 use crate::kernel::signals::{self, mask_of};
 use crate::kernel::status::Status;
 use crate::report::printable;
 use crate::task::Position;
-use crate::{CANNOT_RUN, OWN_FAILURE, SpaceId, Stop, Sysno, TaskId, VIOLATION};
+use crate::{CANNOT_RUN, OWN_FAILURE, PAGE_BYTES, SpaceId, Stop, Sysno, TaskId, VIOLATION};
 
 /// Sentences on address spaces that have ended are kept up to this number, so that a late objection is not reported
 /// twice.

@@ -10,15 +10,16 @@ use libc::{EFAULT, EINVAL, ENOSYS, EPERM};
 use super::Supervisor;
 use super::buffers::{fills_hidden_memory, listed_by, span};
 use crate::call::{bits, low_half};
-use crate::filter::PAGE_BYTES;
 use crate::filter::lists::{ARCH_SET_GS, SHM_EXEC, USERFAULT_IOCTL, remote_ranges_argument, target_argument};
 use crate::kernel::process::own_id;
 use crate::kernel::ptrace;
 use crate::space::overlap;
 use crate::task::Position;
-use crate::{Abi, Call, Mapping, Space, Sysno};
+use crate::{Abi, Call, Mapping, PAGE_BYTES, Space, Sysno};
 
 const LARGEST_HUGE_PAGE: u64 = 1 << 30;
+/// What a System V segment is taken to measure, at most.
+const LARGEST_SEGMENT: u64 = 1 << 40;
 const QUERY_PERSONALITY: u32 = !0;
 
 pub enum Ruling {
@@ -176,7 +177,7 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
         // The second argument is the address. The segment's size is not in a register, and its id means nothing in our
         // namespace.
         Sysno::shmat if size != 0 && call.word(2) & (bits(libc::SHM_REMAP) | SHM_EXEC) != 0 => {
-            only(pages(size, 1 << 40))
+            only(pages(size, LARGEST_SEGMENT))
         }
         _ => only(0..0),
     }

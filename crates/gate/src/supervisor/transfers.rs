@@ -51,7 +51,8 @@ impl Supervisor {
 }
 
 // `send_back_for_rest` advances rsi and rdx, so each call in `waits_for_all` must have its bytes there.
-const _: () = assert!(has_bytes_in_rsi(Sysno::write) && has_bytes_in_rsi(Sysno::sendto) && has_bytes_in_rsi(Sysno::recvfrom));
+const _: () =
+    assert!(has_bytes_in_rsi(Sysno::write) && has_bytes_in_rsi(Sysno::sendto) && has_bytes_in_rsi(Sysno::recvfrom));
 
 const fn has_bytes_in_rsi(call: Sysno) -> bool {
     matches!(buffers_of(call), [Buffer { argument: 1, shape: Shape::BYTES, .. }, ..])

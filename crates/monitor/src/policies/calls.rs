@@ -1,11 +1,9 @@
 //! HerQules's first example: a count of calls that the program cannot take back. See examples/call_counter.
 
+use abi::monitor::CHANNEL_CALLS;
 use protocol::Event;
 
 use super::{Objection, Policy, Ruling, Totals, add};
-
-/// `BAILEY_CHANNEL_CALLS` in <bailey/monitor.h>.
-const CHANNEL: u64 = 1;
 
 pub struct CallCounter {
     calls: u64,
@@ -21,7 +19,7 @@ impl CallCounter {
 impl Policy for CallCounter {
     #[inline(always)]
     fn judge(&mut self, event: Event) -> Ruling {
-        let Event::Message { channel: CHANNEL, value } = event else { return Ok(()) };
+        let Event::Message { channel: CHANNEL_CALLS, value } = event else { return Ok(()) };
         self.calls = self.calls.saturating_add(value);
         match self.limit {
             Some(limit) if self.calls > limit => Err(Objection::new("policy", format!("more than {limit} calls"))),

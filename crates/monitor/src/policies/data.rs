@@ -8,7 +8,7 @@ use super::{Mismatch, Objection, Policy, Ruling, Value};
 use crate::table::{Budget, Table};
 
 const NONE: u8 = 0;
-const DEFINED: u8 = 1;
+const DEFINED: u8 = abi::hardened::DATA_DEFINED.to_le_bytes()[0];
 const FRESH: u8 = 2;
 /// The state of a byte that is entrusted to one call. Each further call adds one. At 255 the count saturates, and the
 /// byte stays entrusted.

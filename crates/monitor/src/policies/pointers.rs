@@ -3,15 +3,11 @@
 
 use std::sync::Arc;
 
+use abi::hardened::{RECORD_NULL, RECORD_RELAXED, RECORD_RETURN};
 use protocol::{Bytes, Check, Event};
 
 use super::{Mismatch, Objection, Policy, Ruling, Value};
 use crate::table::{Budget, Table};
-
-/// As in runtime/abi/hardened.h.
-const RECORD_NULL: u64 = 0xa0a0_a0a0_a0a0_a0a0;
-const RECORD_RELAXED: u64 = 0xa1a1_a1a1_a1a1_a1a1;
-const RECORD_RETURN: u64 = 1 << 63;
 
 pub struct Pointers {
     records: Table,

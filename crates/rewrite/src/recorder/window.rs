@@ -1,15 +1,12 @@
 //! One thread's ring and copies of return addresses, in the program's memory.
 
 use std::io;
-use std::ops::Range;
 
 use gate::{Sysno, Task};
 
 use super::memory::Memory;
-use crate::record::{BASE_OFFSET, PAGE_SIZE, Ring, WINDOW_SIZE};
+use crate::record::{BASE_OFFSET, Ring, WINDOW_SIZE};
 
-/// Far from where the kernel puts anything, so that no other address gives a window away, and libraries stay together.
-const ZONE: Range<u64> = 0x1100_0000_0000..0x3500_0000_0000;
 const HALF: u64 = 0xffff_ffff;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,9 +23,8 @@ pub enum Saved {
 
 impl Window {
     pub fn map(task: &mut Task) -> io::Result<Self> {
-        let mut random = [0; 8];
-        rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
-        let hint = (ZONE.start + u64::from_le_bytes(random) % (ZONE.end - ZONE.start)) & !(PAGE_SIZE - 1);
+        // The kernel puts nothing in this zone, so no other address gives a window away, and libraries stay together.
+        let hint = gate::random_page_in(abi::PATH_ZONE)?;
         // MAP_STACK keeps huge pages away.
         let flags = libc::MAP_NORESERVE | libc::MAP_STACK;
         let start = map(task, hint, WINDOW_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags).map_err(|error| {
