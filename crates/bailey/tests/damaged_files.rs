@@ -73,6 +73,14 @@ fn a_newer_summary_is_refused_and_not_misread() {
     assert!(matches!(inspect(&object), Err(Error::UnknownSummaryFormat(2))));
 }
 
+#[test]
+fn a_summary_from_before_guard_is_refused() {
+    let mut object = SAMPLES[0].clone();
+    let field = object.windows(7).position(|bytes| bytes == b"\"guard\"").unwrap();
+    object[field + 1] = b'_';
+    assert!(matches!(inspect(&object), Err(Error::IncompleteSummary)));
+}
+
 /// A library of nothing but executable segments, each an address and a range of `code`.
 fn library_of(segments: &[(u64, std::ops::Range<u64>)], code: &[u8]) -> Vec<u8> {
     const CODE_OFFSET: u16 = 4096;

@@ -32,7 +32,7 @@ unmarked:
         .long   1
 
         .section .bailey.summary, "", @progbits
-        .ascii  "\0\0{\"format\":1,\"returns\":\"split\",\"exact_checks\":3,\"later\":[],\"relaxed\":["
+        .ascii  "\0\0{\"format\":1,\"returns\":\"split\",\"guard\":\"none\",\"exact_checks\":3,\"later\":[],\"relaxed\":["
         .ascii  "{\"function\":\"f\\u001b\\u009b\",\"file\":\"a.c\",\"line\":1,\"reason\":\"new-reason\"},"
         .ascii  "{\"function\":\"f\",\"line\":2,\"reason\":\"foreign-call\",\"callee\":\"marked\"},"
         .ascii  "{\"function\":\"f\",\"line\":3,\"reason\":\"foreign-call\",\"callee\":\"unmarked\"},"

@@ -1,6 +1,7 @@
 //! The marks that the plugin leaves in a file: a note and a summary for each unit, and a prefix for each function.
 //! runtime/abi/hardened.h defines the note and the prefix.
 
+use abi::hardened::{NOTE_NAME, NOTE_UNIT, PREFIX_BYTES, PREFIX_MAGIC_HIGH, PREFIX_MAGIC_LOW};
 use binary::{Elf, Error, Location};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -8,12 +9,9 @@ use serde::de::DeserializeOwned;
 use super::private;
 use super::report::{Place, Status};
 
-const NOTE_OWNER: &str = "Bailey";
-const NOTE_TYPE: u32 = 1;
 const SUMMARY_SECTION: &str = ".bailey.summary";
 const SUMMARY_FORMAT: u32 = 1;
-const PREFIX_SIZE: i64 = 16;
-const PREFIX_MAGIC: [u8; 8] = [0xba, 0x11, 0xe7, 0xf0, 0x0d, 0xc0, 0xde, 0xcc];
+const PREFIX_MAGIC: [u8; 8] = (PREFIX_MAGIC_HIGH << 32 | PREFIX_MAGIC_LOW).to_le_bytes();
 /// `wrpkru`, then a no-op whose displacement spells a tag.
 const RUNTIME_KEY_SWITCH: &[u8] = b"\x0f\x01\xef\x0f\x1f\x80BKEY";
 
@@ -22,8 +20,7 @@ const RUNTIME_KEY_SWITCH: &[u8] = b"\x0f\x01\xef\x0f\x1f\x80BKEY";
 pub struct UnitSummary {
     pub source: String,
     pub returns: String,
-    /// Absent from units that are older than guard.
-    pub guard: Option<String>,
+    pub guard: String,
     pub functions: u32,
     pub split_frames: u32,
     pub checked_returns: u32,
@@ -55,12 +52,13 @@ pub fn status(file: &Elf) -> Result<Status, Error> {
 /// One for each hardened translation unit.
 pub fn abi_versions(file: &Elf) -> Result<Vec<u32>, Error> {
     let version = |note: &[u8]| note.first_chunk().copied().map(u32::from_le_bytes);
-    let versions = file.notes(NOTE_OWNER, NOTE_TYPE)?.into_iter().map(version).collect::<Option<_>>();
+    let versions = file.notes(NOTE_NAME, abi::narrow(NOTE_UNIT))?.into_iter().map(version).collect::<Option<_>>();
     versions.ok_or_else(|| Error::Damaged("a Bailey note is cut short".to_owned()))
 }
 
 pub fn summaries(file: &Elf) -> Result<Vec<UnitSummary>, super::Error> {
-    summaries_in(file, SUMMARY_SECTION)
+    let units: Vec<UnitSummary> = summaries_in(file, SUMMARY_SECTION)?;
+    if units.iter().any(|unit| unit.guard.is_empty()) { Err(super::Error::IncompleteSummary) } else { Ok(units) }
 }
 
 pub fn summaries_in<Summary: DeserializeOwned>(
@@ -101,7 +99,8 @@ pub fn hardened_function_name<'data>(file: &Elf<'data>, start: Location) -> Opti
     Some(label.windows(2).position(|pair| pair == b" (").map_or(label, |end| &label[..end]))
 }
 
-fn prefix<'data>(file: &Elf<'data>, start: Location) -> Option<&'data [u8; 16]> {
-    let bytes = file.bytes_at(start.offset_by(-PREFIX_SIZE)?)?.first_chunk()?;
+fn prefix<'data>(file: &Elf<'data>, start: Location) -> Option<&'data [u8]> {
+    let size = abi::narrow(PREFIX_BYTES);
+    let bytes = file.bytes_at(start.offset_by(-i64::from(size))?)?.get(..size as usize)?;
     bytes.ends_with(&PREFIX_MAGIC).then_some(bytes)
 }

@@ -27,6 +27,8 @@ pub enum Error {
     DamagedSummary(&'static str),
     #[error("its summary has format {0}, which this version of Bailey cannot read")]
     UnknownSummaryFormat(u32),
+    #[error("its summary lacks a field that this version of Bailey needs; rebuild it")]
+    IncompleteSummary,
 }
 
 pub fn inspect(path: &Path, search_paths: &SearchPaths) -> Result<Report, Error> {

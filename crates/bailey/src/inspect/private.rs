@@ -1,5 +1,6 @@
 //! Adds up what the units built with `-fbailey-private` say about themselves. runtime/abi/private.h defines their marks.
 
+use abi::private::{PRIVATE_MAGIC, PRIVATE_MAGIC_OFFSET, UNIT_BYTES};
 use binary::{Elf, Location};
 use serde::Deserialize;
 
@@ -7,9 +8,7 @@ use super::report::PrivateCode;
 use super::{Error, marks};
 
 const UNITS_SECTION: &str = "bailey_private_units";
-const UNIT_SIZE: usize = 40;
 const SUMMARY_SECTION: &str = ".bailey.private";
-const PREFIX_MAGIC: [u8; 8] = 0xcc9d_17a7_e5b1_f40f_u64.to_le_bytes();
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -20,12 +19,12 @@ struct UnitSummary {
 }
 
 pub fn units(file: &Elf) -> usize {
-    file.sections_named(UNITS_SECTION).map(|table| table.len() / UNIT_SIZE).sum()
+    file.sections_named(UNITS_SECTION).map(|table| table.len() / abi::narrow(UNIT_BYTES) as usize).sum()
 }
 
 pub fn is_confined_function(file: &Elf, start: Location) -> bool {
-    let before = start.offset_by(-8).and_then(|magic| file.bytes_at(magic));
-    before.is_some_and(|bytes| bytes.starts_with(&PREFIX_MAGIC))
+    let before = start.offset_by(PRIVATE_MAGIC_OFFSET).and_then(|magic| file.bytes_at(magic));
+    before.is_some_and(|bytes| bytes.starts_with(&PRIVATE_MAGIC.to_le_bytes()))
 }
 
 impl PrivateCode {

@@ -54,11 +54,10 @@ impl Protection {
     fn add_unit(&mut self, unit: UnitSummary) {
         self.summarised_units += 1;
         self.returns.insert(unit.returns);
-        let guard = unit.guard.unwrap_or_else(|| UNGUARDED.to_owned());
-        if guard == UNGUARDED {
+        if unit.guard == UNGUARDED {
             self.unguarded_sources.insert(unit.source);
         }
-        *self.guard.entry(guard).or_default() += 1;
+        *self.guard.entry(unit.guard).or_default() += 1;
         self.counts.functions += u64::from(unit.functions);
         self.counts.split_frames += u64::from(unit.split_frames);
         self.counts.checked_returns += u64::from(unit.checked_returns);
