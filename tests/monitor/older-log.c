@@ -1,0 +1,15 @@
+// A program whose runtime writes an older log than the monitor reads is refused, and not misread.
+// RUN: %plain %s -o %t && %t | FileCheck %s --check-prefix=ALONE
+// RUN: not %bailey run -- %t 2>&1 | FileCheck %s --implicit-check-not=marker
+// ALONE: marker
+// CHECK: bailey: {{.*}}writes version {{[0-9]+}} of the event log, and this monitor reads version {{[0-9]+}}; rebuild it
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "../../runtime/abi/log.h"
+
+int main(void) {
+    syscall(SYS_madvise, LOG_REQUEST_HELLO, LOG_VERSION - 1, LOG_ADVICE, 0, 0, 0);
+    puts("marker");
+}
