@@ -6,7 +6,7 @@ use object::{LittleEndian as LE, elf};
 use crate::elf::Segment;
 use crate::{Elf, Error, Kind, Location};
 
-const PAGE_SIZE: u64 = 4096;
+pub(crate) const PAGE_SIZE: u64 = 4096;
 
 pub(crate) struct Region<'data> {
     pub start: Location,

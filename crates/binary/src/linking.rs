@@ -37,7 +37,7 @@ type Symbol = elf::Sym64<LE>;
 impl<'data> Elf<'data> {
     pub fn linking(&self) -> Result<Linking<'data>, Error> {
         let mut linking = Linking::default();
-        linking.exports.push(self.header.e_entry.get(LE));
+        linking.exports.push(self.entry_point());
         linking.exports.extend([elf::DT_INIT, elf::DT_FINI].into_iter().filter_map(|tag| self.tag(tag)));
 
         let symbols: &[Symbol] = self.tag(elf::DT_SYMTAB).map_or(&[], |address| self.array_from(address));
@@ -92,24 +92,11 @@ impl<'data> Elf<'data> {
         Ok(tables.into_iter().flatten())
     }
 
-    /// The packed form: an address, then bitmaps of the words after it.
     fn unpack_relative(&self, pointers: &mut Vec<u64>) -> Result<(), Error> {
-        let most = pointers.len() + self.data.len() / size_of::<u64>();
-        let mut next = 0u64;
-        for entry in self.table::<U64<LE>>(DT_RELR, DT_RELRSZ)?.iter().map(|entry| entry.get(LE)) {
-            if entry & 1 == 0 {
-                pointers.extend(self.word_at(entry));
-                next = entry.wrapping_add(WORD);
-            } else {
-                let slots = (0..63).filter(|bit| entry >> (bit + 1) & 1 != 0).map(|bit| next.wrapping_add(bit * WORD));
-                pointers.extend(slots.filter_map(|slot| self.word_at(slot)));
-                next = next.wrapping_add(63 * WORD);
-            }
-            if pointers.len() > most {
-                return Err(Error::damaged("relocations overlap"));
-            }
-        }
-        Ok(())
+        let most = self.data.len() / size_of::<u64>();
+        let mut words = packed_slots(self.table(DT_RELR, DT_RELRSZ)?).filter_map(|slot| self.word_at(slot));
+        pointers.extend(words.by_ref().take(most));
+        if words.next().is_none() { Ok(()) } else { Err(Error::damaged("relocations overlap")) }
     }
 
     /// The symbol table does not state its size, but other files can find only the symbols in its hash table.
@@ -137,9 +124,19 @@ impl<'data> Elf<'data> {
         self.bytes_at(Location::Address(address)).map_or(&[], whole_items)
     }
 
-    fn word_at(&self, address: u64) -> Option<u64> {
+    pub(crate) fn word_at(&self, address: u64) -> Option<u64> {
         self.array_from::<U64<LE>>(address).first().map(|word| word.get(LE))
     }
+}
+
+/// The words that a table of packed relocations names. Each entry is an address, or a bitmap of the next 63 words.
+pub(crate) fn packed_slots(table: &[U64<LE>]) -> impl Iterator<Item = u64> {
+    let mut next = 0;
+    table.iter().map(|entry| entry.get(LE)).flat_map(move |entry| {
+        let (start, bitmap, count) = if entry & 1 == 0 { (entry, 1, 1) } else { (next, entry >> 1, 63) };
+        next = start.wrapping_add(WORD * count);
+        (0..count).filter(move |bit| bitmap >> bit & 1 != 0).map(move |bit| start.wrapping_add(WORD * bit))
+    })
 }
 
 fn whole_items<T: Pod>(bytes: &[u8]) -> &[T] {

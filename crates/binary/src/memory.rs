@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use object::read::elf::{Dyn as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _};
-use object::{LittleEndian as LE, U64, elf};
+use object::{LittleEndian as LE, elf};
 
+use crate::code::PAGE_SIZE;
 use crate::elf::Segment;
-use crate::linking::{DT_RELR, DT_RELRSZ};
+use crate::linking::{DT_RELR, DT_RELRSZ, packed_slots};
 use crate::{Elf, Error};
 
-const PAGE_SIZE: u64 = 4096;
 const LONGEST_NAME: usize = 4096;
 const MOST_MAPPINGS: usize = 64;
 
@@ -143,20 +143,14 @@ impl<'data> Elf<'data> {
         Ok(relocations)
     }
 
-    /// An address, then bitmaps of the words after it. The file's base is added to each of those.
     fn packed_relocations(&self, tag: impl Fn(u32) -> Option<u64>) -> Result<Vec<(u64, Relocation<'data>)>, Error> {
-        let (mut relocations, mut next) = (Vec::new(), 0);
-        for entry in self.relocation_table::<U64<LE>>(tag(DT_RELR), tag(DT_RELRSZ))?.iter().map(|it| it.get(LE)) {
-            let (start, bitmap, count) = if entry & 1 == 0 { (entry, 1, 1) } else { (next, entry >> 1, 63) };
-            for slot in (0..count).filter(|bit| bitmap >> bit & 1 != 0).map(|bit| start.wrapping_add(8 * bit)) {
-                let word =
-                    self.items_at::<U64<LE>>(Some(slot)).first().filter(|_| relocations.len() < self.data.len() / 8);
-                let word = word.ok_or_else(|| Error::damaged("packed relocations overlap, or lie outside the file"))?;
-                relocations.push((slot, Relocation::Own(word.get(LE))));
-            }
-            next = start.wrapping_add(8 * count);
-        }
-        Ok(relocations)
+        let slots = packed_slots(self.relocation_table(tag(DT_RELR), tag(DT_RELRSZ))?).enumerate();
+        let relocations = slots.map(|(index, slot)| {
+            Some((slot, Relocation::Own(self.word_at(slot).filter(|_| index < self.data.len() / 8)?)))
+        });
+        relocations
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error::damaged("packed relocations overlap, or lie outside the file"))
     }
 
     fn relocation_table<T: object::Pod>(&self, address: Option<u64>, size: Option<u64>) -> Result<&'data [T], Error> {

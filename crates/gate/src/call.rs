@@ -3,7 +3,7 @@
 use crate::Sysno;
 
 /// `madvise` with this advice is held in every mode, and shown to the judges. The kernel answers it with EINVAL.
-pub const MONITOR_ADVICE: u32 = abi::narrow(abi::log::ADVICE);
+pub(crate) const MONITOR_ADVICE: u32 = abi::narrow(abi::log::ADVICE);
 /// `madvise` with this advice carries 40 bytes of a report's JSON line in its other arguments.
 pub(crate) const REPORT_ADVICE: u32 = abi::narrow(abi::log::REPORT_ADVICE);
 
@@ -44,7 +44,7 @@ impl Call {
         Sysno::new(self.number as usize).filter(|_| self.abi == Abi::X86_64)
     }
 
-    /// Whether this is `madvise` with [`MONITOR_ADVICE`].
+    /// Whether this is `madvise` with a request for the monitor.
     pub fn is_for_monitor(&self) -> bool {
         self.has_advice(MONITOR_ADVICE)
     }

@@ -58,8 +58,6 @@ pub enum Verdict {
     Allow,
     /// Allow, and show the result to [`Judge::returned`].
     Watch,
-    /// Watch, and waive the gate's rules on protected ranges and the stub page.
-    Approve,
     /// Do not run the call: give it this result, or negated errno. Later judges do not see it.
     Return(i64),
 }
@@ -94,8 +92,6 @@ pub struct Birth {
     pub kind: BirthKind,
     pub parent: TaskId,
     pub parent_space: SpaceId,
-    /// As given to `clone`, or what `fork` and `vfork` stand for.
-    pub flags: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,9 +109,4 @@ pub struct Signal {
     pub number: i32,
     /// `si_code`.
     pub code: i32,
-    /// `si_addr`, which means something only for a fault.
-    pub address: u64,
-    /// The signal interrupted a call that the kernel may restart. If so, it will take 2 from the instruction pointer,
-    /// wherever the judge has put that, and reload the call's number.
-    pub may_restart_call: bool,
 }

@@ -15,12 +15,12 @@ mod supervisor;
 mod task;
 
 pub use alarm::Alarm;
-pub use call::{Abi, Call, MONITOR_ADVICE};
+pub use call::{Abi, Call};
 pub use error::Error;
 pub use filter::Coverage;
 pub use judge::{Birth, BirthKind, Judge, Signal, Stop, Verdict};
 pub use kernel::ptrace::Registers;
-pub use launcher::{Context, Judges, Options, Program, check_support, run};
+pub use launcher::{Context, Judges, Options, check_support, run};
 pub use naming::{Mapping, Place};
 pub use report::Report;
 pub use space::{PAGE_BYTES, Space, SpaceId, random_page_in};

@@ -58,9 +58,9 @@ pub struct Place {
 }
 
 impl Place {
-    /// For any thread of the monitor, while the process lives. [`crate::Task::place_of`] is the same.
+    /// Any thread of the monitor may call this, while the process lives.
     pub fn in_process(process: i32, address: u64) -> Self {
-        place_of(process, address)
+        Self { address, ..place_in_mapped_file(process, address).unwrap_or_default() }
     }
 
     /// Names an address as a file has it, before the loader moves it.
@@ -86,10 +86,6 @@ impl Display for Place {
             (None, _, None) => write!(out, "{:#x}", self.address),
         }
     }
-}
-
-pub(crate) fn place_of(thread: i32, address: u64) -> Place {
-    Place { address, ..place_in_mapped_file(thread, address).unwrap_or_default() }
 }
 
 fn place_in_mapped_file(thread: i32, address: u64) -> Option<Place> {
@@ -136,8 +132,8 @@ mod tests {
     #[test]
     fn a_function_of_this_process_is_named() {
         let process = i32::try_from(std::process::id()).unwrap();
-        let place = place_of(process, function_name as *const () as u64);
+        let place = Place::in_process(process, function_name as *const () as u64);
         assert!(place.function.unwrap().contains("function_name"));
-        assert_eq!(place_of(process, 16).to_string(), "0x10");
+        assert_eq!(Place::in_process(process, 16).to_string(), "0x10");
     }
 }

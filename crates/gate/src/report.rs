@@ -48,10 +48,6 @@ impl Report {
         self
     }
 
-    pub fn kind(&self) -> &str {
-        &self.kind
-    }
-
     pub fn to_text(&self) -> String {
         let place = self.place.as_ref().map(|place| format!(" in {place}")).unwrap_or_default();
         let mut text = printable(&format!("bailey: {}: {}{place}", self.kind, self.problem)) + "\n";

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum, value_parser};
-use gate::{Context, Coverage, Judges, Options, Program};
+use gate::{Context, Coverage, Judges, Options};
 use monitor::{Monitor, Settings};
 
 use crate::text::{complain, escape};
@@ -56,8 +56,6 @@ enum Gate {
 }
 
 pub fn run(arguments: &Arguments) -> ExitCode {
-    let program =
-        Program { path: arguments.command[0].clone(), arguments: arguments.command.clone(), environment: None };
     let coverage = arguments.gate.map(|gate| match gate {
         Gate::All => Coverage::All,
         Gate::Minimal => Coverage::Minimal,
@@ -71,12 +69,12 @@ pub fn run(arguments: &Arguments) -> ExitCode {
         wait: arguments.wait,
     };
     let outcome = if !arguments.paths.paths {
-        gate::run(&program, &options, |context| judges(arguments, context))
-    } else if let Some(status) = paths::refusal_of(&program.path) {
+        gate::run(&arguments.command, &options, |context| judges(arguments, context))
+    } else if let Some(status) = paths::refusal_of(&arguments.command[0]) {
         Ok(status)
     } else {
         let settings = arguments.paths.settings(coverage, arguments.stats);
-        gate::run(&program, &paths::adjust(options, &settings), |_| arguments.paths.judges(settings))
+        gate::run(&arguments.command, &paths::adjust(options, &settings), |_| arguments.paths.judges(settings))
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         complain("bailey", escape(error.to_string()));

@@ -18,7 +18,7 @@ use when::When;
 use crate::call::MONITOR_ADVICE;
 use crate::{Call, Options, Sysno, random_page_in};
 
-/// The calls that judges see. They also see every call of another ABI, and [`MONITOR_ADVICE`].
+/// The calls that judges see. They also see every call of another ABI, and requests for the monitor.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Coverage {
     /// All but those with no outside effect.

@@ -6,14 +6,10 @@ use super::{checked, ptrace};
 
 pub fn read(thread: i32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
     let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    let remote = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
     // SAFETY: the kernel writes only to `buffer`.
-    whole(unsafe { libc::process_vm_readv(thread, &local, 1, &remote(address, buffer.len()), 1, 0) }, buffer.len())
-}
-
-pub fn write(thread: i32, address: u64, bytes: &[u8]) -> io::Result<()> {
-    let local = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
-    // SAFETY: the kernel only reads `bytes`, and the thread is in another address space.
-    whole(unsafe { libc::process_vm_writev(thread, &local, 1, &remote(address, bytes.len()), 1, 0) }, bytes.len())
+    let done = checked(unsafe { libc::process_vm_readv(thread, &local, 1, &remote, 1, 0) })?;
+    if done.unsigned_abs() == buffer.len() { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::EFAULT)) }
 }
 
 /// Writes even to read-only memory, through ptrace. It goes by aligned words, which never reach into the next page.
@@ -27,12 +23,4 @@ pub fn patch(thread: i32, mut address: u64, mut bytes: &[u8]) -> io::Result<()> 
         (address, bytes) = (address.wrapping_add(part.len() as u64), rest);
     }
     Ok(())
-}
-
-fn remote(address: u64, size: usize) -> libc::iovec {
-    libc::iovec { iov_base: address as *mut _, iov_len: size }
-}
-
-fn whole(done: isize, wanted: usize) -> io::Result<()> {
-    if checked(done)?.unsigned_abs() == wanted { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::EFAULT)) }
 }

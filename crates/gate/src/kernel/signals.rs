@@ -28,11 +28,6 @@ impl SignalInfo {
         // SAFETY: the union holds only integers.
         matches!(self.code(), libc::SI_USER | libc::SI_QUEUE | libc::SI_TKILL).then(|| unsafe { self.0.si_pid() })
     }
-
-    pub fn fault_address(&self) -> u64 {
-        // SAFETY: the union holds only integers.
-        unsafe { self.0.si_addr() as u64 }
-    }
 }
 
 #[derive(Clone, Copy)]

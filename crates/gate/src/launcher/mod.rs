@@ -21,15 +21,6 @@ use crate::supervisor::Output;
 use crate::{Alarm, Coverage, Error, Judge, OWN_FAILURE};
 pub use support::check_support;
 
-pub struct Program {
-    /// Looked up in PATH if it has no slash.
-    pub path: OsString,
-    /// From the program's own name on.
-    pub arguments: Vec<OsString>,
-    /// Entries of the form `NAME=VALUE`. None passes on the launcher's.
-    pub environment: Option<Vec<OsString>>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Options {
     pub coverage: Coverage,
@@ -46,23 +37,23 @@ pub struct Options {
 
 pub struct Context {
     pub alarm: Alarm,
-    /// The same in every process of the run. Only approved, trusted or injected calls can put code there.
+    /// The same in every process of the run. Only trusted or injected calls can put code there.
     pub stub_page: Option<u64>,
 }
 
 pub type Judges = Vec<Box<dyn Judge>>;
 
-/// Runs the program, and gives the status to exit with. The caller must have one thread, and must then exit.
-/// `make_judges` runs in the monitor's process, where it may start threads.
+/// Runs a command, whose first word is looked up in PATH, and gives the status to exit with. The caller must have one
+/// thread, and must then exit. `make_judges` runs in the monitor's process, where it may start threads.
 pub fn run(
-    program: &Program,
+    command: &[OsString],
     options: &Options,
     make_judges: impl FnOnce(&Context) -> Result<Judges, String>,
 ) -> Result<u8, Error> {
     support::check_surroundings()?;
     let filter = Filter::new(options)?;
     let output = Output::open(options.report.as_deref())?;
-    let start = program::Start::prepare(program)?;
+    let start = program::Start::prepare(command)?;
     let (news, news_writer) = pipe()?;
     let (hello, hello_writer) = pipe()?;
     let (go, go_writer) = pipe()?;

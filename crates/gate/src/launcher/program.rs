@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
-use super::{Program, allow_tracing_by, read_byte};
+use super::{allow_tracing_by, read_byte};
 use crate::filter::Filter;
 use crate::kernel::signals::{self, Disposition};
 use crate::kernel::{inherited, process};
@@ -16,7 +16,6 @@ use crate::{CANNOT_RUN, Error, NOT_FOUND, OWN_FAILURE};
 const OWN_ID_VARIABLES: [&str; 2] = ["LISTEN_PID", "WATCHDOG_PID"];
 
 pub struct Start {
-    path: CString,
     arguments: Vec<CString>,
     environment: Vec<CString>,
     launcher: i32,
@@ -26,13 +25,10 @@ pub struct Start {
 
 impl Start {
     /// Also blocks all signals, until each of the three processes is ready for them.
-    pub fn prepare(program: &Program) -> io::Result<Self> {
-        let string = |text: &OsString| CString::new(text.as_bytes());
-        let strings = |list: &Vec<OsString>| list.iter().map(string).collect::<Result<Vec<_>, _>>();
+    pub fn prepare(command: &[OsString]) -> io::Result<Self> {
         let start = Self {
-            path: string(&program.path)?,
-            arguments: strings(&program.arguments)?,
-            environment: program.environment.as_ref().map_or_else(|| Ok(process::environment()), strings)?,
+            arguments: command.iter().map(|word| CString::new(word.as_bytes())).collect::<Result<_, _>>()?,
+            environment: process::environment(),
             launcher: process::own_id(),
             signal_mask: signals::set_mask(!0),
             ignores_children: signals::is_ignored(libc::SIGCHLD),
@@ -57,10 +53,10 @@ impl Start {
             process::exit(OWN_FAILURE);
         }
         signals::set_mask(self.signal_mask);
-        let error = process::exec(&self.path, &self.arguments, &self.environment);
+        let error = process::exec(&self.arguments[0], &self.arguments, &self.environment);
         let cause = error.to_string();
         let cause = cause.split(" (os error").next().unwrap_or_default();
-        complain(format_args!("cannot run '{}': {cause}", self.path.to_string_lossy()));
+        complain(format_args!("cannot run '{}': {cause}", self.arguments[0].to_string_lossy()));
         process::exit(if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN })
     }
 

@@ -44,18 +44,14 @@ impl Supervisor {
         if call.abi == Abi::X86_64 {
             task.space.call_instruction = Some(call.instruction_pointer.wrapping_sub(2));
         }
-        let mut is_approved = false;
         for (index, judge) in judges.iter_mut().enumerate().filter(|_| is_covered) {
             match judge.call(&mut task, call)? {
                 Verdict::Allow => {}
                 Verdict::Return(result) => return Ok(Some(result)),
-                verdict @ (Verdict::Watch | Verdict::Approve) => {
-                    watch.judges.push(index);
-                    is_approved |= verdict == Verdict::Approve;
-                }
+                Verdict::Watch => watch.judges.push(index),
             }
         }
-        match self.rule_on(thread, call, is_approved)? {
+        match self.rule_on(thread, call)? {
             Ruling::Pass => {}
             Ruling::Inspect(aftermath) => watch.aftermath = Some(aftermath),
             Ruling::Refuse(errno) => {

@@ -33,7 +33,7 @@ impl Supervisor {
         self.counts.processes += u64::from(id.process == child);
         self.counts.threads += 1;
 
-        let birth = Birth { kind, parent, parent_space, flags };
+        let birth = Birth { kind, parent, parent_space };
         let mut outcome = self.ask_judges(child, Position::AfterCall, |judge, task| judge.born(task, &birth));
         // The child has a copy of whatever was wrong with its parent.
         self.hear_objections();

@@ -196,8 +196,8 @@ impl Supervisor {
         let info = ptrace::signal_info(thread)?;
         self.relay.note_delivery(self.tracees[&thread].id, &info)?;
         self.give_up_rest(thread)?;
-        let may_restart_call = self.undo_interruption(thread)?;
-        let signal = Signal { number, code: info.code(), address: info.fault_address(), may_restart_call };
+        self.undo_interruption(thread)?;
+        let signal = Signal { number, code: info.code() };
         let mut is_discarded = false;
         self.ask_judges(thread, Position::Elsewhere, |judge, task| {
             judge.signal(task, &signal).map(|()| is_discarded = task.discards_signal)

@@ -38,7 +38,7 @@ pub enum Aftermath {
 }
 
 impl Supervisor {
-    pub(super) fn rule_on(&mut self, thread: i32, call: &Call, is_approved: bool) -> io::Result<Ruling> {
+    pub(super) fn rule_on(&mut self, thread: i32, call: &Call) -> io::Result<Ruling> {
         let Some(name) = call.namesake() else {
             return Ok(if call.abi == Abi::X32 { Ruling::Refuse(ENOSYS) } else { Ruling::Pass });
         };
@@ -55,7 +55,7 @@ impl Supervisor {
                 Ruling::Pass
             }
             Sysno::pkey_alloc => Ruling::Inspect(Aftermath::AllocatedKey),
-            _ if is_approved || !self.filter.isolates() => Ruling::Pass,
+            _ if !self.filter.isolates() => Ruling::Pass,
             _ => self.rule_on_isolation(thread, call, name),
         })
     }

@@ -141,19 +141,18 @@ impl Supervisor {
         }
     }
 
-    /// For a task on its way out of the kernel. Says whether it is in a call that may be restarted.
-    pub(super) fn undo_interruption(&mut self, thread: i32) -> io::Result<bool> {
+    /// For a task on its way out of the kernel. If its call was ended with EINTR, it is restarted or timed out.
+    pub(super) fn undo_interruption(&mut self, thread: i32) -> io::Result<()> {
         let at = ptrace::registers(thread)?;
-        let Some(call) = interrupted_call(&at) else { return Ok(false) };
-        let mut result = signed(at.rax);
-        if result == INTERRUPTED && limit_of(&call).is_some() {
+        let Some(call) = interrupted_call(&at) else { return Ok(()) };
+        if signed(at.rax) == INTERRUPTED && limit_of(&call).is_some() {
             if !self.tracee(thread).waiting.is_in(&call) {
                 let latest = Some((call, self.start_of_unheld(&call)));
                 self.tracee(thread).waiting = Waiting { latest, ..Waiting::default() };
             }
-            result = self.restart_or_time_out(thread, &call)?;
+            self.restart_or_time_out(thread, &call)?;
         }
-        Ok(RESTART_CODES.contains(&result))
+        Ok(())
     }
 
     /// A judge may have moved a task that is about to restart a call. It is the same wait, with the same deadline.

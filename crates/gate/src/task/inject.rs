@@ -5,6 +5,7 @@ use std::io;
 use super::{Position, Task};
 use crate::call::signed;
 use crate::kernel::events::Event;
+use crate::kernel::memory;
 use crate::kernel::ptrace::{self, CODE_SEGMENT_64, CallStop, NO_CALL, Resume};
 use crate::{Registers, Sysno};
 
@@ -47,9 +48,9 @@ impl Task<'_> {
     fn call_at_entry_point(&mut self, saved: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
         let mut original = [0; 2];
         self.read(saved.rip, &mut original)?;
-        self.patch(saved.rip, &SYSCALL)?;
+        memory::patch(self.id.thread, saved.rip, &SYSCALL)?;
         let result = self.call_from(saved.rip, saved, call, arguments)?;
-        self.patch(saved.rip, &original)?;
+        memory::patch(self.id.thread, saved.rip, &original)?;
         Ok(result)
     }
 
@@ -63,19 +64,19 @@ impl Task<'_> {
     }
 
     /// Moves from before a call to after it, without running it.
-    pub(crate) fn cancel_call(&mut self) -> io::Result<()> {
+    fn cancel_call(&mut self) -> io::Result<()> {
         ptrace::skip_call(self.id.thread, -i64::from(libc::ENOSYS))?;
         self.finish_call().map(drop)
     }
 
-    pub(crate) fn known_instruction(&self) -> io::Result<u64> {
+    fn known_instruction(&self) -> io::Result<u64> {
         let mut bytes = SYSCALL;
         // Code that cannot be read is taken to be as it was when it ran.
         let is_intact = |&address: &u64| self.read(address, &mut bytes).is_err() || bytes == SYSCALL;
         self.space.call_instruction.filter(is_intact).ok_or_else(|| io::Error::other("no syscall instruction is known"))
     }
 
-    pub(crate) fn call_from(&mut self, at: u64, base: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
+    fn call_from(&mut self, at: u64, base: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
         let [rdi, rsi, rdx, r10, r8, r9] = std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
         let rax = crate::call::bits(call.id()).into();
         self.set_registers(&Registers { rip: at, rax, orig_rax: NO_CALL, rdi, rsi, rdx, r10, r8, r9, ..*base })?;

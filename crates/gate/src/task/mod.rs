@@ -11,7 +11,7 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open}
 use crate::kernel::events::Events;
 use crate::kernel::identity::as_owner_of;
 use crate::kernel::{memory, ptrace};
-use crate::{Mapping, Place, Registers, Space, naming};
+use crate::{Mapping, Place, Registers, Space};
 
 /// Ids in the monitor's PID namespace, which may not be the task's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,16 +76,6 @@ impl Task<'_> {
         Ok(u64::from_ne_bytes(bytes))
     }
 
-    /// Writes to writable memory.
-    pub fn write(&mut self, address: u64, bytes: &[u8]) -> io::Result<()> {
-        as_owner_of(self.id.thread, || memory::write(self.id.thread, address, bytes))
-    }
-
-    /// Writes to unshared memory even if it is read-only, as a debugger does. It costs a system call for each word.
-    pub fn patch(&mut self, address: u64, bytes: &[u8]) -> io::Result<()> {
-        memory::patch(self.id.thread, address, bytes)
-    }
-
     pub fn copy_descriptor(&self, descriptor: RawFd) -> io::Result<OwnedFd> {
         copy_descriptor(self.id, descriptor)
     }
@@ -101,7 +91,7 @@ impl Task<'_> {
 
     /// Names an address as well as its file allows. It reads that file, so keep it for reports.
     pub fn place_of(&self, address: u64) -> Place {
-        naming::place_of(self.id.thread, address)
+        Place::in_process(self.id.thread, address)
     }
 }
 
