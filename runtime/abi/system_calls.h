@@ -1,6 +1,5 @@
 /* The rows of abi/system_calls.def, which explains them, for C and C++. */
-#ifndef BAILEY_ABI_SYSTEM_CALLS_H
-#define BAILEY_ABI_SYSTEM_CALLS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -43,5 +42,3 @@ static inline const struct call_buffer *buffers_of(long number) {
         return &none;
     }
 }
-
-#endif

@@ -1,8 +1,9 @@
 // A program whose runtime writes an older log than the monitor reads is refused, and not misread.
 // RUN: %plain %s -o %t && %t | FileCheck %s --check-prefix=ALONE
-// RUN: not %bailey run -- %t 2>&1 | FileCheck %s --implicit-check-not=marker
+// RUN: { %bailey run -- %t 2>&1; echo "status $?"; } | FileCheck %s
 // ALONE: marker
 // CHECK: bailey: {{.*}}writes version {{[0-9]+}} of the event log, and this monitor reads version {{[0-9]+}}; rebuild it
+// CHECK-NEXT: status 126
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 //! Checks that the machine code of `-fbailey-private` cannot move private data to a public place. See docs/verify.md.
 //!
-//! It shares nothing with the compiler, and rejects whatever it cannot show to be safe.
+//! It shares only the numbers in runtime/abi/ with the compiler, and rejects whatever it cannot show to be safe.
 
 mod calls;
 mod contract;

@@ -1,4 +1,4 @@
-//! The monitor's own records of checked data: a value and a state for each byte, as in runtime/data/table.h.
+//! The monitor's own records of checked data: a value and a state for each byte, as in runtime/records/data_table.h.
 
 use std::sync::Arc;
 
