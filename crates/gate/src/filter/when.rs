@@ -18,9 +18,8 @@ pub const NEAR_ZONES: Range<u32> = units_near(&[HIDDEN_ZONE, STUB_ZONE, REGION_Z
 /// The addresses at which a call that fills a buffer is held.
 pub const NEAR_HIDDEN: Range<u32> = units_near(&[HIDDEN_ZONE]);
 
-/// Where the kernel starts to place programs and their heaps.
-const LOWEST_PIE: u64 = 0x5555_5555_4000;
-const _: () = assert!(NEAR_ZONES.end as u64 * UNIT <= LOWEST_PIE, "every program's own mappings would be held");
+// The kernel places programs and their heaps from this address up.
+const _: () = assert!(NEAR_ZONES.end as u64 * UNIT <= 0x5555_5555_4000, "every program's own mappings would be held");
 const _: () = assert!(NEAR_ZONES.start >= 2, "the rules take it that no i386 call can reach a zone");
 const _: () = assert!(STUB_ZONE.start % PAGE_BYTES == 0, "the stub page is found by rounding down");
 

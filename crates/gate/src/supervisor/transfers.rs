@@ -51,12 +51,11 @@ impl Supervisor {
 }
 
 // `send_back_for_rest` advances rsi and rdx, so each call in `waits_for_all` must have its bytes there.
-const _: () =
-    assert!(has_bytes_in_rsi(Sysno::write) && has_bytes_in_rsi(Sysno::sendto) && has_bytes_in_rsi(Sysno::recvfrom));
-
-const fn has_bytes_in_rsi(call: Sysno) -> bool {
-    matches!(buffers_of(call), [Buffer { argument: 1, shape: Shape::BYTES, .. }, ..])
-}
+const _: () = {
+    assert!(matches!(buffers_of(Sysno::write)[0], Buffer { argument: 1, shape: Shape::BYTES, .. }));
+    assert!(matches!(buffers_of(Sysno::sendto)[0], Buffer { argument: 1, shape: Shape::BYTES, .. }));
+    assert!(matches!(buffers_of(Sysno::recvfrom)[0], Buffer { argument: 1, shape: Shape::BYTES, .. }));
+};
 
 /// Whether the call, left alone, blocks until all its bytes are transferred. With a timeout it need not.
 fn waits_for_all(task: TaskId, call: &Call) -> bool {
