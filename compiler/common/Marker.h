@@ -15,7 +15,7 @@ namespace bailey {
 constexpr llvm::StringLiteral markerFunctionPrefix = "bailey.mark.";
 
 enum class Mark : uint8_t {
-    // Around a value. A function pointer that is loaded or arrives has a voucher: see passes/Vouchers.h.
+    // Around a value. A function pointer that is loaded or arrives has a voucher: see passes/slots/Vouchers.h.
     LoadForCall, // exact unless the marker has a reason
     LoadForPass,
     Arrival, // the result of a call, or a variable argument

@@ -1,6 +1,6 @@
 #include "passes/Summary.h"
 
-#include "guard/Guard.h"
+#include "common/GuardMode.h"
 
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/StringExtras.h>

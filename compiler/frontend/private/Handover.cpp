@@ -1,6 +1,6 @@
 #include "frontend/private/Handover.h"
 
-#include "private/LibcLabels.h"
+#include "libc/PrivateTable.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>

@@ -1,8 +1,8 @@
-// Gives solved labels to the passes, in the form that private/Labels.h describes.
+// Gives solved labels to the passes, in the form that common/Labels.h describes.
 #pragma once
 
+#include "common/Labels.h"
 #include "frontend/private/Inference.h"
-#include "private/Labels.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Mangle.h>

@@ -1,5 +1,5 @@
 #include "frontend/private/Inference.h"
-#include "private/LibcLabels.h"
+#include "libc/PrivateTable.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>

@@ -1,0 +1,434 @@
+// Turns what the front end says into address spaces and attributes, which the optimiser respects.
+#include "passes/private/Private.h"
+#include "passes/private/Steps.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+using namespace llvm;
+
+namespace bailey::confine {
+namespace {
+
+bool isCallTo(const Value *value, StringRef name) {
+    const auto *call = dyn_cast<CallInst>(value);
+    return call && call->getCalledFunction() &&
+           GlobalValue::dropLLVMManglingEscape(call->getCalledFunction()->getName()) == name;
+}
+
+bool isPrivateAnnotation(const Value *text) {
+    StringRef annotation;
+    return getConstantStringInfo(text, annotation) && annotation == labels::privateAnnotation;
+}
+
+AttributeList withLabels(AttributeList attributes, FunctionType &type, const labels::Signature &signature,
+                         const DataLayout &layout) {
+    LLVMContext &context = type.getContext();
+    if (signature.result.isPrivate && attributes.hasParamAttr(0, Attribute::StructRet))
+        attributes = attributes.addParamAttribute(context, 0, secretCopyAttribute);
+    else if (signature.result.isPrivate && !type.getReturnType()->isVoidTy())
+        attributes = attributes.addRetAttribute(context, Attribute::get(context, secretMark));
+    for (auto [parameter, range] : zip(signature.parameters, argumentsOf(signature, type, attributes))) {
+        for (unsigned index = range.first; parameter.isPrivate && index < range.first + range.count; index++) {
+            Type *copied = attributes.getParamByValType(index);
+            if (!copied) {
+                attributes = attributes.addParamAttribute(context, index, secretMark);
+                continue;
+            }
+            // The inliner would make a byval copy with public accesses, so the caller makes its own.
+            attributes = attributes.removeParamAttribute(context, index, Attribute::ByVal)
+                             .addParamAttribute(context, index, secretCopyAttribute,
+                                                std::to_string(layout.getTypeAllocSize(copied)));
+        }
+    }
+    return attributes;
+}
+
+void labelCall(CallBase &call, const labels::Signature &signature) {
+    call.setAttributes(
+        withLabels(call.getAttributes(), *call.getFunctionType(), signature, call.getModule()->getDataLayout()));
+}
+
+bool hasSecretAttributes(const AttributeList &attributes) {
+    return any_of(attributes, [](const AttributeSet &set) {
+        return set.hasAttribute(secretMark) || set.hasAttribute(secretCopyAttribute);
+    });
+}
+
+void labelFunction(Function &function, const labels::Declared &declared) {
+    function.addFnAttr(labelsAttribute, declared.labels);
+    function.setAttributes(withLabels(function.getAttributes(), *function.getFunctionType(), declared.signature,
+                                      function.getParent()->getDataLayout()));
+    if (declared.isTrusted)
+        function.addFnAttr(Attribute::NoBuiltin);
+    for (User *user : function.users())
+        if (auto *call = dyn_cast<CallBase>(user); call && call->getCalledOperand() == &function)
+            labelCall(*call, declared.signature);
+    // If it were inlined into a call through a cast pointer, nothing would compare the labels.
+    if (hasSecretAttributes(function.getAttributes()) && function.hasAddressTaken()) {
+        function.removeFnAttr(Attribute::AlwaysInline);
+        function.addFnAttr(Attribute::NoInline);
+    }
+}
+
+// The optimiser must not read a secret's initial value, split the variable, or merge it with another.
+void makeSecret(GlobalVariable &variable) {
+    variable.addAttribute(secretMark);
+    variable.setConstant(false);
+    variable.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
+    if (variable.hasInitializer()) {
+        variable.setExternallyInitialized(true);
+        appendToCompilerUsed(*variable.getParent(), &variable);
+    }
+}
+
+void labelVariables(Module &module) {
+    SmallVector<GlobalVariable *> secrets;
+    for (GlobalVariable &variable : module.globals()) {
+        auto found = labels::unit.declared.find(variable.getName());
+        if (found == labels::unit.declared.end())
+            continue;
+        variable.addAttribute(labelsAttribute, found->second.labels);
+        if (found->second.isPrivate)
+            secrets.push_back(&variable);
+    }
+    if (GlobalVariable *annotations = module.getNamedGlobal("llvm.global.annotations")) {
+        for (Value *entry : annotations->getInitializer()->operands())
+            if (auto *variable = dyn_cast<GlobalVariable>(cast<User>(entry)->getOperand(0));
+                variable && isPrivateAnnotation(cast<User>(entry)->getOperand(1)))
+                secrets.push_back(variable);
+        annotations->eraseFromParent();
+    }
+    for (GlobalVariable *secret : secrets)
+        makeSecret(*secret);
+}
+
+// The optimiser turns a branch that picks between constants into arithmetic on the condition. That would make what the
+// front end only warned of into a flow that the verifier rejects.
+Value *throughBranch(IRBuilderBase &builder, Value *condition) {
+    Value *taken = emitAssembly(builder, builder.getInt32Ty(),
+                                "movl $$0, $0\ntestl $1, $1\nje 1f\nmovl $$1, $0\n1:", "=&r,r,~{flags}",
+                                builder.CreateZExt(condition, builder.getInt32Ty()));
+    return builder.CreateIsNotNull(taken);
+}
+
+// The front end allows only empty assembly, which leaves an output as the register's last user did.
+void checkOutputs(const CallBase &call) {
+    for (const InlineAsm::ConstraintInfo &operand : cast<InlineAsm>(call.getCalledOperand())->ParseConstraints())
+        if (operand.Type == InlineAsm::isOutput && !operand.isIndirect && !operand.hasMatchingInput())
+            refuse(call, "an output that assembly does not set might hold a secret; write '+' in place of '='");
+}
+
+class FunctionLabeller {
+public:
+    explicit FunctionLabeller(Function &function) : function(function), module(*function.getParent()) {}
+
+    void run() {
+        takeMarks();
+        copyStructArguments();
+        DenseSet<const Value *> secrets = labelTemporaries();
+        separateResults();
+        keepBranches(secrets);
+        hideInitialValues();
+        SmallVector<AllocaInst *> scalars = placePrivateLocals();
+        for (Instruction &instruction : make_early_inc_range(instructions(function)))
+            viewAccesses(instruction);
+        removeMarkers();
+        if (!function.hasOptNone() && !scalars.empty()) {
+            DominatorTree dominators(function);
+            PromoteMemToReg(scalars, dominators);
+        }
+        // A vector has one label, so the vectorisers must not pack a secret beside a public value.
+        if (!secrets.empty() || hasPrivateAccess)
+            function.addFnAttr(Attribute::NoImplicitFloat);
+    }
+
+private:
+    static Value *objectOf(Value *pointer) {
+        while (auto *offset = dyn_cast<GEPOperator>(pointer))
+            pointer = offset->getPointerOperand();
+        return pointer;
+    }
+
+    bool isPrivatePlace(const Value *pointer, unsigned depth = 0) const {
+        pointer = objectOf(const_cast<Value *>(pointer));
+        if (const auto *variable = dyn_cast<GlobalVariable>(pointer))
+            return variable->hasAttribute(secretMark);
+        if (const auto *call = dyn_cast<IntrinsicInst>(pointer))
+            return call->getIntrinsicID() == Intrinsic::threadlocal_address && isPrivatePlace(call->getArgOperand(0));
+        // Clang initialises arrays in loops.
+        if (isa<PHINode>(pointer) && depth < 4)
+            return any_of(cast<User>(pointer)->operands(),
+                          [&](Value *from) { return isPrivatePlace(from, depth + 1); });
+        return objects.contains(pointer) || isCallTo(pointer, labels::privatePlaceMarker);
+    }
+
+    void takeMarks() {
+        for (Argument &argument : function.args())
+            if (function.getAttributes().hasParamAttr(argument.getArgNo(), secretCopyAttribute))
+                objects.insert(&argument);
+        for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+            auto *call = dyn_cast<CallBase>(&instruction);
+            if (!call)
+                continue;
+            if (call->isInlineAsm()) {
+                checkOutputs(*call);
+            } else if (call->getIntrinsicID() == Intrinsic::var_annotation) {
+                if (isPrivateAnnotation(call->getArgOperand(1)))
+                    objects.insert(call->getArgOperand(0));
+                call->eraseFromParent();
+            } else if (isCallTo(call, labels::privateObjectMarker)) {
+                objects.insert(objectOf(call->getArgOperand(0)));
+                call->replaceAllUsesWith(call->getArgOperand(0));
+                call->eraseFromParent();
+            } else if (isCallTo(call->getCalledOperand(), labels::calleeMarker)) {
+                auto *index = cast<ConstantInt>(cast<CallInst>(call->getCalledOperand())->getArgOperand(1));
+                labelCall(*call, labels::unit.calls.at(index->getZExtValue()));
+                call->setIsNoInline();
+            }
+        }
+        for (Argument &argument : function.args())
+            if (objects.contains(&argument) &&
+                !function.getAttributes().hasParamAttr(argument.getArgNo(), secretCopyAttribute))
+                moveToPrivateLocal(argument);
+    }
+
+    // A parameter that arrives as public, and is later given private data.
+    void moveToPrivateLocal(Argument &argument) {
+        objects.erase(&argument);
+        if (!argument.hasByValAttr())
+            return;
+        uint64_t bytes = module.getDataLayout().getTypeAllocSize(argument.getParamByValType());
+        AllocaInst *copy = newLocal(bytes, argument.getParamAlign());
+        argument.replaceAllUsesWith(copy);
+        IRBuilder<>(copy->getNextNode()).CreateMemCpy(copy, {}, &argument, {}, bytes);
+        objects.insert(copy);
+    }
+
+    AllocaInst *newLocal(uint64_t bytes, MaybeAlign alignment) {
+        IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
+        AllocaInst *local = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes));
+        local->setAlignment(alignment.value_or(Align(16)));
+        return local;
+    }
+
+    SmallVector<CallBase *> calls() {
+        SmallVector<CallBase *> all;
+        for (Instruction &instruction : instructions(function))
+            if (auto *call = dyn_cast<CallBase>(&instruction))
+                all.push_back(call);
+        return all;
+    }
+
+    void copyStructArguments() {
+        for (CallBase *call : calls()) {
+            for (Use &argument : call->args()) {
+                unsigned index = argument.getOperandNo();
+                Attribute size = call->getAttributes().getParamAttr(index, secretCopyAttribute);
+                uint64_t bytes = 0;
+                if (!size.isValid())
+                    continue;
+                if (size.getValueAsString().getAsInteger(10, bytes)) {
+                    if (isa<AllocaInst>(objectOf(argument)))
+                        objects.insert(objectOf(argument));
+                    continue;
+                }
+                AllocaInst *copy = newLocal(bytes, call->getParamAlign(index));
+                IRBuilder<>(call).CreateMemCpy(copy, {}, argument, {}, bytes);
+                argument = copy;
+                objects.insert(copy);
+            }
+        }
+    }
+
+    // A function with a public result writes it to public memory, wherever the caller wants it.
+    void separateResults() {
+        for (CallBase *call : calls()) {
+            if (!call->hasStructRetAttr() || call->getAttributes().hasParamAttr(0, secretCopyAttribute) ||
+                !isPrivatePlace(call->getArgOperand(0)))
+                continue;
+            uint64_t bytes = module.getDataLayout().getTypeAllocSize(call->getParamStructRetType(0));
+            AllocaInst *result = newLocal(bytes, call->getParamAlign(0));
+            IRBuilder<>(call->getNextNode()).CreateMemCpy(call->getArgOperand(0), {}, result, {}, bytes);
+            call->setArgOperand(0, result);
+        }
+    }
+
+    // Clang's temporaries have no expression to mark. One is private if anything private is put in it.
+    DenseSet<const Value *> labelTemporaries() {
+        while (true) {
+            auto secrets = findSecrets(function, [&](const Value *place) { return isPrivatePlace(place); });
+            size_t known = objects.size();
+            for (Instruction &instruction : instructions(function)) {
+                Value *target = nullptr;
+                if (auto *store = dyn_cast<StoreInst>(&instruction);
+                    store && secrets.contains(store->getValueOperand()))
+                    target = store->getPointerOperand();
+                if (auto *copy = dyn_cast<MemTransferInst>(&instruction);
+                    copy && (isPrivatePlace(copy->getRawSource()) || secrets.contains(copy->getRawSource())))
+                    target = copy->getRawDest();
+                if (target && isa<AllocaInst>(objectOf(target)))
+                    objects.insert(objectOf(target));
+            }
+            if (objects.size() == known)
+                return secrets;
+        }
+    }
+
+    // Clang copies a local's initial value from a constant of its own making.
+    void hideInitialValues() {
+        for (CallBase *call : calls()) {
+            auto *copy = dyn_cast<MemTransferInst>(call);
+            auto *value = copy ? dyn_cast<GlobalVariable>(copy->getRawSource()) : nullptr;
+            if (value && value->getName().starts_with("__const.") && isPrivatePlace(copy->getRawDest()))
+                makeSecret(*value);
+        }
+    }
+
+    void keepBranches(const DenseSet<const Value *> &secrets) {
+        for (BasicBlock &block : function) {
+            IRBuilder<> builder(block.getTerminator());
+            if (auto *branch = dyn_cast<BranchInst>(block.getTerminator())) {
+                if (branch->isConditional() && secrets.contains(branch->getCondition()))
+                    branch->setCondition(throughBranch(builder, branch->getCondition()));
+            } else if (auto *choice = dyn_cast<SwitchInst>(block.getTerminator());
+                       choice && secrets.contains(choice->getCondition())) {
+                Value *secret = choice->getCondition();
+                auto *type = cast<IntegerType>(secret->getType());
+                Value *number = ConstantInt::get(type, 0);
+                for (auto option : choice->cases()) {
+                    Value *matches = throughBranch(builder, builder.CreateICmpEQ(secret, option.getCaseValue()));
+                    option.setValue(ConstantInt::get(type, option.getCaseIndex() + 1));
+                    number = builder.CreateSelect(matches, option.getCaseValue(), number);
+                }
+                choice->setCondition(number);
+            }
+        }
+    }
+
+    // Returns those that need no memory: they become values, or at -O0 stay on the machine stack.
+    SmallVector<AllocaInst *> placePrivateLocals() {
+        SmallVector<AllocaInst *> scalars;
+        LLVMContext &context = module.getContext();
+        for (Instruction &instruction : instructions(function)) {
+            auto *local = dyn_cast<AllocaInst>(&instruction);
+            if (!local || !objects.contains(local))
+                continue;
+            if (local->isStaticAlloca() && !local->isArrayAllocation() && isAllocaPromotable(local)) {
+                local->setMetadata(secretMark, MDNode::get(context, {}));
+                scalars.push_back(local);
+                continue;
+            }
+            FunctionCallee mark = module.getOrInsertFunction(localFunction, Type::getVoidTy(context), local->getType());
+            auto *declaration = cast<Function>(mark.getCallee());
+            declaration->setOnlyAccessesInaccessibleMemory();
+            declaration->setDoesNotThrow();
+            declaration->setWillReturn();
+            Instruction *next = local->getNextNode();
+            while (isa<AllocaInst>(next))
+                next = next->getNextNode();
+            IRBuilder<>(next).CreateCall(mark, local);
+        }
+        for (AllocaInst *scalar : scalars)
+            objects.erase(scalar);
+        return scalars;
+    }
+
+    Value *viewOf(IRBuilderBase &builder, Value *pointer) {
+        if (auto *offset = dyn_cast<GEPOperator>(pointer))
+            return builder.CreateGEP(offset->getSourceElementType(), viewOf(builder, offset->getPointerOperand()),
+                                     SmallVector<Value *>(offset->indices()), "", offset->getNoWrapFlags());
+        FunctionCallee view =
+            module.getOrInsertFunction(viewFunction, builder.getPtrTy(privateSpace), builder.getPtrTy());
+        auto *declaration = cast<Function>(view.getCallee());
+        declaration->setDoesNotAccessMemory();
+        declaration->setDoesNotThrow();
+        declaration->setWillReturn();
+        declaration->setSpeculatable();
+        return builder.CreateCall(view, pointer);
+    }
+
+    void viewAccesses(Instruction &instruction) {
+        IRBuilder<> builder(&instruction);
+        bool changed = false;
+        for (Use *address : addressesIn(instruction)) {
+            if (address->get()->getType()->getPointerAddressSpace() != 0) {
+                refuse(instruction, "-fbailey-private cannot confine an access to another address space");
+            } else if (isPrivatePlace(address->get())) {
+                address->set(viewOf(builder, address->get()));
+                changed = hasPrivateAccess = true;
+            }
+        }
+        auto *bulk = dyn_cast<MemIntrinsic>(&instruction);
+        if (!changed || !bulk)
+            return;
+        // An intrinsic's name says which spaces it works on.
+        if (auto *copy = dyn_cast<MemTransferInst>(bulk))
+            builder.CreateMemMove(copy->getRawDest(), copy->getDestAlign(), copy->getRawSource(),
+                                  copy->getSourceAlign(), copy->getLength(), copy->isVolatile());
+        else
+            builder.CreateMemSet(bulk->getRawDest(), cast<MemSetInst>(bulk)->getValue(), bulk->getLength(),
+                                 bulk->getDestAlign(), bulk->isVolatile());
+        bulk->eraseFromParent();
+    }
+
+    void removeMarkers() {
+        for (CallBase *call : calls()) {
+            if (isCallTo(call, labels::privatePlaceMarker) || isCallTo(call, labels::publicPlaceMarker) ||
+                isCallTo(call, labels::calleeMarker)) {
+                call->replaceAllUsesWith(call->getArgOperand(0));
+                call->eraseFromParent();
+            }
+        }
+    }
+
+    Function &function;
+    Module &module;
+    bool hasPrivateAccess = false;
+    DenseSet<const Value *> objects; // the private locals and struct parameters
+};
+
+void markReturnsTwice(Function &function) {
+    function.addFnAttr(Attribute::ReturnsTwice);
+    for (User *user : function.users())
+        if (auto *call = dyn_cast<CallInst>(user); call && call->getCalledOperand() == &function)
+            call->setCanReturnTwice();
+}
+
+void restrainOptimiser(Function &function) {
+    // A gather takes whole addresses from a vector, where no prefix can shorten them.
+    std::string features = function.getFnAttribute("target-features").getValueAsString().str();
+    function.addFnAttr("target-features",
+                       features + (features.empty() ? "" : ",") + "+prefer-no-gather,+prefer-no-scatter");
+    if (function.hasFnAttribute(Attribute::Naked))
+        refuse(function, "-fbailey-private cannot confine a naked function; move it to a trusted file");
+}
+
+} // namespace
+
+bool takeLabels(Module &module) {
+    if (!labels::unit.isLabelled)
+        return false;
+    labelVariables(module);
+    for (Function &function : module)
+        if (auto found = labels::unit.declared.find(function.getName()); found != labels::unit.declared.end())
+            labelFunction(function, found->second);
+    // Under -fno-builtin Clang does not know them.
+    for (StringRef name : {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
+        if (Function *function = module.getFunction(name))
+            markReturnsTwice(*function);
+    for (Function &function : module) {
+        if (!function.isDeclaration()) {
+            restrainOptimiser(function);
+            FunctionLabeller(function).run();
+        }
+    }
+    return true;
+}
+
+} // namespace bailey::confine

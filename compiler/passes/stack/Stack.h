@@ -1,0 +1,34 @@
+// Protects return addresses, by a split stack or by exact returns with canaries.
+// A canary is a word that a linear overflow cannot pass unnoticed: a secret, mixed with the word's own address.
+#pragma once
+
+#include "passes/Events.h"
+
+namespace bailey {
+
+// The one that ends a function's block of exposed locals.
+struct Canary {
+    llvm::AllocaInst *block;
+    // The program asked for the stack protector, and expects that kind of failure.
+    bool isProtector;
+};
+
+// Merges the locals, and sets their canary on entry.
+Canary addCanary(llvm::Function &function, llvm::ArrayRef<llvm::AllocaInst *> locals);
+void checkCanary(llvm::Instruction *before, const Canary &canary, Descriptions &descriptions);
+// Checks it whenever an exception leaves the function, other than from one of these calls.
+void checkCanaryWhenUnwinding(llvm::Function &function, const Canary &canary, llvm::ArrayRef<llvm::Instruction *> exits,
+                              Descriptions &descriptions);
+
+// For exact returns, where buffers stay on the machine stack: arranges that no overflow can reach a spill or a saved
+// register that is used before a canary is checked. The caller checks the returned one on the way out.
+std::optional<Canary> guardFrame(llvm::Function &function, Descriptions &descriptions);
+
+// The two return modes. Each returns whether the function needed the protection.
+bool splitStack(llvm::Function &function, Descriptions &descriptions);
+bool checkReturns(llvm::Function &function, const std::optional<Canary> &canary, Descriptions &descriptions);
+
+// On a function that an ignore list names in the category `return`.
+constexpr llvm::StringLiteral uncheckedReturnAttribute = "bailey-unchecked-return";
+
+} // namespace bailey
