@@ -44,8 +44,7 @@ std::string lineFor(const FunctionDecl &function) {
     if (!function.isReferenced() || !function.getIdentifier() || !function.hasPrototype() ||
         (!label && !function.isExternC()))
         return "";
-    StringRef name = label ? label->getLabel() : function.getName();
-    name.consume_front("__builtin_");
+    StringRef name = LibcName(label ? label->getLabel() : function.getName()).symbol;
     return isLibcName(name) ? (requestPrefix + name + " " + wordsOf(function) + "\n").str() : "";
 }
 

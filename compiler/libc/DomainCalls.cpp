@@ -1,12 +1,12 @@
 #include "libc/DomainCalls.h"
 
-#include "libc/Table.h"
+#include "libc/Names.h"
 
 #include <llvm/ADT/StringExtras.h>
 
 using namespace llvm;
 
-namespace bailey::guard {
+namespace bailey {
 namespace {
 
 struct Group {
@@ -37,11 +37,9 @@ constexpr Group groups[] = {
     {DomainRule::Judged,
      "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __ctype_get_mb_cur_max isalnum isalpha "
      "isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit tolower toupper abs "
-     "labs "
-     "llabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs difftime getenv getpid gettid getuid geteuid "
+     "labs llabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs difftime getenv getpid gettid getuid geteuid "
      "getpagesize pthread_self pthread_equal pthread_getspecific sched_yield sleep usleep lseek __fdelt_chk longjmp "
-     "_longjmp "
-     "siglongjmp fegetround fesetround feenableexcept fedisableexcept fegetexcept feclearexcept fetestexcept "
+     "_longjmp siglongjmp fegetround fesetround feenableexcept fedisableexcept fegetexcept feclearexcept fetestexcept "
      "strerror gettext dgettext dcgettext shmat "
      "malloc calloc realloc reallocarray free memalign aligned_alloc valloc pvalloc malloc_usable_size abort raise "
      "__assert_fail __stack_chk_fail __chk_fail mmap munmap mremap mprotect pkey_mprotect madvise posix_madvise signal "
@@ -71,8 +69,7 @@ constexpr Group groups[] = {
 constexpr StringLiteral mathematics =
     "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 fabs fdim floor "
     "fma fmax fmin fmod hypot ilogb ldexp llrint llround log log10 log1p log2 logb lrint lround nan nearbyint "
-    "nextafter "
-    "pow remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc";
+    "nextafter pow remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc";
 
 struct Rules {
     StringMap<DomainRule> byName;
@@ -102,7 +99,7 @@ DomainRule domainRuleOf(const Function &function) {
     StringRef name = GlobalValue::dropLLVMManglingEscape(function.getName());
     if (!function.isDeclarationForLinker())
         return DomainRule::Refused;
-    for (StringRef spelling : {name, baseName(name)})
+    for (StringRef spelling : {name, LibcName(name).base})
         if (auto found = rules.byName.find(spelling); found != rules.byName.end())
             return found->second;
     for (auto [prefix, rule] : rules.byPrefix)
@@ -112,4 +109,4 @@ DomainRule domainRuleOf(const Function &function) {
     return throws ? DomainRule::Judged : DomainRule::Refused;
 }
 
-} // namespace bailey::guard
+} // namespace bailey

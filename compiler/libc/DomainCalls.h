@@ -3,7 +3,7 @@
 
 #include <llvm/IR/Function.h>
 
-namespace bailey::guard {
+namespace bailey {
 
 enum class DomainRule : uint8_t {
     Refused,         // unless the runtime finds it guarded, or the program has allowed it
@@ -15,4 +15,4 @@ enum class DomainRule : uint8_t {
 
 DomainRule domainRuleOf(const llvm::Function &function);
 
-} // namespace bailey::guard
+} // namespace bailey

@@ -3,15 +3,13 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <aio.h>
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 
 using namespace llvm;
 
-namespace bailey::guard {
+namespace bailey {
 namespace {
 
 constexpr Direction in = Direction::Read;
@@ -63,8 +61,8 @@ struct Row {
     ArgumentUses uses;
 };
 
-// A row also serves the variants that baseName() strips. It replaces the prototype's rule for the arguments that it
-// names. A count is exact only where a correct program's buffer must be that long.
+// A row also serves the variants of its names. It replaces the prototype's rule for the arguments that it names.
+// A count is exact only where a correct program's buffer must be that long.
 std::vector<Row> rows() {
     return {
         // Memory and strings.
@@ -120,8 +118,7 @@ std::vector<Row> rows() {
         {"fmemopen", {{0, out, Shape::Stream, 1, 2}}},
         {"printf fprintf dprintf sprintf asprintf obstack_printf syslog err errx warn warnx error error_at_line "
          "argp_error argp_failure vprintf vfprintf vdprintf vsprintf vasprintf obstack_vprintf vsyslog verr verrx "
-         "vwarn "
-         "vwarnx",
+         "vwarn vwarnx",
          {format(Shape::Print)}},
         {"snprintf vsnprintf", {upTo(out, 0, 1), format(Shape::Print)}},
         {"wprintf fwprintf swprintf vwprintf vfwprintf vswprintf", {format(Shape::Print, wide)}},
@@ -190,20 +187,6 @@ constexpr std::pair<uint64_t, StringLiteral> systemCalls[] = {
     {SYS_munlock, "munlock"},   {SYS_msync, "msync"},
 };
 
-const ArgumentUses *rowOf(StringRef name) {
-    static const StringMap<ArgumentUses> table = [] {
-        StringMap<ArgumentUses> byName;
-        for (const Row &row : rows())
-            for (StringRef each : split(row.names, ' '))
-                byName[each] = row.uses;
-        return byName;
-    }();
-    auto found = table.find(name);
-    if (found == table.end())
-        found = table.find(baseName(name));
-    return found == table.end() ? nullptr : &found->second;
-}
-
 // A call that the optimiser made has no prototype, but has what LLVM knows of the function.
 std::string wordFromAttributes(const Argument &parameter) {
     return prototypeWord(false, parameter.onlyReadsMemory() || parameter.getParent()->onlyReadsMemory(), false, 0);
@@ -215,7 +198,7 @@ ArgumentUses usesFromPrototype(const Function &function) {
         if (parameter.getType()->isPointerTy() && !parameter.hasStructRetAttr() && !parameter.hasByValAttr())
             pointers.push_back(&parameter);
     SmallVector<StringRef> words;
-    function.getFnAttribute(prototypeAttribute).getValueAsString().split(words, ',', -1, /*KeepEmpty=*/false);
+    function.getFnAttribute(guard::prototypeAttribute).getValueAsString().split(words, ',', -1, /*KeepEmpty=*/false);
     ArgumentUses uses;
     for (auto [index, parameter] : enumerate(pointers)) {
         std::string word = words.size() == pointers.size() ? words[index].str() : wordFromAttributes(*parameter);
@@ -235,14 +218,19 @@ ArgumentUses usesFromPrototype(const Function &function) {
 
 } // namespace
 
-StringRef baseName(StringRef name) {
-    if (name.consume_back("_chk"))
-        name.consume_front("__");
-    for (StringRef prefix : {"__isoc99_", "__isoc23_"})
-        name.consume_front(prefix);
-    for (StringRef suffix : {"_unlocked", "64"})
-        name.consume_back(suffix);
-    return name;
+const ArgumentUses *libcRowOf(StringRef spelling) {
+    static const StringMap<ArgumentUses> table = [] {
+        StringMap<ArgumentUses> byName;
+        for (const Row &row : rows())
+            for (StringRef each : split(row.names, ' '))
+                byName[each] = row.uses;
+        return byName;
+    }();
+    LibcName name(spelling);
+    auto found = table.find(name.symbol);
+    if (found == table.end())
+        found = table.find(name.base);
+    return found == table.end() ? nullptr : &found->second;
 }
 
 std::string prototypeWord(bool isCode, bool isConst, bool isFollowedBySize, uint64_t targetBytes) {
@@ -250,10 +238,8 @@ std::string prototypeWord(bool isCode, bool isConst, bool isFollowedBySize, uint
     return (isFollowedBySize ? toUpper(letter) : letter) + std::to_string(targetBytes);
 }
 
-// The compiler runs on the libc that it builds for, so it can ask. libm's scope includes libc and the loader.
 bool isLibcName(StringRef name) {
-    static void *const libraries = dlopen(LIBM_SO, RTLD_LAZY);
-    return rowOf(name) || dlsym(libraries, name.str().c_str());
+    return libcRowOf(name) || LibcName(name).isExported();
 }
 
 ArgumentUses libcUses(const Function &function) {
@@ -262,7 +248,7 @@ ArgumentUses libcUses(const Function &function) {
         return {};
     const ArgumentUses declared = usesFromPrototype(function);
     ArgumentUses uses = declared;
-    const ArgumentUses *row = rowOf(name);
+    const ArgumentUses *row = libcRowOf(name);
     if (!row)
         return uses;
     erase_if(uses, [&](const ArgumentUse &use) {
@@ -285,8 +271,8 @@ ArgumentUses libcUses(const Function &function) {
 std::optional<ArgumentUses> systemCallUses(uint64_t number) {
     for (const auto &[known, name] : systemCalls)
         if (known == number)
-            return *rowOf(name);
+            return *libcRowOf(name);
     return std::nullopt;
 }
 
-} // namespace bailey::guard
+} // namespace bailey

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "common/GuardMode.h"
+#include "libc/Names.h"
 
-namespace bailey::guard {
+namespace bailey {
+
+using guard::Direction;
 
 // How an argument leads to memory.
 enum class Shape : uint8_t {
@@ -41,6 +44,8 @@ struct ArgumentUse {
 };
 using ArgumentUses = llvm::SmallVector<ArgumentUse, 4>;
 
+// The table's row for the function or for its base, or null.
+const ArgumentUses *libcRowOf(llvm::StringRef spelling);
 // Empty unless the function is libc's, and defined elsewhere. The table says what the prototype cannot. For any other
 // argument, a pointer to const is read from its start, and any other pointer to data is written from its start.
 ArgumentUses libcUses(const llvm::Function &function);
@@ -48,14 +53,12 @@ ArgumentUses libcUses(const llvm::Function &function);
 std::optional<ArgumentUses> systemCallUses(uint64_t number);
 
 bool isLibcName(llvm::StringRef name);
-// Without what marks a variant, such as _chk or 64.
-llvm::StringRef baseName(llvm::StringRef name);
 inline bool isUnboundedPrint(llvm::StringRef name) {
-    return baseName(name) == "sprintf" || baseName(name) == "vsprintf";
+    return LibcName(name).base == "sprintf" || LibcName(name).base == "vsprintf";
 }
 
-// On a declaration: a word for each parameter that is a pointer, with commas between. A word is a letter, and then the
-// size of what the pointer leads to, which is 0 for void.
+// Describes one pointer parameter for guard's request. The word is r (const), w (writable) or - (code), in capitals if
+// a size_t parameter follows, and then the size of what the pointer leads to, which is 0 for void.
 std::string prototypeWord(bool isCode, bool isConst, bool isFollowedBySize, uint64_t targetBytes);
 
-} // namespace bailey::guard
+} // namespace bailey

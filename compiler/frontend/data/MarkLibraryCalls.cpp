@@ -1,7 +1,7 @@
 // Calls that allocate, fill or copy whole objects with checked data. The IR is the same for memcpy(s, ...) and
 // memcpy(s->name, ...), so the pointer's type as written decides what a call may define.
-#include "frontend/LibraryFunctions.h"
 #include "frontend/data/DataRewriter.h"
+#include "libc/Effects.h"
 
 using namespace clang;
 

@@ -26,9 +26,7 @@ const LibcFunction *onEitherLabel(const FunctionDecl *function) {
     const FunctionDecl *definition = function->getDefinition();
     if (definition && !function->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation()))
         return nullptr;
-    StringRef name = function->getName();
-    name.consume_front("__builtin_");
-    const LibcFunction *row = libcFunction(name);
+    const LibcFunction *row = libcFunction(function->getName());
     if (!row || !row->hasPrivatePortal || isAnnotated(function->getType()))
         return nullptr;
     return row->parameters.size() == function->getNumParams() + function->isVariadic() ? row : nullptr;

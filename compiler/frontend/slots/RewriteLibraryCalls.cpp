@@ -1,7 +1,7 @@
-// Calls to the functions of LibraryFunctions.h.
+// Calls to the functions of libc/Effects.h.
 #include "common/Compat.h"
-#include "frontend/LibraryFunctions.h"
 #include "frontend/slots/Rewriter.h"
+#include "libc/Effects.h"
 
 using namespace clang;
 

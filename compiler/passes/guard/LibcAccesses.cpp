@@ -165,7 +165,7 @@ private:
 
     // The string functions write as much as their strings say, and a terminator.
     void collectStart(const ArgumentUse &use) {
-        StringRef name = baseName(call.getCalledOperand()->getName());
+        StringRef name = LibcName(call.getCalledOperand()->getName()).base;
         bool appends = name == "strcat" || name == "strncat";
         bool copies = appends || name == "strcpy" || name == "stpcpy";
         // The runtime measures what sprintf will write, along with its format.

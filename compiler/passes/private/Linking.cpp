@@ -139,7 +139,7 @@ void renameLibcFunctions(Module &module) {
         StringRef name = nameOf(function);
         const LibcFunction *labelled = libcFunction(name);
         if (function.hasLocalLinkage() || function.isIntrinsic() || function.hasFnAttribute(trustedAttribute) ||
-            !(guard::isLibcName(name) || (labelled && labelled->name == name)))
+            !(isLibcName(name) || (labelled && labelled->name == name)))
             continue;
         std::string symbol = (labels::publicLibcPrefix + (labelled ? labelled->name : name)).str();
         Function *known = module.getFunction(symbol);

@@ -1,4 +1,5 @@
 // Turns what the front end says into address spaces and attributes, which the optimiser respects.
+#include "libc/Effects.h"
 #include "passes/private/Private.h"
 #include "passes/private/Steps.h"
 
@@ -419,7 +420,7 @@ bool takeLabels(Module &module) {
         if (auto found = labels::unit.declared.find(function.getName()); found != labels::unit.declared.end())
             labelFunction(function, found->second);
     // Under -fno-builtin Clang does not know them.
-    for (StringRef name : {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
+    for (StringRef name : libcSetJumps)
         if (Function *function = module.getFunction(name))
             markReturnsTwice(*function);
     for (Function &function : module) {

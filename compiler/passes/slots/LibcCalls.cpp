@@ -1,4 +1,6 @@
 // The libc functions that move, free or look up memory that may hold slots.
+#include "libc/Effects.h"
+#include "libc/Names.h"
 #include "passes/Support.h"
 #include "passes/slots/Slots.h"
 
@@ -80,19 +82,6 @@ bool isExpandedInline(const CallBase &copy) {
     return isa<IntrinsicInst>(copy) && size && size->getZExtValue() <= limit;
 }
 
-struct Copier {
-    StringLiteral name;
-    StringLiteral fortifiedName;
-    Intrinsic::ID intrinsic;
-};
-
-constexpr Copier copiers[] = {
-    {"memcpy", "__memcpy_chk", Intrinsic::memcpy},
-    {"memmove", "__memmove_chk", Intrinsic::memmove},
-    {"mempcpy", "__mempcpy_chk", Intrinsic::not_intrinsic},
-    {"bcopy", "bcopy", Intrinsic::not_intrinsic},
-};
-
 // This copy has had its event. The runtime's memcpy, which is for foreign callers, would carry the records again, and
 // with no regard for an array's bounds.
 void wrapCopy(CallInst &copy, StringRef name) {
@@ -103,7 +92,7 @@ void wrapCopy(CallInst &copy, StringRef name) {
         (!copy.use_empty() && copy.getType() != pointer) || isExpandedInline(copy))
         return;
     Value *size = builder.CreateZExt(copy.getArgOperand(2), builder.getInt64Ty());
-    if (copy.getCalledOperand()->getName().ends_with("_chk")) {
+    if (LibcName(copy.getCalledOperand()->getName()).isFortified) {
         afterAllocas(*copy.getFunction());
         Value *overflows = builder.CreateICmpUGT(size, copy.getArgOperand(3));
         builder.SetInsertPoint(SplitBlockAndInsertIfThen(overflows, copy.getIterator(), true));
@@ -120,8 +109,10 @@ void wrapCopy(CallInst &copy, StringRef name) {
 
 // A call that must stay a jump, as in guard's thunks, cannot be given a wrapper's extra argument.
 void standInForJumps(Module &module) {
-    for (StringRef name : {"memcpy", "memmove", "mempcpy", "bcopy", "realloc", "reallocarray", "qsort", "qsort_r",
-                           "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}) {
+    SmallVector<StringRef> names{"realloc", "reallocarray", "qsort", "qsort_r"};
+    append_range(names, libcCopiers);
+    append_range(names, libcLongJumps);
+    for (StringRef name : names) {
         Function *function = declared(module, name);
         for (User *user : function ? to_vector(function->users()) : SmallVector<User *>()) {
             auto *jump = dyn_cast<CallInst>(user);
@@ -137,14 +128,14 @@ void standInForJumps(Module &module) {
 
 void wrapCopies(Module &module) {
     for (Function *function : to_vector(make_pointer_range(module))) {
-        const auto *copier = find_if(copiers, [function](const Copier &each) {
-            return function->isIntrinsic() ? function->getIntrinsicID() == each.intrinsic
-                                           : is_contained({each.name, each.fortifiedName}, function->getName());
-        });
-        if (copier != std::end(copiers) && function->isDeclaration())
+        Intrinsic::ID intrinsic = function->getIntrinsicID();
+        LibcName name(intrinsic == Intrinsic::memcpy    ? "memcpy"
+                      : intrinsic == Intrinsic::memmove ? "memmove"
+                                                        : function->getName());
+        if (function->isDeclaration() && is_contained(libcCopiers, name.base) && name.isExported())
             for (CallBase *call : directCalls(function))
                 if (auto *plain = dyn_cast<CallInst>(call))
-                    wrapCopy(*plain, copier->name);
+                    wrapCopy(*plain, name.base);
     }
 }
 

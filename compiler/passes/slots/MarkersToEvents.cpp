@@ -1,4 +1,5 @@
 // Replaces each marker call by the events that it stands for.
+#include "libc/Effects.h"
 #include "passes/Support.h"
 #include "passes/data/Data.h"
 #include "passes/slots/ObjectEvents.h"
@@ -74,9 +75,8 @@ LoadInst *originalLoad(Value *value) {
 
 bool maySwitchStacks(const Module &module) {
     auto calls = [&](StringRef name) { return module.getFunction(name) != nullptr; };
-    bool jumps = calls("longjmp") || calls("_longjmp") || calls("siglongjmp") || calls("__longjmp_chk");
-    bool setsJumps = calls("setjmp") || calls("_setjmp") || calls("__sigsetjmp");
-    return calls("swapcontext") || calls("setcontext") || (jumps && setsJumps) ||
+    return calls("swapcontext") || calls("setcontext") ||
+           (any_of(libcLongJumps, calls) && any_of(libcSetJumps, calls)) ||
            StringRef(module.getModuleInlineAsm()).contains("rsp");
 }
 

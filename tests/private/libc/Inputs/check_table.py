@@ -74,7 +74,7 @@ def problems_of(kind: str, name: str, words: list[str], prototypes: str) -> Iter
 def main() -> None:
     compiler, table, runtime = sys.argv[1:]
     defines = [f"-D{kind}(name,...)=@{kind} name __VA_ARGS__" for kind in KINDS]
-    expanded = output_of(compiler, "-E", "-P", "-xc", *defines, "-DVARIABLE(name)=", table)
+    expanded = output_of(compiler, "-E", "-P", "-xc", *defines, table)
     rows = [row.split(maxsplit=2) for row in expanded.split("@")[1:]]
     declared = [row for row in rows if row[1] not in RENAMED]
     source = "".join(f"#include <{header}.h>\n" for header in HEADERS.split())

@@ -1,0 +1,82 @@
+#include "libc/PrivateTable.h"
+
+#include "libc/Names.h"
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/StringSwitch.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+struct Row {
+    const char *name;
+    const char *words;
+    bool hasPrivatePortal;
+};
+
+#define PUBLIC(name, ...) {#name, #__VA_ARGS__, false},
+#define EITHER(name, ...) {#name, #__VA_ARGS__, true},
+#define PURE EITHER
+#define SERVED_PUBLIC PUBLIC
+#define SERVED_EITHER EITHER
+#define SERVED_PURE EITHER
+#define BY_HAND PUBLIC
+constexpr Row rows[] = {
+#include "../../runtime/private/libc.def"
+};
+
+LibcResult parseResult(StringRef word) {
+    return StringSwitch<LibcResult>(word)
+        .Case("FIRST", LibcResult::First)
+        .Case("INSIDE", LibcResult::Inside)
+        .Case("BLOCK", LibcResult::Block)
+        .Default(LibcResult::Other);
+}
+
+LibcParameter parseParameter(StringRef word) {
+    return StringSwitch<LibcParameter>(word)
+        .StartsWith("IN(", LibcParameter::Read)
+        .StartsWith("STRING", LibcParameter::Read)
+        .Case("OLD_BLOCK", LibcParameter::Read)
+        .Case("LIST", LibcParameter::Read)
+        .StartsWith("OUT(", LibcParameter::Written)
+        .StartsWith("BUFFER", LibcParameter::Written)
+        .Case("END", LibcParameter::End)
+        .Case("CALLBACK", LibcParameter::Callback)
+        .Case("MORE", LibcParameter::More)
+        .Default(LibcParameter::Number);
+}
+
+// Up to the next comma that is outside parentheses.
+StringRef takeWord(StringRef &words) {
+    size_t end = 0;
+    for (int depth = 0; end < words.size() && (depth || words[end] != ','); end++)
+        depth += (words[end] == '(') - (words[end] == ')');
+    StringRef word = words.take_front(end).trim();
+    words = words.substr(end + 1);
+    return word;
+}
+
+} // namespace
+
+const LibcFunction *libcFunction(StringRef spelling) {
+    static const StringMap<LibcFunction> table = [] {
+        StringMap<LibcFunction> byName;
+        for (const Row &row : rows) {
+            StringRef words = row.words;
+            LibcFunction function{row.name, row.hasPrivatePortal, parseResult(takeWord(words)), {}};
+            while (!words.empty())
+                function.parameters.push_back(parseParameter(takeWord(words)));
+            byName[row.name] = function;
+        }
+        return byName;
+    }();
+    LibcName name(spelling);
+    // A fortified function's extra arguments do not fit its base's portal.
+    auto found = table.find(name.isFortified ? name.symbol : name.base);
+    return found == table.end() ? nullptr : &found->second;
+}
+
+} // namespace bailey
