@@ -29,8 +29,7 @@ bool isStorageForObjects(const FieldDecl *bytes) {
 bool isBlockOfWords(const ASTContext &context, const FieldDecl *field) {
     QualType element = context.getBaseElementType(field->getType());
     return field->getType()->isConstantArrayType() && llvm::hasSingleElement(field->getParent()->fields()) &&
-           (element->isVoidPointerType() || (element->isIntegerType() && context.getTypeSize(element) == 64)) &&
-           sizeOf(context, field->getType()) != 0;
+           (element->isVoidPointerType() || isWord(context, element)) && sizeOf(context, field->getType()) != 0;
 }
 
 Layout asHidden(const Layout &layout) {
@@ -58,6 +57,14 @@ bool isByte(QualType type) {
     return !type.isNull() && (type->isCharType() || type->isStdByteType());
 }
 
+bool isWord(const ASTContext &context, QualType type) {
+    return !type.isNull() && type->isIntegerType() && context.getTypeSize(type) == 64;
+}
+
+bool isWordOfData(const ASTContext &context, QualType type) {
+    return isWord(context, type) || (type->isPointerType() && !isFunctionPointer(type));
+}
+
 uint64_t sizeOf(const ASTContext &context, QualType type) {
     return context.getTypeSizeInChars(type).getQuantity();
 }
@@ -69,6 +76,27 @@ bool isEmptyClass(QualType type) {
 
 QualType pointeeOf(QualType type) {
     return type->isPointerType() && !type->getPointeeType().hasAddressSpace() ? type->getPointeeType() : QualType();
+}
+
+Layout aggregateLayout(const ASTContext &context, QualType type, llvm::function_ref<Layout(QualType)> layoutOf,
+                       llvm::function_ref<Layout(const RecordDecl *)> fixedPartOf) {
+    if (type->isConstantArrayType()) {
+        const ConstantArrayType *array = context.getAsConstantArrayType(type);
+        Layout element = layoutOf(array->getElementType());
+        return element.empty() ? element : element.repeated(array->getZExtSize());
+    }
+    const RecordDecl *record = type->getAsRecordDecl();
+    record = record ? record->getDefinition() : nullptr;
+    if (!record || !record->isCompleteDefinition() || record->isInvalidDecl() || record->isDependentType())
+        return {};
+    Layout layout = fixedPartOf(record);
+    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record)) {
+        for (const CXXBaseSpecifier &base : cxx->vbases()) {
+            const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
+            layout.add(fixedPartOf(part), context.getASTRecordLayout(cxx).getVBaseClassOffset(part).getQuantity());
+        }
+    }
+    return layout;
 }
 
 bool hasTrivialAbi(const RecordDecl *record) {
@@ -140,29 +168,16 @@ Layout SlotTypes::layoutOf(QualType type) {
         return Layout::single(BAILEY_SLOT_FUNCTION, wordBytes);
     if (isMemberFunctionPointer(type))
         return Layout::single(BAILEY_SLOT_MEMBER_POINTER, 2 * wordBytes);
-    if (type->isConstantArrayType()) {
-        const ConstantArrayType *array = context.getAsConstantArrayType(type);
-        Layout element = layoutOf(array->getElementType());
-        return element.empty() ? element : element.repeated(array->getZExtSize());
-    }
-    const RecordDecl *record = type->getAsRecordDecl();
-    record = record ? record->getDefinition() : nullptr;
-    if (!record || !record->isCompleteDefinition() || record->isInvalidDecl() || record->isDependentType())
-        return {};
-    return completeLayout(record);
+    return aggregateLayout(
+        context, type, [this](QualType element) { return layoutOf(element); },
+        [this](const RecordDecl *record) { return fixedPartOf(record); });
 }
 
-const Layout &SlotTypes::completeLayout(const RecordDecl *record) {
+Layout SlotTypes::fixedPartOf(const RecordDecl *record) {
     if (auto found = known.find(record); found != known.end())
         return found->second;
     Layout layout = baseLayout(record);
-    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record)) {
-        for (const CXXBaseSpecifier &base : cxx->vbases()) {
-            const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
-            layout.add(baseLayout(part), context.getASTRecordLayout(cxx).getVBaseClassOffset(part).getQuantity());
-        }
-    }
-    return known[record] = std::move(layout);
+    return known[record] = layout;
 }
 
 Layout SlotTypes::baseLayout(const RecordDecl *record) {

@@ -14,12 +14,22 @@ bool isFunctionPointer(clang::QualType type);
 bool isMemberFunctionPointer(clang::QualType type);
 bool isJumpBuffer(const clang::RecordDecl *record);
 bool isByte(clang::QualType type);
+// An integer as wide as a pointer.
+bool isWord(const clang::ASTContext &context, clang::QualType type);
+// Such an integer, or a pointer to data.
+bool isWordOfData(const clang::ASTContext &context, clang::QualType type);
 uint64_t sizeOf(const clang::ASTContext &context, clang::QualType type);
 bool isEmptyClass(clang::QualType type);
 // Null unless the type is a pointer to ordinary memory.
 clang::QualType pointeeOf(clang::QualType type);
 
-// Such a class crosses calls in registers, and its destructor rules out the copy that would give it records.
+// Of an array or a complete object of a class, and empty for any other type. `fixedPartOf` leaves out virtual bases.
+Layout aggregateLayout(const clang::ASTContext &context, clang::QualType type,
+                       llvm::function_ref<Layout(clang::QualType)> layoutOf,
+                       llvm::function_ref<Layout(const clang::RecordDecl *)> fixedPartOf);
+
+// A [[clang::trivial_abi]] class crosses calls in registers, and its destructor rules out the copy that would give it
+// records.
 bool hasTrivialAbi(const clang::RecordDecl *record);
 
 // The name that ignore lists use: the tag, or else the typedef, with no template arguments.
@@ -53,7 +63,7 @@ public:
     bool isReturnedInMemory(clang::QualType type) const;
 
 private:
-    const Layout &completeLayout(const clang::RecordDecl *record);
+    Layout fixedPartOf(const clang::RecordDecl *record); // baseLayout, cached
     Layout baseLayout(const clang::RecordDecl *record);
     Layout unionLayout(const clang::RecordDecl *record);
 

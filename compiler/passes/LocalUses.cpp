@@ -1,5 +1,7 @@
 #include "passes/LocalUses.h"
 
+#include "passes/Support.h"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
@@ -10,9 +12,6 @@ using namespace llvm;
 
 namespace bailey {
 namespace {
-
-constexpr unsigned addressBits = 64;
-constexpr uint64_t vaListBytes = 24;
 
 ConstantRange rangeOf(const Value *number) {
     if (const auto *widened = dyn_cast<ZExtInst>(number))

@@ -14,10 +14,6 @@ namespace {
 constexpr StringLiteral relaxedPlaces = "bailey.relaxed";
 constexpr StringLiteral unprotectedPlaces = "bailey.unprotected";
 
-std::string asUtf8(StringRef text) {
-    return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
-
 void note(Module &module, StringRef list, const Site &site, StringRef reason, StringRef name) {
     json::Object place{
         {"function", asUtf8(site.function)}, {"file", asUtf8(site.file)}, {"line", site.line}, {"reason", reason}};
@@ -42,18 +38,23 @@ void takePlaces(Module &module, StringRef list, json::OStream &out) {
     places->eraseFromParent();
 }
 
-std::string forAssembler(StringRef text) {
-    std::string escaped;
-    for (unsigned char byte : text) {
-        if (isPrint(static_cast<char>(byte)) && byte != '"' && byte != '\\')
-            escaped += static_cast<char>(byte);
-        else
-            escaped += {'\\', hexdigit(byte >> 6), hexdigit((byte >> 3) & 7), hexdigit(byte & 7)};
-    }
-    return escaped;
+} // namespace
+
+std::string asUtf8(StringRef text) {
+    return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
-} // namespace
+// Only assembly can make a section that is not loaded.
+void emitSummarySection(Module &module, StringRef section, StringRef json) {
+    std::string assembly = (".pushsection " + section + ",\"\",@progbits\n.ascii \"").str();
+    for (unsigned char byte : json.str() + "\n") {
+        if (isPrint(static_cast<char>(byte)) && byte != '"' && byte != '\\')
+            assembly += static_cast<char>(byte);
+        else
+            assembly += {'\\', hexdigit(byte >> 6), hexdigit((byte >> 3) & 7), hexdigit(byte & 7)};
+    }
+    module.appendModuleInlineAsm(assembly + "\"\n.popsection");
+}
 
 void noteRelaxed(Module &module, const Site &site, StringRef reason, StringRef name) {
     note(module, relaxedPlaces, site, reason, name);
@@ -84,9 +85,7 @@ void emitSummary(Module &module, const Counts &counts, bool exactReturns) {
         out.attributeArray("relaxed", [&] { takePlaces(module, relaxedPlaces, out); });
         out.attributeArray("unprotected", [&] { takePlaces(module, unprotectedPlaces, out); });
     });
-    // Only assembly can make a section that is not loaded.
-    module.appendModuleInlineAsm(".pushsection .bailey.summary,\"\",@progbits\n.ascii \"" + forAssembler(text + "\n") +
-                                 "\"\n.popsection");
+    emitSummarySection(module, ".bailey.summary", text);
 }
 
 } // namespace bailey

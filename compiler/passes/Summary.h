@@ -26,4 +26,8 @@ struct Counts {
 
 void emitSummary(llvm::Module &module, const Counts &counts, bool exactReturns);
 
+// These also serve -fbailey-private, whose summary has other fields.
+std::string asUtf8(llvm::StringRef text);
+void emitSummarySection(llvm::Module &module, llvm::StringRef section, llvm::StringRef json);
+
 } // namespace bailey

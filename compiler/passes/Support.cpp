@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -91,7 +92,7 @@ bool hasExactReturns(const Function &function) {
 }
 
 std::string readableName(const Function &function, StringRef inPlaceOfArguments) {
-    std::string symbol = GlobalValue::dropLLVMManglingEscape(function.getName()).str();
+    std::string symbol = symbolOf(function).str();
     if (!StringRef(symbol).starts_with("_Z"))
         return symbol;
     symbol = StringRef(symbol).split('.').first.str();
@@ -167,6 +168,19 @@ Instruction *afterCall(CallBase &call) {
     if (!next->getSinglePredecessor())
         next = SplitEdge(invoke->getParent(), next);
     return &*next->getFirstInsertionPt();
+}
+
+CallInst *emitAssembly(IRBuilderBase &builder, Type *result, const Twine &text, const Twine &constraints,
+                       ArrayRef<Value *> inputs, bool hasEffects) {
+    auto types = to_vector(map_range(inputs, [](const Value *input) { return input->getType(); }));
+    auto *assembly = InlineAsm::get(FunctionType::get(result, types, false), text.str(), constraints.str(), hasEffects);
+    CallInst *call = builder.CreateCall(assembly, inputs);
+    call->setDoesNotThrow();
+    if (!hasEffects) {
+        call->setDoesNotAccessMemory();
+        call->addFnAttr(Attribute::WillReturn);
+    }
+    return call;
 }
 
 Value *offsetBy(IRBuilderBase &builder, Value *pointer, uint64_t offset) {

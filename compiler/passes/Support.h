@@ -7,6 +7,12 @@
 
 namespace bailey {
 
+// Of x86-64 and its calling convention.
+constexpr unsigned addressBits = 64;
+constexpr unsigned integerRegisters = 6;
+constexpr uint64_t stackAlignment = 16;
+constexpr uint64_t vaListBytes = 24;
+
 // The driver puts this on every function that Clang generates. Its value is the return mode.
 constexpr llvm::StringLiteral returnsAttribute = "bailey-returns";
 // An encoded Marker, on a parameter or a variable, that the first pass leaves for the last.
@@ -20,6 +26,9 @@ llvm::SmallVector<llvm::StoreInst *, 2> storesOf(llvm::Value *value);
 
 bool hasExactReturns(const llvm::Function &function);
 
+inline llvm::StringRef symbolOf(const llvm::GlobalValue &global) {
+    return llvm::GlobalValue::dropLLVMManglingEscape(global.getName());
+}
 // The function's name as people write it, with `inPlaceOfArguments` for each list of template arguments.
 std::string readableName(const llvm::Function &function, llvm::StringRef inPlaceOfArguments = "");
 // A site for a place that the front end did not mark. It has a line only under -g.
@@ -37,6 +46,10 @@ void keepOwnFrame(llvm::Function &function);
 // Where code goes that must run once the call has returned.
 llvm::Instruction *afterCall(llvm::CallBase &call);
 
+// Without effects, the optimiser may move, share or drop it.
+llvm::CallInst *emitAssembly(llvm::IRBuilderBase &builder, llvm::Type *result, const llvm::Twine &text,
+                             const llvm::Twine &constraints, llvm::ArrayRef<llvm::Value *> inputs,
+                             bool hasEffects = false);
 llvm::Value *offsetBy(llvm::IRBuilderBase &builder, llvm::Value *pointer, uint64_t offset);
 bool isVtable(const llvm::GlobalValue &global);
 // The offsets in a constant that hold a function or point into a vtable.

@@ -48,23 +48,9 @@ bool hasKnownEnd(const Expr *object) {
 Layout DataTypes::layoutOf(QualType type) {
     if (type.isNull() || type.hasAddressSpace() || !mayHaveAnnotations(context))
         return {};
-    if (type->isConstantArrayType()) {
-        const ConstantArrayType *array = context.getAsConstantArrayType(type);
-        Layout element = layoutOf(array->getElementType());
-        return element.empty() ? element : element.repeated(array->getZExtSize());
-    }
-    const RecordDecl *record = type->getAsRecordDecl();
-    record = record ? record->getDefinition() : nullptr;
-    if (!record || !record->isCompleteDefinition() || record->isInvalidDecl() || record->isDependentType())
-        return {};
-    Layout layout = fixedPartOf(record);
-    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record)) {
-        for (const CXXBaseSpecifier &base : cxx->vbases()) {
-            const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
-            layout.add(fixedPartOf(part), context.getASTRecordLayout(cxx).getVBaseClassOffset(part).getQuantity());
-        }
-    }
-    return layout;
+    return aggregateLayout(
+        context, type, [this](QualType element) { return layoutOf(element); },
+        [this](const RecordDecl *record) { return fixedPartOf(record); });
 }
 
 Layout DataTypes::layoutOf(const VarDecl *variable) {

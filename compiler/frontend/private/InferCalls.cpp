@@ -1,3 +1,4 @@
+#include "frontend/Syntax.h"
 #include "frontend/private/Inference.h"
 #include "libc/PrivateTable.h"
 
@@ -10,10 +11,6 @@ using namespace clang;
 
 namespace bailey::labels {
 namespace {
-
-Stmt *&argumentSlot(CallExpr *call, unsigned index) {
-    return *std::next(call->child_begin(), index + 1);
-}
 
 Step passing(const CallExpr *call, unsigned index, Step::Kind kind = Step::Passed) {
     return {kind, call->getArg(index)->getSourceRange(), dyn_cast_or_null<NamedDecl>(call->getCalleeDecl()), index};
@@ -94,7 +91,7 @@ Labels Inference::call(Stmt *&slot) {
     if (isFormula(callee)) {
         Label label = Label::Constant;
         for (unsigned index = 0; index < call->getNumArgs(); ++index)
-            label = flows.join(label, value(argumentSlot(call, index)).own);
+            label = flows.join(label, value(argumentOf(call, index)).own);
         found.formulas.emplace_back(callee->getDefinition(), label);
         return {label};
     }
@@ -105,11 +102,11 @@ Labels Inference::declaredCall(CallExpr *call, ArrayRef<Labels> signature) {
     const FunctionDecl *callee = call->getDirectCallee();
     for (unsigned index = 0; index < call->getNumArgs(); ++index) {
         if (index + 1 >= signature.size()) {
-            publicArgument(argumentSlot(call, index), passing(call, index, Step::PassedAsVariadic));
+            publicArgument(argumentOf(call, index), passing(call, index, Step::PassedAsVariadic));
             continue;
         }
         QualType target = call->getArg(index)->getType()->getPointeeType();
-        Labels argument = value(argumentSlot(call, index));
+        Labels argument = value(argumentOf(call, index));
         const Labels &parameter = signature[index + 1];
         // Trusted code can read public data where it expects private data.
         if (callee && !target.isNull() && target.isConstQualified() && !target->isPointerType() && parameter.pointee &&
@@ -150,7 +147,7 @@ Labels Inference::libcCall(Stmt *&slot, const LibcFunction &function) {
     SmallVector<Labels> arguments;
     for (unsigned index = 0; index < call->getNumArgs(); ++index) {
         const Expr *expression = call->getArg(index);
-        Labels argument = arguments.emplace_back(value(argumentSlot(call, index)));
+        Labels argument = arguments.emplace_back(value(argumentOf(call, index)));
         const Labels *target = argument.isInteger ? nullptr : argument.pointee;
         LibcParameter role = function.parameters[std::min<size_t>(index, function.parameters.size() - 1)];
         Step step = passing(call, index);
@@ -198,11 +195,11 @@ Labels Inference::builtinCall(Stmt *&slot, unsigned builtin) {
         return {};
     if (name.contains("va_start") || name.ends_with("va_end") || name.ends_with("va_copy")) {
         for (unsigned index = 0; index < (name.ends_with("va_copy") ? 2 : 1); ++index)
-            publicArgument(argumentSlot(call, index), {Step::ListsArguments, call->getSourceRange()});
+            publicArgument(argumentOf(call, index), {Step::ListsArguments, call->getSourceRange()});
         return {};
     }
     if (name.contains("alloca")) {
-        publicArgument(argumentSlot(call, 0), {Step::Sizes, call->getArg(0)->getSourceRange()});
+        publicArgument(argumentOf(call, 0), {Step::Sizes, call->getArg(0)->getSourceRange()});
         Label label = flows.add();
         remember(found.stackObjects, &slot, label);
         return {Label::Constant, flows.keep(Labels{label})};
@@ -210,7 +207,7 @@ Labels Inference::builtinCall(Stmt *&slot, unsigned builtin) {
 
     SmallVector<Stmt **> operands;
     for (unsigned index = 0; index < call->getNumArgs(); ++index)
-        operands.push_back(&argumentSlot(call, index));
+        operands.push_back(&argumentOf(call, index));
     bool isAtomic = name.starts_with("__sync_");
     bool onlyComputes = builtins.isConst(builtin) || (!isAtomic && call->getType()->isPointerType());
     if (!onlyComputes)

@@ -11,11 +11,6 @@ bool isAddressOf(const Expr *pointer) {
     return operation && operation->getOpcode() == UO_AddrOf;
 }
 
-bool isWordOfData(const ASTContext &context, QualType type) {
-    return (type->isPointerType() && !isFunctionPointer(type)) ||
-           (type->isIntegerType() && context.getTypeSize(type) == 64);
-}
-
 } // namespace
 
 Layout Rewriter::layoutBehind(const Expr *pointer) {

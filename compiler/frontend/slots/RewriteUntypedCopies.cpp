@@ -12,14 +12,16 @@ bool isPiece(const BinaryOperator *assignment) {
            !type->isBitIntType() && !assignment->getLHS()->getType().hasAddressSpace();
 }
 
+// As in `*p = value` and `p[i] = value`.
+BinaryOperator *asStoreThroughPointer(Stmt *step) {
+    auto *assignment = dyn_cast<BinaryOperator>(step);
+    return assignment && assignment->getOpcode() == BO_Assign && pointerOf(assignment->getLHS()) ? assignment : nullptr;
+}
+
 // An assignment of one byte or word to another, both through pointers.
-BinaryOperator *asPieceCopy(Stmt *statement) {
-    auto *expression = dyn_cast_or_null<Expr>(statement);
-    auto *assignment = expression ? dyn_cast<BinaryOperator>(expression->IgnoreParens()) : nullptr;
-    if (!assignment || assignment->getOpcode() != BO_Assign || !pointerOf(assignment->getLHS()) ||
-        !pointerOf(assignment->getRHS()))
-        return nullptr;
-    return isPiece(assignment) ? assignment : nullptr;
+BinaryOperator *asPieceCopy(Stmt *step) {
+    BinaryOperator *store = asStoreThroughPointer(step);
+    return store && pointerOf(store->getRHS()) && isPiece(store) ? store : nullptr;
 }
 
 // The variable that the statement fills from a piece, or null.
@@ -34,10 +36,9 @@ const VarDecl *savedPiece(const Stmt *statement) {
                : nullptr;
 }
 
-bool restoresPiece(const Stmt *statement, const VarDecl *saved) {
-    const auto *assignment = dyn_cast<BinaryOperator>(statement);
-    return assignment && assignment->getOpcode() == BO_Assign && pointerOf(assignment->getLHS()) &&
-           variableOf(assignment->getRHS()) == saved;
+bool restoresPiece(Stmt *step, const VarDecl *saved) {
+    const BinaryOperator *store = asStoreThroughPointer(step);
+    return store && variableOf(store->getRHS()) == saved;
 }
 
 void flatten(Stmt *statement, SmallVectorImpl<Stmt *> &steps) {
@@ -72,9 +73,8 @@ SmallVector<BinaryOperator *> copiesAmong(ArrayRef<Stmt *> steps) {
             saved.insert(variable);
             continue;
         }
-        auto *copy = dyn_cast<BinaryOperator>(step);
-        if (!copy || copy->getOpcode() != BO_Assign || !pointerOf(copy->getLHS()) ||
-            !(pointerOf(copy->getRHS()) || saved.contains(variableOf(copy->getRHS()))))
+        BinaryOperator *copy = asStoreThroughPointer(step);
+        if (!copy || !(pointerOf(copy->getRHS()) || saved.contains(variableOf(copy->getRHS()))))
             return {};
         if (!isPiece(copy) && (!copy->getType()->isPointerType() || isFunctionPointer(copy->getType())))
             return {};

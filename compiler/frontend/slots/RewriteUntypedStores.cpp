@@ -8,10 +8,6 @@ using namespace clang;
 namespace bailey {
 namespace {
 
-bool isWord(const ASTContext &context, QualType type) {
-    return !type.isNull() && type->isIntegerType() && context.getTypeSize(type) == 64;
-}
-
 bool isNamedAsAddress(QualType type) {
     for (const auto *name = type->getAs<TypedefType>(); name; name = name->desugar()->getAs<TypedefType>())
         if (name->getDecl()->getName().ends_with("intptr_t"))
@@ -116,8 +112,7 @@ std::optional<Mark> Rewriter::adoptionFor(const BinaryOperator *assignment) {
     const Expr *object = assignment->getLHS();
     QualType type = object->getType();
     QualType source = assignment->getRHS()->IgnoreParenCasts()->getType();
-    bool isConverted = (isWord(context, type) || (type->isPointerType() && !isFunctionPointer(type))) &&
-                       (isFunctionPointer(source) || source->isFunctionType());
+    bool isConverted = isWordOfData(context, type) && (isFunctionPointer(source) || source->isFunctionType());
     // Any other pointer or number counts only at an offset in bytes, and only if it was a `void *` just before.
     bool isRetyped = source->isVoidPointerType() && (isWord(context, type) || isByte(pointeeOf(type)));
     if (type.hasAddressSpace() || !(holdsAddress(type) || isConverted || isRetyped) ||

@@ -1,6 +1,7 @@
 #include "passes/guard/Addresses.h"
 
 #include "abi/hardened.h"
+#include "passes/Support.h"
 
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
@@ -14,7 +15,6 @@ using namespace llvm;
 namespace bailey::guard {
 namespace {
 
-constexpr unsigned addressBits = 64;
 constexpr unsigned deepest = 8;
 constexpr uint64_t largestOffset = BAILEY_GUARD_GAP / 2;
 // A larger constant goes into the base, rounded down to this.

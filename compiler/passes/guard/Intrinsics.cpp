@@ -1,5 +1,6 @@
 // The accesses of intrinsics. Their attributes say which pointers they write, so only these need naming: those that
 // choose among addresses, and those whose attributes claim more than they do.
+#include "passes/Support.h"
 #include "passes/guard/Accesses.h"
 
 #include <llvm/IR/Module.h>
@@ -68,10 +69,7 @@ private:
         }
     }
 
-    uint64_t bytesWritten() const {
-        constexpr uint64_t argumentListBytes = 24;
-        return name.starts_with("va_") ? argumentListBytes : BAILEY_GUARD_UNBOUNDED;
-    }
+    uint64_t bytesWritten() const { return name.starts_with("va_") ? vaListBytes : BAILEY_GUARD_UNBOUNDED; }
 
     // The number of rows is not known here, but rows that are close together cannot step over a gap.
     void collectDistantRows(Value *first, Value *stride) {

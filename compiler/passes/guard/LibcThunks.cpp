@@ -14,7 +14,6 @@ using namespace llvm;
 namespace bailey::guard {
 namespace {
 
-constexpr uint64_t argumentListBytes = 24;
 constexpr StringLiteral pendingPrefix = "bailey.thunk.";
 constexpr StringLiteral foreignAttribute = "bailey-foreign";
 
@@ -85,7 +84,7 @@ void checkFormat(IRBuilderBase &builder, const Function &callee, const ArgumentU
 // The list sees the very registers and stack that libc will, even if the format asks for more than was passed.
 void checkOwnArguments(IRBuilderBase &builder, Function &thunk, const Function &original, const ArgumentUse &use,
                        Constant *site) {
-    AllocaInst *list = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), argumentListBytes / wordBytes));
+    AllocaInst *list = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), vaListBytes / wordBytes));
     builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::vastart, {list});
     checkFormat(builder, original, use, thunk.getArg(0), thunk.getArg(use.argument), list, site);
     builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::vaend, {list});

@@ -2,24 +2,12 @@
 
 #include "passes/Support.h"
 
-#include <llvm/IR/InlineAsm.h>
-
 using namespace llvm;
 
 namespace bailey::guard {
 namespace {
 
 constexpr unsigned vectorRegisters = 32;
-
-CallInst *emitAssembly(IRBuilderBase &builder, Type *result, const Twine &text, const Twine &constraints,
-                       ArrayRef<Value *> operands) {
-    SmallVector<Type *> types(map_range(operands, [](Value *operand) { return operand->getType(); }));
-    InlineAsm *assembly =
-        InlineAsm::get(FunctionType::get(result, types, false), text.str(), constraints.str(), /*hasSideEffects=*/true);
-    CallInst *call = builder.CreateCall(assembly, operands);
-    call->setDoesNotThrow();
-    return call;
-}
 
 // What a function that keeps the integer registers may change.
 const std::string &clobbers() {
@@ -35,7 +23,7 @@ const std::string &clobbers() {
 // A plain shift would be shared with a check before a call, and miss a pointer damaged while saved on the stack.
 Value *arenaOf(IRBuilderBase &builder, Value *address) {
     return emitAssembly(builder, builder.getInt64Ty(), "shrq $$" + Twine(BAILEY_ARENA_SHIFT) + ", $0", "=r,0,~{flags}",
-                        builder.CreatePtrToInt(address, builder.getInt64Ty()));
+                        builder.CreatePtrToInt(address, builder.getInt64Ty()), /*hasEffects=*/true);
 }
 
 Value *lacksFlags(IRBuilderBase &builder, Value *arena, unsigned flags, bool isVolatile = false) {
@@ -61,7 +49,8 @@ Value *haveNoDomains(IRBuilderBase &builder) {
 
 Value *currentArena(IRBuilderBase &builder) {
     return emitAssembly(builder, builder.getInt64Ty(),
-                        "movq __bailey_domain_arena@GOTTPOFF(%rip), $0\n\tmovl %fs:($0), ${0:k}", "=r", {});
+                        "movq __bailey_domain_arena@GOTTPOFF(%rip), $0\n\tmovl %fs:($0), ${0:k}", "=r", {},
+                        /*hasEffects=*/true);
 }
 
 Value *isInOwnArena(IRBuilderBase &builder, Value *address) {
@@ -82,7 +71,7 @@ void askToJudge(IRBuilderBase &builder, Direction direction, Value *address, Val
         builder, builder.getVoidTy(),
         "pushq $0\n\tpushq $1\n\tcallq *" + entry + "@GOTPCREL(%rip)\n\t.byte 0x0f, 0x1f, 0x80\n\t.long ${2:c} - . - 4",
         (isa<ConstantInt>(size) && cast<ConstantInt>(size)->getValue().isIntN(31) ? "r,i,s," : "r,r,s,") + clobbers(),
-        {address, size, site});
+        {address, size, site}, /*hasEffects=*/true);
     // The back end does not know that this is a call.
     Function &function = *builder.GetInsertBlock()->getParent();
     function.addFnAttr(Attribute::NoRedZone);

@@ -239,14 +239,13 @@ Value *loadArgument(IRBuilderBase &builder, Argument &parameter, const Conventio
 // Clang's va_arg goes straight to the overflow area of a list whose registers are used up.
 void rewriteVariadicIntrinsic(Instruction &instruction, Value *buffer, uint64_t namedBytes) {
     constexpr uint64_t usedUpRegisters = (uint64_t{176} << 32) | 48;
-    constexpr uint64_t listBytes = 24;
     IRBuilder<> builder(&instruction);
     if (auto *start = dyn_cast<VAStartInst>(&instruction)) {
         builder.CreateStore(builder.getInt64(usedUpRegisters), start->getArgList());
         builder.CreateStore(slotOf(builder, buffer, namedBytes), slotOf(builder, start->getArgList(), 8));
         builder.CreateStore(builder.getInt64(0), slotOf(builder, start->getArgList(), 16));
     } else if (auto *copy = dyn_cast<VACopyInst>(&instruction)) {
-        builder.CreateMemCpy(copy->getDest(), {}, copy->getSrc(), {}, listBytes);
+        builder.CreateMemCpy(copy->getDest(), {}, copy->getSrc(), {}, vaListBytes);
     } else if (!isa<VAEndInst>(instruction)) {
         return;
     }

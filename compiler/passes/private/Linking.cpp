@@ -18,12 +18,8 @@ namespace {
 constexpr StringLiteral confinedMain = "__bailey_private_main";
 constexpr uint32_t wordBits = BAILEY_TAKES_ALL | BAILEY_HIDES_ALL | BAILEY_RETURNS_X87 | BAILEY_RETURNS_TWICE;
 
-StringRef nameOf(const Function &function) {
-    return GlobalValue::dropLLVMManglingEscape(function.getName());
-}
-
 StringRef sourceNameOf(const Function &function) {
-    StringRef name = nameOf(function);
+    StringRef name = symbolOf(function);
     name.consume_front(labels::publicLibcPrefix);
     return name == confinedMain ? "main" : name;
 }
@@ -42,7 +38,7 @@ uint32_t wordOf(const CallInst &call) {
 }
 
 std::string fittingName(const Function &function, uint32_t word) {
-    return (nameOf(function) + ".bailey." + utohexstr(word, /*LowerCase=*/true)).str();
+    return (symbolOf(function) + ".bailey." + utohexstr(word, /*LowerCase=*/true)).str();
 }
 
 // The magic number is negated, or the check would itself look like a prefix.
@@ -136,7 +132,7 @@ Function *emitStub(Module &module, const Twine &name, const Twine &text, ArrayRe
 // Definitions are renamed too: libc must not call an untrusted malloc or strlen with its own memory.
 void renameLibcFunctions(Module &module) {
     for (Function &function : make_early_inc_range(module)) {
-        StringRef name = nameOf(function);
+        StringRef name = symbolOf(function);
         const LibcFunction *labelled = libcFunction(name);
         if (function.hasLocalLinkage() || function.isIntrinsic() || function.hasFnAttribute(trustedAttribute) ||
             !(isLibcName(name) || (labelled && labelled->name == name)))

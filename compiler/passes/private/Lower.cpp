@@ -1,4 +1,5 @@
 // The last pass over an untrusted file: runs the steps in order.
+#include "passes/Summary.h"
 #include "passes/private/Private.h"
 #include "passes/private/Steps.h"
 
@@ -56,19 +57,15 @@ void restrainBackEnd(Function &function) {
         function.setUWTableKind(UWTableKind::Sync);
 }
 
-// For `bailey inspect`. Only assembly can make a section that is not loaded.
+// For `bailey inspect`.
 void emitSummary(Module &module, size_t functions, const std::vector<std::string> &portals) {
-    auto asText = [](const std::string &bytes) { return json::isUTF8(bytes) ? bytes : json::fixUTF8(bytes); };
-    json::Array trusted(to_vector(map_range(portals, asText)));
+    json::Array trusted(to_vector(map_range(portals, asUtf8)));
     std::string text;
     raw_string_ostream(text) << json::Value(json::Object{{"format", 1},
-                                                         {"source", asText(module.getSourceFileName())},
+                                                         {"source", asUtf8(module.getSourceFileName())},
                                                          {"functions", functions},
-                                                         {"trusted", std::move(trusted)}})
-                             << '\n';
-    auto bytes = to_vector(map_range(text, [](unsigned char byte) { return std::to_string(byte); }));
-    module.appendModuleInlineAsm(".pushsection .bailey.private,\"\",@progbits\n.byte " + join(bytes, ",") +
-                                 "\n.popsection");
+                                                         {"trusted", std::move(trusted)}});
+    emitSummarySection(module, ".bailey.private", text);
 }
 
 // lld does not pad the file, so the page where code begins would be mapped twice: once just below the code. A prefix

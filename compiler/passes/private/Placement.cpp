@@ -1,5 +1,4 @@
 // Moves locals to the data stacks, and confines private accesses. The printer's hook confines the public ones.
-#include "passes/Support.h"
 #include "passes/private/Steps.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -15,8 +14,6 @@ using namespace llvm;
 
 namespace bailey::confine {
 namespace {
-
-constexpr uint64_t stackAlignment = 16;
 
 CallInst *callRuntime(IRBuilderBase &builder, StringRef name) {
     return builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, builder.getVoidTy()));

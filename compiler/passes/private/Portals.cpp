@@ -43,7 +43,7 @@ public:
 
     void build(UnitTables &tables) {
         Module &module = *function.getParent();
-        StringRef name = GlobalValue::dropLLVMManglingEscape(function.getName());
+        StringRef name = symbolOf(function);
         describeArguments();
         std::vector<Constant *> fields{nullptr,
                                        emitText(module, name),

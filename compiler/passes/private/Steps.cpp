@@ -2,7 +2,6 @@
 #include "passes/private/Steps.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -16,19 +15,6 @@ void refuse(const Function &function, const Twine &problem, const DebugLoc &plac
 
 void refuse(const Instruction &instruction, const Twine &problem) {
     refuse(*instruction.getFunction(), problem, instruction.getDebugLoc());
-}
-
-CallInst *emitAssembly(IRBuilderBase &builder, Type *result, const Twine &text, StringRef constraints,
-                       ArrayRef<Value *> inputs, bool hasEffects) {
-    auto types = to_vector(map_range(inputs, [](const Value *input) { return input->getType(); }));
-    auto *assembly = InlineAsm::get(FunctionType::get(result, types, false), text.str(), constraints, hasEffects);
-    CallInst *call = builder.CreateCall(assembly, inputs);
-    call->setDoesNotThrow();
-    if (!hasEffects) {
-        call->setDoesNotAccessMemory();
-        call->addFnAttr(Attribute::WillReturn);
-    }
-    return call;
 }
 
 SmallVector<Use *, 2> addressesIn(Instruction &instruction) {

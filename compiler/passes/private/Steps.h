@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/Labels.h"
+#include "passes/Support.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/IRBuilder.h>
@@ -46,9 +47,6 @@ llvm::DenseSet<const llvm::Value *> findSecrets(llvm::Function &function,
                                                 llvm::function_ref<bool(const llvm::Value *)> isPrivatePlace);
 void refuse(const llvm::Function &function, const llvm::Twine &problem, const llvm::DebugLoc &place = {});
 void refuse(const llvm::Instruction &instruction, const llvm::Twine &problem);
-llvm::CallInst *emitAssembly(llvm::IRBuilderBase &builder, llvm::Type *result, const llvm::Twine &text,
-                             llvm::StringRef constraints, llvm::ArrayRef<llvm::Value *> inputs,
-                             bool hasEffects = false);
 // In a load, a store, an atomic operation, or a memory intrinsic.
 llvm::SmallVector<llvm::Use *, 2> addressesIn(llvm::Instruction &instruction);
 

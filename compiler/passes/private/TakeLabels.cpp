@@ -18,8 +18,7 @@ namespace {
 
 bool isCallTo(const Value *value, StringRef name) {
     const auto *call = dyn_cast<CallInst>(value);
-    return call && call->getCalledFunction() &&
-           GlobalValue::dropLLVMManglingEscape(call->getCalledFunction()->getName()) == name;
+    return call && call->getCalledFunction() && symbolOf(*call->getCalledFunction()) == name;
 }
 
 bool isPrivateAnnotation(const Value *text) {

@@ -30,12 +30,8 @@ StringRef labelsOf(const GlobalVariable &variable) {
     return variable.getAttribute(labelsAttribute).getValueAsString();
 }
 
-StringRef nameOf(const GlobalValue &global) {
-    return GlobalValue::dropLLVMManglingEscape(global.getName());
-}
-
 void refuse(const GlobalValue &variable, const Twine &problem) {
-    variable.getContext().emitError("bailey: -fbailey-private cannot place '" + nameOf(variable) +
+    variable.getContext().emitError("bailey: -fbailey-private cannot place '" + symbolOf(variable) +
                                     "' in a region: " + problem);
 }
 
@@ -86,7 +82,7 @@ GlobalVariable *declareDescriptor(GlobalVariable &variable) {
     else if (variable.hasAvailableExternallyLinkage())
         linkage = GlobalValue::ExternalLinkage;
     auto *descriptor =
-        new GlobalVariable(*variable.getParent(), type, false, linkage, nullptr, nameOf(variable) + ".bailey");
+        new GlobalVariable(*variable.getParent(), type, false, linkage, nullptr, symbolOf(variable) + ".bailey");
     descriptor->setVisibility(variable.getVisibility());
     return descriptor;
 }
@@ -241,7 +237,7 @@ void placeVariables(Module &module, UnitTables &tables) {
         if (!variable->isDeclarationForLinker())
             defineDescriptor(*variable, descriptors);
         if (variable->isDeclarationForLinker() || descriptor->isWeakForLinker())
-            tables.imports.push_back({descriptor, nameOf(*variable).str(), labelsOf(*variable).str()});
+            tables.imports.push_back({descriptor, symbolOf(*variable).str(), labelsOf(*variable).str()});
         convertUsersOfConstantsToInstructions({variable});
         rewriteUses(*variable, *descriptor, tables);
     }

@@ -16,7 +16,6 @@
 #include "passes/stack/Stack.h"
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -26,9 +25,6 @@ using namespace llvm;
 
 namespace bailey {
 namespace {
-
-constexpr unsigned integerRegisters = 6;
-constexpr uint64_t stackAlignment = 16;
 
 Value *canaryFor(IRBuilderBase &builder, Value *place) {
     Value *secret = builder.CreateIntToPtr(builder.getInt64(BAILEY_CANARY), builder.getPtrTy(gsAddressSpace));
@@ -55,10 +51,7 @@ void finishCheck(FastPath &path, Value *place, bool isProtector, Descriptions &d
 
 // The same value, of which the optimiser and the back end know nothing.
 CallInst *hideOrigin(IRBuilderBase &builder, Value *value) {
-    auto *type = FunctionType::get(value->getType(), {value->getType()}, false);
-    CallInst *call = builder.CreateCall(InlineAsm::get(type, "", "=r,0", /*hasSideEffects=*/true), {value});
-    call->setDoesNotThrow();
-    return call;
+    return emitAssembly(builder, value->getType(), "", "=r,0", value, /*hasEffects=*/true);
 }
 
 bool isCopiedAlready(const Argument &parameter) {

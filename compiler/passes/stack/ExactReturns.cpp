@@ -14,9 +14,7 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
-constexpr unsigned integerRegisters = 6;
 constexpr unsigned vectorRegisters = 8;
-constexpr uint64_t stackAlignment = 16;
 
 bool fitsOneRegister(const Type *type) {
     return type->isPointerTy() || type->isFloatTy() || type->isDoubleTy() ||
