@@ -16,6 +16,20 @@ const Expr *markedValueOf(const Expr *expression) {
     return callee && callee->getIdentifier() && callee->getName() == identityName ? call->getArg(0) : nullptr;
 }
 
+void completeDeclaration(FunctionDecl *function) {
+    ASTContext &context = function->getASTContext();
+    SmallVector<ParmVarDecl *> parameters;
+    for (QualType type : function->getType()->castAs<FunctionProtoType>()->param_types()) {
+        parameters.push_back(ParmVarDecl::Create(context, function, {}, {}, nullptr, type,
+                                                 context.getTrivialTypeSourceInfo(type), SC_None, nullptr));
+        parameters.back()->setScopeInfo(0, parameters.size() - 1);
+    }
+    function->setParams(parameters);
+    function->setImplicit();
+    function->addAttr(NoThrowAttr::CreateImplicit(context));
+    function->addAttr(NoDebugAttr::CreateImplicit(context));
+}
+
 Expr *MarkerBuilder::remember(Expr *expression) {
     madeNodes.insert(expression);
     return expression;
@@ -46,20 +60,11 @@ FunctionDecl *MarkerBuilder::identityFunction(QualType type) {
         FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, {}, &context.Idents.get(identityName),
                              signature, context.getTrivialTypeSourceInfo(signature), SC_None, false, isCxx, true,
                              isCxx ? ConstexprSpecKind::Constexpr : ConstexprSpecKind::Unspecified);
-    SmallVector<ParmVarDecl *, 2> parameters;
-    for (QualType parameterType : parameterTypes) {
-        parameters.push_back(ParmVarDecl::Create(context, function, {}, {}, nullptr, parameterType,
-                                                 context.getTrivialTypeSourceInfo(parameterType), SC_None, nullptr));
-        parameters.back()->setScopeInfo(0, parameters.size() - 1);
-    }
-    function->setParams(parameters);
-    function->setImplicit();
+    completeDeclaration(function);
     std::string width = type->isPointerType() ? "pointer" : std::to_string(context.getTypeSize(type));
     function->addAttr(compat::literalAsmLabel(context, (markerFunctionPrefix + width).str()));
-    function->addAttr(NoThrowAttr::CreateImplicit(context));
-    function->addAttr(NoDebugAttr::CreateImplicit(context));
     if (isCxx) {
-        Stmt *result = ReturnStmt::Create(context, {}, valueOf(referenceTo(parameters.front())), nullptr);
+        Stmt *result = ReturnStmt::Create(context, {}, valueOf(referenceTo(function->getParamDecl(0))), nullptr);
         function->setBody(CompoundStmt::Create(context, result, FPOptionsOverride(), {}, {}));
     }
     return function;

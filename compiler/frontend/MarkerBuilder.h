@@ -12,6 +12,9 @@ namespace bailey {
 // For marker(value), the value. Null for any other expression.
 const clang::Expr *markedValueOf(const clang::Expr *expression);
 
+// Gives a function that the plugin declares its parameters, and makes it implicit, nothrow and nodebug.
+void completeDeclaration(clang::FunctionDecl *function);
+
 class MarkerBuilder {
 public:
     explicit MarkerBuilder(clang::ASTContext &context) : context(context) {}

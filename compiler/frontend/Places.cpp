@@ -34,10 +34,8 @@ std::string Places::ignoreEntryFor(const Expr *object) const {
     const RecordDecl *whole = object ? object->getType()->getAsRecordDecl() : nullptr;
     while (object) {
         object = object->IgnoreParenImpCasts();
-        const auto *member = dyn_cast<MemberExpr>(object);
         const auto *reference = dyn_cast<DeclRefExpr>(object);
-        if (const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
-            field && !fieldName(field).empty())
+        if (const FieldDecl *field = fieldNamedBy(object); field && !fieldName(field).empty())
             return IgnoreList::entryFor("field", fieldName(field));
         if (const auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
             variable && variable->hasGlobalStorage())

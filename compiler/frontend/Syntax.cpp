@@ -69,6 +69,11 @@ Stmt *&argumentOf(CallExpr *call, unsigned index) {
     return *std::next(call->child_begin(), 1 + index);
 }
 
+const FieldDecl *fieldNamedBy(const Stmt *statement) {
+    const auto *member = dyn_cast_or_null<MemberExpr>(statement);
+    return member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+}
+
 const Expr *arrayBehind(const Expr *pointer) {
     const auto *decay = dyn_cast<ImplicitCastExpr>(pointer->IgnoreParens());
     return decay && decay->getCastKind() == CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;

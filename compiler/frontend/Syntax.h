@@ -20,6 +20,8 @@ clang::Stmt **copiedObjectOf(clang::Expr *value);
 
 clang::Stmt *&argumentOf(clang::CallExpr *call, unsigned index);
 
+// For object.field and pointer->field, the field. Null for anything else.
+const clang::FieldDecl *fieldNamedBy(const clang::Stmt *statement);
 // The array that decayed to this pointer, or null.
 const clang::Expr *arrayBehind(const clang::Expr *pointer);
 // What the pointer pointed to before it became a void *.

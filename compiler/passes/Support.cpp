@@ -187,6 +187,13 @@ Value *offsetBy(IRBuilderBase &builder, Value *pointer, uint64_t offset) {
     return offset ? builder.CreateConstGEP1_64(builder.getInt8Ty(), pointer, offset) : pointer;
 }
 
+Constant *distanceBetween(Constant *from, Constant *to) {
+    Type *word = Type::getInt64Ty(from->getContext());
+    Constant *distance =
+        ConstantExpr::getSub(ConstantExpr::getPtrToInt(to, word), ConstantExpr::getPtrToInt(from, word));
+    return ConstantExpr::getTrunc(distance, Type::getInt32Ty(from->getContext()));
+}
+
 bool isVtable(const GlobalValue &global) {
     return global.getName().starts_with("_ZTV") || global.getName().starts_with("_ZTC");
 }

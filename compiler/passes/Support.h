@@ -4,6 +4,7 @@
 #include "common/Marker.h"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace bailey {
 
@@ -35,6 +36,14 @@ std::string readableName(const llvm::Function &function, llvm::StringRef inPlace
 Site siteOf(const llvm::Instruction &instruction);
 Site siteOf(const llvm::Function &function);
 
+// The function's instructions of one class, in a list that stays valid while code is added.
+template <typename Kind> llvm::SmallVector<Kind *> instructionsOf(llvm::Function &function) {
+    llvm::SmallVector<Kind *> found;
+    for (llvm::Instruction &instruction : instructions(function))
+        if (auto *match = llvm::dyn_cast<Kind>(&instruction))
+            found.push_back(match);
+    return found;
+}
 // Where code goes that must run as the function leaves: each return, or the call that must come just before it.
 llvm::SmallVector<llvm::Instruction *> exitsOf(llvm::Function &function);
 // Where the life of a local or a parameter ends.
@@ -51,6 +60,8 @@ llvm::CallInst *emitAssembly(llvm::IRBuilderBase &builder, llvm::Type *result, c
                              const llvm::Twine &constraints, llvm::ArrayRef<llvm::Value *> inputs,
                              bool hasEffects = false);
 llvm::Value *offsetBy(llvm::IRBuilderBase &builder, llvm::Value *pointer, uint64_t offset);
+// The 32-bit distance between two symbols, which the linker works out.
+llvm::Constant *distanceBetween(llvm::Constant *from, llvm::Constant *to);
 bool isVtable(const llvm::GlobalValue &global);
 // The offsets in a constant that hold a function or point into a vtable.
 llvm::SmallVector<uint64_t> codePointersIn(const llvm::Constant &constant, const llvm::DataLayout &layout);

@@ -1,6 +1,7 @@
 #include "frontend/data/DataTypes.h"
 
 #include "frontend/SlotTypes.h"
+#include "frontend/Syntax.h"
 
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/RecordLayout.h>
@@ -35,8 +36,7 @@ bool mayRunOn(const FieldDecl *field) {
 }
 
 bool hasKnownEnd(const Expr *object) {
-    const auto *member = dyn_cast<MemberExpr>(object);
-    const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    const FieldDecl *field = fieldNamedBy(object);
     const auto *name = dyn_cast<DeclRefExpr>(object);
     if (object->getType()->isIncompleteType() || !object->getType()->isConstantSizeType())
         return false;

@@ -111,8 +111,7 @@ bool DataRewriter::markTail(CallExpr *call, unsigned sizeArguments) {
     const Expr *pointer = slots.inside(call->getArg(0));
     while (isa<CastExpr>(pointer) && !arrayBehind(pointer))
         pointer = slots.inside(cast<CastExpr>(pointer)->getSubExpr());
-    const auto *member = dyn_cast_or_null<MemberExpr>(objectBehind(pointer));
-    const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    const FieldDecl *field = fieldNamedBy(objectBehind(pointer));
     if (!field || !usesOffsetOf(size) || !size->isIntegerConstantExpr(context))
         return false;
     uint64_t offset = context.getFieldOffset(field) / context.getCharWidth();

@@ -75,7 +75,7 @@ void DataRewriter::rewrite(Stmt *&statement) {
 // the function has named annotated data of that type.
 const ValueDecl *DataRewriter::partNamedBy(const Stmt *statement) const {
     const auto *member = dyn_cast<MemberExpr>(statement);
-    const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    const FieldDecl *field = fieldNamedBy(member);
     if (!field || !member->isGLValue() || annotatedNameOf(member) || field->getType()->isReferenceType() ||
         mayRunOn(field))
         return nullptr;

@@ -1,5 +1,6 @@
 #include "frontend/private/Handover.h"
 
+#include "frontend/MarkerBuilder.h"
 #include "libc/PrivateTable.h"
 
 #include <clang/AST/ASTContext.h>
@@ -128,16 +129,7 @@ Expr *Handover::pointerTo(StringRef function, QualType type, SourceLocation loca
     if (!declaration) {
         declaration = FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, {},
                                            &context.Idents.get(function), type, nullptr, SC_Extern);
-        SmallVector<ParmVarDecl *> parameters;
-        for (QualType parameter : type->castAs<FunctionProtoType>()->param_types()) {
-            parameters.push_back(
-                ParmVarDecl::Create(context, declaration, {}, {}, nullptr, parameter, nullptr, SC_None, nullptr));
-            parameters.back()->setScopeInfo(0, parameters.size() - 1);
-        }
-        declaration->setParams(parameters);
-        declaration->setImplicit();
-        declaration->addAttr(NoThrowAttr::CreateImplicit(context));
-        declaration->addAttr(NoDebugAttr::CreateImplicit(context));
+        completeDeclaration(declaration);
     }
     Expr *name = DeclRefExpr::Create(context, {}, {}, declaration, false, location, type, VK_PRValue);
     return cast(name, context.getPointerType(type), CK_FunctionToPointerDecay);

@@ -154,8 +154,7 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
 
 // A struct with checked data is taken at its word on where each member ends, short of an array that may run on.
 bool Rewriter::isBesideData(const Expr *object) {
-    const auto *member = dyn_cast<MemberExpr>(object->IgnoreParens());
-    const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    const FieldDecl *field = fieldNamedBy(object->IgnoreParens());
     return field && !field->getParent()->isUnion() && !mayRunOn(field) &&
            data.holdsData(compat::typeOf(context, field->getParent()));
 }
@@ -174,8 +173,7 @@ void Rewriter::markBound(Stmt *&destination) {
     auto *conversion = dyn_cast<CastExpr>(pointer);
     if (conversion && conversion->getCastKind() == CK_ArrayToPointerDecay) {
         const Expr *array = conversion->getSubExpr()->IgnoreParens();
-        const auto *member = dyn_cast<MemberExpr>(array);
-        const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+        const FieldDecl *field = fieldNamedBy(array);
         if (array->getType()->isConstantArrayType() &&
             (isa<DeclRefExpr>(array) || (field && !endsItsRecord(field)) || isBesideData(array)))
             destination = boundedBy(pointer, array);

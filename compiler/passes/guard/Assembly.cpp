@@ -6,7 +6,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
@@ -64,14 +63,12 @@ void warnOfAssembly(Module &module) {
     if (modeOf(module) == Mode::None)
         return;
     for (Function &function : module) {
-        for (Instruction &instruction : instructions(function)) {
-            auto *call = dyn_cast<CallBase>(&instruction);
-            if (!call || !assemblyWrites(*call))
+        for (CallBase *call : instructionsOf<CallBase>(function)) {
+            if (!assemblyWrites(*call))
                 continue;
-            noteUnprotected(module, siteOf(instruction), "assembly-writes");
+            noteUnprotected(module, siteOf(*call), "assembly-writes");
             module.getContext().diagnose(DiagnosticInfoInlineAsm(
-                instruction,
-                "bailey: this assembly may write memory, and -fbailey-guard checks only its memory operands",
+                *call, "bailey: this assembly may write memory, and -fbailey-guard checks only its memory operands",
                 DS_Warning));
         }
     }

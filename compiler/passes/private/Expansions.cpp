@@ -1,11 +1,9 @@
 // Rewrites whatever the back end would turn into an access, a call or a jump that the verifier cannot follow.
 #include "passes/private/Steps.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/IntegerDivision.h>
 
 using namespace llvm;

@@ -4,7 +4,6 @@
 #include "passes/private/Steps.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -104,10 +103,7 @@ void addPrefix(Function &function) {
         Constant *entry = function.isDSOLocal()
                               ? static_cast<Constant *>(&function)
                               : GlobalAlias::create(GlobalValue::PrivateLinkage, "bailey.entry", &function);
-        description =
-            ConstantExpr::getTrunc(ConstantExpr::getSub(ConstantExpr::getPtrToInt(text, builder.getInt64Ty()),
-                                                        ConstantExpr::getPtrToInt(entry, builder.getInt64Ty())),
-                                   builder.getInt32Ty());
+        description = distanceBetween(entry, text);
     }
     function.setPrefixData(ConstantStruct::getAnon(
         {description, builder.getInt32(wordOf(function)), builder.getInt64(BAILEY_PRIVATE_MAGIC)}));
@@ -179,9 +175,8 @@ void linkCalls(Module &module, UnitTables &tables) {
             aliasFor(*function, wordOf(*function));
             aliasFor(*function, wordOf(*function) | BAILEY_HIDES_ALL);
         }
-        for (Instruction &instruction : instructions(*function))
-            if (auto *call = dyn_cast<CallInst>(&instruction);
-                call && !call->isInlineAsm() && !isa<IntrinsicInst>(call))
+        for (CallInst *call : instructionsOf<CallInst>(*function))
+            if (!call->isInlineAsm() && !isa<IntrinsicInst>(call))
                 linkCall(*call);
     }
     for (Function &function : module)

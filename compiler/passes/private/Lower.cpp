@@ -3,10 +3,7 @@
 #include "passes/private/Private.h"
 #include "passes/private/Steps.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/JSON.h>
 

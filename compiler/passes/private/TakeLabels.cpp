@@ -172,10 +172,7 @@ private:
         for (Argument &argument : function.args())
             if (function.getAttributes().hasParamAttr(argument.getArgNo(), secretCopyAttribute))
                 objects.insert(&argument);
-        for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-            auto *call = dyn_cast<CallBase>(&instruction);
-            if (!call)
-                continue;
+        for (CallBase *call : instructionsOf<CallBase>(function)) {
             if (call->isInlineAsm()) {
                 checkOutputs(*call);
             } else if (call->getIntrinsicID() == Intrinsic::var_annotation) {
@@ -217,16 +214,8 @@ private:
         return local;
     }
 
-    SmallVector<CallBase *> calls() {
-        SmallVector<CallBase *> all;
-        for (Instruction &instruction : instructions(function))
-            if (auto *call = dyn_cast<CallBase>(&instruction))
-                all.push_back(call);
-        return all;
-    }
-
     void copyStructArguments() {
-        for (CallBase *call : calls()) {
+        for (CallBase *call : instructionsOf<CallBase>(function)) {
             for (Use &argument : call->args()) {
                 unsigned index = argument.getOperandNo();
                 Attribute size = call->getAttributes().getParamAttr(index, secretCopyAttribute);
@@ -248,7 +237,7 @@ private:
 
     // A function with a public result writes it to public memory, wherever the caller wants it.
     void separateResults() {
-        for (CallBase *call : calls()) {
+        for (CallBase *call : instructionsOf<CallBase>(function)) {
             if (!call->hasStructRetAttr() || call->getAttributes().hasParamAttr(0, secretCopyAttribute) ||
                 !isPrivatePlace(call->getArgOperand(0)))
                 continue;
@@ -282,7 +271,7 @@ private:
 
     // Clang copies a local's initial value from a constant of its own making.
     void hideInitialValues() {
-        for (CallBase *call : calls()) {
+        for (CallBase *call : instructionsOf<CallBase>(function)) {
             auto *copy = dyn_cast<MemTransferInst>(call);
             auto *value = copy ? dyn_cast<GlobalVariable>(copy->getRawSource()) : nullptr;
             if (value && value->getName().starts_with("__const.") && isPrivatePlace(copy->getRawDest()))
@@ -315,9 +304,8 @@ private:
     SmallVector<AllocaInst *> placePrivateLocals() {
         SmallVector<AllocaInst *> scalars;
         LLVMContext &context = module.getContext();
-        for (Instruction &instruction : instructions(function)) {
-            auto *local = dyn_cast<AllocaInst>(&instruction);
-            if (!local || !objects.contains(local))
+        for (AllocaInst *local : instructionsOf<AllocaInst>(function)) {
+            if (!objects.contains(local))
                 continue;
             if (local->isStaticAlloca() && !local->isArrayAllocation() && isAllocaPromotable(local)) {
                 local->setMetadata(secretMark, MDNode::get(context, {}));
@@ -378,7 +366,7 @@ private:
     }
 
     void removeMarkers() {
-        for (CallBase *call : calls()) {
+        for (CallBase *call : instructionsOf<CallBase>(function)) {
             if (isCallTo(call, labels::privatePlaceMarker) || isCallTo(call, labels::publicPlaceMarker) ||
                 isCallTo(call, labels::calleeMarker)) {
                 call->replaceAllUsesWith(call->getArgOperand(0));

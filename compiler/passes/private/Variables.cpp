@@ -2,7 +2,6 @@
 // The structs built here are those of runtime/abi/private.h.
 #include "passes/private/Steps.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IntrinsicInst.h>

@@ -5,7 +5,6 @@
 #include "passes/slots/Slots.h"
 
 #include <llvm/ADT/StringMap.h>
-#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
@@ -33,9 +32,8 @@ void offerConstructedObjects(Module &module, ArrayRef<Marker> markers, Descripti
     }
     SmallVector<std::pair<CallBase *, const Marker *>> found;
     for (Function &function : module) {
-        for (Instruction &instruction : instructions(function)) {
-            auto *call = markers.empty() ? nullptr : dyn_cast<CallBase>(&instruction);
-            if (!call || call->arg_empty() || call->isMustTailCall() || !mayBeForeign(*call))
+        for (CallBase *call : markers.empty() ? SmallVector<CallBase *>() : instructionsOf<CallBase>(function)) {
+            if (call->arg_empty() || call->isMustTailCall() || !mayBeForeign(*call))
                 continue;
             if (const Marker *marker = constructors.lookup(call->getCalledOperand()->getName()))
                 found.emplace_back(call, marker);

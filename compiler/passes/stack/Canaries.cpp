@@ -97,8 +97,8 @@ void addLowerCanary(Function &function, const std::optional<Canary> &upper, bool
     for (Instruction &instruction : instructions(function))
         if (hasArrays && (isRealCall(instruction) || restoresStack(instruction)))
             places.insert(&instruction);
-    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
-        if (auto *call = dyn_cast<CallBase>(instruction); call && call->hasFnAttr(Attribute::ReturnsTwice))
+    for (CallBase *call : instructionsOf<CallBase>(function))
+        if (call->hasFnAttr(Attribute::ReturnsTwice))
             places.insert(afterCall(*call));
     if (hasArrays)
         for (Instruction *exit : exitsOf(function))
@@ -124,9 +124,9 @@ void addLowerCanary(Function &function, const std::optional<Canary> &upper, bool
 
 // Variable arguments stay in the caller's frame, and are read at any time.
 void checkBeforeCalls(Function &function, const Canary &canary, Descriptions &descriptions) {
-    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
-        if (isRealCall(*instruction))
-            checkCanary(instruction, canary, descriptions);
+    for (CallBase *call : instructionsOf<CallBase>(function))
+        if (isRealCall(*call))
+            checkCanary(call, canary, descriptions);
 }
 
 // A function with no clean-ups of its own gets the runtime's personality, so that its file needs no unwinder to link.

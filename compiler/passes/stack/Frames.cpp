@@ -5,7 +5,6 @@
 
 #include <llvm/Analysis/StackLifetime.h>
 #include <llvm/IR/DIBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -95,10 +94,7 @@ ExposedLocals findExposedLocals(Function &function) {
             type && !eventsIfConfined(&parameter, layout.getTypeAllocSize(type), layout))
             copyParameter(parameter);
     ExposedLocals exposed;
-    for (Instruction &instruction : instructions(function)) {
-        auto *local = dyn_cast<AllocaInst>(&instruction);
-        if (!local)
-            continue;
+    for (AllocaInst *local : instructionsOf<AllocaInst>(function)) {
         std::optional<uint64_t> size = fixedSizeOf(*local);
         exposed.frameBytes += size ? *size + local->getAlign().value() : 0;
         if (!size)

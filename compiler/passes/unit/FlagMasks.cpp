@@ -1,10 +1,10 @@
 // Clang emits popf only for assembly and for __writeeflags.
+#include "passes/Support.h"
 #include "passes/unit/Unit.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
@@ -58,9 +58,8 @@ void maskCall(CallBase &call) {
 void maskAccessFlag(Module &module) {
     module.setModuleInlineAsm(masked(module.getModuleInlineAsm()));
     for (Function &function : module)
-        for (Instruction &instruction : instructions(function))
-            if (auto *call = dyn_cast<CallBase>(&instruction))
-                maskCall(*call);
+        for (CallBase *call : instructionsOf<CallBase>(function))
+            maskCall(*call);
 }
 
 } // namespace bailey

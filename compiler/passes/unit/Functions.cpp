@@ -94,12 +94,10 @@ void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions
         name += " (" + site.file + ":" + std::to_string(site.line) + ")";
 
     IRBuilder<> builder(function.getContext());
-    auto addressOf = [&](Constant *global) { return ConstantExpr::getPtrToInt(global, builder.getInt64Ty()); };
     // Clang's CFI would otherwise make this the function's entry in a jump table.
     Constant *entry =
         function.hasMetadata(LLVMContext::MD_type) ? cast<Constant>(NoCFIValue::get(&function)) : &function;
-    Constant *distance = ConstantExpr::getTrunc(
-        ConstantExpr::getSub(addressOf(descriptions.of(name)), addressOf(entry)), builder.getInt32Ty());
+    Constant *distance = distanceBetween(entry, descriptions.of(name));
     uint32_t flags = addressTaken ? BAILEY_FUNCTION_ADDRESS_TAKEN : 0;
     if (guard::modeOf(*function.getParent()) != guard::Mode::None && !function.hasFnAttribute(Attribute::Naked))
         flags |= BAILEY_FUNCTION_GUARDED;

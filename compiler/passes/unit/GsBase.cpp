@@ -4,7 +4,6 @@
 
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
 
 #include <asm/prctl.h>
 #include <sys/syscall.h>
@@ -31,8 +30,8 @@ bool setsGsBase(const CallBase &call) {
 
 void refuseGsBaseChanges(Module &module) {
     for (Function &function : module) {
-        for (Instruction &instruction : instructions(function)) {
-            if (const auto *call = dyn_cast<CallBase>(&instruction); call && setsGsBase(*call))
+        for (CallBase *call : instructionsOf<CallBase>(function)) {
+            if (setsGsBase(*call))
                 module.getContext().diagnose(DiagnosticInfoUnsupported(
                     function,
                     "bailey: this sets the GS base, which hardened code needs for its records; configure the program "

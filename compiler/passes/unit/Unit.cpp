@@ -63,16 +63,6 @@ std::string takeFacts(Module &module) {
     return facts;
 }
 
-// False if the unit has stated it already.
-bool addFact(Module &module, StringRef fact) {
-    NamedMDNode *list = module.getOrInsertNamedMetadata(statedFacts);
-    MDNode *node = MDNode::get(module.getContext(), MDString::get(module.getContext(), fact));
-    if (is_contained(list->operands(), node))
-        return false;
-    list->addOperand(node);
-    return true;
-}
-
 // A local symbol in a group vanishes if the linker picks another file's copy of the group.
 bool canBeNamed(const GlobalValue &global) {
     return !global.getName().starts_with("llvm.") && global.getSection() != "llvm.metadata" &&
@@ -216,12 +206,10 @@ GlobalVariable *emitNote(Module &module, GlobalVariable *unit, GlobalObject *own
     Type *word = builder.getInt32Ty();
     auto *type = StructType::get(word, word, word, name->getType(), word, word);
     auto *note = new GlobalVariable(module, type, true, GlobalValue::PrivateLinkage, nullptr, "bailey.note");
-    Constant *distance = ConstantExpr::getSub(ConstantExpr::getPtrToInt(unit, builder.getInt64Ty()),
-                                              ConstantExpr::getPtrToInt(note, builder.getInt64Ty()));
-    note->setInitializer(
-        ConstantStruct::get(type, builder.getInt32(sizeof BAILEY_NOTE_NAME), builder.getInt32(sizeof(bailey_unit_note)),
-                            builder.getInt32(owner ? BAILEY_NOTE_PART : BAILEY_NOTE_UNIT), name,
-                            builder.getInt32(BAILEY_ABI_VERSION), ConstantExpr::getTrunc(distance, word)));
+    note->setInitializer(ConstantStruct::get(type, builder.getInt32(sizeof BAILEY_NOTE_NAME),
+                                             builder.getInt32(sizeof(bailey_unit_note)),
+                                             builder.getInt32(owner ? BAILEY_NOTE_PART : BAILEY_NOTE_UNIT), name,
+                                             builder.getInt32(BAILEY_ABI_VERSION), distanceBetween(note, unit)));
     note->setSection(owner ? ".note.bailey_part" : ".note.bailey");
     note->setAlignment(Align(4));
     if (owner) {
@@ -248,13 +236,18 @@ Function *announcer(Module &module, StringRef runtimeName) {
 
 } // namespace
 
-void stateFact(Module &module, StringRef fact) {
-    addFact(module, fact);
+bool stateFact(Module &module, StringRef fact) {
+    NamedMDNode *list = module.getOrInsertNamedMetadata(statedFacts);
+    MDNode *node = MDNode::get(module.getContext(), MDString::get(module.getContext(), fact));
+    if (is_contained(list->operands(), node))
+        return false;
+    list->addOperand(node);
+    return true;
 }
 
 void stateFacts(Module &module, const Marker &wordFilled) {
     for (StringRef fact : split(wordFilled.symbol, '\n'))
-        if (addFact(module, fact) && fact.consume_front("field:"))
+        if (stateFact(module, fact) && fact.consume_front("field:"))
             noteRelaxed(module, wordFilled.site, "word-filled", fact);
 }
 

@@ -9,7 +9,8 @@
 namespace bailey {
 
 // A fact is a string that the runtime collects from all units of the program: see runtime/abi/hardened.h.
-void stateFact(llvm::Module &module, llvm::StringRef fact);
+// Returns false if this unit has stated it already.
+bool stateFact(llvm::Module &module, llvm::StringRef fact);
 void stateFacts(llvm::Module &module, const Marker &wordFilled);
 
 // The functions, aliases and ifuncs whose address the program takes.
