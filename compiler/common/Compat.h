@@ -31,7 +31,7 @@ inline clang::QualType typeOf(const clang::ASTContext &context, const clang::Rec
 #endif
 }
 
-// The address still counts, since records are kept by it: LLVM 22 would else pass a copy's original in its place.
+// Records are kept by address, so the address must count as used, or LLVM 22 passes a copy's original in its place.
 inline void markNotCaptured(llvm::Function &function, unsigned parameter) {
 #if LLVM_VERSION_MAJOR >= 22
     function.addParamAttr(parameter, llvm::Attribute::getWithCaptureInfo(

@@ -43,7 +43,7 @@ Layout Layout::repeated(uint64_t count) const {
     Layout result{size * count, {}};
     if (count == 0)
         return result;
-    // One range stands for the opaque parts of all elements. Copies carry it first, and then each slot in it.
+    // One range covers the opaque parts of all elements. A copy carries that range first, and then each slot in it.
     if (!only({BAILEY_SLOT_OPAQUE}).empty())
         result.runs.push_back({0, 1, result.size, BAILEY_SLOT_OPAQUE});
     for (const bailey_run &run : runs) {

@@ -4,7 +4,7 @@
 
 namespace bailey {
 
-// Annotations end at a zero byte, so strings carry their length.
+// An annotation cannot hold a zero byte as a separator, so each string carries its length.
 constexpr llvm::StringLiteral signature = "bailey:";
 
 std::string Marker::encode() const {

@@ -16,7 +16,7 @@ constexpr llvm::StringLiteral markerFunctionPrefix = "bailey.mark.";
 
 enum class Mark : uint8_t {
     // Around a value. A function pointer that is loaded or arrives has a voucher: see passes/slots/Vouchers.h.
-    LoadForCall, // exact unless the marker has a reason
+    LoadForCall, // compared with its record, unless the marker has a reason to relax it
     LoadForPass,
     Arrival, // the result of a call, or a variable argument
     Store,
@@ -81,7 +81,7 @@ enum class Mark : uint8_t {
     // Around a pointer that accesses will go through.
     CheckedPlace, // to annotated data; or, with runs in the layout, to the struct around an annotated bit-field
     CheckedPart, // the same for a member, which counts only if it lies within the annotated data that it was taken from
-    ReadOnly,    // that has become a pointer to const
+    ReadOnly,    // to checked data, once it has become a pointer to const
 
     // Around a pointer to objects that hold checked data.
     CheckObjects,
@@ -102,7 +102,7 @@ enum class Mark : uint8_t {
     UnderConstruction, // on a variable too
     Constructed,
     Destroyed,
-    Thrown, // not there, but before the operand of a throw
+    Thrown, // unlike the others, goes before the operand of a throw
 
     // On a variable.
     DataGlobal,

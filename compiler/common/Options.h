@@ -6,7 +6,7 @@ namespace bailey {
 // -ffunction-sections or -fdata-sections: the linker may drop single functions and variables.
 inline bool usesSeparateSections = false;
 
-// Exact returns, which a file with no functions does not show.
+// -fbailey-returns=exact. A file with no functions has no attribute that says so.
 inline bool wantsExactReturns = false;
 
 } // namespace bailey

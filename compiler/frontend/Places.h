@@ -44,7 +44,7 @@ public:
 
     // Why a read of this lvalue is relaxed. Empty if it is exact.
     llvm::StringRef reasonToRelaxRead(const clang::Expr *object);
-    // The same, from where the object is stored alone, which is what holds for a pointer to it.
+    // The same, judged only by where the object is stored, so that it also holds for a pointer to the object.
     llvm::StringRef reasonFromStorage(const clang::Expr *object) const;
 
     std::vector<std::string> symbolsOf(const clang::FunctionDecl *function);

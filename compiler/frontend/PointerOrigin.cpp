@@ -58,7 +58,7 @@ bool isWorkedOut(const Expr *number) {
 
 void follow(PointerOrigin &origin, const Expr *pointer, unsigned depth);
 
-// Takes the first that steps in bytes, or else the first.
+// Of several candidates, follows the first that is offset in bytes, or else the first of all.
 void followOneOf(PointerOrigin &origin, ArrayRef<const Expr *> pointers, unsigned depth) {
     const PointerOrigin before = origin;
     for (const Expr *pointer : pointers) {

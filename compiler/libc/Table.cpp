@@ -1,3 +1,5 @@
+// The table of what libc's functions access. Guard checks these accesses before each call, and Effects.cpp takes the
+// buffers and sizes of copies from the same rows. Numbers in a row are positions of arguments, from 0.
 #include "libc/Table.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -61,8 +63,8 @@ struct Row {
     ArgumentUses uses;
 };
 
-// A row also serves the variants of its names. It replaces the prototype's rule for the arguments that it names.
-// A count is exact only where a correct program's buffer must be that long.
+// A row also serves the variants of its names. It replaces the prototype's rule for the arguments that it names. A
+// count is exact only where a correct program's buffer must be that long.
 std::vector<Row> rows() {
     return {
         // Memory and strings.

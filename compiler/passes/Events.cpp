@@ -17,8 +17,7 @@ enum class Effect : uint8_t {
     Checks, // also reads the slot, so that no store to it is dropped or delayed past the check
     WritesRecords,
     WritesRecordsFromSlots,
-    EndsRecords, // seems to write the object, or a local that is copied might be merged with its copy, and end its
-                 // records
+    EndsRecords, // claims to write the object, so that LLVM does not merge a dying local with its live copy
     OnData,      // reads the memory at its first operand, whose records are always in the table
 };
 
@@ -118,8 +117,8 @@ CallInst *emitEvent(IRBuilderBase &builder, Event event, ArrayRef<Value *> opera
         describeEffects(*function, event);
     }
     CallInst *call = builder.CreateCall(function, operands);
-    // It becomes a few instructions, and should not stop its function from being inlined. Inlining removes those that
-    // are about crossing a call.
+    // An event becomes a few instructions, and should not stop its function from being inlined. Inlining removes the
+    // events that carry vouchers across a call.
     bool isForCalls = event >= Event::Send && event <= Event::HandBack;
     call->addFnAttr(Attribute::get(module.getContext(), "call-inline-cost", isForCalls ? "0" : "5"));
     return call;

@@ -57,7 +57,7 @@ std::optional<uint64_t> reachOf(const Use &use, const DataLayout &layout) {
 
 } // namespace
 
-std::optional<SmallVector<EventUse>> eventsIfConfined(Value *object, uint64_t size, const DataLayout &layout) {
+std::optional<SmallVector<EventUse>> eventsIfContained(Value *object, uint64_t size, const DataLayout &layout) {
     SmallVector<EventUse> events;
     SmallVector<std::pair<Value *, ConstantRange>> pending{{object, ConstantRange(APInt(addressBits, 0))}};
     while (!pending.empty()) {

@@ -11,9 +11,9 @@ struct EventUse {
     std::optional<uint64_t> offset; // unless it varies
 };
 
-// The events on a confined object, or nothing if it is not confined.
-std::optional<llvm::SmallVector<EventUse>> eventsIfConfined(llvm::Value *object, uint64_t size,
-                                                            const llvm::DataLayout &layout);
+// The events on an object that stays to itself, or nothing if it does not.
+std::optional<llvm::SmallVector<EventUse>> eventsIfContained(llvm::Value *object, uint64_t size,
+                                                             const llvm::DataLayout &layout);
 
 // The size of a local with a fixed place in the frame.
 std::optional<uint64_t> fixedSizeOf(const llvm::AllocaInst &local);

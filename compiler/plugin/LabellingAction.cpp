@@ -95,7 +95,7 @@ class LabellingAction : public PluginASTAction {
         unit = {};
         unit.isLabelled = llvm::is_contained(arguments, "on");
         settings.isAllPrivate = llvm::is_contained(arguments, "all");
-        // With everything private, so is nearly every branch.
+        // Under -fbailey-private=all nearly every branch is private, so the warning is off by default.
         settings.branches = {!settings.isAllPrivate, diagnostics.getWarningsAsErrors()};
         for (StringRef argument : arguments)
             if (argument != "on" && argument != "all" && !settings.branches.apply(argument))

@@ -84,7 +84,7 @@ void protect(Function &function, bool addressTaken, bool exactReturns, Descripti
     checkForeignCallers(function, addressTaken, descriptions);
     std::optional<Canary> canary;
     if (exactReturns)
-        canary = guardFrame(function, descriptions);
+        canary = protectFrame(function, descriptions);
     else
         counts.splitFrames += splitStack(function, descriptions);
     lowerEvents(function, counts);

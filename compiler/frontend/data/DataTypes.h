@@ -25,7 +25,7 @@ public:
     Layout layoutOf(const clang::VarDecl *variable);
     // For a global whose initialiser gives its last member elements.
     Layout withFlexibleArray(const clang::VarDecl *variable);
-    // These two are placed within the enclosing record.
+    // Offsets in these two count from the start of the enclosing record.
     Layout fieldLayout(const clang::FieldDecl *field);
     Layout baseLayout(const clang::CXXRecordDecl *record, const clang::CXXBaseSpecifier &base);
     // A field's own bits, annotated or not, within its record.

@@ -48,7 +48,7 @@ Marker DataRewriter::markerFor(Mark mark, const Stmt *place, QualType type) {
 }
 
 Stmt *DataRewriter::marked(Stmt *statement, const ValueDecl *part) {
-    // Its object is the caller's, and is not copied on the way out.
+    // A returned object is built in the caller's memory, and is not copied on the way out.
     if (auto *result = dyn_cast<ReturnStmt>(statement)) {
         auto *variable = const_cast<VarDecl *>(result->getNRVOCandidate());
         if (!variable || !variable->isNRVOVariable() || types.layoutOf(variable).empty())

@@ -51,7 +51,7 @@ void DataRewriter::rewriteFunction(FunctionDecl *function) {
         if (layout.empty())
             continue;
         build.annotate(parameter, {Mark::DataParameter, layout});
-        // Other classes are destroyed by the caller.
+        // A parameter with a destructor is destroyed by the caller.
         const CXXRecordDecl *record = parameter->getType()->getAsCXXRecordDecl();
         if (!record || record->canPassInRegisters())
             build.annotate(parameter, {Mark::DataLocal, layout});

@@ -109,7 +109,7 @@ void DataRewriter::rewriteInside(Stmt *statement) {
         const auto *temporary = dyn_cast<MaterializeTemporaryExpr>(construction->getArg(0)->IgnoreParenImpCasts());
         rewritten(temporary ? temporary->getSubExpr() : construction->getArg(0)->IgnoreImplicit());
     } else if (auto *loop = dyn_cast<ArrayInitLoopExpr>(statement)) {
-        // It finds the array by this very node, so only the uses of the node can be wrapped.
+        // Clang finds the array by this very node, so only the uses of the node can be wrapped.
         rewritten(loop->getCommonExpr()->getSourceExpr());
         rewrite(*std::next(loop->child_begin()));
     } else if (auto *region = dyn_cast<CapturedStmt>(statement)) {

@@ -63,7 +63,7 @@ std::string nameOf(const Origin &origin) {
     return name;
 }
 
-// The system's declarations are not the reader's to change.
+// A system declaration does not count, since a note must not tell the user to change one.
 bool holdsPointer(const NamedDecl *declaration) {
     const auto *value = dyn_cast_or_null<ValueDecl>(declaration);
     if (!value || value->getASTContext().getSourceManager().isInSystemHeader(value->getLocation()))

@@ -18,7 +18,7 @@ struct Labels {
     Label own = Label::Constant;
     const Labels *pointee = nullptr;       // null where nothing is known, as for a null pointer
     llvm::ArrayRef<Labels> signature = {}; // of a function: its result, and then its parameters
-    bool isInteger = false;                // so the pointee is only that of the address that it was made from
+    bool isInteger = false;                // then `pointee` is that of the pointer that the integer was made from
 };
 
 // What the program does to cause a flow. It completes "private data is ...".

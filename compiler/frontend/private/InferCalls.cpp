@@ -1,3 +1,4 @@
+// The flows of labels through calls: to declared functions, to libc's portals and to builtins.
 #include "frontend/Syntax.h"
 #include "frontend/private/Inference.h"
 #include "libc/PrivateTable.h"
@@ -29,7 +30,7 @@ const LibcFunction *onEitherLabel(const FunctionDecl *function) {
     return row->parameters.size() == function->getNumParams() + function->isVariadic() ? row : nullptr;
 }
 
-// As opposed to a name for a library function.
+// Whether the builtin becomes inline code, and is not just a name for a library function.
 bool isComputedInPlace(const ASTContext &context, unsigned builtin) {
     const Builtin::Context &builtins = context.BuiltinInfo;
     if (builtins.isPredefinedLibFunction(builtin))
@@ -220,7 +221,7 @@ Labels Inference::builtinCall(Stmt *&slot, unsigned builtin) {
     return result;
 }
 
-// Everything that it is given may end up in everything that it can write, and in its result.
+// An atomic operation or a builtin: any operand may end up in any memory that it can write, and in its result.
 Labels Inference::operationOnMemory(Expr *operation, ArrayRef<Stmt **> operands, bool isAtomic) {
     const auto *call = dyn_cast<CallExpr>(operation);
     Step step = {Step::Written, operation->getSourceRange(), call ? call->getDirectCallee() : nullptr};

@@ -1,3 +1,4 @@
+// The flows of labels through expressions. A `slot` here is the place in the syntax tree that holds one.
 #include "frontend/private/Inference.h"
 
 #include <clang/AST/ASTContext.h>
@@ -128,7 +129,7 @@ Labels Inference::conversion(Stmt *&slot) {
         return {labels.own};
     if (conversion->getCastKind() == CK_PointerToIntegral)
         labels.isInteger = true;
-    // Such as to void (*)(void), for storage. The labels are checked when the function is called.
+    // A cast to another function type, such as void (*)(void), is for storage. Labels are checked at the call.
     if (isa<ExplicitCastExpr>(conversion) && type->isFunctionPointerType() && labels.pointee &&
         signatureSize(type) != labels.pointee->signature.size())
         return {labels.own};
@@ -197,7 +198,7 @@ Labels Inference::binary(BinaryOperator *operation) {
     Label label = flows.join(left.own, right.own);
     if (operation->getType()->isPointerType())
         return {label, operation->getLHS()->getType()->isPointerType() ? left.pointee : right.pointee};
-    // Such as an address that is being aligned.
+    // Arithmetic on an integer that was a pointer, as when it is aligned, keeps the pointer's target.
     const Labels &address = left.isInteger ? left : right;
     if (address.isInteger && (operation->isAdditiveOp() || operation->isBitwiseOp()))
         return {label, address.pointee, {}, true};
@@ -238,7 +239,7 @@ Labels Inference::statementValue(StmtExpr *block) {
     return block->getType()->isVoidType() ? Labels() : result;
 }
 
-// In C, only __builtin_dump_struct is one. Its first child is as written, and the rest are what it does.
+// In C, only __builtin_dump_struct makes such a node. Its first child is as written, and the rest are what it does.
 Labels Inference::expanded(PseudoObjectExpr *expansion) {
     for (Stmt *&part : llvm::drop_begin(expansion->children())) {
         if (auto *opaque = dyn_cast<OpaqueValueExpr>(part)) {

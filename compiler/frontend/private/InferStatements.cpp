@@ -25,7 +25,7 @@ const Expr *testedBy(const Stmt *statement) {
     return jump ? jump->getTarget() : nullptr;
 }
 
-// glibc's tolower and its kin have such a branch.
+// Whether the child is the branch of `if (__builtin_constant_p(...))`, as in glibc's tolower.
 bool runsOnlyForConstants(const Stmt *child, const Stmt *parent) {
     const auto *choice = dyn_cast<IfStmt>(parent);
     const auto *test = choice && child == choice->getThen() ? dyn_cast<CallExpr>(choice->getCond()) : nullptr;
@@ -108,7 +108,7 @@ void Inference::influence(Influence::Kind kind, Label label, const Expr *cause, 
         influences.push_back({kind, label, cause->getSourceRange(), harmless});
 }
 
-// Such a size moves the stack pointer, or scales a pointer's steps, with no expression to show for it.
+// The size of a variable-length array moves the stack pointer, or scales a pointer's steps, with no expression for it.
 void Inference::sizesIn(QualType type) {
     while (!type.isNull() && type->isVariablyModifiedType()) {
         const ArrayType *array = type->getAsArrayTypeUnsafe();
@@ -175,7 +175,7 @@ void Inference::initialise(Stmt *&slot, const Labels &object, const NamedDecl *s
     }
 }
 
-// An empty one is a barrier to the optimiser, which can still tie any input to any output.
+// Only empty assembly is allowed, as a barrier to the optimiser. It can still tie any input to any output.
 void Inference::assembly(GCCAsmStmt *statement) {
     if (!StringRef(statement->generateAsmString(context)).trim().empty())
         error(context, statement->getAsmLoc(),

@@ -9,7 +9,7 @@ using namespace clang;
 namespace bailey {
 namespace {
 
-// The passes drop the question for a function that turns out to be defined later in the file.
+// A function that is defined later in the file passes this test too. The passes then drop its offers.
 bool isDefinedElsewhere(const FunctionDecl *function) {
     return !function->isDefined() && !function->isInlined() && !function->isTemplateInstantiation() &&
            !function->getBuiltinID() && function->isExternallyVisible() && !function->isDefaulted();
@@ -94,7 +94,7 @@ Expr *Rewriter::rewrittenArgument(Expr *argument, bool offer, unsigned number) {
     return shown(offered(argument, Mark::Offer));
 }
 
-// Such an object has no expression of its own to wrap, so the passes are told which calls make it.
+// An object that a call builds in place has no expression to wrap, so the passes are told which calls make it.
 void Rewriter::offerMadeObject(Mark mark, QualType type, std::string symbol, SourceLocation location) {
     Layout layout = types.layoutOf(type);
     if (layout.callable().empty())

@@ -14,7 +14,7 @@ bool isExportedFromLibrary(const FunctionDecl *function) {
            !function->isTemplateInstantiation() && function->getVisibility() != HiddenVisibility;
 }
 
-// Clang passes such a function's parameters on with no expression to mark, so any doubts must stay on their way.
+// Clang forwards such a function's parameters with no expression to mark, so it must leave their doubts to its callee.
 bool onlyForwards(const FunctionDecl *function) {
     const auto *constructor = dyn_cast<CXXConstructorDecl>(function);
     const auto *method = dyn_cast<CXXMethodDecl>(function);
@@ -63,7 +63,7 @@ void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool expor
         QualType type = parameter->getType();
         const CXXRecordDecl *record = type->getAsCXXRecordDecl();
         Layout own = types.layoutOf(type).recorded();
-        // Other classes are constructed in place by the caller.
+        // A class that is not passed as bare bytes is constructed in place by the caller.
         Marker marker{Mark::Parameter, own};
         marker.argument = index + 1;
         if (!own.empty() && (!record || record->canPassInRegisters()))

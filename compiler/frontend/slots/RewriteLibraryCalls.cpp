@@ -152,7 +152,7 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
         markBound(argumentOf(call, destination));
 }
 
-// A struct with checked data is taken at its word on where each member ends, short of an array that may run on.
+// Whether the object is a member of a struct with checked data. A copy into one is bounded by the member's size.
 bool Rewriter::isBesideData(const Expr *object) {
     const FieldDecl *field = fieldNamedBy(object->IgnoreParens());
     return field && !field->getParent()->isUnion() && !mayRunOn(field) &&

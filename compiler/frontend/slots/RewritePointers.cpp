@@ -28,7 +28,7 @@ Expr *Rewriter::relaxedPointer(Expr *pointer, const Layout &layout, StringRef re
 Expr *Rewriter::markPointer(Expr *pointer, Use use, StringRef relaxation) {
     if (use == Use::Inspect || pointeeOf(pointer->getType()).isNull())
         return pointer;
-    // Whoever gets this pointer will take the slot for an exact one.
+    // The pointer's receiver would check the slot against its record, which a relaxed place does not keep up to date.
     if (!relaxation.empty() && use != Use::Dereference)
         return relaxedPointer(pointer, layoutBehind(pointer), relaxation);
     auto *conversion = dyn_cast<CastExpr>(pointer);

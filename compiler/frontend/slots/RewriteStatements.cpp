@@ -58,7 +58,7 @@ Use useOfOperand(const CastExpr *conversion, Use use) {
     }
 }
 
-// Each branch can then be a jump, or be checked as it is called.
+// Passes a use down into the branches of ?:, so that each can be a tail call, or be checked as it is called.
 Use useOfBranch(const ConditionalOperator *choice, Use use) {
     if (choice->isPRValue() && isFunctionPointer(choice->getType()))
         return use == Use::Call || use == Use::Return ? use : Use::Other;
@@ -161,7 +161,7 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
     } else if (auto *inherited = dyn_cast<CXXInheritedCtorInitExpr>(statement)) {
         offerConstructedObject(inherited->getConstructor(), inherited->getLocation());
     } else if (CallExpr *tail = requiredTailCall(statement)) {
-        // Nothing may come between it and the return.
+        // Nothing may come between a musttail call and its return.
         rewriteCall(tail);
     } else if (isa<CXXThrowExpr>(statement)) {
         rewriteChildren(statement, Use::StoreRelaxed);
@@ -247,7 +247,7 @@ void Rewriter::rewriteList(InitListExpr *list, Use use) {
 void Rewriter::rewriteAssignment(BinaryOperator *assignment, Use use) {
     Stmt *&left = *assignment->child_begin();
     Stmt *&right = *std::next(assignment->child_begin());
-    // Asked first, as ever. A piece of a copying loop has its marker already.
+    // Asked before any marker hides the assignment's shape. A piece of a copying loop has its marker already.
     std::optional<Mark> adoption = build.made(right) ? std::nullopt : adoptionFor(assignment);
     bool isRelaxed =
         !types.layoutOf(assignment->getType()).empty() && !places.reasonToRelaxRead(assignment->getLHS()).empty();

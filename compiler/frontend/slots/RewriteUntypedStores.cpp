@@ -124,7 +124,7 @@ std::optional<Mark> Rewriter::adoptionFor(const BinaryOperator *assignment) {
     return adoptionAt(origin, !type->isPointerType());
 }
 
-// Whoever gets such a pointer will store through it with no event.
+// Relaxes the target of a pointer made by adding a byte offset: its receiver will store through it with no event.
 Expr *Rewriter::relaxedIfByOffset(Expr *place) {
     bool isObject = place->isGLValue();
     QualType target = isObject ? place->getType() : pointeeOf(place->getType());

@@ -151,7 +151,7 @@ Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) 
     if (load || !relaxation.empty()) {
         value = build.aroundValue(value, marker);
     } else if (isa<CallExpr>(value) && use == Use::Return) {
-        // Any doubt stays on its way, and the call can be a jump.
+        // The result's doubt is left for our own caller to receive, so the call can be a tail call.
         return value;
     } else if (isa<CallExpr, VAArgExpr, StmtExpr, ExprWithCleanups>(value)) {
         value = build.aroundValue(value, {Mark::Arrival, {}, marker.site});
@@ -164,7 +164,7 @@ Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) 
     return build.aroundValue(value, marker);
 }
 
-// It has two words, so its voucher is sent when it is read, and received where it is stored or called.
+// A member pointer has two words, so its voucher is sent when it is read, and received where it is stored or called.
 Expr *Rewriter::markMemberPointer(Expr *value, Use use, StringRef relaxation) {
     Site site = places.siteOf(value->getExprLoc(), value);
     bool isCalled = use == Use::Call && !value->isEvaluatable(context);
@@ -219,7 +219,7 @@ Expr *Rewriter::markAggregate(Expr *value, Use use, StringRef relaxation) {
     bool isBuiltInPlace = isCall && types.isReturnedInMemory(value->getType());
     bool wasSent =
         relaxation.empty() && !isBuiltInPlace && (isa<CallExpr, VAArgExpr, ConstantExpr>(value) || isAssignment(value));
-    // A result that is returned at once leaves its doubts on their way, and its call can be a jump.
+    // A result that is returned at once leaves its doubts to our own caller, so its call can be a tail call.
     if (wasSent && ((isCall && use == Use::Return) || (!isCall && use == Use::Inspect)))
         return value;
     // Where C assigns such a result, Clang would copy it from a temporary of its own.

@@ -179,15 +179,15 @@ private:
 } // namespace
 
 void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions) {
-    // First, since this replaces calls, whose results may be followed in their turn.
-    SmallSetVector<CallBase *, 8> borrowers;
+    // Landing pads come first, since adding one replaces its call, whose result may be an address to follow.
+    SmallSetVector<CallBase *, 8> receivers;
     Origins origins(places);
     for (const auto &[pointer, origin] : origins.all())
         for (User *user : pointer->users())
             if (auto *call = dyn_cast<CallBase>(user);
                 call && origin.isWritable && isProgramCall(*call) && !markerOf(call))
-                borrowers.insert(call);
-    for (CallBase *call : borrowers)
+                receivers.insert(call);
+    for (CallBase *call : receivers)
         withCleanUp(*call);
     Instrumenter(places, descriptions).run();
 }

@@ -97,7 +97,7 @@ void coverBuffer(CallInst *call, const Marker &marker, Descriptions &description
     if (marker.mark == Mark::CopiedFrom) {
         builder.onRange(Event::CheckData, start, size, marker.layout, marker.site);
     } else if (marker.mark == Mark::ReadInto) {
-        // It may read less than it was asked to, and must not vouch for what it left.
+        // The call may fill less than it was asked to, and must not vouch for the bytes that it left.
         entrustDuring(withCleanUp(*receiver), start, size, marker.layout, marker.site, descriptions);
     } else if (const auto *constant = dyn_cast<ConstantInt>(size)) {
         DataBuilder(afterCall(*receiver), descriptions)
@@ -127,7 +127,7 @@ void checkIndex(CallInst *array, Value *pointer, const Marker &marker, Descripti
         auto *step = dyn_cast<GetElementPtrInst>(user);
         if (!step)
             continue;
-        // Or the optimiser could take the test for one that cannot fail.
+        // With `inbounds`, the optimiser could take the test for one that cannot fail.
         step->setNoWrapFlags(GEPNoWrapFlags::none());
         if (any_of(step->users(), IsaPred<GetElementPtrInst>)) {
             checkIndex(array, step, marker, descriptions);

@@ -194,7 +194,7 @@ Extent Origins::extentOfChoice(PHINode *choice) {
     return {start, size};
 }
 
-// Two more variables, which change whenever this one does.
+// Keeps a pointer variable's extent in two more variables, which are stored whenever it is.
 Extent Origins::keptBeside(AllocaInst *variable) {
     if (auto found = variables.find(variable); found != variables.end())
         return found->second;

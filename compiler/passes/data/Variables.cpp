@@ -21,7 +21,7 @@ void collectInstructions(Value &value, SmallVectorImpl<Instruction *> &found) {
     }
 }
 
-// A variable of the file has a function of its own, and one in a function sets a guard when it is ready.
+// A global's initialiser is a function of its own. A static local's ends by setting the C++ ABI's flag for it.
 SetVector<Instruction *> endsOfInitialiser(GlobalVariable &variable) {
     SetVector<Instruction *> ends;
     SmallVector<Instruction *> users;

@@ -96,7 +96,8 @@ void Collector::visitCall(CallBase &call) {
     collectLibcCall(call, *this);
 }
 
-// Inline code writes these records, perhaps before the store that they are for. A rollback must not leave one behind.
+// Inline code may write a record before the store that it is for, so the store is checked first. Otherwise a domain's
+// rollback could leave the record behind.
 void Collector::visitEvent(CallBase &call, Event event) {
     Value *size = ConstantInt::get(Type::getInt64Ty(call.getContext()), wordBytes);
     if (event == Event::Forget || (event > Event::CheckValue && event < Event::CheckData))

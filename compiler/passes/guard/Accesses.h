@@ -25,13 +25,13 @@ struct Access {
     // The instruction that a report names.
     const llvm::Instruction *source = place;
 
-    // In a domain, a loan has no gap to stop a write that runs on from its start. This is how far it may go, or null if
-    // `size` says it all.
+    // Memory that is lent to a domain has no gap after it to stop an overrun, so a write's whole length is checked.
+    // This is the most that it may write, or null if that is `size`.
     llvm::Value *extent = nullptr;
-    // It goes further by the length of each of these strings, or by their limit if that is less.
+    // The extent grows by the length of each of these strings, or by the limit beside it if that is less.
     llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>, 0> strings = {};
-    // False for the argument of a call that a domain may make only on trust, or that the runtime judges.
-    bool isConfined = true;
+    // False for the argument of a call that the runtime judges itself, or that the program must allow a domain to make.
+    bool isCheckedInDomain = true;
     // It matters only in a domain.
     bool isOnlyForDomains = false;
 };

@@ -101,7 +101,7 @@ private:
             add(right, binary->getOpcode() == Instruction::Add ? factor : -factor, depth);
             return true;
         case Instruction::Or: {
-            // It adds anything from nothing to the whole constant.
+            // An `or` with a constant adds between zero and that constant.
             if (!number || number->getValue().ugt(constantStep))
                 return false;
             ConstantRange added(APInt(addressBits, 0), number->getValue() + 1);

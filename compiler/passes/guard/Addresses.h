@@ -28,7 +28,7 @@ std::pair<llvm::Value *, int64_t> withoutOffset(llvm::Value *pointer, const llvm
 Address onEdge(const Base &base, const llvm::BasicBlock *source, const llvm::BasicBlock *block,
                const llvm::DataLayout &layout);
 
-// Locals and globals are not protected, so nothing that is lies within a gap of them. Nor does any lie near null.
+// No protected memory lies within a gap of a local, a global or null, so accesses near them need no check.
 bool isKnownObject(const Base &base, const llvm::DataLayout &layout);
 bool isNearKnownObject(llvm::Value *pointer, uint64_t size, const llvm::DataLayout &layout);
 // The same for what a domain may always write: its locals, and errno.

@@ -1,4 +1,5 @@
-// Places the checks: a look in the guard table, and a call to the runtime if the arena is flagged.
+// Places guard's checks. The guard table has a byte for each 4 GiB arena, which is flagged if the arena holds protected
+// memory. A check looks its address up there, and calls the runtime if it is flagged.
 #include "passes/FastPath.h"
 #include "passes/Support.h"
 #include "passes/guard/Addresses.h"
@@ -112,16 +113,16 @@ unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions
     SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
     for (Instruction *instruction : original)
         collector.visit(*instruction);
-    // A domain's copy has its own checks for all that is confined. A shared function has both kinds.
-    std::vector<Access> confined;
+    // A copy for domains gets domain checks in place of the usual ones. A shared function gets both kinds.
+    std::vector<Access> inDomain;
     if (collector.forDomains)
-        copy_if(collector.accesses, std::back_inserter(confined),
-                [](const Access &access) { return access.isConfined; });
+        copy_if(collector.accesses, std::back_inserter(inDomain),
+                [](const Access &access) { return access.isCheckedInDomain; });
     std::vector<Access> &accesses = collector.accesses;
     std::erase_if(accesses, [&](const Access &access) {
-        return access.isOnlyForDomains || (access.isConfined && isDomainCopy(function));
+        return access.isOnlyForDomains || (access.isCheckedInDomain && isDomainCopy(function));
     });
-    SmallVector<CallBase *> doubtful = collector.forDomains ? doubtfulCalls(original) : SmallVector<CallBase *>();
+    SmallVector<CallBase *> judged = collector.forDomains ? callsToJudge(original) : SmallVector<CallBase *>();
     foreseeStores(accesses);
     std::vector<Cover> cover = coverWithHoisting(function, accesses);
 
@@ -140,7 +141,7 @@ unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions
     for (auto [access, covered] : zip(accesses, cover))
         if (covered == Cover::Advances)
             pin(*access.place);
-    confine(confined, doubtful, descriptions);
+    addDomainChecks(inDomain, judged, descriptions);
     for (const auto &[check, place] : planned)
         emit(check, place);
     addDetour(function);

@@ -1,8 +1,8 @@
-// An anchor is an address that the thread may access, or that is clear of protected memory and its gaps. Whatever lies
-// less than a gap from an anchor is allowed too, or faults. A passed check makes an anchor, and so does an access near
-// one that did not fault, which is how a pointer can walk through an array on one check.
-//
-// This is a forward analysis of how far each base can be from an anchor.
+// Decides which accesses need no check. Protected memory has an unmapped gap on each side. An anchor is an address that
+// the thread may access, or that is clear of protected memory and its gaps. Whatever lies less than a gap from an
+// anchor is allowed too, or faults. A passed check makes an anchor, and so does an access near one that did not fault,
+// so a pointer can walk through an array on one check. A forward analysis finds how far each base can be from an
+// anchor.
 #include "passes/guard/Coverage.h"
 
 #include "passes/guard/Addresses.h"
@@ -114,7 +114,7 @@ private:
         return place.steps + (isKnown[place.base] ? 0 : found == facts.end() ? tooFar : found->second);
     }
 
-    // Returns whether the anchor is nearer than any before. Whoever may write may read.
+    // Returns whether the anchor is nearer than any before. An anchor for writing is also one for reading.
     bool anchor(Facts &facts, Place place, Direction direction) const {
         if (direction == Direction::Write)
             anchor(facts, place, Direction::Read);

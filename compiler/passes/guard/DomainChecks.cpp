@@ -99,7 +99,7 @@ std::vector<Group> groupsOf(ArrayRef<Access> accesses) {
     return groups;
 }
 
-void confineGroup(const Group &group, Descriptions &descriptions) {
+void checkGroup(const Group &group, Descriptions &descriptions) {
     const Access &first = *group.members.front().first;
     FastPath path(inDomainBefore(first.place));
     if (!isSmall(first.size))
@@ -123,7 +123,7 @@ void confineGroup(const Group &group, Descriptions &descriptions) {
     path.join();
 }
 
-bool isDoubtful(const CallBase &call) {
+bool needsJudging(const CallBase &call) {
     if (call.isInlineAsm())
         return assemblyWrites(call);
     const auto *callee = dyn_cast<Function>(call.getCalledOperand());
@@ -134,15 +134,15 @@ bool isDoubtful(const CallBase &call) {
 
 } // namespace
 
-SmallVector<CallBase *> doubtfulCalls(ArrayRef<Instruction *> instructions) {
+SmallVector<CallBase *> callsToJudge(ArrayRef<Instruction *> instructions) {
     SmallVector<CallBase *> calls;
     for (Instruction *instruction : instructions)
-        if (auto *call = dyn_cast<CallBase>(instruction); call && isDoubtful(*call))
+        if (auto *call = dyn_cast<CallBase>(instruction); call && needsJudging(*call))
             calls.push_back(call);
     return calls;
 }
 
-void confine(ArrayRef<Access> accesses, ArrayRef<CallBase *> calls, Descriptions &descriptions) {
+void addDomainChecks(ArrayRef<Access> accesses, ArrayRef<CallBase *> calls, Descriptions &descriptions) {
     std::vector<Group> groups = groupsOf(accesses);
     for (CallBase *call : calls) {
         IRBuilder<> builder(inDomainBefore(call));
@@ -151,7 +151,7 @@ void confine(ArrayRef<Access> accesses, ArrayRef<CallBase *> calls, Descriptions
                     Convention::KeepsRegisters);
     }
     for (const Group &group : groups)
-        confineGroup(group, descriptions);
+        checkGroup(group, descriptions);
 }
 
 } // namespace bailey::guard

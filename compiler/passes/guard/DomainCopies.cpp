@@ -1,3 +1,4 @@
+// Makes each function's copy for domains, and the detour that leads to it. Domains.h says why there are two.
 #include "passes/Support.h"
 #include "passes/guard/Addresses.h"
 #include "passes/guard/Domains.h"
@@ -15,7 +16,7 @@ using namespace llvm;
 namespace bailey::guard {
 namespace {
 
-// The first two name the other function of the pair.
+// A copy's attribute names its original, and the original's names the copy.
 constexpr StringLiteral copyAttribute = "bailey-domain-copy-of";
 constexpr StringLiteral detourAttribute = "bailey-detour-to";
 constexpr StringLiteral sharedAttribute = "bailey-shared-with-domains";
@@ -24,7 +25,7 @@ Function *partnerOf(const Function &function, StringRef attribute) {
     return function.getParent()->getFunction(function.getFnAttribute(attribute).getValueAsString());
 }
 
-// Whether it would do in a domain just what it does outside.
+// Whether the function would do in a domain just what it does outside.
 bool needsNoCopy(const Function &function, Mode mode) {
     const DataLayout &layout = function.getParent()->getDataLayout();
     return all_of(instructions(function), [&](const Instruction &instruction) {
@@ -74,7 +75,7 @@ private:
     SmallPtrSet<const Value *, 32> seen;
 };
 
-// Assembly's labels belong to one body, and LLVM cannot forward a struct on the stack in a jump.
+// Labels in assembly cannot be defined twice, and LLVM cannot forward a struct on the stack in a detour's jump.
 bool canBeCopied(Function &function) {
     auto isUnique = [](const Instruction &instruction) {
         const auto *call = dyn_cast<CallBase>(&instruction);
@@ -125,7 +126,7 @@ Function *makeCopy(Function &function) {
     return copy;
 }
 
-// Otherwise a domain reaches only the copy.
+// A local function that is only called directly needs none: copies call its copy.
 bool needsDetour(const Function &function) {
     return !function.hasLocalLinkage() || any_of(function.uses(), [](const Use &use) {
         const auto *call = dyn_cast<CallBase>(use.getUser());

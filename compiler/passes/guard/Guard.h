@@ -14,7 +14,8 @@ void redirectLibcAddresses(llvm::Module &module);
 void defineLibcThunks(llvm::Module &module, Descriptions &descriptions);
 unsigned addChecks(llvm::Module &module, Descriptions &descriptions);
 
-// A thunk must not be marked as hardened if libc, behind it, may write the slots of an object that it is offered.
+// True for a thunk whose libc function may write the slots of an object. It must look foreign, so that they are
+// offered.
 bool passesForForeign(const llvm::Function &function);
 
 // The last pass gives most functions a copy that runs inside domains. Reports name the original.

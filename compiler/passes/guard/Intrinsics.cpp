@@ -56,7 +56,7 @@ private:
                (index == 1 && startsWithAny(name, {"va_copy", "x86.movdir64b", "x86.enqcmd"}));
     }
 
-    // None of these reaches further from its pointer than the gap is wide.
+    // Checks only the start of each pointer: no intrinsic that comes here reaches further than a gap is wide.
     void collectByAttributes() {
         for (unsigned index = 0; index < call.arg_size(); index++) {
             if (!operand(index)->getType()->isPointerTy() || call.doesNotAccessMemory(index))

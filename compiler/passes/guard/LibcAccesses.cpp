@@ -249,7 +249,7 @@ void collectLibcCall(CallBase &call, Collector &collector) {
     for (const ArgumentUse &use : uses)
         accesses.collect(use);
     for (Access &access : drop_begin(collector.accesses, before)) {
-        access.isConfined = rule == DomainRule::Stateless || isCxx;
+        access.isCheckedInDomain = rule == DomainRule::Stateless || isCxx;
         access.isOnlyForDomains = isCxx;
     }
 }

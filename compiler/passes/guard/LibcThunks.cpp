@@ -81,7 +81,7 @@ void checkFormat(IRBuilderBase &builder, const Function &callee, const ArgumentU
         callRuntime(builder, "__bailey_guard_printed", builder.getVoidTy(), {first, format, list, site});
 }
 
-// The list sees the very registers and stack that libc will, even if the format asks for more than was passed.
+// Checks a format against the thunk's own va_list, which has what libc will read even if too little was passed.
 void checkOwnArguments(IRBuilderBase &builder, Function &thunk, const Function &original, const ArgumentUse &use,
                        Constant *site) {
     AllocaInst *list = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), vaListBytes / wordBytes));
@@ -90,7 +90,7 @@ void checkOwnArguments(IRBuilderBase &builder, Function &thunk, const Function &
     builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::vaend, {list});
 }
 
-// It ends with a jump, so that libc sees the real caller and the variable arguments.
+// A thunk ends with a jump, so that libc sees the real caller and the variable arguments.
 Function *thunkFor(Function &original, const ArgumentUses &uses, Descriptions &descriptions) {
     Module &module = *original.getParent();
     LLVMContext &context = module.getContext();
@@ -132,7 +132,7 @@ bool mayHaveCountConversion(StringRef format) {
 
 // A constant format is taken to match the arguments.
 bool needsFormatRead(const CallBase &call, const ArgumentUse &use, const Value *format, Mode mode) {
-    // Only the format gives the lengths that a domain's loans need.
+    // A domain needs the exact length of each write, which only the format gives.
     bool forDomains = mayRunInDomain(*call.getFunction());
     if (forDomains && isUnboundedPrint(call.getCalledOperand()->getName()))
         return true;

@@ -42,7 +42,7 @@ Value *isUnflagged(IRBuilderBase &builder, Value *address, Direction direction, 
     return lacksFlags(builder, arena, static_cast<unsigned>(direction));
 }
 
-// Neither this nor the arena is kept from one check to the next, since a domain can write to its own stack.
+// Read afresh for each check, as is the current arena, since a domain could overwrite a copy on its stack.
 Value *haveNoDomains(IRBuilderBase &builder) {
     return lacksFlags(builder, builder.getInt64(0), BAILEY_GUARD_DOMAIN_WRITE, /*isVolatile=*/true);
 }

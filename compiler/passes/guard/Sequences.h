@@ -1,4 +1,5 @@
-// The two halves of a check. Both use assembly, to keep the back end from improving them.
+// The code of a check: the look in the guard table, and the call to the runtime. Both use assembly, which the back end
+// cannot merge or move.
 #pragma once
 
 #include "passes/guard/Accesses.h"
@@ -6,7 +7,7 @@
 namespace bailey::guard {
 
 llvm::Value *isUnflagged(llvm::IRBuilderBase &builder, llvm::Value *address, Direction direction, Certainty certainty);
-// For code that may run in a domain. The first looks at no thread-local storage, and must hold before the others.
+// For code that may run in a domain. The other three may be used only once haveNoDomains is false.
 llvm::Value *haveNoDomains(llvm::IRBuilderBase &builder);
 llvm::Value *currentArena(llvm::IRBuilderBase &builder);
 llvm::Value *isInOwnArena(llvm::IRBuilderBase &builder, llvm::Value *address);

@@ -1,5 +1,5 @@
-// An access that a loop may never make cannot be judged before it. But its base can be looked up there: if that is
-// flagged, a cold copy of the loop runs, which keeps all its checks.
+// Loop versioning. An access that a loop may never make cannot be judged before the loop, but its base can be looked up
+// there. If that is flagged, a cold copy of the loop runs, which keeps all its checks.
 #include "passes/guard/Addresses.h"
 #include "passes/guard/Coverage.h"
 #include "passes/guard/Sequences.h"

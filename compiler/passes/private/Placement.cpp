@@ -111,7 +111,7 @@ private:
     SmallVector<AllocaInst *> dynamic;
 };
 
-// Only then is the back end sure to reach it from the stack pointer, and never through a computed address.
+// Whether the local is only accessed directly. Only then is the back end sure to reach it from the stack pointer.
 bool isOnlyNamed(AllocaInst &local) {
     const DataLayout &layout = local.getDataLayout();
     Type *type = local.getAllocatedType();

@@ -24,7 +24,7 @@ constexpr llvm::StringLiteral secretMark = "bailey-secret";
 // On the pointer that stands for a private struct passed by value. It holds the struct's size and alignment.
 constexpr llvm::StringLiteral secretCopyAttribute = "bailey-secret-copy";
 constexpr llvm::StringLiteral labelsAttribute = "bailey-labels";
-// On portals and stubs, whose types say nothing.
+// The label word of a portal or a stub, whose type does not give one.
 constexpr llvm::StringLiteral wordAttribute = "bailey-word";
 // On the declaration behind a portal.
 constexpr llvm::StringLiteral trustedAttribute = "bailey-trusted";

@@ -1,4 +1,5 @@
-// Turns what the front end says into address spaces and attributes, which the optimiser respects.
+// The first pass of -fbailey-private. The front end's labels arrive as markers and tables (common/Labels.h), which the
+// optimiser would lose. This turns them into an address space for private accesses and attributes on calls.
 #include "libc/Effects.h"
 #include "passes/private/Private.h"
 #include "passes/private/Steps.h"

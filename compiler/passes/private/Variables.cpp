@@ -131,7 +131,7 @@ void defineDescriptor(GlobalVariable &variable, const Descriptors &descriptors) 
 Value *loadAddress(Instruction &before, GlobalVariable &slot) {
     IRBuilder<> builder(&before);
     LoadInst *address = builder.CreateLoad(builder.getPtrTy(), &slot);
-    // Or the back end would turn a choice between two slots into one load from a computed address.
+    // Atomic, or the back end would turn a choice between two such loads into one load from a computed address.
     address->setAtomic(AtomicOrdering::Unordered);
     address->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(slot.getContext(), {}));
     return address;

@@ -33,7 +33,7 @@ void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEv
     // A thunk passes its parameters on as they came, and leaves any doubts for the method.
     if (marker.mark == Mark::Parameter && !annotation->getFunction()->getName().starts_with("_ZT"))
         objects.receive(annotation, object, marker.layout, marker.argument);
-    // longjmp, exceptions and vfork leave records on the stack. If such a slot were offered, it would pass for damaged.
+    // longjmp, exceptions and vfork leave stale records on the stack, which would make an offered slot look damaged.
     if (marker.mark == Mark::UnsetLocal)
         objects.forget(annotation, object, marker.layout.callable());
     if (!describesPointee && isa<AllocaInst, Argument>(object))
@@ -41,7 +41,7 @@ void replaceLocalAnnotation(CallInst *annotation, const Marker &marker, ObjectEv
             objects.forget(end, object, marker.layout);
 }
 
-// The list would keep every annotated variable alive, so ours move into metadata.
+// llvm.global.annotations would keep every annotated variable alive, so our entries move into metadata.
 void replaceGlobalAnnotations(Module &module, std::vector<Marker> &constructions, DataGlobals &data) {
     GlobalVariable *list = module.getGlobalVariable("llvm.global.annotations");
     auto *entries = list ? dyn_cast<ConstantArray>(list->getInitializer()) : nullptr;

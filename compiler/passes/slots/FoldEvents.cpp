@@ -24,7 +24,7 @@ bool isNumber(const Value *value) {
     return constant && constant->getOpcode() == Instruction::IntToPtr && isa<ConstantInt>(constant->getOperand(0));
 }
 
-// Only a fixed place counts. An index that runs off a constant table reads something else.
+// Only a fixed offset counts: an index that runs off a constant table may read writable memory.
 bool isReadOnlySlot(Value *slot, const DataLayout &layout) {
     auto *address = dyn_cast<Constant>(slot);
     Constant *value = address ? ConstantFoldLoadFromConstPtr(address, slot->getType(), layout) : nullptr;
@@ -208,7 +208,7 @@ Value *knownVoucher(const CallInst *call, Event event) {
     return record && isVoucherOf(record, call->getArgOperand(0)) ? record : nullptr;
 }
 
-// A comparison calls nothing, so it need not wait for a check. Nor need any use wait for a good pointer to be sent.
+// Lets a use take the value from before its event: a comparison, which calls nothing, or any use of a sent constant.
 bool bypass(CallInst *call, Event event) {
     Value *value = checkedValue(call);
     if (!is_contained({Event::CheckCall, Event::EntryCall, Event::LocalCall, Event::Send}, event))

@@ -29,7 +29,8 @@ void writeRecord(FastPath &path, Value *slot, Value *value) {
     path.CreateAlignedStore(stored, path.hidden(record), Align(1));
 }
 
-// A range of at most a line touches two marks. Those past the end of a chunk are always set.
+// Each 64-byte line has a mark if it may hold records. A range of at most a line touches two marks. Those past the end
+// of a chunk are always set.
 void requireNoRecords(FastPath &path, Value *start, Value *size) {
     Value *record = path.recordOf(start);
     Value *marks = path.loadMark(record);
@@ -222,7 +223,7 @@ void lower(CallInst *call, Event event) {
 
 void count(const CallInst *call, Counts &counts) {
     Event event = *eventOf(call);
-    // That is the second half of a check that has been counted.
+    // Comparing a value with its own voucher finishes a check that has been counted already.
     if (event == Event::LocalCall && isVoucherOf(call->getArgOperand(1), call->getArgOperand(0)))
         return;
     counts.exactChecks += is_contained({Event::CheckCall, Event::CheckPass, Event::CheckMember, Event::LocalCall,

@@ -1,4 +1,5 @@
-// Replaces each marker call by the events that it stands for.
+// Replaces each marker call by the events that it stands for. A marker wraps a value, so its meaning depends on the
+// store, copy or call that uses the value. Vouchers.cpp and passes/data/ take the markers for vouchers and for data.
 #include "libc/Effects.h"
 #include "passes/Support.h"
 #include "passes/data/Data.h"
@@ -216,7 +217,7 @@ private:
             break;
         case Mark::SetJump:
         case Mark::LongJump:
-            guardJump(call, marker);
+            protectJump(call, marker);
             break;
         case Mark::ThreadLocal:
         case Mark::DataThreadLocal:
@@ -380,7 +381,7 @@ private:
         }
     }
 
-    void guardJump(CallInst *call, const Marker &marker) {
+    void protectJump(CallInst *call, const Marker &marker) {
         CallBase *jump = callReceiving(call);
         Value *buffer = call->getArgOperand(0);
         if (!jump || !marker.reason.empty())

@@ -157,7 +157,7 @@ Value *ObjectEvents::send(Instruction *before, Value *source, const Marker &mark
     IRBuilder<> builder(before);
     Value *copy = source;
     if (marker.mark != Mark::SendInPlace) {
-        // Its users assume the type's alignment, which divides its size.
+        // The copy's users assume the type's alignment, which is not known here but divides its size.
         constexpr uint64_t largestUsualAlignment = 64;
         Align alignment = commonAlignment(Align(largestUsualAlignment), marker.layout.size);
         IRBuilder<> entry(&*before->getFunction()->getEntryBlock().begin());

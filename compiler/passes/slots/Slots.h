@@ -8,8 +8,8 @@
 
 namespace bailey {
 
-// First, on the IR as Clang wrote it.
-// The first two add to `constructions` the markers that are for the third.
+// In the first pass, on the IR as Clang wrote it.
+// `constructions` gathers the markers that offerConstructedObjects needs.
 void markersToEvents(llvm::Module &module, Descriptions &descriptions, std::vector<Marker> &constructions);
 void annotationsToEvents(llvm::Module &module, Descriptions &descriptions, std::vector<Marker> &constructions);
 void offerConstructedObjects(llvm::Module &module, llvm::ArrayRef<Marker> markers, Descriptions &descriptions);
@@ -25,7 +25,7 @@ bool promoteLocalRecords(llvm::Function &function);
 bool foldEvents(llvm::Function &function);
 bool hoistCopies(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 
-// Last.
+// In the last pass.
 void wrapLibcCalls(llvm::Module &module);
 void wrapCopies(llvm::Module &module);
 void checkForeignCallers(llvm::Function &function, bool addressTaken, Descriptions &descriptions);
@@ -33,7 +33,7 @@ void lowerEvents(llvm::Function &function, Counts &counts);
 
 // On a function whose vtable checks an ignore list relaxes.
 constexpr llvm::StringLiteral ignoredAttribute = "bailey-ignored";
-// On a function that one names, whose writes are adopted.
+// On a function that an ignore list names, whose writes are adopted as records.
 constexpr llvm::StringLiteral trustedWriterAttribute = "bailey-trusted-writer";
 
 } // namespace bailey

@@ -26,7 +26,7 @@ bool calls(const Value *value, StringRef name) {
 Site vtableSiteOf(const LoadInst *load) {
     const Function &function = *load->getFunction();
     Site site = siteOf(*load);
-    // A name with these in it would not read back as itself.
+    // An ignore list entry with these characters in it would not match the name itself.
     std::string pattern = readableName(function, "*");
     bool isPlain = StringRef(pattern).find_first_of("()[]{}'$= ") == StringRef::npos;
     site.ignoreEntry = "fun:" + (isPlain ? pattern : function.getName().str());

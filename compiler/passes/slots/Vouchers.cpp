@@ -158,7 +158,7 @@ private:
         });
     }
 
-    // A good pointer is sent too, since it takes the place of any doubt that nothing came for.
+    // A good pointer is sent too, which removes any earlier doubt of it that no function received.
     static Value *send(IRBuilderBase &builder, Value *value, Value *voucher, Value *position) {
         Value *sent =
             isa<ConstantPointerNull>(value) ? value : emitEvent(builder, Event::Send, {value, voucher, position});

@@ -61,7 +61,8 @@ bool isCopiedAlready(const Argument &parameter) {
                    [](const Instruction &earlier) { return isa<CallBase>(earlier) && !isa<MemCpyInst>(earlier); });
 }
 
-// The back end would otherwise read each from the caller's frame again whenever it is short of registers.
+// Copies the arguments on the stack, which the back end would read again from the caller's frame when short of
+// registers.
 void readStackArgumentsOnce(Function &function) {
     IRBuilder<> builder(afterAllocas(function));
     unsigned integers = 0;
@@ -111,7 +112,7 @@ void addLowerCanary(Function &function, const std::optional<Canary> &upper, bool
     builder.CreateStore(canaryFor(builder, lower), lower, /*isVolatile=*/true);
     bool isProtector = upper ? upper->isProtector : function.hasStackProtectorFnAttr();
     for (Instruction *place : places) {
-        // Its address may itself be a spill, and must not be followed anywhere else.
+        // The canary's address may itself be a damaged spill, so it is first checked to lie within this frame.
         FastPath path(place);
         Value *address = hideOrigin(path, lower);
         Value *top = upper ? cast<Value>(upper->block)
@@ -189,7 +190,7 @@ void checkCanaryWhenUnwinding(Function &function, const Canary &canary, ArrayRef
         checkCanary(resume, canary, descriptions);
 }
 
-std::optional<Canary> guardFrame(Function &function, Descriptions &descriptions) {
+std::optional<Canary> protectFrame(Function &function, Descriptions &descriptions) {
     ExposedLocals exposed = findExposedLocals(function);
     std::optional<Canary> canary;
     if (!exposed.fixed.empty())
@@ -201,7 +202,8 @@ std::optional<Canary> guardFrame(Function &function, Descriptions &descriptions)
     if (canary && function.isVarArg())
         checkBeforeCalls(function, *canary, descriptions);
     if (canary) {
-        // This is what puts a local above all others and above the spills. The word that it stores is of no account.
+        // This intrinsic makes LLVM put the block above all other locals and the spills. The word that it stores is
+        // unused.
         IRBuilder<> builder(afterAllocas(function));
         builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::stackprotector,
                                 {ConstantPointerNull::get(builder.getPtrTy()), canary->block});

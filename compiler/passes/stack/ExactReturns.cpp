@@ -136,7 +136,7 @@ bool checkReturns(Function &function, const std::optional<Canary> &canary, Descr
     FastPath path(afterAllocas(function));
     Value *slot = returnSlot(path);
     Value *record = path.recordOf(slot);
-    // The mark is for copies, of which one may save this stack.
+    // The record's line must be marked, so that a copy of this stack carries the record.
     path.require(path.CreateIsNotNull(path.loadMark(record)));
     path.CreateStore(recordOfReturn(path, slot), path.hidden(record), /*isVolatile=*/true);
     path.otherwise();

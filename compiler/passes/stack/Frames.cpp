@@ -91,7 +91,7 @@ ExposedLocals findExposedLocals(Function &function) {
     const DataLayout &layout = function.getParent()->getDataLayout();
     for (Argument &parameter : function.args())
         if (Type *type = parameter.getParamByValType();
-            type && !eventsIfConfined(&parameter, layout.getTypeAllocSize(type), layout))
+            type && !eventsIfContained(&parameter, layout.getTypeAllocSize(type), layout))
             copyParameter(parameter);
     ExposedLocals exposed;
     for (AllocaInst *local : instructionsOf<AllocaInst>(function)) {
@@ -99,7 +99,7 @@ ExposedLocals findExposedLocals(Function &function) {
         exposed.frameBytes += size ? *size + local->getAlign().value() : 0;
         if (!size)
             exposed.variable.push_back(local);
-        else if (!eventsIfConfined(local, *size, layout) && !onlyMarksAPlace(*local))
+        else if (!eventsIfContained(local, *size, layout) && !onlyMarksAPlace(*local))
             exposed.fixed.push_back(local);
     }
     return exposed;

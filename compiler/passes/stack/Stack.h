@@ -6,7 +6,7 @@
 
 namespace bailey {
 
-// The one that ends a function's block of exposed locals.
+// The canary that ends a function's block of exposed locals.
 struct Canary {
     llvm::AllocaInst *block;
     // The program asked for the stack protector, and expects that kind of failure.
@@ -22,7 +22,7 @@ void checkCanaryWhenUnwinding(llvm::Function &function, const Canary &canary, ll
 
 // For exact returns, where buffers stay on the machine stack: arranges that no overflow can reach a spill or a saved
 // register that is used before a canary is checked. The caller checks the returned one on the way out.
-std::optional<Canary> guardFrame(llvm::Function &function, Descriptions &descriptions);
+std::optional<Canary> protectFrame(llvm::Function &function, Descriptions &descriptions);
 
 // The two return modes. Each returns whether the function needed the protection.
 bool splitStack(llvm::Function &function, Descriptions &descriptions);

@@ -26,7 +26,7 @@ struct Tables {
     SmallSetVector<Constant *, 4> dataFunctions;
     std::string facts;
 
-    // Each function that is data is in an initial slot too.
+    // A function that is kept as data is also in an initial slot, so that list needs no test.
     bool empty() const { return initialSlots.empty() && variables.empty() && vtables.empty() && entries.empty(); }
 };
 
@@ -220,7 +220,7 @@ GlobalVariable *emitNote(Module &module, GlobalVariable *unit, GlobalObject *own
     return note;
 }
 
-// The linker keeps one of these for each file that it makes.
+// A function that tells the runtime of its executable or library. The linker keeps one copy in each.
 Function *announcer(Module &module, StringRef runtimeName) {
     IRBuilder<> builder(module.getContext());
     Function *function =
