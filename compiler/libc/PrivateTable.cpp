@@ -24,7 +24,7 @@ struct Row {
 #define SERVED_PURE EITHER
 #define BY_HAND PUBLIC
 constexpr Row rows[] = {
-#include "../../runtime/private/libc.def"
+#include "abi/private_libc.def"
 };
 
 LibcResult parseResult(StringRef word) {

@@ -2,11 +2,12 @@
 // buffers and sizes of copies from the same rows. Numbers in a row are positions of arguments, from 0.
 #include "libc/Table.h"
 
+#include "abi/system_calls.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 #include <aio.h>
 #include <poll.h>
-#include <sys/syscall.h>
 #include <ucontext.h>
 
 using namespace llvm;
@@ -180,14 +181,37 @@ std::vector<Row> rows() {
     };
 }
 
-constexpr std::pair<uint64_t, StringLiteral> systemCalls[] = {
-    {SYS_read, "read"},         {SYS_pread64, "pread"},   {SYS_readv, "readv"},       {SYS_preadv, "preadv"},
-    {SYS_preadv2, "preadv2"},   {SYS_recvmsg, "recvmsg"}, {SYS_recvmmsg, "recvmmsg"}, {SYS_getrandom, "getrandom"},
-    {SYS_write, "write"},       {SYS_pwrite64, "pwrite"}, {SYS_writev, "writev"},     {SYS_pwritev, "pwritev"},
-    {SYS_pwritev2, "pwritev2"}, {SYS_sendmsg, "sendmsg"}, {SYS_sendmmsg, "sendmmsg"}, {SYS_sendto, "sendto"},
-    {SYS_fcntl, "fcntl"},       {SYS_ioctl, "ioctl"},     {SYS_mmap, "mmap"},         {SYS_mlock, "mlock"},
-    {SYS_munlock, "munlock"},   {SYS_msync, "msync"},
+// The system calls that have no row in abi/system_calls.def, but take the same arguments as a function that has one
+// here.
+constexpr std::pair<uint64_t, StringLiteral> callsLikeFunctions[] = {
+    {SYS_fcntl, "fcntl"}, {SYS_ioctl, "ioctl"},     {SYS_mmap, "mmap"},
+    {SYS_mlock, "mlock"}, {SYS_munlock, "munlock"}, {SYS_msync, "msync"},
 };
+
+ArgumentUses usesOf(const call_buffer &buffer) {
+    Direction direction = buffer.is_written ? out : in;
+    uint8_t argument = buffer.argument, count = argument + 1;
+    switch (buffer.shape) {
+    case SHAPE_NONE:
+        break;
+    case SHAPE_START:
+    case SHAPE_TYPED_BYTES:
+        return {start(direction, argument)};
+    case SHAPE_BYTES:
+        return {bytes(direction, argument, count)};
+    case SHAPE_VECTORS:
+        return {start(in, argument), shaped(Shape::Vectors, direction, argument, count)};
+    case SHAPE_REMOTE_VECTORS:
+        return {start(in, argument)};
+    case SHAPE_MESSAGE:
+        return {start(direction, argument), shaped(Shape::Messages, direction, argument)};
+    case SHAPE_MESSAGES:
+        return {upTo(out, argument, count), shaped(Shape::Messages, direction, argument, count)};
+    case SHAPE_STRINGS:
+        return {start(in, argument), shaped(Shape::Strings, in, argument)};
+    }
+    return {};
+}
 
 // A call that the optimiser made has no prototype, but has what LLVM knows of the function.
 std::string wordFromAttributes(const Argument &parameter) {
@@ -271,10 +295,13 @@ ArgumentUses libcUses(const Function &function) {
 }
 
 std::optional<ArgumentUses> systemCallUses(uint64_t number) {
-    for (const auto &[known, name] : systemCalls)
+    for (const auto &[known, name] : callsLikeFunctions)
         if (known == number)
             return *libcRowOf(name);
-    return std::nullopt;
+    ArgumentUses uses;
+    for (const call_buffer *buffer = buffers_of(static_cast<long>(number)); buffer->shape; buffer++)
+        uses.append(usesOf(*buffer));
+    return uses.empty() ? std::nullopt : std::optional(uses);
 }
 
 } // namespace bailey

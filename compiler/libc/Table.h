@@ -49,7 +49,7 @@ const ArgumentUses *libcRowOf(llvm::StringRef spelling);
 // Empty unless the function is libc's, and defined elsewhere. The table says what the prototype cannot. For any other
 // argument, a pointer to const is read from its start, and any other pointer to data is written from its start.
 ArgumentUses libcUses(const llvm::Function &function);
-// The table's row for a system call that takes the same arguments as its function. They count from the first of those.
+// What syscall() does with the arguments after this number, which count from 0. None if no table says.
 std::optional<ArgumentUses> systemCallUses(uint64_t number);
 
 bool isLibcName(llvm::StringRef name);

@@ -1,4 +1,4 @@
-/* Makes a portal of each row of libc.def: a prefix, the checks of its pointers, and a call.
+/* Makes a portal of each row of private_libc.def: a prefix, the checks of its pointers, and a call.
  *
  * Every integer and pointer is a word here, and the callee is declared by its symbol alone. Its real prototype passes
  * the same registers. */
@@ -192,6 +192,5 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
           WITH_REGION, GIVES_##result, __VA_ARGS__)
 /* clang-format on */
 #define BY_HAND(...)
-#define VARIABLE(name)
 
-#include "private/libc.def"
+#include "abi/private_libc.def"

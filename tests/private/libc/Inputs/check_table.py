@@ -1,4 +1,4 @@
-"""Compares libc.def with libc's headers, as Clang lowers them, and with the symbols of the runtime."""
+"""Compares private_libc.def with libc's headers, as Clang lowers them, and with the symbols of the runtime."""
 
 import re
 import subprocess
