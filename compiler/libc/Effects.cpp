@@ -52,9 +52,6 @@ LibraryFunction libraryFunctionOf(const CallExpr *call) {
     if (callee->getName().starts_with("__sync_"))
         return {Effect::Atomic};
     LibcName name(callee->getName());
-    // Programs have their own memset64 and write64, which take other arguments.
-    if (name.hasSuffix && !name.isExported())
-        return {};
     StringRef model = modelOf(name.base);
     LibraryFunction function{effectOf(model)};
     if (!llvm::is_contained({Effect::Copy, Effect::Fill, Effect::Input, Effect::Output}, function.effect))

@@ -8,24 +8,23 @@
 
 namespace bailey {
 
-// Takes a name apart by its spelling alone, so a program's own write64 also has the base "write".
+// Takes a name apart. A program's own write64 or read_chk takes other arguments, so it is its own base.
 struct LibcName {
     llvm::StringRef symbol;   // without __builtin_
     llvm::StringRef base;     // also without __..._chk, __isoc99_, __isoc23_, _unlocked and 64
     bool isFortified = false; // _chk: it takes more arguments than the base does
-    bool hasSuffix = false;   // _unlocked or 64
 
     explicit LibcName(llvm::StringRef name) {
         name.consume_front("__builtin_");
         symbol = name;
-        isFortified = name.consume_back("_chk");
-        if (isFortified)
-            name.consume_front("__");
+        isFortified = name.starts_with("__") && name.consume_back("_chk") && name.consume_front("__");
         for (llvm::StringRef prefix : {"__isoc99_", "__isoc23_"})
             name.consume_front(prefix);
-        for (llvm::StringRef suffix : {"_unlocked", "64"})
-            hasSuffix |= name.consume_back(suffix);
         base = name;
+        for (llvm::StringRef suffix : {"_unlocked", "64"})
+            name.consume_back(suffix);
+        if (name != base && isExported())
+            base = name;
     }
 
     // The compiler runs on the libc that it builds for, so it can ask. libm's scope includes libc and the loader.
