@@ -1,6 +1,7 @@
 // A program that rightly fills a slot by offset still has exact reads: what is not such a store is stopped.
 // RUN: %plain -O2 -fno-strict-aliasing %s -o %t.plain && %bailey-cc -O0 -fno-strict-aliasing %s -o %t.O0 && %bailey-cc -O2 -fno-strict-aliasing %s -o %t.O2
-// RUN: for route in member-array array-by-offset array-parameter stepped-pointer chosen-array words bytes forged middle; do \
+// RUN: for route in member-array array-by-offset array-parameter stepped-pointer chosen-array \
+// RUN:     array-of-unions long-copy words bytes forged middle; do \
 // RUN:   %t.plain $route | FileCheck %s --check-prefix=PLAIN && \
 // RUN:   %aborts %t.O0 $route | FileCheck %s --implicit-check-not='{{^}}diverted' && \
 // RUN:   %aborts %t.O2 $route | FileCheck %s --implicit-check-not='{{^}}diverted' || exit 1; \
@@ -39,6 +40,19 @@ NOINLINE void fill(void **items, size_t count, void *value) {
     for (; count; count--, items++)
         *items = value;
 }
+union word {
+    void *pointer;
+    long number;
+};
+NOINLINE void put_word(union word *items, size_t index, void *value) {
+    items[index].pointer = value;
+}
+struct three {
+    void *first, *second, *third;
+};
+NOINLINE void copy_member(void *object, size_t offset, const struct three *values, size_t size) {
+    memcpy((char *)object + offset, &values->first, size);
+}
 NOINLINE void run(const struct class *class) {
     class->run();
 }
@@ -57,6 +71,10 @@ int main(int argc, char **argv) {
         fill(class->cache, past_the_end + 1, (void *)diverted);
     if (strcmp(argv[1], "chosen-array") == 0)
         (argc ? class->cache : (void **)argv)[past_the_end] = (void *)diverted;
+    if (strcmp(argv[1], "array-of-unions") == 0)
+        put_word((union word *)class->cache, past_the_end, (void *)diverted);
+    if (strcmp(argv[1], "long-copy") == 0)
+        copy_member(class, 0, &(struct three){NULL, NULL, (void *)diverted}, (past_the_end + 1) * sizeof(void *));
     if (strcmp(argv[1], "words") == 0)
         set_number(class, offsetof(struct class, run), (uintptr_t)diverted);
     if (strcmp(argv[1], "forged") == 0)

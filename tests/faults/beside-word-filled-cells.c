@@ -1,6 +1,6 @@
 // Integer words may fill a slot only if its type is made from integers and the function was turned into data.
 // RUN: %plain -O2 -fno-strict-aliasing %s -o %t.plain && %bailey-cc -O0 -fno-strict-aliasing %s -o %t.O0 && %bailey-cc -O2 -fno-strict-aliasing %s -o %t.O2
-// RUN: for route in never-data other-type found-by-member declared-array; do \
+// RUN: for route in never-data other-type found-by-member declared-array pool; do \
 // RUN:   %t.plain $route | FileCheck %s --check-prefix=PLAIN && \
 // RUN:   %aborts %t.O0 $route | FileCheck %s --implicit-check-not='{{^}}diverted' && \
 // RUN:   %aborts %t.O2 $route | FileCheck %s --implicit-check-not='{{^}}diverted' || exit 1; \
@@ -34,6 +34,12 @@ NOINLINE uintptr_t read_word(const volatile char *bytes) {
         word = word << 8 | (unsigned char)bytes[index];
     return word;
 }
+// An allocator that keeps its place as a number does not make its callers' types from integers.
+static void *take(size_t size) {
+    static uintptr_t next;
+    uintptr_t block = next = next ? next + size : (uintptr_t)malloc(4096);
+    return (void *)block;
+}
 NOINLINE void run(const struct closure *closure) {
     closure->run();
 }
@@ -51,6 +57,11 @@ int main(int argc, char **argv) {
     } else if (strcmp(argv[1], "declared-array") == 0) {
         uintptr_t words[] = {0, 0, (uintptr_t)diverted};
         greet((struct session *)words);
+    } else if (strcmp(argv[1], "pool") == 0) {
+        struct session *pooled = take(sizeof *pooled);
+        *pooled = session;
+        overflow(pooled);
+        greet(pooled);
     } else {
         overflow(&session);
         greet(strcmp(argv[1], "other-type") == 0

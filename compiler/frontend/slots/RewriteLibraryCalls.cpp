@@ -47,6 +47,7 @@ bool Rewriter::rewriteLibraryCall(CallExpr *call) {
             rewriteMessage(call, Mark::MessageIn);
         Marker marker{Mark::Adopted, {}, places.siteOf(call->getExprLoc()), isByOffset ? reason::byOffset : ""};
         marker.sizeArguments = function.sizeArguments;
+        marker.layout.size = places.isOwnerIgnored() ? 0 : wordBytes;
         if ((isByOffset || places.isOwnerIgnored()) &&
             !pointeeOf(call->getArg(function.destination)->getType()).isNull())
             call->setArg(function.destination, build.aroundValue(call->getArg(function.destination), marker));
@@ -102,8 +103,11 @@ bool Rewriter::copiesAddressByOffset(const CallExpr *call, unsigned destination,
         return false;
     std::optional<llvm::APSInt> size = call->getArg(2)->getIntegerConstantExpr(context);
     PointerOrigin origin = originOfPointer(call->getArg(destination));
-    return size && *size == static_cast<int64_t>(wordBytes) && origin.stepsInBytes &&
-           adoptionAt(origin, !from->isPointerType());
+    // A size that is not known will do if the source is one variable or member.
+    const auto *address = dyn_cast<UnaryOperator>(call->getArg(source)->IgnoreParenCasts());
+    bool isOneWord = size ? *size == static_cast<int64_t>(wordBytes)
+                          : address && address->getOpcode() == UO_AddrOf && !pointerOf(address->getSubExpr());
+    return isOneWord && origin.stepsInBytes && adoptionAt(origin, !from->isPointerType());
 }
 
 void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned source) {

@@ -152,11 +152,14 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
         for (Expr *&capture : lambda->capture_inits())
             capture = rewritten(capture, Use::Store);
     } else if (auto *allocation = dyn_cast<CXXNewExpr>(statement)) {
+        std::optional<Mark> adoption = adoptionFor(allocation);
         for (Stmt *&child : allocation->children()) {
             // A placement argument may be a value for operator new to keep.
             bool isKept = child && (isFunctionPointer(cast<Expr>(child)->getType()) ||
                                     cast<Expr>(child)->getType()->isRecordType());
             rewrite(child, child == allocation->getInitializer() ? Use::Store : isKept ? Use::Send : Use::Inspect);
+            if (adoption && child == allocation->getInitializer())
+                child = build.aroundValue(cast<Expr>(child), markerAt(*adoption, allocation, {}, reason::byOffset));
         }
     } else if (auto *inherited = dyn_cast<CXXInheritedCtorInitExpr>(statement)) {
         offerConstructedObject(inherited->getConstructor(), inherited->getLocation());

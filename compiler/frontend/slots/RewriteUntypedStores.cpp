@@ -1,4 +1,5 @@
 // Stores that may fill a slot though their type says otherwise: at a computed offset, or as integer words.
+#include "common/Compat.h"
 #include "frontend/slots/Rewriter.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -42,12 +43,39 @@ bool hasPointerInside(const Expr *number) {
     return found && isa<BinaryOperator>(number->IgnoreParenCasts());
 }
 
+// If the function does nothing but cast one of its parameters, the call's argument for that one. Otherwise null.
+const Expr *castArgumentOf(const CallExpr *call) {
+    const FunctionDecl *function = call->getDirectCallee();
+    const auto *body = function ? dyn_cast_or_null<CompoundStmt>(function->getBody()) : nullptr;
+    const auto *result = body && body->size() == 1 ? dyn_cast<ReturnStmt>(body->body_front()) : nullptr;
+    const Expr *value = result ? result->getRetValue() : nullptr;
+    const auto *parameter = value ? dyn_cast_or_null<ParmVarDecl>(variableOf(value->IgnoreParenCasts())) : nullptr;
+    if (!parameter || isa<CXXOperatorCallExpr>(call) || parameter->getFunctionScopeIndex() >= call->getNumArgs())
+        return nullptr;
+    return call->getArg(parameter->getFunctionScopeIndex());
+}
+
 // The integer that the pointer was made from with no step since, or else the pointer.
 const Expr *numberBehind(const Expr *pointer) {
     PointerOrigin origin = originOfPointer(pointer);
-    const auto *first = dyn_cast<CastExpr>(origin.root);
-    bool isNumber = first && first->getCastKind() == CK_IntegralToPointer;
-    return isNumber && !origin.stepsInBytes && !origin.stepsInElements ? first->getSubExpr()->IgnoreParens() : pointer;
+    const Expr *number = nullptr;
+    if (const auto *call = dyn_cast<CallExpr>(origin.root))
+        number = castArgumentOf(call);
+    else if (const auto *first = dyn_cast<CastExpr>(origin.root))
+        number = first->getSubExpr();
+    bool isNumber = number && number->getType()->isIntegerType();
+    return isNumber && !origin.stepsInBytes && !origin.stepsInElements ? number->IgnoreParens() : pointer;
+}
+
+// At an offset in bytes, a union or a packed struct that is one word long only stands for that word.
+PointerOrigin originOfWord(const ASTContext &context, const Expr *object) {
+    const FieldDecl *field = fieldNamedBy(object->IgnoreParens());
+    if (!field || sizeOf(context, compat::typeOf(context, field->getParent())) != wordBytes)
+        return originOfObject(object);
+    const auto *member = cast<MemberExpr>(object->IgnoreParens());
+    PointerOrigin origin =
+        member->isArrow() ? originOfPointer(member->getBase()) : originOfWord(context, member->getBase());
+    return origin.stepsInBytes && !origin.stepsInElements ? origin : PointerOrigin();
 }
 
 // The struct that the expression treats as integer words, or null.
@@ -108,6 +136,17 @@ bool Rewriter::holdsAddress(QualType type) const {
     return !type.isNull() && (type->isVoidPointerType() || (isWord(context, type) && isNamedAsAddress(type)));
 }
 
+// As in `new ((char *)object + offset) void *(address)`.
+std::optional<Mark> Rewriter::adoptionFor(const CXXNewExpr *allocation) {
+    QualType type = allocation->getAllocatedType();
+    if (!holdsAddress(type) || allocation->isArray() || !allocation->hasInitializer() ||
+        !allocation->getOperatorNew() || !allocation->getOperatorNew()->isReservedGlobalPlacementOperator())
+        return std::nullopt;
+    // Containers construct their elements so, through a `void *`, and those are arrays that can overflow.
+    PointerOrigin origin = originOfPointer(allocation->getPlacementArg(0));
+    return origin.stepsInBytes && !origin.stepsInElements ? adoptionAt(origin, !type->isPointerType()) : std::nullopt;
+}
+
 std::optional<Mark> Rewriter::adoptionFor(const BinaryOperator *assignment) {
     const Expr *object = assignment->getLHS();
     QualType type = object->getType();
@@ -118,7 +157,7 @@ std::optional<Mark> Rewriter::adoptionFor(const BinaryOperator *assignment) {
     if (type.hasAddressSpace() || !(holdsAddress(type) || isConverted || isRetyped) ||
         assignment->getRHS()->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
         return std::nullopt;
-    PointerOrigin origin = originOfObject(object);
+    PointerOrigin origin = originOfWord(context, object);
     if (!holdsAddress(type) && !isConverted && (!origin.stepsInBytes || origin.stepsInElements))
         return std::nullopt;
     return adoptionAt(origin, !type->isPointerType());

@@ -121,6 +121,7 @@ private:
     // RewriteUntypedStores.cpp
     std::optional<Mark> adoptionAt(const PointerOrigin &origin, bool isNumber);
     std::optional<Mark> adoptionFor(const clang::BinaryOperator *assignment);
+    std::optional<Mark> adoptionFor(const clang::CXXNewExpr *allocation);
     bool holdsAddress(clang::QualType type) const;
     // For a pointer to a `void *`, or for one as an object.
     clang::Expr *relaxedIfByOffset(clang::Expr *place);

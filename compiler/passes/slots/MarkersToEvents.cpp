@@ -310,6 +310,9 @@ private:
         for (unsigned index = 0; index < writer->arg_size(); index++)
             if (((marker.sizeArguments >> index) & 1) && writer->getArgOperand(index)->getType()->isIntegerTy())
                 size = builder.CreateMul(size, builder.CreateZExt(writer->getArgOperand(index), size->getType()));
+        // What a copy by offset writes past its one word is an overflow.
+        if (marker.layout.size)
+            size = builder.CreateBinaryIntrinsic(Intrinsic::umin, size, builder.getInt64(marker.layout.size));
         emitEvent(builder, Event::AdoptRange, {call->getArgOperand(0), size});
     }
 

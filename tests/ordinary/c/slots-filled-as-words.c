@@ -13,6 +13,10 @@ struct indexed {
     operation run;
 };
 
+struct boxed {
+    operation run;
+};
+
 int call_closure(const struct closure *closure);
 int call_copy(struct closure closure);
 int call_indexed(const struct indexed *indexed);
@@ -47,6 +51,9 @@ NOINLINE void *with_word(size_t index, uintptr_t word) {
     cell[index] = word;
     return cell;
 }
+static inline void *unbox(uintptr_t value) {
+    return (void *)value;
+}
 
 int main(void) {
     cell = malloc(sizeof(struct closure));
@@ -58,6 +65,8 @@ int main(void) {
     }
     printf("%d\n", call_closure((struct closure *)new_cell(1, from_initialiser, 2)));
     printf("%d\n", call_indexed(with_word(run_index, (uintptr_t)square)));
+    struct boxed *boxed = unbox(new_cell((uintptr_t)twice, 0, 0));
+    printf("%d\n", boxed->run(8));
     return 0;
 }
 #endif

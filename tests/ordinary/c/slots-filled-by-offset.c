@@ -87,16 +87,47 @@ NOINLINE void by_index_in_helper(void *object, const struct member *member) {
     struct class *class = object;
     set_element((void **)class, member->offset / sizeof(void *), member->function);
 }
+NOINLINE void through_union(void *object, const struct member *member) {
+    union word {
+        void *pointer;
+        long number;
+    };
+    ((union word *)((char *)object + member->offset))->pointer = member->function;
+}
+NOINLINE void through_packed_struct(void *object, const struct member *member) {
+    struct __attribute__((packed)) unaligned {
+        void *pointer;
+    } *place = (void *)((char *)object + member->offset);
+    (*place).pointer = member->function;
+}
+volatile size_t member_size = sizeof(void *);
+NOINLINE void by_memcpy_of_any_size(void *object, const struct member *member) {
+    memcpy((char *)object + member->offset, &member->function, member_size);
+}
 
 NOINLINE void show(const struct class *class) {
     printf("%d %d\n", class->first(5), class->second(5));
 }
 
 int main(void) {
-    void (*const ways[])(void *, const struct member *) = {
-        by_bytes,          by_variable,     by_function,         by_index, by_integer, by_memcpy,
-        by_untyped_helper, by_typed_helper, by_integer_variable, as_text,  as_number,  by_choice,
-        by_kept_place,     atomically,      by_index_in_helper};
+    void (*const ways[])(void *, const struct member *) = {by_bytes,
+                                                           by_variable,
+                                                           by_function,
+                                                           by_index,
+                                                           by_integer,
+                                                           by_memcpy,
+                                                           by_untyped_helper,
+                                                           by_typed_helper,
+                                                           by_integer_variable,
+                                                           as_text,
+                                                           as_number,
+                                                           by_choice,
+                                                           by_kept_place,
+                                                           atomically,
+                                                           by_index_in_helper,
+                                                           through_union,
+                                                           through_packed_struct,
+                                                           by_memcpy_of_any_size};
     for (size_t way = 0; way < COUNT(ways); way++) {
         // One slot has a record already, and the other has none.
         struct class *class = calloc(1, sizeof *class);

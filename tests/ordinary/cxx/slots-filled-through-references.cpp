@@ -3,6 +3,7 @@
 #include "ordinary.h"
 
 #include <cstddef>
+#include <new>
 #include <utility>
 
 volatile size_t offset = offsetof(job, run);
@@ -29,6 +30,8 @@ int main() {
         [](job *target, void *function) {
             std::exchange(*reinterpret_cast<void **>(reinterpret_cast<char *>(target) + offset), function);
         },
+        [](job *target, void *function) { new (reinterpret_cast<char *>(target) + offset) void *(function); },
+        [](job *target, void *function) { new (reinterpret_cast<char *>(target) + offset) void *{function}; },
     };
     for (auto *way : ways) {
         job target;
