@@ -11,6 +11,9 @@ tidy() {
     xargs -0 --no-run-if-empty --max-procs="$(nproc)" --max-args=1 "$@"
 }
 
+echo "lint: layers"
+python3 scripts/check_layers.py compiler runtime
+
 echo "lint: clang-format"
 files '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
 

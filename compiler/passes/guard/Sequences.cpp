@@ -64,7 +64,7 @@ Value *isReadableInDomain(IRBuilderBase &builder, Value *address) {
 }
 
 // A real call would claim registers for its arguments, which the code around it pays for even if it never runs.
-// runtime/isolation/guard_entries.S has the convention.
+// runtime/guard/entries.S has the convention.
 void askToJudge(IRBuilderBase &builder, Direction direction, Value *address, Value *size, Constant *site) {
     StringRef entry = direction == Direction::Write ? "__bailey_guard_write_pushed" : "__bailey_guard_read_pushed";
     emitAssembly(

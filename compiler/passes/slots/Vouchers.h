@@ -1,6 +1,6 @@
 // A function pointer that fails its check while it is only being passed on keeps its value. What changes is its
-// voucher, which runtime/integrity/doubts.h explains. This follows each voucher from the check that makes it to where
-// its pointer is stored, called, passed or converted.
+// voucher, which runtime/records/slots/doubts.h explains. This follows each voucher from the check that makes it to
+// where its pointer is stored, called, passed or converted.
 #pragma once
 
 #include "passes/Events.h"

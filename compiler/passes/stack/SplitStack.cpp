@@ -1,4 +1,4 @@
-// Moves locals that can overflow to the mirror of the stack. runtime/stack/mirror.h says why it is a mirror.
+// Moves locals that can overflow to the mirror of the stack. runtime/records/mirror.h says why it is a mirror.
 #include "passes/FastPath.h"
 #include "passes/Summary.h"
 #include "passes/Support.h"
