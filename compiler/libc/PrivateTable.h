@@ -1,5 +1,5 @@
-// The functions of libc that code under -fbailey-private may call. The rows are those of runtime/abi/private_libc.def, from
-// which the runtime makes a public portal for each function, and for some also a private one.
+// The functions of libc that code under -fbailey-private may call. The rows are those of runtime/abi/private_libc.def,
+// from which the runtime makes a public portal for each function, and for some also a private one.
 #pragma once
 
 #include <llvm/ADT/SmallVector.h>

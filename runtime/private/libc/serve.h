@@ -1,5 +1,6 @@
-/* For the functions serve_NAME, which the portals of private_libc.def call once they have checked what the row says. What an
- * argument points to may be changed by another thread at any time, so it is read once, and the copy is checked. */
+/* For the functions serve_NAME, which the portals of private_libc.def call once they have checked what the row says.
+ * What an argument points to may be changed by another thread at any time, so it is read once, and the copy is checked.
+ */
 #pragma once
 
 #include "private/checks.h"
