@@ -53,7 +53,7 @@ EXPORT int __bailey_private_start(int count, char **arguments, char **environmen
     current_thread();
     if (!private_is_callable(untrusted_main, NEEDS_MORE_THAN(3)))
         private_violation("main takes more than its three arguments", CALLER);
-    int status = untrusted_main(count, public_strings(arguments), public_environment());
+    int status = untrusted_main(count, public_list(arguments, 0), public_environment());
     /* A main that returns nothing may leave a secret in the register. */
     return private_is_callable(untrusted_main, BAILEY_HIDES_RAX) ? status : 0;
 }

@@ -10,9 +10,10 @@ use std::{env, fs};
 const RUNTIME: &str = "../../runtime";
 
 /// Each module's name, its header, and the prefix that its constants lose.
-const MODULES: [(&str, &str, &str); 5] = [
+const MODULES: [(&str, &str, &str); 6] = [
     ("address_space", "abi/address_space.h", "BAILEY_"),
     ("hardened", "abi/hardened.h", "BAILEY_"),
+    ("interposed", "abi/interposed.h", "BAILEY_"),
     ("log", "abi/log.h", "LOG_"),
     ("monitor", "../include/bailey/monitor.h", "BAILEY_"),
     ("private", "abi/private.h", "BAILEY_"),

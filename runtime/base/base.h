@@ -23,6 +23,10 @@
 
 #define PAGE_BYTES ((uintptr_t)4096)
 #define CHUNK_BYTES ((uintptr_t)1 << BAILEY_CHUNK_SHIFT)
+#define RED_ZONE 128
+#define MALLOC_ALIGNMENT 16
+/* 2^64 over the golden ratio: the top bits of a product with it make a hash. */
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15
 #define WORD_BYTES sizeof(uintptr_t)
 
 #define EACH_BYTE(byte) ((uintptr_t)0x0101010101010101 * (byte))
@@ -66,4 +70,12 @@ static inline bool extent_contains(struct bailey_extent extent, uintptr_t addres
 
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
+}
+
+static inline uintptr_t larger(uintptr_t a, uintptr_t b) {
+    return a > b ? a : b;
+}
+
+static inline bool is_power_of_two(size_t number) {
+    return number && !(number & (number - 1));
 }

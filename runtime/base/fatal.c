@@ -52,11 +52,11 @@ void restore_signals(uint64_t mask) {
     KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
-void die_by_abort_signal(void) {
+void die_by_signal(int number) {
     const uint64_t default_action[4] = {0};
-    KERNEL_CALL(SYS_rt_sigaction, SIGABRT, default_action, 0, sizeof(uint64_t));
-    restore_signals(~((uint64_t)1 << (SIGABRT - 1)));
-    KERNEL_CALL(SYS_tgkill, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), SIGABRT);
+    KERNEL_CALL(SYS_rt_sigaction, number, default_action, 0, sizeof(uint64_t));
+    KERNEL_CALL(SYS_tgkill, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), number);
+    restore_signals(~SIGNAL_BIT(number));
     /* The first process of a PID namespace ignores the signal. */
-    exit_process(128 + SIGABRT);
+    exit_process(128 + number);
 }

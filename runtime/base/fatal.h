@@ -13,4 +13,4 @@ _Noreturn void fatal_mix_of_releases(void);
 /* Returns the previous mask. */
 uint64_t block_all_signals(void);
 void restore_signals(uint64_t mask);
-_Noreturn void die_by_abort_signal(void);
+_Noreturn void die_by_signal(int number);

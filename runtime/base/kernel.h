@@ -7,8 +7,19 @@
 
 #include "base/base.h"
 
+#ifndef SYS_mseal
+#define SYS_mseal 462
+#endif
+
+#define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))
+/* In a page fault's error code. */
+#define FAULT_WAS_WRITE 2
+#define FAULT_WAS_FETCH 16
+
 __attribute__((visibility("hidden"))) long kernel_call6(long a, long b, long c, long d, long e, long f, long number);
 extern __attribute__((visibility("hidden"))) const char kernel_call_return[];
+/* The restorer for a signal action that libc does not set. */
+__attribute__((visibility("hidden"))) void return_from_signal(void);
 
 #define KERNEL_CALL_PADDED(number, a, b, c, d, e, f, ...)                                                              \
     kernel_call6((long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f), number)

@@ -2,6 +2,8 @@
  *
  * The `syscall` instruction behind KERNEL_CALL. The gate of `bailey run` knows it by its address, and lets no other
  * instruction change protected mappings. */
+#include <sys/syscall.h>
+
     .text
     .globl kernel_call6, kernel_call_return
     .hidden kernel_call6, kernel_call_return
@@ -15,5 +17,15 @@ kernel_call_return:
     ret
     .cfi_endproc
     .size kernel_call6, . - kernel_call6
+
+/* Debuggers and the unwinder know a signal frame by these exact bytes, and look up the address before them. */
+    .globl return_from_signal
+    .hidden return_from_signal
+    .type return_from_signal, @function
+    nop
+return_from_signal:
+    movq $SYS_rt_sigreturn, %rax
+    syscall
+    .size return_from_signal, . - return_from_signal
 
     .section .note.GNU-stack, "", @progbits

@@ -3,6 +3,10 @@
 
 #include "base/base.h"
 
+#define XSAVE_LEAF 0xd
+/* Where the legacy area of an XSAVE image has the kernel's description of the rest. */
+#define SOFTWARE_BYTES_OFFSET 464
+
 #define KEY_COUNT 16
 #define ACCESS_DISABLED_BITS 0x55555555U
 #define WRITE_DISABLED_BITS 0xaaaaaaaaU
@@ -17,9 +21,13 @@ static inline uint32_t read_pkru(void) {
     return value;
 }
 
-/* The no-op spells BKEY, by which `bailey inspect` knows the runtime's own instruction in a stripped program. */
+/* This no-op spells BKEY. It follows each of the runtime's own instructions that switch isolation, so that `bailey
+ * inspect` and the scan of smap-ring0 can tell them from the program's. */
+#define OWN_INSTRUCTION_MARK "nopl 0x59454b42(%%rax)"
+#define OWN_INSTRUCTION_BYTES "\x0f\x1f\x80\x42\x4b\x45\x59"
+
 static inline void write_pkru(uint32_t value) {
-    __asm__ volatile("wrpkru\n\tnopl 0x59454b42(%%rax)" : : "a"(value), "c"(0), "d"(0) : "memory");
+    __asm__ volatile("wrpkru\n\t" OWN_INSTRUCTION_MARK : : "a"(value), "c"(0), "d"(0) : "memory");
 }
 
 /* Clears some bits, and returns those that were set. */

@@ -113,11 +113,6 @@ static inline __attribute__((always_inline)) bool any_bailey_note(const struct m
     return false;
 }
 
-struct unit_search {
-    unit_test *test;
-    const void *context;
-};
-
 static bool visit_unit(const Elf64_Nhdr *note, const void *description, void *context) {
     const struct bailey_unit_note *unit = description;
     const struct unit_search *search = context;

@@ -30,6 +30,10 @@ unsigned module_guarded_accesses(const struct module *module);
 bool is_system_address(const struct module *module, uintptr_t address);
 
 typedef bool unit_test(const struct bailey_unit *unit, const void *context);
+struct unit_search {
+    unit_test *test;
+    const void *context;
+};
 bool any_unit(const struct module *module, unit_test *test, const void *context);
 
 static inline const struct bailey_initial_slots *unit_initial_slots(const struct bailey_unit *unit) {

@@ -3,8 +3,6 @@
 
 #include "domain/state.h"
 
-#define MALLOC_ALIGNMENT 16
-
 /* Whether a free or realloc of the block must go to domain_free or domain_reallocate. */
 static inline bool concerns_domain(const void *block) {
     return has_domains() && (is_in_domain_zone((uintptr_t)block) || is_in_some_domain());

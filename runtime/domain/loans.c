@@ -3,9 +3,8 @@
 #include "domain/loans.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
-#include "base/kernel.h"
+#include "domain/memory.h"
 #include "domain/rights.h"
 #include "records/table.h"
 
@@ -56,15 +55,11 @@ static bool make_room(struct domain HIDDEN *domain, size_t size) {
     /* What a sealed domain lends must stay sealed. */
     const struct domain HIDDEN *lender = domain->parent;
     if (lender != NO_DOMAIN && lender->is_sealed)
-        KERNEL_CALL(SYS_pkey_mprotect, copies, size, PROT_READ | PROT_WRITE, lender->key);
+        give_key(copies, size, lender->key);
     domain->copies = copies;
     domain->copies_size = size;
     records_forget(copies, size);
     return true;
-}
-
-static bool give_key(const struct loan HIDDEN *loan, int key) {
-    return KERNEL_CALL(SYS_pkey_mprotect, loan->start, loan->size, PROT_READ | PROT_WRITE, key) == 0;
 }
 
 /* The key that the pages go back to. That is the lender's, if it has them on loan itself. */
@@ -107,7 +102,7 @@ int begin_loans(struct domain HIDDEN *domain, const bailey_range *loans, size_t 
         copy_with_records(copy, loan->start, loan->size, records_present(loan->start, loan->size));
     call->loan_count = kept;
     for (size_t index = 0; domain->mechanism == MECHANISM_PKEY && index < kept; index++) {
-        if (!give_key(&call->loans[index], domain->key)) {
+        if (!give_key(call->loans[index].start, call->loans[index].size, domain->key)) {
             end_loans(domain, false);
             return ENOMEM;
         }
@@ -119,7 +114,7 @@ void end_loans(struct domain HIDDEN *domain, bool restore) {
     struct call HIDDEN *call = &domain->call;
     const struct loan HIDDEN *end = call->loans + call->loan_count;
     for (const struct loan HIDDEN *loan = call->loans; domain->mechanism == MECHANISM_PKEY && loan < end; loan++)
-        give_key(loan, usual_key(domain->parent, loan));
+        give_key(loan->start, loan->size, usual_key(domain->parent, loan));
     uintptr_t copy = domain->copies;
     for (const struct loan HIDDEN *loan = call->loans; loan < end; copy += room_for(loan++->size)) {
         bool had_records = records_present(copy, loan->size);

@@ -1,20 +1,13 @@
 #include "domain/memory.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-#include "base/kernel.h"
 #include "base/mapping.h"
 #include "records/mirror.h"
 #include "records/table.h"
 
-#define RED_ZONE 128
 /* Above this, the kernel zeroes more cheaply than we do. */
 #define LARGEST_SCRUB_BY_HAND ((size_t)128 << 10)
-
-static bool give_key(uintptr_t start, size_t size, int key) {
-    return KERNEL_CALL(SYS_pkey_mprotect, start, size, PROT_READ | PROT_WRITE, key) == 0;
-}
 
 bool map_domain_pages(const struct domain HIDDEN *domain, uintptr_t start, size_t size) {
     if (map_at(start, size, domain->key ? PROT_NONE : PROT_READ | PROT_WRITE) != 0)

@@ -3,7 +3,6 @@
 #include <obstack.h>
 #include <search.h>
 
-#include "interpose/copying.h"
 #include "interpose/holding.h"
 #include "interpose/movers.h"
 

@@ -1,6 +1,5 @@
 /* Lets records follow the copies that foreign code makes, as when a library keeps an array of the program's callbacks.
  * Hardened code has sent its own event, which knows the destination's bounds, and calls __bailey_copy. */
-#include "interpose/copying.h"
 
 #include <string.h>
 

@@ -6,19 +6,12 @@
  * by stand_ins.c. */
 #pragma once
 
+#include "abi/interposed.h"
 #include "base/base.h"
 
-/* clang-format off */
-#define FOR_EACH_PLAIN_COPY(X) X(memcpy) X(memmove) X(mempcpy) X(bcopy)
-#define FOR_EACH_COPY(X) \
-    FOR_EACH_PLAIN_COPY(X) X(__mempcpy) X(memccpy) X(wmemcpy) X(wmemmove) X(wmempcpy) \
-    X(__memcpy_chk) X(__memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk) X(__wmempcpy_chk)
-#define FOR_EACH_WRAPPED_MOVER(X) \
-    FOR_EACH_COPY(X) X(qsort) X(qsort_r) X(_obstack_newchunk) X(realloc) X(free) X(mremap) X(munmap)
 #define FOR_EACH_JUMP(X) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk)
 /* The static libc's lsearch and reallocarray call memcpy and realloc, which are wrapped. */
 #define FOR_EACH_MOVER(X) FOR_EACH_WRAPPED_MOVER(X) X(lsearch) X(reallocarray) FOR_EACH_JUMP(X)
-/* clang-format on */
 
 #define MOVER_INDEX(name) MOVER_##name,
 enum mover { FOR_EACH_MOVER(MOVER_INDEX) MOVER_COUNT };
@@ -35,7 +28,16 @@ extern __attribute__((visibility("hidden"))) struct definitions movers[MOVER_COU
 
 #define MOVER(name) (movers[MOVER_##name])
 
+/* Start-up calls these in order. The second replaces copy_slowly with libc's memcpy and memmove, the third fills the
+ * table that __bailey_stand_in consults, and the last rebinds the files that are loaded already. */
 void find_movers(void);
+void use_libc_copies(void);
+void choose_stand_ins(void);
+void start_rebinding(void);
+
+/* For an untyped copy that is about to happen, in a thread that may not have entered the runtime. */
+void carry_records(void *destination, const void *source, size_t size);
+
 const char *mover_name(enum mover mover);
 /* The function that a PLT entry leads to. Any other address is returned as it is. */
 void *past_plt(void *function);

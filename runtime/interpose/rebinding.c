@@ -5,9 +5,8 @@
  * A slot may also give its file the function's address, which must equal the one that the other files have. If they
  * have our interposer's address, the slot gets it too. If they have libc's, the slot is left alone unless it is only
  * ever called. */
-#include "interpose/rebinding.h"
 
-#include "base/base.h"
+#include "interpose/movers.h"
 
 #ifdef BAILEY_STATIC
 
@@ -24,7 +23,6 @@ EXPORT void __bailey_note_opened(void *handle) {
 
 #include "base/dynamic.h"
 #include "base/kernel.h"
-#include "interpose/movers.h"
 #include "process/hidden.h"
 #include "process/loader.h"
 

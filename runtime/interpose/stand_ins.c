@@ -1,6 +1,5 @@
 /* A pointer to memcpy, realloc, qsort or longjmp holds what it would without Bailey. So hardened code asks, before each
  * indirect call whose type fits one of them, whether to call something else that keeps or checks the records first. */
-#include "interpose/stand_ins.h"
 
 #include "interpose/movers.h"
 
@@ -29,8 +28,7 @@ struct stand_in {
 RO_AFTER_START static struct stand_in table[1 << TABLE_BITS];
 
 static inline struct stand_in *entry_for(const void *function) {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    size_t index = ((uintptr_t)function * golden_ratio) >> (64 - TABLE_BITS);
+    size_t index = ((uintptr_t)function * HASH_MULTIPLIER) >> (64 - TABLE_BITS);
     while (UNLIKELY(table[index].function) && table[index].function != function)
         index = (index + 1) % (1 << TABLE_BITS);
     return &table[index];

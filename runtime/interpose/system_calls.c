@@ -15,10 +15,6 @@
 #include "isolation/isolation.h"
 #include "process/signals.h"
 
-#ifndef SYS_mseal
-#define SYS_mseal 462
-#endif
-
 typedef long system_call(long number, long a, long b, long c, long d, long e, long f);
 
 static bool changes_protected_memory(long number, long a, long b, long c, long d, long e) {

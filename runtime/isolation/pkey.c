@@ -14,11 +14,8 @@
 #include "isolation/threads.h"
 #include "process/report.h"
 
-#define XSAVE_LEAF 0xd
 #define PKRU_COMPONENT 9
 #define PKRU_FEATURE ((uint64_t)1 << PKRU_COMPONENT)
-/* Where the legacy area of an XSAVE image has the kernel's description of the rest. */
-#define SOFTWARE_BYTES_OFFSET 464
 
 static const char *obstacle(void) {
     if (runs_under_smap())

@@ -19,7 +19,7 @@ static uintptr_t key_of(enum handle_kind kind, const void *handle) {
 }
 
 static struct slot *probe(uintptr_t key, size_t step) {
-    return &slots[(((key * 0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)) + step) % SLOT_COUNT];
+    return &slots[(((key * HASH_MULTIPLIER) >> (64 - SLOT_BITS)) + step) % SLOT_COUNT];
 }
 
 static struct slot *find(enum handle_kind kind, const void *handle) {

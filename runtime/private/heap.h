@@ -4,7 +4,6 @@
 #include "base/arena_state.h"
 #include "private/regions.h"
 
-#define MALLOC_ALIGNMENT 16
 #define SPARE_BLOCKS 63
 
 /* A thread's free blocks of one size, as offsets in their region. */

@@ -5,11 +5,10 @@
 #include <ucontext.h>
 
 #include "abi/private_services.h"
+#include "base/kernel.h"
 #include "base/text.h"
 #include "private/space.h"
 #include "private/threads.h"
-
-#define WRITE_FAULT 2
 
 void private_violation(const char *problem, uintptr_t caller) {
     __bailey_report_private(problem, &(uintptr_t){caller - 1}, 1);
@@ -71,7 +70,7 @@ void report_if_region_fault(const siginfo_t *fault, const ucontext_t *frame, boo
     const greg_t *registers = frame->uc_mcontext.gregs;
     TEXT(problem, 80);
     text_add(&problem, is_private ? "a private " : "a public ");
-    text_add(&problem, registers[REG_ERR] & WRITE_FAULT ? "write " : "read ");
+    text_add(&problem, registers[REG_ERR] & FAULT_WAS_WRITE ? "write " : "read ");
     if (is_inside && region_owns_offset(!is_private, address))
         text_add(&problem, is_private ? "was aimed at public memory" : "was aimed at private memory");
     else

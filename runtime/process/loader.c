@@ -65,6 +65,15 @@ bool any_module(module_test *test, const void *context) {
                                    : any_module_without_lock(test, context);
 }
 
+static bool has_passing_unit(const struct module *module, const void *context) {
+    const struct unit_search *search = context;
+    return any_unit(module, search->test, search->context);
+}
+
+bool any_loaded_unit(unit_test *test, const void *context) {
+    return any_module(has_passing_unit, &(struct unit_search){test, context});
+}
+
 #ifdef BAILEY_STATIC
 void find_libc(void) {}
 

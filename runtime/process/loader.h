@@ -6,6 +6,7 @@
 typedef bool module_test(const struct module *module, const void *context);
 /* Slow: for rare cases whose answer is then remembered. */
 bool any_module(module_test *test, const void *context);
+bool any_loaded_unit(unit_test *test, const void *context);
 
 /* dl_iterate_phdr. It finds nothing in a process where the loader's lock may be held by a thread that a fork left
  * behind. */

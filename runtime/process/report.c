@@ -79,7 +79,7 @@ void report_violation(const struct violation *violation) {
     uint64_t mask = lock_reports();
     if (!hidden_state()->log_only) {
         write_violation(violation, ACTION_ABORT);
-        die_by_abort_signal();
+        die_by_signal(SIGABRT);
     }
     log_tolerated(violation);
     if (!count_repeat((uintptr_t)violation->site, violation->kind, NULL))
@@ -93,7 +93,7 @@ void report_breach(const struct breach *breach) {
     roll_back_breach(breach);
     lock_reports();
     write_breach(breach, ACTION_ABORT);
-    die_by_abort_signal();
+    die_by_signal(SIGABRT);
 }
 
 /* Private mode's stacks and heaps are outside every domain, so its code faults at its first write. */

@@ -134,18 +134,6 @@ void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *f
     *mask &= ~(remembered & ADDED_CANCELLATION ? CANCELLATION : 0);
 }
 
-/* The restorer for an action that has none because libc has never set it. Debuggers and the unwinder know a signal
- * frame by these exact bytes, and look up the address before them. */
-__asm__(".text\n"
-        "nop\n"
-        ".type bailey_return_from_signal, @function\n"
-        "bailey_return_from_signal:\n"
-        "movq $15, %rax\n"
-        "syscall\n"
-        ".size bailey_return_from_signal, . - bailey_return_from_signal\n");
-__attribute__((visibility("hidden"))) void bailey_return_from_signal(void);
-_Static_assert(SYS_rt_sigreturn == 15, "the number is in the code above");
-
 static bool same_action(const struct kernel_action *a, const struct kernel_action *b) {
     return a->handler == b->handler && a->flags == b->flags && a->mask == b->mask;
 }
@@ -168,7 +156,7 @@ void adopt_signal(int number) {
         substitute_handler(number, &wanted.handler, &wanted.flags, &wanted.mask);
         if (!(wanted.flags & SA_RESTORER)) {
             wanted.flags |= SA_RESTORER;
-            wanted.restorer = bailey_return_from_signal;
+            wanted.restorer = return_from_signal;
         }
         if (exchange_action(number, &wanted, &found) != 0 || same_action(&found, &expected))
             return;

@@ -7,18 +7,14 @@
 #pragma once
 
 #include "abi/private_services.h"
+#include "base/kernel.h"
 #include "process/domains.h"
 
 #define SA_RESTORER 0x04000000
-#define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))
 /* The signals that a domain's own code can cause, and that roll it back. */
 #define FAULT_SIGNALS                                                                                                  \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGABRT) |        \
      SIGNAL_BIT(SIGTRAP))
-
-/* In a page fault's error code. */
-#define FAULT_WAS_WRITE 2
-#define FAULT_WAS_FETCH 16
 
 struct kernel_action {
     sighandler_t handler;

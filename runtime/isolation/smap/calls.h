@@ -3,10 +3,6 @@
 
 #include "isolation/smap/host.h"
 
-#ifndef SYS_mseal
-#define SYS_mseal 462
-#endif
-
 #define ARGUMENT_LIMIT 6
 
 struct guest_call {

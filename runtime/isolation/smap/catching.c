@@ -10,19 +10,9 @@
 #define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 
 extern __attribute__((visibility("hidden"))) const char smap_call_begins[], smap_call_done[], smap_call_abandoned[];
-__attribute__((visibility("hidden"))) void smap_return_from_signal(void);
 
 static bool is_handler(sighandler_t handler) {
     return handler != SIG_DFL && handler != SIG_IGN;
-}
-
-void die_by_signal(int number) {
-    KERNEL_CALL(SYS_rt_sigaction, number, &(struct kernel_action){.handler = SIG_DFL}, NULL, WORD_BYTES);
-    KERNEL_CALL(SYS_tgkill, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), number);
-    restore_signals(~SIGNAL_BIT(number));
-    /* The first process of a PID namespace ignores the signal. */
-    for (;;)
-        KERNEL_CALL(SYS_exit_group, 128 + number);
 }
 
 /* The kernel's handler for every signal that the guest handles. It notes the signal, and cuts short the guest's run or
@@ -45,7 +35,7 @@ static long tell_kernel(int number, const struct kernel_action *action) {
     struct kernel_action ours = {
         .handler = is_handler(action->handler) ? (sighandler_t)(void (*)(void))catch_signal : action->handler,
         .flags = (action->flags & KERNELS_FLAGS) | SA_SIGINFO | SA_RESTORER,
-        .restorer = smap_return_from_signal,
+        .restorer = return_from_signal,
         .mask = UINT64_MAX,
     };
     return KERNEL_CALL(SYS_rt_sigaction, number, &ours, NULL, WORD_BYTES);

@@ -11,4 +11,3 @@ long set_guest_action(struct processor *cpu, long number, uintptr_t action, uint
 void deliver_caught_signal(struct processor *cpu);
 /* A fault kills if its signal is blocked or ignored. */
 void deliver_fault(struct processor *cpu, const struct guest_fault *fault);
-_Noreturn void die_by_signal(int number);

@@ -85,10 +85,4 @@ function smap_exit
     ud2
 end smap_exit
 
-function smap_return_from_signal
-    .cfi_undefined %rip
-    mov $SYS_rt_sigreturn, %eax
-    syscall
-end smap_return_from_signal
-
     .section .note.GNU-stack, "", @progbits

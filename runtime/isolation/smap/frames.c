@@ -7,12 +7,10 @@
 #include "isolation/smap/memory.h"
 #include "isolation/smap/page_tables.h"
 
-#define RED_ZONE 128
 #define SS_AUTODISARM (1U << 31)
 #define SMALLEST_ALTERNATE_STACK 2048
 /* The frame has extended state, and SS. */
 #define CONTEXT_FLAGS 7
-#define SOFTWARE_BYTES_OFFSET 464
 #define LEGACY_STATE_BYTES 512
 /* The flags that sigreturn takes from the frame: arithmetic, trap, direction and resume. */
 #define RESTORED_FLAGS 0x10dd5

@@ -34,7 +34,3 @@ static inline bool has_smap_rights_besides(region_id except) {
     }
     return false;
 }
-
-/* The no-op spells BKEY, by which the scan knows the runtime's own instructions. */
-#define OWN_INSTRUCTION_MARK "nopl 0x59454b42(%%rax)"
-#define OWN_INSTRUCTION_BYTES "\x0f\x1f\x80\x42\x4b\x45\x59"

@@ -144,10 +144,6 @@ static inline void zero_bytes(void *to, size_t size) {
     __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0) : "memory");
 }
 
-static inline uintptr_t larger(uintptr_t a, uintptr_t b) {
-    return a > b ? a : b;
-}
-
 /* machine.c */
 
 /* The one lock, for all that struct machine has and the page tables. The host side's signal handler never takes it. */

@@ -13,7 +13,6 @@
 
 #define CPUID_ENTRY_LIMIT 256
 #define FEATURE_LEAF 7
-#define XSAVE_LEAF 0xd
 #define ADDRESS_SIZE_LEAF 0x80000008
 /* x87, SSE, AVX and AVX-512. Protection keys and AMX stay outside. */
 #define GUEST_COMPONENTS 0xe7

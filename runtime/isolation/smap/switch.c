@@ -3,13 +3,12 @@
 #include "isolation/mechanism.h"
 #include "isolation/smap/guest.h"
 
-#define RED_ZONE "128"
 /* Below ring 0, only popf can change the flag. */
 #define CHANGE_FLAGS(operation, bits)                                                                                  \
-    __asm__ volatile("lea -" RED_ZONE "(%%rsp), %%rsp\n\tpushfq\n\t" operation                                         \
-                     " %0, (%%rsp)\n\tpopfq\n\t" OWN_INSTRUCTION_MARK "\n\tlea " RED_ZONE "(%%rsp), %%rsp"             \
+    __asm__ volatile("lea -%c1(%%rsp), %%rsp\n\tpushfq\n\t" operation " %0, (%%rsp)\n\tpopfq\n\t" OWN_INSTRUCTION_MARK \
+                     "\n\tlea %c1(%%rsp), %%rsp"                                                                       \
                      :                                                                                                 \
-                     : "i"(bits)                                                                                       \
+                     : "i"(bits), "i"(RED_ZONE)                                                                        \
                      : "memory", "cc")
 
 static inline bool is_in_ring0(void) {

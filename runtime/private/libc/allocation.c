@@ -13,10 +13,6 @@ static void *noting_failure(void *block, int error) {
     return block;
 }
 
-static bool is_power_of_two(size_t number) {
-    return number && !(number & (number - 1));
-}
-
 static _Noreturn void refuse_block(void) {
     refuse("was given what is not a live block of the public or private heap");
 }

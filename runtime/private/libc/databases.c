@@ -6,19 +6,11 @@
 #include <string.h>
 
 #include "private/libc/serve.h"
+#include "private/libc/start.h"
 
-/* A list that ends with NULL, and its items, in one block that replaces `*block`. A size of 0 means strings. */
+/* A public copy of the list, which replaces `*block`. */
 static char **publish_list(void **block, char *const *items, size_t item_bytes) {
-    size_t count = 0;
-    size_t bytes = 0;
-    for (; items[count]; count++)
-        bytes += item_bytes ?: strlen(items[count]) + 1;
-    char **list = lasting_block(((count + 1) * sizeof *list) + bytes);
-    char *next = (char *)(list + count + 1);
-    for (size_t index = 0; index < count; index++) {
-        list[index] = next;
-        next = mempcpy(next, items[index], item_bytes ?: strlen(items[index]) + 1);
-    }
+    char **list = public_list(items, item_bytes);
     heap_release(__atomic_exchange_n(block, (void *)list, __ATOMIC_ACQ_REL));
     return list;
 }

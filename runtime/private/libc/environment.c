@@ -21,17 +21,17 @@ static size_t count_of(char *const *strings) {
     return count;
 }
 
-/* The strings lie end to end, as the kernel's do. */
-char **public_strings(char *const *strings) {
-    size_t count = count_of(strings);
+/* The items lie end to end, as the kernel's strings do. */
+char **public_list(char *const *items, size_t item_bytes) {
+    size_t count = count_of(items);
     size_t size = (count + 1) * sizeof(char *);
     for (size_t index = 0; index < count; index++)
-        size += strlen(strings[index]) + 1;
+        size += item_bytes ?: strlen(items[index]) + 1;
     char **copy = lasting_block(size);
     char *next = (char *)(copy + count + 1);
     for (size_t index = 0; index < count; index++) {
         copy[index] = next;
-        next = stpcpy(next, strings[index]) + 1;
+        next = mempcpy(next, items[index], item_bytes ?: strlen(items[index]) + 1);
     }
     return copy;
 }

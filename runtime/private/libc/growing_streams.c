@@ -20,17 +20,17 @@ static ssize_t write_growing(void *state, const char *bytes, size_t size) {
     struct growing *stream = state;
     size_t end = stream->position + size;
     if (end >= stream->capacity) {
-        char *larger = heap_allocate_zeroed(IS_PUBLIC, 2 * end);
-        if (!larger)
+        char *grown = heap_allocate_zeroed(IS_PUBLIC, 2 * end);
+        if (!grown)
             return 0;
-        memcpy(larger, stream->text, stream->length);
+        memcpy(grown, stream->text, stream->length);
         heap_release(stream->text);
-        stream->text = larger;
+        stream->text = grown;
         stream->capacity = 2 * end;
     }
     memcpy(stream->text + stream->position, bytes, size);
     stream->position = end;
-    stream->length = end > stream->length ? end : stream->length;
+    stream->length = larger(end, stream->length);
     show(stream);
     return (ssize_t)size;
 }

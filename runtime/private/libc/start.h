@@ -8,8 +8,8 @@ void start_options(void);
 void start_time(void);
 void start_sockets(void);
 
-/* A public copy of a list that ends with NULL. */
-char **public_strings(char *const *strings);
+/* A public copy of a list that ends with NULL, and of its items, in one block. A size of 0 means strings. */
+char **public_list(char *const *items, size_t item_bytes);
 char **public_environment(void);
 /* The list that untrusted code has put in `environ`, or NULL if it has left that alone. */
 char **replaced_environment(void);

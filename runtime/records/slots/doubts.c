@@ -31,7 +31,7 @@ static struct doubts HIDDEN *doubts(void) {
 
 /* Keyed, so that input cannot be chosen to push a doubt out. */
 static uintptr_t hash(uintptr_t word) {
-    return ((word ^ *HIDDEN_AT(uintptr_t, BAILEY_CANARY)) * 0x9e3779b97f4a7c15) >> 40;
+    return ((word ^ *HIDDEN_AT(uintptr_t, BAILEY_CANARY)) * HASH_MULTIPLIER) >> 40;
 }
 
 /* Two values may hash to one entry, which only makes a report less precise. */

@@ -111,17 +111,13 @@ static bool unit_takes_address(const struct bailey_unit *unit, const void *addre
     return false;
 }
 
-static bool hardened_module_takes(const struct module *module, const void *address) {
-    return any_unit(module, unit_takes_address, address);
-}
-
 static bool is_taken_by_hardened_code(const struct module *module, uintptr_t value) {
     const struct bailey_function_prefix *prefix = function_prefix(module, value);
     /* A library's exports count, because a foreign plugin loader may have looked them up. */
     return (prefix && (prefix->flags & BAILEY_FUNCTION_ADDRESS_TAKEN)) ||
-           hardened_module_takes(module, (const void *)value) ||
+           any_unit(module, unit_takes_address, (const void *)value) ||
            (prefix && !module_is_main(module) && is_exported(module, value)) ||
-           any_module(hardened_module_takes, (const void *)value);
+           any_loaded_unit(unit_takes_address, (const void *)value);
 }
 
 static bool is_entry(const struct module *module, uintptr_t value) {

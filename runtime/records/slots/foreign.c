@@ -24,18 +24,14 @@ static bool unit_covers(const struct bailey_unit *unit, const void *context) {
 }
 
 /* Every module is asked, because a copy relocation moves a library's variable into the program. */
-static bool module_covers(const struct module *module, const void *search) {
-    return any_unit(module, unit_covers, search);
-}
-
 bool hardened_variable_containing(uintptr_t address, struct bailey_extent *variable) {
     struct extent_search search = {address, false, variable};
-    return any_module(module_covers, &search);
+    return any_loaded_unit(unit_covers, &search);
 }
 
 bool hardened_vtable_containing(uintptr_t address, struct bailey_extent *vtable) {
     struct extent_search search = {address, true, vtable};
-    return any_module(module_covers, &search);
+    return any_loaded_unit(unit_covers, &search);
 }
 
 static bool is_foreign_and_takes(const struct module *module, const void *range) {

@@ -14,14 +14,10 @@ static bool unit_states(const struct bailey_unit *unit, const void *wanted) {
     return false;
 }
 
-static bool module_states(const struct module *module, const void *fact) {
-    return any_unit(module, unit_states, fact);
-}
-
 bool program_states(const char *fact, const char *key) {
     if (tag_get((uintptr_t)key) == TAG_STATED)
         return true;
-    if (!any_module(module_states, fact))
+    if (!any_loaded_unit(unit_states, fact))
         return false;
     tag_set((uintptr_t)key, TAG_STATED);
     return true;
@@ -34,10 +30,6 @@ static bool unit_turns_into_data(const struct bailey_unit *unit, const void *fun
     return false;
 }
 
-static bool module_turns_into_data(const struct module *module, const void *function) {
-    return any_unit(module, unit_turns_into_data, function);
-}
-
 bool is_word_filled(const char *site, uintptr_t value) {
     if (!site || !is_loaded_code(value) || !passes_entry_check(value))
         return false;
@@ -46,7 +38,7 @@ bool is_word_filled(const char *site, uintptr_t value) {
         entry += strlen(entry) + 1;
     if (!program_states(entry, site))
         return false;
-    if (!(tag_get(value) & FUNCTION_IS_DATA) && !any_module(module_turns_into_data, (const void *)value))
+    if (!(tag_get(value) & FUNCTION_IS_DATA) && !any_loaded_unit(unit_turns_into_data, (const void *)value))
         return false;
     add_function_fact(value, FUNCTION_IS_DATA);
     return true;

@@ -3,12 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-/// The libc functions that the runtime interposes.
-const WRAPPED_FUNCTIONS: &str = include_str!("../../../../runtime/interpose/wrapped.txt");
-
-/// The runtime's references to these are weak, or they would pull in libc's `malloc` or `qsort` beside a program's own.
-const WEAKLY_REFERENCED: [&str; 7] =
-    ["memalign", "aligned_alloc", "posix_memalign", "valloc", "pvalloc", "malloc_usable_size", "qsort_r"];
+use abi::interposed::{WEAKLY_REFERENCED, WRAPPED};
 
 /// Where the command line says that libraries are.
 #[derive(Debug, Default)]
@@ -30,7 +25,7 @@ impl Libraries {
 }
 
 pub fn linker_options(libraries: &Libraries) -> Vec<String> {
-    let wraps = WRAPPED_FUNCTIONS.lines().map(|name| format!("--wrap={name}"));
+    let wraps = WRAPPED.split(' ').map(|name| format!("--wrap={name}"));
     // A wrapped call no longer pulls its function out of the user's archive, and nor does a weak reference.
     let pulls = libraries.archives().flat_map(|archive| weakly_referenced_in(&archive));
     wraps.chain(pulls.map(|name| format!("--undefined={name}"))).collect()
@@ -40,5 +35,5 @@ pub fn linker_options(libraries: &Libraries) -> Vec<String> {
 fn weakly_referenced_in(archive: &Path) -> Vec<&'static str> {
     let data = binary::read_file(archive).unwrap_or_default();
     let defined = binary::indexed_symbols(&data).unwrap_or_default();
-    WEAKLY_REFERENCED.into_iter().filter(|name| defined.contains(&name.as_bytes())).collect()
+    WEAKLY_REFERENCED.split(' ').filter(|name| defined.contains(&name.as_bytes())).collect()
 }

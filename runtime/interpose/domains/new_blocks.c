@@ -10,12 +10,8 @@
 
 #ifdef BAILEY_STATIC
 /* Naming them would pull in libc's allocator beside a program's own. */
-WEAK_REAL(memalign);
-WEAK_REAL(aligned_alloc);
-WEAK_REAL(posix_memalign);
-WEAK_REAL(valloc);
-WEAK_REAL(pvalloc);
-WEAK_REAL(malloc_usable_size);
+#define DECLARE_WEAK(name) WEAK_REAL(name);
+FOR_EACH_RARE_ALLOCATION(DECLARE_WEAK)
 #endif
 
 static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t caller) {
@@ -47,10 +43,6 @@ INTERPOSER(void *, calloc, size_t count, size_t size) {
     void *block =
         domain_allocate(domain, __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, MALLOC_ALIGNMENT);
     return block ? memset(block, 0, total) : NULL;
-}
-
-static bool is_power_of_two(size_t number) {
-    return number && !(number & (number - 1));
 }
 
 static void *allocate_aligned(size_t alignment, size_t size) {

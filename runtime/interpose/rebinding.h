@@ -1,4 +1,0 @@
-#pragma once
-
-/* Rebinds the files that are loaded already. Call it after find_movers. */
-void start_rebinding(void);
