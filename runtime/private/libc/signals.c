@@ -41,8 +41,13 @@ static void run_untrusted(int number, siginfo_t *info, void *frame) {
         __bailey_private_thread.public_stack = (char *)arguments;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         memset(arguments, 0, sizeof *arguments);
-        arguments->info = *info;
-        if (is_fault(number, info))
+        /* Trusted code may have set this handler again with signal(). The kernel then leaves stale stack in `info`. */
+        struct sigaction now;
+        bool is_filled = __bailey_sigaction(number, NULL, &now) == 0 && (now.sa_flags & SA_SIGINFO);
+        if (is_filled)
+            arguments->info = *info;
+        arguments->info.si_signo = number;
+        if (is_filled && is_fault(number, info))
             arguments->info.si_addr = private_holds(IS_PUBLIC, info->si_addr, 1) ? info->si_addr : NULL;
     }
     handler(number, arguments ? &arguments->info : NULL, arguments ? &arguments->context : NULL);

@@ -1,6 +1,7 @@
 #include "trusted.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,12 +24,16 @@ void *trusted_marker(void) {
 }
 
 void litter(void) {
-    enum { BYTES = 4096 };
+    enum { BYTES = 32768 };
     char frame[BYTES];
     load_secret(frame, BYTES);
     char *block = malloc(BYTES);
     load_secret(block, BYTES);
     free(block);
+}
+
+void set_handler_again(int signal_number) {
+    signal(signal_number, signal(signal_number, SIG_IGN));
 }
 
 unsigned trusted_key(void) {

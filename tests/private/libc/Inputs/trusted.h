@@ -12,6 +12,7 @@ BAILEY_TRUSTED void *disguise(BAILEY_PRIVATE const void *pointer);
 BAILEY_TRUSTED void *trusted_marker(void);
 /* Leaves markers in libc's free blocks, and below the machine stack's top. */
 BAILEY_TRUSTED void litter(void);
+BAILEY_TRUSTED void set_handler_again(int signal_number);
 /* A key for thread-specific data whose value spells the marker. */
 BAILEY_TRUSTED unsigned trusted_key(void);
 
