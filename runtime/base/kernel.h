@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 
@@ -34,4 +35,13 @@ static inline int error_of(long result) {
 static inline int random_word(volatile uint64_t *word) {
     long result = KERNEL_CALL(SYS_getrandom, word, sizeof *word, GRND_INSECURE);
     return error_of(result < 0 ? KERNEL_CALL(SYS_getrandom, word, sizeof *word, 0) : result);
+}
+
+/* rt_sigprocmask reads the new mask before it rejects the invalid `how`, so it probes a page with no effect, except
+ * that it may grow a stack. */
+static inline bool kernel_can_read(uintptr_t start, size_t size) {
+    for (uintptr_t page = align_down(start, PAGE_BYTES); page < start + size; page += PAGE_BYTES)
+        if (!page || KERNEL_CALL(SYS_rt_sigprocmask, -1, page, NULL, WORD_BYTES) == -EFAULT)
+            return false;
+    return start < USER_ADDRESS_LIMIT;
 }

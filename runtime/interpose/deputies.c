@@ -15,20 +15,22 @@ bool is_protecting_key(int key) {
            ((summary()->region_keys | summary()->record_keys | summary()->domain_keys) & key_bits(key));
 }
 
-/* The kernel refuses a longer list, or a null one, by itself. */
-static bool needs_judging(const struct iovec *ranges, size_t count) {
-    return anything_is_protected() && ranges && (uint32_t)count <= IOV_MAX;
+/* The kernel itself refuses a list that is too long or that it cannot read, so none of that one is judged. */
+static size_t count_to_judge(const struct iovec *ranges, uint32_t count) {
+    return anything_is_protected() && count <= IOV_MAX && kernel_can_read((uintptr_t)ranges, count * sizeof *ranges)
+               ? count
+               : 0;
 }
 
 bool any_is_protected(const struct iovec *ranges, size_t count) {
-    for (uint32_t index = 0; needs_judging(ranges, count) && index < (uint32_t)count; index++)
+    for (size_t index = count_to_judge(ranges, count); index-- > 0;)
         if (is_protected((uintptr_t)ranges[index].iov_base, ranges[index].iov_len))
             return true;
     return false;
 }
 
 bool any_is_closed(const struct iovec *ranges, size_t count, unsigned access) {
-    for (uint32_t index = 0; needs_judging(ranges, count) && index < (uint32_t)count; index++)
+    for (size_t index = count_to_judge(ranges, count); index-- > 0;)
         if (!isolation_allows((uintptr_t)ranges[index].iov_base, ranges[index].iov_len, access))
             return true;
     return false;

@@ -1,4 +1,5 @@
 /* The calls that servers make for each request. They are interposed only for the fast path of `bailey run`. */
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #include "interpose/fast_calls.h"
@@ -39,3 +40,11 @@ PROMPT(int, shutdown, shutdown, (socket, how), int socket, int how)
 PROMPT(int, setsockopt, setsockopt, (socket, level, name, value, size), int socket, int level, int name,
        const void *value, unsigned size)
 PROMPT(int, epoll_ctl, epoll_ctl, (set, operation, member, event), int set, int operation, int member, void *event)
+
+/* A call that may wait for a second message stays held: under tracing, an ignored signal would cut its batch short. */
+INTERPOSER(int, recvmmsg, int from, void *messages, unsigned count, int flags, void *timeout) {
+    if (!(flags & (MSG_WAITFORONE | MSG_DONTWAIT)))
+        return NEXT(recvmmsg)(from, messages, count, flags, timeout);
+    return (int)NEXT_OR_FAST(recvmmsg, (from, messages, count, flags, timeout), SYS_recvmmsg, CANCELLATION_POINT, from,
+                             messages, count, flags, timeout);
+}

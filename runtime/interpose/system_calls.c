@@ -54,6 +54,11 @@ static bool is_closed(const void *start, size_t size, unsigned access) {
     return start && !isolation_allows((uintptr_t)start, size, access);
 }
 
+/* A check must not crash on a pointer that the kernel would answer with EFAULT. */
+static bool is_readable(const void *start, size_t size) {
+    return kernel_can_read((uintptr_t)start, size);
+}
+
 static bool vectors_are_closed(const struct iovec *vectors, uint32_t count, unsigned access) {
     /* The kernel refuses a longer list by itself. */
     return count <= IOV_MAX &&
@@ -84,17 +89,22 @@ static bool buffer_is_closed(const struct call_buffer *buffer, const void *start
     case SHAPE_REMOTE_VECTORS:
         return any_is_protected(start, length);
     case SHAPE_MESSAGE:
-        return is_closed(start, sizeof(struct msghdr), access) || message_is_closed(start, access);
+        return is_closed(start, sizeof(struct msghdr), access) ||
+               (is_readable(start, sizeof(struct msghdr)) && message_is_closed(start, access));
     case SHAPE_MESSAGES:
-        for (const struct mmsghdr *each = start, *end = each + (uint32_t)length; each != end; each++)
+        for (const struct mmsghdr *each = start, *end = each + (uint32_t)length;
+             each != end && is_readable(each, sizeof each->msg_hdr); each++)
             if (is_closed(each, sizeof *each, BAILEY_GUARD_WRITE) || message_is_closed(&each->msg_hdr, access))
                 return true;
         return false;
     case SHAPE_STRINGS:
-        for (const char *const *each = start; !is_closed((const void *)each, sizeof *each, access); each++)
-            if (!*each || is_closed(*each, 1, access))
-                return *each != NULL;
-        return true;
+        for (const char *const *each = start; is_readable((const void *)each, sizeof *each); each++) {
+            if (is_closed((const void *)each, sizeof *each, access) || is_closed(*each, 1, access))
+                return true;
+            if (!*each)
+                break;
+        }
+        return false;
     }
     return false;
 }

@@ -49,11 +49,6 @@ long screened(const struct processor *cpu, long argument) {
     return is_out_of_bounds(cpu, argument) ? argument | INT64_MIN : argument;
 }
 
-/* rt_sigprocmask reads the new mask before it rejects the invalid `how`, so it probes with no effect. */
-bool kernel_can_read(uintptr_t address) {
-    return KERNEL_CALL(SYS_rt_sigprocmask, -1, align_down(address, PAGE_BYTES), NULL, WORD_BYTES) != -EFAULT;
-}
-
 /* The kernel grows a stack for its own accesses, within the usual limits, but not for the guest's. */
 static const struct range *range_or_grown_stack(uintptr_t address) {
     const struct range *range = range_from(address);
@@ -62,9 +57,9 @@ static const struct range *range_or_grown_stack(uintptr_t address) {
     if (!(range->flags & RANGE_GROWS_DOWN) || touches_host(address, range->start - address))
         return NULL;
     uintptr_t start = align_down(address, STACK_STEP);
-    if (!start || range_from(start) != range || !kernel_can_read(start))
+    if (!start || range_from(start) != range || !kernel_can_read(start, 1))
         start = align_down(address, PAGE_BYTES);
-    if (!start || !kernel_can_read(start))
+    if (!start || !kernel_can_read(start, 1))
         return NULL;
     ranges_add(start, range->start, range->flags);
     return range_at(address);
@@ -82,7 +77,7 @@ static struct refusal map_for_access(struct processor *cpu, uintptr_t address, u
         access &= !alias ? PROT_READ : cpu->regs.rflags & FLAG_AC ? PROT_READ | PROT_WRITE : 0;
     if (!(access & needed))
         return (struct refusal){SIGSEGV, SEGV_ACCERR, address};
-    if (cpu->failed_runs && !kernel_can_read(address))
+    if (cpu->failed_runs && !kernel_can_read(address, 1))
         return (struct refusal){SIGBUS, BUS_ADRERR, address};
 
     if (machine()->is_ring0 && !(range->flags & RANGE_SCANNED)) {

@@ -13,8 +13,6 @@ struct refusal settle_page_fault(struct processor *cpu, uintptr_t address, uint6
  * ask for each page again. False once that has not helped. */
 bool look_for_missing_page(struct processor *cpu);
 
-/* Whether the kernel can read the address's page. Asking may grow a stack. */
-bool kernel_can_read(uintptr_t address);
 /* Whether the range touches the host side's zone. */
 bool touches_host(uintptr_t start, size_t size);
 /* Whether it touches the host side's zone, a region, a region's gaps or protected records, whoever has them open. */

@@ -143,7 +143,7 @@ static const Elf64_Phdr *find_segment(uintptr_t address, struct module *module) 
             continue;
         for (uintptr_t page = smaller(range->end, align_up(address + 1, PAGE_BYTES)); page > range->start;) {
             page -= PAGE_BYTES;
-            const Elf64_Phdr *segment = kernel_can_read(page) ? segment_at(address, page, module) : NULL;
+            const Elf64_Phdr *segment = kernel_can_read(page, 1) ? segment_at(address, page, module) : NULL;
             if (segment)
                 return segment;
         }
