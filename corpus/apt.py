@@ -13,7 +13,7 @@ UPDATE_HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success")
 
 
 @dataclass(frozen=True)
-class PrivateApt:
+class SeparateApt:
     home: Path
     kind: str
     """`deb` or `deb-src`."""

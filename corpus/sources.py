@@ -5,12 +5,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from corpus.apt import PrivateApt
+from corpus.apt import SeparateApt
 from corpus.errors import StepError
 from corpus.locking import locked
 from corpus.paths import CACHE
 
-APT = PrivateApt(CACHE / "apt", "deb-src")
+APT = SeparateApt(CACHE / "apt", "deb-src")
 SOURCES = CACHE / "sources"
 
 

@@ -8,12 +8,12 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from corpus.apt import PrivateApt
+from corpus.apt import SeparateApt
 from corpus.errors import StepError
 from corpus.locking import locked
 from corpus.paths import BUILD, CACHE
 
-APT = PrivateApt(CACHE / "apt-binaries", "deb")
+APT = SeparateApt(CACHE / "apt-binaries", "deb")
 HOME = BUILD / "debian"
 # Not in the cache, since which libraries it needs depends on the machine.
 TREE = HOME / "root"
