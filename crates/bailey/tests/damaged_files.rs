@@ -45,7 +45,7 @@ fn every_form_of_a_unit_gives_the_same_answer() {
         assert!(report.to_string().contains(r"f\u{1b}\u{9b} (a.c:1): new-reason"));
         assert!(report.to_json().contains(r"f\u001b\u009b"));
         let keys = report.members.first().map_or(&report.key_instructions, |member| &member.key_instructions);
-        let keys = keys.iter().flat_map(|keys| &keys.places).map(|place| (place.instruction, place.intended));
+        let keys = keys.iter().flat_map(|keys| &keys.places).map(|place| (&place.instruction[..], place.intended));
         assert_eq!(keys.collect::<Vec<_>>(), [("wrpkru", Some(true)), ("xrstor64", Some(false))]);
         let protection = report.protection.unwrap();
         assert_eq!(protection.counts.exact_checks, 3);

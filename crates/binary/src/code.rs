@@ -26,13 +26,13 @@ impl<'data> Elf<'data> {
             }
         } else {
             for segment in self.executable_segments() {
-                regions.push(self.mapped_pages(segment).ok_or_else(|| Error::damaged("a segment cannot be mapped"))?);
+                regions.push(self.mapped_pages(segment).ok_or(Error::Damaged("a segment cannot be mapped"))?);
             }
         }
         // Neighbouring segments may share a page at each end. With more overlap, a scan could take quadratic time.
         let total: u64 = regions.iter().map(|region| (region.bytes.len() as u64).saturating_sub(2 * PAGE_SIZE)).sum();
         if total > self.data.len() as u64 {
-            return Err(Error::damaged("executable segments or sections overlap"));
+            return Err(Error::Damaged("executable segments or sections overlap"));
         }
         regions.sort_by_key(|region| region.start);
         Ok(regions)
@@ -51,9 +51,8 @@ impl<'data> Elf<'data> {
     }
 
     fn executable_segments(&self) -> impl Iterator<Item = &'data Segment> {
-        self.segments.iter().filter(|segment| {
-            segment.p_type(LE) == elf::PT_LOAD && segment.p_flags(LE) & elf::PF_X != 0 && segment.p_filesz(LE) != 0
-        })
+        self.segments_of(elf::PT_LOAD)
+            .filter(|segment| segment.p_flags(LE) & elf::PF_X != 0 && segment.p_filesz(LE) != 0)
     }
 
     /// Whole pages are mapped, and lld does not pad the file, so the data on either side of code is executable too.

@@ -25,27 +25,23 @@ impl<'data> Dynamic<'data> {
     pub(crate) fn parse(file: &Elf<'data>) -> Result<Option<Self>, Error> {
         let Some(segment) = file.segment(elf::PT_DYNAMIC) else { return Ok(None) };
         let entries = segment.dynamic(LE, file.data)?.unwrap_or_default();
-        let values = |tag: u32| {
-            let live = entries.iter().take_while(|entry| entry.tag32(LE) != Some(elf::DT_NULL));
-            live.filter(move |entry| entry.tag32(LE) == Some(tag)).map(|entry| entry.d_val(LE))
-        };
-        let value = |tag: u32| values(tag).last();
+        let value = |tag: u32| values(entries, tag).last();
         let flag = |tag: u32, bit: u32| value(tag).is_some_and(|flags| flags & u64::from(bit) != 0);
         let strings = value(elf::DT_STRTAB);
         let string = |offset: u64| {
             strings
                 .and_then(|strings| file.string_at(Location::Address(strings.checked_add(offset)?)))
-                .ok_or_else(|| Error::damaged("a name in the dynamic section is outside the file"))
+                .ok_or(Error::Damaged("a name in the dynamic section is outside the file"))
         };
         let library_name = |offset: u64| match string(offset)? {
-            name if name.len() > LONGEST_LIBRARY_NAME => Err(Error::damaged("a library's name is too long")),
+            name if name.len() > LONGEST_LIBRARY_NAME => Err(Error::Damaged("a library's name is too long")),
             name => Ok(name),
         };
-        if values(elf::DT_NEEDED).count() > MOST_NEEDED_LIBRARIES {
-            return Err(Error::damaged("too many needed libraries"));
+        if values(entries, elf::DT_NEEDED).count() > MOST_NEEDED_LIBRARIES {
+            return Err(Error::Damaged("too many needed libraries"));
         }
         Ok(Some(Self {
-            needed: values(elf::DT_NEEDED).map(library_name).collect::<Result<_, _>>()?,
+            needed: values(entries, elf::DT_NEEDED).map(library_name).collect::<Result<_, _>>()?,
             soname: value(elf::DT_SONAME).map(library_name).transpose()?,
             rpath: value(elf::DT_RPATH).map(string).transpose()?,
             runpath: value(elf::DT_RUNPATH).map(string).transpose()?,
@@ -57,4 +53,9 @@ impl<'data> Dynamic<'data> {
             is_executable: flag(elf::DT_FLAGS_1, elf::DF_1_PIE) || value(elf::DT_DEBUG).is_some(),
         }))
     }
+}
+
+pub(crate) fn values(entries: &[elf::Dyn64<LE>], tag: u32) -> impl Iterator<Item = u64> {
+    let live = entries.iter().take_while(|entry| entry.tag32(LE) != Some(elf::DT_NULL));
+    live.filter(move |entry| entry.tag32(LE) == Some(tag)).map(|entry| entry.d_val(LE))
 }

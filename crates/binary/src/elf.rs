@@ -61,10 +61,10 @@ impl<'data> Elf<'data> {
         let segments = header.program_headers(LE, data)?;
         let sections = header.sections(LE, data)?;
         if segments.iter().any(|segment| segment.p_filesz(LE) != 0 && segment.data(LE, data).is_err()) {
-            return Err(Error::damaged("a segment runs past the end of the file"));
+            return Err(Error::Damaged("a segment runs past the end of the file"));
         }
         if sections.iter().any(|section| section.data(LE, data).is_err()) {
-            return Err(Error::damaged("a section runs past the end of the file"));
+            return Err(Error::Damaged("a section runs past the end of the file"));
         }
         let mut file = Self { data, segments, sections, header, dynamic: None };
         file.dynamic = Dynamic::parse(&file)?;
@@ -115,7 +115,7 @@ impl<'data> Elf<'data> {
             while let Some(note) = notes.next()? {
                 // Limits the number of notes, which tables that overlap could make quadratic in the file's size.
                 let size = size_of::<elf::NoteHeader64<LE>>();
-                unclaimed = unclaimed.checked_sub(size).ok_or_else(|| Error::damaged("notes overlap"))?;
+                unclaimed = unclaimed.checked_sub(size).ok_or(Error::Damaged("notes overlap"))?;
                 if note.name() == owner.as_bytes() && note.n_type(LE) == kind {
                     descriptions.push(note.desc());
                 }
@@ -131,18 +131,16 @@ impl<'data> Elf<'data> {
             Location::InSection { section, offset } => {
                 tail(self.sections.section(SectionIndex(section)).ok()?.data(LE, self.data).ok()?, offset)
             }
-            Location::Address(address) => {
-                self.segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
-                    let offset = address.checked_sub(segment.p_vaddr(LE))?;
-                    tail(segment.data(LE, self.data).ok()?, offset).filter(|bytes| !bytes.is_empty())
-                })
-            }
+            Location::Address(address) => self.segments_of(elf::PT_LOAD).find_map(|segment| {
+                let offset = address.checked_sub(segment.p_vaddr(LE))?;
+                tail(segment.data(LE, self.data).ok()?, offset).filter(|bytes| !bytes.is_empty())
+            }),
         }
     }
 
     /// The address at which a byte of the file is loaded.
     pub fn address_of_offset(&self, offset: u64) -> Option<u64> {
-        self.segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
+        self.segments_of(elf::PT_LOAD).find_map(|segment| {
             let distance = offset.checked_sub(segment.p_offset(LE)).filter(|&distance| distance < segment.p_filesz(LE));
             segment.p_vaddr(LE).checked_add(distance?)
         })
@@ -154,7 +152,11 @@ impl<'data> Elf<'data> {
     }
 
     pub(crate) fn segment(&self, kind: u32) -> Option<&'data Segment> {
-        self.segments.iter().find(|segment| segment.p_type(LE) == kind)
+        self.segments_of(kind).next()
+    }
+
+    pub(crate) fn segments_of(&self, kind: u32) -> impl Iterator<Item = &'data Segment> {
+        self.segments.iter().filter(move |segment| segment.p_type(LE) == kind)
     }
 }
 
@@ -165,7 +167,7 @@ fn parse_header(data: &[u8]) -> Result<&Header, Error> {
     if !data.starts_with(&elf::ELFMAG) {
         return Err(Error::NotElf);
     }
-    let (header, _) = object::from_bytes::<Header>(data).map_err(|()| Error::damaged("the ELF header is cut short"))?;
+    let (header, _) = object::from_bytes::<Header>(data).map_err(|()| Error::Damaged("the ELF header is cut short"))?;
     let identity = (header.e_ident.class, header.e_ident.data, header.e_machine.get(LE));
     if identity != (elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EM_X86_64) {
         return Err(Error::WrongArchitecture);

@@ -19,23 +19,9 @@ pub enum Error {
     #[error("an ELF file that is not an executable, a shared library or an object")]
     UnsupportedKind,
     #[error("truncated or damaged: {0}")]
-    Damaged(String),
-}
-
-impl Error {
-    pub(crate) fn damaged(what: &str) -> Self {
-        Self::Damaged(what.to_owned())
-    }
-}
-
-impl From<object::Error> for Error {
-    fn from(error: object::Error) -> Self {
-        Self::Damaged(error.to_string())
-    }
-}
-
-impl From<gimli::Error> for Error {
-    fn from(_: gimli::Error) -> Self {
-        Self::damaged("invalid unwind table")
-    }
+    Damaged(&'static str),
+    #[error("truncated or damaged: {0}")]
+    Structure(#[from] object::Error),
+    #[error("truncated or damaged: invalid unwind table")]
+    UnwindTable(#[from] gimli::Error),
 }

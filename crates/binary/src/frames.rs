@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gimli::{BaseAddresses, CfaRule, CieOrFde, EhFrame, UnwindContext, UnwindSection, X86_64};
+use gimli::{CfaRule, CieOrFde, EhFrame, UnwindContext, UnwindSection, X86_64};
 
 use crate::{Elf, Error};
 
@@ -17,9 +17,7 @@ pub struct FrameState {
 impl Elf<'_> {
     /// In order of address. Code that the table leaves out, or describes in a way that cannot be read, is left out.
     pub fn frame_states(&self) -> Result<Vec<FrameState>, Error> {
-        let Some((address, bytes)) = self.unwind_table()? else { return Ok(Vec::new()) };
-        let bases = BaseAddresses::default().set_eh_frame(address);
-        let table = EhFrame::new(bytes, gimli::LittleEndian);
+        let Some((table, bases)) = self.unwind_table()? else { return Ok(Vec::new()) };
         let mut context = UnwindContext::new();
         let mut states: Vec<FrameState> = Vec::new();
         // Limits the work, which entries that share one long preamble could make quadratic in the file's size.
@@ -29,7 +27,7 @@ impl Elf<'_> {
             let CieOrFde::Fde(entry) = entry else { continue };
             let entry = entry.parse(EhFrame::cie_from_offset)?;
             let preamble = entry.cie().entry_len();
-            unclaimed = unclaimed.checked_sub(preamble).ok_or_else(|| Error::damaged("invalid unwind table"))?;
+            unclaimed = unclaimed.checked_sub(preamble).ok_or(Error::Damaged("invalid unwind table"))?;
             let Ok(mut rows) = entry.rows(&table, &bases, &mut context) else { continue };
             while let Ok(Some(row)) = rows.next_row() {
                 let is_empty = *row.cfa() == EMPTY;

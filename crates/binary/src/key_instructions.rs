@@ -1,63 +1,33 @@
 //! Finds the instructions that can write the register of protection keys. A jump can land on any byte, so they count
 //! at any alignment, whether or not the compiler meant them.
 
-use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic};
+use iced_x86::Mnemonic::{self, Wrpkru, Xrstor, Xrstor64, Xrstors, Xrstors64};
+use iced_x86::{Decoder, DecoderOptions, Instruction};
 
 use crate::code::Region;
 use crate::{Elf, Error, Functions, Location};
 
 /// Two bytes of opcode, and one that is either a third or the form of the operand.
 const SEQUENCE_SIZE: usize = 3;
+const KEY_INSTRUCTIONS: [Mnemonic; 5] = [Wrpkru, Xrstor, Xrstor64, Xrstors, Xrstors64];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum KeyInstruction {
-    Wrpkru,
-    Xrstor,
-    Xrstor64,
-    Xrstors,
-    Xrstors64,
+fn starting_with(bytes: &[u8]) -> Option<Mnemonic> {
+    // With a register for an operand, the same opcodes are other instructions, such as lfence.
+    let is_memory_form = |modrm: u8, extension| modrm >> 6 != 3 && (modrm >> 3) & 7 == extension;
+    match *bytes {
+        [0x0f, 0x01, 0xef, ..] => Some(Wrpkru),
+        [0x0f, 0xae, modrm, ..] if is_memory_form(modrm, 5) => Some(Xrstor),
+        [0x0f, 0xc7, modrm, ..] if is_memory_form(modrm, 3) => Some(Xrstors),
+        _ => None,
+    }
 }
 
-impl KeyInstruction {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Wrpkru => "wrpkru",
-            Self::Xrstor => "xrstor",
-            Self::Xrstor64 => "xrstor64",
-            Self::Xrstors => "xrstors",
-            Self::Xrstors64 => "xrstors64",
-        }
-    }
-
-    fn starting_with(bytes: &[u8]) -> Option<Self> {
-        // With a register for an operand, the same opcodes are other instructions, such as lfence.
-        let is_memory_form = |modrm: u8, extension| modrm >> 6 != 3 && (modrm >> 3) & 7 == extension;
-        match *bytes {
-            [0x0f, 0x01, 0xef, ..] => Some(Self::Wrpkru),
-            [0x0f, 0xae, modrm, ..] if is_memory_form(modrm, 5) => Some(Self::Xrstor),
-            [0x0f, 0xc7, modrm, ..] if is_memory_form(modrm, 3) => Some(Self::Xrstors),
-            _ => None,
-        }
-    }
-
-    /// The 64-bit form, if there is one and the byte before the opcode selects it.
-    fn widened_by(self, prefix: u8) -> Option<Self> {
-        match (self, prefix) {
-            (Self::Xrstor, 0x48..=0x4f) => Some(Self::Xrstor64),
-            (Self::Xrstors, 0x48..=0x4f) => Some(Self::Xrstors64),
-            _ => None,
-        }
-    }
-
-    fn decoded_as(mnemonic: Mnemonic) -> Option<Self> {
-        match mnemonic {
-            Mnemonic::Wrpkru => Some(Self::Wrpkru),
-            Mnemonic::Xrstor => Some(Self::Xrstor),
-            Mnemonic::Xrstor64 => Some(Self::Xrstor64),
-            Mnemonic::Xrstors => Some(Self::Xrstors),
-            Mnemonic::Xrstors64 => Some(Self::Xrstors64),
-            _ => None,
-        }
+/// The 64-bit form, if there is one and the byte before the opcode selects it.
+fn widened_by(instruction: Mnemonic, prefix: u8) -> Option<Mnemonic> {
+    match (instruction, prefix) {
+        (Xrstor, 0x48..=0x4f) => Some(Xrstor64),
+        (Xrstors, 0x48..=0x4f) => Some(Xrstors64),
+        _ => None,
     }
 }
 
@@ -75,7 +45,7 @@ pub enum Intent {
 pub struct KeySequence {
     /// Where the opcode is. `judge` moves it back to the first prefix.
     pub location: Location,
-    pub instruction: KeyInstruction,
+    pub instruction: Mnemonic,
     pub intent: Intent,
 }
 
@@ -91,7 +61,7 @@ impl<'data> Elf<'data> {
             bytes.iter().enumerate().filter(|&(_, &byte)| byte == 0x0f).filter_map(move |(offset, _)| {
                 let mut window = bytes[offset..].iter().chain(following);
                 let window: [u8; SEQUENCE_SIZE] = [*window.next()?, *window.next()?, *window.next()?];
-                let instruction = KeyInstruction::starting_with(&window)?;
+                let instruction = starting_with(&window)?;
                 let location = start.offset_by(offset.try_into().ok()?)?;
                 Some(KeySequence { location, instruction, intent: Intent::Unknown })
             })
@@ -111,10 +81,8 @@ impl<'data> Elf<'data> {
             let opcode = sequence.location;
             if !self.is_meant_as_code(opcode) {
                 sequence.intent = Intent::Unintended;
-            } else if let Some((start, mnemonic)) = sweep.as_mut().and_then(|sweep| sweep.instruction_at(opcode)) {
-                let instruction =
-                    KeyInstruction::decoded_as(mnemonic).filter(|_| self.opcode_of(start) == Some(opcode));
-                if let Some(instruction) = instruction {
+            } else if let Some((start, instruction)) = sweep.as_mut().and_then(|sweep| sweep.instruction_at(opcode)) {
+                if KEY_INSTRUCTIONS.contains(&instruction) && self.opcode_of(start) == Some(opcode) {
                     *sequence = KeySequence { location: start, instruction, intent: Intent::Intended };
                     continue;
                 }
@@ -132,9 +100,9 @@ impl<'data> Elf<'data> {
         instruction.offset_by(prefixes.try_into().ok()?)
     }
 
-    fn widened(&self, sequence: &KeySequence) -> Option<(Location, KeyInstruction)> {
+    fn widened(&self, sequence: &KeySequence) -> Option<(Location, Mnemonic)> {
         let prefix = sequence.location.offset_by(-1)?;
-        Some((prefix, sequence.instruction.widened_by(*self.bytes_at(prefix)?.first()?)?))
+        Some((prefix, widened_by(sequence.instruction, *self.bytes_at(prefix)?.first()?)?))
     }
 }
 
@@ -173,12 +141,13 @@ mod tests {
     fn the_patterns_are_exactly_what_the_decoder_accepts() {
         for [second, third] in (0..=u16::MAX).map(u16::to_le_bytes) {
             let decode = |bytes: &[u8]| {
-                KeyInstruction::decoded_as(Decoder::new(64, bytes, DecoderOptions::NONE).decode().mnemonic())
+                let mnemonic = Decoder::new(64, bytes, DecoderOptions::NONE).decode().mnemonic();
+                KEY_INSTRUCTIONS.contains(&mnemonic).then_some(mnemonic)
             };
             let bytes = [0x49, 0x0f, second, third, 0, 0, 0, 0, 0];
-            let found = KeyInstruction::starting_with(&bytes[1..]);
+            let found = starting_with(&bytes[1..]);
             assert_eq!(found, decode(&bytes[1..]), "{bytes:x?}");
-            assert_eq!(found.map(|found| found.widened_by(bytes[0]).unwrap_or(found)), decode(&bytes), "{bytes:x?}");
+            assert_eq!(found.map(|found| widened_by(found, bytes[0]).unwrap_or(found)), decode(&bytes), "{bytes:x?}");
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use gimli::{BaseAddresses, CieOrFde, DwEhPe, EhFrame, EndianSlice, Pointer, Reader as _, UnwindSection};
+use gimli::{CieOrFde, DwEhPe, EhFrame, EndianSlice, Pointer, Reader as _, UnwindSection};
 
 use crate::{Elf, Error, Location};
 
-type Bytes<'data> = EndianSlice<'data, gimli::LittleEndian>;
+pub(crate) type Bytes<'data> = EndianSlice<'data, gimli::LittleEndian>;
 
 #[derive(Debug, Default)]
 pub struct Unwinding {
@@ -27,9 +27,7 @@ pub struct LandingPad {
 impl Elf<'_> {
     pub fn unwinding(&self) -> Result<Unwinding, Error> {
         let mut unwinding = Unwinding::default();
-        let Some((address, bytes)) = self.unwind_table()? else { return Ok(unwinding) };
-        let bases = BaseAddresses::default().set_eh_frame(address);
-        let table = EhFrame::new(bytes, gimli::LittleEndian);
+        let Some((table, bases)) = self.unwind_table()? else { return Ok(unwinding) };
         // Limits the work, which entries that share one long table could make quadratic in the file's size.
         let mut unclaimed = self.data.len();
         let mut entries = table.entries(&bases);
@@ -48,7 +46,7 @@ impl Elf<'_> {
                     let Some(Pointer::Direct(address)) = entry.lsda() else { continue };
                     if let Some(bytes) = self.bytes_at(Location::Address(address)).filter(|_| address != 0) {
                         let size = read_call_sites(address, bytes, start, &mut unwinding.landing_pads)?;
-                        unclaimed = unclaimed.checked_sub(size).ok_or_else(|| Error::damaged("handlers overlap"))?;
+                        unclaimed = unclaimed.checked_sub(size).ok_or(Error::Damaged("handlers overlap"))?;
                     }
                 }
             }
@@ -86,14 +84,13 @@ fn read_call_sites(address: u64, bytes: &[u8], function: u64, pads: &mut Vec<Lan
 }
 
 fn read_number(bytes: &mut Bytes, form: DwEhPe) -> gimli::Result<u64> {
-    let widen = |number: i64| 0u64.wrapping_add_signed(number);
     match form.format() {
         gimli::DW_EH_PE_uleb128 => bytes.read_uleb128(),
-        gimli::DW_EH_PE_sleb128 => bytes.read_sleb128().map(widen),
+        gimli::DW_EH_PE_sleb128 => bytes.read_sleb128().map(i64::cast_unsigned),
         gimli::DW_EH_PE_udata2 => bytes.read_u16().map(u64::from),
-        gimli::DW_EH_PE_sdata2 => bytes.read_i16().map(|number| widen(number.into())),
+        gimli::DW_EH_PE_sdata2 => bytes.read_i16().map(|number| i64::from(number).cast_unsigned()),
         gimli::DW_EH_PE_udata4 => bytes.read_u32().map(u64::from),
-        gimli::DW_EH_PE_sdata4 => bytes.read_i32().map(|number| widen(number.into())),
+        gimli::DW_EH_PE_sdata4 => bytes.read_i32().map(|number| i64::from(number).cast_unsigned()),
         gimli::DW_EH_PE_absptr | gimli::DW_EH_PE_udata8 | gimli::DW_EH_PE_sdata8 => bytes.read_u64(),
         _ => Err(gimli::Error::UnknownPointerEncoding(form)),
     }

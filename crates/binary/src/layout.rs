@@ -44,12 +44,12 @@ impl<'data> Elf<'data> {
                 let address = section.sh_addr(LE);
                 let size = usize::try_from(section.sh_size(LE)).unwrap_or(usize::MAX);
                 let bytes = self.bytes_at(Location::Address(address)).and_then(|bytes| bytes.get(..size));
-                let bytes = bytes.ok_or_else(|| Error::damaged("a section lies outside the segments"))?;
+                let bytes = bytes.ok_or(Error::Damaged("a section lies outside the segments"))?;
                 spans.push(Span { address, bytes, name: self.sections.section_name(LE, section).unwrap_or_default() });
             }
         }
         if self.sections.is_empty() {
-            for segment in self.segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD) {
+            for segment in self.segments_of(elf::PT_LOAD) {
                 if (segment.p_flags(LE) & elf::PF_X != 0) == is_code && segment.p_filesz(LE) > 0 {
                     let bytes = segment.data(LE, self.data).unwrap_or_default();
                     spans.push(Span { address: segment.p_vaddr(LE), bytes, name: b"" });
@@ -58,11 +58,11 @@ impl<'data> Elf<'data> {
         }
         spans.sort_by_key(|span| span.address);
         if spans.iter().any(|span| span.address > u64::MAX >> 1) {
-            return Err(Error::damaged("a segment cannot be mapped"));
+            return Err(Error::Damaged("a segment cannot be mapped"));
         }
         let total: usize = spans.iter().map(|span| span.bytes.len()).sum();
         if total > self.data.len() || spans.windows(2).any(|pair| pair[0].end() > pair[1].address) {
-            return Err(Error::damaged("segments or sections overlap"));
+            return Err(Error::Damaged("segments or sections overlap"));
         }
         Ok(spans)
     }

@@ -25,7 +25,7 @@ pub use error::Error;
 pub use file::{SIZE_LIMIT, read_file};
 pub use frames::FrameState;
 pub use functions::Functions;
-pub use key_instructions::{Intent, KeyInstruction, KeySequence};
+pub use key_instructions::{Intent, KeySequence};
 pub use landing_pads::{LandingPad, Unwinding};
 pub use layout::Span;
 pub use libraries::{Library, LibraryWalk, SearchPaths};

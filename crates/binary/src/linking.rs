@@ -1,10 +1,10 @@
 //! The addresses that the loader writes, calls and hands to other files. Read from the segments, as the loader does.
 
-use object::read::elf::{Dyn as _, GnuHashTable, HashTable, ProgramHeader as _, Rela as _, Sym as _};
+use object::read::elf::{GnuHashTable, HashTable, ProgramHeader as _, Rela as _, Sym as _};
 use object::{LittleEndian as LE, Pod, SymbolIndex, U64, elf};
 
 use crate::elf::Header;
-use crate::{Elf, Error, Location};
+use crate::{Elf, Error, Location, dynamic};
 
 pub(crate) const DT_RELRSZ: u32 = 35;
 pub(crate) const DT_RELR: u32 = 36;
@@ -51,11 +51,11 @@ impl<'data> Elf<'data> {
             let (slot, addend) = (relocation.r_offset(LE), relocation.r_addend(LE));
             let symbol = || {
                 let symbol = symbols.get(relocation.r_sym(LE, false) as usize);
-                symbol.ok_or_else(|| Error::damaged("a relocation names a symbol that is not there"))
+                symbol.ok_or(Error::Damaged("a relocation names a symbol that is not there"))
             };
             match relocation.r_type(LE, false) {
                 elf::R_X86_64_RELATIVE | elf::R_X86_64_IRELATIVE => {
-                    linking.pointers.push(0u64.wrapping_add_signed(addend));
+                    linking.pointers.push(addend.cast_unsigned());
                 }
                 elf::R_X86_64_64 => linking.pointers.push(symbol()?.st_value(LE).wrapping_add_signed(addend)),
                 kind @ (elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT) => {
@@ -96,7 +96,7 @@ impl<'data> Elf<'data> {
         let most = self.data.len() / size_of::<u64>();
         let mut words = packed_slots(self.table(DT_RELR, DT_RELRSZ)?).filter_map(|slot| self.word_at(slot));
         pointers.extend(words.by_ref().take(most));
-        if words.next().is_none() { Ok(()) } else { Err(Error::damaged("relocations overlap")) }
+        if words.next().is_none() { Ok(()) } else { Err(Error::Damaged("relocations overlap")) }
     }
 
     /// The symbol table does not state its size, but other files can find only the symbols in its hash table.
@@ -108,15 +108,13 @@ impl<'data> Elf<'data> {
     }
 
     pub(crate) fn tag(&self, tag: u32) -> Option<u64> {
-        let entries = self.segment(elf::PT_DYNAMIC)?.dynamic(LE, self.data).ok()??;
-        let live = entries.iter().take_while(|entry| entry.tag32(LE) != Some(elf::DT_NULL));
-        live.filter(|entry| entry.tag32(LE) == Some(tag)).last().map(|entry| entry.d_val(LE))
+        dynamic::values(self.segment(elf::PT_DYNAMIC)?.dynamic(LE, self.data).ok()??, tag).last()
     }
 
     fn table<T: Pod>(&self, address_tag: u32, size_tag: u32) -> Result<&'data [T], Error> {
         let (Some(address), Some(size)) = (self.tag(address_tag), self.tag(size_tag)) else { return Ok(&[]) };
         let bytes = usize::try_from(size).ok().and_then(|size| self.array_from::<u8>(address).get(..size));
-        bytes.map(whole_items).ok_or_else(|| Error::damaged("relocations run past the end of their segment"))
+        bytes.map(whole_items).ok_or(Error::Damaged("relocations run past the end of their segment"))
     }
 
     /// As many as fit between an address and the end of its segment.
@@ -146,5 +144,5 @@ fn whole_items<T: Pod>(bytes: &[u8]) -> &[T] {
 fn name_in<'data>(strings: &'data [u8], symbol: &Symbol) -> Result<&'data [u8], Error> {
     let rest = strings.get(symbol.st_name(LE) as usize..).unwrap_or_default();
     let name = std::ffi::CStr::from_bytes_until_nul(&rest[..rest.len().min(LONGEST_NAME)]);
-    name.map(|name| name.to_bytes()).map_err(|_| Error::damaged("a symbol's name has no end"))
+    name.map(|name| name.to_bytes()).map_err(|_| Error::Damaged("a symbol's name has no end"))
 }

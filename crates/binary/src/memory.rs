@@ -8,6 +8,7 @@ use object::{LittleEndian as LE, elf};
 use crate::code::PAGE_SIZE;
 use crate::elf::Segment;
 use crate::linking::{DT_RELR, DT_RELRSZ, packed_slots};
+use crate::loading::asks_for_text_relocations;
 use crate::{Elf, Error};
 
 const LONGEST_NAME: usize = 4096;
@@ -47,17 +48,19 @@ pub struct Memory<'data> {
 
 impl<'data> Elf<'data> {
     pub fn memory(&self) -> Result<Memory<'data>, Error> {
-        let of_kind = |kind| self.segments.iter().filter(move |segment| segment.p_type(LE) == kind);
-        if [elf::PT_DYNAMIC, elf::PT_GNU_RELRO, elf::PT_GNU_STACK].iter().any(|&kind| of_kind(kind).count() > 1) {
-            return Err(Error::damaged("a segment that must be unique is repeated"));
+        if [elf::PT_DYNAMIC, elf::PT_GNU_RELRO, elf::PT_GNU_STACK]
+            .iter()
+            .any(|&kind| self.segments_of(kind).count() > 1)
+        {
+            return Err(Error::Damaged("a segment that must be unique is repeated"));
         }
-        let mappings: Option<Vec<_>> = of_kind(elf::PT_LOAD).map(|segment| self.mapping(segment)).collect();
-        let mappings = mappings.ok_or_else(|| Error::damaged("a segment cannot be mapped"))?;
+        let mappings: Option<Vec<_>> = self.segments_of(elf::PT_LOAD).map(|segment| self.mapping(segment)).collect();
+        let mappings = mappings.ok_or(Error::Damaged("a segment cannot be mapped"))?;
         if mappings.len() > MOST_MAPPINGS {
-            return Err(Error::damaged("there are more than 64 loaded segments"));
+            return Err(Error::Damaged("there are more than 64 loaded segments"));
         }
         if mappings.windows(2).any(|pair| pair[0].addresses.end > pair[1].addresses.start) {
-            return Err(Error::damaged("segments share a page, or are out of order"));
+            return Err(Error::Damaged("segments share a page, or are out of order"));
         }
         let relro = self.segment(elf::PT_GNU_RELRO).map_or(0..0, |segment| {
             page_of(segment.p_vaddr(LE))..page_of(segment.p_vaddr(LE).wrapping_add(segment.p_memsz(LE)))
@@ -71,8 +74,7 @@ impl<'data> Elf<'data> {
             mappings,
             relro,
             relocations,
-            has_text_relocations: tag(elf::DT_TEXTREL).is_some()
-                || tag(elf::DT_FLAGS).is_some_and(|flags| flags & u64::from(elf::DF_TEXTREL) != 0),
+            has_text_relocations: asks_for_text_relocations(tag),
             has_executable_stack: self.segment(elf::PT_GNU_STACK).is_none_or(|it| it.p_flags(LE) & elf::PF_X != 0),
             is_position_independent: self.header.e_type.get(LE) == elf::ET_DYN,
         })
@@ -109,7 +111,7 @@ impl<'data> Elf<'data> {
         let Some(segment) = self.segment(elf::PT_DYNAMIC) else { return Ok(&[]) };
         let entries: &[elf::Dyn64<LE>] = self.items_at(Some(segment.p_vaddr(LE)));
         let count = entries.iter().position(|entry| entry.tag32(LE) == Some(elf::DT_NULL));
-        Ok(&entries[..count.ok_or_else(|| Error::damaged("the dynamic section has no end"))?])
+        Ok(&entries[..count.ok_or(Error::Damaged("the dynamic section has no end"))?])
     }
 
     fn explicit_relocations(&self, tag: impl Fn(u32) -> Option<u64>) -> Result<Vec<(u64, Relocation<'data>)>, Error> {
@@ -118,7 +120,7 @@ impl<'data> Elf<'data> {
         let describe = |relocation: &elf::Rela64<LE>| {
             let (kind, addend) = (relocation.r_type(LE, false), relocation.r_addend(LE));
             if kind == elf::R_X86_64_RELATIVE {
-                return Some(Relocation::Own(0u64.wrapping_add_signed(addend)));
+                return Some(Relocation::Own(addend.cast_unsigned()));
             }
             let symbol = symbols.get(relocation.r_sym(LE, false) as usize)?;
             let name = strings.get(symbol.st_name(LE) as usize..)?;
@@ -136,7 +138,7 @@ impl<'data> Elf<'data> {
         let mut relocations = Vec::new();
         for (address, size) in [(elf::DT_RELA, elf::DT_RELASZ), (elf::DT_JMPREL, elf::DT_PLTRELSZ)] {
             for relocation in self.relocation_table(tag(address), tag(size))? {
-                let described = describe(relocation).ok_or_else(|| Error::damaged("a relocation has no symbol"))?;
+                let described = describe(relocation).ok_or(Error::Damaged("a relocation has no symbol"))?;
                 relocations.push((relocation.r_offset(LE), described));
             }
         }
@@ -148,16 +150,12 @@ impl<'data> Elf<'data> {
         let relocations = slots.map(|(index, slot)| {
             Some((slot, Relocation::Own(self.word_at(slot).filter(|_| index < self.data.len() / 8)?)))
         });
-        relocations
-            .collect::<Option<_>>()
-            .ok_or_else(|| Error::damaged("packed relocations overlap, or lie outside the file"))
+        relocations.collect::<Option<_>>().ok_or(Error::Damaged("packed relocations overlap, or lie outside the file"))
     }
 
     fn relocation_table<T: object::Pod>(&self, address: Option<u64>, size: Option<u64>) -> Result<&'data [T], Error> {
         let count = usize::try_from(size.unwrap_or(0)).unwrap_or(usize::MAX).div_ceil(size_of::<T>());
-        self.items_at(address)
-            .get(..count)
-            .ok_or_else(|| Error::damaged("relocations run past the end of their segment"))
+        self.items_at(address).get(..count).ok_or(Error::Damaged("relocations run past the end of their segment"))
     }
 
     fn items_at<T: object::Pod>(&self, address: Option<u64>) -> &'data [T] {

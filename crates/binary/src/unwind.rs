@@ -6,6 +6,7 @@ use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, UnwindSection};
 use object::read::elf::{ProgramHeader as _, Rela as _, SectionHeader as _};
 use object::{LittleEndian as LE, SectionIndex, elf};
 
+use crate::landing_pads::Bytes;
 use crate::{Elf, Error, Kind, Location};
 
 const ADDRESS_SIZE: u8 = 8;
@@ -49,9 +50,7 @@ impl Elf<'_> {
 
     /// The address and size of each function in a linked file's table.
     pub(crate) fn unwound_extents(&self) -> Result<Vec<(u64, u64)>, Error> {
-        let Some((address, bytes)) = self.unwind_table()? else { return Ok(Vec::new()) };
-        let bases = BaseAddresses::default().set_eh_frame(address);
-        let table = EhFrame::new(bytes, gimli::LittleEndian);
+        let Some((table, bases)) = self.unwind_table()? else { return Ok(Vec::new()) };
         let mut extents = Vec::new();
         let mut entries = table.entries(&bases);
         while let Some(entry) = entries.next()? {
@@ -64,16 +63,18 @@ impl Elf<'_> {
     }
 
     /// Without section headers the index still leads to the table, which ends with an empty entry.
-    pub(crate) fn unwind_table(&self) -> Result<Option<(u64, &[u8])>, Error> {
+    pub(crate) fn unwind_table(&self) -> Result<Option<(EhFrame<Bytes<'_>>, BaseAddresses)>, Error> {
+        let table_at =
+            |address, bytes| (EhFrame::new(bytes, gimli::LittleEndian), BaseAddresses::default().set_eh_frame(address));
         if let Some((_, section)) = self.sections.section_by_name(LE, b".eh_frame") {
-            return Ok(Some((section.sh_addr(LE), section.data(LE, self.data)?)));
+            return Ok(Some(table_at(section.sh_addr(LE), section.data(LE, self.data)?)));
         }
         let Some(index) = self.segment(elf::PT_GNU_EH_FRAME) else { return Ok(None) };
         let bases = BaseAddresses::default().set_eh_frame_hdr(index.p_vaddr(LE));
         let Some(bytes) = self.bytes_at(Location::Address(index.p_vaddr(LE))) else { return Ok(None) };
         let address =
             EhFrameHdr::new(bytes, gimli::LittleEndian).parse(&bases, ADDRESS_SIZE)?.eh_frame_ptr().direct()?;
-        Ok(self.bytes_at(Location::Address(address)).map(|bytes| (address, bytes)))
+        Ok(self.bytes_at(Location::Address(address)).map(|bytes| table_at(address, bytes)))
     }
 
     /// An object's table holds zeros until it is linked. Its relocations that point into code are the starts.

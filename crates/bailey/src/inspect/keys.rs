@@ -30,7 +30,7 @@ fn describe(file: &Elf, functions: &Functions, sequence: &KeySequence) -> KeyPla
         Location::InSection { section, offset } => (offset, file.section_name(section).map(bounded_name)),
     };
     KeyPlace {
-        instruction: sequence.instruction.name(),
+        instruction: format!("{:?}", sequence.instruction).to_lowercase(),
         address,
         section,
         intended: (sequence.intent != Intent::Unknown).then_some(sequence.intent == Intent::Intended),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::private;
-use super::report::{Place, Status};
+use super::report::{Counts, Place, Status};
 
 const SUMMARY_SECTION: &str = ".bailey.summary";
 const SUMMARY_FORMAT: u32 = 1;
@@ -21,15 +21,8 @@ pub struct UnitSummary {
     pub source: String,
     pub returns: String,
     pub guard: String,
-    pub functions: u32,
-    pub split_frames: u32,
-    pub checked_returns: u32,
-    pub exact_checks: u32,
-    pub relaxed_checks: u32,
-    pub vtable_checks: u32,
-    pub jump_buffer_checks: u32,
-    pub data_checks: u32,
-    pub guard_checks: u32,
+    #[serde(flatten)]
+    pub counts: Counts<u32>,
     pub relaxed: Vec<Place>,
     pub unprotected: Vec<Place>,
 }
@@ -53,7 +46,7 @@ pub fn status(file: &Elf) -> Result<Status, Error> {
 pub fn abi_versions(file: &Elf) -> Result<Vec<u32>, Error> {
     let version = |note: &[u8]| note.first_chunk().copied().map(u32::from_le_bytes);
     let versions = file.notes(NOTE_NAME, abi::narrow(NOTE_UNIT))?.into_iter().map(version).collect::<Option<_>>();
-    versions.ok_or_else(|| Error::Damaged("a Bailey note is cut short".to_owned()))
+    versions.ok_or(Error::Damaged("a Bailey note is cut short"))
 }
 
 pub fn summaries(file: &Elf) -> Result<Vec<UnitSummary>, super::Error> {

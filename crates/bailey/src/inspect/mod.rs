@@ -8,16 +8,14 @@ mod protection;
 mod render;
 mod report;
 
-pub use report::{
-    KeyInstructions, KeyPlace, Kind, Library, Linking, Member, NearestSymbol, Place, PrivateCode, Protection, Report,
-    Status,
-};
+pub use report::{Report, Status};
 
 use std::path::Path;
 
 use binary::{Elf, LibraryWalk, SearchPaths};
 
 use callees::Callees;
+use report::{Kind, Library, Linking, Member, PrivateCode, Protection};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

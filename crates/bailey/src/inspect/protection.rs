@@ -58,15 +58,15 @@ impl Protection {
             self.unguarded_sources.insert(unit.source);
         }
         *self.guard.entry(unit.guard).or_default() += 1;
-        self.counts.functions += u64::from(unit.functions);
-        self.counts.split_frames += u64::from(unit.split_frames);
-        self.counts.checked_returns += u64::from(unit.checked_returns);
-        self.counts.exact_checks += u64::from(unit.exact_checks);
-        self.counts.relaxed_checks += u64::from(unit.relaxed_checks);
-        self.counts.vtable_checks += u64::from(unit.vtable_checks);
-        self.counts.jump_buffer_checks += u64::from(unit.jump_buffer_checks);
-        self.counts.data_checks += u64::from(unit.data_checks);
-        self.counts.guard_checks += u64::from(unit.guard_checks);
+        self.counts.functions += u64::from(unit.counts.functions);
+        self.counts.split_frames += u64::from(unit.counts.split_frames);
+        self.counts.checked_returns += u64::from(unit.counts.checked_returns);
+        self.counts.exact_checks += u64::from(unit.counts.exact_checks);
+        self.counts.relaxed_checks += u64::from(unit.counts.relaxed_checks);
+        self.counts.vtable_checks += u64::from(unit.counts.vtable_checks);
+        self.counts.jump_buffer_checks += u64::from(unit.counts.jump_buffer_checks);
+        self.counts.data_checks += u64::from(unit.counts.data_checks);
+        self.counts.guard_checks += u64::from(unit.counts.guard_checks);
         self.relaxed.extend(unit.relaxed);
         self.unprotected.extend(unit.unprotected);
     }

@@ -79,17 +79,17 @@ fn write_list(out: &mut Formatter, title: &str, lines: impl Iterator<Item = Stri
     Ok(())
 }
 
+fn write_stripped(out: &mut Formatter, units: usize, summarised: usize, consequence: &str) -> fmt::Result {
+    match units.saturating_sub(summarised) {
+        0 => Ok(()),
+        stripped => write_row(out, "summary", format_args!("stripped from {stripped} of {units}: {consequence}")),
+    }
+}
+
 fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
     let Protection { units, summarised_units, counts, .. } = protection;
     write_row(out, "source files", units)?;
-    if summarised_units < units {
-        let stripped = units - summarised_units;
-        write_row(
-            out,
-            "summary",
-            format_args!("stripped from {stripped} of {units}: their checks and places are unknown"),
-        )?;
-    }
+    write_stripped(out, *units, *summarised_units, "their checks and places are unknown")?;
     if *summarised_units > 0 {
         let modes = protection.returns.iter().map(escape).collect::<Vec<_>>().join(" and ");
         let frames = format!("split frames: {}, checked returns: {}", counts.split_frames, counts.checked_returns);
@@ -111,14 +111,7 @@ fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
 fn write_private_totals(out: &mut Formatter, private: &PrivateCode) -> fmt::Result {
     let PrivateCode { units, summarised_units, .. } = private;
     write_row(out, "confined files", name_some(*units, &private.sources))?;
-    if summarised_units < units {
-        let stripped = units - summarised_units;
-        write_row(
-            out,
-            "summary",
-            format_args!("stripped from {stripped} of {units}: `bailey verify` lists their trusted functions"),
-        )?;
-    }
+    write_stripped(out, *units, *summarised_units, "`bailey verify` lists their trusted functions")?;
     if *summarised_units > 0 {
         write_row(out, "confined functions", private.functions)?;
     }

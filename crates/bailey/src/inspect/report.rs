@@ -58,7 +58,7 @@ pub struct Protection {
     /// Empty unless some other unit is guarded.
     pub unguarded_sources: BTreeSet<String>,
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: Counts<u64>,
     pub relaxed: BTreeSet<Place>,
     pub indirect_foreign_calls: usize,
     pub unprotected: BTreeSet<Place>,
@@ -79,18 +79,19 @@ pub struct PrivateCode {
     pub trusted_functions: BTreeSet<String>,
 }
 
-/// Summed in 64 bits from counts of at most 32, so no file within the size limit can overflow them.
-#[derive(Debug, Default, Serialize)]
-pub struct Counts {
-    pub functions: u64,
-    pub split_frames: u64,
-    pub checked_returns: u64,
-    pub exact_checks: u64,
-    pub relaxed_checks: u64,
-    pub vtable_checks: u64,
-    pub jump_buffer_checks: u64,
-    pub data_checks: u64,
-    pub guard_checks: u64,
+/// A unit's have 32 bits and their sums 64, so no file within the size limit can overflow them.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, bound(deserialize = "Number: Default + Deserialize<'de>"))]
+pub struct Counts<Number> {
+    pub functions: Number,
+    pub split_frames: Number,
+    pub checked_returns: Number,
+    pub exact_checks: Number,
+    pub relaxed_checks: Number,
+    pub vtable_checks: Number,
+    pub jump_buffer_checks: Number,
+    pub data_checks: Number,
+    pub guard_checks: Number,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -141,7 +142,7 @@ pub struct KeyInstructions {
 
 #[derive(Debug, Serialize)]
 pub struct KeyPlace {
-    pub instruction: &'static str,
+    pub instruction: String,
     /// In an object, an offset in `section`.
     pub address: u64,
     pub section: Option<String>,
