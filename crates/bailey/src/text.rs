@@ -23,9 +23,9 @@ pub fn escape(text: impl AsRef<OsStr>) -> String {
 }
 
 /// Prints one line on standard error. Unlike `eprintln!`, it does not panic when nobody is listening.
-pub fn complain(program: &str, message: impl std::fmt::Display) {
+pub fn complain(message: impl std::fmt::Display) {
     // One write, so that the lines of a parallel build do not mix.
-    let _ = std::io::stderr().write_all(format!("{program}: {message}\n").as_bytes());
+    let _ = std::io::stderr().write_all(format!("bailey: {message}\n").as_bytes());
 }
 
 #[cfg(test)]

@@ -1,5 +1,5 @@
 //! A drop-in for `clang`.
 
 fn main() -> std::process::ExitCode {
-    bailey::driver::main(bailey::driver::Language::C)
+    bailey::driver::main("--driver-mode=gcc")
 }

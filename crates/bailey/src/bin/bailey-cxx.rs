@@ -1,5 +1,5 @@
 //! A drop-in for `clang++`, installed as `bailey-c++`: Cargo does not allow that name.
 
 fn main() -> std::process::ExitCode {
-    bailey::driver::main(bailey::driver::Language::Cxx)
+    bailey::driver::main("--driver-mode=g++")
 }

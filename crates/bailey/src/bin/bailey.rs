@@ -46,8 +46,8 @@ enum Command {
 fn main() -> ExitCode {
     match CommandLine::try_parse().map(|line| line.command) {
         Ok(Command::Run(arguments)) => run::run(&arguments),
-        Ok(Command::Inspect { json, file }) => run_inspect(&file, json),
-        Ok(Command::Verify { file }) => run_verify(&file),
+        Ok(Command::Inspect { json, file }) => run_inspect(&file, json).unwrap_or_else(|error| refuse(&file, error)),
+        Ok(Command::Verify { file }) => run_verify(&file).unwrap_or_else(|error| refuse(&file, error)),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
             print(&diagnosis.to_string(), if diagnosis.can_harden() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -57,44 +57,34 @@ fn main() -> ExitCode {
     }
 }
 
-fn run_inspect(file: &Path, json: bool) -> ExitCode {
-    match inspect::inspect(file, &binary::SearchPaths::of_this_machine()) {
-        Ok(report) => print(&if json { report.to_json() } else { report.to_string() }, ExitCode::SUCCESS),
-        Err(error) => {
-            complain("bailey", format_args!("{}: {error}", escape(file)));
-            ExitCode::from(UNUSABLE_INPUT)
-        }
-    }
+fn run_inspect(file: &Path, json: bool) -> Result<ExitCode, inspect::Error> {
+    let report = inspect::inspect(file, &binary::SearchPaths::of_this_machine())?;
+    Ok(print(&if json { report.to_json() } else { report.to_string() }, ExitCode::SUCCESS))
 }
 
-fn run_verify(file: &Path) -> ExitCode {
-    let verdict = binary::read_file(file).map_err(verify::Error::from).and_then(|bytes| {
-        let report = verify::verify(&bytes)?;
-        let status = if report.rejections.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
-        Ok(print(&bailey::verdict::describe(file, &report), status))
-    });
-    verdict.unwrap_or_else(|error| {
-        complain("bailey", format_args!("{}: {error}", escape(file)));
-        ExitCode::from(UNUSABLE_INPUT)
-    })
+fn run_verify(file: &Path) -> Result<ExitCode, verify::Error> {
+    let bytes = binary::read_file(file)?;
+    let report = verify::verify(&bytes)?;
+    let status = if report.rejections.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    Ok(print(&bailey::verdict::describe(file, &report), status))
+}
+
+fn refuse(file: &Path, error: impl std::fmt::Display) -> ExitCode {
+    complain(format_args!("{}: {error}", escape(file)));
+    ExitCode::from(UNUSABLE_INPUT)
 }
 
 fn write_manuals(share: &Path) -> ExitCode {
-    let written = manuals::write(CommandLine::command(), share);
-    written.map_or_else(
-        |error| {
-            complain("bailey", format_args!("cannot write under {}: {error}", escape(share)));
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let Err(error) = manuals::write(CommandLine::command(), share) else { return ExitCode::SUCCESS };
+    complain(format_args!("cannot write under {}: {error}", escape(share)));
+    ExitCode::FAILURE
 }
 
 /// A reader that stops early, as `head` does, is not a failure.
 fn print(text: &str, status: ExitCode) -> ExitCode {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            complain("bailey", format_args!("cannot write the output: {error}"));
+            complain(format_args!("cannot write the output: {error}"));
             ExitCode::from(UNUSABLE_INPUT)
         }
         _ => status,
@@ -109,7 +99,7 @@ fn explain_usage(error: &clap::Error) -> ExitCode {
     let text = error.to_string();
     let problem = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
     let problem = problem.split_whitespace().collect::<Vec<_>>().join(" ");
-    complain("bailey", format_args!("{}; see bailey --help", escape(problem)));
+    complain(format_args!("{}; see bailey --help", escape(problem)));
     // Any lower status of `bailey run` could be the program's.
     let is_run = std::env::args_os().nth(1).is_some_and(|command| command == "run");
     ExitCode::from(if is_run { gate::OWN_FAILURE } else { UNUSABLE_INPUT })

@@ -2,7 +2,7 @@
 //! start a virtual machine.
 
 use super::probe::{Probe, Recipe};
-use super::{Finding, Verdict};
+use super::{Finding, Verdict, machine};
 use crate::toolchain::Installation;
 
 const VAULT: Recipe = Recipe {
@@ -15,7 +15,8 @@ const VAULT: Recipe = Recipe {
 };
 
 /// Call this only once a hardened program has run here, which shows that hiding the records works.
-pub fn examine(installation: &Installation, has_keys: bool, lacking_for_smap: Option<&str>) -> Vec<Finding> {
+pub fn examine(installation: &Installation) -> Vec<Finding> {
+    let has_keys = machine::has_protection_keys();
     let try_out = |subject, flags, options, scope| match Probe::build(installation, &VAULT, flags)
         .and_then(|probe| probe.check(options))
     {
@@ -33,7 +34,7 @@ pub fn examine(installation: &Installation, has_keys: bool, lacking_for_smap: Op
                  and set BAILEY_OPTIONS=vaults=guard";
             Verdict::Info.on("pkey isolation", format_args!("needs protection keys, so {advice}"))
         },
-        match lacking_for_smap {
+        match machine::lacking_for_smap() {
             None => Verdict::Info.on("smap isolation", "has SMAP and KVM; to try it, set BAILEY_OPTIONS=vaults=smap"),
             Some(lacking) => {
                 let other = if has_keys { "use pkey" } else { "build with -fbailey-guard" };

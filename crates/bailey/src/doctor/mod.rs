@@ -50,11 +50,7 @@ pub fn examine() -> Diagnosis {
         diagnosis.0.extend(hardening::examine(&installation));
     }
     if diagnosis.can_harden() {
-        diagnosis.0.extend(isolation::examine(
-            &installation,
-            machine::has_protection_keys(),
-            machine::lacking_for_smap(),
-        ));
+        diagnosis.0.extend(isolation::examine(&installation));
     }
     diagnosis
 }

@@ -71,7 +71,7 @@ impl Additions {
     }
 
     fn load_plugin(&mut self, plugin: &Path, flags: &Flags) {
-        let returns = match flags.returns() {
+        let returns = match flags.returns {
             Returns::Split => "bailey-returns=split",
             Returns::Exact => "bailey-returns=exact",
         };

@@ -7,9 +7,10 @@ use std::{fs, io};
 
 use super::Error;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Returns {
     Split,
+    #[default]
     Exact,
 }
 
@@ -29,7 +30,7 @@ pub enum Private {
 
 #[derive(Debug, Default)]
 pub struct Flags {
-    named_returns: Option<Returns>,
+    pub returns: Returns,
     pub guard: Option<Guard>,
     pub private: Option<Private>,
     pub ignore_lists: Vec<PathBuf>,
@@ -55,8 +56,8 @@ impl Flags {
         let Some(flag) = argument.as_bytes().strip_prefix(b"-fbailey-") else { return Ok(false) };
         let mut parts = flag.splitn(2, |&byte| byte == b'=');
         match (parts.next().unwrap_or_default(), parts.next().unwrap_or_default()) {
-            (b"returns", b"split") => self.named_returns = Some(Returns::Split),
-            (b"returns", b"exact") => self.named_returns = Some(Returns::Exact),
+            (b"returns", b"split") => self.returns = Returns::Split,
+            (b"returns", b"exact") => self.returns = Returns::Exact,
             (b"returns", _) => return Err(Error::ParseReturns(argument.to_owned())),
             (b"ignore", b"") => return Err(Error::ParseIgnoreList),
             (b"ignore", path) => self.ignore_lists.push(OsStr::from_bytes(path).into()),
@@ -72,13 +73,9 @@ impl Flags {
         Ok(true)
     }
 
-    pub fn returns(&self) -> Returns {
-        self.named_returns.unwrap_or(Returns::Exact)
-    }
-
     /// Guard needs exact returns, or a stray write to a return address could jump past its checks.
     pub fn check_combination(&self) -> Result<(), Error> {
-        if self.guard.is_some() && self.returns() == Returns::Split { Err(Error::GuardWithSplitStack) } else { Ok(()) }
+        if self.guard.is_some() && self.returns == Returns::Split { Err(Error::GuardWithSplitStack) } else { Ok(()) }
     }
 
     pub fn check_ignore_lists(&self) -> Result<(), Error> {

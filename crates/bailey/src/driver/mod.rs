@@ -22,43 +22,28 @@ use crate::toolchain::{self, Clang, Installation};
 use error::Error;
 use invocation::Invocation;
 
-#[derive(Clone, Copy)]
-pub enum Language {
-    C,
-    Cxx,
-}
-
-impl Language {
-    fn driver_mode(self) -> &'static str {
-        match self {
-            Self::C => "--driver-mode=gcc",
-            Self::Cxx => "--driver-mode=g++",
-        }
-    }
-}
-
 /// Replaces this process with Clang, so that its output, signals and exit status need no forwarding.
-pub fn main(language: Language) -> ExitCode {
+pub fn main(driver_mode: &str) -> ExitCode {
     if let Some(answer) = Clang::answer_to_probe() {
         let _ = writeln!(std::io::stdout(), "{answer}");
         return ExitCode::FAILURE;
     }
-    let Err(error) = exec_clang(language);
-    complain("bailey", error);
+    let Err(error) = exec_clang(driver_mode);
+    complain(error);
     ExitCode::FAILURE
 }
 
-fn exec_clang(language: Language) -> Result<Infallible, Error> {
+fn exec_clang(driver_mode: &str) -> Result<Infallible, Error> {
     let invocation = Invocation::parse(response_file::expand(env::args_os().skip(1).collect())?)?;
     invocation.flags.check_ignore_lists()?;
     let installation = Installation::locate()?;
     let clang = Clang::find(&installation)?;
     let arguments = additions::clang_arguments(&invocation, &installation, &clang)?;
     for keyword in &invocation.linker.weakening_keywords {
-        complain("bailey", format_args!("note: -z {keyword} is ignored; hardened code links with -z relro -z now"));
+        complain(format_args!("note: -z {keyword} is ignored; hardened code links with -z relro -z now"));
     }
     let arguments = response_file::shorten(arguments).map_err(Error::WriteResponseFile)?;
-    let error = Command::new(&clang.path).arg(language.driver_mode()).args(&arguments.words).exec();
+    let error = Command::new(&clang.path).arg(driver_mode).args(&arguments.words).exec();
     Err(toolchain::Error::RunClang(clang.path, error).into())
 }
 

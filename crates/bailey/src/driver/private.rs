@@ -61,15 +61,13 @@ const CONFLICTS: [Conflict; 9] = [
 ];
 
 pub fn check_combination(flags: &Flags, options: &[String], has_ir: bool) -> Result<(), Error> {
+    let conflict =
+        |option: &str, reason| Err(Error::ConflictWithPrivate { option: crate::text::escape(option), reason });
     if has_ir {
-        return Err(Error::ConflictWithPrivate {
-            option: "LLVM IR".to_owned(),
-            reason: "it needs C source, in which to find the labels",
-        });
+        return conflict("LLVM IR", "it needs C source, in which to find the labels");
     }
     if flags.guard.is_some() {
-        let reason = "untrusted code is confined already; use guard for the trusted files";
-        return Err(Error::ConflictWithPrivate { option: "-fbailey-guard".to_owned(), reason });
+        return conflict("-fbailey-guard", "untrusted code is confined already; use guard for the trusted files");
     }
     let is_among = |option: &str, names: &[&str]| {
         names.contains(&option) || option.split_once('=').is_some_and(|(name, _)| names.contains(&name))
@@ -77,7 +75,7 @@ pub fn check_combination(flags: &Flags, options: &[String], has_ir: bool) -> Res
     for Conflict { options: names, undone_by, reason } in CONFLICTS {
         let last = options.iter().rfind(|option| is_among(option, names) || is_among(option, undone_by));
         if let Some(option) = last.filter(|option| is_among(option, names)) {
-            return Err(Error::ConflictWithPrivate { option: crate::text::escape(option), reason });
+            return conflict(option, reason);
         }
     }
     Ok(())

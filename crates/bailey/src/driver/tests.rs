@@ -74,7 +74,7 @@ fn the_last_target_and_sanitizer_flags_decide() {
 fn the_last_return_mode_wins_and_ignore_lists_add_up() {
     let flags = parse("-fbailey-returns=split -fbailey-ignore=a=b -fbailey-returns=exact -fbailey-ignore=c");
     let flags = flags.unwrap().flags;
-    assert_eq!(flags.returns(), Returns::Exact);
+    assert_eq!(flags.returns, Returns::Exact);
     assert_eq!(flags.ignore_lists, ["a=b", "c"].map(std::path::PathBuf::from));
 }
 
@@ -86,7 +86,7 @@ fn the_last_guard_wins_and_needs_exact_returns() {
         ("-fbailey-returns=split -fbailey-guard=all -fbailey-returns=exact", Guard::All),
     ] {
         let flags = parse(line).unwrap().flags;
-        assert_eq!((flags.guard, flags.returns()), (Some(guard), Returns::Exact), "{line}");
+        assert_eq!((flags.guard, flags.returns), (Some(guard), Returns::Exact), "{line}");
     }
     for line in ["-fbailey-guard -fbailey-returns=split", "-fbailey-returns=split -fbailey-guard=all"] {
         assert!(matches!(parse(line), Err(Error::GuardWithSplitStack)), "{line}");

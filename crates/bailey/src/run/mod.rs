@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments) -> ExitCode {
         gate::run(&arguments.command, &paths::adjust(options, &settings), |_| arguments.paths.judges(settings))
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        complain("bailey", escape(error.to_string()));
+        complain(escape(error.to_string()));
         gate::OWN_FAILURE
     }))
 }

@@ -48,7 +48,7 @@ pub fn adjust(options: Options, settings: &Settings) -> Options {
 /// Says why a program cannot be checked, and gives the status to exit with.
 pub fn refusal_of(program: &OsStr) -> Option<u8> {
     let error = rewrite::vet(program).err()?;
-    complain("bailey", escape(error.to_string()));
+    complain(escape(error.to_string()));
     Some(if matches!(error, rewrite::Error::Refused { .. }) { gate::CANNOT_RUN } else { gate::OWN_FAILURE })
 }
 
