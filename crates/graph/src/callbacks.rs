@@ -56,13 +56,13 @@ impl Callbacks {
         let is_side_entry = side_entries(code);
         let mut flow = Flow::new(file, code, comes_back, &is_side_entry);
         let mut parts = vec![0usize; code.functions.len()];
-        code.functions.iter().for_each(|function| parts[function.family as usize] += 1);
+        code.functions.iter().for_each(|function| parts[function.family] += 1);
 
         let (mut targets, mut handovers, mut called) = (BTreeMap::new(), Vec::new(), Vec::new());
         let mut blocks = 0..0;
         for (from, function) in code.functions.iter().enumerate() {
             blocks = blocks.end..code.blocks.partition_point(|block| block.start < function.end);
-            for exit in flow.run(&blocks, parts[function.family as usize] == 1) {
+            for exit in flow.run(&blocks, parts[function.family] == 1) {
                 if let Value::Argument(_) | Value::Function(_) = exit.target {
                     targets.insert(exit.block, exit.target);
                 }
@@ -165,14 +165,11 @@ fn parameter(function: usize, position: usize) -> usize {
 fn side_entries(code: &Code) -> Vec<bool> {
     let mut targets: Vec<u64> = code.entries.iter().chain(&code.landing_pads).copied().collect();
     for block in &code.blocks {
+        let is_own_block =
+            |to| code.block_starting_at(to).is_some() && code.function_at(to) == code.function_at(block.start);
         match block.exit {
             Exit::Call(target) => targets.push(target),
-            Exit::Jump(target) | Exit::Branch(target) => {
-                let is_aligned = code.block_at(target).is_some_and(|index| code.blocks[index].start == target);
-                if !is_aligned || code.function_at(target) != code.function_at(block.start) {
-                    targets.push(target);
-                }
-            }
+            Exit::Jump(target) | Exit::Branch(target) if !is_own_block(target) => targets.push(target),
             _ => {}
         }
     }
@@ -180,7 +177,7 @@ fn side_entries(code: &Code) -> Vec<bool> {
     let mut jumpers = vec![BTreeSet::new(); code.functions.len()];
     for block in code.blocks.iter().filter(|block| matches!(block.exit, Exit::JumpIndirect(_))) {
         let Some(function) = code.function_at(block.start) else { continue };
-        jumpers[code.functions[function].family as usize].insert(function);
+        jumpers[code.functions[function].family].insert(function);
     }
     for (labels, jumpers) in code.family_labels.iter().zip(&jumpers) {
         targets.extend(
@@ -189,8 +186,7 @@ fn side_entries(code: &Code) -> Vec<bool> {
     }
     let mut is_side_entry = vec![false; code.blocks.len()];
     for target in targets {
-        let is_start = code.function_at(target).is_some_and(|index| code.functions[index].start == target);
-        if let (false, Some(block)) = (is_start, code.block_at(target)) {
+        if let (false, Some(block)) = (code.starts_function(target), code.block_at(target)) {
             is_side_entry[block] = true;
         }
     }

@@ -28,26 +28,25 @@ pub struct Callers {
 
 impl TailCalls {
     pub fn find(code: &Code) -> Self {
-        let family = |address| code.family_at(address).map(|family| family as usize);
         let (mut jumpers, mut open) = (Vec::new(), Vec::new());
         for (index, block) in code.blocks.iter().enumerate() {
-            let Some(own) = family(block.start) else { continue };
-            let targets = code.successors(index).filter_map(|next| family(code.blocks[next].start));
+            let Some(own) = code.family_at(block.start) else { continue };
+            let targets = code.successors(index).filter_map(|next| code.family_at(code.blocks[next].start));
             jumpers.extend(targets.filter(|&target| target != own).map(|target| (target, own)));
             if matches!(block.exit, Exit::JumpImport(_) | Exit::JumpIndirect(Targets::Unknown | Targets::Nonlocal)) {
                 open.push(own);
             }
             if let (true, Exit::Call(thunk)) = (code.calls_thunk(index), block.exit) {
                 open.push(own);
-                jumpers.extend(family(thunk).map(|thunk| (thunk, own)));
+                jumpers.extend(code.family_at(thunk).map(|thunk| (thunk, own)));
             }
         }
         for (own, labels) in code.family_labels.iter().enumerate() {
-            let targets = labels.iter().filter_map(|&label| family(label));
+            let targets = labels.iter().filter_map(|&label| code.family_at(label));
             jumpers.extend(targets.filter(|&target| target != own).map(|target| (target, own)));
         }
         let jumpers = Edges::new(jumpers);
-        let entered = code.entries.iter().filter_map(|&entry| family(entry)).collect();
+        let entered = code.entries.iter().filter_map(|&entry| code.family_at(entry)).collect();
         Self { open: jumpers.closure(open), jumpers, entered }
     }
 }
@@ -55,7 +54,7 @@ impl TailCalls {
 impl Graph {
     /// The callers of the function that holds an address.
     pub fn callers(&self, address: u64) -> Callers {
-        let families = self.tail_calls.jumpers.closure(self.code.family_at(address).map(|family| family as usize));
+        let families = self.tail_calls.jumpers.closure(self.code.family_at(address));
         let include_pointers = families.iter().any(|family| self.tail_calls.entered.contains(family));
         Callers { families, include_pointers }
     }
@@ -64,7 +63,7 @@ impl Graph {
     pub fn is_open_call(&self, block: usize) -> bool {
         match self.code.blocks[block].exit {
             Exit::Call(target) => {
-                self.code.family_at(target).is_none_or(|family| self.tail_calls.open.contains(&(family as usize)))
+                self.code.family_at(target).is_none_or(|family| self.tail_calls.open.contains(&family))
             }
             exit => exit.is_call(),
         }
@@ -74,9 +73,8 @@ impl Graph {
 impl Callers {
     /// Whether they include the call that ends a block of the same file.
     pub fn include(&self, graph: &Graph, block: usize) -> bool {
-        let callee =
-            if let Exit::Call(target) = graph.code.blocks[block].exit { graph.code.family_at(target) } else { None };
-        callee.is_some_and(|family| self.families.contains(&(family as usize)))
+        let callee = graph.code.blocks[block].exit.callee().and_then(|target| graph.code.family_at(target));
+        callee.is_some_and(|family| self.families.contains(&family))
             || (self.include_pointers && graph.is_open_call(block))
     }
 }

@@ -20,7 +20,7 @@ pub struct Code {
     /// In order of slot.
     pub imports: Vec<Import>,
     /// The labels of each family, in order.
-    pub(crate) family_labels: Vec<Vec<u64>>,
+    pub family_labels: Vec<Vec<u64>>,
     /// Code that returns to another place than its call, in order. See [`Code::calls_thunk`].
     pub(crate) thunks: Vec<u64>,
     /// The instructions that each landing pad covers, in order.
@@ -33,7 +33,7 @@ pub struct Function {
     pub start: u64,
     pub end: u64,
     /// The same for all the parts of one function.
-    pub family: u32,
+    pub family: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +72,14 @@ pub enum Targets {
 }
 
 impl Exit {
+    pub fn direct_target(self) -> Option<u64> {
+        if let Self::Jump(target) | Self::Branch(target) | Self::Call(target) = self { Some(target) } else { None }
+    }
+
+    pub fn callee(self) -> Option<u64> {
+        self.direct_target().filter(|_| self.is_call())
+    }
+
     pub fn is_call(self) -> bool {
         matches!(self, Self::Call(_) | Self::CallImport(_) | Self::CallIndirect)
     }
@@ -84,10 +92,22 @@ impl Code {
         self.functions.get(index).is_some_and(|function| function.start <= address).then_some(index)
     }
 
+    pub fn function_around(&self, address: u64) -> Option<Function> {
+        self.function_at(address).map(|index| self.functions[index])
+    }
+
+    pub fn starts_function(&self, address: u64) -> bool {
+        self.function_around(address).is_some_and(|function| function.start == address)
+    }
+
     /// The index of the block that holds an address.
     pub fn block_at(&self, address: u64) -> Option<usize> {
         let index = self.blocks.partition_point(|block| block.end <= address);
         self.blocks.get(index).is_some_and(|block| block.start <= address).then_some(index)
+    }
+
+    pub fn block_starting_at(&self, address: u64) -> Option<usize> {
+        self.block_at(address).filter(|&index| self.blocks[index].start == address)
     }
 
     /// The index of the block whose last instruction is at an address.
@@ -110,13 +130,13 @@ impl Code {
     }
 
     pub(crate) fn next_in_function(&self, index: usize) -> Option<usize> {
-        let function = self.functions[self.function_at(self.blocks[index].start)?];
+        let function = self.function_around(self.blocks[index].start)?;
         self.blocks.get(index + 1).is_some_and(|next| next.start < function.end).then_some(index + 1)
     }
 
     /// The family of the function that holds an address.
-    pub fn family_at(&self, address: u64) -> Option<u32> {
-        self.function_at(address).map(|index| self.functions[index].family)
+    pub fn family_at(&self, address: u64) -> Option<usize> {
+        self.function_around(address).map(|function| function.family)
     }
 
     pub fn is_entry(&self, address: u64) -> bool {
@@ -130,7 +150,7 @@ impl Code {
 
     /// The labels in all the parts of the function that holds an address, in order.
     pub fn labels_near(&self, address: u64) -> &[u64] {
-        self.family_at(address).and_then(|family| self.family_labels.get(family as usize)).map_or(&[], Vec::as_slice)
+        self.family_at(address).and_then(|family| self.family_labels.get(family)).map_or(&[], Vec::as_slice)
     }
 
     /// Where an exception lands that passes through the instruction at an address.

@@ -21,13 +21,16 @@ impl Edges {
 
     /// The seeds, and all that they lead to.
     pub fn closure(&self, seeds: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
-        let mut pending: Vec<_> = seeds.into_iter().collect();
-        let mut reached = BTreeSet::new();
-        while let Some(next) = pending.pop() {
-            if reached.insert(next) {
-                pending.extend(self.leaving(next));
-            }
-        }
-        reached
+        reachable(Vec::from_iter(seeds), |from| self.leaving(from))
     }
+}
+
+pub fn reachable<I: Iterator<Item = usize>>(seeds: Vec<usize>, leaving: impl Fn(usize) -> I) -> BTreeSet<usize> {
+    let (mut reached, mut pending) = (BTreeSet::new(), seeds);
+    while let Some(next) = pending.pop() {
+        if reached.insert(next) {
+            pending.extend(leaving(next));
+        }
+    }
+    reached
 }

@@ -20,6 +20,7 @@ mod values;
 pub use callbacks::{Callbacks, Context};
 pub use callers::Callers;
 pub use code::{Block, Code, Exit, Function, Targets};
+pub use edges::Edges;
 pub use error::{CODE_LIMIT, Error};
 pub use graph::Graph;
 pub use import::Import;

@@ -28,10 +28,7 @@ impl Code {
         if listing.pieces.is_empty() {
             return Err(Error::NoCode);
         }
-        let callees = listing.transfers.iter().filter_map(|transfer| match transfer.exit {
-            Exit::Call(target) => Some(target),
-            _ => None,
-        });
+        let callees = listing.transfers.iter().filter_map(|transfer| transfer.exit.callee());
         let starts = in_order(callees.chain(linking.exports.iter().copied()));
         listing.split_at(&starts);
 
@@ -43,7 +40,7 @@ impl Code {
         let functions = listing.pieces.iter().zip(&families.of_piece).map(|(piece, &family)| Function {
             start: piece.extent.start,
             end: piece.extent.end,
-            family: u32::try_from(family).expect("the limit on code bounds the number of functions"),
+            family,
         });
         let mut code = Self {
             functions: functions.collect(),
@@ -61,10 +58,7 @@ impl Code {
     }
 
     fn cut_blocks(&self, listing: &Listing, search: &Search) -> Vec<Block> {
-        let direct = listing.transfers.iter().filter_map(|transfer| match transfer.exit {
-            Exit::Jump(target) | Exit::Branch(target) | Exit::Call(target) => Some(target),
-            _ => None,
-        });
+        let direct = listing.transfers.iter().filter_map(|transfer| transfer.exit.direct_target());
         let indirect = self.entries.iter().chain(search.labels.iter().flatten()).chain(&self.landing_pads).copied();
         let targets = direct.chain(indirect).filter(|&target| listing.is_instruction(target));
         let ends = self.functions.iter().map(|function| function.end);

@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+use crate::edges::reachable;
 use crate::{Code, Exit};
 
 /// The most edges that are remembered, which take about 8 MB.
@@ -38,12 +39,6 @@ impl Reduction {
 impl Code {
     /// A block, and those that can follow it with no call, return or indirect jump.
     pub fn directly_reached(&self, block: usize) -> BTreeSet<usize> {
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![block]);
-        while let Some(next) = pending.pop() {
-            if reached.insert(next) {
-                pending.extend(self.successors(next));
-            }
-        }
-        reached
+        reachable(vec![block], |next| self.successors(next))
     }
 }

@@ -9,7 +9,7 @@ pub fn calls_that_return(code: &Code) -> Vec<bool> {
     let mut dependents = Vec::new();
     let mut pending = Vec::new();
     for (index, block) in code.blocks.iter().enumerate() {
-        let callee = if let Exit::Call(target) = block.exit { code.block_at(target) } else { None };
+        let callee = block.exit.callee().and_then(|target| code.block_at(target));
         let after = block.exit.is_call().then_some(index + 1);
         let inputs = code.successors(index).chain(callee).chain(after).chain(search.landing_pad(index));
         dependents.extend(inputs.map(|input| (input, index)));
@@ -19,7 +19,7 @@ pub fn calls_that_return(code: &Code) -> Vec<bool> {
     }
     // A function with a second entry, such as the receiver of `__builtin_longjmp`, may return from there.
     for &entry in &code.entries {
-        let start = code.function_at(entry).map(|index| code.functions[index].start);
+        let start = code.function_around(entry).map(|function| function.start);
         pending.extend(start.filter(|&start| start != entry).and_then(|start| code.block_at(start)));
     }
     let dependents = Edges::new(dependents);

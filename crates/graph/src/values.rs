@@ -190,7 +190,7 @@ impl<'a> Flow<'a> {
         let before = *registers;
         let written = instruction.op0_register();
         let is_frame_register = matches!(written, Register::RSP | Register::RBP);
-        let constant = || instruction.try_immediate(1).ok().map(signed);
+        let constant = || instruction.try_immediate(1).ok().map(u64::cast_signed);
         let result = match instruction.mnemonic() {
             Mnemonic::Mov => self.read(instruction, 1, &before),
             Mnemonic::Push => self.read(instruction, 0, &before),
@@ -217,7 +217,7 @@ impl<'a> Flow<'a> {
         for memory in info.used_memory().iter().filter(|memory| is_write(memory.access()) && is_pointer(memory.base()))
         {
             let size = i64::try_from(memory.memory_size().size()).unwrap_or(0);
-            match before.frame(memory.base(), signed(memory.displacement())) {
+            match before.frame(memory.base(), memory.displacement().cast_signed()) {
                 Value::Frame(slot) if memory.index() == Register::None && size > 0 => {
                     self.stores.push((slot, size, result))
                 }
@@ -280,13 +280,9 @@ fn operand_address(instruction: &Instruction, registers: &Registers) -> Value {
     if instruction.memory_index() != Register::None {
         return Value::Unknown;
     }
-    registers.frame(instruction.memory_base(), signed(instruction.memory_displacement64()))
+    registers.frame(instruction.memory_base(), instruction.memory_displacement64().cast_signed())
 }
 
 fn is_write(access: OpAccess) -> bool {
     matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
-}
-
-fn signed(number: u64) -> i64 {
-    i64::from_le_bytes(number.to_le_bytes())
 }

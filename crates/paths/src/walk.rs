@@ -145,9 +145,8 @@ impl Walk<'_> {
             (Exit::JumpIndirect(_), Some(label)) => {
                 // The context describes the arguments of one run of one part of a function. It is lost on a jump to a
                 // start, or to another part.
-                let function = code.function_at(label.address);
-                let stays = function == code.function_at(from.address)
-                    && function.is_some_and(|index| code.functions[index].start != label.address);
+                let stays = code.function_at(label.address) == code.function_at(from.address)
+                    && !code.starts_function(label.address);
                 let context = state.context().filter(|_| stays);
                 Ok(state.moved(Position::After(label, context)))
             }

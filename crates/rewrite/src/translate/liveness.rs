@@ -9,7 +9,7 @@ use graph::{Block, Exit, Graph, Targets};
 use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, OpAccess, Register};
 
 use super::assembler::Reg;
-use super::text::{Text, direct_target};
+use super::text::Text;
 
 /// Compiled code settles in a few dozen rounds. After this many, everything is taken to be live.
 const MOST_ROUNDS: usize = 256;
@@ -104,7 +104,7 @@ impl<'a> Solver<'a> {
         let (families, none) = (text.code.functions.len(), vec![Live::default(); summaries.len()]);
         let mut at_return = vec![Live::default(); families];
         let pointed_at = text.code.entries.iter().filter_map(|&entry| text.code.family_at(entry));
-        pointed_at.filter(|_| inputs.is_some()).for_each(|family| at_return[family as usize] = Live::AT_BOUNDARY);
+        pointed_at.filter(|_| inputs.is_some()).for_each(|family| at_return[family] = Live::AT_BOUNDARY);
         let found = Liveness { at_start: none.clone(), at_exit: none };
         Self { summaries, inputs, at_return, at_labels: vec![Live::default(); families], found }
     }
@@ -160,23 +160,16 @@ impl<'a> Solver<'a> {
 }
 
 fn labels_by_family(text: &Text) -> Vec<(usize, usize)> {
-    let mut is_seen = vec![false; text.code.functions.len()];
-    let mut labels = Vec::new();
-    for function in &text.code.functions {
-        let family = function.family as usize;
-        if !std::mem::replace(&mut is_seen[family], true) {
-            let blocks = text.code.labels_near(function.start).iter().filter_map(|&label| text.block_at(label));
-            labels.extend(blocks.map(|block| (family, block)));
-        }
-    }
-    labels
+    let families = text.code.family_labels.iter().enumerate();
+    let labels = families.flat_map(|(family, labels)| labels.iter().map(move |&label| (family, label)));
+    labels.filter_map(|(family, label)| Some((family, text.block_at(label)?))).collect()
 }
 
 fn summarise(text: &Text, index: usize, block: &Block, factory: &mut InstructionInfoFactory) -> Summary {
     let mut summary = Summary {
-        family: text.code.family_at(block.start).unwrap_or_default() as usize,
+        family: text.code.family_at(block.start).unwrap_or_default(),
         next: (index + 1 < text.code.blocks.len() && !block.exit.is_call()).then_some(index + 1),
-        target: direct_target(block).and_then(|target| text.block_at(target)),
+        target: block.exit.direct_target().and_then(|target| text.block_at(target)),
         ..Summary::default()
     };
     for instruction in text.decoder(block.start..block.end) {

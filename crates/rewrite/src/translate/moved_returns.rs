@@ -7,7 +7,7 @@ use super::text::Text;
 
 /// The store that moves the return address, if the block starts such a function. The new place needs a copy too.
 pub fn store_in(text: &Text, block: &Block) -> Option<u64> {
-    let function = text.code.functions[text.code.function_at(block.start)?];
+    let function = text.code.function_around(block.start)?;
     let mut instructions = text.decoder(block.start..block.end).into_iter();
     let load = instructions.find(|instruction| instruction.mnemonic() != Mnemonic::Endbr64)?;
     if function.start != block.start || !loads_stack_top(&load) {
@@ -23,9 +23,12 @@ pub fn store_in(text: &Text, block: &Block) -> Option<u64> {
 }
 
 fn loads_stack_top(instruction: &Instruction) -> bool {
-    instruction.code() == Code::Mov_r64_rm64
-        && instruction.op1_kind() == OpKind::Memory
-        && (instruction.memory_base(), instruction.memory_index()) == (Register::RSP, Register::None)
+    instruction.code() == Code::Mov_r64_rm64 && instruction.op1_kind() == OpKind::Memory && is_stack_top(instruction)
+}
+
+/// Whether its memory operand is `(%rsp)`.
+pub fn is_stack_top(instruction: &Instruction) -> bool {
+    (instruction.memory_base(), instruction.memory_index()) == (Register::RSP, Register::None)
         && instruction.memory_displacement64() == 0
 }
 

@@ -92,7 +92,7 @@ impl Mover<'_> {
         self.mark(block.start);
         if falls_in && (needs.notes_arrival || needs.is_called) {
             self.link(&[JUMP], 4, Goal::Body(index), block.start);
-        } else if !falls_in && self.function_of(index).is_some_and(|start| start == block.start) {
+        } else if !falls_in && self.text.code.starts_function(block.start) {
             let code = &mut self.output.moved.bytes;
             code.resize(code.len().next_multiple_of(FUNCTION_ALIGNMENT), TRAP);
         }
@@ -234,7 +234,8 @@ impl Mover<'_> {
 
     fn is_near(&self, from: usize, to: usize) -> bool {
         let fits = |draft: &Vec<Place>| i8::try_from(i64::from(draft[to].body) - i64::from(draft[from].end)).is_ok();
-        self.draft.as_ref().is_some_and(fits) && self.function_of(from) == self.function_of(to)
+        let function_of = |block: usize| self.text.code.function_at(self.text.code.blocks[block].start);
+        self.draft.as_ref().is_some_and(fits) && function_of(from) == function_of(to)
     }
 
     fn write_return(&mut self, needs: &Needs, instruction: &Instruction) {
@@ -336,14 +337,8 @@ impl Mover<'_> {
             self.output.marks.push(mark);
         }
     }
-
-    /// Where the function of a block starts.
-    fn function_of(&self, block: usize) -> Option<u64> {
-        let code = self.text.code;
-        code.function_at(code.blocks[block].start).map(|function| code.functions[function].start)
-    }
 }
 
 pub fn distance(from: u64, to: u64) -> i64 {
-    i64::from_le_bytes(to.wrapping_sub(from).to_le_bytes())
+    to.wrapping_sub(from).cast_signed()
 }

@@ -1,13 +1,15 @@
 //! What each block needs before its first instruction, and in place of its last.
 
+use std::collections::BTreeSet;
+
 use binary::{Elf, FrameState};
-use graph::{Block, Exit, Graph, Targets};
+use graph::{Block, Edges, Exit, Graph, Targets};
 use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::assembler::Reg;
 use super::liveness::{Live, Liveness};
-use super::moved_returns;
-use super::text::{Text, direct_target};
+use super::moved_returns::{self, is_stack_top};
+use super::text::Text;
 use crate::Refusal;
 
 #[derive(Clone, Copy, Default)]
@@ -69,7 +71,7 @@ impl Plan {
             let carrier = Reg::holding(last.op0_register()).or_else(|| Reg::free(live_at_exit));
             needs[index] = Needs { carrier, live_at_start, live_at_exit, ..needs[index] };
             if let Some(callee) = text.callee_of(block) {
-                if direct_target(block) != Some(code.blocks[callee].start) {
+                if block.exit.direct_target() != Some(code.blocks[callee].start) {
                     return Err(Refusal::Overlapping(block.last));
                 }
                 needs[callee].is_called = true;
@@ -86,8 +88,8 @@ impl Plan {
         code.entries.iter().for_each(|&entry| land(entry, true, true));
         code.labels().chain(code.landing_pads.iter().copied()).for_each(|label| land(label, true, false));
         for call in graph.returning_calls().map(|index| &code.blocks[index]) {
-            let callee = direct_target(call).and_then(|target| code.family_at(target));
-            land(call.end, callee.is_none_or(|family| may_leave[family as usize]), false);
+            let callee = call.exit.direct_target().and_then(|target| code.family_at(target));
+            land(call.end, callee.is_none_or(|family| may_leave.contains(&family)), false);
         }
         Ok(Self(needs))
     }
@@ -97,46 +99,36 @@ impl Plan {
 fn ending_of_jump(text: &Text, frames: &[FrameState], block: &Block) -> Ending {
     let state = frames[..frames.partition_point(|state| state.code.start <= block.last)].last();
     let is_empty = state.filter(|state| state.code.contains(&block.last)).map(|state| state.is_empty);
-    let starts_function = || {
-        text.code.function_at(block.start).is_some_and(|index| text.code.functions[index].start == block.start)
-            && text.is_lone_transfer(block)
-    };
     // The stub that calls the loader's resolver has two words on the stack, and does leave.
     let is_through_slot = text.last_instruction(block).is_ip_rel_memory_operand();
     match is_empty {
         Some(true) => Ending::Checked,
         Some(false) if !is_through_slot && !text.code.labels_near(block.last).is_empty() => Ending::Plain,
-        _ if starts_function() => Ending::Checked,
+        _ if text.code.starts_function(block.start) && text.is_lone_transfer(block) => Ending::Checked,
         _ => Ending::Recorded,
     }
 }
 
-/// By family: whether it may tail-call code that is not recorded, whose return would then leave no event.
-fn families_that_may_leave(text: &Text, needs: &[Needs]) -> Vec<bool> {
-    let family = |address| text.code.family_at(address).map(|family| family as usize);
+/// The families that may tail-call code that is not recorded, whose return would then leave no event.
+fn families_that_may_leave(text: &Text, needs: &[Needs]) -> BTreeSet<usize> {
     let is_switch =
         |block: usize| text.code.blocks[block].exit == Exit::Return && needs[block].ending != Ending::Checked;
-    let mut jumpers = vec![Vec::new(); text.code.functions.len()];
-    let mut pending = Vec::new();
+    let (mut jumpers, mut pending) = (Vec::new(), Vec::new());
     for (index, block) in text.blocks() {
-        let Some(own) = family(block.start) else { continue };
+        let Some(own) = text.code.family_at(block.start) else { continue };
         match block.exit {
             Exit::JumpImport(_) | Exit::JumpIndirect(Targets::Unknown | Targets::Nonlocal) => pending.push(own),
             Exit::Return if is_switch(index) => pending.push(own),
             // A retpoline's call never comes back: it is part of a jump.
             Exit::Call(target) if text.block_at(target).is_some_and(is_switch) => pending.push(own),
             _ => {
-                let reached = text.code.successors(index).filter_map(|next| family(text.code.blocks[next].start));
-                reached.filter(|&other| other != own).for_each(|other| jumpers[other].push(own));
+                let reached =
+                    text.code.successors(index).filter_map(|next| text.code.family_at(text.code.blocks[next].start));
+                jumpers.extend(reached.filter(|&other| other != own).map(|other| (other, own)));
             }
         }
     }
-    let mut may_leave = vec![false; jumpers.len()];
-    while let Some(family) = pending.pop() {
-        may_leave[family] = true;
-        pending.append(&mut jumpers[family]);
-    }
-    may_leave
+    Edges::new(jumpers).closure(pending)
 }
 
 /// What a `ret` would find, going by the instructions that lead straight to it.
@@ -152,9 +144,7 @@ enum StackTop {
 impl StackTop {
     fn after(self, instruction: Instruction) -> Self {
         let sets_pointer = instruction.op0_register() == Register::RSP;
-        let stores_on_top = instruction.op0_kind() == OpKind::Memory
-            && (instruction.memory_base(), instruction.memory_index()) == (Register::RSP, Register::None)
-            && instruction.memory_displacement64() == 0;
+        let stores_on_top = instruction.op0_kind() == OpKind::Memory && is_stack_top(&instruction);
         let goes_on = matches!(instruction.flow_control(), FlowControl::Next | FlowControl::ConditionalBranch)
             || instruction.mnemonic() == Mnemonic::Syscall;
         match instruction.mnemonic() {

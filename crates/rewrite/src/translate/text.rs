@@ -71,7 +71,7 @@ impl<'a> Text<'a> {
     }
 
     pub fn block_starting_at(&self, address: u64) -> Option<usize> {
-        self.block_at(address).filter(|&index| self.code.blocks[index].start == address)
+        self.code.block_starting_at(address).filter(|&index| self.is_code[index])
     }
 
     pub fn bytes(&self, extent: Range<u64>) -> &[u8] {
@@ -99,7 +99,7 @@ impl<'a> Text<'a> {
 
     /// The block that a direct call enters, unless the call goes past it.
     pub fn callee_of(&self, block: &Block) -> Option<usize> {
-        let Exit::Call(target) = block.exit else { return None };
+        let target = block.exit.callee()?;
         self.block_at(target).filter(|_| self.import_stub_at(target).is_none())
     }
 
@@ -127,7 +127,7 @@ impl<'a> Text<'a> {
             if !std::mem::replace(&mut self.is_code[index], true) {
                 let block = &blocks[index];
                 self.decoder(block.start..block.end).into_iter().try_for_each(|instruction| check(&instruction))?;
-                known.extend(direct_target(block).and_then(|target| self.code.block_at(target)));
+                known.extend(block.exit.direct_target().and_then(|target| self.code.block_at(target)));
                 // What follows a call that ends an unwind entry is not its continuation.
                 let goes_on = block.exit.is_call() || matches!(block.exit, Exit::Next | Exit::Branch(_));
                 let is_joined = |next: &Block| next.start == block.end && region(next) == region(block);
@@ -147,12 +147,12 @@ impl<'a> Text<'a> {
         };
         let is_padding = |block: &&Block| instructions(block).all(|instruction| is_padding(&instruction));
         // A call to a weak function that is missing goes to address zero.
-        let is_target = |to| to == 0 || self.code.block_at(to).is_some_and(|at| self.code.blocks[at].start == to);
+        let is_target = |to| to == 0 || self.code.block_starting_at(to).is_some();
         let ends_well = |stretch: &[Block]| {
             let last = stretch.iter().rfind(|block| !is_padding(block));
             last.is_none_or(|last| !matches!(last.exit, Exit::Next | Exit::Branch(_)))
         };
-        run.iter().all(|block| instructions(block).all(is_usual) && direct_target(block).is_none_or(is_target))
+        run.iter().all(|block| instructions(block).all(is_usual) && block.exit.direct_target().is_none_or(is_target))
             && run.chunk_by(|one, next| one.end == next.start).all(ends_well)
     }
 
@@ -181,13 +181,6 @@ impl<'a> Text<'a> {
         };
         let reader = self.decoder(block.start..block.end).into_iter().find(reads_code);
         reader.map_or(Ok(()), |instruction| Err(Refusal::ReadsCode(instruction.ip())))
-    }
-}
-
-pub fn direct_target(block: &Block) -> Option<u64> {
-    match block.exit {
-        Exit::Jump(target) | Exit::Branch(target) | Exit::Call(target) => Some(target),
-        _ => None,
     }
 }
 
