@@ -73,7 +73,7 @@ impl Call {
     }
 
     pub(crate) fn int(&self, index: usize) -> i32 {
-        i32::from_ne_bytes(self.word(index).to_ne_bytes())
+        self.word(index).cast_signed()
     }
 
     fn i386_name(&self) -> Option<&'static str> {
@@ -86,17 +86,7 @@ pub(crate) const fn low_half(value: u64) -> u32 {
     value as u32
 }
 
-/// A register's bits as a signed value.
-pub(crate) const fn signed(value: u64) -> i64 {
-    i64::from_ne_bytes(value.to_ne_bytes())
-}
-
-/// A signed value as a register holds it.
-pub(crate) const fn unsigned(value: i64) -> u64 {
-    u64::from_ne_bytes(value.to_ne_bytes())
-}
-
-/// One of libc's flags, as a word.
-pub(crate) const fn bits(flag: i32) -> u32 {
-    u32::from_ne_bytes(flag.to_ne_bytes())
+/// One of libc's flags, as a register holds it.
+pub fn bits(flag: i32) -> u64 {
+    flag.cast_unsigned().into()
 }

@@ -48,7 +48,7 @@ pub trait Judge {
     }
 
     /// Names and values for `--stats`.
-    fn stats(&mut self) -> Vec<(String, String)> {
+    fn stats(&mut self) -> Vec<(&'static str, String)> {
         Vec::new()
     }
 }

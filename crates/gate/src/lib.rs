@@ -15,15 +15,16 @@ mod supervisor;
 mod task;
 
 pub use alarm::Alarm;
-pub use call::{Abi, Call};
+pub use call::{Abi, Call, bits};
 pub use error::Error;
 pub use filter::Coverage;
+pub use filter::lists::ARCH_SET_GS;
 pub use judge::{Birth, BirthKind, Judge, Signal, Stop, Verdict};
 pub use kernel::ptrace::Registers;
 pub use launcher::{Context, Judges, Options, check_support, run};
 pub use naming::{Mapping, Place};
 pub use report::Report;
-pub use space::{PAGE_BYTES, Space, SpaceId, random_page_in};
+pub use space::{PAGE_BYTES, Space, SpaceId, overlap, random_page_in};
 pub use syscalls::x86_64::Sysno;
 pub use task::{Task, TaskId};
 

@@ -6,13 +6,13 @@ use std::ops::Range;
 pub const PAGE_BYTES: u64 = 4096;
 
 /// Never reused within a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SpaceId(pub(crate) u64);
 
 const KEY_COUNT: usize = 16;
 
 /// A child of fork inherits all that is said here. Exec starts afresh.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Space {
     pub(crate) id: SpaceId,
     pub(crate) task_count: usize,
@@ -29,16 +29,7 @@ pub struct Space {
 
 impl Space {
     pub(crate) fn new(id: SpaceId) -> Self {
-        Self {
-            id,
-            task_count: 1,
-            protected: Vec::new(),
-            hidden: Vec::new(),
-            programs_own: Vec::new(),
-            trusted_code: Vec::new(),
-            key_origins: [None; KEY_COUNT],
-            call_instruction: None,
-        }
+        Self { id, task_count: 1, ..Self::default() }
     }
 
     pub(crate) fn forked(&self, id: SpaceId) -> Self {
@@ -129,7 +120,7 @@ pub fn random_page_in(zone: Range<u64>) -> io::Result<u64> {
     Ok((zone.start + u64::from_ne_bytes(random) % (zone.end - zone.start)) & !(PAGE_BYTES - 1))
 }
 
-pub(crate) fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+pub fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
     one.start.max(other.start) < one.end.min(other.end)
 }
 

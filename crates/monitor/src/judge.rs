@@ -8,6 +8,7 @@ use abi::address_space::{HIDDEN_LIMIT, HIDDEN_LOG, WINDOW};
 use abi::{DOMAIN_ZONE, REGION_ZONE, log};
 use gate::{
     Birth, BirthKind, Call, Context, Judge, PAGE_BYTES, Registers, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict,
+    bits,
 };
 
 use crate::log_file::LogFile;
@@ -136,13 +137,9 @@ fn cannot_share_log(error: io::Error) -> Stop {
 
 fn copies_address_space(call: &Call) -> bool {
     match call.sysno() {
-        Some(Sysno::clone) => call.arguments[0] & flag(libc::CLONE_VM) == 0,
+        Some(Sysno::clone) => call.arguments[0] & bits(libc::CLONE_VM) == 0,
         other => other == Some(Sysno::fork),
     }
-}
-
-fn flag(bits: i32) -> u64 {
-    bits.unsigned_abs().into()
 }
 
 /// Maps the child's part of the log file where its parent's was. Both mappings keep their protection, but the
@@ -151,10 +148,10 @@ fn map_own_log(child: &mut Task, log: u64, process: &Process) -> io::Result<()> 
     let writable = (log::WRITABLE, log::BYTES - log::WRITABLE);
     for (start, size) in [(0, log::WRITABLE), writable] {
         let page = (process.offset_in_file() + start) / PAGE_BYTES;
-        child.inject_checked(Sysno::remap_file_pages, &[log + start, size, 0, page, flag(libc::MAP_NONBLOCK)])?;
+        child.inject_checked(Sysno::remap_file_pages, &[log + start, size, 0, page, bits(libc::MAP_NONBLOCK)])?;
     }
     if let Some(key) = process.key() {
-        let rights = flag(libc::PROT_READ | libc::PROT_WRITE);
+        let rights = bits(libc::PROT_READ | libc::PROT_WRITE);
         child.inject_checked(Sysno::pkey_mprotect, &[log + writable.0, writable.1, rights, key.into()])?;
     }
     Ok(())
@@ -228,13 +225,13 @@ impl Judge for Monitor {
         last_events.map(drop)
     }
 
-    fn stats(&mut self) -> Vec<(String, String)> {
+    fn stats(&mut self) -> Vec<(&'static str, String)> {
         let mut totals = self.totals.clone();
         let living = self.runtimes.values().filter_map(|runtime| runtime.process.as_ref());
         living.for_each(|process| process.add_to(&mut totals));
         totals.entry("hardened processes").or_default();
         totals.insert("verifier threads", self.verifiers.count() as u64);
         totals.insert("KiB of records at most", self.budget.peak() >> 10);
-        totals.into_iter().map(|(name, total)| (name.to_owned(), total.to_string())).collect()
+        totals.into_iter().map(|(name, total)| (name, total.to_string())).collect()
     }
 }

@@ -31,7 +31,7 @@ impl Checker {
 
     /// Gives the index that spots in this file must have.
     pub fn add(&mut self, graph: Rc<Graph>) -> usize {
-        self.files.push(File::new(graph));
+        self.files.push(File { graph, reduction: Default::default() });
         self.files.len() - 1
     }
 

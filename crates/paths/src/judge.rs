@@ -185,14 +185,11 @@ impl Judge for PathJudge {
     }
 
     fn warnings(&mut self) -> Vec<String> {
-        let unused = self.recorder.unused_libraries().into_iter();
-        unused.map(|name| format!("warning: --paths-library {name} has matched no library that was loaded")).collect()
+        self.recorder.warnings()
     }
 
-    fn stats(&mut self) -> Vec<(String, String)> {
-        let mut lines = self.recorder.stats();
-        lines.extend(self.checker.stats().map(|(name, value)| (name.to_owned(), value)));
-        lines
+    fn stats(&mut self) -> Vec<(&'static str, String)> {
+        self.recorder.stats().into_iter().chain(self.checker.stats()).collect()
     }
 }
 

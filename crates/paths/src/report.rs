@@ -21,15 +21,10 @@ pub struct Finding<'a> {
     pub call: Option<&'a Call>,
 }
 
-struct Names<'a> {
-    task: &'a Task<'a>,
-    recorder: &'a Recorder,
-    known: HashMap<u64, Place>,
-}
-
 impl Finding<'_> {
     pub fn report(&self, task: &Task, recorder: &Recorder) -> Report {
-        let mut names = Names { task, recorder, known: HashMap::new() };
+        let mut known = HashMap::new();
+        let mut name_of = |address| known.entry(address).or_insert_with(|| place_of(task, recorder, address)).clone();
         let mut edges: Vec<_> = self.events.iter().map(|&event| edge_of(event)).collect();
         let instruction = |call: &Call| recorder.original(task.space().id(), call.instruction_pointer.wrapping_sub(2));
         edges.extend(self.call.map(|call| ("syscall", Some(instruction(call)), None)));
@@ -37,17 +32,17 @@ impl Finding<'_> {
         let mut report = Report::new("path", self.fault.description());
         let (_, from, to) = edges[self.index];
         if let Some(address) = from.or(to) {
-            report = report.at(names.of(address));
+            report = report.at(name_of(address));
         }
         let moment = self.call.map_or("as the edge was taken".to_owned(), |call| format!("before {}", call.name()));
         report = report.field("stopped", moment);
         for (name, address) in [("expected", self.expected), ("found", to)] {
             if let Some(address) = address {
-                report = report.field(name, names.of(address));
+                report = report.field(name, name_of(address));
             }
         }
         let lines = edges.iter().enumerate().map(|(index, &(kind, from, to))| {
-            let ends: Vec<_> = from.into_iter().chain(to).map(|address| names.of(address).to_string()).collect();
+            let ends: Vec<_> = from.into_iter().chain(to).map(|address| name_of(address).to_string()).collect();
             let mark = if index == self.index { MARK } else { "" };
             format!("{kind:<7} {}{mark}", ends.join(" -> ")).trim_end().to_owned()
         });
@@ -68,15 +63,12 @@ fn edge_of(event: Event) -> (&'static str, Option<u64>, Option<u64>) {
     }
 }
 
-impl Names<'_> {
-    fn of(&mut self, address: u64) -> Place {
-        // A process that has changed its user may hide its mappings, but the recorded files are known without them.
-        let in_recorded_file = || {
-            let (module, address) = self.recorder.locate(self.task.space().id(), address)?;
-            let bytes = binary::read_file(&module.path).ok()?;
-            Some(Place::in_file(&module.path, &Elf::parse(&bytes).ok()?, address))
-        };
-        let find = || in_recorded_file().unwrap_or_else(|| self.task.place_of(address));
-        self.known.entry(address).or_insert_with(find).clone()
-    }
+fn place_of(task: &Task, recorder: &Recorder, address: u64) -> Place {
+    // A process that has changed its user may hide its mappings, but the recorded files are known without them.
+    let in_recorded_file = || {
+        let (module, address) = recorder.locate(task.space().id(), address)?;
+        let bytes = binary::read_file(&module.path).ok()?;
+        Some(Place::in_file(&module.path, &Elf::parse(&bytes).ok()?, address))
+    };
+    in_recorded_file().unwrap_or_else(|| task.place_of(address))
 }

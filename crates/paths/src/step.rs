@@ -58,9 +58,3 @@ pub struct File {
     pub graph: Rc<Graph>,
     pub(crate) reduction: Reduction,
 }
-
-impl File {
-    pub fn new(graph: Rc<Graph>) -> Self {
-        Self { graph, reduction: Reduction::default() }
-    }
-}

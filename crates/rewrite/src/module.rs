@@ -26,6 +26,7 @@ pub struct Module {
 /// Device, inode, size and time of change: enough to know a file again without reading it.
 type Identity = (u64, u64, u64, i64, i64);
 
+#[derive(Default)]
 pub(crate) struct Store {
     cache: Option<Cache>,
     known: HashMap<Identity, Rc<Module>>,
@@ -35,8 +36,7 @@ pub(crate) struct Store {
 
 impl Store {
     pub fn new() -> Self {
-        let cache = Cache::open().inspect_err(warn_of_cache).ok();
-        Self { cache, known: HashMap::new(), rewritten: 0, cached: 0 }
+        Self { cache: Cache::open().inspect_err(warn_of_cache).ok(), ..Self::default() }
     }
 
     /// `link` is in /proc, and so leads to the very file that is mapped, whatever has become of its name.

@@ -4,7 +4,8 @@
 //! of sparse memory, where each return address has a copy at the low half of its own stack address. The word
 //! below a copy holds the whole stack pointer, which tells apart two stacks that are a multiple of 4 GiB apart.
 
-pub(crate) const PAGE_SIZE: u64 = 4096;
+use gate::PAGE_BYTES;
+
 pub(crate) const SLOTS: usize = 256;
 
 /// Offsets in the ring's page. A slot is a 32-bit word that names a site, and a 64-bit target if the site has one.
@@ -19,8 +20,8 @@ pub(crate) const DESTINATION: usize = SPILLS + 32;
 pub(crate) const RING_SIZE: usize = DESTINATION + 8;
 
 /// From the ring's page to the GS base. The odd part keeps a copy and its original out of the same cache set.
-pub(crate) const BASE_OFFSET: u64 = PAGE_SIZE + 0x840;
-pub(crate) const WINDOW_SIZE: u64 = (1 << 32) + 2 * PAGE_SIZE;
+pub(crate) const BASE_OFFSET: u64 = PAGE_BYTES + 0x840;
+pub(crate) const WINDOW_SIZE: u64 = (1 << 32) + 2 * PAGE_BYTES;
 
 /// A word holds a site's number in these low bits, and its module's number, from 1, in the rest.
 pub(crate) const SITE_BITS: u32 = 24;

@@ -13,7 +13,7 @@ use crate::{Error, Refusal};
 const MOST_INTERPRETERS: usize = 5;
 const LONGEST_FIRST_LINE: usize = 256;
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
-const BAILEY_NOTE: (&str, u32) = ("Bailey", 1);
+const BAILEY_NOTE: (&str, u32) = (abi::hardened::NOTE_NAME, abi::narrow(abi::hardened::NOTE_UNIT));
 const GO_NOTE: (&str, u32) = ("Go", 4);
 
 /// Looks at a program before it is started, since exec would only say "format error", or hand the file to a shell.

@@ -7,7 +7,7 @@ use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSE
 use libc::{seccomp_data, sock_filter};
 
 use super::when::{NEAR_HIDDEN, NEAR_ZONES, When};
-use crate::call::{ARCH_X86_64, bits, low_half};
+use crate::call::{ARCH_X86_64, low_half};
 
 /// The data that our filter gives the tracer, which tells its stops from those that a program's own filter asks for.
 pub const OUR_MARK: u32 = 0xba11;
@@ -31,7 +31,7 @@ pub fn compile(actions: &[Action], stub_page: Option<u64>) -> Vec<sock_filter> {
     let mut code = Assembler { reversed: Vec::new(), stub_page };
     let pass = code.emit(BPF_RET, libc::SECCOMP_RET_ALLOW);
     let hold = code.emit(BPF_RET, libc::SECCOMP_RET_TRACE | OUR_MARK);
-    let unavailable = code.emit(BPF_RET, libc::SECCOMP_RET_ERRNO | bits(libc::ENOSYS));
+    let unavailable = code.emit(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS.cast_unsigned());
     let mut labels = HashMap::new();
     let mut runs: Vec<(u32, Label)> = Vec::new();
     for (number, action) in (0..).zip(actions) {

@@ -4,7 +4,7 @@ use abi::system_calls::{Buffer, Shape, buffers_of};
 
 use super::when::When::{self, Always, Never};
 use crate::Sysno::{self, *};
-use crate::call::{MONITOR_ADVICE, REPORT_ADVICE, bits};
+use crate::call::{MONITOR_ADVICE, REPORT_ADVICE};
 
 pub const ARCH_SET_GS: u32 = 0x1001;
 pub const SHM_EXEC: u32 = 0o100_000;
@@ -141,7 +141,7 @@ pub fn concerns_isolation(call: Sysno) -> When {
         mremap => When::NearZones.or(When::any_bit(3, libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP)).or(When::Huge(2)),
         arch_prctl => When::equals(0, ARCH_SET_GS),
         ioctl => When::Masked(1, !0xff, USERFAULT_IOCTL),
-        prctl => When::equals(0, bits(libc::PR_SET_MM)),
+        prctl => When::equals(0, libc::PR_SET_MM.cast_unsigned()),
         open => may_open_memory(1),
         openat => may_open_memory(2),
         creat | openat2 => !When::FromStub,

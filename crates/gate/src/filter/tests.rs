@@ -45,7 +45,8 @@ fn interpret(program: &[sock_filter], arch: u32, call: &Call) -> u32 {
 
 /// Mostly values at which some condition turns.
 fn argument() -> impl Strategy<Value = u64> {
-    let special = vec![MONITOR_ADVICE, REPORT_ADVICE, bits(MONITOR), lists::ARCH_SET_GS, lists::USERFAULT_IOCTL];
+    let special =
+        vec![MONITOR_ADVICE, REPORT_ADVICE, MONITOR.cast_unsigned(), lists::ARCH_SET_GS, lists::USERFAULT_IOCTL];
     let low =
         prop_oneof![0..70_u32, (0..32_u32).prop_map(|bit| 1_u32 << bit), prop::sample::select(special), any::<u32>()];
     let edges = [NEAR_ZONES.start, NEAR_HIDDEN.end, NEAR_ZONES.end].into_iter().flat_map(|edge| [edge - 1, edge]);
@@ -71,7 +72,7 @@ fn the_kernel_holds_exactly_what_the_conditions_say() {
             for number in 0..600 {
                 let call = Call::new(ARCH_X86_64, number, arguments, place, 0);
                 let expected = match &actions[(call.number as usize).min(actions.len() - 1)] {
-                    Action::Unavailable => libc::SECCOMP_RET_ERRNO | bits(libc::ENOSYS),
+                    Action::Unavailable => libc::SECCOMP_RET_ERRNO | libc::ENOSYS.cast_unsigned(),
                     Action::Hold(when) if when.holds_for(&call, filter.stub_page) => HOLD,
                     Action::Hold(_) => libc::SECCOMP_RET_ALLOW,
                 };
@@ -102,7 +103,7 @@ fn unknown_numbers_are_covered_even_from_the_stub() {
 fn the_first_and_last_page_of_each_zone_are_held() {
     let program = filter_for(Coverage::Minimal, true).compile(MONITOR);
     let is_held = |call: Sysno, first, second| {
-        let call = Call::new(ARCH_X86_64, bits(call.id()).into(), [first, second, 0, 0, 0, 0], 0, 0);
+        let call = Call::new(ARCH_X86_64, bits(call.id()), [first, second, 0, 0, 0, 0], 0, 0);
         interpret(&program, ARCH_X86_64, &call) == HOLD
     };
     for zone in [abi::HIDDEN_ZONE, abi::STUB_ZONE, abi::REGION_ZONE, abi::DOMAIN_ZONE] {

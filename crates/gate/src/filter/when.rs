@@ -4,7 +4,6 @@ use std::ops::{Not, Range};
 
 use abi::{DOMAIN_ZONE, HIDDEN_ZONE, REGION_ZONE, STUB_ZONE};
 
-use crate::call::bits;
 use crate::{Call, PAGE_BYTES};
 
 /// BPF compares 32 bits at a time, so the filter knows an address by its high half: in units of 4 GiB.
@@ -57,7 +56,7 @@ pub enum When {
 
 impl When {
     pub fn any_bit(index: usize, flags: i32) -> Self {
-        Self::AnyBit(index, bits(flags))
+        Self::AnyBit(index, flags.cast_unsigned())
     }
 
     pub fn equals(index: usize, value: u32) -> Self {
@@ -65,7 +64,7 @@ impl When {
     }
 
     pub fn one_of(index: usize, values: &[i32]) -> Self {
-        values.iter().fold(Self::Never, |earlier, &value| earlier.or(Self::equals(index, bits(value))))
+        values.iter().fold(Self::Never, |earlier, &value| earlier.or(Self::equals(index, value.cast_unsigned())))
     }
 
     pub fn only_if(self, is_wanted: bool) -> Self {

@@ -8,7 +8,7 @@ use libc::c_uint;
 use super::checked;
 use super::signals::SignalInfo;
 use crate::Call;
-use crate::call::{bits, unsigned};
+use crate::call::bits;
 
 pub type Registers = libc::user_regs_struct;
 
@@ -28,10 +28,11 @@ pub const FOLLOW_TREE: i32 = libc::PTRACE_O_EXITKILL
     | libc::PTRACE_O_TRACEVFORK;
 
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub enum Resume {
-    Run,
+    Run = libc::PTRACE_CONT,
     /// Also stop when a call begins or ends.
-    ToCallEdge,
+    ToCallEdge = libc::PTRACE_SYSCALL,
 }
 
 pub enum CallStop {
@@ -58,15 +59,11 @@ unsafe fn fetch<T>(request: c_uint, thread: i32, address: u64) -> io::Result<T> 
 }
 
 pub fn seize(thread: i32, options: i32) -> io::Result<()> {
-    request(libc::PTRACE_SEIZE, thread, 0, bits(options).into())
+    request(libc::PTRACE_SEIZE, thread, 0, bits(options))
 }
 
 pub fn resume(thread: i32, how: Resume, signal: i32) -> io::Result<()> {
-    let how = match how {
-        Resume::Run => libc::PTRACE_CONT,
-        Resume::ToCallEdge => libc::PTRACE_SYSCALL,
-    };
-    request(how, thread, 0, bits(signal).into())
+    request(how as c_uint, thread, 0, bits(signal))
 }
 
 /// Leaves a thread in its group stop, from which SIGCONT can wake it.
@@ -90,7 +87,7 @@ pub fn set_registers(thread: i32, registers: &Registers) -> io::Result<()> {
 }
 
 pub fn set_result(thread: i32, result: i64) -> io::Result<()> {
-    request(libc::PTRACE_POKEUSER, thread, offset_of!(Registers, rax) as u64, unsigned(result))
+    request(libc::PTRACE_POKEUSER, thread, offset_of!(Registers, rax) as u64, result.cast_unsigned())
 }
 
 pub fn set_first_argument(thread: i32, call: &Call, value: u64) -> io::Result<()> {

@@ -1,16 +1,21 @@
 //! The fields of /proc/PID/status, which can be read even after `PR_SET_DUMPABLE=0`.
 
 use std::fmt::Display;
-use std::fs;
+use std::{fs, io};
 
 use super::signals::mask_of;
 
+#[derive(Default)]
 pub struct Status(String);
 
 impl Status {
     /// Has no fields if the task is gone.
     pub fn of(task: impl Display) -> Self {
-        Self(String::from_utf8_lossy(&fs::read(format!("/proc/{task}/status")).unwrap_or_default()).into_owned())
+        Self::read(task).unwrap_or_default()
+    }
+
+    pub fn read(task: impl Display) -> io::Result<Self> {
+        Ok(Self(String::from_utf8_lossy(&fs::read(format!("/proc/{task}/status"))?).into_owned()))
     }
 
     pub fn field(&self, name: &str) -> Option<&str> {

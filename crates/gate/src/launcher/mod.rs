@@ -8,8 +8,7 @@ mod program;
 mod support;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::{PipeReader, Read, pipe};
 use std::path::PathBuf;
 
 use rustix::process::{PTracer, Pid, WaitOptions, WaitStatus};
@@ -62,7 +61,7 @@ pub fn run(
     let Some(monitor) = process::fork()? else {
         drop((news, hello_writer, go));
         let pipes = monitor::Pipes { hello, go: go_writer, news: news_writer };
-        monitor::run(launcher, pipes, filter, output, make_judges)
+        monitor::run(monitor::attach(launcher, pipes, filter, output, make_judges))
     };
     drop((news_writer, hello, go_writer, output));
     allow_tracing_by(monitor);
@@ -72,7 +71,7 @@ pub fn run(
     await_end(monitor, program, news)
 }
 
-fn await_end(monitor: i32, program: i32, mut news: File) -> Result<u8, Error> {
+fn await_end(monitor: i32, program: i32, mut news: PipeReader) -> Result<u8, Error> {
     // Job control must be able to stop us. Other signals arrive only once the monitor has gone, and are then too late.
     for signal in 1..=signals::LAST_SIGNAL {
         let is_kept = matches!(signal, libc::SIGTSTP | libc::SIGTTIN | libc::SIGTTOU | libc::SIGSEGV | libc::SIGBUS);
@@ -110,12 +109,7 @@ fn allow_tracing_by(monitor: i32) {
     let _ = rustix::process::set_ptracer(Pid::from_raw(monitor).map_or(PTracer::None, PTracer::ProcessID));
 }
 
-fn pipe() -> io::Result<(File, File)> {
-    let (reader, writer) = rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC)?;
-    Ok((reader.into(), writer.into()))
-}
-
-fn read_byte(pipe: &mut File) -> Option<u8> {
+fn read_byte(pipe: &mut PipeReader) -> Option<u8> {
     let mut byte = [0];
     pipe.read_exact(&mut byte).ok().map(|()| byte[0])
 }

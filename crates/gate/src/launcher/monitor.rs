@@ -1,7 +1,6 @@
 //! The monitor's process, from fork until it supervises.
 
-use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::sync::mpsc;
 
 use rustix::process::{DumpableBehavior, Resource, Rlimit, getrlimit, set_dumpable_behavior, setrlimit};
@@ -16,21 +15,15 @@ use crate::{Alarm, Error, OWN_FAILURE};
 
 pub struct Pipes {
     /// Brings the program's id, once it may be traced.
-    pub hello: File,
+    pub hello: PipeReader,
     /// Tells the program that it is traced.
-    pub go: File,
+    pub go: PipeWriter,
     /// Tells the launcher that the program is traced, and later which status to exit with.
-    pub news: File,
+    pub news: PipeWriter,
 }
 
-pub fn run(
-    launcher: i32,
-    pipes: Pipes,
-    filter: Filter,
-    output: Output,
-    make_judges: impl FnOnce(&Context) -> Result<Judges, String>,
-) -> ! {
-    let status = attach(launcher, pipes, filter, output, make_judges).and_then(|mut supervisor| {
+pub fn run(attached: Result<Supervisor, Error>) -> ! {
+    let status = attached.and_then(|mut supervisor| {
         let status = supervisor.run().map_err(Error::Supervise);
         // The judges' threads end with the process, so that none of them can hold up the exit.
         std::mem::forget(supervisor);
@@ -42,7 +35,7 @@ pub fn run(
     }))
 }
 
-fn attach(
+pub fn attach(
     launcher: i32,
     mut pipes: Pipes,
     filter: Filter,
@@ -53,6 +46,7 @@ fn attach(
     // A signal that reaches both the monitor and the launcher is taken for one to the whole process group. So `pkill
     // bailey` must not match the monitor's name.
     let _ = rustix::thread::set_name(c"monitor");
+    // A judge may keep a descriptor for each process. If this fails, only a large tree will notice.
     let descriptors = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: descriptors, maximum: descriptors });
 

@@ -1,8 +1,7 @@
 //! The program's process, from fork to exec.
 
 use std::ffi::{CString, OsString};
-use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::unix::ffi::OsStrExt;
 
 use super::{allow_tracing_by, read_byte};
@@ -37,7 +36,7 @@ impl Start {
         Ok(start)
     }
 
-    pub fn run(mut self, monitor: i32, filter: &Filter, mut hello: File, mut go: File) -> ! {
+    pub fn run(mut self, monitor: i32, filter: &Filter, mut hello: PipeWriter, mut go: PipeReader) -> ! {
         allow_tracing_by(monitor);
         if hello.write_all(&process::own_id().to_ne_bytes()).is_err() || read_byte(&mut go).is_none() {
             process::exit(OWN_FAILURE);

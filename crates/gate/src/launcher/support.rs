@@ -1,9 +1,9 @@
 //! Whether this machine allows the gate, and what to do if not.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Write, pipe};
 
-use super::{pipe, read_byte, reap_until};
+use super::{read_byte, reap_until};
 use crate::Error;
 use crate::kernel::status::Status;
 use crate::kernel::{process, ptrace};

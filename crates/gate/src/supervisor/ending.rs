@@ -150,8 +150,7 @@ impl Supervisor {
         // A `sigaction` of zeroes is the default action. A new page has zeroes, even in a process that we may not write
         // to.
         let mut task = self.task(thread, Position::AfterCall);
-        let [rights, flags] = [libc::PROT_READ, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS].map(|flag| bits(flag).into());
-        let zeroes = task.inject_checked(Sysno::mmap, &[0, PAGE_BYTES, rights, flags, !0, 0])?;
-        task.inject_checked(Sysno::rt_sigaction, &[bits(libc::SIGABRT).into(), zeroes, 0, 8]).map(drop)
+        let zeroes = task.map(0, PAGE_BYTES, libc::PROT_READ, 0)?;
+        task.inject_checked(Sysno::rt_sigaction, &[bits(libc::SIGABRT), zeroes, 0, 8]).map(drop)
     }
 }

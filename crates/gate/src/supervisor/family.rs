@@ -12,7 +12,7 @@ impl Supervisor {
     pub(super) fn on_birth(&mut self, thread: i32, flags: Option<u64>) -> Result<Next, Stop> {
         let child = ptrace::event_task(thread)?;
         let flags = flags.ok_or_else(|| Stop::Failure("a task was made by a call that was not held".into()))?;
-        let has = |flag| flags & u64::from(bits(flag)) != 0;
+        let has = |flag| flags & bits(flag) != 0;
         let kind = match (has(libc::CLONE_VM), has(libc::CLONE_VFORK)) {
             (false, _) => BirthKind::Fork,
             (true, true) => BirthKind::Vfork,

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, Statx, StatxFlags};
 
-use crate::call::unsigned;
 use crate::{Sysno, Task};
 
 const MEMORY_FILE_MODE: u32 = libc::S_IFREG | 0o600;
@@ -30,7 +29,7 @@ pub fn is_forbidden(task: &mut Task, descriptor: u64) -> io::Result<bool> {
         }
     }
     // Offsets in a memory file are unsigned, so it accepts a seek that any ordinary file refuses as negative.
-    Ok(task.inject(Sysno::lseek, &[descriptor, unsigned(i64::MIN), 0])? == i64::MIN)
+    Ok(task.inject(Sysno::lseek, &[descriptor, i64::MIN.cast_unsigned(), 0])? == i64::MIN)
 }
 
 /// Uses cached attributes only. A file server could be a process of the tree, which may be waiting for us.

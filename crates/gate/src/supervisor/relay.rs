@@ -5,8 +5,7 @@
 //! the signal went to the group.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, PipeWriter, Write};
 use std::time::{Duration, Instant};
 
 use super::Supervisor;
@@ -20,13 +19,14 @@ use crate::{Call, Sysno, TaskId};
 /// Two copies of a signal are taken for one sending to the group if they are seen within this time of each other.
 const SAME_SENDING: Duration = Duration::from_secs(10);
 
+#[derive(Default)]
 pub struct Relay {
     /// None once it has ended.
     pub launcher: Option<i32>,
     /// None once it has ended.
     pub program: Option<i32>,
     /// None once the launcher has been told to return.
-    news: Option<File>,
+    news: Option<PipeWriter>,
     program_is_stopped: bool,
     /// By signal: the launcher's copy of the latest that we passed on, which names the real sender.
     passed_on: HashMap<i32, SignalInfo>,
@@ -44,16 +44,8 @@ enum Straight {
 }
 
 impl Relay {
-    pub fn new(launcher: i32, program: i32, news: File) -> Self {
-        Self {
-            launcher: Some(launcher),
-            program: Some(program),
-            news: Some(news),
-            program_is_stopped: false,
-            passed_on: HashMap::new(),
-            sent_straight: HashMap::new(),
-            takes_signals_unseen: false,
-        }
+    pub fn new(launcher: i32, program: i32, news: PipeWriter) -> Self {
+        Self { launcher: Some(launcher), program: Some(program), news: Some(news), ..Self::default() }
     }
 
     /// The shell sees the launcher stop and continue as the program does.

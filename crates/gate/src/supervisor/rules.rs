@@ -149,10 +149,10 @@ fn is_monitor(thread: i32, id: i32) -> bool {
 
 /// Gives a new task's flags, and clears CLONE_UNTRACED in the call so that the task is traced too.
 fn traced_clone_flags(thread: i32, call: &Call, name: Sysno) -> io::Result<u64> {
-    let untraced = u64::from(bits(libc::CLONE_UNTRACED));
+    let untraced = bits(libc::CLONE_UNTRACED);
     match name {
-        Sysno::fork => Ok(bits(libc::SIGCHLD).into()),
-        Sysno::vfork => Ok(bits(libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD).into()),
+        Sysno::fork => Ok(bits(libc::SIGCHLD)),
+        Sysno::vfork => Ok(bits(libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD)),
         _ if call.arguments[0] & untraced == 0 => Ok(call.arguments[0]),
         _ => ptrace::set_first_argument(thread, call, call.arguments[0] & !untraced).map(|()| call.arguments[0]),
     }
@@ -176,7 +176,7 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
         Sysno::mremap => only(pages(start, size.max(new_size))),
         // The second argument is the address. The segment's size is not in a register, and its id means nothing in our
         // namespace.
-        Sysno::shmat if size != 0 && call.word(2) & (bits(libc::SHM_REMAP) | SHM_EXEC) != 0 => {
+        Sysno::shmat if size != 0 && call.word(2) & (libc::SHM_REMAP.cast_unsigned() | SHM_EXEC) != 0 => {
             only(pages(size, LARGEST_SEGMENT))
         }
         _ => only(0..0),

@@ -50,7 +50,7 @@ impl Supervisor {
         }
         let counts = &self.counts;
         let time = clock_gettime(ClockId::ProcessCPUTime);
-        let own = [
+        let mut lines = vec![
             ("processes", (counts.processes + 1).to_string()),
             ("threads", (counts.threads + 1).to_string()),
             ("execs", counts.execs.to_string()),
@@ -63,7 +63,6 @@ impl Supervisor {
             ("monitor CPU time", format!("{}.{:03} s", time.tv_sec, time.tv_nsec / 1_000_000)),
             ("monitor peak memory", Status::of("self").field("VmHWM").unwrap_or("unknown").to_owned()),
         ];
-        let mut lines: Vec<_> = own.map(|(name, value)| (name.to_owned(), value)).into();
         lines.extend(self.judges.iter_mut().flat_map(|judge| judge.stats()));
         let width = lines.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         let mut text = String::from("bailey run: statistics\n");

@@ -11,7 +11,6 @@ use rustix::net::sockopt::{Timeout, socket_timeout, socket_type};
 
 use super::Supervisor;
 use super::waits::{interrupted_call, is_interruption};
-use crate::call::signed;
 use crate::kernel::ptrace::{self, NO_CALL};
 use crate::kernel::status::Status;
 use crate::task::copy_descriptor;
@@ -22,7 +21,7 @@ impl Supervisor {
     pub(super) fn send_back_for_rest(&mut self, thread: i32, signal: Option<i32>) -> io::Result<bool> {
         let at = ptrace::registers(thread)?;
         let is_short = interrupted_call(&at).is_some_and(|call| {
-            (1..at.rdx).contains(&at.rax) && signed(at.rax) > 0 && waits_for_all(self.tracees[&thread].id, &call)
+            (1..at.rdx).contains(&at.rax) && at.rax.cast_signed() > 0 && waits_for_all(self.tracees[&thread].id, &call)
         });
         if !is_short || signal.is_some_and(|number| !is_ignored(thread, number)) {
             return Ok(false);

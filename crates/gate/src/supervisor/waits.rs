@@ -10,7 +10,7 @@ use std::time::Duration;
 use rustix::net::sockopt::{Timeout, socket_timeout};
 
 use super::Supervisor;
-use crate::call::{ARCH_X86_64, signed};
+use crate::call::ARCH_X86_64;
 use crate::kernel::ptrace::{self, CODE_SEGMENT_64};
 use crate::kernel::timer::now;
 use crate::task::Position;
@@ -62,7 +62,7 @@ impl Waiting {
 /// The call that a task is leaving, if it is stopped on its way out of one.
 pub fn interrupted_call(at: &Registers) -> Option<Call> {
     let arguments = [at.rdi, at.rsi, at.rdx, at.r10, at.r8, at.r9];
-    (signed(at.orig_rax) >= 0 && at.cs == CODE_SEGMENT_64)
+    (at.orig_rax.cast_signed() >= 0 && at.cs == CODE_SEGMENT_64)
         .then(|| Call::new(ARCH_X86_64, at.orig_rax, arguments, at.rip, at.rsp))
 }
 
@@ -145,7 +145,7 @@ impl Supervisor {
     pub(super) fn undo_interruption(&mut self, thread: i32) -> io::Result<()> {
         let at = ptrace::registers(thread)?;
         let Some(call) = interrupted_call(&at) else { return Ok(()) };
-        if signed(at.rax) == INTERRUPTED && limit_of(&call).is_some() {
+        if at.rax.cast_signed() == INTERRUPTED && limit_of(&call).is_some() {
             if !self.tracee(thread).waiting.is_in(&call) {
                 let latest = Some((call, self.start_of_unheld(&call)));
                 self.tracee(thread).waiting = Waiting { latest, ..Waiting::default() };
@@ -159,7 +159,7 @@ impl Supervisor {
     pub(super) fn follow_moved_wait(&mut self, thread: i32) -> io::Result<()> {
         if let Waiting { latest: Some((call, _)), restart: Some(_), .. } = &mut self.tracee(thread).waiting {
             let at = ptrace::registers(thread)?;
-            if signed(at.rax) == RESTART_UNLESS_HANDLED && at.rsp == call.stack_pointer {
+            if at.rax.cast_signed() == RESTART_UNLESS_HANDLED && at.rsp == call.stack_pointer {
                 call.instruction_pointer = at.rip;
             }
         }

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Position, Task};
-use crate::call::signed;
+use crate::call::bits;
 use crate::kernel::events::Event;
 use crate::kernel::memory;
 use crate::kernel::ptrace::{self, CODE_SEGMENT_64, CallStop, NO_CALL, Resume};
@@ -43,6 +43,12 @@ impl Task<'_> {
         })
     }
 
+    /// Maps unshared, anonymous memory in the program.
+    pub fn map(&mut self, address: u64, size: u64, protection: i32, flags: i32) -> io::Result<u64> {
+        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        self.inject_checked(Sysno::mmap, &[address, size, bits(protection), bits(flags), u64::MAX, 0])
+    }
+
     /// Just after exec no `syscall` instruction is known, so one is patched in for a moment. No other thread exists to
     /// see it.
     fn call_at_entry_point(&mut self, saved: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
@@ -78,7 +84,7 @@ impl Task<'_> {
 
     fn call_from(&mut self, at: u64, base: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
         let [rdi, rsi, rdx, r10, r8, r9] = std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
-        let rax = crate::call::bits(call.id()).into();
+        let rax = bits(call.id());
         self.set_registers(&Registers { rip: at, rax, orig_rax: NO_CALL, rdi, rsi, rdx, r10, r8, r9, ..*base })?;
         self.finish_call()
     }
@@ -87,7 +93,7 @@ impl Task<'_> {
     pub(crate) fn finish_call(&mut self) -> io::Result<i64> {
         loop {
             if self.step()? == Event::CallEdge && matches!(ptrace::call_stop(self.id.thread)?, CallStop::Exit(_)) {
-                return Ok(signed(self.registers()?.rax));
+                return Ok(self.registers()?.rax.cast_signed());
             }
         }
     }

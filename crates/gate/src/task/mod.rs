@@ -10,6 +10,7 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open}
 
 use crate::kernel::events::Events;
 use crate::kernel::identity::as_owner_of;
+use crate::kernel::status::Status;
 use crate::kernel::{memory, ptrace};
 use crate::{Mapping, Place, Registers, Space};
 
@@ -85,6 +86,11 @@ impl Task<'_> {
         format!("/proc/{}/{name}", self.id.thread).into()
     }
 
+    pub fn has_handler(&self, signal: i32) -> io::Result<bool> {
+        let is_caught = Status::read(self.id.thread)?.has_signal("SigCgt", signal);
+        is_caught.ok_or_else(|| io::Error::other("/proc does not list signal handlers"))
+    }
+
     pub fn mappings(&self) -> io::Result<Vec<Mapping>> {
         Mapping::all_of(self.id.thread)
     }
@@ -98,7 +104,7 @@ impl Task<'_> {
 pub(crate) fn copy_descriptor(task: TaskId, descriptor: RawFd) -> io::Result<OwnedFd> {
     let open = |id, flags| pidfd_open(Pid::from_raw(id).ok_or(rustix::io::Errno::SRCH)?, flags);
     // PIDFD_THREAD, from Linux 6.9, also serves a thread with its own table, or whose main thread has ended.
-    let for_thread = PidfdFlags::from_bits_retain(crate::call::bits(libc::O_EXCL));
+    let for_thread = PidfdFlags::from_bits_retain(libc::O_EXCL.cast_unsigned());
     let handle = open(task.thread, for_thread).or_else(|_| open(task.process, PidfdFlags::empty()))?;
     as_owner_of(task.thread, || Ok(pidfd_getfd(&handle, descriptor, PidfdGetfdFlags::empty())?))
 }

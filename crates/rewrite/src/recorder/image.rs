@@ -3,11 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use gate::{Mapping, Stop, Task};
+use gate::{Mapping, PAGE_BYTES, Stop, Task};
 
 use super::memory::Memory;
-use super::window::map;
-use crate::record::PAGE_SIZE;
 use crate::translate::distance;
 use crate::{Module, Refusal};
 
@@ -34,12 +32,12 @@ impl Image {
     pub fn install(task: &mut Task, memory: &Memory, module: Rc<Module>, bias: u64, number: u8) -> Result<Self, Stop> {
         let translation = &module.translation;
         let original = translation.start.wrapping_add(bias);
-        let size = translation.moved_size().next_multiple_of(PAGE_SIZE);
+        let size = translation.moved_size().next_multiple_of(PAGE_BYTES);
         for _ in 0..MOST_TRIES {
             let mut holes = holes_near(&task.mappings()?, original, size).into_iter();
             let found = holes.find_map(|hole| Some((hole, translation.place(distance(hole, original), number)?)));
             let Some((address, placed)) = found else { break };
-            match map(task, address, size, libc::PROT_READ | libc::PROT_EXEC, libc::MAP_FIXED_NOREPLACE) {
+            match task.map(address, size, libc::PROT_READ | libc::PROT_EXEC, libc::MAP_FIXED_NOREPLACE) {
                 Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => continue,
                 mapped => mapped?,
             };
@@ -77,7 +75,7 @@ fn holes_near(mappings: &[Mapping], address: u64, size: u64) -> Vec<u64> {
     let starts = mappings.iter().map(|mapping| mapping.range.start);
     let holes: Vec<_> = ends.zip(starts).map(|(start, end)| start.max(LOWEST_ADDRESS)..end).collect();
     let last_below = |limit: u64| {
-        let top = |hole: &Range<u64>| (hole.end.min(limit) & !(PAGE_SIZE - 1)).checked_sub(size);
+        let top = |hole: &Range<u64>| (hole.end.min(limit) & !(PAGE_BYTES - 1)).checked_sub(size);
         holes.iter().rev().find_map(|hole| top(hole).filter(|&start| start >= hole.start))
     };
     [address, address.saturating_add(HEADROOM).min(HIGHEST_ADDRESS)].into_iter().filter_map(last_below).collect()

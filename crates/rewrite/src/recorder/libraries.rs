@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
+#[derive(Default)]
 pub struct Libraries(Vec<Named>);
 
 struct Named {

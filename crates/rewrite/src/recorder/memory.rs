@@ -15,7 +15,7 @@ impl Memory {
         let opened = match open() {
             // The child of a process that is not dumpable. It has yet to run an instruction.
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                let set_dumpable = libc::PR_SET_DUMPABLE.unsigned_abs().into();
+                let set_dumpable = gate::bits(libc::PR_SET_DUMPABLE);
                 task.inject_checked(Sysno::prctl, &[set_dumpable, 1])?;
                 let opened = open();
                 task.inject_checked(Sysno::prctl, &[set_dumpable, 0])?;

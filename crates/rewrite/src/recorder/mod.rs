@@ -16,20 +16,20 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::{fs, io};
 
-use gate::{Birth, BirthKind, Call, Judge, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use gate::{
+    Birth, BirthKind, Call, Judge, PAGE_BYTES, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict, bits, overlap,
+};
 pub use traps::Trap;
 
 use self::libraries::Libraries;
 use self::memory::Memory;
-use self::process::{Process, overlap};
+use self::process::Process;
 use self::traps::Cause;
 use crate::module::Store;
-use crate::record::{PAGE_SIZE, Ring};
+use crate::record::Ring;
 use crate::{Error, Event, Module, Refusal, vet};
 
-const ARCH_SET_GS: u64 = 0x1001;
-
+#[derive(Default)]
 pub struct Recorder {
     store: Store,
     libraries: Libraries,
@@ -49,19 +49,7 @@ impl Recorder {
 
     /// Call it in the monitor's process. Libraries are named by path, or by the start of their file's name.
     pub fn new(libraries: Vec<String>) -> Result<Self, Error> {
-        // Each process takes a descriptor. If this fails, only a large tree will notice.
-        let limit = getrlimit(Resource::Nofile);
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
-        Ok(Self {
-            libraries: Libraries::new(libraries)?,
-            store: Store::new(),
-            processes: HashMap::new(),
-            loading: HashMap::new(),
-            trap: None,
-            has_entered_handler: false,
-            harmless_traps: 0,
-            data_bytes: 0,
-        })
+        Ok(Self { libraries: Libraries::new(libraries)?, store: Store::new(), ..Self::default() })
     }
 
     /// A thread's latest events, oldest first.
@@ -88,11 +76,6 @@ impl Recorder {
     /// Whether the signal that was just shown will run a handler.
     pub fn take_handler_entry(&mut self) -> bool {
         std::mem::take(&mut self.has_entered_handler)
-    }
-
-    /// The names that no loaded library has matched so far.
-    pub fn unused_libraries(&self) -> Vec<String> {
-        self.libraries.unused()
     }
 
     fn process(&mut self, space: SpaceId) -> io::Result<&mut Process> {
@@ -162,7 +145,7 @@ impl Judge for Recorder {
         match call.sysno() {
             Some(Sysno::mmap) if has(protection, libc::PROT_EXEC) => return self.before_mapping_code(task, call),
             Some(Sysno::mprotect) if has(protection, libc::PROT_WRITE) => {
-                let range = first..first.saturating_add(size).checked_next_multiple_of(PAGE_SIZE).unwrap_or(u64::MAX);
+                let range = first..first.saturating_add(size).checked_next_multiple_of(PAGE_BYTES).unwrap_or(u64::MAX);
                 let program = self.process(task.space().id())?.images.first();
                 if let Some(image) = program.filter(|image| overlap(&image.original(), &range)) {
                     return Err(Refusal::Packed.of(&image.module.path).into());
@@ -170,10 +153,10 @@ impl Judge for Recorder {
             }
             // Locking all memory would fill each thread's sparse 4 GiB window with real pages.
             Some(Sysno::mlockall) => {
-                set_first_argument(task, first | u64::from(libc::MCL_ONFAULT.unsigned_abs()))?;
+                set_first_argument(task, first | bits(libc::MCL_ONFAULT))?;
                 return Ok(Verdict::Watch);
             }
-            Some(Sysno::arch_prctl) if first == ARCH_SET_GS => {
+            Some(Sysno::arch_prctl) if first == u64::from(gate::ARCH_SET_GS) => {
                 return Err(Refusal::SetsGs.of(self.program(task)?).into());
             }
             Some(Sysno::rt_sigreturn) => self.process(task.space().id())?.leave_handler(task, call.stack_pointer)?,
@@ -193,8 +176,8 @@ impl Judge for Recorder {
         let Some(module) = module else { return Ok(()) };
         let [code] = module.segments[..] else { return Err(Refusal::SeveralSegments.of(&module.path).into()) };
         // An old layout has its code in the first segment, which the loader maps with the size of the whole file.
-        if offset == code.file_offset & !(PAGE_SIZE - 1) {
-            self.install(task, module, start.wrapping_sub(code.address & !(PAGE_SIZE - 1)))?;
+        if offset == code.file_offset & !(PAGE_BYTES - 1) {
+            self.install(task, module, start.wrapping_sub(code.address & !(PAGE_BYTES - 1)))?;
         }
         Ok(())
     }
@@ -202,7 +185,7 @@ impl Judge for Recorder {
     fn signal(&mut self, task: &mut Task, signal: &Signal) -> Result<(), Stop> {
         let process = self.process(task.space().id())?;
         match process.explain(task, signal)? {
-            Cause::Program if signals::has_handler(task, signal.number)? => {
+            Cause::Program if task.has_handler(signal.number)? => {
                 process.enter_handler(task)?;
                 self.has_entered_handler = true;
                 return Ok(());
@@ -227,20 +210,24 @@ impl Judge for Recorder {
         Ok(())
     }
 
-    fn stats(&mut self) -> Vec<(String, String)> {
+    fn warnings(&mut self) -> Vec<String> {
+        let unused = self.libraries.unused().into_iter();
+        unused.map(|name| format!("warning: --paths-library {name} has matched no library that was loaded")).collect()
+    }
+
+    fn stats(&mut self) -> Vec<(&'static str, String)> {
         let counts = [
             ("files rewritten", self.store.rewritten),
             ("files from the cache", self.store.cached),
             ("bytes among code left as data", self.data_bytes),
             ("harmless traps", self.harmless_traps),
         ];
-        counts.map(|(name, count)| (name.to_owned(), count.to_string())).into()
+        counts.map(|(name, count)| (name, count.to_string())).into()
     }
 }
 
 fn has(argument: u64, flags: i32) -> bool {
-    let flags = u64::from(flags.unsigned_abs());
-    argument & flags == flags
+    argument & bits(flags) == bits(flags)
 }
 
 fn set_first_argument(task: &mut Task, rdi: u64) -> io::Result<()> {

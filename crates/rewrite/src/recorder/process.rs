@@ -5,7 +5,7 @@ use std::io;
 use std::ops::Range;
 use std::rc::Rc;
 
-use gate::{Stop, Sysno, Task};
+use gate::{Stop, Sysno, Task, overlap};
 
 use super::image::Image;
 use super::memory::Memory;
@@ -143,8 +143,4 @@ impl Process {
         ring.append(word, target);
         window.set_ring(&self.memory, &ring).map(|()| before)
     }
-}
-
-pub fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
-    one.start.max(other.start) < one.end.min(other.end)
 }

@@ -1,7 +1,7 @@
 //! Signal handlers see original addresses, and leave an interrupted sequence as they found it.
 
+use std::io;
 use std::rc::Rc;
-use std::{fs, io};
 
 use gate::{Registers, Task};
 
@@ -21,13 +21,6 @@ pub struct Interruption {
     real: u64,
     shown: u64,
     ring: Ring,
-}
-
-pub fn has_handler(task: &Task, signal: i32) -> io::Result<bool> {
-    let status = fs::read(task.proc_path("status"))?;
-    let mask = status.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(b"SigCgt:"));
-    let mask = mask.and_then(|mask| u64::from_str_radix(std::str::from_utf8(mask).ok()?.trim(), 16).ok());
-    Ok(mask.ok_or_else(|| io::Error::other("/proc does not list signal handlers"))? >> (signal - 1) & 1 != 0)
 }
 
 impl Process {

@@ -27,11 +27,11 @@ impl Window {
         let hint = gate::random_page_in(abi::PATH_ZONE)?;
         // MAP_STACK keeps huge pages away.
         let flags = libc::MAP_NORESERVE | libc::MAP_STACK;
-        let start = map(task, hint, WINDOW_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags).map_err(|error| {
+        let start = task.map(hint, WINDOW_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags).map_err(|error| {
             let advice = "each recorded thread needs 4 GiB of address space: see ulimit -v and vm.overcommit_memory";
             if error.raw_os_error().is_some() { error } else { io::Error::other(format!("{error}; {advice}")) }
         })?;
-        task.inject(Sysno::madvise, &[start, WINDOW_SIZE, libc::MADV_DONTDUMP.unsigned_abs().into()])?;
+        task.inject(Sysno::madvise, &[start, WINDOW_SIZE, gate::bits(libc::MADV_DONTDUMP)])?;
         Ok(Self(start))
     }
 
@@ -65,11 +65,4 @@ impl Window {
     pub fn has_had_call_at(self, memory: &Memory, stack_pointer: u64) -> io::Result<bool> {
         Ok(memory.word(self.0 + BASE_OFFSET + (stack_pointer.wrapping_sub(8) & HALF))? == stack_pointer)
     }
-}
-
-/// Unshared, anonymous memory in the program.
-pub fn map(task: &mut Task, address: u64, size: u64, protection: i32, flags: i32) -> io::Result<u64> {
-    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-    let [protection, flags] = [protection, flags].map(|bits| u64::from(bits.unsigned_abs()));
-    task.inject_checked(Sysno::mmap, &[address, size, protection, flags, u64::MAX, 0])
 }
