@@ -20,7 +20,7 @@ pub const NEAR_HIDDEN: Range<u32> = units_near(&[HIDDEN_ZONE]);
 // The kernel places programs and their heaps from this address up.
 const _: () = assert!(NEAR_ZONES.end as u64 * UNIT <= 0x5555_5555_4000, "every program's own mappings would be held");
 const _: () = assert!(NEAR_ZONES.start >= 2, "the rules take it that no i386 call can reach a zone");
-const _: () = assert!(STUB_ZONE.start % PAGE_BYTES == 0, "the stub page is found by rounding down");
+const _: () = assert!(STUB_ZONE.start.is_multiple_of(PAGE_BYTES), "the stub page is found by rounding down");
 
 /// One run of units that covers all these zones, in whatever order they lie, and the margin below them.
 const fn units_near(mut zones: &[Range<u64>]) -> Range<u32> {

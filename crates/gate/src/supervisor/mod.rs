@@ -130,7 +130,7 @@ impl Supervisor {
 
     fn take_turn(&mut self) -> io::Result<()> {
         self.counts.stops += 1;
-        if self.counts.stops % FAIRNESS_PERIOD == 0 && self.tracees.len() > 1 {
+        if self.counts.stops.is_multiple_of(FAIRNESS_PERIOD) && self.tracees.len() > 1 {
             self.events.catch_up();
             self.end_overdue_waits();
         }
