@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::AddAssign;
 
 use graph::{Exit, Graph, Targets};
+use rewrite::EdgeKind;
 
 use crate::{File, Spot, Step};
 
@@ -39,10 +40,8 @@ impl Census {
     pub fn tally(&mut self, files: &[File], path: &[Step], exact: &[bool]) -> Tally {
         let mut tally = Tally::default();
         for (step, &is_exact) in path.iter().zip(exact) {
-            let (Step::Call { from, to } | Step::Jump { from, to } | Step::Return { from, to }) = *step else {
-                continue;
-            };
-            if to.is_some_and(|to| to.file == from.file) {
+            let Step::Edge { kind, from, to } = *step else { continue };
+            if kind != EdgeKind::Switch && to.is_some_and(|to| to.file == from.file) {
                 let counts = self
                     .counts
                     .entry((from.file, from.address))
@@ -51,7 +50,7 @@ impl Census {
                     let (coarse, fine) = (coarse as u64, fine as u64);
                     // A return is exact even if its call is not in the path, since it was compared with the copy of its
                     // address.
-                    let is_exact = is_exact || matches!(step, Step::Return { .. });
+                    let is_exact = is_exact || kind == EdgeKind::Return;
                     tally += Tally { edges: 1, coarse, fine, in_context: if is_exact { 1 } else { fine } };
                 }
             }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use graph::Graph;
+use rewrite::{Digest, Module};
 use sha2::{Digest as _, Sha256};
 
 use crate::census::Census;
@@ -15,6 +16,8 @@ const MOST_VERDICTS: usize = 1 << 15;
 #[derive(Default)]
 pub struct Checker {
     files: Vec<File>,
+    /// Which of the files has each content.
+    indexes: HashMap<Digest, usize>,
     /// Keyed by a cryptographic hash, since an attacker chooses the paths and could otherwise aim for a collision.
     good_paths: HashMap<[u8; 32], Tally>,
     census: Option<Census>,
@@ -30,9 +33,11 @@ impl Checker {
     }
 
     /// Gives the index that spots in this file must have.
-    pub fn add(&mut self, graph: Rc<Graph>) -> usize {
-        self.files.push(File { graph, reduction: Default::default() });
-        self.files.len() - 1
+    pub fn index_of(&mut self, module: &Module) -> usize {
+        *self.indexes.entry(module.digest).or_insert_with(|| {
+            self.files.push(File { graph: Rc::clone(&module.graph), reduction: Default::default() });
+            self.files.len() - 1
+        })
     }
 
     pub fn graph(&self, file: usize) -> &Graph {
@@ -77,14 +82,11 @@ fn hash(path: &[Step]) -> [u8; 32] {
     let mut hash = Sha256::new();
     for step in path {
         let (kind, ends) = match *step {
-            Step::Call { from, to } => (0, [Some(from), to]),
-            Step::Jump { from, to } => (1, [Some(from), to]),
-            Step::Return { from, to } => (2, [Some(from), to]),
-            Step::Switch { from, to } => (3, [Some(from), to]),
-            Step::Arrival { to } => (4, [None, Some(to)]),
-            Step::SystemCall { at } => (5, [None, at]),
-            Step::Signal => (6, [None, None]),
-            Step::Forged => (7, [None, None]),
+            Step::Edge { kind, from, to } => (4 + kind as u8, [Some(from), to]),
+            Step::Arrival { to } => (0, [None, Some(to)]),
+            Step::SystemCall { at } => (1, [None, at]),
+            Step::Signal => (2, [None, None]),
+            Step::Forged => (3, [None, None]),
         };
         hash.update([kind]);
         for Spot { file, address } in ends.map(|end| end.unwrap_or(Spot { file: usize::MAX, address: 0 })) {

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use gate::{Birth, BirthKind, Call, Judge, Signal, SpaceId, Stop, Sysno, Task, TaskId, Verdict};
 use graph::{Exit, Targets};
-use rewrite::{Event, Recorder, Trap};
+use rewrite::{EdgeKind, Event, Recorder, Trap};
 
 use crate::libraries::{Layout, Libraries};
 use crate::report::Finding;
-use crate::trace::{Files, Translator};
+use crate::trace::Translator;
 use crate::{BadStep, Checker, Fault, Step};
 
 /// The most calls to libraries that are remembered for one address space. A full set is emptied.
@@ -28,7 +28,6 @@ pub struct PathJudge {
     settings: Settings,
     recorder: Recorder,
     checker: Checker,
-    files: Files,
     libraries: Libraries,
     spaces: HashMap<SpaceId, Space>,
 }
@@ -54,8 +53,8 @@ impl Settings {
 impl PathJudge {
     pub fn new(settings: Settings, recorder: Recorder) -> Self {
         let checker = Checker::new(settings.counts_targets);
-        let (files, libraries, spaces) = Default::default();
-        Self { settings, recorder, checker, files, libraries, spaces }
+        let (libraries, spaces) = Default::default();
+        Self { settings, recorder, checker, libraries, spaces }
     }
 
     /// Checks the path up to a held call, or else as far as it goes.
@@ -66,8 +65,8 @@ impl PathJudge {
             // Only the loader has run, or a thread that belongs to a library.
             return Ok(());
         }
-        let (recorder, checker, files) = (&self.recorder, &mut self.checker, &mut self.files);
-        let mut translator = Translator { recorder, checker, files, space };
+        let recorder = &self.recorder;
+        let mut translator = Translator { recorder, checker: &mut self.checker, space };
         let mut steps = translator.steps(&mut events);
         if let Some(call) = call {
             let instruction = recorder.original(space, call.instruction_pointer.wrapping_sub(2));
@@ -77,10 +76,15 @@ impl PathJudge {
         verdict.map_err(|BadStep { index, fault }| {
             // A file's addresses all move by the same distance.
             let expected = fault.expected().and_then(|expected| {
-                let mut sources =
-                    steps.iter().zip(&events).filter_map(|(&step, &event)| step.source().zip(source(event)));
-                let (spot, address) = sources.find(|(spot, _)| spot.file == expected.file)?;
-                Some(address.wrapping_sub(spot.address).wrapping_add(expected.address))
+                steps.iter().zip(&events).find_map(|pair| match pair {
+                    (
+                        Step::Edge { from: spot, .. },
+                        Event::Edge { kind: EdgeKind::Call | EdgeKind::IndirectCall | EdgeKind::Jump, from, .. },
+                    ) if spot.file == expected.file => {
+                        Some(from.wrapping_sub(spot.address).wrapping_add(expected.address))
+                    }
+                    _ => None,
+                })
             });
             Finding { fault, expected, events: &events, index, call }.report(task, &self.recorder).into()
         })
@@ -95,8 +99,8 @@ impl PathJudge {
             space.good_calls.clear();
         }
         for (index, (&event, &step)) in events.iter().zip(steps).enumerate() {
-            let (Event::IndirectCall { from, to } | Event::Jump { from, to }) = event else { continue };
-            let (Step::Call { from: spot, to: None } | Step::Jump { from: spot, to: None }) = step else { continue };
+            let Event::Edge { kind: EdgeKind::IndirectCall | EdgeKind::Jump, from, to } = event else { continue };
+            let Step::Edge { from: spot, to: None, .. } = step else { continue };
             if space.good_calls.contains(&(from, to)) {
                 continue;
             }
@@ -167,7 +171,7 @@ impl Judge for PathJudge {
         }
         match self.recorder.take_trap() {
             Some(Trap::Diverted { from, to, expected }) => {
-                self.diverted_return(task, Event::Return { from, to }, expected)
+                self.diverted_return(task, Event::Edge { kind: EdgeKind::Return, from, to }, expected)
             }
             // Checked at once, before later events can push the stray arrival out of the ring.
             Some(Trap::Stray) => self.check(task, None),
@@ -190,12 +194,5 @@ impl Judge for PathJudge {
 
     fn stats(&mut self) -> Vec<(&'static str, String)> {
         self.recorder.stats().into_iter().chain(self.checker.stats()).collect()
-    }
-}
-
-fn source(event: Event) -> Option<u64> {
-    match event {
-        Event::Call { from, .. } | Event::IndirectCall { from, .. } | Event::Jump { from, .. } => Some(from),
-        _ => None,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use binary::Elf;
 use gate::{Call, Place, Report, Task};
-use rewrite::{Event, Recorder};
+use rewrite::{EdgeKind, Event, Recorder};
 
 use crate::Fault;
 
@@ -52,11 +52,11 @@ impl Finding<'_> {
 
 fn edge_of(event: Event) -> (&'static str, Option<u64>, Option<u64>) {
     match event {
-        Event::Call { from, to } => ("call", Some(from), Some(to)),
-        Event::IndirectCall { from, to } => ("call*", Some(from), Some(to)),
-        Event::Jump { from, to } => ("jump*", Some(from), Some(to)),
-        Event::Return { from, to } => ("return", Some(from), Some(to)),
-        Event::Switch { from, to } => ("switch", Some(from), Some(to)),
+        Event::Edge { kind: EdgeKind::Call, from, to } => ("call", Some(from), Some(to)),
+        Event::Edge { kind: EdgeKind::IndirectCall, from, to } => ("call*", Some(from), Some(to)),
+        Event::Edge { kind: EdgeKind::Jump, from, to } => ("jump*", Some(from), Some(to)),
+        Event::Edge { kind: EdgeKind::Return, from, to } => ("return", Some(from), Some(to)),
+        Event::Edge { kind: EdgeKind::Switch, from, to } => ("switch", Some(from), Some(to)),
         Event::Arrival { to } => ("arrive", None, Some(to)),
         Event::Signal => ("signal", None, None),
         Event::Forged => ("forged", None, None),

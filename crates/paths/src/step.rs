@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use graph::{Graph, Reduction};
+use rewrite::EdgeKind;
 
 /// An address in a recorded file, as the file has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,20 +18,8 @@ pub type Target = Option<Spot>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    Call {
-        from: Spot,
-        to: Target,
-    },
-    Jump {
-        from: Spot,
-        to: Target,
-    },
-    Return {
-        from: Spot,
-        to: Target,
-    },
-    /// A return instruction in code that switches stacks, which uses it as a jump.
-    Switch {
+    Edge {
+        kind: EdgeKind,
         from: Spot,
         to: Target,
     },
@@ -45,13 +34,6 @@ pub enum Step {
     },
     /// An entry that no recorded code could have written.
     Forged,
-}
-
-impl Step {
-    /// Where a call or a jump was made.
-    pub(crate) fn source(self) -> Option<Spot> {
-        if let Self::Call { from, .. } | Self::Jump { from, .. } = self { Some(from) } else { None }
-    }
 }
 
 pub struct File {

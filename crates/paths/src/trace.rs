@@ -1,20 +1,13 @@
 //! A thread's recorded events, turned into steps that are the same wherever its files are loaded.
 
-use std::collections::HashMap;
-use std::rc::Rc;
-
 use gate::SpaceId;
-use rewrite::{Digest, Event, Recorder};
+use rewrite::{EdgeKind, Event, Recorder};
 
 use crate::{Checker, Spot, Step, Target};
-
-/// Which of the checker's files has each content.
-pub type Files = HashMap<Digest, usize>;
 
 pub struct Translator<'a> {
     pub recorder: &'a Recorder,
     pub checker: &'a mut Checker,
-    pub files: &'a mut Files,
     pub space: SpaceId,
 }
 
@@ -36,12 +29,10 @@ impl Translator<'_> {
 
     fn step(&mut self, event: Event) -> Option<Step> {
         Some(match event {
-            Event::Call { from, to } | Event::IndirectCall { from, to } => {
-                Step::Call { from: self.spot(from)?, to: self.spot(to) }
+            Event::Edge { kind, from, to } => {
+                let from = self.spot(from)?;
+                Step::Edge { kind, from, to: if kind == EdgeKind::Return { self.target(to) } else { self.spot(to) } }
             }
-            Event::Jump { from, to } => Step::Jump { from: self.spot(from)?, to: self.spot(to) },
-            Event::Return { from, to } => Step::Return { from: self.spot(from)?, to: self.target(to) },
-            Event::Switch { from, to } => Step::Switch { from: self.spot(from)?, to: self.spot(to) },
             Event::Arrival { to } => Step::Arrival { to: self.spot(to)? },
             Event::Signal => Step::Signal,
             Event::Forged => Step::Forged,
@@ -54,7 +45,6 @@ impl Translator<'_> {
 
     fn spot(&mut self, address: u64) -> Option<Spot> {
         let (module, address) = self.recorder.locate(self.space, address)?;
-        let file = *self.files.entry(module.digest).or_insert_with(|| self.checker.add(Rc::clone(&module.graph)));
-        Some(Spot { file, address })
+        Some(Spot { file: self.checker.index_of(&module), address })
     }
 }

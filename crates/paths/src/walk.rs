@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use graph::{Context, Exit, Graph, Targets};
+use rewrite::EdgeKind;
 
 use crate::state::{Frame, Position, State};
 use crate::{BadStep, Fault, File, Spot, Step, Target};
@@ -69,19 +70,13 @@ impl Walk<'_> {
     fn advance(&mut self, mut state: State, step: Step) -> Result<(), Fault> {
         let is_binding = std::mem::take(&mut state.is_binding);
         let next = match step {
-            Step::Call { from, to } => {
+            Step::Edge { kind, from, to } => {
                 let block = self.reach(&state, from)?;
-                self.call(state, from, block, to)?
-            }
-            Step::Jump { from, to } => {
-                let block = self.reach(&state, from)?;
-                self.jump(state, from, block, to, is_binding)?
-            }
-            Step::Return { from, to } | Step::Switch { from, to } => {
-                let block = self.reach(&state, from)?;
-                match (self.graph(from).code.blocks[block].exit, step) {
-                    (Exit::Return, Step::Return { .. }) => self.ret(state, from, to)?,
-                    (Exit::Return, _) => self.switch(to)?,
+                match (kind, self.graph(from).code.blocks[block].exit) {
+                    (EdgeKind::Call | EdgeKind::IndirectCall, _) => self.call(state, from, block, to)?,
+                    (EdgeKind::Jump, _) => self.jump(state, from, block, to, is_binding)?,
+                    (EdgeKind::Return, Exit::Return) => self.ret(state, from, to)?,
+                    (EdgeKind::Switch, Exit::Return) => self.switch(to)?,
                     _ => return Err(Fault::NoSuchEdge),
                 }
             }

@@ -11,6 +11,6 @@ mod vet;
 pub use cache::Digest;
 pub use error::{Error, Refusal};
 pub use module::{Module, try_bytes};
-pub use record::{DEFAULT_PATH_LENGTH, Event, LONGEST_PATH};
+pub use record::{DEFAULT_PATH_LENGTH, EdgeKind, Event, LONGEST_PATH};
 pub use recorder::{Recorder, Trap};
 pub use vet::vet;

@@ -5,6 +5,7 @@
 //! below a copy holds the whole stack pointer, which tells apart two stacks that are a multiple of 4 GiB apart.
 
 use gate::PAGE_BYTES;
+use serde::{Deserialize, Serialize};
 
 pub(crate) const SLOTS: usize = 256;
 
@@ -35,28 +36,22 @@ pub const DEFAULT_PATH_LENGTH: usize = 64;
 /// An event takes up to two slots, and the oldest slot may be half overwritten.
 pub const LONGEST_PATH: usize = SLOTS / 2 - 1;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum EdgeKind {
+    Call,
+    IndirectCall,
+    /// An indirect jump that may leave its function.
+    Jump,
+    Return,
+    /// A `ret` that follows a push, or a load of the stack pointer, and so is a jump.
+    Switch,
+}
+
 /// A step on a thread's path. Addresses are those of the original code, as loaded. `from` is the instruction's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
-    Call {
-        from: u64,
-        to: u64,
-    },
-    IndirectCall {
-        from: u64,
-        to: u64,
-    },
-    /// An indirect jump that may leave its function.
-    Jump {
-        from: u64,
-        to: u64,
-    },
-    Return {
-        from: u64,
-        to: u64,
-    },
-    /// A `ret` that follows a push, or a load of the stack pointer, and so is a jump.
-    Switch {
+    Edge {
+        kind: EdgeKind,
         from: u64,
         to: u64,
     },
@@ -74,8 +69,7 @@ impl Event {
     /// Where an indirect edge led.
     pub(crate) fn target(self) -> Option<u64> {
         match self {
-            Self::IndirectCall { to, .. } | Self::Jump { to, .. } => Some(to),
-            Self::Return { to, .. } | Self::Switch { to, .. } => Some(to),
+            Self::Edge { kind, to, .. } if kind != EdgeKind::Call => Some(to),
             _ => None,
         }
     }
@@ -134,7 +128,7 @@ mod tests {
 
     #[test]
     fn only_the_first_arrival_after_an_edge_is_dropped() {
-        let (jump, arrival) = (Event::Jump { from: 1, to: 2 }, Event::Arrival { to: 2 });
+        let (jump, arrival) = (Event::Edge { kind: EdgeKind::Jump, from: 1, to: 2 }, Event::Arrival { to: 2 });
         assert_eq!(path_of([Event::Signal, jump, arrival, arrival].into_iter(), 2), [jump, arrival]);
     }
 }

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::mover::distance;
 use crate::record::SITE_BITS;
-use crate::{Event, Refusal};
+use crate::{EdgeKind, Event, Refusal};
 
 /// The most code that a file may have, which keeps offsets within 32 bits.
 pub const CODE_LIMIT: u64 = 64 << 20;
@@ -74,15 +74,13 @@ enum SiteKind {
     /// The start of a function that was called directly. The slot's target is the return address.
     Called,
     Arrival,
-    IndirectCall,
+    /// The slot's target is where it led.
+    Edge(EdgeKind),
     /// A call to a stub, and the stub's jump through an import's slot.
     ImportCall {
         stub: u32,
         jump: u32,
     },
-    Jump,
-    Return,
-    Switch,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,17 +174,14 @@ impl Translation {
         let event = match site.kind {
             SiteKind::Called => {
                 let size = self.offset(to.wrapping_sub(bias)).and_then(|end| look_up(&self.long_calls, end));
-                Event::Call { from: to.wrapping_sub(size.unwrap_or(CALL_SIZE).into()), to: from }
+                Event::Edge { kind: EdgeKind::Call, from: to.wrapping_sub(size.unwrap_or(CALL_SIZE).into()), to: from }
             }
             SiteKind::Arrival => Event::Arrival { to: from },
-            SiteKind::IndirectCall => Event::IndirectCall { from, to },
+            SiteKind::Edge(kind) => Event::Edge { kind, from, to },
             SiteKind::ImportCall { stub, jump } => {
-                events.push(Event::Call { from, to: loaded(stub) });
-                Event::Jump { from: loaded(jump), to }
+                events.push(Event::Edge { kind: EdgeKind::Call, from, to: loaded(stub) });
+                Event::Edge { kind: EdgeKind::Jump, from: loaded(jump), to }
             }
-            SiteKind::Jump => Event::Jump { from, to },
-            SiteKind::Return => Event::Return { from, to },
-            SiteKind::Switch => Event::Switch { from, to },
         };
         events.push(event);
     }

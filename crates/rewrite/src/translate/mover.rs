@@ -10,8 +10,8 @@ use super::sequences::Sequence;
 use super::stubs::Layout;
 use super::text::Text;
 use super::{CALL_SIZE, Leaving, Mark, SiteKind, TRAP, Translation, moved_of, narrow};
-use crate::Refusal;
 use crate::record::DESTINATION;
+use crate::{EdgeKind, Refusal};
 
 const FUNCTION_ALIGNMENT: usize = 16;
 
@@ -199,8 +199,8 @@ impl Mover<'_> {
                 }
                 Ok(())
             }
-            exit if exit.is_call() => self.write_indirect(index, instruction, SiteKind::IndirectCall),
-            _ => self.write_indirect(index, instruction, SiteKind::Jump),
+            exit if exit.is_call() => self.write_indirect(index, instruction, SiteKind::Edge(EdgeKind::IndirectCall)),
+            _ => self.write_indirect(index, instruction, SiteKind::Edge(EdgeKind::Jump)),
         }
     }
 
@@ -243,12 +243,12 @@ impl Mover<'_> {
         sequence.reserve(Reg::RCX);
         let (target, scratch) = (sequence.borrow(), sequence.borrow());
         let (kind, mismatch) = if needs.ending == Ending::Checked {
-            (SiteKind::Return, Some(sequence.check_return_address(target, scratch, Leaving::Return)))
+            (EdgeKind::Return, Some(sequence.check_return_address(target, scratch, Leaving::Return)))
         } else {
             sequence.output.moved.load(target, Operand::StackTop);
-            (SiteKind::Switch, None)
+            (EdgeKind::Switch, None)
         };
-        sequence.append(kind, self.text.offset(instruction.ip()), Some(target), scratch);
+        sequence.append(SiteKind::Edge(kind), self.text.offset(instruction.ip()), Some(target), scratch);
         sequence.finish();
         self.output.moved.put(self.text.bytes(instruction.ip()..instruction.next_ip()));
         mismatch.into_iter().for_each(|mismatch| mismatch.write_trap(&mut self.output));
