@@ -2,6 +2,7 @@
 
 mod archive;
 mod code;
+mod demangle;
 mod dynamic;
 mod elf;
 mod error;
@@ -19,6 +20,7 @@ mod symbols;
 mod unwind;
 
 pub use archive::{Member, indexed_symbols, is_archive, members};
+pub use demangle::demangled;
 pub use dynamic::Dynamic;
 pub use elf::{Elf, Kind, Location};
 pub use error::Error;

@@ -101,11 +101,7 @@ fn function_name(file: &Elf, address: u64) -> Option<String> {
     let functions = Functions::of(file).ok()?;
     let (name, start) = functions.nearest_symbol(Location::Address(address))?;
     // In a stripped file the nearest symbol is often another function's.
-    (functions.start_around(Location::Address(address))? <= start).then(|| {
-        let demangled = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with(b"_Z"));
-        let demangled = demangled.and_then(|symbol| symbol.demangle(&Default::default()).ok());
-        demangled.unwrap_or_else(|| String::from_utf8_lossy(name).into_owned())
-    })
+    (functions.start_around(Location::Address(address))? <= start).then(|| binary::demangled(name))
 }
 
 fn source_line(file: &Elf, address: u64) -> Option<(String, u32)> {

@@ -249,19 +249,5 @@ fn describe_key_place(file: &str, place: &KeyPlace) -> String {
 
 /// A symbol as its author wrote it.
 fn readable(symbol: &str) -> String {
-    let mut name = BoundedName(String::new());
-    let demangled = symbol.starts_with("_Z")
-        && cpp_demangle::Symbol::new(symbol)
-            .is_ok_and(|symbol| symbol.structured_demangle(&mut name, &Default::default()).is_ok());
-    escape(if demangled { &name.0 } else { symbol })
-}
-
-/// A demangled name of limited length. Back references let a short mangled name stand for gigabytes.
-struct BoundedName(String);
-
-impl fmt::Write for BoundedName {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() <= 1024 { Ok(()) } else { Err(fmt::Error) }
-    }
+    escape(binary::demangled(symbol.as_bytes()))
 }
