@@ -78,6 +78,35 @@ std::optional<Marker> markerOf(const Value *value) {
     return Marker::decode(text);
 }
 
+void removeMarker(CallBase &marker) {
+    replaceAndErase(marker, marker.getArgOperand(0));
+}
+
+void replaceAndErase(Instruction &instruction, Value *value) {
+    if (value)
+        instruction.replaceAllUsesWith(value);
+    instruction.eraseFromParent();
+}
+
+bool isCallTo(const Value *value, StringRef name) {
+    const auto *call = dyn_cast<CallBase>(value);
+    return call && call->getCalledOperand()->getName() == name;
+}
+
+bool isCalled(const Use &use) {
+    const auto *call = dyn_cast<CallBase>(use.getUser());
+    return call && call->isCallee(&use);
+}
+
+SmallVector<CallBase *> callsTo(Function *function) {
+    SmallVector<CallBase *> calls;
+    if (function)
+        for (Use &use : function->uses())
+            if (isCalled(use))
+                calls.push_back(cast<CallBase>(use.getUser()));
+    return calls;
+}
+
 SmallVector<StoreInst *, 2> storesOf(Value *value) {
     SmallVector<StoreInst *, 2> stores;
     for (Use &use : value->uses())

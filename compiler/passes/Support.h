@@ -22,6 +22,17 @@ constexpr llvm::StringLiteral layoutNote = "bailey.layout";
 // Nothing unless the value is a marker call.
 std::optional<Marker> markerOf(const llvm::Value *value);
 
+// Leaves the marked value in the marker's place.
+void removeMarker(llvm::CallBase &marker);
+// The value is null for an instruction with no result.
+void replaceAndErase(llvm::Instruction &instruction, llvm::Value *value);
+
+bool isCallTo(const llvm::Value *value, llvm::StringRef name);
+// Whether the value is what a call calls, and not one of its arguments.
+bool isCalled(const llvm::Use &use);
+// The direct calls of a function, which may be null.
+llvm::SmallVector<llvm::CallBase *> callsTo(llvm::Function *function);
+
 // The stores of a value to ordinary memory.
 llvm::SmallVector<llvm::StoreInst *, 2> storesOf(llvm::Value *value);
 

@@ -109,14 +109,11 @@ void coverBuffer(CallInst *call, const Marker &marker, Descriptions &description
 
 // The marker comes between the allocation of an exception and the evaluation of its value.
 CallBase *throwAfter(Instruction *marker) {
-    auto isCallOf = [](const Value *value, StringRef name) {
-        return isa<CallBase>(value) && cast<CallBase>(value)->getCalledOperand()->getName() == name;
-    };
-    while (marker && !isCallOf(marker, "__cxa_allocate_exception"))
+    while (marker && !isCallTo(marker, "__cxa_allocate_exception"))
         marker = marker->getPrevNode();
     if (marker)
         for (User *user : marker->users())
-            if (isCallOf(user, "__cxa_throw"))
+            if (isCallTo(user, "__cxa_throw"))
                 return cast<CallBase>(user);
     return nullptr;
 }
@@ -207,11 +204,6 @@ void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descri
     }
 }
 
-void remove(CallInst *marker) {
-    marker->replaceAllUsesWith(marker->getArgOperand(0));
-    marker->eraseFromParent();
-}
-
 } // namespace
 
 void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions) {
@@ -222,12 +214,12 @@ void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions) {
             places.emplace_back(call, std::move(marker));
         } else {
             emitObjectEvents(call, marker, descriptions);
-            remove(call);
+            removeMarker(*call);
         }
     }
     instrumentAccesses(places, descriptions);
     for (auto &[call, marker] : places)
-        remove(call);
+        removeMarker(*call);
 }
 
 void replaceDataCalls(Module &module, Descriptions &descriptions) {

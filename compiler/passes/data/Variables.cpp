@@ -29,11 +29,9 @@ SetVector<Instruction *> endsOfInitialiser(GlobalVariable &variable) {
     GlobalVariable *guard = variable.getParent()->getNamedGlobal(("_ZGV" + name.drop_front(2)).str());
     if (guard && name.starts_with("_ZZ")) {
         collectInstructions(*guard, users);
-        for (Instruction *user : users) {
-            auto *call = dyn_cast<CallBase>(user);
-            if (call ? call->getCalledOperand()->getName() == "__cxa_guard_release" : isa<StoreInst>(user))
+        for (Instruction *user : users)
+            if (isCallTo(user, "__cxa_guard_release") || isa<StoreInst>(user))
                 ends.insert(user);
-        }
         return ends;
     }
     collectInstructions(variable, users);

@@ -129,8 +129,7 @@ Function *makeCopy(Function &function) {
 // A local function that is only called directly needs none: copies call its copy.
 bool needsDetour(const Function &function) {
     return !function.hasLocalLinkage() || any_of(function.uses(), [](const Use &use) {
-        const auto *call = dyn_cast<CallBase>(use.getUser());
-        return !call || !call->isCallee(&use) || call->getFunction()->hasFnAttribute(sharedAttribute);
+        return !isCalled(use) || cast<CallBase>(use.getUser())->getFunction()->hasFnAttribute(sharedAttribute);
     });
 }
 
@@ -172,12 +171,10 @@ void makeDomainCopies(Module &module) {
             markAsShared(*function);
     }
     for (auto [function, copy] : pairs) {
-        if (isSurelyGuarded(*function)) {
-            function->replaceUsesWithIf(copy, [](const Use &use) {
-                const auto *call = dyn_cast<CallBase>(use.getUser());
-                return call && call->isCallee(&use) && isDomainCopy(*call->getFunction());
-            });
-        }
+        if (isSurelyGuarded(*function))
+            for (CallBase *call : callsTo(function))
+                if (isDomainCopy(*call->getFunction()))
+                    call->setCalledOperand(copy);
         if (needsDetour(*function))
             function->addFnAttr(detourAttribute, copy->getName());
     }

@@ -187,9 +187,7 @@ void defineLibcThunks(Module &module, Descriptions &descriptions) {
             continue;
         auto *original = cast<Function>(
             module.getOrInsertFunction(name, declaration->getFunctionType(), declaration->getAttributes()).getCallee());
-        declaration->replaceUsesWithIf(original, [](const Use &use) {
-            return isa<CallBase>(use.getUser()) && cast<CallBase>(use.getUser())->isCallee(&use);
-        });
+        declaration->replaceUsesWithIf(original, isCalled);
         if (!declaration->use_empty())
             declaration->replaceAllUsesWith(thunkFor(*original, libcUses(*original), descriptions));
         declaration->eraseFromParent();
@@ -206,9 +204,8 @@ void routeFormattedCalls(Module &module, Descriptions &descriptions) {
         const ArgumentUse *format = formatIn(uses, *function);
         if (!format)
             continue;
-        for (User *user : to_vector(function->users())) {
-            auto *call = dyn_cast<CallBase>(user);
-            if (!call || call->getCalledOperand() != function || call->arg_size() < function->arg_size() ||
+        for (CallBase *call : callsTo(function)) {
+            if (call->arg_size() < function->arg_size() ||
                 !needsFormatRead(*call, *format, call->getArgOperand(format->argument), modeOf(module)))
                 continue;
             IRBuilder<> builder(call);

@@ -18,11 +18,6 @@ bool isPrivatePlace(const Value *pointer) {
     return pointer->getType()->getPointerAddressSpace() == privateSpace || (local && local->hasMetadata(secretMark));
 }
 
-void replace(Instruction &instruction, Value *value) {
-    instruction.replaceAllUsesWith(value);
-    instruction.eraseFromParent();
-}
-
 CallInst *callLibc(IRBuilderBase &builder, const Twine &name, bool isPrivate, Type *result, ArrayRef<Value *> values) {
     SmallVector<Value *> arguments;
     SmallVector<Type *> types;
@@ -252,7 +247,7 @@ void expandForBackEnd(Function &function) {
         } else if (Value *replacement = replacementFor(*instruction, secrets)) {
             if (secrets.erase(instruction))
                 secrets.insert(replacement);
-            replace(*instruction, replacement);
+            replaceAndErase(*instruction, replacement);
         }
     }
 }

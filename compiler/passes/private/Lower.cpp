@@ -14,23 +14,20 @@ namespace {
 
 void removeEarlyCalls(Module &module) {
     if (Function *view = module.getFunction(viewFunction)) {
-        for (User *user : make_early_inc_range(view->users())) {
-            auto *call = cast<CallInst>(user);
-            call->replaceAllUsesWith(
-                new AddrSpaceCastInst(call->getArgOperand(0), call->getType(), "", call->getIterator()));
-            call->eraseFromParent();
-        }
+        for (CallBase *call : callsTo(view))
+            replaceAndErase(*call,
+                            new AddrSpaceCastInst(call->getArgOperand(0), call->getType(), "", call->getIterator()));
         view->eraseFromParent();
     }
     if (Function *mark = module.getFunction(localFunction)) {
-        for (User *user : make_early_inc_range(mark->users())) {
+        for (CallBase *call : callsTo(mark)) {
             SmallVector<const Value *> locals;
-            getUnderlyingObjects(user->getOperand(0), locals);
+            getUnderlyingObjects(call->getArgOperand(0), locals);
             for (const Value *local : locals)
                 if (isa<AllocaInst>(local))
                     cast<AllocaInst>(const_cast<Value *>(local))
                         ->setMetadata(secretMark, MDNode::get(module.getContext(), {}));
-            cast<CallInst>(user)->eraseFromParent();
+            call->eraseFromParent();
         }
         mark->eraseFromParent();
     }

@@ -47,9 +47,8 @@ public:
             builder.SetInsertPoint(local);
             Value *each = builder.getInt64(local->getDataLayout().getTypeAllocSize(local->getAllocatedType()));
             Value *bytes = builder.CreateMul(builder.CreateZExt(local->getArraySize(), builder.getInt64Ty()), each);
-            local->replaceAllUsesWith(
-                take(builder, load(builder), bytes, std::max(local->getAlign(), Align(stackAlignment))));
-            local->eraseFromParent();
+            replaceAndErase(*local,
+                            take(builder, load(builder), bytes, std::max(local->getAlign(), Align(stackAlignment))));
         }
         for (Instruction *exit : exitsOf(function)) {
             builder.SetInsertPoint(exit);
@@ -96,13 +95,11 @@ private:
             // Computed where it is used, so that one register serves the whole frame.
             for (Use &use : make_early_inc_range(local->uses())) {
                 auto *user = cast<Instruction>(use.getUser());
-                auto *phi = dyn_cast<PHINode>(user);
                 IRBuilder<> near(user);
-                if (!phi)
+                if (!isa<PHINode>(user))
                     use = offsetBy(near, frame, place);
             }
-            local->replaceAllUsesWith(offsetBy(builder, frame, place));
-            local->eraseFromParent();
+            replaceAndErase(*local, offsetBy(builder, frame, place));
         }
     }
 

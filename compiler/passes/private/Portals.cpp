@@ -68,10 +68,7 @@ public:
         // One file's portal is the function's address for all, and the loader compares each file's labels with it.
         GlobalAlias *address = GlobalAlias::create(GlobalValue::WeakAnyLinkage, name + ".trusted", portal);
         address->setVisibility(GlobalValue::HiddenVisibility);
-        function.replaceUsesWithIf(portal, [](Use &use) {
-            const auto *call = dyn_cast<CallBase>(use.getUser());
-            return call && call->isCallee(&use);
-        });
+        function.replaceUsesWithIf(portal, isCalled);
         function.replaceAllUsesWith(address);
         fields[0] = &function;
         table->setInitializer(ConstantStruct::getAnon(fields));

@@ -17,11 +17,6 @@ using namespace llvm;
 namespace bailey::confine {
 namespace {
 
-bool isCallTo(const Value *value, StringRef name) {
-    const auto *call = dyn_cast<CallInst>(value);
-    return call && call->getCalledFunction() && symbolOf(*call->getCalledFunction()) == name;
-}
-
 bool isPrivateAnnotation(const Value *text) {
     StringRef annotation;
     return getConstantStringInfo(text, annotation) && annotation == labels::privateAnnotation;
@@ -67,9 +62,8 @@ void labelFunction(Function &function, const labels::Declared &declared) {
                                       function.getParent()->getDataLayout()));
     if (declared.isTrusted)
         function.addFnAttr(Attribute::NoBuiltin);
-    for (User *user : function.users())
-        if (auto *call = dyn_cast<CallBase>(user); call && call->getCalledOperand() == &function)
-            labelCall(*call, declared.signature);
+    for (CallBase *call : callsTo(&function))
+        labelCall(*call, declared.signature);
     // If it were inlined into a call through a cast pointer, nothing would compare the labels.
     if (hasSecretAttributes(function.getAttributes()) && function.hasAddressTaken()) {
         function.removeFnAttr(Attribute::AlwaysInline);
@@ -182,8 +176,7 @@ private:
                 call->eraseFromParent();
             } else if (isCallTo(call, labels::privateObjectMarker)) {
                 objects.insert(objectOf(call->getArgOperand(0)));
-                call->replaceAllUsesWith(call->getArgOperand(0));
-                call->eraseFromParent();
+                removeMarker(*call);
             } else if (isCallTo(call->getCalledOperand(), labels::calleeMarker)) {
                 auto *index = cast<ConstantInt>(cast<CallInst>(call->getCalledOperand())->getArgOperand(1));
                 labelCall(*call, labels::unit.calls.at(index->getZExtValue()));
@@ -367,13 +360,10 @@ private:
     }
 
     void removeMarkers() {
-        for (CallBase *call : instructionsOf<CallBase>(function)) {
+        for (CallBase *call : instructionsOf<CallBase>(function))
             if (isCallTo(call, labels::privatePlaceMarker) || isCallTo(call, labels::publicPlaceMarker) ||
-                isCallTo(call, labels::calleeMarker)) {
-                call->replaceAllUsesWith(call->getArgOperand(0));
-                call->eraseFromParent();
-            }
-        }
+                isCallTo(call, labels::calleeMarker))
+                removeMarker(*call);
     }
 
     Function &function;

@@ -165,10 +165,8 @@ void rewriteUses(GlobalVariable &variable, GlobalVariable &descriptor, UnitTable
             use->set(IRBuilder<>(user).CreateCall(
                 module.getOrInsertFunction("__bailey_private_thread_local", pointer, pointer), number));
             if (auto *call = dyn_cast<IntrinsicInst>(user);
-                call && call->getIntrinsicID() == Intrinsic::threadlocal_address) {
-                call->replaceAllUsesWith(use->get());
-                call->eraseFromParent();
-            }
+                call && call->getIntrinsicID() == Intrinsic::threadlocal_address)
+                replaceAndErase(*call, use->get());
         } else {
             use->set(loadAddress(*user, *slot));
         }

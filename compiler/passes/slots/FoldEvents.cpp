@@ -1,4 +1,5 @@
 // Removes events whose outcome is known.
+#include "passes/Support.h"
 #include "passes/data/Data.h"
 #include "passes/slots/Slots.h"
 #include "passes/slots/Vouchers.h"
@@ -173,32 +174,25 @@ bool mayBeReceivedLater(const Value *value, SmallPtrSetImpl<const Value *> &seen
     });
 }
 
-// Once a call is inlined, the voucher can go straight from the sender to the receiver. Returns the dead events.
-SmallVector<CallInst *> shortCircuit(CallInst *send) {
-    SmallVector<CallInst *> dead;
-    for (User *user : send->users())
-        if (eventOf(user) == Event::Receive)
-            dead.push_back(cast<CallInst>(user));
+// Once a call is inlined, the voucher can go straight from the sender to the receiver. Returns whether it did.
+bool shortCircuit(CallInst *send) {
+    SmallVector<User *> receives(send->users());
+    erase_if(receives, [](const User *user) { return eventOf(user) != Event::Receive; });
     SmallPtrSet<const Value *, 8> seen;
-    if (dead.empty() || mayBeReceivedLater(send, seen))
-        return {};
-    for (CallInst *receive : dead)
-        receive->replaceAllUsesWith(send->getArgOperand(1));
-    send->replaceAllUsesWith(send->getArgOperand(0));
-    dead.push_back(send);
-    return dead;
+    if (receives.empty() || mayBeReceivedLater(send, seen))
+        return false;
+    for (User *receive : receives)
+        replaceAndErase(*cast<CallInst>(receive), send->getArgOperand(1));
+    replaceAndErase(*send, send->getArgOperand(0));
+    return true;
 }
 
 bool shortCircuitAll(Function &function) {
     SmallVector<CallInst *> sends = eventsIn(function);
     erase_if(sends, [](const CallInst *call) { return eventOf(call) != Event::Send; });
     bool changed = false;
-    for (CallInst *send : sends) {
-        for (CallInst *dead : shortCircuit(send)) {
-            dead->eraseFromParent();
-            changed = true;
-        }
-    }
+    for (CallInst *send : sends)
+        changed |= shortCircuit(send);
     return changed;
 }
 
@@ -233,9 +227,7 @@ bool foldEvents(Function &function) {
         Value *voucher = knownVoucher(call, event);
         if (!voucher && !isPointless(call, event))
             continue;
-        if (Value *value = voucher ? voucher : checkedValue(call))
-            call->replaceAllUsesWith(value);
-        call->eraseFromParent();
+        replaceAndErase(*call, voucher ? voucher : checkedValue(call));
         changed = true;
     }
     return changed;

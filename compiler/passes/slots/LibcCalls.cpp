@@ -33,11 +33,8 @@ Function *declared(Module &module, StringRef name) {
 }
 
 SmallVector<CallBase *> directCalls(Function *function) {
-    SmallVector<CallBase *> calls;
-    if (function)
-        for (Use &use : function->uses())
-            if (auto *call = dyn_cast<CallBase>(use.getUser()); call && call->isCallee(&use) && !call->isMustTailCall())
-                calls.push_back(call);
+    SmallVector<CallBase *> calls = callsTo(function);
+    erase_if(calls, [](const CallBase *call) { return call->isMustTailCall(); });
     return calls;
 }
 
@@ -67,8 +64,7 @@ void callWrapper(CallBase &call, const Wrapper &wrapper) {
     } else {
         plain->setTailCallKind(cast<CallInst>(call).getTailCallKind());
     }
-    call.replaceAllUsesWith(replacement);
-    call.eraseFromParent();
+    replaceAndErase(call, replacement);
 }
 
 // Whether the back end is sure to make this a few moves, and no call.
@@ -114,9 +110,8 @@ void standInForJumps(Module &module) {
     append_range(names, libcLongJumps);
     for (StringRef name : names) {
         Function *function = declared(module, name);
-        for (User *user : function ? to_vector(function->users()) : SmallVector<User *>()) {
-            auto *jump = dyn_cast<CallInst>(user);
-            if (!jump || !jump->isMustTailCall() || jump->getCalledOperand() != function)
+        for (CallBase *jump : callsTo(function)) {
+            if (!jump->isMustTailCall())
                 continue;
             IRBuilder<> builder(jump);
             jump->setCalledOperand(emitEvent(builder, Event::StandIn, {function}));

@@ -2,6 +2,7 @@
 // registers, and a check folds away once the optimiser sees that the two are the same. An overflow from one member
 // into the next changes only the value, so that check stays.
 #include "passes/LocalUses.h"
+#include "passes/Support.h"
 #include "passes/slots/Slots.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -45,12 +46,6 @@ bool canKeepBeside(const EventUse &use) {
     if (event == Event::CarrySlot)
         return !use.call->getFunction()->hasOptNone();
     return event == Event::Define || isCheck(event);
-}
-
-void drop(CallInst *event) {
-    if (Value *value = checkedValue(event))
-        event->replaceAllUsesWith(value);
-    event->eraseFromParent();
 }
 
 void splitIntoCheckAndDefine(CallInst *carry) {
@@ -142,7 +137,8 @@ bool simplifyLocal(AllocaInst &local, uint64_t size, SmallVectorImpl<AllocaInst 
     SetVector<CallInst *> pointless = callsWhere(*uses, [&](const EventUse &use) {
         return !everRead || (!everWritten && (kindOf(use) == Event::Carry || kindOf(use) == Event::CarryPiece));
     });
-    for_each(pointless, drop);
+    for (CallInst *event : pointless)
+        replaceAndErase(*event, checkedValue(event));
     if (!pointless.empty())
         return true;
     if (!all_of(*uses, canKeepBeside))

@@ -118,10 +118,8 @@ public:
         }
         voucherMarkersToEvents(forVouchers, descriptions);
         append_range(markers, bounds);
-        for (auto &[call, marker] : markers) {
-            call->replaceAllUsesWith(replace(call, marker));
-            call->eraseFromParent();
-        }
+        for (auto &[call, marker] : markers)
+            replaceAndErase(*call, replace(call, marker));
         if (!forData.empty())
             dataMarkersToEvents(std::move(forData), descriptions);
     }

@@ -18,11 +18,6 @@ bool accessesVtablePointer(const Instruction &instruction) {
     return tag && tag->isTBAAVtableAccess();
 }
 
-bool calls(const Value *value, StringRef name) {
-    const auto *call = dyn_cast<CallBase>(value);
-    return call && call->getCalledOperand()->getName() == name;
-}
-
 Site vtableSiteOf(const LoadInst *load) {
     const Function &function = *load->getFunction();
     Site site = siteOf(*load);
@@ -89,7 +84,7 @@ void defineFromConstant(MemCpyInst &copy) {
 
 // Loaders fill tables of functions through whatever pointer is at hand.
 bool storesLookedUpSymbol(const StoreInst &store) {
-    return calls(store.getValueOperand(), "dlsym") || calls(store.getValueOperand(), "dlvsym");
+    return isCallTo(store.getValueOperand(), "dlsym") || isCallTo(store.getValueOperand(), "dlvsym");
 }
 
 void defineStored(StoreInst &store) {
@@ -152,7 +147,7 @@ void addUnmarkedEvents(Function &function, Descriptions &descriptions) {
                 defineStored(*store);
         } else if (auto *copy = dyn_cast<MemCpyInst>(&instruction)) {
             defineFromConstant(*copy);
-        } else if (calls(&instruction, "__dynamic_cast") && !isIgnored) {
+        } else if (isCallTo(&instruction, "__dynamic_cast") && !isIgnored) {
             checkDynamicCast(cast<CallBase>(instruction), descriptions);
         }
     }

@@ -31,10 +31,8 @@ public:
             guardUnmarkedUses(value, vouched);
         for (const auto &[call, marker] : markers)
             useIfConsumer(call, marker);
-        for (const auto &[call, marker] : markers) {
-            call->replaceAllUsesWith(call->getArgOperand(0));
-            call->eraseFromParent();
-        }
+        for (const auto &[call, marker] : markers)
+            removeMarker(*call);
     }
 
 private:
@@ -97,10 +95,8 @@ private:
         for (Use *use : to_vector(make_pointer_range(value->uses()))) {
             auto *user = cast<Instruction>(use->getUser());
             const Marker *marker = markerFor.lookup(user);
-            auto *call = dyn_cast<CallBase>(user);
             IRBuilder<> builder(user);
-            if ((call && call->isCallee(use)) || (marker && marker->mark == Mark::LibcCallee) ||
-                (marker && marker->mark == Mark::LoadForCall)) {
+            if (isCalled(*use) || (marker && (marker->mark == Mark::LibcCallee || marker->mark == Mark::LoadForCall))) {
                 use->set(
                     emitEvent(builder, Event::LocalCall, {value, vouched.voucher, descriptions.of(*vouched.site)}));
                 continue;

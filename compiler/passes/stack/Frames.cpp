@@ -123,8 +123,7 @@ AllocaInst *mergeLocals(Function &function, ArrayRef<AllocaInst *> locals) {
     DIBuilder debugInfo(*function.getParent());
     for (const Placed &each : placed) {
         replaceDbgDeclare(each.local, block, debugInfo, DIExpression::ApplyOffset, static_cast<int>(each.offset));
-        each.local->replaceAllUsesWith(offsetBy(builder, block, each.offset));
-        each.local->eraseFromParent();
+        replaceAndErase(*each.local, offsetBy(builder, block, each.offset));
     }
     return block;
 }

@@ -35,20 +35,16 @@ bool isLoneInlineFunction(const Function &function) {
 
 // Pointers must lead to the one shared copy, but calls need not. Null if there are no calls, or labels have addresses.
 Function *copyForCalls(Function &function) {
-    auto isCall = [](const Use &use) {
-        const auto *call = dyn_cast<CallBase>(use.getUser());
-        return call && call->isCallee(&use);
-    };
     auto hasLabel = [](const BasicBlock &block) {
         return block.hasAddressTaken() || any_of(block, [](const Instruction &instruction) {
                    return isa<CallBase>(instruction) && cast<CallBase>(instruction).isInlineAsm();
                });
     };
-    if (none_of(function.uses(), isCall) || any_of(function, hasLabel))
+    if (none_of(function.uses(), isCalled) || any_of(function, hasLabel))
         return nullptr;
     ValueToValueMapTy copies;
     Function *copy = CloneFunction(&function, copies);
-    function.replaceUsesWithIf(copy, isCall);
+    function.replaceUsesWithIf(copy, isCalled);
     return copy;
 }
 
