@@ -1,6 +1,7 @@
 #include "passes/Events.h"
 
 #include "common/Compat.h"
+#include "passes/Support.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -79,11 +80,6 @@ static_assert(std::size(eventTable) == static_cast<size_t>(Event::ForgetData) + 
 
 const EventInfo &infoOf(Event event) {
     return eventTable[static_cast<size_t>(event)];
-}
-
-FunctionType *typeFor(Type *result, ArrayRef<Value *> arguments) {
-    return FunctionType::get(
-        result, to_vector(map_range(arguments, [](Value *argument) { return argument->getType(); })), false);
 }
 
 void describeEffects(Function &function, Event event) {
@@ -178,10 +174,8 @@ CallInst *callRuntime(IRBuilderBase &builder, StringRef name, Type *result, Arra
 Constant *Descriptions::global(Constant *contents, Align alignment) {
     GlobalVariable *&variable = made[contents];
     if (!variable) {
-        variable =
-            new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "bailey.data");
+        variable = newConstant(module, contents, "bailey.data", alignment);
         variable->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-        variable->setAlignment(alignment);
     }
     return variable;
 }

@@ -5,6 +5,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -199,10 +200,31 @@ Instruction *afterCall(CallBase &call) {
     return &*next->getFirstInsertionPt();
 }
 
+Instruction *ifRarely(Value *condition, Instruction *before) {
+    return SplitBlockAndInsertIfThen(condition, before->getIterator(), false,
+                                     MDBuilder(before->getContext()).createUnlikelyBranchWeights());
+}
+
+AllocaInst *newLocal(Function &function, uint64_t bytes, Align alignment) {
+    IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
+    AllocaInst *local = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes));
+    local->setAlignment(alignment);
+    return local;
+}
+
+GlobalVariable *newConstant(Module &module, Constant *contents, const Twine &name, Align alignment) {
+    auto *variable = new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, name);
+    variable->setAlignment(alignment);
+    return variable;
+}
+
+FunctionType *typeFor(Type *result, ArrayRef<Value *> arguments) {
+    return FunctionType::get(result, to_vector(map_range(arguments, std::mem_fn(&Value::getType))), false);
+}
+
 CallInst *emitAssembly(IRBuilderBase &builder, Type *result, const Twine &text, const Twine &constraints,
                        ArrayRef<Value *> inputs, bool hasEffects) {
-    auto types = to_vector(map_range(inputs, [](const Value *input) { return input->getType(); }));
-    auto *assembly = InlineAsm::get(FunctionType::get(result, types, false), text.str(), constraints.str(), hasEffects);
+    auto *assembly = InlineAsm::get(typeFor(result, inputs), text.str(), constraints.str(), hasEffects);
     CallInst *call = builder.CreateCall(assembly, inputs);
     call->setDoesNotThrow();
     if (!hasEffects) {

@@ -66,6 +66,13 @@ void keepOwnFrame(llvm::Function &function);
 // Where code goes that must run once the call has returned.
 llvm::Instruction *afterCall(llvm::CallBase &call);
 
+// Adds a cold block that runs if the condition holds, and returns where its code goes.
+llvm::Instruction *ifRarely(llvm::Value *condition, llvm::Instruction *before);
+llvm::AllocaInst *newLocal(llvm::Function &function, uint64_t bytes, llvm::Align alignment);
+llvm::GlobalVariable *newConstant(llvm::Module &module, llvm::Constant *contents, const llvm::Twine &name,
+                                  llvm::Align alignment);
+
+llvm::FunctionType *typeFor(llvm::Type *result, llvm::ArrayRef<llvm::Value *> arguments);
 // Without effects, the optimiser may move, share or drop it.
 llvm::CallInst *emitAssembly(llvm::IRBuilderBase &builder, llvm::Type *result, const llvm::Twine &text,
                              const llvm::Twine &constraints, llvm::ArrayRef<llvm::Value *> inputs,

@@ -4,8 +4,6 @@
 #include "passes/data/Origins.h"
 
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -133,9 +131,7 @@ void checkIndex(CallInst *array, Value *pointer, const Marker &marker, Descripti
         Instruction *next = step->getNextNode();
         IRBuilder<> builder(next);
         Value *offset = builder.CreatePtrDiff(builder.getInt8Ty(), step, array);
-        builder.SetInsertPoint(SplitBlockAndInsertIfThen(
-            builder.CreateICmpUGE(offset, builder.getInt64(marker.layout.size)), next->getIterator(), false,
-            MDBuilder(array->getContext()).createUnlikelyBranchWeights()));
+        builder.SetInsertPoint(ifRarely(builder.CreateICmpUGE(offset, builder.getInt64(marker.layout.size)), next));
         callRuntime(builder, "__bailey_data_outside_array", builder.getVoidTy(), {step, descriptions.of(marker.site)},
                     Convention::KeepsRegisters);
     }

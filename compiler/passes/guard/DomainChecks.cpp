@@ -7,7 +7,6 @@
 #include "passes/guard/Domains.h"
 #include "passes/guard/Sequences.h"
 
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -21,9 +20,7 @@ Instruction *inDomainBefore(Instruction *place) {
     if (isDomainCopy(*place->getFunction()))
         return place;
     IRBuilder<> builder(place);
-    MDNode *unlikely = MDBuilder(place->getContext()).createUnlikelyBranchWeights();
-    builder.SetInsertPoint(
-        SplitBlockAndInsertIfThen(builder.CreateNot(haveNoDomains(builder)), place->getIterator(), false, unlikely));
+    builder.SetInsertPoint(ifRarely(builder.CreateNot(haveNoDomains(builder)), place));
     Value *isInside = builder.CreateIsNotNull(currentArena(builder));
     return SplitBlockAndInsertIfThen(isInside, builder.GetInsertPoint(), false);
 }

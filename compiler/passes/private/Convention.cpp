@@ -158,13 +158,6 @@ Value *asPrivate(IRBuilderBase &builder, Value *pointer) {
     return builder.CreateAddrSpaceCast(pointer, builder.getPtrTy(privateSpace));
 }
 
-AllocaInst *newLocal(Function &function, uint64_t bytes, Align alignment) {
-    IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
-    AllocaInst *local = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes));
-    local->setAlignment(alignment);
-    return local;
-}
-
 void storeArgument(CallInst &call, unsigned index, const Convention::Argument &argument, Value *buffer) {
     IRBuilder<> builder(&call);
     Value *value = call.getArgOperand(index);

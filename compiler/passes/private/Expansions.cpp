@@ -19,16 +19,13 @@ bool isPrivatePlace(const Value *pointer) {
 }
 
 CallInst *callLibc(IRBuilderBase &builder, const Twine &name, bool isPrivate, Type *result, ArrayRef<Value *> values) {
-    SmallVector<Value *> arguments;
-    SmallVector<Type *> types;
-    for (Value *value : values) {
-        arguments.push_back(value->getType()->isPointerTy() ? builder.CreateAddrSpaceCast(value, builder.getPtrTy())
-                                                            : value);
-        types.push_back(arguments.back()->getType());
-    }
+    SmallVector<Value *> arguments(values);
+    for (Value *&argument : arguments)
+        if (argument->getType()->isPointerTy())
+            argument = builder.CreateAddrSpaceCast(argument, builder.getPtrTy());
     std::string symbol = ((isPrivate ? labels::privateLibcPrefix : labels::publicLibcPrefix) + name).str();
     Module &module = *builder.GetInsertBlock()->getModule();
-    return builder.CreateCall(module.getOrInsertFunction(symbol, FunctionType::get(result, types, false)), arguments);
+    return builder.CreateCall(module.getOrInsertFunction(symbol, typeFor(result, arguments)), arguments);
 }
 
 void labelLibcCall(CallInst &call, ArrayRef<Value *> arguments, const DenseSet<const Value *> &secrets) {

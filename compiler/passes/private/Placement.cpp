@@ -3,8 +3,6 @@
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <abi/private.h>
 
@@ -60,8 +58,7 @@ private:
     Value *loadOrStart(IRBuilderBase &builder, Instruction *start) const {
         BasicBlock *head = builder.GetInsertBlock();
         Value *top = load(builder);
-        Instruction *cold = SplitBlockAndInsertIfThen(builder.CreateIsNull(top), start->getIterator(), false,
-                                                      MDBuilder(builder.getContext()).createUnlikelyBranchWeights());
+        Instruction *cold = ifRarely(builder.CreateIsNull(top), start);
         builder.SetInsertPoint(cold);
         callRuntime(builder, "__bailey_private_thread_start");
         Value *first = load(builder);

@@ -195,17 +195,10 @@ private:
         if (!argument.hasByValAttr())
             return;
         uint64_t bytes = module.getDataLayout().getTypeAllocSize(argument.getParamByValType());
-        AllocaInst *copy = newLocal(bytes, argument.getParamAlign());
+        AllocaInst *copy = newLocal(function, bytes, argument.getParamAlign().value_or(Align(stackAlignment)));
         argument.replaceAllUsesWith(copy);
         IRBuilder<>(copy->getNextNode()).CreateMemCpy(copy, {}, &argument, {}, bytes);
         objects.insert(copy);
-    }
-
-    AllocaInst *newLocal(uint64_t bytes, MaybeAlign alignment) {
-        IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
-        AllocaInst *local = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes));
-        local->setAlignment(alignment.value_or(Align(16)));
-        return local;
     }
 
     void copyStructArguments() {
@@ -221,7 +214,8 @@ private:
                         objects.insert(objectOf(argument));
                     continue;
                 }
-                AllocaInst *copy = newLocal(bytes, call->getParamAlign(index));
+                AllocaInst *copy =
+                    newLocal(function, bytes, call->getParamAlign(index).value_or(Align(stackAlignment)));
                 IRBuilder<>(call).CreateMemCpy(copy, {}, argument, {}, bytes);
                 argument = copy;
                 objects.insert(copy);
@@ -236,7 +230,7 @@ private:
                 !isPrivatePlace(call->getArgOperand(0)))
                 continue;
             uint64_t bytes = module.getDataLayout().getTypeAllocSize(call->getParamStructRetType(0));
-            AllocaInst *result = newLocal(bytes, call->getParamAlign(0));
+            AllocaInst *result = newLocal(function, bytes, call->getParamAlign(0).value_or(Align(stackAlignment)));
             IRBuilder<>(call->getNextNode()).CreateMemCpy(call->getArgOperand(0), {}, result, {}, bytes);
             call->setArgOperand(0, result);
         }

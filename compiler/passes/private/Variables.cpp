@@ -205,10 +205,8 @@ void emitLoader(Module &module) {
 } // namespace
 
 GlobalVariable *emitTable(Module &module, Constant *contents) {
-    auto *table = new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents,
-                                     ownPrefix + "table");
-    table->setAlignment(module.getDataLayout().getABITypeAlign(contents->getType()));
-    return table;
+    return newConstant(module, contents, ownPrefix + "table",
+                       module.getDataLayout().getABITypeAlign(contents->getType()));
 }
 
 GlobalVariable *emitText(Module &module, const Twine &text) {

@@ -15,7 +15,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
@@ -413,8 +412,7 @@ private:
                                    "bailey.registered", nullptr, GlobalValue::GeneralDynamicTLSModel);
         Value *flag = builder.CreateThreadLocalAddress(registered);
         Value *isFirstUse = builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), flag));
-        builder.SetInsertPoint(SplitBlockAndInsertIfThen(isFirstUse, call->getIterator(), false,
-                                                         MDBuilder(module.getContext()).createUnlikelyBranchWeights()));
+        builder.SetInsertPoint(ifRarely(isFirstUse, call));
         callRuntime(builder,
                     isForData(marker.mark) ? "__bailey_data_register_thread_local" : "__bailey_register_thread_local",
                     builder.getVoidTy(), {object, descriptions.of(marker.layout)}, Convention::KeepsRegisters);

@@ -160,11 +160,8 @@ Value *ObjectEvents::send(Instruction *before, Value *source, const Marker &mark
         // The copy's users assume the type's alignment, which is not known here but divides its size.
         constexpr uint64_t largestUsualAlignment = 64;
         Align alignment = commonAlignment(Align(largestUsualAlignment), marker.layout.size);
-        IRBuilder<> entry(&*before->getFunction()->getEntryBlock().begin());
-        AllocaInst *local = entry.CreateAlloca(ArrayType::get(entry.getInt8Ty(), marker.layout.size));
-        local->setAlignment(alignment);
-        builder.CreateMemCpy(local, alignment, source, Align(1), marker.layout.size);
-        copy = local;
+        copy = newLocal(*before->getFunction(), marker.layout.size, alignment);
+        builder.CreateMemCpy(copy, alignment, source, Align(1), marker.layout.size);
     }
     sendCopy(builder, copy, marker.reason.empty() ? source : nullptr, marker, receiver);
     return copy;

@@ -174,11 +174,7 @@ GlobalVariable *emitTables(Module &module, const Tables &tables) {
     for (ArrayRef<Constant *> part : parts)
         fields.append(part.begin(), part.end());
     fields.push_back(ConstantDataArray::getString(module.getContext(), tables.facts, /*AddNull=*/false));
-    Constant *contents = ConstantStruct::getAnon(fields);
-    auto *unit =
-        new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "bailey.unit");
-    unit->setAlignment(Align(wordBytes));
-    return unit;
+    return newConstant(module, ConstantStruct::getAnon(fields), "bailey.unit", Align(wordBytes));
 }
 
 Constant *noteName(LLVMContext &context) {
@@ -193,10 +189,8 @@ GlobalVariable *emitGuardNote(Module &module, guard::Mode mode) {
         ConstantStruct::getAnon({builder.getInt32(sizeof BAILEY_NOTE_NAME), builder.getInt32(sizeof(uint32_t)),
                                  builder.getInt32(BAILEY_NOTE_GUARD), noteName(module.getContext()),
                                  builder.getInt32(static_cast<uint32_t>(mode))});
-    auto *note =
-        new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "bailey.note");
+    GlobalVariable *note = newConstant(module, contents, "bailey.note", Align(4));
     note->setSection(".note.bailey");
-    note->setAlignment(Align(4));
     return note;
 }
 
