@@ -10,19 +10,15 @@ namespace {
 
 constexpr size_t sizeLimit = 1 << 20;
 
-llvm::Error problem(const llvm::Twine &message) {
-    return llvm::createStringError(llvm::inconvertibleErrorCode(), message);
-}
-
 llvm::Expected<std::string> asUtf8(llvm::StringRef bytes) {
     llvm::ArrayRef<char> array(bytes.data(), bytes.size());
     std::string text;
     if (!llvm::hasUTF16ByteOrderMark(array))
         text = bytes;
     else if (!llvm::convertUTF16ToUTF8String(array, text))
-        return problem("broken UTF-16 text");
+        return llvm::createStringError("broken UTF-16 text");
     if (llvm::StringRef(text).contains('\0'))
-        return problem("not a text file; save it as UTF-8");
+        return llvm::createStringError("not a text file; save it as UTF-8");
     return text;
 }
 
@@ -43,8 +39,8 @@ llvm::Expected<std::string> cleaned(llvm::StringRef text) {
         llvm::StringRef kind = line.split(':').first.trim();
         llvm::StringRef name = line.split(':').second.trim();
         if (!llvm::is_contained({"fun", "src", "global", "type", "field"}, kind) || name.empty())
-            return problem("line " + llvm::Twine(number) +
-                           ": expected fun:, src:, global:, type: or field: and a name");
+            return llvm::createStringError("line " + llvm::Twine(number) +
+                                           ": expected fun:, src:, global:, type: or field: and a name");
         if ((kind == "type" || kind == "field") && !name.consume_front("struct ") && !name.consume_front("union "))
             name.consume_front("class ");
         result += (kind + ":" + name + "\n").str();
@@ -57,9 +53,9 @@ llvm::Expected<std::string> cleaned(llvm::StringRef text) {
 llvm::Error IgnoreList::add(llvm::StringRef path) {
     auto file = llvm::MemoryBuffer::getFile(path);
     if (!file)
-        return problem(file.getError().message());
+        return llvm::createStringError(file.getError().message());
     if ((*file)->getBufferSize() > sizeLimit)
-        return problem("larger than the limit of 1 MiB");
+        return llvm::createStringError("larger than the limit of 1 MiB");
     llvm::Expected<std::string> text = asUtf8((*file)->getBuffer());
     if (text)
         text = cleaned(std::string(*text));
@@ -68,7 +64,7 @@ llvm::Error IgnoreList::add(llvm::StringRef path) {
     std::string error;
     auto list = llvm::SpecialCaseList::create(llvm::MemoryBuffer::getMemBufferCopy(*text).get(), error);
     if (!list)
-        return problem(error);
+        return llvm::createStringError(error);
     lists.push_back(std::move(list));
     return llvm::Error::success();
 }

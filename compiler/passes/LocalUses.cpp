@@ -83,7 +83,7 @@ std::optional<SmallVector<EventUse>> eventsIfContained(Value *object, uint64_t s
 }
 
 std::optional<uint64_t> fixedSizeOf(const AllocaInst &local) {
-    std::optional<TypeSize> size = local.getAllocationSize(local.getModule()->getDataLayout());
+    std::optional<TypeSize> size = local.getAllocationSize(local.getDataLayout());
     return local.isStaticAlloca() && size ? std::optional(size->getFixedValue()) : std::nullopt;
 }
 

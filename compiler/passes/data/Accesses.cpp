@@ -48,7 +48,7 @@ private:
     }
 
     static uint64_t sizeOf(const Instruction &access, Type *type) {
-        return access.getModule()->getDataLayout().getTypeStoreSize(type);
+        return access.getDataLayout().getTypeStoreSize(type);
     }
 
     // Null unless the whole access lies within the data: an index that runs off an array defines nothing.
@@ -66,7 +66,7 @@ private:
         if (place.layout.empty())
             return APInt::getAllOnes(8 * size);
         APInt unit(64, 0);
-        pointer->stripAndAccumulateConstantOffsets(access.getModule()->getDataLayout(), unit, true);
+        pointer->stripAndAccumulateConstantOffsets(access.getDataLayout(), unit, true);
         APInt bits(8 * size, 0);
         for (const bailey_run &run : place.layout.runs)
             for (uint64_t byte = run.offset; byte < run.offset + run.count; byte++)

@@ -34,7 +34,7 @@ Value *allocatedSize(IRBuilderBase &builder, Value *result, const Marker &marker
     if (auto *choice = dyn_cast<PHINode>(result))
         result = choice->getIncomingValue(isa<Constant>(choice->getIncomingValue(0)));
     APInt header(64, 0);
-    const DataLayout &layout = builder.GetInsertBlock()->getModule()->getDataLayout();
+    const DataLayout &layout = builder.GetInsertBlock()->getDataLayout();
     auto *call = dyn_cast<CallBase>(result->stripAndAccumulateConstantOffsets(layout, header, true));
     if (!call)
         return builder.getInt64(marker.sizeArguments ? 0 : marker.sizeLimit);

@@ -113,7 +113,7 @@ void Origins::follow(const Use &use, Origin origin) {
 
 Value *Origins::roomAt(IRBuilderBase &builder, Value *pointer) {
     Extent extent = extentOf(pointer);
-    const DataLayout &layout = builder.GetInsertBlock()->getModule()->getDataLayout();
+    const DataLayout &layout = builder.GetInsertBlock()->getDataLayout();
     APInt fixed(64, 0);
     const auto *size = dyn_cast<ConstantInt>(extent.size);
     if (size && pointer->stripAndAccumulateConstantOffsets(layout, fixed, true) == extent.start)

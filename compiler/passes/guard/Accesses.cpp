@@ -43,7 +43,7 @@ Access *Collector::add(Instruction &place, Value *address, Value *size, Directio
 }
 
 void Collector::addObject(Instruction &place, Value *address, Type *type, Direction direction, Certainty certainty) {
-    uint64_t size = type->isSized() ? place.getModule()->getDataLayout().getTypeStoreSize(type).getFixedValue() : 1;
+    uint64_t size = type->isSized() ? place.getDataLayout().getTypeStoreSize(type).getFixedValue() : 1;
     add(place, address, ConstantInt::get(Type::getInt64Ty(place.getContext()), size), direction, certainty);
 }
 
@@ -115,7 +115,7 @@ void Collector::visitLocal(AllocaInst &local) {
     if (local.isStaticAlloca())
         return;
     IRBuilder<> builder(&local);
-    uint64_t element = local.getModule()->getDataLayout().getTypeAllocSize(local.getAllocatedType());
+    uint64_t element = local.getDataLayout().getTypeAllocSize(local.getAllocatedType());
     Value *size = builder.CreateMul(builder.CreateZExtOrTrunc(local.getArraySize(), builder.getInt64Ty()),
                                     builder.getInt64(element));
     Value *top = builder.CreatePtrAdd(builder.CreateStackSave(), builder.CreateNeg(size));

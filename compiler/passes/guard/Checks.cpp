@@ -83,7 +83,7 @@ void probeLargeFrame(Function &function) {
     uint64_t bytes = 0;
     for (const Instruction &instruction : function.getEntryBlock())
         if (const auto *local = dyn_cast<AllocaInst>(&instruction); local && local->isStaticAlloca())
-            bytes += *local->getAllocationSize(function.getParent()->getDataLayout()) + local->getAlign().value();
+            bytes += *local->getAllocationSize(function.getDataLayout()) + local->getAlign().value();
     if (bytes > BAILEY_GUARD_GAP / 2 && !function.hasFnAttribute("probe-stack")) {
         function.addFnAttr("probe-stack", "inline-asm");
         function.addFnAttr("stack-probe-size", std::to_string(BAILEY_GUARD_GAP / 2));
@@ -135,7 +135,7 @@ unsigned guardFunction(Function &function, Mode mode, Descriptions &descriptions
         if (access.certainty == Certainty::Cleared || (covered != Cover::None && isSmall(access.size)))
             continue;
         Check check{access, covered == Cover::None, siteFor(*access.source, descriptions)};
-        std::tie(check.base, check.offset) = withoutOffset(access.address, function.getParent()->getDataLayout());
+        std::tie(check.base, check.offset) = withoutOffset(access.address, function.getDataLayout());
         planned.emplace_back(check, earliestPlace(check));
     }
     for (auto [access, covered] : zip(accesses, cover))

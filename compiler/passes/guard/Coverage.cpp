@@ -55,7 +55,7 @@ bool meet(Facts &facts, const Facts &other) {
 class Analysis {
 public:
     Analysis(Function &function, ArrayRef<Access> accesses)
-        : layout(function.getParent()->getDataLayout()), accesses(accesses), cover(accesses.size(), Cover::None) {
+        : layout(function.getDataLayout()), accesses(accesses), cover(accesses.size(), Cover::None) {
         for (auto [index, access] : enumerate(accesses)) {
             Address address = split(access.address, layout);
             const auto *size = dyn_cast<ConstantInt>(access.size);

@@ -54,7 +54,7 @@ Value *extentOf(IRBuilderBase &builder, const Access &access, Value *size) {
 bool needsNoCheck(const Access &access) {
     const auto *size = dyn_cast<ConstantInt>(access.size);
     return isSmall(size) && (access.direction == Direction::Write ? isNearLocal : isNearKnownObject)(
-                                access.address, size->getZExtValue(), access.place->getModule()->getDataLayout());
+                                access.address, size->getZExtValue(), access.place->getDataLayout());
 }
 
 // Accesses close to one base, with nothing between them that could keep the later ones from happening. One test of the
@@ -81,7 +81,7 @@ std::vector<Group> groupsOf(ArrayRef<Access> accesses) {
         reached = access.place;
         if (needsNoCheck(access))
             continue;
-        auto [base, offset] = withoutOffset(access.address, access.place->getModule()->getDataLayout());
+        auto [base, offset] = withoutOffset(access.address, access.place->getDataLayout());
         size_t index = groups.size();
         if (isSmall(access.size) && (access.certainty == Certainty::Happens || eventOf(access.place)))
             index = open.try_emplace({base, access.direction}, index).first->second;

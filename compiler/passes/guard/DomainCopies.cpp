@@ -27,7 +27,7 @@ Function *partnerOf(const Function &function, StringRef attribute) {
 
 // Whether the function would do in a domain just what it does outside.
 bool needsNoCopy(const Function &function, Mode mode) {
-    const DataLayout &layout = function.getParent()->getDataLayout();
+    const DataLayout &layout = function.getDataLayout();
     return all_of(instructions(function), [&](const Instruction &instruction) {
         if (isa<LoadInst>(instruction) && !checks(mode, Direction::Read))
             return true;

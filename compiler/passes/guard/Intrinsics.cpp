@@ -146,7 +146,7 @@ private:
     }
 
     Value *laneBytes(Type *vector) {
-        return builder.getInt64(call.getModule()->getDataLayout().getTypeStoreSize(vector->getScalarType()));
+        return builder.getInt64(call.getDataLayout().getTypeStoreSize(vector->getScalarType()));
     }
 
     // A mask is an integer, or a vector whose lanes count by their top bit.

@@ -151,7 +151,7 @@ bool needsFormatRead(const CallBase &call, const ArgumentUse &use, const Value *
     return !call.getFunctionType()->isVarArg() ||
            any_of(drop_begin(call.args(), use.argument + 1), [&](Value *argument) {
                return argument->getType()->isPointerTy() &&
-                      !(forDomains ? isNearLocal : isNearKnownObject)(argument, 1, call.getModule()->getDataLayout());
+                      !(forDomains ? isNearLocal : isNearKnownObject)(argument, 1, call.getDataLayout());
            });
 }
 

@@ -101,7 +101,7 @@ public:
 
 private:
     Plans plan(ArrayRef<Cover> cover) {
-        const DataLayout &layout = function.getParent()->getDataLayout();
+        const DataLayout &layout = function.getDataLayout();
         DenseMap<const Loop *, bool> suits;
         Plans plans;
         for (auto [index, access] : enumerate(accesses)) {

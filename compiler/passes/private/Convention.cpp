@@ -283,12 +283,12 @@ void rewriteFunction(Function &original) {
 
 Convention conventionOf(const Function &function) {
     return assignPlaces(*function.getFunctionType(), function.getFunctionType()->params(), function.getAttributes(),
-                        function.getParent()->getDataLayout());
+                        function.getDataLayout());
 }
 
 Convention conventionOf(const CallBase &call) {
     auto types = to_vector(map_range(call.args(), [](const Value *argument) { return argument->getType(); }));
-    return assignPlaces(*call.getFunctionType(), types, call.getAttributes(), call.getModule()->getDataLayout());
+    return assignPlaces(*call.getFunctionType(), types, call.getAttributes(), call.getDataLayout());
 }
 
 void applyConvention(Module &module) {

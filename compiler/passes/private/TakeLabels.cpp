@@ -46,8 +46,7 @@ AttributeList withLabels(AttributeList attributes, FunctionType &type, const lab
 }
 
 void labelCall(CallBase &call, const labels::Signature &signature) {
-    call.setAttributes(
-        withLabels(call.getAttributes(), *call.getFunctionType(), signature, call.getModule()->getDataLayout()));
+    call.setAttributes(withLabels(call.getAttributes(), *call.getFunctionType(), signature, call.getDataLayout()));
 }
 
 bool hasSecretAttributes(const AttributeList &attributes) {
@@ -59,7 +58,7 @@ bool hasSecretAttributes(const AttributeList &attributes) {
 void labelFunction(Function &function, const labels::Declared &declared) {
     function.addFnAttr(labelsAttribute, declared.labels);
     function.setAttributes(withLabels(function.getAttributes(), *function.getFunctionType(), declared.signature,
-                                      function.getParent()->getDataLayout()));
+                                      function.getDataLayout()));
     if (declared.isTrusted)
         function.addFnAttr(Attribute::NoBuiltin);
     for (CallBase *call : callsTo(&function))

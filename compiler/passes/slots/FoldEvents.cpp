@@ -114,11 +114,11 @@ bool isPointless(CallInst *call, Event event) {
             return true;
         [[fallthrough]];
     case Event::CheckVtable:
-        return call->use_empty() || isReadOnlySlot(call->getArgOperand(0), call->getModule()->getDataLayout()) ||
+        return call->use_empty() || isReadOnlySlot(call->getArgOperand(0), call->getDataLayout()) ||
                isAlreadyVouchedFor(call);
     case Event::CheckMember:
         return call->use_empty() || reachesNoCode(value) ||
-               isReadOnlySlot(call->getArgOperand(0), call->getModule()->getDataLayout());
+               isReadOnlySlot(call->getArgOperand(0), call->getDataLayout());
     case Event::EntryCall:
     case Event::EntryPass:
         return call->use_empty() || reachesNoCode(value) || isNumber(value) || isa<GlobalValue>(value);

@@ -129,7 +129,7 @@ template <typename Test> SetVector<CallInst *> callsWhere(ArrayRef<EventUse> use
 
 // Takes one step, after which the uses must be looked at again.
 bool simplifyLocal(AllocaInst &local, uint64_t size, SmallVectorImpl<AllocaInst *> &records) {
-    auto uses = eventsIfContained(&local, size, local.getModule()->getDataLayout());
+    auto uses = eventsIfContained(&local, size, local.getDataLayout());
     if (!uses || uses->empty())
         return false;
     bool everRead = any_of(*uses, readsRecords);

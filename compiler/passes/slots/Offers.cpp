@@ -15,7 +15,7 @@ namespace {
 // relaxes a few more words of a foreign result.
 bool returnsInMemory(const CallBase &call, const Marker &marker) {
     auto *type = dyn_cast_or_null<StructType>(call.getParamStructRetType(0));
-    return type && call.getModule()->getDataLayout().getTypeAllocSize(type) == marker.layout.size &&
+    return type && call.getDataLayout().getTypeAllocSize(type) == marker.layout.size &&
            (!type->hasName() || type->getName().contains(marker.symbol));
 }
 

@@ -63,7 +63,7 @@ void checkDynamicCast(CallBase &call, Descriptions &descriptions) {
 }
 
 void defineCodePointers(IRBuilderBase &builder, Value *object, Constant *contents) {
-    const DataLayout &layout = builder.GetInsertBlock()->getModule()->getDataLayout();
+    const DataLayout &layout = builder.GetInsertBlock()->getDataLayout();
     for (uint64_t offset : codePointersIn(*contents, layout))
         if (Constant *value = ConstantFoldLoadFromConst(contents, builder.getPtrTy(), APInt(64, offset), layout))
             emitEvent(builder, Event::Define, {offsetBy(builder, object, offset), value});
@@ -75,7 +75,7 @@ void defineFromConstant(MemCpyInst &copy) {
     if (!constant || !constant->isConstant() || !constant->hasPrivateLinkage() || copy.getDestAddressSpace() != 0)
         return;
     IRBuilder<> builder(&copy);
-    if (codePointersIn(*constant->getInitializer(), copy.getModule()->getDataLayout()).size() <= mostDefinitionsInline)
+    if (codePointersIn(*constant->getInitializer(), copy.getDataLayout()).size() <= mostDefinitionsInline)
         defineCodePointers(builder, copy.getRawDest(), constant->getInitializer());
     else
         emitEvent(builder, Event::Carry,
@@ -125,9 +125,9 @@ void adoptStore(StoreInst &store, bool isPointer) {
         emitEvent(builder, Event::AdoptWord,
                   {store.getPointerOperand(), builder.CreateBitOrPointerCast(value, builder.getPtrTy())});
     else
-        emitEvent(builder, Event::AdoptRange,
-                  {store.getPointerOperand(),
-                   builder.getInt64(store.getModule()->getDataLayout().getTypeStoreSize(value->getType()))});
+        emitEvent(
+            builder, Event::AdoptRange,
+            {store.getPointerOperand(), builder.getInt64(store.getDataLayout().getTypeStoreSize(value->getType()))});
 }
 
 void addUnmarkedEvents(Function &function, Descriptions &descriptions) {

@@ -19,6 +19,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
@@ -85,18 +86,14 @@ bool isRealCall(const Instruction &instruction) {
            !call->getCalledOperand()->getName().starts_with("__bailey_");
 }
 
-bool restoresStack(const Instruction &instruction) {
-    const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
-    return intrinsic && intrinsic->getIntrinsicID() == Intrinsic::stackrestore;
-}
-
 // A variable-length array lies below its own function's spills, and longjmp comes back to spills that a callee's
 // overflow may have reached.
 void addLowerCanary(Function &function, const std::optional<Canary> &upper, bool hasArrays,
                     Descriptions &descriptions) {
     SmallSetVector<Instruction *, 16> places;
     for (Instruction &instruction : instructions(function))
-        if (hasArrays && (isRealCall(instruction) || restoresStack(instruction)))
+        if (hasArrays &&
+            (isRealCall(instruction) || match(&instruction, PatternMatch::m_Intrinsic<Intrinsic::stackrestore>())))
             places.insert(&instruction);
     for (CallBase *call : instructionsOf<CallBase>(function))
         if (call->hasFnAttr(Attribute::ReturnsTwice))

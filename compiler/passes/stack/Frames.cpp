@@ -88,7 +88,7 @@ void copyParameter(Argument &parameter) {
 }
 
 ExposedLocals findExposedLocals(Function &function) {
-    const DataLayout &layout = function.getParent()->getDataLayout();
+    const DataLayout &layout = function.getDataLayout();
     for (Argument &parameter : function.args())
         if (Type *type = parameter.getParamByValType();
             type && !eventsIfContained(&parameter, layout.getTypeAllocSize(type), layout))

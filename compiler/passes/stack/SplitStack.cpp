@@ -107,8 +107,7 @@ void moveVariable(AllocaInst *local) {
     Instruction *place = local->getNextNode();
     Value *distance = mirrorDistance(place, local);
     IRBuilder<> builder(place);
-    uint64_t element =
-        std::max<uint64_t>(local->getModule()->getDataLayout().getTypeAllocSize(local->getAllocatedType()), 1);
+    uint64_t element = std::max<uint64_t>(local->getDataLayout().getTypeAllocSize(local->getAllocatedType()), 1);
     Value *fits = builder.CreateICmpULE(builder.CreateZExt(local->getArraySize(), builder.getInt64Ty()),
                                         builder.getInt64(BAILEY_MIRROR_REACH / element));
     moveToMirror(local, uses, place, builder.CreateSelect(fits, distance, builder.getInt64(0)));

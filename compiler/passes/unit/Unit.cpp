@@ -39,7 +39,7 @@ Layout declaredSlotsOf(const GlobalVariable &variable) {
 
 // Clang's own constants have no layout to say what is a slot, and their casts have had no marker.
 void addDataFunctions(GlobalVariable &variable, Tables &tables) {
-    const DataLayout &layout = variable.getParent()->getDataLayout();
+    const DataLayout &layout = variable.getDataLayout();
     DenseSet<uint64_t> slots;
     SmallVector<uint64_t> offsets = codePointersIn(*variable.getInitializer(), layout);
     for (Slot slot : offsets.empty() ? SmallVector<Slot>() : declaredSlotsOf(variable).slots())
@@ -71,7 +71,7 @@ bool canBeNamed(const GlobalValue &global) {
 
 // Code pointers are plain to see. The front end's layout adds slots that hold something else, such as a sentinel.
 SmallVector<uint64_t> initialSlotsOf(GlobalVariable &variable) {
-    const DataLayout &layout = variable.getParent()->getDataLayout();
+    const DataLayout &layout = variable.getDataLayout();
     Constant *contents = variable.getInitializer();
     SmallVector<uint64_t> offsets = codePointersIn(*contents, layout);
     Layout declared = declaredSlotsOf(variable);
