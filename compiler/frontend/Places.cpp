@@ -16,10 +16,6 @@ bool isCopiedIntoRegion(const DeclRefExpr *reference, const NamedDecl *owner) {
 
 } // namespace
 
-void Places::enter(NamedDecl *declaration) {
-    current = declaration;
-}
-
 std::string Places::ownerName() const {
     return context.getLangOpts().CPlusPlus ? current->getQualifiedNameAsString() : current->getNameAsString();
 }

@@ -32,7 +32,7 @@ public:
         : context(context), ignored(ignored), types(types), symbols(context) {}
 
     // The function, or the variable with an initialiser, that the next questions are about.
-    void enter(clang::NamedDecl *declaration);
+    void enter(clang::NamedDecl *declaration) { current = declaration; }
     clang::NamedDecl *owner() const { return current; }
 
     // `object`, if given, is the lvalue that is read there.

@@ -132,14 +132,14 @@ bool Rewriter::copiesPartOfObject(const Expr *destination, const Expr *source) {
 }
 
 // A copy through a struct or a vector type that has nothing to do with the object's own.
-bool Rewriter::markUntypedCopy(const Expr *object, Stmt *&value) {
+void Rewriter::markUntypedCopy(const Expr *object, Stmt *&value) {
     Expr *copy = cast<Expr>(value)->IgnoreParens();
     QualType type = copy->getType();
     Stmt **source = copy->isGLValue() ? &value : copiedObjectOf(copy);
     bool isWideNumber = type->isVectorType() || (type->isIntegerType() && context.getTypeSize(type) == 128);
     if (!source || !(type->isRecordType() || isWideNumber) || type->isIncompleteType() || !type->isConstantSizeType() ||
         sizeOf(context, type) < wordBytes || !types.layoutOf(type).empty() || data.holdsData(type))
-        return false;
+        return;
     auto *original = cast<Expr>(*source);
     const Expr *from = pointerOf(original);
     const Expr *to = object ? pointerOf(object) : nullptr;
@@ -147,11 +147,10 @@ bool Rewriter::markUntypedCopy(const Expr *object, Stmt *&value) {
     if (original->getType().hasAddressSpace() || original->getObjectKind() != OK_Ordinary ||
         !(from || (temporary && temporary->hasLocalStorage() && !temporary->getType().isConstQualified())) ||
         !(isWideNumber ? copiesPartOfObject(to, from) : isIntoObject(to, true) || isIntoObject(from, true)))
-        return false;
+        return;
     Layout bytes = Layout::single(BAILEY_SLOT_OPAQUE, sizeOf(context, type));
     *source = build.aroundObject(rewritten(original, Use::Other),
                                  {isWideNumber ? Mark::PieceSource : Mark::CopySource, bytes});
-    return true;
 }
 
 // As in _mm_storeu_si128(to, _mm_loadu_si128(from)).

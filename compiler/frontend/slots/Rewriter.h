@@ -113,9 +113,8 @@ private:
     bool isIntoSlots(const clang::Expr *pointer);
     bool isIntoObject(const clang::Expr *pointer, bool isSwap);
     bool copiesPartOfObject(const clang::Expr *destination, const clang::Expr *source);
-    // `object` is what the value initialises or is assigned to, or null for a new variable. Returns whether it marked
-    // it.
-    bool markUntypedCopy(const clang::Expr *object, clang::Stmt *&value);
+    // `object` is what the value initialises or is assigned to, or null for a new variable.
+    void markUntypedCopy(const clang::Expr *object, clang::Stmt *&value);
     void markVectorCopy(clang::CallExpr *store);
 
     // RewriteUntypedStores.cpp

@@ -35,24 +35,6 @@ bool isPointerUse(const Use &use) {
                       call->getCalledOperand()->getName().starts_with("dladdr"));
 }
 
-bool hasPointerUses(const Function &function) {
-    return any_of(function.uses(), isPointerUse);
-}
-
-std::string thunkName(const Function &original) {
-    return (original.getName() + ".bailey" + symbolSuffix(modeOf(*original.getParent()))).str();
-}
-
-// A new one has no body.
-Function *createThunk(Function &original, FunctionType *type) {
-    Module &module = *original.getParent();
-    Function *thunk = Function::Create(type, GlobalValue::LinkOnceODRLinkage, thunkName(original), module);
-    thunk->setVisibility(GlobalValue::HiddenVisibility);
-    thunk->setComdat(module.getOrInsertComdat(thunk->getName()));
-    thunk->setUWTableKind(UWTableKind::Default);
-    return thunk;
-}
-
 void redirectPointers(Function &original, Function &thunk) {
     SmallVector<ICmpInst *> comparisons;
     for (User *user : original.users())
@@ -94,7 +76,7 @@ void checkOwnArguments(IRBuilderBase &builder, Function &thunk, const Function &
 Function *thunkFor(Function &original, const ArgumentUses &uses, Descriptions &descriptions) {
     Module &module = *original.getParent();
     LLVMContext &context = module.getContext();
-    std::string name = thunkName(original);
+    std::string name = (original.getName() + ".bailey" + symbolSuffix(modeOf(module))).str();
     if (Function *made = module.getFunction(name))
         return made;
     SmallVector<Type *> parameters(original.getFunctionType()->params());
@@ -103,8 +85,11 @@ Function *thunkFor(Function &original, const ArgumentUses &uses, Descriptions &d
             return (use.shape == Shape::Fcntl || use.shape == Shape::Ioctl) && use.argument == original.arg_size();
         }))
         parameters.push_back(PointerType::getUnqual(context));
-    Function *thunk =
-        createThunk(original, FunctionType::get(original.getReturnType(), parameters, original.isVarArg()));
+    Function *thunk = Function::Create(FunctionType::get(original.getReturnType(), parameters, original.isVarArg()),
+                                       GlobalValue::LinkOnceODRLinkage, name, module);
+    thunk->setVisibility(GlobalValue::HiddenVisibility);
+    thunk->setComdat(module.getOrInsertComdat(name));
+    thunk->setUWTableKind(UWTableKind::Default);
     AttributeList attributes = original.getAttributes().removeFnAttributes(context);
     thunk->setAttributes(
         attributes.addFnAttributes(context, AttrBuilder(context, thunk->getAttributes().getFnAttrs())));
@@ -164,7 +149,7 @@ void redirectLibcAddresses(Module &module) {
         return;
     for (Function *function : to_vector(make_pointer_range(module))) {
         // A test of a weak function's address must still find null.
-        if (function->hasExternalWeakLinkage() || !hasPointerUses(*function))
+        if (function->hasExternalWeakLinkage() || none_of(function->uses(), isPointerUse))
             continue;
         // A domain may call through a pointer only to guarded code.
         bool isForDomains = function->isDeclarationForLinker() && isLibcName(function->getName()) &&

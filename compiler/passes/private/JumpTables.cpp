@@ -68,15 +68,14 @@ void replaceWithSwitch(IndirectBrInst &jump, const Dispatch &dispatch) {
 
 // Gives the edges from a switch to one target a block of their own. The back end cannot split an indirect jump's
 // edges, so it would put the copies for every target's phis before the jump.
-BasicBlock *landingFor(BasicBlock &from, BasicBlock &target) {
+void addLanding(BasicBlock &from, BasicBlock &target) {
     if (target.getUniquePredecessor() == &from && target.phis().empty())
-        return &target;
+        return;
     BasicBlock *landing = BasicBlock::Create(from.getContext(), "", from.getParent(), &target);
     IRBuilder<>(landing).CreateBr(&target);
     for (PHINode &phi : target.phis())
         reroute(phi, from, *landing, 1);
     from.getTerminator()->replaceSuccessorWith(&target, landing);
-    return landing;
 }
 
 // LLVM would make a variable of these offsets writable, so assembly makes the table. That goes in the entry block,
@@ -118,7 +117,7 @@ void emitJumpTable(SwitchInst &choice) {
     bool isExhaustive = isa<UnreachableInst>(choice.getDefaultDest()->front());
     targets.insert(choice.getDefaultDest());
     for (BasicBlock *target : targets)
-        landingFor(block, *target);
+        addLanding(block, *target);
     std::vector<BasicBlock *> entries(NextPowerOf2(span), choice.getDefaultDest());
     for (auto option : choice.cases())
         entries[option.getCaseValue()->getSExtValue() - low] = option.getCaseSuccessor();

@@ -40,14 +40,11 @@ public:
         for (MachineBasicBlock &block : function) {
             for (MachineInstr &instruction : block) {
                 if (any_of(instruction.operands(), isMagicNumber))
-                    refuse(function.getFunction(),
+                    refuse(instruction,
                            "this constant is the number that marks functions under -fbailey-private; keep it in a "
-                           "volatile variable",
-                           instruction.getDebugLoc());
+                           "volatile variable");
                 if (takesAddressOutsideRegions(instruction))
-                    refuse(function.getFunction(),
-                           "-fbailey-private cannot confine the temporary that this operation needs",
-                           instruction.getDebugLoc());
+                    refuse(instruction, "-fbailey-private cannot confine the temporary that this operation needs");
                 if (instruction.isCall())
                     checkCallee(instruction);
                 if (!instruction.isInlineAsm() && instruction.mayLoadOrStore())
@@ -57,6 +54,10 @@ public:
     }
 
 private:
+    void refuse(const MachineInstr &instruction, const Twine &problem) const {
+        confine::refuse(function.getFunction(), problem, instruction.getDebugLoc());
+    }
+
     StringRef nameOf(const MachineOperand &operand) const {
         return operand.isReg() && operand.getReg() ? registers.getName(operand.getReg()) : "";
     }
@@ -73,9 +74,7 @@ private:
         else if (call.getNumExplicitOperands() >= PartCount && call.getOperand(Displacement).isSymbol())
             name = call.getOperand(Displacement).getSymbolName();
         if (!name.empty())
-            refuse(function.getFunction(),
-                   "this code needs the compiler's helper " + name + ", which -fbailey-private cannot call",
-                   call.getDebugLoc());
+            refuse(call, "this code needs the compiler's helper " + name + ", which -fbailey-private cannot call");
     }
 
     bool isFrameRegister(const MachineOperand &operand) const {
@@ -101,8 +100,7 @@ private:
         StringRef opcode = function.getSubtarget().getInstrInfo()->getName(instruction.getOpcode());
         if (parts != PartCount) {
             if (parts || opcode.starts_with("REP_") || opcode.contains("MASKMOV"))
-                refuse(function.getFunction(), "-fbailey-private cannot confine the instruction " + opcode,
-                       instruction.getDebugLoc());
+                refuse(instruction, "-fbailey-private cannot confine the instruction " + opcode);
             return;
         }
         MachineOperand *address = &instruction.getOperand(find_if(kinds, isAddressPart) - kinds.begin());
@@ -115,13 +113,11 @@ private:
             return;
         if (isFrameRegister(address[Base])) {
             if (address[Index].getReg())
-                refuse(function.getFunction(), "-fbailey-private cannot confine an index into the machine stack",
-                       instruction.getDebugLoc());
+                refuse(instruction, "-fbailey-private cannot confine an index into the machine stack");
             return;
         }
         if (nameOf(address[Index]).contains("MM"))
-            refuse(function.getFunction(), "-fbailey-private cannot confine a gather or a scatter",
-                   instruction.getDebugLoc());
+            refuse(instruction, "-fbailey-private cannot confine a gather or a scatter");
         for (AddressPart part : {Base, Index})
             if (nameOf(address[part]).starts_with("R"))
                 address[part].setReg(registers.getSubReg(address[part].getReg(), lowHalf));

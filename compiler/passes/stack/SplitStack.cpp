@@ -17,10 +17,6 @@ namespace {
 // Leaves room for the spills and saved registers that lie between the locals.
 constexpr uint64_t largestFrame = BAILEY_MIRROR_REACH - (1 << 20);
 
-bool isLifetimeMarker(const User *user) {
-    return cast<Instruction>(user)->isLifetimeStartOrEnd();
-}
-
 Value *mirrorDistance(Instruction *place, AllocaInst *anchor) {
     FastPath path(place);
     Value *known = path.distanceIn(BAILEY_MIRROR_DIRECTORY, anchor);
@@ -30,7 +26,7 @@ Value *mirrorDistance(Instruction *place, AllocaInst *anchor) {
 }
 
 // Uses that locate the mirror, and the markers that let locals share a place, keep the real address.
-Value *moveToMirror(AllocaInst *local, ArrayRef<Use *> uses, Instruction *place, Value *distance) {
+void moveToMirror(AllocaInst *local, ArrayRef<Use *> uses, Instruction *place, Value *distance) {
     IRBuilder<> builder(place);
     Value *moved = builder.CreateIntToPtr(
         builder.CreateAdd(builder.CreatePtrToInt(local, builder.getInt64Ty()), distance), builder.getPtrTy());
@@ -47,13 +43,12 @@ Value *moveToMirror(AllocaInst *local, ArrayRef<Use *> uses, Instruction *place,
     } else if (local->isUsedByMetadata()) {
         ValueAsMetadata::handleRAUW(local, moved);
     }
-    return moved;
 }
 
 SmallVector<Use *> realUses(AllocaInst *local) {
     SmallVector<Use *> uses;
     for (Use &use : local->uses())
-        if (!isLifetimeMarker(use.getUser()))
+        if (!cast<Instruction>(use.getUser())->isLifetimeStartOrEnd())
             uses.push_back(&use);
     return uses;
 }
