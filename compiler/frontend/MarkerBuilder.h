@@ -23,6 +23,10 @@ public:
     clang::Expr *aroundValue(clang::Expr *value, const Marker &marker);
     // *marker(&object)
     clang::Expr *aroundObject(clang::Expr *object, const Marker &marker);
+    // Whichever of those two suits.
+    clang::Expr *around(clang::Expr *expression, const Marker &marker) {
+        return expression->isGLValue() ? aroundObject(expression, marker) : aroundValue(expression, marker);
+    }
     // A marker that says something of the whole function.
     clang::Expr *alone(const Marker &marker, clang::SourceLocation location);
 

@@ -1,4 +1,5 @@
 #include "frontend/Places.h"
+#include "frontend/PointerOrigin.h"
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
@@ -30,11 +31,9 @@ std::string Places::ignoreEntryFor(const Expr *object) const {
     const RecordDecl *whole = object ? object->getType()->getAsRecordDecl() : nullptr;
     while (object) {
         object = object->IgnoreParenImpCasts();
-        const auto *reference = dyn_cast<DeclRefExpr>(object);
         if (const FieldDecl *field = fieldNamedBy(object); field && !fieldName(field).empty())
             return IgnoreList::entryFor("field", fieldName(field));
-        if (const auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
-            variable && variable->hasGlobalStorage())
+        if (const auto *variable = variableOf(object); variable && variable->hasGlobalStorage())
             return IgnoreList::entryFor("global", variable->getQualifiedNameAsString());
         const auto *element = dyn_cast<ArraySubscriptExpr>(object);
         object = element ? arrayBehind(element->getBase()) : nullptr;
@@ -79,8 +78,8 @@ StringRef Places::reasonFromPointer(const Expr *pointer, QualType element) const
     pointer = pointer->IgnoreParens();
     if (const Expr *array = arrayBehind(pointer))
         return reasonFromStorage(array);
-    if (const auto *address = dyn_cast<UnaryOperator>(pointer); address && address->getOpcode() == UO_AddrOf)
-        return reasonFromStorage(address->getSubExpr());
+    if (const Expr *object = operandOf(pointer, UO_AddrOf))
+        return reasonFromStorage(object);
     if (const auto *sum = dyn_cast<BinaryOperator>(pointer); sum && sum->isAdditiveOp())
         return reasonFromPointer(sum->getLHS()->getType()->isPointerType() ? sum->getLHS() : sum->getRHS(), element);
     const auto *conversion = dyn_cast<CastExpr>(pointer);
@@ -109,8 +108,8 @@ StringRef Places::reasonFromStorage(const Expr *object) const {
     }
     if (const auto *element = dyn_cast<ArraySubscriptExpr>(object))
         return reasonFromPointer(element->getBase(), object->getType());
-    if (const auto *target = dyn_cast<UnaryOperator>(object); target && target->getOpcode() == UO_Deref)
-        return reasonFromPointer(target->getSubExpr(), object->getType());
+    if (const Expr *pointer = operandOf(object, UO_Deref))
+        return reasonFromPointer(pointer, object->getType());
     if (const auto *conversion = dyn_cast<CastExpr>(object)) {
         bool reinterpreted =
             isFunctionPointer(object->getType()) && !isFunctionPointer(conversion->getSubExpr()->getType());

@@ -73,14 +73,13 @@ void followOneOf(PointerOrigin &origin, ArrayRef<const Expr *> pointers, unsigne
 
 void followObject(PointerOrigin &origin, const Expr *object, unsigned depth) {
     object = object->IgnoreParenImpCasts();
-    const auto *conversion = dyn_cast<CastExpr>(object);
     const VarDecl *variable = variableOf(object);
     if (const Expr *pointer = pointerOf(object)) {
         follow(origin, pointer, depth);
         if (const auto *element = dyn_cast<ArraySubscriptExpr>(object))
             addStep(origin, pointer, element->getIdx());
-    } else if (conversion && conversion->getCastKind() == CK_LValueBitCast) {
-        followObject(origin, conversion->getSubExpr(), depth);
+    } else if (const Expr *original = operandOf(object, CK_LValueBitCast)) {
+        followObject(origin, original, depth);
     } else if (isa<CallExpr>(object) && object->isGLValue()) {
         origin.root = object;
     } else if (variable && variable->isLocalVarDecl() && variable->getType()->isReferenceType() &&
@@ -148,8 +147,7 @@ const Expr *pointerOf(const Expr *object) {
     object = object->IgnoreParenImpCasts();
     if (const auto *element = dyn_cast<ArraySubscriptExpr>(object))
         return element->getBase()->getType()->isPointerType() ? element->getBase() : nullptr;
-    const auto *target = dyn_cast<UnaryOperator>(object);
-    return target && target->getOpcode() == UO_Deref ? target->getSubExpr() : nullptr;
+    return operandOf(object, UO_Deref);
 }
 
 PointerOrigin originOfPointer(const Expr *pointer) {

@@ -74,8 +74,16 @@ bool isEmptyClass(QualType type) {
     return record && record->hasDefinition() && record->isEmpty();
 }
 
+bool isLastField(const FieldDecl *field) {
+    return std::next(field->getParent()->field_begin(), field->getFieldIndex() + 1) == field->getParent()->field_end();
+}
+
 QualType pointeeOf(QualType type) {
     return type->isPointerType() && !type->getPointeeType().hasAddressSpace() ? type->getPointeeType() : QualType();
+}
+
+QualType targetOf(const Expr *expression) {
+    return expression->isGLValue() ? expression->getType() : pointeeOf(expression->getType());
 }
 
 Layout aggregateLayout(const ASTContext &context, QualType type, llvm::function_ref<Layout(QualType)> layoutOf,

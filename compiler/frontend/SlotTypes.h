@@ -20,8 +20,11 @@ bool isWord(const clang::ASTContext &context, clang::QualType type);
 bool isWordOfData(const clang::ASTContext &context, clang::QualType type);
 uint64_t sizeOf(const clang::ASTContext &context, clang::QualType type);
 bool isEmptyClass(clang::QualType type);
+bool isLastField(const clang::FieldDecl *field);
 // Null unless the type is a pointer to ordinary memory.
 clang::QualType pointeeOf(clang::QualType type);
+// The type of an lvalue, or what a pointer points to.
+clang::QualType targetOf(const clang::Expr *expression);
 
 // Of an array or a complete object of a class, and empty for any other type. `fixedPartOf` leaves out virtual bases.
 Layout aggregateLayout(const clang::ASTContext &context, clang::QualType type,

@@ -45,6 +45,28 @@ bool isSoleDeclaration(const Stmt *child, const Stmt *parent) {
     return !isa<CompoundStmt, LabelStmt, SwitchCase, AttributedStmt>(parent);
 }
 
+const Expr *operandOf(const Stmt *statement, CastKind kind) {
+    const auto *conversion = dyn_cast_or_null<CastExpr>(statement);
+    return conversion && conversion->getCastKind() == kind ? conversion->getSubExpr() : nullptr;
+}
+
+const Expr *operandOf(const Stmt *statement, UnaryOperatorKind kind) {
+    const auto *operation = dyn_cast_or_null<UnaryOperator>(statement);
+    return operation && operation->getOpcode() == kind ? operation->getSubExpr() : nullptr;
+}
+
+const Expr *loadedBy(const Stmt *statement) {
+    const Expr *object = operandOf(statement, CK_LValueToRValue);
+    return object ? object->IgnoreParens() : nullptr;
+}
+
+const ValueDecl *declarationNamedBy(const Stmt *statement) {
+    if (const auto *name = dyn_cast_or_null<DeclRefExpr>(statement))
+        return name->getDecl();
+    const auto *member = dyn_cast_or_null<MemberExpr>(statement);
+    return member ? member->getMemberDecl() : nullptr;
+}
+
 bool isTrivialCopy(const Expr *value) {
     const auto *construction = dyn_cast<CXXConstructExpr>(value);
     return construction && construction->getConstructor()->isCopyOrMoveConstructor() &&
@@ -57,11 +79,10 @@ bool isTrivialAssignment(const FunctionDecl *function) {
 }
 
 Stmt **copiedObjectOf(Expr *value) {
-    const auto *conversion = dyn_cast<CastExpr>(value);
     const auto *construction = isTrivialCopy(value) ? cast<CXXConstructExpr>(value) : nullptr;
     bool isElided = construction && construction->isElidable() &&
                     construction->getConstructor()->getASTContext().getLangOpts().ElideConstructors;
-    bool copies = (conversion && conversion->getCastKind() == CK_LValueToRValue) || (construction && !isElided);
+    bool copies = loadedBy(value) || (construction && !isElided);
     return copies ? &*value->child_begin() : nullptr;
 }
 
@@ -75,8 +96,7 @@ const FieldDecl *fieldNamedBy(const Stmt *statement) {
 }
 
 const Expr *arrayBehind(const Expr *pointer) {
-    const auto *decay = dyn_cast<ImplicitCastExpr>(pointer->IgnoreParens());
-    return decay && decay->getCastKind() == CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;
+    return operandOf(pointer->IgnoreParens(), CK_ArrayToPointerDecay);
 }
 
 QualType writtenPointee(const Expr *pointer) {

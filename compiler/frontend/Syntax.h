@@ -12,6 +12,14 @@ void forEachNode(const clang::Stmt *statement, llvm::function_ref<void(const cla
 bool isLeftAlone(const clang::Stmt *statement);
 // Whether the child declares the variable of a condition, a range or a coroutine, where Clang expects exactly one.
 bool isSoleDeclaration(const clang::Stmt *child, const clang::Stmt *parent);
+// The operand, if the statement is such a cast or operation. Null for anything else, and for null.
+const clang::Expr *operandOf(const clang::Stmt *statement, clang::CastKind kind);
+const clang::Expr *operandOf(const clang::Stmt *statement, clang::UnaryOperatorKind kind);
+// What a load reads, without parentheses. Null for any other statement.
+const clang::Expr *loadedBy(const clang::Stmt *statement);
+// For a name, object.member and pointer->member, the declaration. Null for anything else.
+const clang::ValueDecl *declarationNamedBy(const clang::Stmt *statement);
+
 bool isTrivialCopy(const clang::Expr *value);
 bool isTrivialAssignment(const clang::FunctionDecl *function);
 

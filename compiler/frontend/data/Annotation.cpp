@@ -66,17 +66,11 @@ bool mayHaveAnnotations(const ASTContext &context) {
 }
 
 const ValueDecl *annotatedNameOf(const Expr *object) {
-    const ValueDecl *named = nullptr;
-    bool isFolded = false;
-    if (const auto *name = dyn_cast<DeclRefExpr>(object)) {
-        named = name->getDecl();
-        isFolded = name->isNonOdrUse();
-    } else if (const auto *member = dyn_cast<MemberExpr>(object)) {
-        named = member->getMemberDecl();
-        isFolded = member->isNonOdrUse();
-    }
+    const ValueDecl *named = declarationNamedBy(object);
     if (!named || !object->isGLValue() || !isa<VarDecl, FieldDecl>(named))
         return nullptr;
+    const auto *name = dyn_cast<DeclRefExpr>(object);
+    bool isFolded = name ? name->isNonOdrUse() : cast<MemberExpr>(object)->isNonOdrUse();
     if (!isFolded)
         return isAnnotated(named) ? named : nullptr;
     // A constant needs no check. A reference to a global is replaced by the global, with no variable to follow.

@@ -30,9 +30,7 @@ bool hasRivalMembers(const RecordDecl *record) {
 bool mayRunOn(const FieldDecl *field) {
     if (!field->getType()->isConstantArrayType())
         return field->getType()->isArrayType();
-    return field->getASTContext().getAsConstantArrayType(field->getType())->getZExtSize() <= 1 &&
-           std::next(RecordDecl::field_iterator(DeclContext::decl_iterator(const_cast<FieldDecl *>(field)))) ==
-               field->getParent()->field_end();
+    return field->getASTContext().getAsConstantArrayType(field->getType())->getZExtSize() <= 1 && isLastField(field);
 }
 
 bool hasKnownEnd(const Expr *object) {

@@ -6,15 +6,6 @@ using namespace clang;
 namespace bailey {
 namespace {
 
-std::string nameOf(const Expr *object) {
-    const auto *member = dyn_cast<MemberExpr>(object);
-    return dataName(member ? member->getMemberDecl() : cast<DeclRefExpr>(object)->getDecl());
-}
-
-QualType targetOf(const Expr *expression) {
-    return expression->isGLValue() ? expression->getType() : pointeeOf(expression->getType());
-}
-
 bool isConstant(const ASTContext &context, QualType type) {
     return !type.isNull() && context.getBaseElementType(type).isConstQualified();
 }
@@ -96,10 +87,7 @@ Stmt *DataRewriter::marked(Stmt *statement, const ValueDecl *part) {
 // `named` is null if the expression is not checked data, though it may still be a thread's struct that holds some.
 Expr *DataRewriter::markPlace(Expr *object, const ValueDecl *named, Mark mark) {
     auto *member = dyn_cast<MemberExpr>(object);
-    auto *name = dyn_cast<DeclRefExpr>(object);
-    const auto *variable = dyn_cast_or_null<VarDecl>(member ? member->getMemberDecl()
-                                                     : name ? name->getDecl()
-                                                            : nullptr);
+    const auto *variable = dyn_cast_or_null<VarDecl>(declarationNamedBy(object));
     if (variable && variable->getTLSKind() != VarDecl::TLS_None && !types.layoutOf(variable).empty())
         object = build.aroundObject(object, {Mark::DataThreadLocal, types.layoutOf(variable)});
     if (!named || object->getType()->isIncompleteType())
@@ -123,8 +111,8 @@ Expr *DataRewriter::markPlace(Expr *object, const ValueDecl *named, Mark mark) {
 
 // A store to a checked field of an element would vouch for whatever a bad index made it land on.
 void DataRewriter::markIndexedArray(Stmt *statement) {
-    if (const auto *address = dyn_cast<UnaryOperator>(statement); address && address->getOpcode() == UO_AddrOf)
-        onlyAddressed.insert(address->getSubExpr()->IgnoreParens());
+    if (const Expr *addressed = operandOf(statement, UO_AddrOf))
+        onlyAddressed.insert(addressed->IgnoreParens());
     auto *object = dyn_cast<Expr>(statement);
     auto *assignment = dyn_cast<BinaryOperator>(statement);
     auto *call = dyn_cast<CXXOperatorCallExpr>(statement);
@@ -147,8 +135,8 @@ void DataRewriter::markIndexedArray(Stmt *statement) {
         object = decay->getSubExpr()->IgnoreParens();
         // Programs run through an array of arrays as if it were one.
         if (!isa<ArraySubscriptExpr>(object) && hasKnownEnd(object)) {
-            Marker marker =
-                markerAt(Mark::Indexed, statement, {sizeOf(context, object->getType()), {}}, nameOf(object));
+            Marker marker = markerAt(Mark::Indexed, statement, {sizeOf(context, object->getType()), {}},
+                                     dataName(declarationNamedBy(object)));
             decay->setSubExpr(build.aroundObject(rewritten(decay->getSubExpr()), marker));
             return;
         }
@@ -208,8 +196,7 @@ Expr *DataRewriter::markConversion(CastExpr *conversion) {
     if (!hasNamedData || !isConstant(context, targetOf(conversion)) || isConstant(context, from) ||
         !mayLeadToData(operand))
         return conversion;
-    return conversion->isGLValue() ? build.aroundObject(conversion, {Mark::ReadOnly})
-                                   : build.aroundValue(conversion, {Mark::ReadOnly});
+    return build.around(conversion, {Mark::ReadOnly});
 }
 
 Expr *DataRewriter::markNew(CXXNewExpr *allocation) {

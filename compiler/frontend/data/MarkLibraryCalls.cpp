@@ -1,5 +1,6 @@
 // Calls that allocate, fill or copy whole objects with checked data. The IR is the same for memcpy(s, ...) and
 // memcpy(s->name, ...), so the pointer's type as written decides what a call may define.
+#include "frontend/PointerOrigin.h"
 #include "frontend/data/DataRewriter.h"
 #include "libc/Effects.h"
 
@@ -9,9 +10,7 @@ namespace bailey {
 namespace {
 
 bool isOnlyRead(const Stmt *statement, const VarDecl *variable) {
-    const auto *load = dyn_cast_or_null<ImplicitCastExpr>(statement);
-    if (!statement ||
-        (load && load->getCastKind() == CK_LValueToRValue && isa<DeclRefExpr>(load->getSubExpr()->IgnoreParens())))
+    if (!statement || isa_and_nonnull<DeclRefExpr>(loadedBy(statement)))
         return true;
     if (const auto *name = dyn_cast<DeclRefExpr>(statement))
         return name->getDecl() != variable;
@@ -28,8 +27,8 @@ bool fillsWithZeroes(const ASTContext &context, const CallExpr *call, const Libr
 
 // For &object, or an array that has decayed.
 const Expr *objectBehind(const Expr *pointer) {
-    const auto *address = dyn_cast<UnaryOperator>(pointer);
-    return address && address->getOpcode() == UO_AddrOf ? address->getSubExpr() : arrayBehind(pointer);
+    const Expr *object = operandOf(pointer, UO_AddrOf);
+    return object ? object : arrayBehind(pointer);
 }
 
 bool usesOffsetOf(const Stmt *size) {
@@ -44,8 +43,7 @@ bool isStreamRead(const CallExpr *call) {
 
 // `size_t bytes = count * sizeof *p` says as much as the product would in the call itself.
 bool countsObjects(const ASTContext &context, const Expr *size, QualType type) {
-    const auto *name = dyn_cast<DeclRefExpr>(size->IgnoreParenCasts());
-    const auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+    const VarDecl *variable = variableOf(size->IgnoreParenCasts());
     const auto *function = variable ? dyn_cast<FunctionDecl>(variable->getDeclContext()) : nullptr;
     if (function && !isa<ParmVarDecl>(variable) && variable->hasInit() && isOnlyRead(function->getBody(), variable))
         size = variable->getInit();

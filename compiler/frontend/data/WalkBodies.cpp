@@ -10,10 +10,7 @@ namespace bailey {
 namespace {
 
 bool readsOwnMember(const Stmt *statement) {
-    const auto *load = dyn_cast<ImplicitCastExpr>(statement);
-    const auto *member = load && load->getCastKind() == CK_LValueToRValue
-                             ? dyn_cast<MemberExpr>(load->getSubExpr()->IgnoreParens())
-                             : nullptr;
+    const auto *member = dyn_cast_or_null<MemberExpr>(loadedBy(statement));
     return member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts());
 }
 
@@ -23,10 +20,7 @@ Expr *foldedAddress(Stmt *statement) {
     Expr *meaning = nullptr;
     if (auto *parameter = dyn_cast<SubstNonTypeTemplateParmExpr>(statement))
         meaning = parameter->getReplacement();
-    const auto *load = dyn_cast<ImplicitCastExpr>(statement);
-    const auto *name = load && load->getCastKind() == CK_LValueToRValue
-                           ? dyn_cast<DeclRefExpr>(load->getSubExpr()->IgnoreParens())
-                           : nullptr;
+    const auto *name = dyn_cast_or_null<DeclRefExpr>(loadedBy(statement));
     const auto *variable = name && !isa<ParmVarDecl>(name->getDecl()) ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
     if (variable && variable->getType()->isPointerType() && variable->getType().isConstQualified() &&
         variable->hasInit() && variable->getASTContext().getLangOpts().CPlusPlus &&
@@ -46,14 +40,13 @@ Expr *DataRewriter::rewritten(Expr *expression) {
 void DataRewriter::rewrite(Stmt *&statement) {
     if (Expr *address = statement ? foldedAddress(statement) : nullptr)
         statement = address;
-    if (const auto *member = dyn_cast_or_null<UnaryOperator>(statement);
-        member && member->getType()->isMemberDataPointerType()) {
-        const auto *name = dyn_cast<DeclRefExpr>(member->getSubExpr());
-        if (name && member->getOpcode() == UO_AddrOf && isAnnotated(name->getDecl()) &&
-            !name->getType().isConstQualified())
-            refuseAnnotation(context, member->getExprLoc(), "writes through a pointer to member cannot be seen");
-        if (member->getOpcode() == UO_AddrOf)
-            return;
+    if (const Expr *member = operandOf(statement, UO_AddrOf);
+        member && cast<Expr>(statement)->getType()->isMemberDataPointerType()) {
+        const auto *name = dyn_cast<DeclRefExpr>(member);
+        if (name && isAnnotated(name->getDecl()) && !name->getType().isConstQualified())
+            refuseAnnotation(context, cast<Expr>(statement)->getExprLoc(),
+                             "writes through a pointer to member cannot be seen");
+        return;
     }
     // An aggregate is defined only once all its members are there, and one's default may read another.
     if (!statement || build.made(statement) || isLeftAlone(statement) || (inMemberDefault && readsOwnMember(statement)))

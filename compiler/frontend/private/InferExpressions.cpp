@@ -1,4 +1,5 @@
 // The flows of labels through expressions. A `slot` here is the place in the syntax tree that holds one.
+#include "frontend/Syntax.h"
 #include "frontend/private/Inference.h"
 
 #include <clang/AST/ASTContext.h>
@@ -19,8 +20,7 @@ const Expr *wrappedBy(const Stmt *expression) {
         return selection->getResultExpr();
     if (const auto *choice = dyn_cast<ChooseExpr>(expression))
         return choice->getChosenSubExpr();
-    const auto *extension = dyn_cast<UnaryOperator>(expression);
-    return extension && extension->getOpcode() == UO_Extension ? extension->getSubExpr() : nullptr;
+    return operandOf(expression, UO_Extension);
 }
 
 // Names the variable that is written, or the pointer that is written through.
@@ -262,7 +262,7 @@ Inference::Place Inference::place(Stmt *&slot) {
         return member(access);
     if (auto *access = dyn_cast<ArraySubscriptExpr>(expression))
         return element(access);
-    if (const auto *operation = dyn_cast<UnaryOperator>(expression); operation && operation->getOpcode() == UO_Deref)
+    if (operandOf(expression, UO_Deref))
         return behind(firstChild(slot), value(firstChild(slot)));
     if (const auto *access = dyn_cast<ExtVectorElementExpr>(expression))
         return access->isArrow() ? behind(firstChild(slot), value(firstChild(slot))) : place(firstChild(slot));

@@ -17,10 +17,7 @@ bool isDefinedElsewhere(const FunctionDecl *function) {
 
 // Whether a pointer of this type may lead to memcpy, realloc, qsort, longjmp or one of their kin.
 bool fitsLibcFunction(const ASTContext &context, const CallExpr *call) {
-    auto isSize = [&](unsigned index) {
-        return call->getArg(index)->getType()->isIntegerType() &&
-               context.getTypeSize(call->getArg(index)->getType()) == 64;
-    };
+    auto isSize = [&](unsigned index) { return isWord(context, call->getArg(index)->getType()); };
     unsigned count = call->getNumArgs();
     if (call->getDirectCallee() || !isFunctionPointer(call->getCallee()->getType()) || count < 2)
         return false;
@@ -51,28 +48,24 @@ bool Rewriter::mayBeForeign(const CallExpr *call) {
 }
 
 Expr *Rewriter::offered(Expr *argument, Mark mark) {
-    bool isObject = argument->isGLValue();
-    QualType target = isObject ? argument->getType() : pointeeOf(argument->getType());
+    QualType target = targetOf(argument);
     if (target.isNull() || (target.isConstQualified() && mark == Mark::Offer) ||
         argument->getObjectKind() != OK_Ordinary)
         return argument;
-    Layout layout = isObject ? types.layoutOf(target) : layoutBehind(argument);
+    Layout layout = argument->isGLValue() ? types.layoutOf(target) : layoutBehind(argument);
     if (layout.callable().empty() ||
         argument->IgnoreParenCasts()->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
         return argument;
-    Marker marker = markerAt(mark, argument, layout.offerable());
-    return isObject ? build.aroundObject(argument, marker) : build.aroundValue(argument, marker);
+    return build.around(argument, markerAt(mark, argument, layout.offerable()));
 }
 
 // For the objects that `offered` leaves alone: the callee can still copy their callbacks.
 Expr *Rewriter::shown(Expr *argument) {
-    bool isObject = argument->isGLValue();
-    QualType target = isObject ? argument->getType() : writtenPointee(argument);
+    QualType target = argument->isGLValue() ? argument->getType() : writtenPointee(argument);
     Layout layout = types.layoutOf(target).only({BAILEY_SLOT_FUNCTION});
     if (layout.empty() || argument->getObjectKind() != OK_Ordinary || build.made(argument))
         return argument;
-    return isObject ? build.aroundObject(argument, {Mark::Show, layout})
-                    : build.aroundValue(argument, {Mark::Show, layout});
+    return build.around(argument, {Mark::Show, layout});
 }
 
 Expr *Rewriter::rewrittenArgument(Expr *argument, bool offer, unsigned number) {

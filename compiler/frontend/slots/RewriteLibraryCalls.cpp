@@ -20,12 +20,6 @@ bool isPlainData(const ASTContext &context, SlotTypes &types, QualType type, con
     return element->isRecordType() && types.layoutOf(type).empty() && isMultipleOfSize(context, size, type);
 }
 
-bool endsItsRecord(const FieldDecl *field) {
-    return field->getParent()->isUnion() ||
-           field->getFieldIndex() + 1 ==
-               static_cast<unsigned>(std::distance(field->getParent()->field_begin(), field->getParent()->field_end()));
-}
-
 } // namespace
 
 bool Rewriter::rewriteLibraryCall(CallExpr *call) {
@@ -104,9 +98,8 @@ bool Rewriter::copiesAddressByOffset(const CallExpr *call, unsigned destination,
     std::optional<llvm::APSInt> size = call->getArg(2)->getIntegerConstantExpr(context);
     PointerOrigin origin = originOfPointer(call->getArg(destination));
     // A size that is not known will do if the source is one variable or member.
-    const auto *address = dyn_cast<UnaryOperator>(call->getArg(source)->IgnoreParenCasts());
-    bool isOneWord = size ? *size == static_cast<int64_t>(wordBytes)
-                          : address && address->getOpcode() == UO_AddrOf && !pointerOf(address->getSubExpr());
+    const Expr *object = operandOf(call->getArg(source)->IgnoreParenCasts(), UO_AddrOf);
+    bool isOneWord = size ? *size == static_cast<int64_t>(wordBytes) : object && !pointerOf(object);
     return isOneWord && origin.stepsInBytes && adoptionAt(origin, !from->isPointerType());
 }
 
@@ -131,9 +124,8 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
                                     isPlainData(context, types, to, size) || isPlainData(context, types, from, size)));
     bool isPiece = movesNoRecords && !isText && bytes != 0 && bytes < wordBytes && source == 1 &&
                    copiesPartOfObject(call->getArg(destination), call->getArg(source));
-    const auto *address = dyn_cast<UnaryOperator>(call->getArg(source)->IgnoreParenCasts());
-    StringRef relaxation =
-        isTyped && address && address->getOpcode() == UO_AddrOf ? places.reasonToRelaxRead(address->getSubExpr()) : "";
+    const Expr *object = operandOf(call->getArg(source)->IgnoreParenCasts(), UO_AddrOf);
+    StringRef relaxation = isTyped && object ? places.reasonToRelaxRead(object) : "";
 
     for (unsigned index = 0; index < call->getNumArgs(); index++)
         call->setArg(index, rewritten(call->getArg(index), Use::Inspect));
@@ -179,19 +171,18 @@ void Rewriter::markBound(Stmt *&destination) {
         const Expr *array = conversion->getSubExpr()->IgnoreParens();
         const FieldDecl *field = fieldNamedBy(array);
         if (array->getType()->isConstantArrayType() &&
-            (isa<DeclRefExpr>(array) || (field && !endsItsRecord(field)) || isBesideData(array)))
+            (isa<DeclRefExpr>(array) || (field && !field->getParent()->isUnion() && !isLastField(field)) ||
+             isBesideData(array)))
             destination = boundedBy(pointer, array);
         return;
     }
-    auto *address = dyn_cast<UnaryOperator>(pointer);
-    auto *element = address && address->getOpcode() == UO_AddrOf
-                        ? dyn_cast<ArraySubscriptExpr>(address->getSubExpr()->IgnoreParens())
-                        : nullptr;
+    const Expr *object = operandOf(pointer, UO_AddrOf);
+    auto *element = object ? dyn_cast<ArraySubscriptExpr>(const_cast<Expr *>(object)->IgnoreParens()) : nullptr;
     const auto *sum = dyn_cast<BinaryOperator>(pointer);
     if (element)
         markBound(*element->child_begin());
-    else if (address && address->getOpcode() == UO_AddrOf && isBesideData(address->getSubExpr()))
-        destination = boundedBy(pointer, address->getSubExpr());
+    else if (object && isBesideData(object))
+        destination = boundedBy(pointer, object);
     else if (isa<ParenExpr>(pointer) || (sum && sum->getOpcode() == BO_Add) ||
              (conversion && conversion->getCastKind() != CK_LValueToRValue))
         markBound(*pointer->child_begin());

@@ -4,14 +4,6 @@
 using namespace clang;
 
 namespace bailey {
-namespace {
-
-bool isAddressOf(const Expr *pointer) {
-    const auto *operation = dyn_cast<UnaryOperator>(pointer->IgnoreParens());
-    return operation && operation->getOpcode() == UO_AddrOf;
-}
-
-} // namespace
 
 Layout Rewriter::layoutBehind(const Expr *pointer) {
     const Expr *array = arrayBehind(pointer);
@@ -39,12 +31,12 @@ Expr *Rewriter::markPointer(Expr *pointer, Use use, StringRef relaxation) {
 
 // As in `reinterpret_cast<void *&>(slot)`.
 Expr *Rewriter::markReferenceCast(Expr *object) {
-    const auto *conversion = dyn_cast<CastExpr>(object);
-    if (!conversion || conversion->getCastKind() != CK_LValueBitCast || object->getType().isConstQualified() ||
-        !isWordOfData(context, object->getType()) || !isFunctionPointer(conversion->getSubExpr()->getType()))
+    const Expr *slot = operandOf(object, CK_LValueBitCast);
+    if (!slot || object->getType().isConstQualified() || !isWordOfData(context, object->getType()) ||
+        !isFunctionPointer(slot->getType()))
         return object;
-    return build.aroundObject(object, markerAt(Mark::Relax, object, types.layoutOf(conversion->getSubExpr()->getType()),
-                                               reason::addressCast));
+    return build.aroundObject(object,
+                              markerAt(Mark::Relax, object, types.layoutOf(slot->getType()), reason::addressCast));
 }
 
 Expr *Rewriter::markPointerCast(CastExpr *conversion, Use use) {
@@ -79,8 +71,8 @@ Expr *Rewriter::markPointerCast(CastExpr *conversion, Use use) {
     bool isOneSlot = (isFunctionPointer(from) || isMemberFunctionPointer(from)) && !array;
     bool asWords = isFunctionPointer(context.getBaseElementType(from)) && isWordOfData(context, to);
     bool isTableOfSlots = to->isVoidPointerType() && layout.slotCount() * wordBytes == layout.size;
-    if ((isOneSlot && (isAddressOf(operand) || to->isVoidType())) || asWords || isTableOfSlots ||
-        (to->isVoidPointerType() && use == Use::Send))
+    if ((isOneSlot && (operandOf(operand->IgnoreParens(), UO_AddrOf) || to->isVoidType())) || asWords ||
+        isTableOfSlots || (to->isVoidPointerType() && use == Use::Send))
         return relaxedPointer(conversion, layout, reason::addressCast);
     return conversion;
 }

@@ -37,8 +37,7 @@ bool mayReturnOffset(const CallExpr *call) {
 bool hasPointerInside(const Expr *number) {
     bool found = false;
     forEachNode(number, [&](const Stmt *statement) {
-        const auto *conversion = dyn_cast<CastExpr>(statement);
-        found |= conversion && conversion->getCastKind() == CK_PointerToIntegral && statement != number;
+        found |= operandOf(statement, CK_PointerToIntegral) && statement != number;
     });
     return found && isa<BinaryOperator>(number->IgnoreParenCasts());
 }
@@ -165,15 +164,14 @@ std::optional<Mark> Rewriter::adoptionFor(const BinaryOperator *assignment) {
 
 // Relaxes the target of a pointer made by adding a byte offset: its receiver will store through it with no event.
 Expr *Rewriter::relaxedIfByOffset(Expr *place) {
-    bool isObject = place->isGLValue();
-    QualType target = isObject ? place->getType() : pointeeOf(place->getType());
+    QualType target = targetOf(place);
     if (target.isNull() || !target->isVoidPointerType() || target.isConstQualified() || target.hasAddressSpace())
         return place;
-    PointerOrigin origin = isObject ? originOfObject(place) : originOfPointer(place);
+    PointerOrigin origin = place->isGLValue() ? originOfObject(place) : originOfPointer(place);
     if (!origin.stepsInBytes || adoptionAt(origin, false) != Mark::AdoptWord)
         return place;
     Marker marker = markerAt(Mark::Relax, place, Layout::single(BAILEY_SLOT_FUNCTION, wordBytes), reason::addressCast);
-    return isObject ? build.aroundObject(place, marker) : build.aroundValue(place, marker);
+    return build.around(place, marker);
 }
 
 // The ignore list entries by which a site can name a slot in the type. True if there are any.

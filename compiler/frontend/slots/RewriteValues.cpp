@@ -6,11 +6,6 @@ using namespace clang;
 namespace bailey {
 namespace {
 
-CastExpr *asLoad(Expr *value) {
-    auto *conversion = dyn_cast<CastExpr>(value);
-    return conversion && conversion->getCastKind() == CK_LValueToRValue ? conversion : nullptr;
-}
-
 bool isAssignment(const Expr *value) {
     const auto *operation = dyn_cast<BinaryOperator>(value);
     return operation && operation->getOpcode() == BO_Assign;
@@ -78,10 +73,10 @@ StringRef Rewriter::reasonToRelaxValue(const Expr *value) {
     QualType type = value->getType();
     if (!value->isPRValue() || type.isNull())
         return {};
-    if (const auto *address = dyn_cast<UnaryOperator>(value); address && address->getOpcode() == UO_AddrOf)
-        return layoutBehind(value).callable().empty() || isConversionThroughUnion(address->getSubExpr())
+    if (const Expr *object = operandOf(value, UO_AddrOf))
+        return layoutBehind(value).callable().empty() || isConversionThroughUnion(object)
                    ? ""
-                   : places.reasonFromStorage(address->getSubExpr());
+                   : places.reasonFromStorage(object);
     const auto *conversion = dyn_cast<CastExpr>(value);
     if (conversion && conversion->getCastKind() == CK_FunctionToPointerDecay)
         return isStoredReference(conversion->getSubExpr()) ? reason::reference : "";
@@ -139,16 +134,16 @@ Expr *Rewriter::markValue(Expr *expression, Use use, StringRef relaxation) {
 Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) {
     if (use == Use::Print)
         return value;
-    CastExpr *load = asLoad(value);
-    if (load && load->getSubExpr()->getType().hasAddressSpace())
+    const Expr *loaded = loadedBy(value);
+    if (loaded && loaded->getType().hasAddressSpace())
         relaxation = reason::castStorage;
     // Assembly finds a register variable by its name, which a marker would hide.
-    const auto *name = load ? dyn_cast<DeclRefExpr>(load->getSubExpr()->IgnoreParens()) : nullptr;
+    const auto *name = dyn_cast_or_null<DeclRefExpr>(loaded);
     if (name && name->getDecl()->hasAttr<AsmLabelAttr>() &&
         cast<VarDecl>(name->getDecl())->getStorageClass() == SC_Register)
-        load = nullptr;
+        loaded = nullptr;
     Marker marker = markerAt(use == Use::Call ? Mark::LoadForCall : Mark::LoadForPass, value, {}, relaxation);
-    if (load || !relaxation.empty()) {
+    if (loaded || !relaxation.empty()) {
         value = build.aroundValue(value, marker);
     } else if (isa<CallExpr>(value) && use == Use::Return) {
         // The result's doubt is left for our own caller to receive, so the call can be a tail call.
@@ -168,7 +163,7 @@ Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) 
 Expr *Rewriter::markMemberPointer(Expr *value, Use use, StringRef relaxation) {
     Site site = places.siteOf(value->getExprLoc(), value);
     bool isCalled = use == Use::Call && !value->isEvaluatable(context);
-    if (CastExpr *load = asLoad(value); load && use != Use::Inspect)
+    if (auto *load = dyn_cast<CastExpr>(value); loadedBy(load) && use != Use::Inspect)
         load->setSubExpr(markSource(load->getSubExpr(), use == Use::Return ? Mark::SendBack : Mark::Send, relaxation));
     if (!stores(use) && !isCalled)
         return value;
@@ -234,12 +229,7 @@ Expr *Rewriter::markAggregate(Expr *value, Use use, StringRef relaxation) {
 }
 
 Expr *Rewriter::markThreadLocal(Expr *object) {
-    const ValueDecl *named = nullptr;
-    if (const auto *name = dyn_cast<DeclRefExpr>(object))
-        named = name->getDecl();
-    else if (const auto *member = dyn_cast<MemberExpr>(object))
-        named = member->getMemberDecl();
-    const auto *variable = dyn_cast_or_null<VarDecl>(named);
+    const auto *variable = dyn_cast_or_null<VarDecl>(declarationNamedBy(object));
     if (!variable || variable->getTLSKind() == VarDecl::TLS_None || variable->getType()->isReferenceType())
         return object;
     Layout layout = types.layoutOf(variable->getType())
