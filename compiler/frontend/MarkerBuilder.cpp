@@ -35,7 +35,7 @@ Expr *MarkerBuilder::remember(Expr *expression) {
     return expression;
 }
 
-Expr *MarkerBuilder::cast(Expr *operand, QualType type, CastKind kind) {
+Expr *implicitCast(const ASTContext &context, Expr *operand, QualType type, CastKind kind) {
     return ImplicitCastExpr::Create(context, type, kind, operand, nullptr, VK_PRValue, FPOptionsOverride());
 }
 
@@ -44,7 +44,7 @@ Expr *MarkerBuilder::stringPointer(StringRef text, SourceLocation location) {
     QualType array = context.getConstantArrayType(character, llvm::APInt(32, text.size() + 1), nullptr,
                                                   ArraySizeModifier::Normal, 0);
     Expr *literal = clang::StringLiteral::Create(context, text, StringLiteralKind::Ordinary, false, array, location);
-    return cast(literal, context.getPointerType(character), CK_ArrayToPointerDecay);
+    return implicitCast(context, literal, context.getPointerType(character), CK_ArrayToPointerDecay);
 }
 
 // One function for each type, because constant evaluation allows no casts. In C++ it is constexpr and has a body, so
@@ -75,7 +75,7 @@ Expr *MarkerBuilder::aroundValue(Expr *value, const Marker &marker) {
     SourceLocation location = value->getExprLoc();
     ExprValueKind kind = context.getLangOpts().CPlusPlus ? VK_LValue : VK_PRValue;
     Expr *name = DeclRefExpr::Create(context, {}, {}, function, false, location, function->getType(), kind);
-    Expr *callee = cast(name, context.getPointerType(function->getType()), CK_FunctionToPointerDecay);
+    Expr *callee = implicitCast(context, name, context.getPointerType(function->getType()), CK_FunctionToPointerDecay);
     return remember(CallExpr::Create(context, callee, {value, stringPointer(marker.encode(), location)},
                                      value->getType(), VK_PRValue, location, FPOptionsOverride()));
 }
@@ -110,7 +110,7 @@ Expr *MarkerBuilder::inTemporary(Expr *value) {
 }
 
 Expr *MarkerBuilder::valueOf(Expr *object) {
-    return remember(cast(object, object->getType().getUnqualifiedType(), CK_LValueToRValue));
+    return remember(implicitCast(context, object, object->getType().getUnqualifiedType(), CK_LValueToRValue));
 }
 
 void MarkerBuilder::annotate(Decl *declaration, const Marker &marker) {
@@ -133,7 +133,7 @@ void MarkerBuilder::prepend(ArrayRef<Stmt *> statements, FunctionDecl *function)
     }
     // A function try block or a coroutine: the written block comes first.
     Stmt *&first = *function->getBody()->child_begin();
-    first = prepend(statements, llvm::cast<CompoundStmt>(first));
+    first = prepend(statements, cast<CompoundStmt>(first));
 }
 
 CompoundStmt *MarkerBuilder::block(ArrayRef<Stmt *> statements) {
@@ -162,11 +162,21 @@ CXXCtorInitializer *MarkerBuilder::withValue(CXXCtorInitializer *initialiser, Ex
     return initialiser;
 }
 
-Expr *MarkerBuilder::withDefault(Expr *wrapper, Expr *value) {
-    if (auto *argument = dyn_cast<CXXDefaultArgExpr>(wrapper))
+Expr *MarkerBuilder::withDefault(Expr *wrapper, llvm::function_ref<Expr *(Expr *)> rewrite) {
+    auto *argument = dyn_cast<CXXDefaultArgExpr>(wrapper);
+    auto *member = dyn_cast<CXXDefaultInitExpr>(wrapper);
+    Expr *shared = argument ? argument->getExpr() : member->getExpr();
+    Expr *value = rewrittenDefaults.lookup(shared);
+    if (!value) {
+        value = rewrite(shared);
+        rewrittenDefaults[shared] = value;
+        rewrittenDefaults[value] = value;
+    }
+    if (value == shared)
+        return wrapper;
+    if (argument)
         return CXXDefaultArgExpr::Create(context, argument->getUsedLocation(), argument->getParam(), value,
                                          argument->getUsedContext());
-    auto *member = llvm::cast<CXXDefaultInitExpr>(wrapper);
     return CXXDefaultInitExpr::Create(context, member->getUsedLocation(), member->getField(), member->getUsedContext(),
                                       value);
 }
@@ -184,7 +194,7 @@ Stmt *&MarkerBuilder::inside(Stmt *&expression) const {
 
 const Expr *MarkerBuilder::inside(const Expr *expression) const {
     Stmt *statement = const_cast<Expr *>(expression);
-    return llvm::cast<Expr>(inside(statement));
+    return cast<Expr>(inside(statement));
 }
 
 VarDecl *MarkerBuilder::variableFor(Expr *initialiser, DeclContext *owner) {

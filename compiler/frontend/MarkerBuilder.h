@@ -12,6 +12,8 @@ namespace bailey {
 // For marker(value), the value. Null for any other expression.
 const clang::Expr *markedValueOf(const clang::Expr *expression);
 
+clang::Expr *implicitCast(const clang::ASTContext &context, clang::Expr *operand, clang::QualType type,
+                          clang::CastKind kind);
 // Gives a function that the plugin declares its parameters, and makes it implicit, nothrow and nodebug.
 void completeDeclaration(clang::FunctionDecl *function);
 
@@ -41,9 +43,11 @@ public:
     void prepend(llvm::ArrayRef<clang::Stmt *> statements, clang::FunctionDecl *function);
     clang::CompoundStmt *block(llvm::ArrayRef<clang::Stmt *> statements);
     clang::Expr *comma(clang::Expr *first, clang::Expr *second);
-    // Copies of nodes whose expression cannot be changed. `wrapper` is a default argument or member initialiser.
+    // A copy of the node, whose expression cannot be changed.
     clang::CXXCtorInitializer *withValue(clang::CXXCtorInitializer *initialiser, clang::Expr *value);
-    clang::Expr *withDefault(clang::Expr *wrapper, clang::Expr *value);
+    // The same for a default argument or member initialiser. Every use shares the declaration's expression, so that is
+    // rewritten once, and each use gets a wrapper around the result.
+    clang::Expr *withDefault(clang::Expr *wrapper, llvm::function_ref<clang::Expr *(clang::Expr *)> rewrite);
     // An unused variable whose initialiser runs in the middle of a declaration.
     clang::VarDecl *variableFor(clang::Expr *initialiser, clang::DeclContext *owner);
 
@@ -55,13 +59,13 @@ public:
 
 private:
     clang::FunctionDecl *identityFunction(clang::QualType type);
-    clang::Expr *cast(clang::Expr *operand, clang::QualType type, clang::CastKind kind);
     clang::Expr *stringPointer(llvm::StringRef text, clang::SourceLocation location);
     clang::Expr *remember(clang::Expr *expression);
 
     clang::ASTContext &context;
     llvm::DenseMap<clang::QualType, clang::FunctionDecl *> identityFunctions;
     llvm::DenseSet<const clang::Stmt *> madeNodes;
+    llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;
 };
 
 } // namespace bailey

@@ -184,21 +184,16 @@ Layout SlotTypes::layoutOf(QualType type) {
 Layout SlotTypes::fixedPartOf(const RecordDecl *record) {
     if (auto found = known.find(record); found != known.end())
         return found->second;
-    Layout layout = baseLayout(record);
-    return known[record] = layout;
-}
-
-Layout SlotTypes::baseLayout(const RecordDecl *record) {
     const ASTRecordLayout &places = context.getASTRecordLayout(record);
     Layout layout{static_cast<uint64_t>(places.getSize().getQuantity()), {}};
     if (isJumpBuffer(record)) {
         for (bailey_slot_kind kind : {BAILEY_SLOT_OPAQUE, BAILEY_SLOT_JUMP_BUFFER})
             layout.add(Layout::single(kind, BAILEY_JUMP_BUFFER_BYTES), 0);
-        return layout;
+        return known[record] = layout;
     }
     if (record->isUnion()) {
         layout.add(unionLayout(record), 0);
-        return layout;
+        return known[record] = layout;
     }
     if (const auto *cxx = dyn_cast<CXXRecordDecl>(record)) {
         if (cxx->isDynamicClass() && (!places.getPrimaryBase() || places.isPrimaryBaseVirtual()))
@@ -206,12 +201,12 @@ Layout SlotTypes::baseLayout(const RecordDecl *record) {
         for (const CXXBaseSpecifier &base : cxx->bases()) {
             const CXXRecordDecl *part = base.getType()->getAsCXXRecordDecl()->getDefinition();
             if (!base.isVirtual())
-                layout.add(baseLayout(part), places.getBaseClassOffset(part).getQuantity());
+                layout.add(fixedPartOf(part), places.getBaseClassOffset(part).getQuantity());
         }
     }
     for (const FieldDecl *field : record->fields())
         layout.add(fieldLayout(field), places.getFieldOffset(field->getFieldIndex()) / context.getCharWidth());
-    return layout;
+    return known[record] = layout;
 }
 
 Layout SlotTypes::fieldLayout(const FieldDecl *field) {

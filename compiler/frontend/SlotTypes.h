@@ -66,8 +66,7 @@ public:
     bool isReturnedInMemory(clang::QualType type) const;
 
 private:
-    Layout fixedPartOf(const clang::RecordDecl *record); // baseLayout, cached
-    Layout baseLayout(const clang::RecordDecl *record);
+    Layout fixedPartOf(const clang::RecordDecl *record); // all but the virtual bases
     Layout unionLayout(const clang::RecordDecl *record);
 
     clang::ASTContext &context;

@@ -38,7 +38,6 @@ private:
     void rewrite(clang::Stmt *&statement);
     clang::Expr *rewritten(clang::Expr *expression);
     void rewriteInside(clang::Stmt *statement);
-    clang::Expr *rewrittenDefault(clang::Expr *wrapper);
     const clang::ValueDecl *partNamedBy(const clang::Stmt *statement) const;
 
     // MarkExpressions.cpp
@@ -68,8 +67,7 @@ private:
     MarkerBuilder build;
     llvm::DenseSet<const void *> visited;
 
-    llvm::DenseSet<const clang::Stmt *> onlyAddressed; // such as the end of an array
-    llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;
+    llvm::DenseSet<const clang::Stmt *> onlyAddressed;            // such as the end of an array
     bool hasNamedData = false;                                    // so far, in the current function
     llvm::SmallPtrSet<const clang::RecordDecl *, 4> namedRecords; // the types of that data
     bool inMemberDefault = false;

@@ -52,7 +52,8 @@ void DataRewriter::rewrite(Stmt *&statement) {
     if (!statement || build.made(statement) || isLeftAlone(statement) || (inMemberDefault && readsOwnMember(statement)))
         return;
     if (isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(statement)) {
-        statement = rewrittenDefault(cast<Expr>(statement));
+        llvm::SaveAndRestore inside(inMemberDefault, isa<CXXDefaultInitExpr>(statement));
+        statement = build.withDefault(cast<Expr>(statement), [this](Expr *shared) { return rewritten(shared); });
         return;
     }
     // Asked first: the markers that go inside would hide the expression's shape.
@@ -73,17 +74,6 @@ const ValueDecl *DataRewriter::partNamedBy(const Stmt *statement) const {
         mayRunOn(field))
         return nullptr;
     return namedRecords.contains(field->getParent()) || isChecked(member) ? field : nullptr;
-}
-
-Expr *DataRewriter::rewrittenDefault(Expr *wrapper) {
-    auto *argument = dyn_cast<CXXDefaultArgExpr>(wrapper);
-    Expr *shared = argument ? argument->getExpr() : cast<CXXDefaultInitExpr>(wrapper)->getExpr();
-    if (!rewrittenDefaults.contains(shared)) {
-        llvm::SaveAndRestore inside(inMemberDefault, !argument);
-        Expr *result = rewritten(shared);
-        rewrittenDefaults[shared] = rewrittenDefaults[result] = result;
-    }
-    return rewrittenDefaults[shared] == shared ? wrapper : build.withDefault(wrapper, rewrittenDefaults[shared]);
 }
 
 void DataRewriter::rewriteInside(Stmt *statement) {

@@ -120,10 +120,6 @@ std::string prototypeOf(const FunctionDecl *function) {
 
 } // namespace
 
-Expr *Handover::cast(Expr *operand, QualType type, CastKind kind) {
-    return ImplicitCastExpr::Create(context, type, kind, operand, nullptr, VK_PRValue, FPOptionsOverride());
-}
-
 Expr *Handover::pointerTo(StringRef function, QualType type, SourceLocation location) {
     FunctionDecl *&declaration = madeFunctions[function];
     if (!declaration) {
@@ -132,12 +128,12 @@ Expr *Handover::pointerTo(StringRef function, QualType type, SourceLocation loca
         completeDeclaration(declaration);
     }
     Expr *name = DeclRefExpr::Create(context, {}, {}, declaration, false, location, type, VK_PRValue);
-    return cast(name, context.getPointerType(type), CK_FunctionToPointerDecay);
+    return implicitCast(context, name, context.getPointerType(type), CK_FunctionToPointerDecay);
 }
 
 void Handover::wrap(Stmt *&pointer, StringRef marker, Expr *index) {
-    auto *original = llvm::cast<Expr>(pointer);
-    SmallVector<Expr *, 2> arguments = {cast(original, context.VoidPtrTy, CK_BitCast)};
+    auto *original = cast<Expr>(pointer);
+    SmallVector<Expr *, 2> arguments = {implicitCast(context, original, context.VoidPtrTy, CK_BitCast)};
     SmallVector<QualType, 2> parameters = {context.VoidPtrTy};
     if (index) {
         arguments.push_back(index);
@@ -152,7 +148,7 @@ void Handover::wrap(Stmt *&pointer, StringRef marker, Expr *index) {
 }
 
 void Handover::makePrivateVariable(Stmt *&literal) {
-    auto *object = llvm::cast<Expr>(literal);
+    auto *object = cast<Expr>(literal);
     Expr *contents = object;
     if (auto *compound = dyn_cast<CompoundLiteralExpr>(object))
         contents = compound->getInitializer();
@@ -175,7 +171,7 @@ void Handover::makePrivateVariable(Stmt *&literal) {
 }
 
 void Handover::redirect(Stmt *&slot, const LibcFunction &function) {
-    auto *call = llvm::cast<CallExpr>(slot);
+    auto *call = cast<CallExpr>(slot);
     const FunctionDecl *callee = call->getDirectCallee();
     std::string name = (privateLibcPrefix + function.name).str();
 
@@ -246,7 +242,7 @@ std::string Handover::symbolOf(const DeclaratorDecl *declaration) {
     std::string symbol;
     llvm::raw_string_ostream stream(symbol);
     const auto *function = dyn_cast<FunctionDecl>(declaration);
-    mangler->mangleName(function ? GlobalDecl(function) : GlobalDecl(llvm::cast<VarDecl>(declaration)), stream);
+    mangler->mangleName(function ? GlobalDecl(function) : GlobalDecl(cast<VarDecl>(declaration)), stream);
     return symbol;
 }
 
@@ -271,7 +267,7 @@ void Handover::declare(const DeclaratorDecl *declaration, const Settings &settin
     }
     if (declared.isTrusted)
         declared.prototype = prototypeOf(function);
-    unit.declared[symbolOf(llvm::cast<DeclaratorDecl>(declaration->getMostRecentDecl()))] = declared;
+    unit.declared[symbolOf(cast<DeclaratorDecl>(declaration->getMostRecentDecl()))] = declared;
 }
 
 } // namespace bailey::labels

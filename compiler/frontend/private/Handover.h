@@ -21,7 +21,6 @@ public:
     bool made(const clang::Decl *declaration) const { return madeVariables.contains(declaration); }
 
 private:
-    clang::Expr *cast(clang::Expr *operand, clang::QualType type, clang::CastKind kind);
     clang::Expr *pointerTo(llvm::StringRef function, clang::QualType type, clang::SourceLocation location);
     void wrap(clang::Stmt *&pointer, llvm::StringRef marker, clang::Expr *index = nullptr);
     void makePrivateVariable(clang::Stmt *&literal);

@@ -99,7 +99,8 @@ void Rewriter::rewrite(Stmt *&statement, Use use) {
         return;
     }
     if (isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(expression)) {
-        statement = rewrittenDefault(expression);
+        Use own = isa<CXXDefaultArgExpr>(expression) ? Use::Send : Use::Store;
+        statement = build.withDefault(expression, [&](Expr *shared) { return rewritten(shared, own); });
         return;
     }
     if (auto *member = dyn_cast<MemberExpr>(expression); member && !member->isArrow() && member->getBase()->isPRValue())
@@ -188,19 +189,6 @@ void Rewriter::rewriteInside(Stmt *statement, Use use) {
     } else {
         rewriteStatementChildren(statement, use);
     }
-}
-
-// Every use shares the declaration's expression, so it is marked once, and each use gets a wrapper around the result.
-Expr *Rewriter::rewrittenDefault(Expr *wrapper) {
-    auto *argument = dyn_cast<CXXDefaultArgExpr>(wrapper);
-    auto *member = dyn_cast<CXXDefaultInitExpr>(wrapper);
-    Expr *shared = argument ? argument->getExpr() : member->getExpr();
-    if (!rewrittenDefaults.contains(shared)) {
-        Expr *marked = rewritten(shared, argument ? Use::Send : Use::Store);
-        rewrittenDefaults[shared] = rewrittenDefaults[marked] = marked;
-    }
-    Expr *marked = rewrittenDefaults[shared];
-    return marked == shared ? wrapper : build.withDefault(wrapper, marked);
 }
 
 // A statement discards the values of its children, except the last one of a statement expression.

@@ -54,7 +54,6 @@ private:
     clang::Expr *rewritten(clang::Expr *expression, Use use);
     void rewriteInside(clang::Stmt *statement, Use use);
     void rewriteChildren(clang::Stmt *statement, Use use);
-    clang::Expr *rewrittenDefault(clang::Expr *wrapper);
     void rewriteStatementChildren(clang::Stmt *statement, Use use);
     clang::Expr *readFromTemporary(clang::MemberExpr *member);
     void rewriteList(clang::InitListExpr *list, Use use);
@@ -139,7 +138,6 @@ private:
     DataRewriter dataRewriter;
     // Initialiser lists, default arguments and templates share nodes, which must be rewritten only once.
     llvm::DenseSet<const void *> visited;
-    llvm::DenseMap<const clang::Expr *, clang::Expr *> rewrittenDefaults;
     // Of the argument that is being rewritten, for the markers that send it.
     unsigned argumentNumber = 0;
     bool isInRegion = false;
