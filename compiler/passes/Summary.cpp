@@ -1,8 +1,8 @@
 #include "passes/Summary.h"
 
 #include "common/GuardMode.h"
+#include "passes/Support.h"
 
-#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>
 
@@ -28,14 +28,8 @@ void note(Module &module, StringRef list, const Site &site, StringRef reason, St
 }
 
 void takePlaces(Module &module, StringRef list, json::OStream &out) {
-    NamedMDNode *places = module.getNamedMetadata(list);
-    if (!places)
-        return;
-    SmallPtrSet<const MDNode *, 32> seen;
-    for (const MDNode *place : places->operands())
-        if (seen.insert(place).second)
-            out.rawValue(cast<MDString>(place->getOperand(0))->getString());
-    places->eraseFromParent();
+    for (StringRef place : takeList(module, list))
+        out.rawValue(place);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "passes/Support.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -243,6 +244,15 @@ Constant *distanceBetween(Constant *from, Constant *to) {
     Constant *distance =
         ConstantExpr::getSub(ConstantExpr::getPtrToInt(to, word), ConstantExpr::getPtrToInt(from, word));
     return ConstantExpr::getTrunc(distance, Type::getInt32Ty(from->getContext()));
+}
+
+SmallVector<StringRef> takeList(Module &module, StringRef name) {
+    NamedMDNode *list = module.getOrInsertNamedMetadata(name);
+    SetVector<StringRef> strings;
+    for (const MDNode *entry : list->operands())
+        strings.insert(cast<MDString>(entry->getOperand(0))->getString());
+    list->eraseFromParent();
+    return to_vector(strings);
 }
 
 bool isVtable(const GlobalValue &global) {

@@ -80,6 +80,9 @@ llvm::CallInst *emitAssembly(llvm::IRBuilderBase &builder, llvm::Type *result, c
 llvm::Value *offsetBy(llvm::IRBuilderBase &builder, llvm::Value *pointer, uint64_t offset);
 // The 32-bit distance between two symbols, which the linker works out.
 llvm::Constant *distanceBetween(llvm::Constant *from, llvm::Constant *to);
+// Removes a named list of strings from the module, and returns them in order, each once.
+llvm::SmallVector<llvm::StringRef> takeList(llvm::Module &module, llvm::StringRef name);
+
 bool isVtable(const llvm::GlobalValue &global);
 // The offsets in a constant that hold a function or point into a vtable.
 llvm::SmallVector<uint64_t> codePointersIn(const llvm::Constant &constant, const llvm::DataLayout &layout);

@@ -52,17 +52,6 @@ void addDataFunctions(GlobalVariable &variable, Tables &tables) {
     }
 }
 
-std::string takeFacts(Module &module) {
-    NamedMDNode *list = module.getNamedMetadata(statedFacts);
-    std::string facts;
-    if (!list)
-        return facts;
-    for (const MDNode *fact : list->operands())
-        facts += cast<MDString>(fact->getOperand(0))->getString().str() + '\0';
-    list->eraseFromParent();
-    return facts;
-}
-
 // A local symbol in a group vanishes if the linker picks another file's copy of the group.
 bool canBeNamed(const GlobalValue &global) {
     return !global.getName().starts_with("llvm.") && global.getSection() != "llvm.metadata" &&
@@ -136,7 +125,10 @@ void addEntry(GlobalValue &function, TablesByOwner &tables) {
 
 TablesByOwner collectTables(Module &module, const AddressTaken &addressTaken) {
     TablesByOwner all;
-    all[nullptr].facts = takeFacts(module);
+    // The unit's own tables come first, and exist even if they are empty.
+    Tables &whole = all[nullptr];
+    for (StringRef fact : takeList(module, statedFacts))
+        whole.facts += fact.str() + '\0';
     IRBuilder<> builder(module.getContext());
     for (GlobalVariable &variable : module.globals()) {
         if (variable.isDeclarationForLinker() || variable.isThreadLocal() || !canBeNamed(variable))
