@@ -59,6 +59,40 @@ ArgumentUse withSignedCount(ArgumentUse use) {
     return use;
 }
 
+ArgumentUses usesOf(const call_buffer &buffer) {
+    Direction direction = buffer.is_written ? out : in;
+    uint8_t argument = buffer.argument, count = argument + 1;
+    switch (buffer.shape) {
+    case SHAPE_NONE:
+        break;
+    case SHAPE_START:
+    case SHAPE_TYPED_BYTES:
+        return {start(direction, argument)};
+    case SHAPE_BYTES:
+        return {bytes(direction, argument, count)};
+    case SHAPE_VECTORS:
+        return {start(in, argument), shaped(Shape::Vectors, direction, argument, count)};
+    case SHAPE_REMOTE_VECTORS:
+        return {start(in, argument)};
+    case SHAPE_MESSAGE:
+        return {start(direction, argument), shaped(Shape::Messages, direction, argument)};
+    case SHAPE_MESSAGES:
+        return {upTo(out, argument, count), shaped(Shape::Messages, direction, argument, count)};
+    case SHAPE_STRINGS:
+        return {start(in, argument), shaped(Shape::Strings, in, argument)};
+    }
+    return {};
+}
+
+// A function's prototype already says what happens at the start of a pointer, so its row leaves those buffers out.
+ArgumentUses ofCall(long number, bool withStarts = false) {
+    ArgumentUses uses;
+    for (const call_buffer *buffer = buffers_of(number); buffer->shape; buffer++)
+        if (withStarts || buffer->shape != SHAPE_START)
+            uses.append(usesOf(*buffer));
+    return uses;
+}
+
 struct Row {
     StringLiteral names;
     ArgumentUses uses;
@@ -129,18 +163,18 @@ std::vector<Row> rows() {
         {"wscanf fwscanf swscanf vwscanf vfwscanf vswscanf", {format(Shape::Scan, wide)}},
 
         // Descriptors.
-        {"read pread recv recvfrom getdents readlink", {bytes(out, 1, 2)}},
-        {"readlinkat", {bytes(out, 2, 3)}},
-        {"write pwrite send sendto", {bytes(in, 1, 2)}},
-        {"readv preadv preadv2 preadv64v2", {start(in, 1), shaped(Shape::Vectors, out, 1, 2)}},
-        {"writev pwritev pwritev2 pwritev64v2", {start(in, 1), shaped(Shape::Vectors, in, 1, 2)}},
-        {"vmsplice", {start(in, 1), shaped(Shape::Vectors, out, 1, 2)}},
-        {"process_vm_readv", {start(in, 1), shaped(Shape::Vectors, out, 1, 2)}},
-        {"process_vm_writev", {start(in, 1), shaped(Shape::Vectors, in, 1, 2)}},
-        {"recvmsg", {start(out, 1), shaped(Shape::Messages, out, 1)}},
-        {"sendmsg", {start(in, 1), shaped(Shape::Messages, in, 1)}},
-        {"recvmmsg", {upTo(out, 1, 2), shaped(Shape::Messages, out, 1, 2)}},
-        {"sendmmsg", {upTo(out, 1, 2), shaped(Shape::Messages, in, 1, 2)}},
+        {"read pread recv recvfrom getdents readlink", ofCall(SYS_read)},
+        {"readlinkat", ofCall(SYS_readlinkat)},
+        {"write pwrite send sendto", ofCall(SYS_write)},
+        {"readv preadv preadv2 preadv64v2", ofCall(SYS_readv)},
+        {"writev pwritev pwritev2 pwritev64v2", ofCall(SYS_writev)},
+        {"vmsplice", ofCall(SYS_vmsplice)},
+        {"process_vm_readv", ofCall(SYS_process_vm_readv)},
+        {"process_vm_writev", ofCall(SYS_process_vm_writev)},
+        {"recvmsg", ofCall(SYS_recvmsg)},
+        {"sendmsg", ofCall(SYS_sendmsg)},
+        {"recvmmsg", ofCall(SYS_recvmmsg)},
+        {"sendmmsg", ofCall(SYS_sendmmsg)},
         {"aio_read", {start(out, 0), requestBuffer(out)}},
         {"aio_write", {start(out, 0), requestBuffer(in)}},
         {"poll ppoll", {bytes(out, 0, 1, sizeof(pollfd))}},
@@ -153,9 +187,8 @@ std::vector<Row> rows() {
         {"syscall prctl ptrace", {shaped(Shape::Words, out, 1)}},
         {"semctl", {shaped(Shape::Words, out, 3)}},
         {"execv execvp", {start(in, 1), shaped(Shape::Strings, in, 1)}},
-        {"execve execvpe fexecve",
-         {start(in, 1), shaped(Shape::Strings, in, 1), start(in, 2), shaped(Shape::Strings, in, 2)}},
-        {"execveat", {start(in, 2), shaped(Shape::Strings, in, 2), start(in, 3), shaped(Shape::Strings, in, 3)}},
+        {"execve execvpe fexecve", ofCall(SYS_execve)},
+        {"execveat", ofCall(SYS_execveat)},
         {"posix_spawn posix_spawnp",
          {start(in, 4), shaped(Shape::Strings, in, 4), start(in, 5), shaped(Shape::Strings, in, 5)}},
         {"sigaltstack", {start(in, 0), stackIn(0, 0)}},
@@ -187,31 +220,6 @@ constexpr std::pair<uint64_t, StringLiteral> callsLikeFunctions[] = {
     {SYS_fcntl, "fcntl"}, {SYS_ioctl, "ioctl"},     {SYS_mmap, "mmap"},
     {SYS_mlock, "mlock"}, {SYS_munlock, "munlock"}, {SYS_msync, "msync"},
 };
-
-ArgumentUses usesOf(const call_buffer &buffer) {
-    Direction direction = buffer.is_written ? out : in;
-    uint8_t argument = buffer.argument, count = argument + 1;
-    switch (buffer.shape) {
-    case SHAPE_NONE:
-        break;
-    case SHAPE_START:
-    case SHAPE_TYPED_BYTES:
-        return {start(direction, argument)};
-    case SHAPE_BYTES:
-        return {bytes(direction, argument, count)};
-    case SHAPE_VECTORS:
-        return {start(in, argument), shaped(Shape::Vectors, direction, argument, count)};
-    case SHAPE_REMOTE_VECTORS:
-        return {start(in, argument)};
-    case SHAPE_MESSAGE:
-        return {start(direction, argument), shaped(Shape::Messages, direction, argument)};
-    case SHAPE_MESSAGES:
-        return {upTo(out, argument, count), shaped(Shape::Messages, direction, argument, count)};
-    case SHAPE_STRINGS:
-        return {start(in, argument), shaped(Shape::Strings, in, argument)};
-    }
-    return {};
-}
 
 // A call that the optimiser made has no prototype, but has what LLVM knows of the function.
 std::string wordFromAttributes(const Argument &parameter) {
@@ -298,9 +306,7 @@ std::optional<ArgumentUses> systemCallUses(uint64_t number) {
     for (const auto &[known, name] : callsLikeFunctions)
         if (known == number)
             return *libcRowOf(name);
-    ArgumentUses uses;
-    for (const call_buffer *buffer = buffers_of(static_cast<long>(number)); buffer->shape; buffer++)
-        uses.append(usesOf(*buffer));
+    ArgumentUses uses = ofCall(static_cast<long>(number), /*withStarts=*/true);
     return uses.empty() ? std::nullopt : std::optional(uses);
 }
 
