@@ -47,7 +47,7 @@ set_target_properties(bailey_shared bailey_stub bailey_static PROPERTIES OUTPUT_
 
 # Private mode has a library of its own, so that no other program pays for loading its libc.
 file(GLOB_RECURSE private_sources CONFIGURE_DEPENDS private/*.c private/*.S)
-add_library(bailey-private SHARED ${private_sources} private_start.c base/fatal.c base/kernel_call.S base/mapping.c
+add_library(bailey-private SHARED ${private_sources} private_start.c base/fatal.c base/kernel_call.S base/limits.c base/mapping.c
             base/own_memory.c base/text.c)
 set_target_properties(bailey-private PROPERTIES SOVERSION 2 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/private/exports.map
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")

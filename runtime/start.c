@@ -12,6 +12,7 @@
 #include "interpose/movers.h"
 #include "isolation/smap/smap.h"
 #include "log/attach.h"
+#include "process/earlier_threads.h"
 #include "process/loader.h"
 #include "records/protection.h"
 
@@ -36,7 +37,7 @@ void start_runtime(void) {
     isolation_start();
     options_apply(records_obstacle, mechanism_obstacle, domains_obstacle);
     if (!__libc_single_threaded)
-        hidden_admit_earlier_threads();
+        admit_earlier_threads();
 }
 
 static void before_fork(void) {

@@ -87,6 +87,12 @@ enum class Convention : uint8_t { Ordinary, KeepsRegisters };
 llvm::CallInst *callRuntime(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
                             llvm::ArrayRef<llvm::Value *> arguments, Convention convention = Convention::Ordinary);
 
+// A call to the runtime that keeps the registers. It writes none of the program's memory.
+inline bool isSlowPath(const llvm::CallBase *call) {
+    return call->getCallingConv() == llvm::CallingConv::PreserveMost &&
+           call->getCalledOperand()->getName().starts_with("__bailey_");
+}
+
 // The read-only data that events and the runtime refer to, made once for each module.
 class Descriptions {
 public:

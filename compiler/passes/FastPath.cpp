@@ -1,5 +1,8 @@
 #include "passes/FastPath.h"
 
+#include "passes/Support.h"
+
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 
 using namespace llvm;
@@ -55,23 +58,22 @@ Value *FastPath::loadElement(uint64_t table, Value *index) {
     return loadWord(CreateAdd(CreateShl(index, Log2_64(wordBytes)), getInt64(table)));
 }
 
-Value *FastPath::distanceIn(uint64_t directory, Value *address) {
-    Value *distance = loadElement(directory, CreateLShr(asNumber(address), BAILEY_CHUNK_SHIFT));
-    require(CreateIsNotNull(distance));
-    return distance;
+Value *FastPath::entryIn(uint64_t directory, Value *address) {
+    return loadElement(directory, CreateLShr(asNumber(address), BAILEY_CHUNK_SHIFT));
 }
 
-Value *FastPath::recordOf(Value *address) {
-    Value *number = asNumber(address);
-    return CreateAdd(distanceIn(BAILEY_RECORD_DIRECTORY, number), number);
+Value *FastPath::wordOf(Value *address) {
+    Value *sum = CreateAdd(CreateLShr(asNumber(address), Log2_64(wordBytes)), entryIn(BAILEY_RECORD_DIRECTORY, address));
+    require(CreateIsNeg(sum));
+    return sum;
 }
 
 Value *FastPath::loadWord(Value *offset) {
     return CreateAlignedLoad(getInt64Ty(), hidden(offset), Align(1));
 }
 
-Value *FastPath::loadMark(Value *record) {
-    return CreateLoad(getInt8Ty(), hidden(CreateLShr(record, BAILEY_LINE_SHIFT)));
+Value *FastPath::loadByte(Value *offset) {
+    return CreateLoad(getInt8Ty(), hidden(offset));
 }
 
 Value *FastPath::loadCached(uint64_t cache, Value *block) {
@@ -84,6 +86,39 @@ void FastPath::callUnlessHardened(StringRef name, ArrayRef<Value *> arguments) {
     otherwise();
     callRuntime(*this, name, getVoidTy(), arguments, Convention::KeepsRegisters);
     join();
+}
+
+// The back end aligns the stack for any call that it knows of. These slow paths do that themselves.
+void keepLeaf(Function &function) {
+    auto isJump = [](const CallBase *call) { return call->isTailCall() && isa<ReturnInst>(call->getNextNode()); };
+    auto alignsItself = [](const CallBase *call) {
+        StringRef name = call->getCalledOperand()->getName();
+        return isSlowPath(call) && !name.starts_with("__bailey_guard") && name != runtimeNameOf(Event::StandIn);
+    };
+    SmallVector<CallBase *> calls = instructionsOf<CallBase>(function);
+    erase_if(calls, [&](const CallBase *call) { return isa<IntrinsicInst>(call) || call->isInlineAsm() || isJump(call); });
+    if (calls.empty() || !all_of(calls, alignsItself) || !mayUseVectorRegisters(function) ||
+        function.getCallingConv() == CallingConv::X86_INTR)
+        return;
+    function.addFnAttr(Attribute::NoRedZone);
+    keepOwnFrame(function);
+    for (CallBase *call : calls) {
+        constexpr StringLiteral registers[] = {"{di},", "{si},", "{dx},", "{cx},", "{r8},", "{r9},"};
+        bool hasResult = !call->getType()->isVoidTy();
+        std::string constraints = hasResult ? "={ax}," : "";
+        for (StringRef name : ArrayRef(registers).take_front(call->arg_size()))
+            constraints += name;
+        constraints += "r,~{r11},~{memory},~{flags}";
+        for (unsigned number = 0; number < 32; number++)
+            constraints += ",~{xmm" + std::to_string(number) + "}";
+        for (unsigned number = 0; number < 8; number++)
+            constraints += ",~{k" + std::to_string(number) + "},~{st(" + std::to_string(number) + ")}";
+        SmallVector<Value *> inputs(call->args());
+        inputs.push_back(call->getCalledOperand());
+        IRBuilder<> builder(call);
+        replaceAndErase(*call, emitAssembly(builder, call->getType(), "callq *$" + Twine(call->arg_size() + hasResult),
+                                            constraints, inputs, /*hasEffects=*/true));
+    }
 }
 
 } // namespace bailey

@@ -20,22 +20,25 @@ public:
 
     llvm::Value *asNumber(llvm::Value *value);
     llvm::Value *hidden(llvm::Value *offset);
-    // A directory's entry for an address, which is required to exist.
-    llvm::Value *distanceIn(uint64_t directory, llvm::Value *address);
+    llvm::Value *entryIn(uint64_t directory, llvm::Value *address);
+    // Half the offset of an address's record, but for the sign, which is required to say that the record exists.
+    llvm::Value *wordOf(llvm::Value *address);
     // The offset of an address's record from the GS base.
-    llvm::Value *recordOf(llvm::Value *address);
+    llvm::Value *recordOf(llvm::Value *address) { return CreateShl(wordOf(address), 1); }
     llvm::Value *loadWord(llvm::Value *offset);
-    llvm::Value *loadMark(llvm::Value *record);
+    llvm::Value *loadByte(llvm::Value *offset);
+    llvm::Value *loadElement(uint64_t table, llvm::Value *index);
     llvm::Value *loadCached(uint64_t cache, llvm::Value *block);
 
     // Calls the runtime unless the code that the first argument points to is known to be hardened.
     void callUnlessHardened(llvm::StringRef name, llvm::ArrayRef<llvm::Value *> arguments);
 
 private:
-    llvm::Value *loadElement(uint64_t table, llvm::Value *index);
-
     llvm::BasicBlock *slow;
     llvm::BasicBlock *done;
 };
+
+// In a function that otherwise calls nothing, or only jumps, makes the slow paths need no frame.
+void keepLeaf(llvm::Function &function);
 
 } // namespace bailey

@@ -118,6 +118,11 @@ SmallVector<StoreInst *, 2> storesOf(Value *value) {
     return stores;
 }
 
+bool mayUseVectorRegisters(const Function &function) {
+    return !function.hasOptNone() && function.getFnAttribute("target-features").getValueAsString().contains("+sse2") &&
+           !function.getFnAttribute("use-soft-float").getValueAsBool();
+}
+
 bool hasExactReturns(const Function &function) {
     return function.getFnAttribute(returnsAttribute).getValueAsString() == "exact";
 }

@@ -36,6 +36,8 @@ llvm::SmallVector<llvm::CallBase *> callsTo(llvm::Function *function);
 // The stores of a value to ordinary memory.
 llvm::SmallVector<llvm::StoreInst *, 2> storesOf(llvm::Value *value);
 
+// Whether the function is optimised, and its flags leave it the SSE registers.
+bool mayUseVectorRegisters(const llvm::Function &function);
 bool hasExactReturns(const llvm::Function &function);
 
 inline llvm::StringRef symbolOf(const llvm::GlobalValue &global) {

@@ -1,6 +1,7 @@
 // Adds Bailey's passes to Clang's pipeline: one at the start, one among the optimiser's clean-ups, and one at the end.
 #include "common/Compat.h"
 #include "common/Options.h"
+#include "passes/FastPath.h"
 #include "passes/Support.h"
 #include "passes/guard/Guard.h"
 #include "passes/private/Private.h"
@@ -33,6 +34,7 @@ bool simplify(Function &function) {
     if (eventsIn(function).empty())
         return false;
     bool changed = foldEvents(function);
+    changed |= mergeChecks(function);
     if (!promoteLocalRecords(function))
         return changed;
     foldEvents(function);
@@ -80,16 +82,20 @@ struct SimplifyEventsPass : PassInfoMixin<SimplifyEventsPass> {
     }
 };
 
-void protect(Function &function, bool addressTaken, bool exactReturns, Descriptions &descriptions, Counts &counts) {
+void protect(Function &function, bool addressTaken, bool exactReturns, const HarmlessFunctions &harmless, Descriptions &descriptions, Counts &counts) {
     checkForeignCallers(function, addressTaken, descriptions);
     std::optional<Canary> canary;
     if (exactReturns)
         canary = protectFrame(function, descriptions);
     else
         counts.splitFrames += splitStack(function, descriptions);
+    joinCarriesToCopies(function);
+    // Before lowering, whose own stores go to hidden memory.
+    Writes writes = exactReturns ? writesThatMayReachReturn(function, harmless) : Writes();
     lowerEvents(function, counts);
     if (exactReturns)
-        counts.checkedReturns += checkReturns(function, canary, descriptions);
+        counts.checkedReturns += checkReturns(function, writes, canary, descriptions);
+    keepLeaf(function);
     // The function now touches memory that link-time optimisation was told it does not.
     function.removeFnAttr(Attribute::Memory);
     function.removeFnAttr(Attribute::Speculatable);
@@ -129,12 +135,13 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         separateInlineFunctions(module);
         counts.guardChecks = guard::addChecks(module, descriptions);
         wrapLibcCalls(module);
+        HarmlessFunctions harmless = findHarmlessFunctions(module);
         for (Function &function : module) {
             Counts repeated;
             Counts &tally = guard::isDomainCopy(function) ? repeated : counts;
             tally.functions += !function.isDeclarationForLinker();
             if (hasBody(function))
-                protect(function, addressTaken.contains(&guard::originalOf(function)), exactReturns, descriptions,
+                protect(function, addressTaken.contains(&guard::originalOf(function)), exactReturns, harmless, descriptions,
                         tally);
             else if (!function.isDeclaration())
                 noteUnprotected(module, siteOf(function), "naked-function");

@@ -9,16 +9,29 @@
 #define BAILEY_ABI_VERSION 2
 
 #define BAILEY_CACHE_SHIFT 4
-/* Inline code writes a record only in a line whose mark has this value. A chunk's last line gets a different mark,
- * since a slot there may straddle two chunks. */
-#define BAILEY_LINE_MARKED 1
+
+/* The three directories, each indexed by address >> BAILEY_CHUNK_SHIFT:
+ *
+ *   records   With sum = entry + (slot >> 3), the record is the two bytes at 2 * sum, if the sum is negative.
+ *   returns   The record is the word at slot + 2 * entry. Inline code may write it if the entry is negative.
+ *   mirrors   The local is at its address + entry, if the entry is not 0.
+ *
+ * Doubling drops the sign, so it costs nothing as a flag. */
+
+/* A record is an index into BAILEY_VALUES. A value's home is index (value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT, masked.
+ * Inline code defines a slot only if that is aligned and the value is at home. It then reads the record's mark, and calls
+ * the runtime unless that is BAILEY_MARKED. The bias makes null's home 1, since index 0 means no record. */
+#define BAILEY_HOME_COUNT 0x8000
+#define BAILEY_HOME_SHIFT 4
+#define BAILEY_HOME_BIAS (1 << BAILEY_HOME_SHIFT)
+#define BAILEY_MARKED 1
+#define BAILEY_INDEX_RELAXED 2
 /* The largest frame or variable-length array that the split stack can move. */
 #define BAILEY_MIRROR_REACH (8 << 20)
 
-/* Checked data has two more tables, at these distances from the records: each byte's value, and its state. Inline code
- * uses them only in a line whose values have BAILEY_LINE_MARKED. */
-#define BAILEY_DATA_VALUES (2 << BAILEY_CHUNK_SHIFT)
-#define BAILEY_DATA_STATES (BAILEY_DATA_VALUES + (1 << BAILEY_CHUNK_SHIFT))
+/* Checked data has a value and a state for each byte. They exist if the first byte of the chunk's word in BAILEY_CHUNKS
+ * is negative. Inline code uses them only in a line whose values have BAILEY_MARKED. A chunk's last line gets a different
+ * mark, since a value there may straddle two chunks. */
 #define BAILEY_DATA_DEFINED 1
 
 /* Guarded code looks up address >> BAILEY_ARENA_SHIFT in the guard table. If the access's bit is set, it calls
@@ -35,11 +48,9 @@
 /* The size of a write whose length is unknown, so that only an unmapped gap can stop it. */
 #define BAILEY_GUARD_UNBOUNDED ((uint64_t)1 << 63)
 
-/* A record is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
+/* What a record stands for is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
 #define BAILEY_RECORD_NULL 0xa0a0a0a0a0a0a0a0
 #define BAILEY_RECORD_RELAXED 0xa1a1a1a1a1a1a1a1
-/* A return address is recorded with this bit flipped, so that neither kind of record can vouch for the other. */
-#define BAILEY_RECORD_RETURN 0x8000000000000000
 
 /* Tells apart the function pointers that cross one call. `offset` is within the argument or result. `argument` counts
  * from 1, and is 0 if the caller or the callee cannot know it. */

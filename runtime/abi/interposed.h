@@ -5,12 +5,12 @@
 /* Each has an interposer that checks or notes the call, and then passes it on. */
 #define FOR_EACH_PASSED_ON(X) \
     X(mmap) X(shmat) X(mprotect) X(pkey_mprotect) X(pkey_free) X(pkey_set) X(madvise) X(posix_madvise) \
-    X(remap_file_pages) X(process_vm_readv) X(process_vm_writev) X(syscall) \
+    X(remap_file_pages) X(process_vm_readv) X(process_vm_writev) X(syscall) X(mlockall) \
     X(open) X(open64) X(__open_2) X(__open64_2) X(openat) X(openat64) X(__openat_2) X(__openat64_2) \
     X(creat) X(creat64) X(fopen) X(fopen64) X(freopen) X(freopen64) X(setmntent) \
     X(sigaction) X(signal) X(bsd_signal) X(ssignal) X(sysv_signal) X(__sysv_signal) X(sigset) X(sigignore) \
     X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(pthread_create) X(thrd_create) X(pthread_exit) \
-    X(calloc) FOR_EACH_RARE_ALLOCATION(X) \
+    X(pthread_join) X(pthread_cancel) X(calloc) X(malloc_trim) FOR_EACH_RARE_ALLOCATION(X) \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_unlock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_trywrlock) \
     X(pthread_rwlock_timedrdlock) X(pthread_rwlock_timedwrlock) X(pthread_rwlock_unlock) \
@@ -41,4 +41,4 @@
  * qsort beside a program's own. */
 #define LISTED(name) #name " "
 #define WRAPPED FOR_EACH_PASSED_ON(LISTED) FOR_EACH_WRAPPED_MOVER(LISTED) "malloc mmap64 arch_prctl"
-#define WEAKLY_REFERENCED FOR_EACH_RARE_ALLOCATION(LISTED) "qsort_r"
+#define WEAKLY_REFERENCED FOR_EACH_RARE_ALLOCATION(LISTED) "malloc_trim qsort_r"

@@ -4,7 +4,7 @@
 
 #include "address_space.h" /* the log lies at HIDDEN_LOG */
 
-#define LOG_VERSION 1
+#define LOG_VERSION 2
 
 /* A request is madvise(request, a, LOG_ADVICE, b, c, d), which fails with EINVAL if there is no monitor. */
 #define LOG_ADVICE 0x4241494c
@@ -66,13 +66,15 @@
 #define LOG_LONGEST_FORGET 0x1000000
 #define LOG_LONGEST_ENTRUST 64
 
-/* The records of slots: new contents; the end of `payload` bytes of them; and what a check or a copy relied on. */
+/* What records stand for: new contents; the end of `payload` bytes of them; and what a check or a copy relied on. The
+ * address is that of the word where the slot starts. Return addresses have a table of their own, and FORGET ends both. */
 #define LOG_DEFINE 8
 #define LOG_FORGET 9
 #define LOG_CHECK_FUNCTION 10
 #define LOG_CHECK_VTABLE 11
 #define LOG_CHECK_RETURN 12
 #define LOG_CHECK_JUMP_BUFFER 13
+#define LOG_DEFINE_RETURN 14
 
 /* Changes to checked data, and checks of it. The payload of ENTRUST and of FORGET is a size. */
 #define LOG_DATA_DEFINE 16

@@ -32,11 +32,6 @@ void fatal(const char *message) {
     exit_process(1);
 }
 
-void fatal_out_of_address_space(void) {
-    fatal("out of address space: Bailey reserves about 300 MiB, and up to twice what the program maps; "
-          "raise the limit (ulimit -v, RLIMIT_AS)");
-}
-
 void fatal_mix_of_releases(void) {
     fatal("this process mixes code from two releases of Bailey; rebuild its hardened objects and libraries with one");
 }

@@ -7,7 +7,6 @@ void write_all(int descriptor, const char *bytes, size_t size);
 
 /* For what stops the runtime from working: prints one line and exits with status 1. */
 _Noreturn void fatal(const char *message);
-_Noreturn void fatal_out_of_address_space(void);
 _Noreturn void fatal_mix_of_releases(void);
 
 /* Returns the previous mask. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 
@@ -10,6 +11,10 @@
 
 #ifndef SYS_mseal
 #define SYS_mseal 462
+#endif
+
+#ifndef MADV_DONTNEED_LOCKED
+#define MADV_DONTNEED_LOCKED 24
 #endif
 
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))

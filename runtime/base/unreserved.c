@@ -48,6 +48,9 @@ FOR_THE_RUNTIME(size_t, strnlen, const char *text, size_t limit) {
     X(char *, strerror_r, (error, room, size), int error, char *room, size_t size) \
     X(int, pthread_key_create, (key, destroy), unsigned *key, void (*destroy)(void *)) \
     X(int, pthread_setspecific, (key, value), unsigned key, const void *value) \
+    X(int, pthread_attr_init, (attributes), pthread_attr_t *attributes) \
+    X(int, pthread_attr_getstacksize, (attributes, size), const pthread_attr_t *attributes, size_t *size) \
+    X(int, pthread_setcancelstate, (state, old), int state, int *old) \
     X(int, pthread_setcanceltype, (type, old), int type, int *old)
 /* clang-format on */
 

@@ -6,7 +6,7 @@
 #include "domain/libraries.h"
 #include "domain/rights.h"
 #include "domain/rollback.h"
-#include "records/table.h"
+#include "records/ranges.h"
 
 void *domain_allocate(struct domain HIDDEN *domain, size_t size, size_t alignment) {
     require_stack();

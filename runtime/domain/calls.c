@@ -15,7 +15,7 @@
 #include "domain/start.h"
 #include "domain/switch.h"
 #include "process/signals.h"
-#include "records/table.h"
+#include "records/ranges.h"
 
 /* Room above the first frame, so that a short overflow meets a canary or a return check before the stack's end. */
 #define HEADROOM 1024

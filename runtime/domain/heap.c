@@ -10,7 +10,7 @@
 #define PAGE_TABLE_BYTES ((size_t)32 << 20)
 _Static_assert((BAILEY_DOMAIN_MAX_HEAP / PAGE_BYTES + RESERVE_PAGES + 1) * sizeof(struct page) <= PAGE_TABLE_BYTES,
                "they would overlap");
-ASSERT_FITS(HIDDEN_HEAPS, PAGE_TABLE_BYTES *DOMAIN_LIMIT, HIDDEN_CHUNKS);
+ASSERT_FITS(HIDDEN_HEAPS, PAGE_TABLE_BYTES *DOMAIN_LIMIT, BAILEY_RECORDS);
 
 static uintptr_t page_table(const struct domain HIDDEN *domain) {
     return HIDDEN_HEAPS + (index_of(domain) * PAGE_TABLE_BYTES);

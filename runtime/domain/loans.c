@@ -6,7 +6,7 @@
 
 #include "domain/memory.h"
 #include "domain/rights.h"
-#include "records/table.h"
+#include "records/ranges.h"
 
 #define SMALLEST_COPIES ((size_t)64 << 10)
 
@@ -71,7 +71,7 @@ static int usual_key(const struct domain HIDDEN *lender, const struct loan HIDDE
     return domain_key_at(loan->start);
 }
 
-/* Each copy starts on a line of the record table, so that forgetting its records clears whole marks. */
+/* Each copy starts on a line of checked data, so that forgetting it clears whole marks. */
 static size_t room_for(size_t size) {
     return align_up(size, LINE_BYTES);
 }
@@ -129,14 +129,15 @@ void end_loans(struct domain HIDDEN *domain, bool restore) {
 }
 
 bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address) {
-    static const uintptr_t tables[] = {0, BAILEY_DATA_VALUES, BAILEY_DATA_STATES};
+    uintptr_t offset = address - hidden_fixed()->base;
     for (size_t index = 0; index < domain->call.loan_count; index++) {
         const struct loan HIDDEN *loan = &domain->call.loans[index];
         for (uintptr_t at = loan->start; at < loan->start + loan->size; at = align_up(at + 1, CHUNK_BYTES)) {
             size_t size = smaller(loan->start + loan->size - at, bytes_to_boundary(at, CHUNK_BYTES));
-            for (size_t table = 0; record_distance(at) && table < sizeof tables / sizeof *tables; table++)
-                if (address - (hidden_fixed()->base + at + record_distance(at) + tables[table]) < size)
-                    return true;
+            uintptr_t record = record_offset(at);
+            if (record && (offset - record < size / RECORD_SCALE || offset - in_zone(BAILEY_DATA_VALUES, record) < size ||
+                           offset - in_zone(BAILEY_DATA_STATES, record) < size))
+                return true;
         }
     }
     return false;

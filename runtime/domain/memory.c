@@ -4,7 +4,7 @@
 
 #include "base/mapping.h"
 #include "records/mirror.h"
-#include "records/table.h"
+#include "records/ranges.h"
 
 /* Above this, the kernel zeroes more cheaply than we do. */
 #define LARGEST_SCRUB_BY_HAND ((size_t)128 << 10)
@@ -23,8 +23,8 @@ bool map_domain_pages(const struct domain HIDDEN *domain, uintptr_t start, size_
 }
 
 void unmap_domain_pages(uintptr_t start, size_t size) {
+    records_release(start, size);
     KERNEL_CALL(SYS_munmap, start, size);
-    records_release(start, start + size);
 }
 
 /* Inline code in the domain writes the records of the domain's own memory, so the two share a key. */

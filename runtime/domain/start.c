@@ -69,6 +69,7 @@ static int make_tables(void) {
     domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE) && !runs_under_smap();
     hidden_set_fixed_writable(true);
     hidden_fixed()->has_domains = true;
+    hidden_fixed()->is_basic = false;
     hidden_set_fixed_writable(false);
     watch_signals_for_domains();
     return 0;

@@ -103,7 +103,7 @@ struct domain_tables {
     struct domain domains[DOMAIN_LIMIT];
 };
 
-ASSERT_FITS(HIDDEN_DOMAINS, sizeof(struct domain_tables), WITHHELD_WINDOW);
+ASSERT_FITS(HIDDEN_DOMAINS, sizeof(struct domain_tables), HIDDEN_MARKS);
 
 #define NO_DOMAIN HIDDEN_AT(struct domain, 0)
 

@@ -20,25 +20,34 @@ static inline void release(const struct allocator *allocator, void *block) {
 static void *follow_blindly(void *moved, uintptr_t old, size_t size) {
     if (!old || !moved || (uintptr_t)moved == old || !records_present(old, size))
         return moved;
-    for (size_t offset = 0; offset + WORD_BYTES <= size; offset++) {
-        uintptr_t record = record_get(old + offset);
-        uintptr_t slot = (uintptr_t)moved + offset;
-        if (record && (record == load_word(slot) || record_is_relaxed(record)))
-            record_set(slot, record);
+    for (uintptr_t word = align_down(old, WORD_BYTES); word < old + size; word += WORD_BYTES) {
+        uintptr_t record = record_offset(word);
+        uint16_t index = record ? INDEX_AT(record) : 0;
+        size_t offset = word + misalignment_of(index) - old;
+        uintptr_t value = index && offset < size && size - offset >= WORD_BYTES ? record_get(word) : 0;
+        if (value && (value == load_word((uintptr_t)moved + offset) || record_is_relaxed(value)))
+            record_set((uintptr_t)moved + offset, value);
     }
     return moved;
 }
 
+static __attribute__((noinline)) void *reallocate_blindly(void *(*function)(void *, size_t), void *block, size_t size) {
+    CHUNKS_PINNED;
+    uintptr_t old = (uintptr_t)block;
+    return follow_blindly(function(block, size), old, size);
+}
+
 /* Correct only if no other thread can touch the old block's records before they have followed. */
 static void *resize_then_follow(const struct allocator *allocator, void *block, size_t old_size, size_t size) {
+    CHUNKS_PINNED;
     uintptr_t old = (uintptr_t)block;
     void *resized = allocator->reallocate(block, size);
     uintptr_t start = (uintptr_t)resized;
     size_t kept = smaller(old_size, size);
     if (start == old) {
         records_forget(old + kept, old_size - kept);
-    } else if (resized && records_present(old, old_size)) {
-        follow_marked_lines(start, old, kept);
+    } else if (resized) {
+        follow_moved_bytes(start, old, kept);
         records_forget(old, old_size);
     }
     return resized;
@@ -78,10 +87,12 @@ static __attribute__((noinline)) void *resize(const struct allocator *allocator,
 
 static void *reallocate(const struct allocator *allocator, void *block, size_t size) {
     uintptr_t old = (uintptr_t)block;
-    if (!block || !allocator->block_size)
-        return follow_blindly(allocator->reallocate(block, size), old, size);
+    if (!block)
+        return allocator->reallocate(block, size);
+    if (UNLIKELY(!allocator->block_size))
+        return reallocate_blindly(allocator->reallocate, block, size);
     size_t old_size = allocator->block_size(block);
-    if (LIKELY(certainly_no_records(old, old_size) || !records_live(old, old_size)))
+    if (LIKELY(certainly_nothing_to_carry(old, old_size) || !records_live(old, old_size)))
         return allocator->reallocate(block, size);
     if (size)
         return resize(allocator, block, old_size, size);
@@ -89,12 +100,27 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
     return allocator->reallocate(block, size);
 }
 
-KEEPER(void, next, free, void *block) {
+static __attribute__((noinline)) void free_in_general(void *block, uintptr_t caller) {
     hidden_enter();
     if (concerns_domain(block))
-        domain_free(block, CALLER);
+        domain_free(block, caller);
     else if (allocators_known())
         release(&next_allocator, block);
+}
+
+static inline __attribute__((always_inline)) void free_with_next(void *block, uintptr_t caller) {
+    if (UNLIKELY(!hidden_fixed()->is_basic || !next_allocator.release || !next_allocator.block_size)) {
+        free_in_general(block, caller);
+        return;
+    }
+    size_t size = block ? next_allocator.block_size(block) : 0;
+    if (size && UNLIKELY(!records_forget_quickly((uintptr_t)block, size)))
+        records_forget((uintptr_t)block, size);
+    next_allocator.release(block);
+}
+
+KEEPER(void, next, free, void *block) {
+    free_with_next(block, CALLER);
 }
 EXPORT_KEEPER(free);
 
@@ -118,7 +144,7 @@ static __attribute__((noinline)) void free_with_another(void *block, void (*name
 
 EXPORT void __bailey_free(void *block, void (*named)(void *)) {
     if (LIKELY(named == keeping_next_free))
-        keeping_next_free(block);
+        free_with_next(block, CALLER);
     else
         free_with_another(block, named);
 }
@@ -132,8 +158,7 @@ EXPORT void *__bailey_realloc(void *block, size_t size, void *(*named)(void *, s
         return reallocate(&first_allocator, block, size);
     if (named == libc_allocator.reallocate)
         return reallocate(&libc_allocator, block, size);
-    uintptr_t old = (uintptr_t)block;
-    return follow_blindly(named(block, size), old, size);
+    return reallocate_blindly(named, block, size);
 }
 
 EXPORT void *__bailey_reallocarray(void *block, size_t count, size_t size, void *(*named)(void *, size_t)) {
@@ -166,6 +191,7 @@ KEEPER(void *, libc, reallocarray, void *block, size_t count, size_t size) {
 
 KEEPER(void *, first, reallocarray, void *block, size_t count, size_t size) {
     hidden_enter();
+    CHUNKS_PINNED;
     uintptr_t old = (uintptr_t)block;
     return follow_blindly(((__typeof__(&reallocarray))MOVER(reallocarray).first)(block, count, size), old,
                           count * size);

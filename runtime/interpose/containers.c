@@ -17,7 +17,7 @@ KEEPER(void, libc, _obstack_newchunk, struct obstack *stack, int growth) {
     if (is_held)
         put_back_records(&held, (uintptr_t)obstack_base(stack), size);
     else if (records_present(old, size))
-        follow_marked_lines((uintptr_t)obstack_base(stack), old, size);
+        follow_moved_bytes((uintptr_t)obstack_base(stack), old, size);
     drop_held_records(&held);
 }
 

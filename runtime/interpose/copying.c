@@ -15,7 +15,19 @@ typedef void *any_copy(void *, void *, size_t, size_t);
 RO_AFTER_START static copy_function *libc_memcpy = copy_slowly;
 RO_AFTER_START static copy_function *libc_memmove = copy_slowly;
 
+/* The program's memcpy and memmove, if they are libc's or ours in front of libc's. */
+RO_AFTER_START static void *ends_in_libc[2];
+
+any_copy keeping_next_memcpy, keeping_next_memmove;
+
+static void *if_it_ends_in_libc(const struct definitions *copy, void *own) {
+    bool is_libc = copy->behind_first == copy->libc || (copy->behind_first == own && copy->next == copy->libc);
+    return is_libc && MOVER(memmove).libc ? copy->first : NULL;
+}
+
 void use_libc_copies(void) {
+    ends_in_libc[0] = if_it_ends_in_libc(&MOVER(memcpy), keeping_next_memcpy);
+    ends_in_libc[1] = if_it_ends_in_libc(&MOVER(memmove), keeping_next_memmove);
     /* A static program may have its own in place of either. */
     if (MOVER(memcpy).libc)
         libc_memcpy = MOVER(memcpy).libc;
@@ -31,7 +43,7 @@ void use_libc_copies(void) {
 
 void carry_records(void *destination, const void *source, size_t size) {
     hidden_enter();
-    if (!certainly_no_records((uintptr_t)source, size))
+    if (!certainly_nothing_to_carry((uintptr_t)source, size))
         records_carry((uintptr_t)destination, (uintptr_t)source, size);
 }
 
@@ -82,8 +94,8 @@ static __attribute__((noinline)) void *carry_and_copy(void *destination, const v
     return function(destination, source, size);
 }
 
-static inline bool has_nothing_to_carry(const void *source, size_t size) {
-    return size < *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) || LIKELY(no_records_nearby((uintptr_t)source, size));
+static inline __attribute__((always_inline)) bool has_nothing_to_carry(const void *source, size_t size) {
+    return LIKELY(hidden_fixed()->readiness == READY && certainly_nothing_to_carry((uintptr_t)source, size));
 }
 
 static __attribute__((noinline)) void *carry_and_call_other(void *a, void *b, size_t count, size_t room,
@@ -186,4 +198,16 @@ EXPORT void *__bailey_copy(void *a, void *b, size_t size, copy_function *named) 
     if (named == MOVER(memcpy).libc || named == MOVER(memmove).libc)
         return named(a, b, size);
     return copy_by_rarer_name(a, b, size, named);
+}
+
+static __attribute__((noinline)) void *carry_and_copy_by_name(void *a, void *b, size_t size, copy_function *named) {
+    carry_records(a, b, size);
+    return __bailey_copy(a, b, size, named);
+}
+
+/* __bailey_carry and then __bailey_copy, for memcpy and memmove, in one call. */
+EXPORT void *__bailey_carry_and_copy(void *a, void *b, size_t size, copy_function *named) {
+    if (LIKELY((named == ends_in_libc[0] || named == ends_in_libc[1]) && has_nothing_to_carry(b, size)))
+        return libc_memmove(a, b, size);
+    return carry_and_copy_by_name(a, b, size, named);
 }

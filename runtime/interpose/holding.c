@@ -6,58 +6,30 @@
 #include "domain/allocation.h"
 
 bool has_many_records(uintptr_t start, size_t size) {
-    const size_t stretch = 8 * LINE_BYTES;
     size_t left = 32;
     for (uintptr_t at = start, end = start + size; left && (at = records_next_marked(at, end)) < end; left--)
-        at += stretch;
+        at += STRETCH_BYTES;
     return !left;
 }
 
 static struct marked_part marked_part_of(uintptr_t start, size_t size) {
+    /* Return addresses have no marks. */
+    if (returns_live(start, size, start))
+        return (struct marked_part){0, size};
     struct marked_part part = {0};
     uintptr_t end = start + size;
     for (uintptr_t at = start; (at = records_next_marked(at, end)) < end;) {
         if (!part.size)
             part.offset = at - start;
-        at = align_up(at + 1, LINE_BYTES);
-        /* A misaligned slot may reach into a line that is not marked. */
-        part.size = smaller(end, at + WORD_BYTES) - start - part.offset;
+        at = align_up(at + 1, STRETCH_BYTES);
+        part.size = smaller(end, at) - start - part.offset;
     }
     return part;
 }
 
-struct transfer {
-    uintptr_t destination, source;
-    size_t size;
-    uintptr_t contents;
-};
-
-/* Copies the records of each run of lines that are marked at `side`, which is the destination or the source. */
-static void follow_runs(struct transfer transfer, uintptr_t side) {
-    uintptr_t end = side + transfer.size;
-    for (uintptr_t at = side; (at = records_next_marked(at, end)) < end;) {
-        size_t offset = at - side;
-        do
-            at = align_up(at + 1, LINE_BYTES);
-        while (at < end && records_present(at, 1));
-        records_follow(transfer.destination + offset, transfer.source + offset,
-                       smaller(end, at + WORD_BYTES) - side - offset, transfer.contents + offset);
-    }
-}
-
-/* Overwrites records without clearing them first, since other threads may be reading the destination. */
-static void replace_records(struct transfer transfer) {
-    follow_runs(transfer, transfer.destination);
-    follow_runs(transfer, transfer.source);
-}
-
-void follow_marked_lines(uintptr_t destination, uintptr_t source, size_t size) {
-    replace_records((struct transfer){destination, source, size, destination});
-}
-
 /* Spare addresses that need no system call. Only their records are used, never the memory. */
 #define SHELF_COUNT 16
-static char shelves[SHELF_COUNT][32 << 10];
+_Alignas(WORD_BYTES) static char shelves[SHELF_COUNT][32 << 10];
 static bool shelf_is_taken[SHELF_COUNT];
 
 static uintptr_t reserve_addresses(size_t size) {
@@ -78,7 +50,7 @@ static void release_addresses(uintptr_t start, size_t size) {
     } else if (shelf < SHELF_COUNT) {
         __atomic_store_n(&shelf_is_taken[shelf], false, __ATOMIC_RELEASE);
     } else {
-        records_release(start, align_up(start + size, PAGE_BYTES));
+        records_release(start, align_up(size, PAGE_BYTES));
         KERNEL_CALL(SYS_munmap, start, size);
     }
 }
@@ -92,14 +64,13 @@ bool hold_records(struct held_records *held, uintptr_t start, size_t size) {
     if (!held->place)
         return false;
     records_forget(held->place, part.size);
-    struct transfer transfer = {held->place, start + part.offset, part.size, start + part.offset};
-    follow_runs(transfer, transfer.source);
+    records_copy(held->place, start + part.offset, part.size);
     return true;
 }
 
 void put_back_records(const struct held_records *held, uintptr_t start, size_t size) {
     if (held->place && held->part.offset < size)
-        follow_marked_lines(start + held->part.offset, held->place, smaller(held->part.size, size - held->part.offset));
+        follow_moved_bytes(start + held->part.offset, held->place, smaller(held->part.size, size - held->part.offset));
 }
 
 void reset_records(const struct held_records *held, uintptr_t start, size_t size) {

@@ -3,9 +3,9 @@
  * never touched. The copies are in the record table, so whatever protects the table still protects them. */
 #pragma once
 
-#include "records/table.h"
+#include "records/ranges.h"
 
-/* The part of a range from its first marked line to its last. */
+/* The part of a range from its first marked stretch to its last. */
 struct marked_part {
     size_t offset;
     size_t size;
@@ -17,7 +17,7 @@ bool has_many_records(uintptr_t start, size_t size);
 struct held_records {
     struct marked_part part;
     uintptr_t place; /* 0 if nothing is held */
-    char room[8 * LINE_BYTES];
+    _Alignas(WORD_BYTES) char room[STRETCH_BYTES];
 };
 
 /* Leaves the range's own records as they are. False if there is no address space for the copy. */
@@ -28,6 +28,7 @@ void put_back_records(const struct held_records *held, uintptr_t start, size_t s
 void reset_records(const struct held_records *held, uintptr_t start, size_t size);
 void drop_held_records(struct held_records *held);
 
-/* records_follow for bytes that have moved already, to a range that does not overlap their source. Its time depends
- * only on the marked lines. */
-void follow_marked_lines(uintptr_t destination, uintptr_t source, size_t size);
+/* For bytes that have moved already, to a range that does not overlap their source. */
+static inline void follow_moved_bytes(uintptr_t destination, uintptr_t source, size_t size) {
+    records_follow(destination, source, size, destination);
+}

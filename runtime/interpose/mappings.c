@@ -10,8 +10,8 @@
 #include "interpose/libc.h"
 #include "interpose/movers.h"
 #include "records/mirror.h"
+#include "records/ranges.h"
 #include "records/shared_memory.h"
-#include "records/table.h"
 
 typedef void *mmap_function(void *, size_t, int, int, int, off_t);
 typedef int munmap_function(void *, size_t);
@@ -25,7 +25,8 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
     if (mmap_is_refused((uintptr_t)hint, size, flags))
         return (void *)fail_with(EPERM);
     /* The kernel would honour a hint in the room that the records keep free. */
-    if (!(flags & MAP_FIXED_NOREPLACE) && is_protected((uintptr_t)hint, size))
+    if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) &&
+        (overlaps_hidden_memory((uintptr_t)hint, size) || is_protected((uintptr_t)hint, size)))
         hint = NULL;
     void *start = named(hint, size, protection, flags, descriptor, offset);
     if (start == MAP_FAILED)
@@ -41,12 +42,13 @@ EXPORT int __bailey_munmap(void *start, size_t size, munmap_function *named) {
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
     /* Records go first: once unmapped, the range may be another thread's. The test skips what munmap refuses. */
-    if ((uintptr_t)start % PAGE_BYTES == 0 && (uintptr_t)start < USER_ADDRESS_LIMIT &&
-        size <= USER_ADDRESS_LIMIT - (uintptr_t)start) {
-        forget_mapping((uintptr_t)start, size);
-        mirror_release((uintptr_t)start, align_up(size, PAGE_BYTES));
-    }
-    return named(start, size);
+    if ((uintptr_t)start % PAGE_BYTES || (uintptr_t)start >= USER_ADDRESS_LIMIT || size > USER_ADDRESS_LIMIT - (uintptr_t)start)
+        return named(start, size);
+    forget_mapping((uintptr_t)start, size);
+    mirror_release((uintptr_t)start, align_up(size, PAGE_BYTES));
+    int result = named(start, size);
+    chunks_retire((uintptr_t)start, size);
+    return result;
 }
 
 EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flags, void *wanted,
@@ -56,14 +58,14 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
     if (mremap_is_refused(old, old_size, size, flags, (uintptr_t)wanted))
         return (void *)fail_with(EPERM);
     bool shared = is_shared_memory(old);
+    CHUNKS_PINNED;
     void *result = named(start, old_size, size, flags, wanted);
     if (result == MAP_FAILED)
         return result;
     old_size = align_up(old_size, PAGE_BYTES);
     size = align_up(size, PAGE_BYTES);
     if (result != start) {
-        if (records_present(old, smaller(old_size, size)))
-            records_follow((uintptr_t)result, old, smaller(old_size, size), (uintptr_t)result);
+        records_follow((uintptr_t)result, old, smaller(old_size, size), (uintptr_t)result);
         forget_mapping(old, old_size);
     } else if (size < old_size) {
         forget_mapping(old + size, old_size - size);

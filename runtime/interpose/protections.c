@@ -3,9 +3,12 @@
 #include <sys/uio.h>
 
 #include "base/kernel.h"
+#include "base/modules.h"
 #include "interpose/deputies.h"
 #include "interpose/libc.h"
-#include "records/data_table.h"
+#include "records/mirror.h"
+#include "records/ranges.h"
+#include "records/shared_memory.h"
 
 INTERPOSER(int, mprotect, void *start, size_t size, int protection) {
     return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(mprotect)(start, size, protection);
@@ -25,13 +28,26 @@ INTERPOSER(int, pkey_set, int key, unsigned disabled) {
     return is_protecting_key(key) ? (int)fail_with(EPERM) : NEXT(pkey_set)(key, disabled);
 }
 
+/* Shared pages keep their contents, and a loaded file's go back to those that it started with. */
+static void follow_advice(uintptr_t start, size_t size, int advice) {
+    if (advice != MADV_DONTNEED && advice != MADV_DONTNEED_LOCKED && advice != MADV_REMOVE)
+        return;
+    struct module module;
+    bool has_any = records_next_marked(start, start + size) < start + size;
+    if (advice == MADV_REMOVE || !(is_shared_memory(start) || (has_any && module_containing(start, &module)))) {
+        records_release(start, size);
+        mirror_release(start, size);
+    } else if (data_in_use()) {
+        data_forget(start, size);
+    }
+}
+
 INTERPOSER(int, madvise, void *start, size_t size, int advice) {
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
     int result = NEXT(madvise)(start, size, advice);
-    /* The pages now read as zero, which needs no record. */
-    if (result == 0 && (advice == MADV_DONTNEED || advice == MADV_REMOVE) && data_in_use())
-        data_forget((uintptr_t)start, align_up(size, PAGE_BYTES));
+    if (result == 0)
+        follow_advice((uintptr_t)start, align_up(size, PAGE_BYTES), advice);
     return result;
 }
 

@@ -6,7 +6,7 @@
 #include "interpose/libc.h"
 #include "interpose/movers.h"
 #include "records/slots/entries.h"
-#include "records/table.h"
+#include "records/ranges.h"
 
 typedef int comparison(const void *, const void *, void *);
 

@@ -156,3 +156,10 @@ bool pkey_repair_frame(ucontext_t *frame, uintptr_t address) {
     uint32_t now = pkru_in_frame(frame);
     return (now & key_bits(region->key)) && set_pkru_in_frame(frame, now & ~key_bits(region->key));
 }
+
+/* For a handler that was set with no stand-in, and whose inline checks find the records closed. */
+bool pkey_let_frame_read_records(ucontext_t *frame, unsigned key) {
+    uint32_t now = pkru_in_frame(frame);
+    return key && key == hidden_fixed()->records_key && (now & key_bits(key) & ACCESS_DISABLED_BITS) &&
+           set_pkru_in_frame(frame, (now & ~key_bits(key)) | (key_bits(key) & WRITE_DISABLED_BITS));
+}

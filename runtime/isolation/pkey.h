@@ -18,3 +18,4 @@ struct keys_on_entry pkey_note_frame(const ucontext_t *frame);
 void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_t handler);
 /* After a fault: if the thread has the right to the address but lost its key, gives the key back. */
 bool pkey_repair_frame(ucontext_t *frame, uintptr_t address);
+bool pkey_let_frame_read_records(ucontext_t *frame, unsigned key);

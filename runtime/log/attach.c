@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/fatal.h"
+#include "base/limits.h"
 #include "base/mapping.h"
 #include "log/log.h"
 
@@ -18,9 +19,10 @@ static void map_log(void) {
     if (LOG_REQUEST(LOG_REQUEST_ATTACH, file, 0, 0, 0) != 0)
         fatal("the monitor refused the event log");
     uintptr_t log = hidden_fixed()->base + HIDDEN_LOG;
-    if (KERNEL_CALL(SYS_mmap, log, LOG_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) < 0 ||
-        KERNEL_CALL(SYS_mprotect, log, LOG_WRITABLE, PROT_READ) < 0)
-        fatal_out_of_address_space();
+    int error = error_of(KERNEL_CALL(SYS_mmap, log, LOG_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0))
+                    ?: error_of(KERNEL_CALL(SYS_mprotect, log, LOG_WRITABLE, PROT_READ));
+    if (error)
+        fatal_cannot_map(LOG_BYTES, error);
     KERNEL_CALL(SYS_close, file);
 }
 
@@ -43,7 +45,7 @@ void log_attach(void) {
         return;
     map_log();
     hidden_fixed()->has_log = hidden_fixed()->logs_without_keys = true;
-    hidden_withhold_records();
+    records_end_inline_writes();
     if (place_stub(stub_page))
         unheld_stub = stub_page;
 }

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/fatal.h"
+#include "base/limits.h"
 #include "base/kernel.h"
 #include "private/violations.h"
 
@@ -37,7 +38,7 @@ static struct jump *new_jump(struct thread *thread) {
         long memory = KERNEL_CALL(SYS_mmap, 0, JUMP_LIMIT * sizeof(struct jump), PROT_READ | PROT_WRITE,
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (memory < 0)
-            fatal_out_of_address_space();
+            fatal_cannot_map(JUMP_LIMIT * sizeof(struct jump), (int)-memory);
         thread->jumps = (struct jump *)memory;
     }
     if (thread->jump_count == JUMP_LIMIT)

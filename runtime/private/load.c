@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/fatal.h"
+#include "base/limits.h"
 #include "base/kernel.h"
 #include "base/text.h"
 #include "private/thread_locals.h"
@@ -29,7 +30,7 @@ struct load {
 static void *resized(void *block, size_t count, size_t size) {
     block = reallocarray(block, count, size);
     if (!block)
-        fatal_out_of_address_space();
+        fatal_cannot_map(count * size, ENOMEM);
     return block;
 }
 

@@ -8,15 +8,13 @@
 #include "base/copy.h"
 #include "base/fatal.h"
 #include "base/kernel.h"
+#include "base/limits.h"
 #include "base/mapping.h"
 #include "base/modules.h"
 
 /* Changes with the layout of hidden memory. */
 #define SIGNATURE (0xba11e75160000200 + BAILEY_ABI_VERSION)
 #define IS_ANY_RELEASE(signature) ((signature) >> 32 == SIGNATURE >> 32)
-#define WINDOW_BYTES (BAILEY_WINDOW_END - BAILEY_WINDOW)
-#define RECORD_DIRECTORY_BYTES (BAILEY_MIRROR_DIRECTORY - BAILEY_RECORD_DIRECTORY)
-#define WITHHELD_SHIFT (WITHHELD_WINDOW - BAILEY_WINDOW)
 #define BASE_SPAN (HIDDEN_ZONE_END - HIDDEN_LIMIT - HIDDEN_ZONE_START)
 #define ROOM_TO_GROW ((uintptr_t)2 << 40)
 #define PLACEMENT_ATTEMPTS 32
@@ -34,22 +32,46 @@ static void set_base(uintptr_t base) {
         fatal("cannot set the GS base: the system call arch_prctl is blocked");
 }
 
-static bool map_exactly(uintptr_t address, size_t size, int protection) {
-    int error = map_at(address, size, protection);
-    if (error == EEXIST)
-        return false;
+/* After mlockall a new mapping is locked and filled, but one that grows keeps its flags. A racing thread may have mapped
+ * the first page, and is helped with the rest. */
+static int map_unlocked(uintptr_t address, size_t size, int protection) {
+    int error = map_at(address, PAGE_BYTES, protection);
+    if (error && error != EEXIST)
+        return error;
+    KERNEL_CALL(SYS_munlock, address, PAGE_BYTES);
+    int refusal = error_of(KERNEL_CALL(SYS_mremap, address, PAGE_BYTES, size, 0));
+    if (error || !refusal || KERNEL_CALL(SYS_msync, address, size, MS_ASYNC) == 0)
+        return error;
+    KERNEL_CALL(SYS_munmap, address, PAGE_BYTES);
+    return refusal;
+}
+
+int map_sparse(uintptr_t address, size_t size, int protection) {
+    enum locking locking = hidden_state()->locking;
+    int error = locking == LOCKS_NOTHING ? map_at(address, size, protection) : EAGAIN;
+    if (error == EAGAIN)
+        error = map_unlocked(address, size, protection);
     if (error)
-        fatal_out_of_address_space();
-    /* These tables are sparse: a huge page would turn each record into 2 MiB. */
+        return error;
+    if (locking == LOCKS_EVERYTHING)
+        KERNEL_CALL(SYS_mlock2, address, size, MLOCK_ONFAULT);
+    /* A huge page would turn each record into 2 MiB. */
     KERNEL_CALL(SYS_madvise, address, size, MADV_NOHUGEPAGE);
-    return true;
+    return 0;
+}
+
+bool discard_pages(uintptr_t address, size_t size) {
+    long result = KERNEL_CALL(SYS_madvise, address, size, MADV_DONTNEED);
+    return (result == -EINVAL ? KERNEL_CALL(SYS_madvise, address, size, MADV_DONTNEED_LOCKED) : result) == 0;
 }
 
 bool hidden_map(uintptr_t offset, size_t size) {
-    if (offset + size > HIDDEN_LIMIT)
-        fatal("the program has slots in more than 900 GiB of memory, which is the most that the records cover");
-    if (!map_exactly(hidden_fixed()->base + offset, size, PROT_READ | PROT_WRITE))
+    int error = map_sparse(hidden_fixed()->base + offset, size, PROT_READ | PROT_WRITE);
+    if (error == EEXIST)
         return false;
+    if (error)
+        fatal_cannot_map(size, error);
+    KERNEL_CALL(SYS_madvise, hidden_fixed()->base + offset, size, MADV_DONTDUMP);
     if (hidden_fixed()->records_key)
         hidden_set_key(offset, size, hidden_fixed()->records_key);
     return true;
@@ -67,7 +89,7 @@ void hidden_set_fixed_writable(bool is_writable) {
     if (hidden_fixed()->records_key &&
         (KERNEL_CALL(SYS_pkey_mprotect, base + HIDDEN_FIXED, PAGE_BYTES, protection, 0) < 0 ||
          KERNEL_CALL(SYS_pkey_mprotect, base + BAILEY_GUARD_TABLE, GUARD_TABLE_BYTES, protection, 0) < 0))
-        fatal_out_of_address_space();
+        fatal_cannot_map(0, ENOMEM);
 }
 
 void hidden_store(void HIDDEN *to, const void *from, size_t size) {
@@ -83,48 +105,19 @@ void hidden_load(void *to, const void HIDDEN *from, size_t size) {
         *(unaligned_word *)((char *)to + done) = *HIDDEN_AT(unaligned_word, (uintptr_t)from + done);
 }
 
-static void withhold(uintptr_t offset, size_t size) {
-    uintptr_t start = hidden_fixed()->base + offset;
-    if (KERNEL_CALL(SYS_mremap, start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start + WITHHELD_SHIFT) < 0 ||
-        !map_exactly(start, size, PROT_READ))
-        fatal_out_of_address_space();
-}
-
-void hidden_withhold_records(void) {
-    if (!hidden_fixed()->directory_shift)
-        withhold(BAILEY_RECORD_DIRECTORY, RECORD_DIRECTORY_BYTES);
-    hidden_fixed()->directory_shift = WITHHELD_SHIFT;
-}
-
-void hidden_end_shortcuts(void) {
-    *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
-    *HIDDEN_AT(uint64_t, BAILEY_HAS_DOUBTS) = 1;
-}
-
 void hidden_protect_window(int key) {
-    hidden_withhold_records();
-    hidden_set_key(BAILEY_RECORD_DIRECTORY + WITHHELD_SHIFT, RECORD_DIRECTORY_BYTES, key);
-    hidden_set_key(BAILEY_WINDOW, BAILEY_RECORD_DIRECTORY - BAILEY_WINDOW, key);
-    hidden_set_key(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY, key);
-    hidden_fixed()->withheld_shift = WITHHELD_SHIFT;
-    withhold(BAILEY_WINDOW, HIDDEN_FIXED - BAILEY_WINDOW);
-    withhold(BAILEY_MIRROR_DIRECTORY, BAILEY_WINDOW_END - BAILEY_MIRROR_DIRECTORY);
+    hidden_set_key(BAILEY_WINDOW, WINDOW_BYTES, key);
     /* The fixed page is about to become read-only, so key 0, which pkey domains will close, is included now. */
     hidden_fixed()->keys_to_write = key_bits(key) | key_bits(0);
     hidden_fixed()->logs_without_keys = false;
     hidden_fixed()->records_key = key;
     hidden_fixed()->readiness = BEHIND_KEY;
-    hidden_end_shortcuts();
     hidden_set_fixed_writable(false);
     write_pkru(read_pkru() | (key_bits(key) & WRITE_DISABLED_BITS));
 }
 
 void hidden_unmap(uintptr_t offset, size_t size) {
     KERNEL_CALL(SYS_munmap, hidden_fixed()->base + offset, size);
-}
-
-bool hidden_release(uintptr_t offset, size_t size) {
-    return KERNEL_CALL(SYS_madvise, hidden_fixed()->base + offset, size, MADV_DONTNEED) == 0;
 }
 
 /* Leaves no copy on the stack. */
@@ -149,12 +142,28 @@ static void fill_window(uintptr_t base) {
     hidden_fixed()->signature = SIGNATURE;
     hidden_fixed()->base = base;
     hidden_fixed()->readiness = READY;
-    *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = WORD_BYTES;
+    hidden_fixed()->is_basic = true;
+    *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK) = BAILEY_HOME_COUNT - 1;
+    /* No value is at home at index 0, not even null. */
+    *HIDDEN_AT(uintptr_t, BAILEY_VALUES) = BAILEY_RECORD_NULL;
+    HIDDEN_AT(uintptr_t, BAILEY_VALUES)[BAILEY_INDEX_RELAXED] = BAILEY_RECORD_RELAXED;
     *HIDDEN_AT(copy_function *, BAILEY_MEMCPY) = *HIDDEN_AT(copy_function *, BAILEY_MEMMOVE) = copy_slowly;
     *HIDDEN_AT(uintptr_t, BAILEY_CANARY) = secret_word();
     *HIDDEN_AT(const char *, BAILEY_SINGLE_THREADED) = &__libc_single_threaded;
-    *HIDDEN_AT(bool, HIDDEN_WIPED_BY_FORK) = true;
+    hidden_wiped()->is_original = true;
     KERNEL_CALL(SYS_madvise, base + HIDDEN_WIPED_BY_FORK, PAGE_BYTES, MADV_WIPEONFORK);
+}
+
+/* A foreign program may have called mlockall before it loaded the runtime. */
+int map_window(uintptr_t address) {
+    int error = map_at(address, WINDOW_BYTES, PROT_READ | PROT_WRITE);
+    if (error == EAGAIN)
+        error = map_unlocked(address, WINDOW_BYTES, PROT_READ | PROT_WRITE);
+    if (error)
+        return error;
+    KERNEL_CALL(SYS_madvise, address, WINDOW_BYTES, MADV_NOHUGEPAGE);
+    KERNEL_CALL(SYS_madvise, address, WINDOW_BYTES, MADV_DONTDUMP);
+    return 0;
 }
 
 void hidden_create_window(void) {
@@ -169,37 +178,16 @@ void hidden_create_window(void) {
         return;
     }
     uintptr_t libraries = where_the_kernel_maps();
-    for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
+    int error = EEXIST;
+    for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS && error == EEXIST; attempt++) {
         base = align_down(HIDDEN_ZONE_START + (secret_word() % BASE_SPAN), PAGE_BYTES);
-        if (libraries - base >= HIDDEN_LIMIT + ROOM_TO_GROW &&
-            map_exactly(base + BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE)) {
-            set_base(base);
-            fill_window(base);
-            return;
-        }
+        if (libraries - base >= HIDDEN_LIMIT + ROOM_TO_GROW)
+            error = map_window(base + BAILEY_WINDOW);
     }
-    fatal_out_of_address_space();
-}
-
-static void *attach_and_copy(void *destination, const void *source, size_t size) {
-    hidden_enter();
-    return (*HIDDEN_AT(copy_function *volatile, BAILEY_MEMMOVE))(destination, source, size);
-}
-
-/* A thread that is older than the runtime has a zero GS base, so its inline checks read the window's offsets as plain
- * addresses. Zeroes there send every check to the runtime, which sets the base: no check needs to test whether its
- * thread is ready. */
-void hidden_admit_earlier_threads(void) {
-    if (!map_exactly(BAILEY_WINDOW, WINDOW_BYTES, PROT_READ | PROT_WRITE))
-        fatal("cannot join a process that already has threads, because addresses 0x70000000-0x78400000 are taken; "
-              "load the hardened library earlier, or put libbailey.so.2 in LD_PRELOAD");
-    *(volatile uintptr_t *)HIDDEN_STAND_IN_BASE = hidden_fixed()->base;
-    *(copy_function *volatile *)BAILEY_MEMCPY = *(copy_function *volatile *)BAILEY_MEMMOVE = attach_and_copy;
-    *(volatile uintptr_t *)BAILEY_CANARY = *HIDDEN_AT(uintptr_t, BAILEY_CANARY);
-    *(const char *volatile *)BAILEY_SINGLE_THREADED = &__libc_single_threaded;
-    for (size_t arena = 0; arena < GUARD_TABLE_BYTES; arena += WORD_BYTES)
-        *(volatile uintptr_t *)(BAILEY_GUARD_TABLE + arena) = EACH_BYTE(BAILEY_GUARD_WRITE | BAILEY_GUARD_READ);
-    KERNEL_CALL(SYS_mprotect, BAILEY_WINDOW, WINDOW_BYTES, PROT_READ);
+    if (error)
+        fatal_cannot_map(WINDOW_BYTES, error);
+    set_base(base);
+    fill_window(base);
 }
 
 KEEPS_REGISTERS void hidden_enter_slowly(void) {

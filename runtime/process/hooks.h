@@ -38,6 +38,11 @@ extern __attribute__((visibility("hidden"))) const struct mechanism smap_mechani
 KEEPS_REGISTERS uint32_t smap_begin_writing(void);
 KEEPS_REGISTERS void smap_end_writing(void);
 
+/* records/ */
+
+/* Only for start-up. Leaves every change of a record to the runtime; checks stay inline. */
+void records_end_inline_writes(void);
+
 /* domain/. Hot paths go through domains.h, which first tests inline whether the process has a domain. */
 
 bool is_in_some_domain(void);

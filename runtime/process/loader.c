@@ -21,8 +21,8 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *data) {
 }
 
 /* fork does not release the lock of dl_iterate_phdr. A child may take it only if no other thread could have had it. */
-static bool HIDDEN *may_take_loader_lock(void) {
-    return HIDDEN_AT(bool, HIDDEN_WIPED_BY_FORK);
+static volatile bool HIDDEN *may_take_loader_lock(void) {
+    return &hidden_wiped()->is_original;
 }
 
 static _Thread_local bool child_may_take_lock __attribute__((tls_model("initial-exec")));

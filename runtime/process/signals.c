@@ -3,7 +3,7 @@
 #include "base/kernel.h"
 
 /* The two lowest real-time signals are libc's own. */
-#define CANCELLATION SIGNAL_BIT(__SIGRTMIN)
+#define CANCELLATION SIGNAL_BIT(CANCELLATION_SIGNAL)
 #define UNWATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | CANCELLATION | SIGNAL_BIT(__SIGRTMIN + 1))
 
 /* In a remembered handler: how the kernel's action differs from the program's. */
@@ -185,6 +185,23 @@ void __bailey_judge_faults(fault_judge *judge) {
     HIDDEN_WRITING;
     signal_state()->judge = judge;
     watch_faults();
+}
+
+/* It only opens the records: a cancelled thread keeps its rights and its domain, which its clean-ups need. */
+static void stand_in_for_cancellation(int number, siginfo_t *info, void *frame) {
+    hidden_enter();
+    __attribute__((musttail)) return ((full_handler *)signal_state()->handlers[CANCELLATION_SIGNAL])(number, info, frame);
+}
+
+void watch_cancellation(void) {
+    struct kernel_action action = {0};
+    if (exchange_action(CANCELLATION_SIGNAL, NULL, &action) != 0 || !is_function(action.handler) ||
+        action.handler == as_handler(stand_in_for_cancellation))
+        return;
+    HIDDEN_WRITING;
+    signal_state()->handlers[CANCELLATION_SIGNAL] = (uintptr_t)action.handler;
+    action.handler = as_handler(stand_in_for_cancellation);
+    exchange_action(CANCELLATION_SIGNAL, &action, NULL);
 }
 
 void watch_all_signals(void) {

@@ -11,6 +11,7 @@
 #include "process/domains.h"
 
 #define SA_RESTORER 0x04000000
+#define CANCELLATION_SIGNAL __SIGRTMIN
 /* The signals that a domain's own code can cause, and that roll it back. */
 #define FAULT_SIGNALS                                                                                                  \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGABRT) |        \
@@ -40,6 +41,8 @@ static inline struct signal_state HIDDEN *signal_state(void) {
 /* watch_faults watches only SIGSEGV, for reports. watch_all_signals also closes all regions for every handler. */
 void watch_faults(void);
 void watch_all_signals(void);
+/* Puts a stand-in in front of libc's handler for cancellation, if there is one yet. */
+void watch_cancellation(void);
 /* Watches every signal, moves every handler to the alternate stack, and gives every fault signal a stand-in. */
 void watch_signals_for_domains(void);
 

@@ -21,29 +21,30 @@
          at < end && (step = smaller(end - at, bytes_to_boundary(at, LINE_BYTES))); at += step)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The offset of an address's value, or 0 if its line has no data. */
-static inline uintptr_t values_of(uintptr_t address) {
-    uintptr_t distance = record_distance(address);
-    uintptr_t values = address + distance + BAILEY_DATA_VALUES;
-    return distance && *mark_of(values) ? values : 0;
+static inline uint8_t HIDDEN *line_mark(uintptr_t values) {
+    return HIDDEN_AT(uint8_t, values >> BAILEY_LINE_SHIFT);
 }
 
+static inline uintptr_t values_at(uintptr_t address, uintptr_t record) {
+    return in_zone(BAILEY_DATA_VALUES, record) + (address % WORD_BYTES);
+}
+
+/* The offset of an address's value, or 0 if its line has no data. */
+static inline uintptr_t values_of(uintptr_t address) {
+    uintptr_t record = record_offset(address);
+    return record && has_table(record, TABLE_DATA) && *line_mark(values_at(address, record)) ? values_at(address, record) : 0;
+}
+
+/* Copies and frees look at the stretch's mark first. */
 static __attribute__((noinline)) uintptr_t add_line(uintptr_t address) {
-    uintptr_t record = writable_record(address);
-    uintptr_t chunk = align_down(record, CHUNK_BYTES);
-    uint8_t HIDDEN *is_mapped = has_data_tables(chunk);
-    if (!__atomic_load_n(is_mapped, __ATOMIC_ACQUIRE)) {
-        /* Fails only if another thread got here first. */
-        hidden_map(chunk + BAILEY_DATA_VALUES, DATA_TABLE_BYTES);
-        hidden_state()->has_data = true;
-        if (*HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) != 1)
-            *HIDDEN_AT(size_t, BAILEY_SMALLEST_CARRY) = 1;
-        __atomic_store_n(is_mapped, 1, __ATOMIC_RELEASE);
-        records_follow_domain(address);
-    }
-    mark_line(record);
-    mark_line(record + BAILEY_DATA_VALUES);
-    return record + BAILEY_DATA_VALUES;
+    if (hidden_fixed()->is_basic)
+        hidden_fixed()->is_basic = false;
+    *HIDDEN_AT(uint64_t, BAILEY_HAS_DATA) = 1;
+    uintptr_t record = record_with_table(address, TABLE_DATA);
+    was_marked(record);
+    bool is_inline = address % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK);
+    *line_mark(values_at(address, record)) = is_inline ? BAILEY_MARKED : LINE_FOR_RUNTIME;
+    return values_at(address, record);
 }
 
 static inline uintptr_t writable_values(uintptr_t address) {
@@ -235,33 +236,41 @@ static void clear(uintptr_t values, size_t size) {
     fill(values + TO_STATES, size, DATA_NONE);
     /* A line that is only partly ours may hold another thread's data, so its mark stays. */
     if (size == LINE_BYTES)
-        *mark_of(values) = 0;
+        *line_mark(values) = 0;
 }
 
 /* Gives whole pages of values and states back to the kernel, and clears their marks without refilling them. */
 static void release(uintptr_t start, uintptr_t end) {
     for (size_t size = 0; start < end; start += size) {
         size = smaller(end - start, bytes_to_boundary(start, CHUNK_BYTES));
-        uintptr_t values = start + record_distance(start) + BAILEY_DATA_VALUES;
+        uintptr_t values = values_at(start, record_offset(start));
         if (!data_has_state(start, size) || !hidden_release(values, size) || !hidden_release(values + TO_STATES, size))
             continue;
         for (size_t done = 0; done < size; done += LINE_BYTES)
-            if (*mark_of(values + done))
-                *mark_of(values + done) = 0;
+            if (*line_mark(values + done))
+                *line_mark(values + done) = 0;
     }
 }
 
-void data_forget(uintptr_t start, size_t size) {
+static void forget(uintptr_t start, size_t size, bool frees_pages) {
     RECORDS_CHANGING(start, size);
     if (is_monitored())
         log_data_forget(start, size);
-    if (UNLIKELY(size >= RELEASE_THRESHOLD))
+    if (frees_pages)
         release(align_up(start, PAGE_BYTES), align_down(start + size, PAGE_BYTES));
     FOR_EACH_MARKED_PART(start, size, at, step) {
         uintptr_t values = values_of(at);
         if (values)
             clear(values, step);
     }
+}
+
+void data_forget(uintptr_t start, size_t size) {
+    forget(start, size, size >= RELEASE_THRESHOLD);
+}
+
+void data_release(uintptr_t start, size_t size) {
+    forget(start, size, true);
 }
 
 /* The records of at most a line's worth of memory. */
@@ -337,13 +346,5 @@ void data_swap(uintptr_t first, uintptr_t second, size_t size) {
         bool any_second = save_with_contents(&from_second, second + done, step, (const uint8_t *)second + done);
         replace(first + done, step, &from_second, any_second);
         replace(second + done, step, &from_first, any_first);
-    }
-}
-
-void data_restore_marks(uintptr_t start, size_t size) {
-    FOR_EACH_PART(start, size, at, step) {
-        uintptr_t values = values_of(at);
-        if (values)
-            mark_line(values - BAILEY_DATA_VALUES);
     }
 }

@@ -12,6 +12,7 @@ enum data_state {
 };
 
 #define ALL_BITS 0xff
+#define LINE_BYTES ((uintptr_t)1 << BAILEY_LINE_SHIFT)
 
 /* Some bytes of memory, and the bits of each that count. */
 struct data {
@@ -22,7 +23,7 @@ struct data {
 
 /* False until the process records its first checked byte, so that other programs skip all of this. */
 static inline bool data_in_use(void) {
-    return hidden_state()->has_data;
+    return *HIDDEN_AT(uint64_t, BAILEY_HAS_DATA);
 }
 
 uint8_t data_value(uintptr_t address);
@@ -41,11 +42,10 @@ void data_entrust(struct data data);
 /* Ends one holder's use of entrusted data, and records what it holds now. Does nothing if it has been freed since. */
 void data_take_back(struct data data);
 void data_forget(uintptr_t start, size_t size);
+/* The same, and frees the pages of the tables however few they are. */
+void data_release(uintptr_t start, size_t size);
 
 /* Like memmove, except that a source byte with no state leaves the destination's record alone: it may be an overflow.
  * `contents` is where the copied bytes can be read. */
 void data_copy(uintptr_t destination, uintptr_t source, size_t size, const uint8_t *contents);
 void data_swap(uintptr_t first, uintptr_t second, size_t size);
-/* Marks again the lines that have checked data, after their pointers' records were forgotten. Copies and frees test
- * only the pointers' mark. */
-void data_restore_marks(uintptr_t start, size_t size);

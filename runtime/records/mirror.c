@@ -2,50 +2,61 @@
 
 #include <sys/mman.h>
 
-#include "base/fatal.h"
 #include "base/kernel.h"
-#include "process/hidden.h"
+#include "base/limits.h"
+#include "records/ranges.h"
 
-/* A whole frame uses the mirror of one chunk, so it may reach past either end of that chunk. */
-#define USABLE_BYTES (CHUNK_BYTES + (2 * (uintptr_t)BAILEY_MIRROR_REACH))
-#define GUARD_BYTES ((uintptr_t)1 << 20)
-#define MAPPING_BYTES (USABLE_BYTES + 2 * GUARD_BYTES)
+/* Mirrors lie apart, so that an overflow faults before it reaches the next. */
+#define STRIDE (MIRROR_BYTES + ((uintptr_t)1 << 20))
+#define PLACES ((MIRROR_ZONE_END - MIRROR_ZONE_START - STRIDE) / STRIDE)
 
-static uintptr_t HIDDEN *directory_entry(uintptr_t address) {
-    return hidden_table(BAILEY_MIRROR_DIRECTORY) + (address >> BAILEY_CHUNK_SHIFT);
+/* As hard to guess as the libraries' addresses are. */
+static uintptr_t map_mirror(size_t number) {
+    uintptr_t random = ((uintptr_t)map_mirror * HASH_MULTIPLIER) >> 24;
+    int error = EEXIST;
+    for (size_t step = 0; step < PLACES && error == EEXIST; step++) {
+        uintptr_t start =
+            MIRROR_ZONE_START + ((random + number + step) % PLACES * STRIDE) + align_down(random % STRIDE, PAGE_BYTES);
+        error = map_sparse(start, MIRROR_BYTES, PROT_READ | PROT_WRITE);
+        if (!error)
+            return start;
+    }
+    fatal_cannot_map(MIRROR_BYTES, error);
 }
 
 EXPORT_COLD uintptr_t __bailey_mirror(uintptr_t address) {
     hidden_enter();
-    uintptr_t existing = *directory_entry(address);
-    if (existing)
-        return existing;
-
-    long mapping =
-        KERNEL_CALL(SYS_mmap, 0, MAPPING_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (mapping < 0 || KERNEL_CALL(SYS_mprotect, mapping + GUARD_BYTES, USABLE_BYTES, PROT_READ | PROT_WRITE) != 0)
-        fatal_out_of_address_space();
-    KERNEL_CALL(SYS_madvise, mapping, MAPPING_BYTES, MADV_NOHUGEPAGE);
-    uintptr_t distance = mapping + GUARD_BYTES + BAILEY_MIRROR_REACH - align_down(address, CHUNK_BYTES);
-    HIDDEN_WRITING;
-    if (__atomic_compare_exchange_n(directory_entry(address), &existing, distance, false, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_ACQUIRE))
+    volatile uintptr_t HIDDEN *entry = directory_entry(BAILEY_MIRROR_DIRECTORY, address);
+    uintptr_t distance = *entry;
+    if (distance)
         return distance;
-    KERNEL_CALL(SYS_munmap, mapping, MAPPING_BYTES);
-    return existing;
+    HIDDEN_WRITING;
+    uintptr_t record = writable_record(address);
+    if (!*mirror_of(record)) {
+        uintptr_t mirror = map_mirror(chunk_number(record));
+        uintptr_t none = 0;
+        if (!__atomic_compare_exchange_n(mirror_of(record), &none, mirror, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+            KERNEL_CALL(SYS_munmap, mirror, MIRROR_BYTES);
+    }
+    return *entry = *mirror_of(record) + BAILEY_MIRROR_REACH - align_down(address, CHUNK_BYTES);
 }
 
 void mirror_place(uintptr_t start, size_t size, uintptr_t distance) {
     for (uintptr_t at = align_down(start, CHUNK_BYTES); at < start + size; at += CHUNK_BYTES)
-        *directory_entry(at) = distance;
+        *directory_entry(BAILEY_MIRROR_DIRECTORY, at) = distance;
 }
 
+/* A frame that starts near the end of a chunk puts locals in that chunk's mirror, whichever chunk they lie in. */
 void mirror_release(uintptr_t start, size_t size) {
-    for (uintptr_t end = smaller(start + size, USER_ADDRESS_LIMIT); start < end;) {
-        uintptr_t stop = smaller(end, align_up(start + 1, CHUNK_BYTES));
-        uintptr_t distance = *directory_entry(start);
-        if (distance)
-            KERNEL_CALL(SYS_madvise, start + distance, stop - start, MADV_DONTNEED);
-        start = stop;
+    CHUNKS_PINNED;
+    uintptr_t end = range_end(start, size);
+    for (uintptr_t chunk = align_down(start, CHUNK_BYTES); chunk < end; chunk += CHUNK_BYTES) {
+        uintptr_t distance = *directory_entry(BAILEY_MIRROR_DIRECTORY, chunk);
+        if (!distance)
+            continue;
+        uintptr_t from = larger(start + BAILEY_MIRROR_REACH, chunk) - BAILEY_MIRROR_REACH;
+        size_t length = smaller(end, chunk + CHUNK_BYTES + BAILEY_MIRROR_REACH) - from;
+        records_release(from + distance, length);
+        discard_pages(from + distance, length);
     }
 }

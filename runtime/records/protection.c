@@ -2,7 +2,8 @@
 
 #include "base/fatal.h"
 #include "isolation/state.h"
-#include "records/table.h"
+#include "process/signals.h"
+#include "records/chunks.h"
 
 static void protect_with_key(void) {
     int key = isolation_claim_records_key(0);
@@ -13,6 +14,9 @@ static void protect_with_key(void) {
     hidden_set_key(HIDDEN_ISOLATION_TABLES, sizeof(struct isolation_tables), key);
     hidden_set_key(HIDDEN_THREAD_BLOCKS, summary()->thread_blocks * PAGE_BYTES, key);
     records_set_key_everywhere(key);
+    records_end_inline_writes();
+    /* The kernel starts a handler with the key closed even to reads, and a stand-in opens it. */
+    watch_all_signals();
     hidden_protect_window(key);
 }
 

@@ -1,7 +1,7 @@
 #include "records/shared_memory.h"
 
 #include "base/fatal.h"
-#include "records/table.h"
+#include "records/ranges.h"
 
 /* Twice the kernel's default limit on mappings. */
 #define RANGE_LIMIT 131072
@@ -79,9 +79,6 @@ size_t shared_memory_size(uintptr_t start) {
 
 void forget_mapping(uintptr_t start, size_t size) {
     size = align_up(size, PAGE_BYTES);
-    if (records_present(start, size)) {
-        records_release(start, start + size);
-        records_forget(start, size);
-    }
+    records_release(start, size);
     shared_memory_remove(start, size);
 }

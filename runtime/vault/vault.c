@@ -4,6 +4,7 @@
 
 #include "isolation/state.h"
 #include "process/report.h"
+#include "records/chunks.h"
 #include "records/shared_memory.h"
 
 /* Going on would leave a secret open, or in memory, while the program believes otherwise. */
@@ -83,10 +84,13 @@ EXPORT void bailey_vault_destroy(bailey_vault *vault) {
     if (is_in_domain())
         report_misuse("destruction of a vault from inside a domain", CALLER);
     const struct region HIDDEN *region = region_slot(id);
-    forget_mapping(region->start, region->size);
+    uintptr_t start = region->start;
+    size_t size = region->size;
+    forget_mapping(start, size);
     if (region->view)
         forget_mapping(region->view, region->size);
     int error = region_destroy(id);
     if (error)
         report_misuse(error == EBUSY ? "destruction of a vault that another thread has open" : BAD_HANDLE, CALLER);
+    chunks_retire(start, size);
 }

@@ -4,8 +4,10 @@
 #include "passes/slots/Slots.h"
 #include "passes/slots/Vouchers.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
@@ -229,6 +231,30 @@ bool foldEvents(Function &function) {
             continue;
         replaceAndErase(*call, voucher ? voucher : checkedValue(call));
         changed = true;
+    }
+    return changed;
+}
+
+// The optimiser shares a load only where nothing, not even a free or the end of a life, can have touched the slot.
+bool mergeChecks(Function &function) {
+    MapVector<std::tuple<unsigned, Value *, Value *>, SmallVector<CallInst *, 2>> alike;
+    for (CallInst *call : eventsIn(function))
+        if (Event event = *eventOf(call); event == Event::CheckVtable || event == Event::CheckCall)
+            alike[{static_cast<unsigned>(event), call->getArgOperand(0), call->getArgOperand(1)}].push_back(call);
+    if (all_of(alike, [](const auto &group) { return group.second.size() == 1; }))
+        return false;
+    DominatorTree dominators(function);
+    bool changed = false;
+    for (auto &[key, checks] : alike) {
+        SmallVector<CallInst *> kept;
+        for (CallInst *check : checks) {
+            auto *earlier = find_if(kept, [&](const CallInst *other) { return dominators.dominates(other, check); });
+            changed |= earlier != kept.end();
+            if (earlier != kept.end())
+                replaceAndErase(*check, *earlier);
+            else
+                kept.push_back(check);
+        }
     }
     return changed;
 }

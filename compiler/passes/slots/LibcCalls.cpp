@@ -13,6 +13,8 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
+constexpr StringLiteral carriesAttribute = "bailey-carries";
+
 struct Wrapper {
     StringLiteral name;
     StringLiteral runtimeName;
@@ -78,15 +80,37 @@ bool isExpandedInline(const CallBase &copy) {
     return isa<IntrinsicInst>(copy) && size && size->getZExtValue() <= limit;
 }
 
+// The libc function that the call is, or will be made; empty if it is no copy that the runtime should make.
+StringRef copierOf(const CallInst &copy) {
+    const Function *function = copy.getCalledFunction();
+    if (!function || !function->isDeclaration() || copy.isMustTailCall())
+        return "";
+    Intrinsic::ID intrinsic = function->getIntrinsicID();
+    LibcName name(intrinsic == Intrinsic::memcpy ? "memcpy" : intrinsic == Intrinsic::memmove ? "memmove" : function->getName());
+    Type *pointer = PointerType::getUnqual(copy.getContext());
+    bool fits = is_contained(libcCopiers, name.base) && name.isExported() && copy.arg_size() >= 3 &&
+                copy.getArgOperand(0)->getType() == pointer && copy.getArgOperand(1)->getType() == pointer &&
+                copy.getArgOperand(2)->getType()->isIntegerTy() && (copy.use_empty() || copy.getType() == pointer);
+    return fits && !isExpandedInline(copy) ? name.base : "";
+}
+
+// The copy's own event, if that covers all of it, and nothing in between can tell the two apart.
+CallInst *carryFor(CallInst &copy) {
+    for (Instruction *earlier = copy.getPrevNode(); earlier; earlier = earlier->getPrevNode()) {
+        auto *call = dyn_cast<CallInst>(earlier);
+        if (call && eventOf(call) == Event::Carry && std::equal(call->arg_begin(), call->arg_end(), copy.arg_begin()))
+            return call;
+        if (earlier->mayWriteToMemory() || (call && !isa<IntrinsicInst>(call)))
+            return nullptr;
+    }
+    return nullptr;
+}
+
 // This copy has had its event. The runtime's memcpy, which is for foreign callers, would carry the records again, and
 // with no regard for an array's bounds.
 void wrapCopy(CallInst &copy, StringRef name) {
     IRBuilder<> builder(&copy);
     PointerType *pointer = builder.getPtrTy();
-    if (copy.arg_size() < 3 || copy.getArgOperand(0)->getType() != pointer ||
-        copy.getArgOperand(1)->getType() != pointer || !copy.getArgOperand(2)->getType()->isIntegerTy() ||
-        (!copy.use_empty() && copy.getType() != pointer) || isExpandedInline(copy))
-        return;
     Value *size = builder.CreateZExt(copy.getArgOperand(2), builder.getInt64Ty());
     if (LibcName(copy.getCalledOperand()->getName()).isFortified) {
         afterAllocas(*copy.getFunction());
@@ -96,8 +120,8 @@ void wrapCopy(CallInst &copy, StringRef name) {
         builder.SetInsertPoint(&copy);
     }
     Value *named = copy.getModule()->getOrInsertFunction(name, pointer, pointer, pointer, size->getType()).getCallee();
-    CallInst *call =
-        callRuntime(builder, "__bailey_copy", pointer, {copy.getArgOperand(0), copy.getArgOperand(1), size, named});
+    CallInst *call = callRuntime(builder, copy.hasFnAttr(carriesAttribute) ? "__bailey_carry_and_copy" : "__bailey_copy", pointer,
+                                 {copy.getArgOperand(0), copy.getArgOperand(1), size, named});
     if (!copy.use_empty())
         copy.replaceAllUsesWith(call);
     copy.eraseFromParent();
@@ -121,17 +145,21 @@ void standInForJumps(Module &module) {
 
 } // namespace
 
-void wrapCopies(Module &module) {
-    for (Function *function : to_vector(make_pointer_range(module))) {
-        Intrinsic::ID intrinsic = function->getIntrinsicID();
-        LibcName name(intrinsic == Intrinsic::memcpy    ? "memcpy"
-                      : intrinsic == Intrinsic::memmove ? "memmove"
-                                                        : function->getName());
-        if (function->isDeclaration() && is_contained(libcCopiers, name.base) && name.isExported())
-            for (CallBase *call : directCalls(function))
-                if (auto *plain = dyn_cast<CallInst>(call))
-                    wrapCopy(*plain, name.base);
+void joinCarriesToCopies(Function &function) {
+    for (CallInst *copy : instructionsOf<CallInst>(function)) {
+        StringRef name = copierOf(*copy);
+        if (CallInst *carry = name == "memcpy" || name == "memmove" ? carryFor(*copy) : nullptr) {
+            copy->addFnAttr(Attribute::get(function.getContext(), carriesAttribute));
+            carry->eraseFromParent();
+        }
     }
+}
+
+void wrapCopies(Module &module) {
+    for (Function &function : module)
+        for (CallInst *copy : instructionsOf<CallInst>(function))
+            if (StringRef name = copierOf(*copy); !name.empty())
+                wrapCopy(*copy, name);
 }
 
 void wrapLibcCalls(Module &module) {

@@ -9,50 +9,96 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
-constexpr uint64_t lineBytes = 1 << BAILEY_LINE_SHIFT;
-constexpr uint64_t mostWordsForgottenInline = 2;
+constexpr uint64_t recordBytes = 2;
+// As much memory as one load or store of records covers.
+constexpr uint64_t largestRangeInline = 64;
 
 std::optional<uint64_t> constantSize(const CallInst *event) {
     const auto *size = dyn_cast<ConstantInt>(event->getArgOperand(event->arg_size() - 1));
     return size && !size->isZero() ? std::optional(size->getZExtValue()) : std::nullopt;
 }
 
-void requireRecord(FastPath &path, Value *slot, Value *value) {
-    path.require(path.CreateICmpEQ(path.loadWord(path.recordOf(slot)), path.asNumber(value)));
+Value *loadIndex(FastPath &path, Value *slot) {
+    return path.CreateZExt(path.CreateLoad(path.getInt16Ty(), path.hidden(path.recordOf(slot))), path.getInt64Ty());
+}
+
+Value *recordHolds(FastPath &path, Value *slot, Value *value) {
+    return path.CreateICmpEQ(path.loadElement(BAILEY_VALUES, loadIndex(path, slot)), path.asNumber(value));
+}
+
+void requireAligned(FastPath &path, Value *address) {
+    if (address->getPointerAlignment(path.GetInsertBlock()->getDataLayout()) < wordBytes)
+        path.require(path.CreateIsNull(path.CreateAnd(path.asNumber(address), wordBytes - 1)));
 }
 
 void writeRecord(FastPath &path, Value *slot, Value *value) {
-    Value *record = path.recordOf(slot);
-    path.require(path.CreateICmpEQ(path.loadMark(record), path.getInt8(BAILEY_LINE_MARKED)));
     Value *number = path.asNumber(value);
-    Value *stored = path.CreateSelect(path.CreateIsNull(value), path.getInt64(BAILEY_RECORD_NULL), number);
-    path.CreateAlignedStore(stored, path.hidden(record), Align(1));
+    Value *home = path.CreateAnd(path.CreateLShr(path.CreateAdd(number, path.getInt64(BAILEY_HOME_BIAS)), BAILEY_HOME_SHIFT),
+                                 path.loadWord(path.getInt64(BAILEY_HOME_MASK)));
+    path.require(isa<ConstantPointerNull>(value) ? path.CreateIsNotNull(home)
+                                                 : path.CreateICmpEQ(path.loadElement(BAILEY_VALUES, home), number));
+    requireAligned(path, slot);
+    Value *record = path.recordOf(slot);
+    // The mark is read after the store: see runtime/records/marks.h.
+    path.CreateStore(path.CreateTrunc(home, path.getInt16Ty()), path.hidden(record), /*isVolatile=*/true);
+    Value *mark = path.CreateLoad(path.getInt8Ty(), path.hidden(path.CreateLShr(record, BAILEY_MARK_SHIFT)), /*isVolatile=*/true);
+    path.require(path.CreateICmpEQ(mark, path.getInt8(BAILEY_MARKED)));
 }
 
-// Each 64-byte line has a mark if it may hold records. A range of at most a line touches two marks. Those past the end
-// of a chunk are always set.
-void requireNoRecords(FastPath &path, Value *start, Value *size) {
+// The offset of the first of several records, which are required to be in one table. That ends at a multiple of 64 KiB,
+// so sixteen bits can tell, and only one place in thousands is refused for nothing.
+Value *recordsOf(FastPath &path, Value *start, uint64_t bytes) {
     Value *record = path.recordOf(start);
-    Value *marks = path.loadMark(record);
-    Value *last = path.CreateSub(size, path.getInt64(1));
-    if (!isa<Constant>(last) || !cast<Constant>(last)->isNullValue())
-        marks = path.CreateOr(marks, path.loadMark(path.CreateAdd(record, last)));
-    path.require(path.CreateIsNull(marks));
+    if (bytes > recordBytes)
+        path.require(path.CreateICmpULE(path.CreateTrunc(record, path.getInt16Ty()), path.getInt16(-bytes)));
+    return record;
 }
 
-// Without a known size, eight marks are read at once. They cover any range of up to seven lines.
-void requireNoRecordsNearby(FastPath &path, Value *start, Value *size) {
-    path.require(path.CreateICmpULT(path.CreateSub(size, path.getInt64(1)), path.getInt64(7 * lineBytes)));
-    path.require(path.CreateIsNull(path.loadWord(path.CreateLShr(path.recordOf(start), BAILEY_LINE_SHIFT))));
+// Calls `visit` with places and types that cover some bytes of records, and no more. They may overlap.
+void forEachPart(FastPath &path, Value *record, uint64_t bytes, function_ref<void(Value *, Type *)> visit) {
+    uint64_t width = std::min<uint64_t>(bit_floor(bytes), wordBytes);
+    for (uint64_t done = 0; done < bytes; done += width)
+        visit(path.hidden(path.CreateAdd(record, path.getInt64(std::min(done, bytes - width)))), path.getIntNTy(8 * width));
 }
 
-// The tables of data exist wherever a line of values is marked. A misaligned value may reach into the next line.
+// For the slots that start in the first `size` bytes. Checked data has no inline test.
+void requireNoRecords(FastPath &path, Value *start, uint64_t size) {
+    uint64_t bytes = recordBytes * (1 + divideCeil(size - 1, wordBytes));
+    Value *any = path.loadWord(path.getInt64(BAILEY_HAS_DATA));
+    forEachPart(path, recordsOf(path, start, bytes), bytes, [&](Value *place, Type *type) {
+        any = path.CreateOr(any, path.CreateZExt(path.CreateAlignedLoad(type, place, Align(1)), path.getInt64Ty()));
+    });
+    path.require(path.CreateIsNull(any));
+}
+
+// A piece may hold only the start of a slot, or be part of a stack.
+void requireNothingInPiece(FastPath &path, Value *start, uint64_t size) {
+    requireNoRecords(path, start, size);
+    path.require(path.CreateIsNull(path.entryIn(BAILEY_RETURN_DIRECTORY, start)));
+}
+
+void clearRecords(FastPath &path, Value *start, uint64_t size) {
+    path.require(path.CreateIsNotNull(path.loadWord(path.getInt64(BAILEY_HOME_MASK))));
+    uint64_t bytes = size / wordBytes * recordBytes;
+    forEachPart(path, recordsOf(path, start, bytes), bytes, [&](Value *place, Type *type) {
+        path.CreateAlignedStore(Constant::getNullValue(type), place, Align(1));
+    });
+}
+
+// A misaligned value may reach into the next line.
 Value *dataValues(FastPath &path, Value *slot, uint64_t size) {
-    Value *values = path.CreateAdd(path.recordOf(slot), path.getInt64(BAILEY_DATA_VALUES));
-    Value *marks = path.loadMark(values);
+    constexpr uint64_t wordsInChunk = (1 << BAILEY_CHUNK_SHIFT) / wordBytes;
+    Value *word = path.CreateSub(path.CreateAnd(path.wordOf(slot), INT64_MAX), path.getInt64(BAILEY_RECORDS / recordBytes));
+    Value *chunk = path.CreateShl(path.CreateLShr(word, Log2_64(wordsInChunk)), Log2_64(wordBytes));
+    path.require(path.CreateIsNeg(path.loadByte(path.CreateAdd(chunk, path.getInt64(BAILEY_CHUNKS)))));
+    Value *within = path.CreateOr(path.CreateShl(word, Log2_64(wordBytes)), path.CreateAnd(path.asNumber(slot), wordBytes - 1));
+    Value *values = path.CreateAdd(within, path.getInt64(BAILEY_DATA_VALUES));
+    auto requireMarked = [&](Value *place) {
+        path.require(path.CreateICmpEQ(path.loadByte(path.CreateLShr(place, BAILEY_LINE_SHIFT)), path.getInt8(BAILEY_MARKED)));
+    };
+    requireMarked(values);
     if (size > 1)
-        marks = path.CreateAnd(marks, path.loadMark(path.CreateAdd(values, path.getInt64(size - 1))));
-    path.require(path.CreateICmpEQ(marks, path.getInt8(BAILEY_LINE_MARKED)));
+        requireMarked(path.CreateAdd(values, path.getInt64(size - 1)));
     return values;
 }
 
@@ -91,15 +137,12 @@ void emitFastPath(FastPath &path, CallInst *call, Event event) {
     case Event::CheckCall:
     case Event::CheckPass:
     case Event::CheckVtable:
-        requireRecord(path, operand(0), operand(1));
+        path.require(recordHolds(path, operand(0), operand(1)));
         break;
-    case Event::CheckMember: {
-        requireRecord(path, operand(0), operand(1));
-        Value *adjustment = path.CreateSelect(path.CreateIsNull(operand(2)), path.getInt64(BAILEY_RECORD_NULL),
-                                              path.asNumber(operand(2)));
-        requireRecord(path, offsetBy(path, operand(0), wordBytes), adjustment);
+    case Event::CheckMember:
+        path.require(recordHolds(path, operand(0), operand(1)));
+        path.require(recordHolds(path, offsetBy(path, operand(0), wordBytes), operand(2)));
         break;
-    }
     case Event::EntryCall:
     case Event::EntryPass: {
         Value *target = path.asNumber(operand(0));
@@ -128,32 +171,25 @@ void emitFastPath(FastPath &path, CallInst *call, Event event) {
     case Event::LocalMember:
         path.require(path.CreateIsNull(operand(1)));
         break;
-    case Event::CarrySlot: {
-        Value *record = path.loadWord(path.recordOf(operand(1)));
-        path.require(
-            path.CreateOr(path.CreateICmpEQ(record, path.asNumber(operand(2))), path.CreateIsNull(operand(2))));
+    case Event::CarrySlot:
+        path.require(path.CreateOr(recordHolds(path, operand(1), operand(2)), path.CreateIsNull(operand(2))));
         writeRecord(path, operand(0), operand(2));
         break;
-    }
     case Event::Swap:
-        requireNoRecords(path, operand(0), operand(2));
-        [[fallthrough]];
+        requireNoRecords(path, operand(0), *constantSize(call));
+        requireNoRecords(path, operand(1), *constantSize(call));
+        break;
     case Event::Carry:
+        requireNoRecords(path, operand(1), std::max(*constantSize(call), wordBytes) - (wordBytes - 1));
+        break;
     case Event::CarryPiece:
-        if (constantSize(call).value_or(UINT64_MAX) <= lineBytes)
-            requireNoRecords(path, operand(1), operand(2));
-        else
-            requireNoRecordsNearby(path, operand(1), operand(2));
+        requireNothingInPiece(path, operand(1), *constantSize(call));
         break;
-    case Event::Forget: {
-        Value *record = path.recordOf(operand(0));
-        for (uint64_t offset = 0; offset < *constantSize(call); offset += wordBytes)
-            path.CreateAlignedStore(path.getInt64(0), path.hidden(path.CreateAdd(record, path.getInt64(offset))),
-                                    Align(1));
+    case Event::Forget:
+        clearRecords(path, operand(0), *constantSize(call));
         break;
-    }
     case Event::RelaxAtomic:
-        requireRecord(path, operand(0), path.getInt64(BAILEY_RECORD_RELAXED));
+        path.require(path.CreateICmpEQ(loadIndex(path, operand(0)), path.getInt64(BAILEY_INDEX_RELAXED)));
         break;
     case Event::CheckValue:
     case Event::DefineValue:
@@ -167,9 +203,9 @@ void emitFastPath(FastPath &path, CallInst *call, Event event) {
 }
 
 bool hasFastPath(const CallInst *call, Event event) {
-    if (event == Event::Forget)
-        return constantSize(call) && *constantSize(call) % wordBytes == 0 &&
-               *constantSize(call) <= mostWordsForgottenInline * wordBytes;
+    if (is_contained({Event::Forget, Event::Swap, Event::Carry, Event::CarryPiece}, event))
+        return constantSize(call).value_or(UINT64_MAX) <= largestRangeInline &&
+               (event != Event::Forget || *constantSize(call) % wordBytes == 0);
     // The optimiser may have merged two events of different widths.
     if (isOnValue(event))
         return isa<ConstantInt>(call->getArgOperand(3));
@@ -202,9 +238,6 @@ void lower(CallInst *call, Event event) {
         FastPath path(call);
         emitFastPath(path, call, event);
         path.otherwise();
-        if (event == Event::Carry && !constantSize(call))
-            path.unless(
-                path.CreateICmpULT(call->getArgOperand(2), path.loadWord(path.getInt64(BAILEY_SMALLEST_CARRY))));
         if (event == Event::CheckValue || event == Event::StoreValue)
             path.unless(path.CreateIsNull(call->getArgOperand(0)));
         // An unset callback is common, and not worth a call.

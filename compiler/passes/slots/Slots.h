@@ -23,11 +23,15 @@ void adoptStore(llvm::StoreInst &store, bool isPointer);
 // Between the optimiser's own passes. Each returns whether it changed anything.
 bool promoteLocalRecords(llvm::Function &function);
 bool foldEvents(llvm::Function &function);
+// Drops each check that another of the same slot and the same loaded value comes before on every path.
+bool mergeChecks(llvm::Function &function);
 bool hoistCopies(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 
 // In the last pass.
 void wrapLibcCalls(llvm::Module &module);
 void wrapCopies(llvm::Module &module);
+// Before events are lowered: leaves a copy's event to the runtime call that will make the copy.
+void joinCarriesToCopies(llvm::Function &function);
 void checkForeignCallers(llvm::Function &function, bool addressTaken, Descriptions &descriptions);
 void lowerEvents(llvm::Function &function, Counts &counts);
 

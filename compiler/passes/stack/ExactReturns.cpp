@@ -1,150 +1,168 @@
-// Records the return address on entry, and checks it on the way out.
+// Keeps a copy of the return address wherever the function may write, and checks the two against each other after.
 #include "passes/FastPath.h"
 #include "passes/Summary.h"
 #include "passes/Support.h"
 #include "passes/guard/Guard.h"
+#include "passes/stack/Exits.h"
+#include "passes/stack/ReturnPlan.h"
 #include "passes/stack/Stack.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
 
 namespace bailey {
 namespace {
 
-constexpr unsigned vectorRegisters = 8;
-
-bool fitsOneRegister(const Type *type) {
-    return type->isPointerTy() || type->isFloatTy() || type->isDoubleTy() ||
-           (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
+Value *returnSlot(IRBuilderBase &builder) {
+    return builder.CreateIntrinsic(builder.getPtrTy(), Intrinsic::addressofreturnaddress, {});
 }
 
-bool isUsualConvention(CallingConv::ID convention) {
-    return convention == CallingConv::C || convention == CallingConv::Fast;
+Value *loadReturnAddress(IRBuilderBase &builder) {
+    return builder.CreateLoad(builder.getInt64Ty(), returnSlot(builder), /*isVolatile=*/true);
 }
 
-bool allowsJumpsOut(const Function &function) {
-    auto isOverAligned = [](const Instruction &instruction) {
-        const auto *local = dyn_cast<AllocaInst>(&instruction);
-        return local && (local->getAlign() > stackAlignment || !local->isStaticAlloca());
-    };
-    return isUsualConvention(function.getCallingConv()) && !function.hasStructRetAttr() &&
-           !function.hasFnAttribute("stackrealign") && !function.hasFnAttribute(Attribute::StackAlignment) &&
-           !function.getFnAttribute("disable-tail-calls").getValueAsBool() &&
-           none_of(instructions(function), isOverAligned);
+// Assembly, so that no result is worked out once and then kept on the stack.
+Value *fromReturnSlot(IRBuilderBase &builder, Type *result, const Twine &text, const Twine &constraints) {
+    CallInst *call = emitAssembly(builder, result, text, constraints, {returnSlot(builder)}, /*hasEffects=*/true);
+    call->addParamAttr(0, Attribute::get(builder.getContext(), Attribute::ElementType, builder.getInt64Ty()));
+    return call;
 }
 
-// Whether the back end is sure to make this call a jump. The check must then come before it. A call that is not sure
-// to be one is checked after, which keeps it a call: the other mistake would leave a return unchecked.
-bool becomesJump(const CallInst &call, const Value *returned) {
-    const Function &caller = *call.getFunction();
-    if (!call.isTailCall() || isa<IntrinsicInst>(call) || call.isInlineAsm() || eventOf(&call) ||
-        call.hasStructRetAttr() || !isUsualConvention(call.getCallingConv()) || call.hasOperandBundles() ||
-        call.getFunctionType()->isVarArg())
-        return false;
-    if (returned ? returned != &call : !call.getType()->isVoidTy() && !fitsOneRegister(call.getType()))
-        return false;
-    bool isPair = call.getType()->isStructTy() && call.getType()->getNumContainedTypes() == 2 &&
-                  all_of(call.getType()->subtypes(), fitsOneRegister);
-    if (returned && !fitsOneRegister(call.getType()) && !isPair)
-        return false;
-    for (Attribute::AttrKind extension : {Attribute::ZExt, Attribute::SExt})
-        if (returned && caller.getAttributes().hasRetAttr(extension) != call.getAttributes().hasRetAttr(extension))
-            return false;
-    unsigned integers = 0;
-    unsigned vectors = 0;
-    for (const Use &argument : call.args()) {
-        if (!fitsOneRegister(argument->getType()) || call.isByValArgument(argument.getOperandNo()))
-            return false;
-        (argument->getType()->isFloatingPointTy() ? vectors : integers)++;
-    }
-    return integers <= integerRegisters && vectors <= vectorRegisters;
+Value *directoryEntry(FastPath &path) {
+    return path.loadElement(BAILEY_RETURN_DIRECTORY,
+                            fromReturnSlot(path, path.getInt64Ty(), "leaq $1, $0\n\tshrq $$" + Twine(BAILEY_CHUNK_SHIFT) + ", $0", "=r,*m,~{flags}"));
 }
 
-CallInst *jumpBefore(Instruction *terminator, const Value *returned) {
-    auto *call = dyn_cast_or_null<CallInst>(terminator->getPrevNode());
-    return call && becomesJump(*call, returned) ? call : nullptr;
+Value *recordBy(FastPath &path, Value *entry) {
+    return path.hidden(path.CreateAdd(path.asNumber(returnSlot(path)), path.CreateShl(entry, 1)));
 }
 
-// The back end gives each tail call its own return. That has to happen before the check fills the shared one.
-void unshareReturns(Function &function) {
-    for (Instruction *exit : exitsOf(function)) {
-        auto *shared = dyn_cast<ReturnInst>(exit);
-        BasicBlock *block = exit->getParent();
-        // The end of a local's life means nothing just before a return.
-        while (shared && shared->getPrevNode() && shared->getPrevNode()->isLifetimeStartOrEnd())
-            shared->getPrevNode()->eraseFromParent();
-        if (!shared || &*block->getFirstNonPHIIt() != shared || block->isEntryBlock() || block->hasAddressTaken())
-            continue;
-        for (BasicBlock *source : to_vector(predecessors(block))) {
-            auto *branch = dyn_cast<BranchInst>(source->getTerminator());
-            const Value *returned = shared->getReturnValue();
-            if (branch && branch->isUnconditional() &&
-                jumpBefore(branch, returned ? returned->DoPHITranslation(block, source) : nullptr))
-                FoldReturnIntoUncondBranch(shared, block, source);
+class Keeper {
+public:
+    Keeper(Function &function, Value *site) : function(function), site(site) {}
+
+    void fill(Kept kept, Instruction *before) {
+        if (kept == Kept::InRegister) {
+            IRBuilder<> builder(before);
+            builder.CreateStore(fromReturnSlot(builder, builder.getDoubleTy(), "movq $1, $0", "=x,*m"), variable());
+        } else if (kept == Kept::InTable) {
+            FastPath path(before);
+            Value *entry = directoryEntry(path);
+            path.require(path.CreateIsNeg(entry));
+            path.CreateStore(loadReturnAddress(path), recordBy(path, entry), /*isVolatile=*/true);
+            path.otherwise();
+            callRuntime(path, "__bailey_define_return", path.getVoidTy(), {returnSlot(path)}, Convention::KeepsRegisters);
+            path.join();
         }
-        if (pred_empty(block))
-            DeleteDeadBlock(block);
+    }
+
+    // The table needs no test, since filling it made sure that it exists.
+    void check(Kept kept, Instruction *before) {
+        if (kept == Kept::Nowhere)
+            return;
+        FastPath path(before);
+        Value *expected = kept == Kept::InRegister ? takeFromRegister(path)
+                                                   : path.CreateLoad(path.getInt64Ty(), recordBy(path, directoryEntry(path)));
+        // Not volatile, so that the comparison can take it from memory. The assembly before it keeps it in its place.
+        path.require(path.CreateICmpEQ(expected, path.CreateLoad(path.getInt64Ty(), returnSlot(path))));
+        path.otherwise();
+        if (kept == Kept::InRegister)
+            callRuntime(path, "__bailey_return_changed", path.getVoidTy(), {returnSlot(path), expected, site}, Convention::KeepsRegisters);
+        else
+            callRuntime(path, "__bailey_check_return", path.getVoidTy(), {returnSlot(path), site}, Convention::KeepsRegisters);
+        path.join();
+    }
+
+    // A slow path keeps only the integer registers.
+    void carryAcross(CallBase &call) {
+        IRBuilder<> builder(&call);
+        Value *address = takeFromRegister(builder);
+        builder.SetInsertPoint(call.getNextNode());
+        builder.CreateStore(emitAssembly(builder, builder.getDoubleTy(), "movq $1, $0", "=x,r", {address}, /*hasEffects=*/true), variable());
+    }
+
+    void finish() {
+        DominatorTree dominators(function);
+        if (inRegister)
+            PromoteMemToReg({inRegister}, dominators);
+    }
+
+private:
+    AllocaInst *variable() {
+        if (!inRegister)
+            inRegister = IRBuilder<>(&function.getEntryBlock().front()).CreateAlloca(Type::getDoubleTy(function.getContext()));
+        return inRegister;
+    }
+
+    Value *takeFromRegister(IRBuilderBase &builder) {
+        return emitAssembly(builder, builder.getInt64Ty(), "movq $1, $0", "=r,x,~{memory}",
+                            {builder.CreateLoad(builder.getDoubleTy(), variable())}, /*hasEffects=*/true);
+    }
+
+    Function &function;
+    Value *site;
+    AllocaInst *inRegister = nullptr;
+};
+
+// One place in the code where the copy moves.
+struct Change {
+    Instruction *before;
+    Kept from, to;
+};
+
+// Gives the edges that come to a block from one other place a block to share.
+void addChangesInto(BasicBlock *block, const ReturnPlan &plan, SmallVectorImpl<Change> &changes) {
+    for (Kept from : {Kept::Nowhere, Kept::InRegister, Kept::InTable}) {
+        SmallSetVector<BasicBlock *, 4> sources;
+        for (BasicBlock *source : predecessors(block))
+            if (from != plan.lookup(block) && plan.contains(source) && plan.lookup(source) == from)
+                sources.insert(source);
+        if (!sources.empty())
+            changes.push_back({SplitBlockPredecessors(block, sources.getArrayRef(), "")->getTerminator(), from, plan.lookup(block)});
     }
 }
 
-Value *returnSlot(FastPath &path) {
-    return path.CreateIntrinsic(path.getPtrTy(), Intrinsic::addressofreturnaddress, {});
-}
+void keepReturnAddress(Function &function, const ReturnPlan &plan, ArrayRef<Instruction *> exits, Value *site) {
+    SmallVector<Change> changes{{afterAllocas(function), Kept::Nowhere, plan.lookup(&function.getEntryBlock())}};
+    for (Instruction *exit : exits)
+        changes.push_back({exit, plan.lookup(exit->getParent()), Kept::Nowhere});
+    SmallVector<CallBase *> slowPaths = instructionsOf<CallBase>(function);
+    erase_if(slowPaths, [&](const CallBase *call) { return !isSlowPath(call) || plan.lookup(call->getParent()) != Kept::InRegister; });
+    for (BasicBlock *block : to_vector(make_pointer_range(function)))
+        if (plan.contains(block))
+            addChangesInto(block, plan, changes);
 
-Value *recordOfReturn(FastPath &path, Value *slot) {
-    return path.CreateXor(path.CreateLoad(path.getInt64Ty(), slot, /*isVolatile=*/true), BAILEY_RECORD_RETURN);
+    Keeper keeper(function, site);
+    for (const Change &change : changes) {
+        keeper.check(change.from, change.before);
+        keeper.fill(change.to, change.before);
+    }
+    for (CallBase *call : slowPaths)
+        keeper.carryAcross(*call);
+    keeper.finish();
+    keepOwnFrame(function);
 }
 
 } // namespace
 
-bool checkReturns(Function &function, const std::optional<Canary> &canary, Descriptions &descriptions) {
-    bool jumpsOut = allowsJumpsOut(function);
-    if (jumpsOut)
-        unshareReturns(function);
-    SmallVector<Instruction *> exits = exitsOf(function);
-    for (Instruction *&exit : exits)
-        if (auto *plain = dyn_cast<ReturnInst>(exit); plain && jumpsOut && jumpBefore(plain, plain->getReturnValue()))
-            exit = exit->getPrevNode();
-    if (canary)
-        checkCanaryWhenUnwinding(function, *canary, exits, descriptions);
-    if (exits.empty())
-        return false;
-    if (function.hasFnAttribute(uncheckedReturnAttribute)) {
+bool checkReturns(Function &function, const Writes &writes, const std::optional<Canary> &canary, Descriptions &descriptions) {
+    SmallVector<Instruction *> exits = returnsAndJumpsOf(function);
+    bool isIgnored = function.hasFnAttribute(uncheckedReturnAttribute);
+    if (isIgnored && !exits.empty())
         noteUnprotected(*function.getParent(), siteOf(guard::originalOf(function)), "ignored-return");
-        for (Instruction *exit : canary ? exits : SmallVector<Instruction *>())
-            checkCanary(exit, *canary, descriptions);
-        return false;
-    }
-
-    Value *site = descriptions.of(siteOf(guard::originalOf(function)));
-    for (Instruction *exit : exits) {
-        FastPath path(exit);
-        Value *slot = returnSlot(path);
-        Value *record = path.loadWord(path.recordOf(slot));
-        path.require(path.CreateICmpEQ(record, recordOfReturn(path, slot)));
-        path.otherwise();
-        callRuntime(path, "__bailey_check_return", path.getVoidTy(), {returnSlot(path), site},
-                    Convention::KeepsRegisters);
-        path.join();
-        if (canary)
+    ReturnPlan plan = isIgnored ? ReturnPlan() : planReturns(function, writes, exits);
+    if (!plan.empty())
+        keepReturnAddress(function, plan, exits, descriptions.of(siteOf(guard::originalOf(function))));
+    if (canary) {
+        checkCanaryWhenUnwinding(function, *canary, exits, descriptions);
+        for (Instruction *exit : exits)
             checkCanary(exit, *canary, descriptions);
     }
-
-    FastPath path(afterAllocas(function));
-    Value *slot = returnSlot(path);
-    Value *record = path.recordOf(slot);
-    // The record's line must be marked, so that a copy of this stack carries the record.
-    path.require(path.CreateIsNotNull(path.loadMark(record)));
-    path.CreateStore(recordOfReturn(path, slot), path.hidden(record), /*isVolatile=*/true);
-    path.otherwise();
-    callRuntime(path, "__bailey_define_return", path.getVoidTy(), {returnSlot(path)}, Convention::KeepsRegisters);
-    path.join();
-
-    keepOwnFrame(function);
-    return true;
+    return !plan.empty();
 }
 
 } // namespace bailey

@@ -19,7 +19,8 @@ constexpr uint64_t largestFrame = BAILEY_MIRROR_REACH - (1 << 20);
 
 Value *mirrorDistance(Instruction *place, AllocaInst *anchor) {
     FastPath path(place);
-    Value *known = path.distanceIn(BAILEY_MIRROR_DIRECTORY, anchor);
+    Value *known = path.entryIn(BAILEY_MIRROR_DIRECTORY, anchor);
+    path.require(path.CreateIsNotNull(known));
     path.otherwise();
     return path.join(known,
                      callRuntime(path, "__bailey_mirror", path.getInt64Ty(), {anchor}, Convention::KeepsRegisters));

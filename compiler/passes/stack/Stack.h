@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/Events.h"
+#include "passes/stack/Writes.h"
 
 namespace bailey {
 
@@ -26,7 +27,7 @@ std::optional<Canary> protectFrame(llvm::Function &function, Descriptions &descr
 
 // The two return modes. Each returns whether the function needed the protection.
 bool splitStack(llvm::Function &function, Descriptions &descriptions);
-bool checkReturns(llvm::Function &function, const std::optional<Canary> &canary, Descriptions &descriptions);
+bool checkReturns(llvm::Function &function, const Writes &writes, const std::optional<Canary> &canary, Descriptions &descriptions);
 
 // On a function that an ignore list names in the category `return`.
 constexpr llvm::StringLiteral uncheckedReturnAttribute = "bailey-unchecked-return";

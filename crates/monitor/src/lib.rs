@@ -8,6 +8,7 @@ mod log_file;
 mod page_map;
 pub mod policies;
 mod process;
+mod records;
 mod reporting;
 mod table;
 mod verifiers;

@@ -36,20 +36,32 @@ enum Step {
 #[derive(Clone, Copy, Debug)]
 enum Subject {
     Pointers,
+    Returns,
     Data,
 }
 
 impl Subject {
+    /// Slots have a record for each whole word.
+    fn adapt(self, step: Step) -> Step {
+        match (self, step) {
+            (Self::Pointers, Step::Define { address, value, .. }) => Step::Define { address: address & !7, size: 8, value },
+            (Self::Pointers, Step::Check { address, error, .. }) => Step::Check { address: address & !7, size: 8, error },
+            (Self::Pointers, Step::Forget(span)) => Step::Forget(Span { address: span.address & !7, size: span.size & !7 }),
+            (_, step) => step,
+        }
+    }
+
     fn define(self, bytes: Bytes) -> Event {
         match self {
             Self::Pointers => Event::Define(bytes),
+            Self::Returns => Event::DefineReturn(bytes),
             Self::Data => Event::ChangeData(DataChange::Define, bytes),
         }
     }
 
     fn forget(self, span: Span) -> Event {
         match self {
-            Self::Pointers => Event::Forget(span),
+            Self::Pointers | Self::Returns => Event::Forget(span),
             Self::Data => Event::ForgetData(span),
         }
     }
@@ -57,6 +69,7 @@ impl Subject {
     fn check(self, bytes: Bytes) -> Event {
         match self {
             Self::Pointers => Event::Check(Check::Function, bytes),
+            Self::Returns => Event::Check(Check::Return, bytes),
             Self::Data => Event::CheckData(DataCheck::Whole, bytes),
         }
     }
@@ -98,14 +111,14 @@ proptest! {
 
     #[test]
     fn objects_exactly_when_the_model_does(
-        subject in prop_oneof![Just(Subject::Pointers), Just(Subject::Data)],
+        subject in prop_oneof![Just(Subject::Pointers), Just(Subject::Returns), Just(Subject::Data)],
         steps in prop::collection::vec(step(), 0..400),
     ) {
         let mut processes = vec![(Policies::new(&Budget::new(AMPLE), None), BTreeMap::<u64, u8>::new())];
         let mut current = 0;
         for step in steps {
             let (policies, model) = &mut processes[current];
-            match step {
+            match subject.adapt(step) {
                 Step::Define { address, size, value } => {
                     model.extend((address..).zip(value.to_le_bytes()).take(size.into()));
                     prop_assert_eq!(policies.judge(subject.define(bytes(address, size, value))), Ok(()));
@@ -178,4 +191,15 @@ fn every_event_of_many_laps_is_judged_once_and_in_order() {
     }
     assert!(sent > 4 * log::CELL_COUNT);
     assert!(judged.into_iter().eq((0..sent).map(|value| Event::Message { channel: 0, value })));
+}
+
+#[test]
+fn records_stay_exact_with_more_values_than_indices() {
+    let mut policies = Policies::new(&Budget::new(AMPLE), None);
+    let slots = || (1..100_000).map(|number| bytes(8 * number, 8, 16 * number));
+    assert!(slots().all(|slot| policies.judge(Event::Define(slot)).is_ok()));
+    for slot in slots() {
+        assert_eq!(policies.judge(Event::Check(Check::Function, slot)), Ok(()));
+        assert!(policies.judge(Event::Check(Check::Function, Bytes { value: slot.value + 16, ..slot })).is_err());
+    }
 }

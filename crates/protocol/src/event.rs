@@ -73,7 +73,9 @@ pub enum Event {
         channel: u64,
         value: u64,
     },
+    /// The record of the slot that starts in this word.
     Define(Bytes),
+    DefineReturn(Bytes),
     Forget(Span),
     /// The process found this in its records, and relies on it.
     Check(Check, Bytes),
@@ -103,6 +105,8 @@ impl Event {
             Some(judge(Self::Check(check, Bytes::word(header, payload))))
         } else if kind == log::DEFINE {
             Some(judge(Self::Define(Bytes::word(header, payload))))
+        } else if kind == log::DEFINE_RETURN {
+            Some(judge(Self::DefineReturn(Bytes::word(header, payload))))
         } else {
             Self::decode(header, payload).map(judge)
         }
@@ -129,6 +133,7 @@ impl Event {
             log::ROLLED_BACK => Self::RolledBack { arena: address },
             log::MESSAGE => Self::Message { channel: address, value: payload },
             log::DEFINE => Self::Define(bytes),
+            log::DEFINE_RETURN => Self::DefineReturn(bytes),
             log::FORGET => Self::Forget(span(log::LONGEST_FORGET)?),
             log::CHECK_FUNCTION => Self::Check(Check::Function, bytes),
             log::CHECK_VTABLE => Self::Check(Check::Vtable, bytes),

@@ -58,13 +58,12 @@ static enum mechanism_kind chosen_kind(void) {
     return is_smap(records) ? records : vaults;
 }
 
-/* Inline code cannot switch to the alias, so it gets an empty directory, which sends it to the runtime. */
+/* Inline code cannot switch to the alias, so it only reads. */
 static void protect_records(enum mechanism_kind kind) {
     machine()->records_start = machine()->gs_base + BAILEY_WINDOW;
     machine()->records_end = machine()->gs_base + HIDDEN_LIMIT;
     isolation_protect_records(kind, machine()->records_start, HIDDEN_LIMIT - BAILEY_WINDOW, BAILEY_GUARD_WRITE);
-    hidden_withhold_records();
-    hidden_end_shortcuts();
+    records_end_inline_writes();
     hidden_fixed()->keys_to_write = SWITCH_IS_SMAP;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fatal.h"
+#include "base/limits.h"
 #include "private/threads.h"
 
 #define BUCKETS 256
@@ -28,7 +29,7 @@ static char *copy_into(char *to, const char *text, size_t length) {
 static void *trusted_block(size_t size) {
     void *block = malloc(size);
     if (!block)
-        fatal_out_of_address_space();
+        fatal_cannot_map(size, ENOMEM);
     return block;
 }
 

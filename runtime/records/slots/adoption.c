@@ -22,8 +22,8 @@ void adopt_functions_of(const struct module *module) {
 }
 
 static bool has_record(uintptr_t slot) {
-    uintptr_t distance = record_distance(slot);
-    return distance && *mark_of(slot + distance) && as_slot_record(record_get(slot));
+    uintptr_t record = record_offset(slot);
+    return record && INDEX_AT(record) && as_slot_record(record_get(slot));
 }
 
 static void adopt_word(uintptr_t slot, uintptr_t value) {

@@ -12,6 +12,7 @@
 #include "records/slots/logged_checks.h"
 #include "records/slots/stated_facts.h"
 #include "records/table.h"
+#include "records/tags.h"
 
 static bool vouches(uintptr_t record, uintptr_t value) {
     return record == value && record != BAILEY_RECORD_NULL && record != BAILEY_RECORD_RELAXED;
@@ -21,14 +22,13 @@ static bool vouches(uintptr_t record, uintptr_t value) {
  * recorded, since foreign code that hooks a slot may put the old function back. */
 static enum standing remembered_standing(uintptr_t record, uintptr_t value, const char *site) {
     uint8_t facts = tag_get(value);
-    /* Where the value points to a slot, its tag is a byte of that slot's record. */
-    if (!facts || (facts & FUNCTION_IS_DISTRUSTED) || facts > INT8_MAX)
+    if (!facts || (facts & FUNCTION_IS_DISTRUSTED))
         return STANDING_NONE;
     if (record_is_unset(record) && (facts & FUNCTION_IS_FOREIGN_ENTRY))
         return STANDING_RELAXED;
     bool is_accepted = (facts & FUNCTION_IS_FOREIGN_TAKEN) ||
                        (record_is_unset(record) && (facts & FUNCTION_IS_GIVEN)) ||
-                       ((facts & FUNCTION_IS_DATA) && site && tag_get((uintptr_t)site) == TAG_STATED);
+                       ((facts & FUNCTION_IS_DATA) && site && has_tag((uintptr_t)site, TAG_STATED));
     return is_accepted && passes_entry_check(value) ? STANDING_EXACT : STANDING_NONE;
 }
 
@@ -162,15 +162,9 @@ void carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value, enum s
     }
 }
 
-static KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
+EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
     hidden_enter();
     record_define(slot, value);
-}
-
-/* Mostly for the first slot in a line, which inline code does not mark. */
-EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
-    if (UNLIKELY(!record_set_quickly(slot, value ?: BAILEY_RECORD_NULL))) __attribute__
-        ((musttail)) return define_slowly(slot, value);
 }
 
 /* After an assignment, once the process has threads. Of two threads that assign at once, one may write the record last

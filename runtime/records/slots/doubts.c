@@ -3,6 +3,7 @@
 #include "base/modules.h"
 #include "records/slots/entries.h"
 #include "records/table.h"
+#include "records/tags.h"
 
 #define EVIDENCE_COUNT 256
 #define IN_TRANSIT_COUNT 2048

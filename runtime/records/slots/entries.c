@@ -9,6 +9,7 @@
 #include "records/slots/foreign.h"
 #include "records/slots/mentions.h"
 #include "records/table.h"
+#include "records/tags.h"
 
 static bool find_code(uintptr_t address, struct module *module) {
     return module_containing(address, module) && module_has_code(module, address, 1);
@@ -185,8 +186,8 @@ static void clear_cache(volatile uintptr_t HIDDEN *entries) {
 
 void clear_code_caches(void) {
     HIDDEN_WRITING;
-    clear_cache(hidden_table(BAILEY_ENTRY_CACHE));
-    clear_cache(hidden_table(BAILEY_HARDENED_CACHE));
+    clear_cache(HIDDEN_AT(uintptr_t, BAILEY_ENTRY_CACHE));
+    clear_cache(HIDDEN_AT(uintptr_t, BAILEY_HARDENED_CACHE));
     if (has_domains())
         clear_cache(callee_cache_entry(0));
 }

@@ -9,7 +9,7 @@ static inline bool is_sentinel(uintptr_t value) {
 }
 
 static inline uintptr_t HIDDEN *cache_entry(uintptr_t cache, uintptr_t address) {
-    return hidden_table(cache) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
+    return HIDDEN_AT(uintptr_t, cache) + ((address >> BAILEY_CACHE_SHIFT) & (BAILEY_CACHE_ENTRIES - 1));
 }
 
 /* The entry for an address in the cache of functions that a domain may call under guard. */

@@ -10,6 +10,7 @@
 #include "records/slots/adoption.h"
 #include "records/slots/entries.h"
 #include "records/table.h"
+#include "records/tags.h"
 
 static bool register_unit(const struct bailey_unit *unit, const void *context) {
     (void)context;
@@ -35,7 +36,7 @@ static void register_module(const struct module *module) {
 
 bool register_globals_early(uintptr_t slot) {
     struct module module;
-    if (!module_containing(slot, &module) || tag_get((uintptr_t)module.headers) == TAG_REGISTERED ||
+    if (!module_containing(slot, &module) || has_tag((uintptr_t)module.headers, TAG_REGISTERED) ||
         !module_is_hardened(&module))
         return false;
     register_module(&module);
@@ -46,7 +47,7 @@ bool holds_initial_value(uintptr_t address) {
     struct module module;
     return module_containing(address, &module) &&
            (module_has_read_only(&module, address, 1) ||
-            (tag_get((uintptr_t)module.headers) != TAG_REGISTERED && module_is_hardened(&module)));
+            (!has_tag((uintptr_t)module.headers, TAG_REGISTERED) && module_is_hardened(&module)));
 }
 
 /* Each hardened file calls these two once, with an address inside itself. */

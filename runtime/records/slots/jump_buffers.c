@@ -5,12 +5,11 @@
 #include "process/report.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
-#include "records/table.h"
+#include "records/ranges.h"
 
 #define SAVED_REGISTERS (int)(BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES)
 #define STACK_POINTER 6
 #define RESUME_ADDRESS 7
-_Static_assert(BAILEY_JUMP_BUFFER_BYTES == LINE_BYTES, "the registers are recorded as one line");
 /* rbp, rsp and the resume address are stored scrambled. */
 #define IS_SCRAMBLED(index) ((index) == 1 || (index) >= 6)
 
@@ -22,7 +21,7 @@ static uintptr_t unscramble(uintptr_t word) {
 
 EXPORT void __bailey_jump_buffer_set(uintptr_t buffer) {
     hidden_enter();
-    records_define_line(buffer);
+    records_define_registers(buffer);
 }
 
 static bool follows_call(uintptr_t address) {
@@ -60,7 +59,7 @@ void jump_buffer_send(uintptr_t buffer, uint64_t position) {
 
 void jump_buffer_receive(uintptr_t buffer, uint64_t position) {
     if (receive_voucher(resume_word(buffer), position) == resume_word(buffer))
-        records_define_line(buffer);
+        records_define_registers(buffer);
     else
         records_forget(buffer, BAILEY_JUMP_BUFFER_BYTES);
 }

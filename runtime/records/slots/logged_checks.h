@@ -2,17 +2,15 @@
  * have made, and its event in the log. */
 #pragma once
 
-#include "records/logged_records.h"
+#include "records/table.h"
 
-/* True if the record matches and the check has been logged; false leaves the decision to the slow path. A slot that
- * straddles the end of a chunk can match only by chance, which the monitor would catch. */
+/* True if the record matches and the check has been logged; false leaves the decision to the slow path. */
 static inline __attribute__((always_inline)) bool logs_a_match(uint64_t kind, uintptr_t slot, uintptr_t value,
                                                                const char *site, bool is_alone) {
     uint64_t position = LOG_WORD(LOG_HEAD);
-    uintptr_t distance = HIDDEN_AT(uintptr_t, WITHHELD_DIRECTORY)[slot >> BAILEY_CHUNK_SHIFT];
-    if (UNLIKELY(!distance || RECORD_AT(slot + distance) != value ||
-                 (kind != LOG_CHECK_RETURN && (intptr_t)value <= 0) ||
-                 !log_append_as(is_alone, position, log_header(kind, slot, WORD_BYTES), value)))
+    uintptr_t record = record_offset_quickly(slot);
+    if (UNLIKELY(!record || (VALUE_AT(INDEX_AT(record)) ^ SIGN_BIT) != value || (intptr_t)value <= 0 ||
+                 !log_append_as(is_alone, position, slot_header(kind, slot), value)))
         return false;
     log_note_site(position, site);
     return true;

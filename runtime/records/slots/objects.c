@@ -1,62 +1,33 @@
 /* Events on whole objects and ranges. */
-#include "records/data_table.h"
 #include "records/layout.h"
+#include "records/ranges.h"
 #include "records/slots/checks.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
 #include "records/slots/jump_buffers.h"
-#include "records/table.h"
 
 static KEEPS_REGISTERS void carry_if_live(uintptr_t destination, uintptr_t source, size_t size) {
     records_carry(destination, source, size);
 }
 
 static inline __attribute__((always_inline)) void carry(uintptr_t destination, uintptr_t source, size_t size) {
-    uintptr_t distance = record_distance(source);
-    /* For a few words, the records themselves are quicker to read than their marks. */
-    bool is_tiny = size <= LINE_BYTES && source % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && !data_in_use();
-    if (is_tiny ? distance && any_word_is_live(source, source + size, distance) : !certainly_no_records(source, size))
+    if (!certainly_nothing_to_carry(source, size))
         carry_if_live(destination, source, size);
-}
-
-static KEEPS_REGISTERS void carry_slowly(uintptr_t destination, uintptr_t source, size_t size) {
-    hidden_enter();
-    carry(destination, source, size);
 }
 
 /* An untyped copy. One whose source holds no records leaves the destination's alone, so an overflow is still reported
  * with the value that it replaced. */
 EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t size) {
-    /* Inline code makes this test itself, except under a monitor, where its directory is empty. */
-    if (hidden_fixed()->logs_without_keys && no_records_nearby(source, size))
-        return;
-    __attribute__((musttail)) return carry_slowly(destination, source, size);
-}
-
-/* Whether the range's only records are those of dead return addresses, which any buffer on the stack lies over. */
-static bool has_only_old_returns(uintptr_t start, size_t size) {
-    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES) {
-        uintptr_t record = record_get(word);
-        if (record && (record_state(record) != RECORD_RETURN || word_is_live(record, load_word(word))))
-            return false;
-    }
-    return !data_in_use();
-}
-
-static bool piece_has_records(uintptr_t destination, uintptr_t source, size_t size) {
-    if (size > 2 * WORD_BYTES)
-        return records_live(source, size);
-    /* A misaligned slot marks only the line where it starts. */
-    const size_t before = WORD_BYTES - 1;
-    return records_present(source - before, size + before) &&
-           (!has_only_old_returns(source, size) || records_present(destination - before, size + before));
+    hidden_enter();
+    carry(destination, source, size);
 }
 
 /* For part of a loop that copies piece by piece. Two words or fewer are carried even if their records do not look live,
- * since so few bytes cannot show that. */
+ * since the rest of a slot may have moved already. */
 EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
     hidden_enter();
-    if (piece_has_records(destination, source, size))
+    if (size > 2 * WORD_BYTES ? records_live(source, size)
+                              : records_present(source, size) || returns_live(source, size, source))
         records_copy(destination, source, size);
 }
 

@@ -6,6 +6,7 @@
 #include "process/loader.h"
 #include "records/slots/entries.h"
 #include "records/table.h"
+#include "records/tags.h"
 
 static bool unit_states(const struct bailey_unit *unit, const void *wanted) {
     for (const char *fact = unit_facts(unit); fact < unit_facts(unit) + unit->fact_bytes; fact += strlen(fact) + 1)
@@ -15,7 +16,7 @@ static bool unit_states(const struct bailey_unit *unit, const void *wanted) {
 }
 
 bool program_states(const char *fact, const char *key) {
-    if (tag_get((uintptr_t)key) == TAG_STATED)
+    if (has_tag((uintptr_t)key, TAG_STATED))
         return true;
     if (!any_loaded_unit(unit_states, fact))
         return false;

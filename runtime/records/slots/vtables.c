@@ -8,6 +8,7 @@
 #include "records/slots/logged_checks.h"
 #include "records/slots/mentions.h"
 #include "records/table.h"
+#include "records/tags.h"
 
 #define LARGEST_OBJECT ((intptr_t)1 << 31)
 
@@ -47,7 +48,7 @@ static bool linked_foreign_code_mentions(const struct module *module, const void
 
 /* Whether foreign code could have constructed an object with this vtable. */
 static bool is_foreign_vtable(uintptr_t value) {
-    if (value % WORD_BYTES == 0 && tag_get(value - 1) == TAG_FOREIGN_VTABLE)
+    if (value % WORD_BYTES == 0 && has_tag(value - 1, TAG_FOREIGN_VTABLE))
         return true;
     struct bailey_extent vtable;
     if (!is_real_vtable(value) || (hardened_vtable_containing(value - 1, &vtable) && !foreign_module_takes(vtable) &&

@@ -3,19 +3,21 @@
 
 use std::sync::Arc;
 
-use abi::hardened::{RECORD_NULL, RECORD_RELAXED, RECORD_RETURN};
+use abi::hardened::{RECORD_NULL, RECORD_RELAXED};
 use protocol::{Bytes, Check, Event};
 
 use super::{Mismatch, Objection, Policy, Ruling, Value};
+use crate::records::Records;
 use crate::table::{Budget, Table};
 
 pub struct Pointers {
-    records: Table,
+    records: Records,
+    returns: Table,
 }
 
 impl Pointers {
     pub fn new(budget: &Arc<Budget>) -> Self {
-        Self { records: Table::new(budget) }
+        Self { records: Records::new(budget), returns: Table::new(budget) }
     }
 }
 
@@ -23,10 +25,17 @@ impl Policy for Pointers {
     #[inline(always)]
     fn judge(&mut self, event: Event) -> Ruling {
         match event {
-            Event::Define(record) => self.records.write(record.address, record.size, record.value)?,
-            Event::Forget(span) => self.records.clear(span)?,
+            Event::Define(record) => self.records.write(record.address, record.value)?,
+            Event::DefineReturn(record) => self.returns.write(record.address, record.size, record.value)?,
+            Event::Forget(span) => {
+                self.records.clear(span)?;
+                self.returns.clear(span)?;
+            }
             Event::Check(check, seen) => {
-                let own = self.records.read(seen.address, seen.size);
+                let own = match check {
+                    Check::Return => self.returns.read(seen.address, seen.size),
+                    _ => self.records.read(seen.address),
+                };
                 if own != seen.value {
                     return Err(objection(check, seen, own));
                 }
@@ -37,7 +46,7 @@ impl Policy for Pointers {
     }
 
     fn fork(&mut self) -> Self {
-        Self { records: self.records.fork() }
+        Self { records: self.records.fork(), returns: self.returns.fork() }
     }
 }
 
@@ -54,7 +63,6 @@ fn objection(check: Check, seen: Bytes, own: u64) -> Box<Objection> {
         0 => Value::Words("nothing: the program has stored no value here"),
         RECORD_NULL => Value::Words("null"),
         RECORD_RELAXED => Value::Words("any function whose address is taken"),
-        address if check == Check::Return => Value::Address(address & !RECORD_RETURN),
         address => Value::Address(address),
     };
     let mismatch = Mismatch { slot: seen.address, expected: describe(own), found: describe(seen.value) };

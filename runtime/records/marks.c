@@ -1,0 +1,123 @@
+#include "records/marks.h"
+
+#include <linux/membarrier.h>
+#include <sys/single_threaded.h>
+
+#include "base/fatal.h"
+#include "base/kernel.h"
+#include "log/log.h"
+#include "process/domains.h"
+
+#define MARKS_PER_PAGE (PAGE_BYTES >> BAILEY_MARK_SHIFT)
+#define PAGES_PER_CHUNK (CHUNK_BYTES / RECORD_SCALE / PAGE_BYTES)
+
+static bool change_mark(uintptr_t record, uint8_t from, uint8_t to) {
+    return __atomic_compare_exchange_n(mark_of(record), &from, to, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+
+KEEPS_REGISTERS void set_mark(uintptr_t record) {
+    if (__libc_single_threaded) {
+        *mark_of(record) = BAILEY_MARKED;
+        return;
+    }
+    for (uint8_t mark = 0; (mark = *mark_of(record)) != BAILEY_MARKED;) {
+        /* A child of fork has the marks, but not the thread that was trimming. */
+        if (mark == MARKED_FOR_TRIMMING && hidden_wiped()->is_trimming)
+            KERNEL_CALL(SYS_sched_yield);
+        else
+            change_mark(record, mark, BAILEY_MARKED);
+    }
+}
+
+void clear_mark(uintptr_t record) {
+    if (__libc_single_threaded)
+        *mark_of(record) = 0;
+    else
+        change_mark(record, BAILEY_MARKED, 0);
+}
+
+uintptr_t records_next_marked(uintptr_t start, uintptr_t end) {
+    for (uintptr_t stop = 0; start < end; start = stop) {
+        stop = smaller(end, start + bytes_to_boundary(start, CHUNK_BYTES));
+        uintptr_t record = record_offset(start);
+        if (!record)
+            continue;
+        /* Eight marks cover a page of memory. */
+        uintptr_t marks_at = align_down(record >> BAILEY_MARK_SHIFT, WORD_BYTES);
+        uintptr_t wanted = ~(uintptr_t)0 << (8 * (start % PAGE_BYTES / STRETCH_BYTES));
+        for (uintptr_t page = align_down(start, PAGE_BYTES); page < stop; page += PAGE_BYTES) {
+            uintptr_t marks = *HIDDEN_AT(volatile uintptr_t, marks_at) & wanted;
+            if (marks)
+                return smaller(end, larger(start, page + (__builtin_ctzl(marks) / 8 * STRETCH_BYTES)));
+            marks_at += WORD_BYTES;
+            wanted = ~(uintptr_t)0;
+        }
+    }
+    return end;
+}
+
+static bool page_is_empty(uintptr_t page) {
+    record_block any = {0};
+    for (size_t done = 0; done < PAGE_BYTES; done += sizeof any)
+        any |= BLOCK_AT(page + done);
+    return block_is_empty(any);
+}
+
+static void mark_page(uintptr_t page, uint8_t mark) {
+    for (size_t index = 0; index < MARKS_PER_PAGE; index++)
+        mark_of(page)[index] = mark;
+}
+
+/* Makes every thread's earlier stores visible, and has its later loads see the new marks. */
+static bool meet_other_threads(void) {
+    return __libc_single_threaded || (KERNEL_CALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0) == 0 &&
+                                      KERNEL_CALL(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) == 0);
+}
+
+/* Without a list of the pages that are in memory, every page would have to be read. */
+static void trim_chunk(uintptr_t first) {
+    uint8_t chosen[PAGES_PER_CHUNK] = {0};
+    if (KERNEL_CALL(SYS_mincore, hidden_fixed()->base + first, PAGES_PER_CHUNK * PAGE_BYTES, chosen) != 0)
+        return;
+    bool any = false;
+    for (size_t index = 0; index < PAGES_PER_CHUNK; index++) {
+        any |= chosen[index] = (chosen[index] & 1) && page_is_empty(first + (index * PAGE_BYTES));
+        if (chosen[index])
+            mark_page(first + (index * PAGE_BYTES), MARKED_FOR_TRIMMING);
+    }
+    bool has_met = any && meet_other_threads();
+    for (size_t index = 0, count = 0; any && index < PAGES_PER_CHUNK; index += count + 1) {
+        uintptr_t start = first + (index * PAGE_BYTES);
+        for (count = 0; has_met && index + count < PAGES_PER_CHUNK && chosen[index + count] &&
+                        page_is_empty(start + (count * PAGE_BYTES));)
+            count++;
+        if (count)
+            hidden_release(start, count * PAGE_BYTES);
+        /* Checked data needs the marks too. */
+        for (size_t done = 0; done < count; done++)
+            mark_page(start + (done * PAGE_BYTES), has_table(first, TABLE_DATA) ? BAILEY_MARKED : 0);
+        if (index + count < PAGES_PER_CHUNK && chosen[index + count])
+            mark_page(start + (count * PAGE_BYTES), BAILEY_MARKED);
+    }
+}
+
+void records_trim(void) {
+    chunks_sweep(CHUNK_LIMIT);
+    /* A record that is in flight must not vanish, even for a moment. */
+    if (is_monitored() && !__libc_single_threaded)
+        return;
+    HIDDEN_WRITING;
+    CHUNKS_PINNED;
+    /* A handler's store would wait for its own thread. */
+    uint64_t mask = block_all_signals();
+    if (!__atomic_exchange_n(&hidden_wiped()->is_trimming, true, __ATOMIC_SEQ_CST)) {
+        for (size_t number = 0; number < hidden_state()->chunk_count; number++) {
+            uint32_t owner = HIDDEN_AT(volatile struct chunk, BAILEY_CHUNKS)[number].owner;
+            uintptr_t start = (uintptr_t)(owner - 1) << BAILEY_CHUNK_SHIFT;
+            if (record_offset(start) && !is_in_domain_zone(start))
+                trim_chunk(record_offset(start));
+        }
+        __atomic_store_n(&hidden_wiped()->is_trimming, false, __ATOMIC_SEQ_CST);
+    }
+    restore_signals(mask);
+}

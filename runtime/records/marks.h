@@ -1,0 +1,50 @@
+/* Each stretch of 512 bytes has a mark, a byte that is nonzero if it may hold records or checked data, so that long
+ * copies and frees can skip the rest.
+ *
+ * A writer stores its record first and reads the mark after. Unless that is BAILEY_MARKED, it sets the mark and stores
+ * again. This order lets records_trim free a page of records while other threads run. */
+#pragma once
+
+#include "records/chunks.h"
+
+#define STRETCH_BYTES (RECORD_SCALE << BAILEY_MARK_SHIFT)
+#define MARKED_FOR_TRIMMING 2
+
+#define INDEX_AT(record) (*HIDDEN_AT(volatile uint16_t, record))
+
+/* Eight records. */
+typedef uint64_t record_block __attribute__((vector_size(16), aligned(1), may_alias));
+#define BLOCK_AT(record) (*HIDDEN_AT(volatile record_block, record))
+
+static inline bool block_is_empty(record_block block) {
+    return !(block[0] | block[1]);
+}
+
+static inline volatile uint8_t HIDDEN *mark_of(uintptr_t record) {
+    return HIDDEN_AT(volatile uint8_t, record >> BAILEY_MARK_SHIFT);
+}
+
+KEEPS_REGISTERS void set_mark(uintptr_t record);
+
+/* After a store. False if it must be made again. */
+static inline bool was_marked(uintptr_t record) {
+    if (LIKELY(*mark_of(record) == BAILEY_MARKED))
+        return true;
+    set_mark(record);
+    return false;
+}
+
+static inline void put_index(uintptr_t record, uint16_t index) {
+    do
+        INDEX_AT(record) = index;
+    while (index && !was_marked(record));
+}
+
+/* For a stretch that has no records, and that is all the caller's. */
+void clear_mark(uintptr_t record);
+
+/* The first address from `start` on whose stretch is marked, or `end`. */
+uintptr_t records_next_marked(uintptr_t start, uintptr_t end);
+
+/* Frees every page of records that holds none, and retires every empty chunk. */
+void records_trim(void);

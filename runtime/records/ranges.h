@@ -1,0 +1,117 @@
+/* Finds, forgets and copies the records of whole ranges. A record belongs to the range that its slot starts in. */
+#pragma once
+
+#include "base/copy.h"
+#include "records/data_table.h"
+#include "records/return_table.h"
+#include "records/table.h"
+
+/* Eight marks are read at once, which covers a range of this size wherever it starts. */
+#define SHORT_RANGE (7 * STRETCH_BYTES)
+
+/* Whether the quick tests below can take the range. They read on a little, which must not be past a table's end. */
+static inline bool is_short_range(uintptr_t start, size_t size) {
+    return size - 1 < SHORT_RANGE && start % CHUNK_BYTES < CHUNK_BYTES - (2 * PAGE_BYTES) && start < USER_ADDRESS_LIMIT;
+}
+
+static inline bool any_mark_in(uintptr_t record, uintptr_t start, size_t size) {
+    size_t last = ((start % STRETCH_BYTES) + size - 1) / STRETCH_BYTES;
+    return *HIDDEN_AT(unaligned_word, record >> BAILEY_MARK_SHIFT) << (56 - (8 * last));
+}
+
+static inline bool any_record_in(uintptr_t record, uintptr_t start, size_t size) {
+    size_t bytes = ((start % WORD_BYTES) + size + WORD_BYTES - 1) / WORD_BYTES * RECORD_BYTES;
+    if (bytes <= WORD_BYTES)
+        return *HIDDEN_AT(unaligned_word, record) << (64 - (8 * bytes));
+    if (bytes < sizeof(record_block))
+        return *HIDDEN_AT(unaligned_word, record) | *HIDDEN_AT(unaligned_word, record + bytes - WORD_BYTES);
+    record_block any = BLOCK_AT(record + bytes - sizeof any);
+    for (size_t done = 0; done + sizeof any < bytes; done += sizeof any)
+        any |= BLOCK_AT(record + done);
+    return !block_is_empty(any);
+}
+
+/* A quick test for slots and checked data, which makes no calls. False proves nothing: the range may just be long. */
+static inline __attribute__((always_inline)) bool certainly_no_records(uintptr_t start, size_t size) {
+    if (UNLIKELY(!is_short_range(start, size)))
+        return false;
+    uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, start);
+    if (!entry || UNLIKELY(entry & 1))
+        return !entry;
+    uintptr_t record = record_by_entry(entry, start);
+    return !any_mark_in(record, start, size) || (!data_in_use() && !any_record_in(record, start, size));
+}
+
+/* The same for an untyped copy, which may be of a stack. */
+static inline __attribute__((always_inline)) bool certainly_nothing_to_carry(uintptr_t source, size_t size) {
+    if (size < WORD_BYTES && !data_in_use())
+        return true;
+    return certainly_no_records(source, size) && !may_hold_stack(source);
+}
+
+/* Zeroes the records of whole words. Needs HIDDEN_WRITING, and tells no monitor. */
+static inline void zero_records(uintptr_t record, size_t size) {
+    size_t bytes = size / RECORD_SCALE;
+    if (bytes >= sizeof(record_block)) {
+        for (size_t done = 0; done + sizeof(record_block) < bytes; done += sizeof(record_block))
+            BLOCK_AT(record + done) = (record_block){0};
+        BLOCK_AT(record + bytes - sizeof(record_block)) = (record_block){0};
+    } else if (bytes >= WORD_BYTES) {
+        *HIDDEN_AT(unaligned_word, record) = *HIDDEN_AT(unaligned_word, record + bytes - WORD_BYTES) = 0;
+    } else if (bytes) {
+        INDEX_AT(record) = INDEX_AT(record + align_down(bytes / 2, RECORD_BYTES)) = 0;
+        INDEX_AT(record + bytes - RECORD_BYTES) = 0;
+    }
+}
+
+/* Forgets a small aligned range in a process that is_basic. False if it has not. */
+static inline __attribute__((always_inline)) bool records_forget_quickly(uintptr_t start, size_t size) {
+    if (UNLIKELY(!is_short_range(start, size) || (start | size) % WORD_BYTES))
+        return false;
+    uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, start);
+    if (!entry || UNLIKELY(entry & 1))
+        return !entry;
+    uintptr_t record = record_by_entry(entry, start);
+    if (any_mark_in(record, start, size) && any_record_in(record, start, size))
+        zero_records(record, size);
+    return true;
+}
+
+/* Whether the range has any record of a slot, or any checked data. */
+bool records_present(uintptr_t start, size_t size);
+/* Whether the range holds a record that still describes the memory. Pools leave old records under new data, and if
+ * copies carried those they would spread through every buffer. Reads the memory, and may err towards true. */
+bool records_live(uintptr_t start, size_t size);
+
+void records_forget(uintptr_t start, size_t size);
+/* The same for whole pages that are leaving memory. Ends the records of return addresses too, and frees them all. */
+void records_release(uintptr_t start, size_t size);
+
+/* Like memmove, on the records. `contents` is where the bytes can be read: at the source until they have moved. */
+void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintptr_t contents);
+void records_swap(uintptr_t first, uintptr_t second, size_t size);
+
+static inline void records_copy(uintptr_t destination, uintptr_t source, size_t size) {
+    records_follow(destination, source, size, source);
+}
+
+/* Copies the bytes too, to a place that has no records. */
+static inline void copy_with_records(uintptr_t destination, uintptr_t source, size_t size, bool has_records) {
+    if (has_records)
+        records_copy(destination, source, size);
+    (*HIDDEN_AT(copy_function *, BAILEY_MEMMOVE))((void *)destination, (const void *)source, size);
+}
+
+/* For an untyped copy that is about to happen. */
+static inline void records_carry(uintptr_t destination, uintptr_t source, size_t size) {
+    if (records_live(source, size))
+        records_copy(destination, source, size);
+}
+
+/* The end of a range, cut off where addresses do. */
+static inline uintptr_t range_end(uintptr_t start, size_t size) {
+    return start < USER_ADDRESS_LIMIT ? start + smaller(size, USER_ADDRESS_LIMIT - start) : start;
+}
+
+/* Needs HIDDEN_WRITING. Forgets the slots that start in a range, which lies within a stretch. */
+void forget_slots(uintptr_t start, size_t size);

@@ -1,0 +1,63 @@
+#include "records/return_table.h"
+
+#include <emmintrin.h>
+
+/* A misaligned stack has its records misaligned too. */
+static volatile unaligned_word HIDDEN *place_of(uintptr_t slot, uintptr_t record) {
+    return HIDDEN_AT(volatile unaligned_word, in_zone(HIDDEN_RETURNS, record) + (slot % WORD_BYTES));
+}
+
+uintptr_t return_get(uintptr_t slot) {
+    uintptr_t record = record_offset(slot);
+    uintptr_t stored = record && has_table(record, TABLE_RETURNS) ? *place_of(slot, record) : 0;
+    return stored ? disguised(stored) : 0;
+}
+
+uintptr_t return_for(uintptr_t slot, const char *site) {
+    if (!is_monitored())
+        return return_get(slot);
+    HIDDEN_WRITING;
+    FOR_EACH_ATTEMPT(position) {
+        uintptr_t address = return_get(slot);
+        if (!address || log_append_check_at(position, log_header(LOG_CHECK_RETURN, slot, WORD_BYTES), address, site))
+            return address;
+    }
+}
+
+void put_return(uintptr_t slot, uintptr_t address) {
+    uintptr_t record = record_with_table(slot, TABLE_RETURNS);
+    bool is_inline = *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK);
+    uintptr_t entry = (((uintptr_t)place_of(slot, record) - slot) / 2) | (is_inline ? SIGN_BIT : 0);
+    if (*directory_entry(BAILEY_RETURN_DIRECTORY, slot) != entry)
+        *directory_entry(BAILEY_RETURN_DIRECTORY, slot) = entry;
+    if (is_monitored())
+        log_append(log_header(LOG_DEFINE_RETURN, slot, WORD_BYTES), address);
+    *place_of(slot, record) = address ? disguised(address) : 0;
+}
+
+/* Compares only the low half of each word, which no disguise changes. */
+static bool any_agrees(uintptr_t records, uintptr_t memory, size_t size) {
+    const int low_halves = 0x0f0f;
+    __m128i any = _mm_setzero_si128();
+    size_t done = 0;
+    for (; done + sizeof any <= size; done += sizeof any) {
+        __m128i recorded = *HIDDEN_AT(__m128i_u, records + done);
+        __m128i same = _mm_cmpeq_epi32(recorded, _mm_loadu_si128((const __m128i_u *)(memory + done)));
+        any = _mm_or_si128(any, _mm_andnot_si128(_mm_cmpeq_epi32(recorded, _mm_setzero_si128()), same));
+    }
+    uint32_t last = done < size ? *HIDDEN_AT(uint32_t, records + done) : 0;
+    return (_mm_movemask_epi8(any) & low_halves) || (last && last == (uint32_t)load_word(memory + done));
+}
+
+bool returns_live(uintptr_t start, size_t size, uintptr_t contents) {
+    /* A word that the range only starts can be read where it lies, since it is aligned. */
+    uintptr_t end = contents == start ? align_up(start + size, WORD_BYTES) : align_down(start + size, WORD_BYTES);
+    for (uintptr_t at = align_up(start, WORD_BYTES), stop = 0; at < end; at = stop) {
+        stop = smaller(end, at + bytes_to_boundary(at, CHUNK_BYTES));
+        uintptr_t record = may_hold_stack(at) ? record_offset(at) : 0;
+        if (record && has_table(record, TABLE_RETURNS) &&
+            any_agrees(in_zone(HIDDEN_RETURNS, record), contents + (at - start), stop - at))
+            return true;
+    }
+    return false;
+}
