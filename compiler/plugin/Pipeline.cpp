@@ -2,6 +2,7 @@
 #include "common/Compat.h"
 #include "common/Options.h"
 #include "passes/FastPath.h"
+#include "passes/LeaveOut.h"
 #include "passes/Support.h"
 #include "passes/guard/Guard.h"
 #include "passes/private/Private.h"
@@ -41,6 +42,17 @@ bool simplify(Function &function) {
     return true;
 }
 
+void dropEventsLeftOut(Function &function) {
+    if (!leavesOut(function, Part::Checks))
+        return;
+    for (CallBase *call : instructionsOf<CallBase>(function)) {
+        std::optional<Event> event = eventOf(call);
+        bool isCheck = (event >= Event::CheckCall && event <= Event::TurnIntoData) || isCallTo(call, "__bailey_jump_buffer_check");
+        if (isCheck || (leavesOut(function, Part::Upkeep) && (event || isCallTo(call, "__bailey_jump_buffer_set"))))
+            replaceAndErase(*call, event ? checkedValue(cast<CallInst>(call)) : nullptr);
+    }
+}
+
 struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
     static bool isRequired() { return true; }
 
@@ -62,6 +74,7 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
         for (Function &function : module) {
             if (hasBody(function)) {
                 addUnmarkedEvents(function, descriptions);
+                dropEventsLeftOut(function);
                 simplify(function);
             }
         }
@@ -83,9 +96,11 @@ struct SimplifyEventsPass : PassInfoMixin<SimplifyEventsPass> {
 };
 
 void protect(Function &function, bool addressTaken, bool exactReturns, const HarmlessFunctions &harmless, Descriptions &descriptions, Counts &counts) {
-    checkForeignCallers(function, addressTaken, descriptions);
+    checkForeignCallers(function, addressTaken && !leavesOut(function, Part::Upkeep), descriptions);
     std::optional<Canary> canary;
-    if (exactReturns)
+    if (leavesOut(function, Part::Canaries))
+        noteUnprotected(*function.getParent(), siteOf(function), "parts-left-out");
+    else if (exactReturns)
         canary = protectFrame(function, descriptions);
     else
         counts.splitFrames += splitStack(function, descriptions);
@@ -93,7 +108,7 @@ void protect(Function &function, bool addressTaken, bool exactReturns, const Har
     // Before lowering, whose own stores go to hidden memory.
     Writes writes = exactReturns ? writesThatMayReachReturn(function, harmless) : Writes();
     lowerEvents(function, counts);
-    if (exactReturns)
+    if (exactReturns && !leavesOut(function, Part::Returns))
         counts.checkedReturns += checkReturns(function, writes, canary, descriptions);
     keepLeaf(function);
     // The function now touches memory that link-time optimisation was told it does not.

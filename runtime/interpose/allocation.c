@@ -9,11 +9,14 @@
 #include "interpose/holding.h"
 #include "interpose/movers.h"
 
-static inline void release(const struct allocator *allocator, void *block) {
-    size_t size = block && allocator->block_size ? allocator->block_size(block) : 0;
+static __attribute__((noinline)) void forget_and_release(const struct allocator *allocator, void *block, size_t size) {
     if (size && !certainly_no_records((uintptr_t)block, size))
         records_forget((uintptr_t)block, size);
     allocator->release(block);
+}
+
+static inline void release(const struct allocator *allocator, void *block) {
+    forget_and_release(allocator, block, block && allocator->block_size ? allocator->block_size(block) : 0);
 }
 
 /* Without the old size, only a record whose value arrived in the new block is known to belong to it. */
@@ -109,14 +112,15 @@ static __attribute__((noinline)) void free_in_general(void *block, uintptr_t cal
 }
 
 static inline __attribute__((always_inline)) void free_with_next(void *block, uintptr_t caller) {
-    if (UNLIKELY(!hidden_fixed()->is_basic || !next_allocator.release || !next_allocator.block_size)) {
+    if (UNLIKELY(!hidden_fixed()->is_basic || !next_allocator.block_size || !next_allocator.release)) {
         free_in_general(block, caller);
         return;
     }
     size_t size = block ? next_allocator.block_size(block) : 0;
-    if (size && UNLIKELY(!records_forget_quickly((uintptr_t)block, size)))
-        records_forget((uintptr_t)block, size);
-    next_allocator.release(block);
+    if (LIKELY(records_forget_quickly((uintptr_t)block, size)))
+        next_allocator.release(block);
+    else
+        forget_and_release(&next_allocator, block, size);
 }
 
 KEEPER(void, next, free, void *block) {
@@ -125,6 +129,8 @@ KEEPER(void, next, free, void *block) {
 EXPORT_KEEPER(free);
 
 KEEPER(void *, next, realloc, void *block, size_t size) {
+    if (!block && LIKELY(hidden_fixed()->is_basic && next_allocator.reallocate))
+        return next_allocator.reallocate(block, size);
     hidden_enter();
     if (concerns_domain(block))
         return domain_reallocate(block, size, CALLER);

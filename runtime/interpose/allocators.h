@@ -13,7 +13,7 @@ struct allocator {
 
 /* next_allocator is the one behind our own free and realloc. first_allocator is the one that calls reach when ours are
  * not the first definitions. libc_allocator is libc's, which a file opened with RTLD_DEEPBIND always uses. */
-extern struct allocator next_allocator, first_allocator, libc_allocator;
+extern __attribute__((visibility("hidden"))) struct allocator next_allocator, first_allocator, libc_allocator;
 
 /* False while this thread is still looking, which may itself free memory. */
 bool find_allocators(void);

@@ -88,14 +88,21 @@ static inline copy_function *libc_copy(unsigned shape) {
     return shape & MAY_OVERLAP ? libc_memmove : libc_memcpy;
 }
 
-static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
-                                                      copy_function *function) {
+static __attribute__((noinline)) void *carry_slowly_and_copy(void *destination, const void *source, size_t size,
+                                                             copy_function *function) {
     carry_records(destination, source, size);
     return function(destination, source, size);
 }
 
+static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
+                                                      copy_function *function) {
+    if (LIKELY(hidden_fixed()->readiness == READY && certainly_nothing_to_carry((uintptr_t)source, size)))
+        return function(destination, source, size);
+    return carry_slowly_and_copy(destination, source, size, function);
+}
+
 static inline __attribute__((always_inline)) bool has_nothing_to_carry(const void *source, size_t size) {
-    return LIKELY(hidden_fixed()->readiness == READY && certainly_nothing_to_carry((uintptr_t)source, size));
+    return LIKELY(hidden_fixed()->is_basic && short_copy_carries_nothing((uintptr_t)source, size));
 }
 
 static __attribute__((noinline)) void *carry_and_call_other(void *a, void *b, size_t count, size_t room,
@@ -207,7 +214,7 @@ static __attribute__((noinline)) void *carry_and_copy_by_name(void *a, void *b, 
 
 /* __bailey_carry and then __bailey_copy, for memcpy and memmove, in one call. */
 EXPORT void *__bailey_carry_and_copy(void *a, void *b, size_t size, copy_function *named) {
-    if (LIKELY((named == ends_in_libc[0] || named == ends_in_libc[1]) && has_nothing_to_carry(b, size)))
-        return libc_memmove(a, b, size);
-    return carry_and_copy_by_name(a, b, size, named);
+    if (UNLIKELY(named != ends_in_libc[0] && named != ends_in_libc[1]))
+        return carry_and_copy_by_name(a, b, size, named);
+    return has_nothing_to_carry(b, size) ? libc_memmove(a, b, size) : carry_and_copy(a, b, size, libc_memmove);
 }

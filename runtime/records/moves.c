@@ -68,20 +68,32 @@ static void write_piece(const struct piece *piece, uintptr_t start, size_t size)
     }
 }
 
+/* A copy that shifts its bytes within words is mostly of plain data, so old records are not taken along. */
+static void drop_dead_records(struct piece *piece, uintptr_t contents, size_t readable) {
+    size_t kept = 0;
+    for (const struct moving_record *each = piece->records; each < piece->records + piece->count; each++)
+        if (record_is_live(each->value, contents + each->offset, readable - each->offset))
+            piece->records[kept++] = *each;
+    piece->count = kept;
+}
+
 /* Pieces end where the destination's words do, so that no record is replaced before it has been read. */
 static size_t next_step(uintptr_t destination, size_t done, size_t size, bool backwards, size_t limit) {
     size_t room = backwards ? ((destination + size - done - 1) % limit) + 1 : bytes_to_boundary(destination + done, limit);
     return smaller(size - done, room);
 }
 
+/* If any bytes are `readable`, only live records move. */
 static __attribute__((noinline)) void move_one_by_one(uintptr_t destination, uintptr_t source, size_t size,
-                                                      uintptr_t contents) {
+                                                      uintptr_t contents, size_t readable) {
     bool backwards = destination - source < size;
     for (size_t done = 0, step = 0; done < size; done += step) {
         step = next_step(destination, done, size, backwards, PIECE_BYTES);
         size_t offset = backwards ? size - done - step : done;
         struct piece piece;
         read_piece(&piece, source + offset, step, contents + offset);
+        if (readable)
+            drop_dead_records(&piece, contents + offset, readable - offset);
         write_piece(&piece, destination + offset, step);
     }
 }
@@ -176,6 +188,7 @@ void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintpt
     RECORDS_CHANGING(destination, size);
     bool backwards = destination - source < size;
     bool has_returns = returns_live(source, size, contents);
+    bool is_shifted = (destination - source) % WORD_BYTES && size > SMALL_PIECE;
     bool by_index = !((destination - source) % WORD_BYTES) && !is_monitored();
     for (size_t done = 0, step = 0; done < size; done += step) {
         if (!backwards && !has_returns && !starts_marked(source + done) &&
@@ -191,7 +204,7 @@ void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintpt
         if (LIKELY(by_index && !((to | step) % WORD_BYTES) && !is_stack && move_indices(to, from, step)))
             continue;
         if (is_stack || records_present(from, step))
-            move_one_by_one(to, from, step, contents + offset);
+            move_one_by_one(to, from, step, contents + offset, is_shifted ? size - offset : 0);
         else if (records_present(to, step))
             forget_slots(to, step);
     }

@@ -1,6 +1,9 @@
 /* Searches and forgets ranges, a marked stretch at a time. Nothing here takes a lock. */
 #include "records/ranges.h"
 
+#define FOUR_KEPT UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX
+const uint16_t record_masks[32] __attribute__((aligned(64))) = {FOUR_KEPT, FOUR_KEPT, FOUR_KEPT, FOUR_KEPT};
+
 /* Visits the marked parts of a range, each within a stretch. `at` and `step` name variables that the loop declares. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_STRETCH(start, end, at, step)                                                                         \
@@ -9,7 +12,7 @@
          at += step)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A stretch's records may be the last of their table, so nothing is read past them. */
+/* The range lies in one page. Its records may be the last of their table, so nothing is read past them. */
 static bool any_record_within(uintptr_t record, uintptr_t start, size_t size) {
     if (size >= RECORD_SCALE * WORD_BYTES)
         return any_record_in(record, start, size);
@@ -29,17 +32,22 @@ bool records_present(uintptr_t start, size_t size) {
     return UNLIKELY(data_in_use()) && data_has_state(start, end - start);
 }
 
-/* Either end of a pointer will do, so that one which was damaged takes its record along, and is still caught. */
-static bool is_live(uintptr_t slot, uintptr_t value, uintptr_t end) {
+static size_t significant_bytes(uintptr_t word) {
+    return word ? ((63 - __builtin_clzl(word)) / 8) + 1 : 0;
+}
+
+bool record_is_live(uintptr_t value, uintptr_t contents, size_t readable) {
     if (!value || value == BAILEY_RECORD_NULL)
         return false;
-    if (value == BAILEY_RECORD_RELAXED || (slot % WORD_BYTES && slot + WORD_BYTES > end))
+    if (readable < WORD_BYTES)
+        return record_is_relaxed(value) || !((load_part((const uint8_t *)contents, readable) ^ value) << (64 - (8 * readable)));
+    uintptr_t memory = load_word(contents);
+    if (record_is_relaxed(value))
+        return memory + PAGE_BYTES < USER_ADDRESS_LIMIT;
+    if (!((value ^ memory) % USER_ADDRESS_LIMIT))
         return true;
-    uintptr_t memory = load_word(slot);
-    if (record_state(value) == RECORD_RETURN)
-        return value % USER_ADDRESS_LIMIT == memory;
-    uintptr_t changes = value ^ memory;
-    return !(uint8_t)(changes >> (__builtin_ctzl(value) & ~7)) || !(uint8_t)(changes >> ((63 - __builtin_clzl(value)) & ~7));
+    bool is_pointer = record_state(value) == RECORD_PLAIN || record_state(value) == RECORD_DAMAGED;
+    return is_pointer && significant_bytes((value % USER_ADDRESS_LIMIT) ^ memory) < significant_bytes(value % USER_ADDRESS_LIMIT);
 }
 
 bool records_live(uintptr_t start, size_t size) {
@@ -51,7 +59,7 @@ bool records_live(uintptr_t start, size_t size) {
         for (uintptr_t word = align_down(at, WORD_BYTES); word < at + step; word += WORD_BYTES, record += RECORD_BYTES) {
             uint16_t index = INDEX_AT(record);
             uintptr_t slot = word + misalignment_of(index);
-            if (index && slot - start < size && is_live(slot, value_of(index, record), end))
+            if (index && slot - start < size && record_is_live(value_of(index, record), slot, slot % WORD_BYTES ? end - slot : WORD_BYTES))
                 return true;
         }
     }
@@ -73,14 +81,13 @@ void forget_slots(uintptr_t start, size_t size) {
     }
 }
 
-/* A mark goes only when it is found to be needless, so that memory which keeps getting slots keeps its marks. */
+/* Marks stay, since memory that had slots usually gets more. */
 static void forget_range(uintptr_t start, uintptr_t end) {
-    FOR_EACH_STRETCH(start, end, at, step) {
-        uintptr_t record = record_offset(at);
-        if (record && any_record_within(record, at, step))
-            forget_slots(at, step);
-        else if (record && step == STRETCH_BYTES)
-            clear_mark(record);
+    for (uintptr_t step = 0; (start = records_next_marked(start, end)) < end; start += step) {
+        step = smaller(end - start, bytes_to_boundary(start, PAGE_BYTES));
+        uintptr_t record = record_offset(start);
+        if (record && any_record_within(record, start, step))
+            forget_slots(start, step);
     }
 }
 

@@ -6,12 +6,28 @@
 #include "records/return_table.h"
 #include "records/table.h"
 
-/* Eight marks are read at once, which covers a range of this size wherever it starts. */
-#define SHORT_RANGE (7 * STRETCH_BYTES)
+/* A copy this small may be a step of a loop that has moved the rest of a slot already, so its records never look dead. */
+#define SMALL_PIECE (2 * WORD_BYTES)
 
-/* Whether the quick tests below can take the range. They read on a little, which must not be past a table's end. */
-static inline bool is_short_range(uintptr_t start, size_t size) {
-    return size - 1 < SHORT_RANGE && start % CHUNK_BYTES < CHUNK_BYTES - (2 * PAGE_BYTES) && start < USER_ADDRESS_LIMIT;
+/* The quick tests take ranges of up to this size, whose records fit in two blocks. */
+#define SHORT_RANGE 120
+/* Eight marks are read at once, which covers a range of this size wherever it starts. */
+#define MIDDLING_RANGE (7 * STRETCH_BYTES)
+
+/* The quick tests read on a little, which must not be past a table's end. */
+static inline bool is_near_chunk_end(uintptr_t start) {
+    return (start + (2 * PAGE_BYTES)) >> BAILEY_CHUNK_SHIFT != start >> BAILEY_CHUNK_SHIFT;
+}
+
+/* Read from the middle, it keeps as many records as are wanted. */
+extern __attribute__((visibility("hidden"))) const uint16_t record_masks[32];
+
+/* With no branch on the size, which would be hard to predict. */
+static inline bool short_range_is_empty(uintptr_t record, uintptr_t start, size_t size) {
+    if (!*HIDDEN_AT(uint16_t, record >> BAILEY_MARK_SHIFT))
+        return true;
+    const record_block *masks = (const record_block *)(record_masks + 16 - (((start % WORD_BYTES) + size + WORD_BYTES - 1) / WORD_BYTES));
+    return block_is_empty((BLOCK_AT(record) & masks[0]) | (BLOCK_AT(record + sizeof *masks) & masks[1]));
 }
 
 static inline bool any_mark_in(uintptr_t record, uintptr_t start, size_t size) {
@@ -26,33 +42,57 @@ static inline bool any_record_in(uintptr_t record, uintptr_t start, size_t size)
     if (bytes < sizeof(record_block))
         return *HIDDEN_AT(unaligned_word, record) | *HIDDEN_AT(unaligned_word, record + bytes - WORD_BYTES);
     record_block any = BLOCK_AT(record + bytes - sizeof any);
+#pragma nounroll
     for (size_t done = 0; done + sizeof any < bytes; done += sizeof any)
         any |= BLOCK_AT(record + done);
     return !block_is_empty(any);
 }
 
-/* A quick test for slots and checked data, which makes no calls. False proves nothing: the range may just be long. */
+/* A test for slots and checked data that makes no calls. False proves nothing: the range may just be long. */
 static inline __attribute__((always_inline)) bool certainly_no_records(uintptr_t start, size_t size) {
-    if (UNLIKELY(!is_short_range(start, size)))
+    if (UNLIKELY(size - 1 >= MIDDLING_RANGE || start >= USER_ADDRESS_LIMIT || is_near_chunk_end(start)))
         return false;
-    uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, start);
-    if (!entry || UNLIKELY(entry & 1))
-        return !entry;
-    uintptr_t record = record_by_entry(entry, start);
+    uintptr_t record = record_offset_quickly(start);
+    if (!record)
+        return !*directory_entry(BAILEY_RECORD_DIRECTORY, start);
     return !any_mark_in(record, start, size) || (!data_in_use() && !any_record_in(record, start, size));
 }
 
-/* The same for an untyped copy, which may be of a stack. */
-static inline __attribute__((always_inline)) bool certainly_nothing_to_carry(uintptr_t source, size_t size) {
-    if (size < WORD_BYTES && !data_in_use())
+/* The range lies in one chunk. */
+static inline __attribute__((always_inline)) bool certainly_no_returns(uintptr_t start, size_t size) {
+    uintptr_t entry = *directory_entry(BAILEY_RETURN_DIRECTORY, start);
+    if (LIKELY(!entry))
         return true;
-    return certainly_no_records(source, size) && !may_hold_stack(source);
+    uintptr_t first = align_up(start, WORD_BYTES);
+    return entry != HAD_A_STACK && size <= STRETCH_BYTES &&
+           !any_return_agrees(first + (2 * entry), first, align_down(start + size, WORD_BYTES) - first);
+}
+
+/* For an untyped copy, which may be of a stack. */
+static inline __attribute__((always_inline)) bool certainly_nothing_to_carry(uintptr_t source, size_t size) {
+    if (size < WORD_BYTES)
+        return !data_in_use();
+    return certainly_no_records(source, size) && certainly_no_returns(source, size);
+}
+
+/* The same in the fewest steps, for a short copy in a process that is_basic. */
+static inline __attribute__((always_inline)) bool short_copy_carries_nothing(uintptr_t source, size_t size) {
+    if (size < WORD_BYTES)
+        return true;
+    if (UNLIKELY(size > SHORT_RANGE || is_near_chunk_end(source)))
+        return false;
+    uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, source);
+    intptr_t sum = (intptr_t)(entry + (source / WORD_BYTES));
+    if (UNLIKELY(sum >= 0))
+        return !entry;
+    return short_range_is_empty((uintptr_t)sum * RECORD_BYTES, source, size) && certainly_no_returns(source, size);
 }
 
 /* Zeroes the records of whole words. Needs HIDDEN_WRITING, and tells no monitor. */
 static inline void zero_records(uintptr_t record, size_t size) {
     size_t bytes = size / RECORD_SCALE;
     if (bytes >= sizeof(record_block)) {
+#pragma nounroll
         for (size_t done = 0; done + sizeof(record_block) < bytes; done += sizeof(record_block))
             BLOCK_AT(record + done) = (record_block){0};
         BLOCK_AT(record + bytes - sizeof(record_block)) = (record_block){0};
@@ -64,21 +104,27 @@ static inline void zero_records(uintptr_t record, size_t size) {
     }
 }
 
-/* Forgets a small aligned range in a process that is_basic. False if it has not. */
+/* Forgets a short aligned range in a process that is_basic. False if it has not. */
 static inline __attribute__((always_inline)) bool records_forget_quickly(uintptr_t start, size_t size) {
-    if (UNLIKELY(!is_short_range(start, size) || (start | size) % WORD_BYTES))
+    if (UNLIKELY(size > SHORT_RANGE || is_near_chunk_end(start)))
         return false;
     uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, start);
-    if (!entry || UNLIKELY(entry & 1))
+    intptr_t sum = (intptr_t)(entry + (start / WORD_BYTES));
+    if (UNLIKELY(sum >= 0))
         return !entry;
-    uintptr_t record = record_by_entry(entry, start);
-    if (any_mark_in(record, start, size) && any_record_in(record, start, size))
-        zero_records(record, size);
+    if (LIKELY(short_range_is_empty((uintptr_t)sum * RECORD_BYTES, start, size)))
+        return true;
+    if (UNLIKELY((start | size) % WORD_BYTES))
+        return false;
+    zero_records((uintptr_t)sum * RECORD_BYTES, size);
     return true;
 }
 
 /* Whether the range has any record of a slot, or any checked data. */
 bool records_present(uintptr_t start, size_t size);
+/* Whether a record still describes its slot, of which that many bytes can be read at `contents`. A pointer that was
+ * changed to another nearby counts, so that its record goes along and the copy is still caught. */
+bool record_is_live(uintptr_t value, uintptr_t contents, size_t readable);
 /* Whether the range holds a record that still describes the memory. Pools leave old records under new data, and if
  * copies carried those they would spread through every buffer. Reads the memory, and may err towards true. */
 bool records_live(uintptr_t start, size_t size);
@@ -113,5 +159,5 @@ static inline uintptr_t range_end(uintptr_t start, size_t size) {
     return start < USER_ADDRESS_LIMIT ? start + smaller(size, USER_ADDRESS_LIMIT - start) : start;
 }
 
-/* Needs HIDDEN_WRITING. Forgets the slots that start in a range, which lies within a stretch. */
+/* Needs HIDDEN_WRITING. Forgets the slots that start in a range, which lies within a page. */
 void forget_slots(uintptr_t start, size_t size);

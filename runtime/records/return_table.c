@@ -35,7 +35,7 @@ void put_return(uintptr_t slot, uintptr_t address) {
     *place_of(slot, record) = address ? disguised(address) : 0;
 }
 
-/* Compares only the low half of each word, which no disguise changes. */
+/* The same as any_return_agrees, for long ranges. */
 static bool any_agrees(uintptr_t records, uintptr_t memory, size_t size) {
     const int low_halves = 0x0f0f;
     __m128i any = _mm_setzero_si128();
@@ -45,8 +45,7 @@ static bool any_agrees(uintptr_t records, uintptr_t memory, size_t size) {
         __m128i same = _mm_cmpeq_epi32(recorded, _mm_loadu_si128((const __m128i_u *)(memory + done)));
         any = _mm_or_si128(any, _mm_andnot_si128(_mm_cmpeq_epi32(recorded, _mm_setzero_si128()), same));
     }
-    uint32_t last = done < size ? *HIDDEN_AT(uint32_t, records + done) : 0;
-    return (_mm_movemask_epi8(any) & low_halves) || (last && last == (uint32_t)load_word(memory + done));
+    return (_mm_movemask_epi8(any) & low_halves) || any_return_agrees(records + done, memory + done, size - done);
 }
 
 bool returns_live(uintptr_t start, size_t size, uintptr_t contents) {

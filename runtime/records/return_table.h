@@ -4,8 +4,6 @@
 
 #include "records/values.h"
 
-#define RETURN_AT(record) (*HIDDEN_AT(volatile uintptr_t, in_zone(HIDDEN_RETURNS, record)))
-
 static inline bool may_hold_stack(uintptr_t address) {
     return *directory_entry(BAILEY_RETURN_DIRECTORY, address) != 0;
 }
@@ -16,6 +14,17 @@ uintptr_t return_get(uintptr_t slot);
 uintptr_t return_for(uintptr_t slot, const char *site);
 /* Needs HIDDEN_WRITING. */
 void put_return(uintptr_t slot, uintptr_t address);
+
+/* Whole words. Compares only the low half of each, which no disguise changes. */
+static inline __attribute__((always_inline)) bool any_return_agrees(uintptr_t records, uintptr_t memory, size_t size) {
+#pragma nounroll
+    for (size_t done = 0; done < size; done += WORD_BYTES) {
+        uint32_t recorded = *HIDDEN_AT(uint32_t, records + done);
+        if (UNLIKELY(!((recorded ^ *(const uint32_t *)(memory + done)) | !recorded)))
+            return true;
+    }
+    return false;
+}
 
 /* Whether a word that starts in the range still holds the return address that was recorded for it. `contents` is where
  * the bytes can be read. May err towards true. */

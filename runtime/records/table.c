@@ -1,5 +1,8 @@
 #include "records/table.h"
 
+#define FOUR_WIDE (INDEX_WIDE * 0x0001000100010001UL)
+#define ALL_WIDE ((record_block){FOUR_WIDE, FOUR_WIDE})
+
 static uintptr_t record_with_wide_table(uintptr_t slot) {
     if (UNLIKELY(!VALUE_AT(BAILEY_VALUE_COUNT - 1)))
         prepare_wide_indices();
@@ -63,8 +66,19 @@ void records_define_registers(uintptr_t buffer) {
 #pragma unroll
     for (size_t index = 0; index < size / WORD_BYTES; index++)
         (&WIDE_RECORD_AT(record))[index] = load_word(buffer + (index * WORD_BYTES));
-    const uint64_t four = INDEX_WIDE * 0x0001000100010001UL;
     do
-        BLOCK_AT(record) = (record_block){four, four};
+        BLOCK_AT(record) = ALL_WIDE;
     while (!was_marked(record) || !was_marked(record + sizeof(record_block) - 1));
+}
+
+bool registers_match_quickly(uintptr_t buffer) {
+    bool is_usual = buffer < USER_ADDRESS_LIMIT && bytes_to_boundary(buffer, CHUNK_BYTES) >= BAILEY_JUMP_BUFFER_BYTES;
+    uintptr_t record = is_usual && !is_monitored() ? record_offset_quickly(buffer) : 0;
+    if (!record || !block_is_empty(BLOCK_AT(record) ^ ALL_WIDE))
+        return false;
+    uintptr_t changes = 0;
+#pragma unroll
+    for (size_t index = 0; index < BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES; index++)
+        changes |= (&WIDE_RECORD_AT(record))[index] ^ load_word(buffer + (index * WORD_BYTES));
+    return !changes;
 }

@@ -40,8 +40,22 @@ static inline void record_define(uintptr_t slot, uintptr_t value) {
     record_set(slot, value ? value : BAILEY_RECORD_NULL);
 }
 
+/* For a value that is away from its home, at the first place tried. Makes no calls. False if it has not done all. */
+static inline __attribute__((always_inline)) bool record_define_quickly(uintptr_t slot, uintptr_t value) {
+    uint16_t index = INDEX_AWAY + (hash_of(value) % (PAGE_BYTES / WORD_BYTES));
+    if (!hidden_fixed()->is_basic || slot % WORD_BYTES || slot >= USER_ADDRESS_LIMIT || !value || VALUE_AT(index) != value)
+        return false;
+    uintptr_t record = record_offset_quickly(slot);
+    if (!record)
+        return false;
+    INDEX_AT(record) = index;
+    return *mark_of(record) == BAILEY_MARKED;
+}
+
 /* Records what a jump buffer's registers hold now. */
 void records_define_registers(uintptr_t buffer);
+/* A quick test that they still do. False proves nothing. */
+bool registers_match_quickly(uintptr_t buffer);
 
 /* The top bits of a record may qualify the value below them. */
 enum record_state {

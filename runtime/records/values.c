@@ -24,7 +24,7 @@ uint16_t index_slowly(uintptr_t value, size_t misalignment) {
     size_t step = misalignment ? WORD_BYTES : 1;
     size_t count = misalignment ? (INDEX_IN_FLIGHT - INDEX_MISALIGNED) / WORD_BYTES : INDEX_MISALIGNED - INDEX_AWAY;
     /* Most programs have few such values, so the first page of entries is tried first. */
-    size_t hash = (value * HASH_MULTIPLIER) >> 40;
+    size_t hash = hash_of(value);
     for (size_t probe = 0; stored && probe < PROBES; probe++) {
         size_t place = probe < 2 ? (hash + probe) % (PAGE_BYTES / WORD_BYTES / step) : (hash + probe) % count;
         if (holds_or_takes(first + (step * place), stored))

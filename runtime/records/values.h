@@ -33,6 +33,10 @@ static inline uint16_t home_of(uintptr_t value) {
     return ((value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT) % BAILEY_HOME_COUNT;
 }
 
+static inline size_t hash_of(uintptr_t value) {
+    return (value * HASH_MULTIPLIER) >> 40;
+}
+
 /* Where in its word the slot starts. */
 static inline size_t misalignment_of(uint16_t index) {
     return index >= INDEX_MISALIGNED ? index % WORD_BYTES : 0;

@@ -180,7 +180,7 @@ void emitFastPath(FastPath &path, CallInst *call, Event event) {
         requireNoRecords(path, operand(1), *constantSize(call));
         break;
     case Event::Carry:
-        requireNoRecords(path, operand(1), std::max(*constantSize(call), wordBytes) - (wordBytes - 1));
+        requireNoRecords(path, operand(1), *constantSize(call));
         break;
     case Event::CarryPiece:
         requireNothingInPiece(path, operand(1), *constantSize(call));

@@ -153,7 +153,7 @@ Canary addCanary(Function &function, ArrayRef<AllocaInst *> locals) {
         function.removeFnAttr(level);
     IRBuilder<> builder(afterAllocas(function));
     Value *place = placeOf(builder, canary);
-    builder.CreateStore(canaryFor(builder, place), place, /*isVolatile=*/true);
+    canary.setting = builder.CreateStore(canaryFor(builder, place), place, /*isVolatile=*/true);
     return canary;
 }
 
@@ -205,6 +205,8 @@ std::optional<Canary> protectFrame(Function &function, Descriptions &description
         builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::stackprotector,
                                 {ConstantPointerNull::get(builder.getPtrTy()), canary->block});
         keepOwnFrame(function);
+        canary->mayMove = function.doesNotThrow() && !function.isVarArg() && exposed.variable.empty() &&
+                          !function.callsFunctionThatReturnsTwice() && !function.hasOptNone();
     }
     return canary;
 }

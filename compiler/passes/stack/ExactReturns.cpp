@@ -159,8 +159,8 @@ bool checkReturns(Function &function, const Writes &writes, const std::optional<
         keepReturnAddress(function, plan, exits, descriptions.of(siteOf(guard::originalOf(function))));
     if (canary) {
         checkCanaryWhenUnwinding(function, *canary, exits, descriptions);
-        for (Instruction *exit : exits)
-            checkCanary(exit, *canary, descriptions);
+        for (Instruction *place : narrowCanary(function, *canary, writes, exits))
+            checkCanary(place, *canary, descriptions);
     }
     return !plan.empty();
 }

@@ -2,12 +2,14 @@
 
 #include "passes/Events.h"
 #include "passes/Support.h"
+#include "passes/stack/Paths.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <cmath>
@@ -16,8 +18,6 @@ using namespace llvm;
 
 namespace bailey {
 namespace {
-
-using Blocks = SmallPtrSet<BasicBlock *, 32>;
 
 // In instructions, by place.
 constexpr double costToFill[] = {0, 1, 7};
@@ -32,6 +32,11 @@ bool usesVectorRegister(const Instruction &instruction) {
     return instruction.getType()->isVectorTy() || instruction.getType()->isFloatingPointTy();
 }
 
+bool isEmptyAssembly(const CallBase *call) {
+    const auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand());
+    return assembly && assembly->getAsmString().empty() && assembly->getConstraintString() == "=r,0";
+}
+
 // Whether the back end may make this a call, and so lose the vector registers. Slow paths are dealt with apart.
 bool mayCall(const Instruction &instruction) {
     if (const auto *fill = dyn_cast<MemIntrinsic>(&instruction))
@@ -40,19 +45,9 @@ bool mayCall(const Instruction &instruction) {
         return usesVectorRegister(instruction) || intrinsic->getIntrinsicID() == Intrinsic::threadlocal_address ||
                any_of(intrinsic->args(), [](const Use &use) { return use->getType()->isFloatingPointTy(); });
     if (const auto *call = dyn_cast<CallBase>(&instruction))
-        return !isSlowPath(call);
+        return !isSlowPath(call) && !isEmptyAssembly(call);
     auto isWide = [](const Use &use) { return use->getType()->getScalarSizeInBits() > addressBits; };
     return instruction.isEHPad() || instruction.getOpcode() == Instruction::FRem || any_of(instruction.operands(), isWide);
-}
-
-// The blocks from which one of these can be reached.
-Blocks leadingTo(SmallVector<BasicBlock *> pending) {
-    Blocks found(pending.begin(), pending.end());
-    while (!pending.empty())
-        for (BasicBlock *source : predecessors(pending.pop_back_val()))
-            if (found.insert(source).second)
-                pending.push_back(source);
-    return found;
 }
 
 class Planner {
@@ -99,16 +94,10 @@ public:
     }
 
 private:
-    BasicBlock *outsideLoops(BasicBlock *block) {
-        while (const Loop *loop = loops.getLoopFor(block))
-            block = dominators.getNode(loop->getHeader())->getIDom()->getBlock();
-        return block;
-    }
-
     Blocks eachOutsideLoops(ArrayRef<BasicBlock *> blocks) {
         Blocks found;
         for (BasicBlock *block : blocks)
-            found.insert(outsideLoops(block));
+            found.insert(outsideLoops(block, loops, dominators));
         return found;
     }
 
@@ -119,7 +108,7 @@ private:
         BasicBlock *common = blocks.front();
         for (BasicBlock *block : blocks)
             common = dominators.findNearestCommonDominator(common, block);
-        return {outsideLoops(common)};
+        return {outsideLoops(common, loops, dominators)};
     }
 
     // A place holds in all that its block dominates, until paths from two places meet with no write left to come.

@@ -12,11 +12,18 @@ struct Canary {
     llvm::AllocaInst *block;
     // The program asked for the stack protector, and expects that kind of failure.
     bool isProtector;
+    // The store that sets it.
+    llvm::StoreInst *setting = nullptr;
+    // Nothing but the function's exits checks it.
+    bool mayMove = false;
 };
 
 // Merges the locals, and sets their canary on entry.
 Canary addCanary(llvm::Function &function, llvm::ArrayRef<llvm::AllocaInst *> locals);
 void checkCanary(llvm::Instruction *before, const Canary &canary, Descriptions &descriptions);
+// Moves the setting down to the paths that use the locals, if it can. Returns where the canary must then be checked.
+llvm::SmallVector<llvm::Instruction *> narrowCanary(llvm::Function &function, const Canary &canary, const Writes &writes,
+                                                    llvm::ArrayRef<llvm::Instruction *> exits);
 // Checks it whenever an exception leaves the function, other than from one of these calls.
 void checkCanaryWhenUnwinding(llvm::Function &function, const Canary &canary, llvm::ArrayRef<llvm::Instruction *> exits,
                               Descriptions &descriptions);

@@ -39,7 +39,7 @@ bool mayReachReturn(const Instruction &instruction, const HarmlessFunctions &har
     }
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))
         return intrinsic->mayWriteToMemory() && !intrinsic->isAssumeLikeIntrinsic() &&
-               intrinsic->getIntrinsicID() != Intrinsic::prefetch;
+               !is_contained({Intrinsic::prefetch, Intrinsic::stackprotector}, intrinsic->getIntrinsicID());
     const auto *call = dyn_cast<CallBase>(&instruction);
     if (!call)
         return instruction.mayWriteToMemory() && !isa<LoadInst, FenceInst>(instruction);

@@ -162,9 +162,14 @@ void carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value, enum s
     }
 }
 
-EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
+static KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
     hidden_enter();
     record_define(slot, value);
+}
+
+EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
+    if (!record_define_quickly(slot, value)) __attribute__
+        ((musttail)) return define_slowly(slot, value);
 }
 
 /* After an assignment, once the process has threads. Of two threads that assign at once, one may write the record last

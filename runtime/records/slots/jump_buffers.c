@@ -39,7 +39,7 @@ static bool was_set_by_foreign_code(uintptr_t resume) {
 
 /* The saved register that differs from its record, the resume address first, or -1. */
 static int changed_register(uintptr_t buffer, const char *site) {
-    int index = SAVED_REGISTERS - 1;
+    int index = registers_match_quickly(buffer) ? -1 : SAVED_REGISTERS - 1;
     while (index >= 0 && record_for(LOG_CHECK_JUMP_BUFFER, buffer + (index * WORD_BYTES), site) ==
                              load_word(buffer + (index * WORD_BYTES)))
         index--;

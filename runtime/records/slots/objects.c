@@ -22,11 +22,10 @@ EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t 
     carry(destination, source, size);
 }
 
-/* For part of a loop that copies piece by piece. Two words or fewer are carried even if their records do not look live,
- * since the rest of a slot may have moved already. */
+/* For part of a loop that copies piece by piece. */
 EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
     hidden_enter();
-    if (size > 2 * WORD_BYTES ? records_live(source, size)
+    if (size > SMALL_PIECE ? records_live(source, size)
                               : records_present(source, size) || returns_live(source, size, source))
         records_copy(destination, source, size);
 }
