@@ -34,8 +34,10 @@ long for_each_mapping(void (*visit)(uintptr_t start, size_t size, void *context)
     if (file < 0)
         return -1;
     long count = 0;
-    char bytes[1024] = {0};
-    char head[40] = {0};
+    /* Not initialised, which would call memset before a static program has chosen one. */
+    char bytes[1024];
+    char head[40];
+    head[sizeof head - 1] = 0;
     size_t length = 0;
     for (long size = 0; (size = KERNEL_CALL(SYS_read, file, bytes, sizeof bytes)) > 0;) {
         for (long index = 0; index < size; index++) {
@@ -56,10 +58,11 @@ long for_each_mapping(void (*visit)(uintptr_t start, size_t size, void *context)
 }
 
 static bool has_too_many_mappings(void) {
-    char text[24] = {0};
+    char text[24];
     long file = KERNEL_CALL(SYS_openat, AT_FDCWD, "/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
     long size = KERNEL_CALL(SYS_read, file, text, sizeof text - 1);
     KERNEL_CALL(SYS_close, file);
+    text[size > 0 ? size : 0] = 0;
     return size > 0 && for_each_mapping(NULL, NULL) + SPARE_MAPPINGS >= (long)parse_number(text, 10, NULL);
 }
 

@@ -50,7 +50,7 @@ static void *resize_then_follow(const struct allocator *allocator, void *block, 
     if (start == old) {
         records_forget(old + kept, old_size - kept);
     } else if (resized) {
-        follow_moved_bytes(start, old, kept);
+        records_catch_up(start, old, kept);
         records_forget(old, old_size);
     }
     return resized;

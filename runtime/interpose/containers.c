@@ -16,8 +16,8 @@ KEEPER(void, libc, _obstack_newchunk, struct obstack *stack, int growth) {
     ((__typeof__(&keeping_libc__obstack_newchunk))MOVER(_obstack_newchunk).libc)(stack, growth);
     if (is_held)
         put_back_records(&held, (uintptr_t)obstack_base(stack), size);
-    else if (records_present(old, size))
-        follow_moved_bytes((uintptr_t)obstack_base(stack), old, size);
+    else
+        records_catch_up((uintptr_t)obstack_base(stack), old, size);
     drop_held_records(&held);
 }
 

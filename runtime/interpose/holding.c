@@ -69,8 +69,9 @@ bool hold_records(struct held_records *held, uintptr_t start, size_t size) {
 }
 
 void put_back_records(const struct held_records *held, uintptr_t start, size_t size) {
+    uintptr_t first = start + held->part.offset;
     if (held->place && held->part.offset < size)
-        follow_moved_bytes(start + held->part.offset, held->place, smaller(held->part.size, size - held->part.offset));
+        records_follow(first, held->place, smaller(held->part.size, size - held->part.offset), first);
 }
 
 void reset_records(const struct held_records *held, uintptr_t start, size_t size) {

@@ -27,8 +27,3 @@ void put_back_records(const struct held_records *held, uintptr_t start, size_t s
 /* The same for the range that they came from, which also loses any records that it has gained. */
 void reset_records(const struct held_records *held, uintptr_t start, size_t size);
 void drop_held_records(struct held_records *held);
-
-/* For bytes that have moved already, to a range that does not overlap their source. */
-static inline void follow_moved_bytes(uintptr_t destination, uintptr_t source, size_t size) {
-    records_follow(destination, source, size, destination);
-}

@@ -65,7 +65,7 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
     old_size = align_up(old_size, PAGE_BYTES);
     size = align_up(size, PAGE_BYTES);
     if (result != start) {
-        records_follow((uintptr_t)result, old, smaller(old_size, size), (uintptr_t)result);
+        records_catch_up((uintptr_t)result, old, smaller(old_size, size));
         forget_mapping(old, old_size);
     } else if (size < old_size) {
         forget_mapping(old + size, old_size - size);

@@ -18,8 +18,10 @@ WEAK_REAL(malloc_trim);
 INTERPOSER(int, malloc_trim, size_t padding) {
     hidden_enter();
     int result = NEXT(malloc_trim)(padding);
-    if (!is_in_domain())
+    if (!is_in_domain()) {
+        chunks_sweep(CHUNK_LIMIT);
         records_trim();
+    }
     return result;
 }
 

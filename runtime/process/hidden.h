@@ -31,6 +31,7 @@ struct hidden_state {
     uint32_t chunk_count; /* one more than the highest number that a chunk has had */
     uint32_t first_free_chunk;
     uint32_t sweep_position;
+    uint32_t pages_left, pages_after_trim; /* see note_page_left */
     uint32_t thread_exit_key; /* one more than the key, or 0 */
     uint64_t shared_range_count;
     bool log_only;

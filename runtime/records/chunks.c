@@ -277,7 +277,13 @@ static void try_to_retire(uintptr_t start) {
     HIDDEN_WRITING;
     if (__atomic_exchange_n(&hidden_wiped()->is_retiring, true, __ATOMIC_ACQUIRE))
         return;
+    uintptr_t record = record_offset_quickly(start);
+    uintptr_t mirror = record ? *mirror_of(record) : 0;
     retire_if_unmapped(start);
+    /* The locals in a mirror have records too. */
+    bool has_gone = mirror && !*directory_entry(BAILEY_RECORD_DIRECTORY, start);
+    for (uintptr_t at = align_down(mirror, CHUNK_BYTES); has_gone && at < mirror + MIRROR_BYTES; at += CHUNK_BYTES)
+        retire_if_unmapped(at);
     __atomic_store_n(&hidden_wiped()->is_retiring, false, __ATOMIC_RELEASE);
 }
 

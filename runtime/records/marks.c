@@ -57,10 +57,15 @@ uintptr_t records_next_marked(uintptr_t start, uintptr_t end) {
 }
 
 static bool page_is_empty(uintptr_t page) {
-    record_block any = {0};
-    for (size_t done = 0; done < PAGE_BYTES; done += sizeof any)
-        any |= BLOCK_AT(page + done);
-    return block_is_empty(any);
+    for (size_t done = 0; done < PAGE_BYTES; done += sizeof(record_block))
+        if (!block_is_empty(BLOCK_AT(page + done)))
+            return false;
+    return true;
+}
+
+static bool page_is_marked(uintptr_t page) {
+    const uintptr_t marks = page >> BAILEY_MARK_SHIFT;
+    return !block_is_empty(BLOCK_AT(marks) | BLOCK_AT(marks + sizeof(record_block)));
 }
 
 static void mark_page(uintptr_t page, uint8_t mark) {
@@ -74,16 +79,18 @@ static bool meet_other_threads(void) {
                                       KERNEL_CALL(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) == 0);
 }
 
-/* Without a list of the pages that are in memory, every page would have to be read. */
-static void trim_chunk(uintptr_t first) {
-    uint8_t chosen[PAGES_PER_CHUNK] = {0};
-    if (KERNEL_CALL(SYS_mincore, hidden_fixed()->base + first, PAGES_PER_CHUNK * PAGE_BYTES, chosen) != 0)
-        return;
+/* Returns how many pages stay. */
+static size_t trim_chunk(uintptr_t first) {
+    bool chosen[PAGES_PER_CHUNK];
     bool any = false;
+    size_t kept = 0;
     for (size_t index = 0; index < PAGES_PER_CHUNK; index++) {
-        any |= chosen[index] = (chosen[index] & 1) && page_is_empty(first + (index * PAGE_BYTES));
+        uintptr_t page = first + (index * PAGE_BYTES);
+        bool is_marked = page_is_marked(page);
+        any |= chosen[index] = is_marked && page_is_empty(page);
+        kept += is_marked && !chosen[index];
         if (chosen[index])
-            mark_page(first + (index * PAGE_BYTES), MARKED_FOR_TRIMMING);
+            mark_page(page, MARKED_FOR_TRIMMING);
     }
     bool has_met = any && meet_other_threads();
     for (size_t index = 0, count = 0; any && index < PAGES_PER_CHUNK; index += count + 1) {
@@ -99,10 +106,10 @@ static void trim_chunk(uintptr_t first) {
         if (index + count < PAGES_PER_CHUNK && chosen[index + count])
             mark_page(start + (count * PAGE_BYTES), BAILEY_MARKED);
     }
+    return kept;
 }
 
 void records_trim(void) {
-    chunks_sweep(CHUNK_LIMIT);
     /* A record that is in flight must not vanish, even for a moment. */
     if (is_monitored() && !__libc_single_threaded)
         return;
@@ -111,13 +118,24 @@ void records_trim(void) {
     /* A handler's store would wait for its own thread. */
     uint64_t mask = block_all_signals();
     if (!__atomic_exchange_n(&hidden_wiped()->is_trimming, true, __ATOMIC_SEQ_CST)) {
+        size_t kept = 0;
         for (size_t number = 0; number < hidden_state()->chunk_count; number++) {
             uint32_t owner = HIDDEN_AT(volatile struct chunk, BAILEY_CHUNKS)[number].owner;
             uintptr_t start = (uintptr_t)(owner - 1) << BAILEY_CHUNK_SHIFT;
             if (record_offset(start) && !is_in_domain_zone(start))
-                trim_chunk(record_offset(start));
+                kept += trim_chunk(record_offset(start)) + 1;
         }
+        hidden_state()->pages_after_trim = kept;
         __atomic_store_n(&hidden_wiped()->is_trimming, false, __ATOMIC_SEQ_CST);
     }
     restore_signals(mask);
+}
+
+/* A trim looks at every page in use, so it waits for a share of that many. */
+void note_page_left(void) {
+    const uint32_t fewest = 256;
+    if (++hidden_state()->pages_left < larger(fewest, hidden_state()->pages_after_trim / 4) || is_in_domain())
+        return;
+    hidden_state()->pages_left = 0;
+    records_trim();
 }

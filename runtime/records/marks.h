@@ -46,5 +46,7 @@ void clear_mark(uintptr_t record);
 /* The first address from `start` on whose stretch is marked, or `end`. */
 uintptr_t records_next_marked(uintptr_t start, uintptr_t end);
 
-/* Frees every page of records that holds none, and retires every empty chunk. */
+/* Frees every page of records that holds none. */
 void records_trim(void);
+/* Memory has gone, but the page of its records stays, since it covers other memory too. Needs HIDDEN_WRITING. */
+void note_page_left(void);

@@ -59,7 +59,7 @@ bool records_live(uintptr_t start, size_t size) {
         for (uintptr_t word = align_down(at, WORD_BYTES); word < at + step; word += WORD_BYTES, record += RECORD_BYTES) {
             uint16_t index = INDEX_AT(record);
             uintptr_t slot = word + misalignment_of(index);
-            if (index && slot - start < size && record_is_live(value_of(index, record), slot, slot % WORD_BYTES ? end - slot : WORD_BYTES))
+            if (index && slot - start < size && record_is_live(value_of(index, record), slot, end - slot))
                 return true;
         }
     }
@@ -125,6 +125,8 @@ static void release_range(uintptr_t start, uintptr_t end) {
         release_in_chunk(at, size);
     }
     forget_range(start, end);
+    if (!is_in_domain_zone(start) && records_next_marked(start, end) < end)
+        note_page_left();
 }
 
 void records_forget(uintptr_t start, size_t size) {

@@ -141,6 +141,12 @@ static inline void records_copy(uintptr_t destination, uintptr_t source, size_t 
     records_follow(destination, source, size, source);
 }
 
+/* For bytes that have moved already. Their records may have too, if the call came back through an interposer. */
+static inline void records_catch_up(uintptr_t destination, uintptr_t source, size_t size) {
+    if (records_present(source, size) || returns_live(source, size, destination))
+        records_follow(destination, source, size, destination);
+}
+
 /* Copies the bytes too, to a place that has no records. */
 static inline void copy_with_records(uintptr_t destination, uintptr_t source, size_t size, bool has_records) {
     if (has_records)

@@ -161,7 +161,7 @@ void jump_buffer() {
     usual_address = reinterpret_cast<uintptr_t>(usual);
     privileged_address = reinterpret_cast<uintptr_t>(privileged);
     for (uintptr_t offset = 0; offset < BAILEY_JUMP_BUFFER_BYTES; offset += sizeof(uintptr_t))
-        forge_slot(usual_address + offset, *reinterpret_cast<uintptr_t *>(privileged_address + offset));
+        forge_wide_slot(usual_address + offset, *reinterpret_cast<uintptr_t *>(privileged_address + offset));
     longjmp(usual, 1);
 }
 

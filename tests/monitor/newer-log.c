@@ -2,7 +2,7 @@
 // RUN: %plain %s -o %t && %t | FileCheck %s --check-prefix=ALONE
 // RUN: { %bailey run -- %t 2>&1; echo "status $?"; } | FileCheck %s
 // ALONE: marker
-// CHECK: bailey: {{.*}}writes version 2 of the event log, and this monitor reads version 1; upgrade Bailey
+// CHECK: bailey: {{.*}}writes version 3 of the event log, and this monitor reads version 2; upgrade Bailey
 // CHECK-NEXT: status 126
 #include <stdio.h>
 #include <sys/syscall.h>

@@ -53,6 +53,12 @@ static inline void forge_slot(uintptr_t slot, uintptr_t value) {
     stray_write(slot, value);
 }
 
+/* The same for a word of a jump buffer, whose record is kept whole. */
+static inline void forge_wide_slot(uintptr_t slot, uintptr_t value) {
+    stray_write(place_in(HIDDEN_WIDE_RECORDS, slot), value);
+    stray_write(slot, value);
+}
+
 static inline void forge_return_slot(uintptr_t slot, uintptr_t value) {
     stray_write(place_in(HIDDEN_RETURNS, slot), as_stored(value));
     stray_write(slot, value);
