@@ -81,7 +81,7 @@ def measure(arguments: argparse.Namespace, programs: list[Program]) -> int:
     RESULTS.parent.mkdir(exist_ok=True)
     RESULTS.write_text(json.dumps({"machine": machine, "pairs": arguments.pairs, "sections": results}, indent=1) + "\n")
     rows = [row for table in tables.values() for row in table.rows]
-    verdicts = [verdict for row in rows if (verdict := row.verdict())]
+    verdicts = [verdict for row in rows for verdict in row.verdicts().values()]
     held = sum(verdict.startswith("holds") for verdict in verdicts)
     print(f"{held} of {len(verdicts)} targets hold. Every pair's value is in build/{RESULTS.name}.")
     if "runtime" in tables and any(row.estimates for row in tables["runtime"].rows):

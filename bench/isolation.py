@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 from bench.launching import MEASURED_CORE, pinned
-from bench.pairing import compare
+from bench.pairing import Trial, compare
 from bench.self_timed import METRIC, operations
 from bench.tables import Row, Table, Target, mean_of, row_of
-from bench.trials import announce, capture, native, workload_trial
+from bench.trials import announce, built, capture, command_trial, native, workload_trial
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
-from corpus.toolchains import BAILEY, BAILEY_GUARD, BAILEY_GUARD_ALL
+from corpus.toolchains import BAILEY, BAILEY_GUARD, BAILEY_GUARD_ALL, BAILEY_SPLIT, PLAIN, Toolchain
 
 GUARD_MEAN = Target(BAILEY_GUARD.name, 1.08)
+KEYED_LUA = Target(BAILEY_SPLIT.name, 1.25)
+KEYED = (BAILEY_SPLIT, BAILEY)
 GUARDED = (BAILEY_GUARD, BAILEY_GUARD_ALL)
 
 # Each mechanism, with the lightest build in which it can close a vault to reads.
@@ -33,6 +36,26 @@ def guard(programs: Sequence[Program], pairs: int) -> Table:
         rows.append(mean_of("Geometric mean", rows, GUARD_MEAN))
     explanation = f"CPU time over that of a build with exact returns and no guards, {pairs} pairs."
     return Table("Guards", explanation, rows, BAILEY.name, [toolchain.name for toolchain in GUARDED])
+
+
+def keyed_records(programs: Sequence[Program], pairs: int) -> Table:
+    def row(program: Program) -> Row:
+        announce(f"{program.name} under records=pkey")
+
+        def prepare(toolchain: Toolchain) -> Trial:
+            assert program.workload
+            workspace = built(program, toolchain)
+            workspace.require_hardened(program.workload.command[0])
+            command = ("env", "BAILEY_OPTIONS=records=pkey", *program.workload.command)
+            return command_trial(command, toolchain, workspace.path, program.workload.result)
+
+        comparison = compare(prepare, KEYED, pairs, prepare(PLAIN))
+        return row_of(program.name, comparison, "cpu_s", "{:.3f} s", KEYED_LUA if program.name == "lua" else None)
+
+    has_keys = "ospke" in Path("/proc/cpuinfo").read_text().split()
+    rows = [row(program) for program in programs if program.workload and has_keys]
+    explanation = f"CPU time under `records=pkey` over plain's, {pairs} pairs."
+    return Table("Records behind a key", explanation, rows, columns=[toolchain.name for toolchain in KEYED])
 
 
 def vaults(pairs: int) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, domain_servers, domains, isolation, monitor, paths, private
+from bench import data, default_build, domain_servers, domains, isolation, monitor, paths, private, scaling
 from bench.launching import LOAD_CORE, MEASURED_CORE
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
@@ -20,20 +20,15 @@ from bench.trials import (
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
-from corpus.toolchains import BAILEY, PLAIN, Toolchain
+from corpus.toolchains import BAILEY, BAILEY_SPLIT, PLAIN, Toolchain
 
-EACH_C_PROGRAM = Target(BAILEY.name, 1.20)
-C_MEAN = Target(BAILEY.name, 1.08)
-CXX_MEAN = Target(BAILEY.name, 1.10)
-EXACT_MEAN = Target(BAILEY.name, 1.25)
+EACH_PROGRAM = Target(BAILEY.name, 1.28)
+MEANS = (Target(BAILEY.name, 1.10), Target(BAILEY_SPLIT.name, 1.07))
 THROUGHPUT = Target(BAILEY.name, 0.95, at_least=True)
 PEAK_MEMORY = Target(BAILEY.name, 1.25)
 COMPILE_TIME = Target(BAILEY.name, 1.30)
 STARTUP_MS = Target(BAILEY.name, 1.0)
-# Linear growth would be 1. The allowance is for caches, which hold more of the smaller run.
-GROWTH = Target(BAILEY.name, 1.25)
-
-LIVE_SLOTS = (200_000, 2_000_000)
+EMPTY_STARTUP_MS = Target(BAILEY.name, 0.5)
 
 
 def program_trial(program: Program, toolchain: Toolchain) -> Trial:
@@ -52,15 +47,16 @@ class Sections:
         rows = {}
         for program in self.programs:
             if program.workload:
-                target = None if program.cxx else EACH_C_PROGRAM
-                rows[program.name] = row_of(program.name, self._run(program, self.pairs), "cpu_s", "{:.3f} s", target)
+                rows[program.name] = row_of(
+                    program.name, self._run(program, self.pairs), "cpu_s", "{:.3f} s", EACH_PROGRAM
+                )
         cpu_bound = [program for program in PROGRAMS.values() if program.workload]
         means = [
-            mean_of(f"Geometric mean, {label}", [rows[member.name] for member in members], target)
-            for label, members, target in (
-                ("C", [program for program in cpu_bound if not program.cxx], C_MEAN),
-                ("C++", [program for program in cpu_bound if program.cxx], CXX_MEAN),
-                ("all", cpu_bound, EXACT_MEAN),
+            mean_of(f"Geometric mean, {label}", [rows[member.name] for member in members], *targets)
+            for label, members, targets in (
+                ("C", [program for program in cpu_bound if not program.cxx], ()),
+                ("C++", [program for program in cpu_bound if program.cxx], ()),
+                ("all", cpu_bound, MEANS),
             )
             if all(member.name in rows for member in members)
         ]
@@ -101,39 +97,22 @@ class Sections:
     def startup(self) -> Table:
         pairs = self.pairs * 5
 
-        def row(label: str, prepare: Callable[[Toolchain], Trial]) -> Row:
+        def row(label: str, prepare: Callable[[Toolchain], Trial], target: Target = STARTUP_MS) -> Row:
             comparison = self._compare(f"start-up of {label}", prepare, pairs)
-            return row_of(label, comparison, "wall_ms", "{:.2f} ms", STARTUP_MS, Comparison.differences)
+            return row_of(label, comparison, "wall_ms", "{:.2f} ms", target, Comparison.differences)
 
         def program_row(program: Program) -> Row:
             return row(program.name, lambda chosen: runnable_trial(built(program, chosen), program.startup, None))
 
-        rows = [row("empty program", lambda chosen: command_trial([native("startup", chosen)], chosen, result=None))]
+        rows = [
+            row(
+                "empty program",
+                lambda chosen: command_trial([native("startup", chosen)], chosen, result=None),
+                EMPTY_STARTUP_MS,
+            )
+        ]
         rows += [program_row(program) for program in self.programs if program.startup]
         return Table("Start-up", f"Milliseconds more than plain to start and exit, {pairs} pairs.", rows)
-
-    def scaling(self) -> Table:
-        pairs = max(self.few_pairs, self.pairs // 2)
-
-        def row(count: int) -> Row:
-            def prepare(toolchain: Toolchain) -> Trial:
-                return command_trial([native("live_slots", toolchain), str(count)], toolchain)
-
-            label = f"{count:,} live slots"
-            return row_of(label, self._compare(label, prepare, pairs), "cpu_s", "{:.3f} s", None)
-
-        small, large = map(row, LIVE_SLOTS)
-        failures = dict.fromkeys(small.failures | large.failures, "incomplete")
-        growth = {
-            name: [[after / before for before, after in zip(small.series[name][0], series[0], strict=True)]]
-            for name, series in large.series.items()
-            if name not in failures
-        }
-        explanation = (
-            f"CPU time over plain's in a loop that does little but touch slots, {pairs} pairs. "
-            "Growth is the second row over the first: 1 means that the cost is linear."
-        )
-        return Table("Scaling", explanation, [small, large, Row("**Growth**", "", growth, failures, GROWTH)])
 
     def _run(self, program: Program, pairs: int) -> Comparison:
         """The memory table reuses the runs that were timed."""
@@ -155,7 +134,11 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "memory": Sections.memory,
     "compile": Sections.compile_time,
     "startup": Sections.startup,
-    "scaling": Sections.scaling,
+    "scaling": lambda run: scaling.growth(run.toolchains, max(run.few_pairs, run.pairs // 2)),
+    "large": lambda run: default_build.large_programs(run.programs, run.pairs),
+    "breakdown": lambda run: default_build.breakdown(run.programs, run.pairs),
+    "moves": lambda run: default_build.moves(run.pairs),
+    "keyed-records": lambda run: isolation.keyed_records(run.programs, run.pairs),
     "data-access": lambda run: data.access(run.pairs),
     "data-server": lambda run: data.server(run.pairs),
     "data-containers": lambda run: data.containers(run.pairs),

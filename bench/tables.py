@@ -33,15 +33,21 @@ class Row:
     """For each toolchain, one series of per-pair values; in a mean, one for each program."""
     failures: dict[str, str]
     target: Target | None = None
+    second_target: Target | None = None
     estimates: dict[str, Estimate] = field(init=False)
 
     def __post_init__(self) -> None:
         self.estimates = {name: estimate(*series) for name, series in self.series.items()}
 
-    def verdict(self) -> str | None:
-        if self.target and self.target.toolchain in self.estimates:
-            return self.target.verdict(self.estimates[self.target.toolchain])
-        return "MISSED" if self.target and self.target.toolchain in self.failures else None
+    def verdicts(self) -> dict[str, str]:
+        """By target, for those whose toolchain was tried."""
+        return {
+            str(target): target.verdict(self.estimates[target.toolchain])
+            if target.toolchain in self.estimates
+            else "MISSED"
+            for target in (self.target, self.second_target)
+            if target and target.toolchain in self.estimates | self.failures
+        }
 
     def cell(self, name: str) -> str:
         if found := self.estimates.get(name):
@@ -63,11 +69,11 @@ def row_of(
     return Row(label, plain, series, comparison.failures, target)
 
 
-def mean_of(label: str, rows: Sequence[Row], target: Target | None) -> Row:
+def mean_of(label: str, rows: Sequence[Row], *targets: Target | None) -> Row:
     """A toolchain that lacks a program gets no mean: one over the rest would not compare with the others'."""
     failures = {name: "incomplete" for row in rows for name in row.failures}
     series = {name: [row.series[name][0] for row in rows] for name in rows[0].series if name not in failures}
-    return Row(f"**{label}**", "", series, failures, target)
+    return Row(f"**{label}**", "", series, failures, *targets)
 
 
 @dataclass
@@ -83,7 +89,7 @@ class Table:
         toolchains = self.columns or asked_for
         grid = [["", self.baseline, *toolchains, "Target"], ["---"] * (len(toolchains) + 3)]
         for row in self.rows:
-            verdict = f"{row.target}: {row.verdict()}" if row.verdict() else ""
+            verdict = "; ".join(f"{target}: {verdict}" for target, verdict in row.verdicts().items())
             grid.append([row.label, row.plain, *map(row.cell, toolchains), verdict])
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         lines = ["| " + " | ".join(map(str.ljust, cells, widths)) + " |" for cells in grid]
@@ -97,4 +103,4 @@ class Table:
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def as_json(self) -> dict[str, object]:
-        return asdict(self) | {"rows": [asdict(row) | {"verdict": row.verdict()} for row in self.rows]}
+        return asdict(self) | {"rows": [asdict(row) | {"verdicts": row.verdicts()} for row in self.rows]}

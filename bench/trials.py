@@ -99,7 +99,9 @@ def runnable_trial(workspace: Workspace, command: tuple[str, ...], result: str |
 
 def workload_trial(program: Program, toolchain: Toolchain, launch: Launch = ALONE) -> Trial:
     assert program.workload
-    return runnable_trial(built(program, toolchain), program.workload.command, program.workload.result, launch)
+    workspace = built(program, toolchain)
+    workspace.require_hardened(program.workload.binary or program.workload.command[0])
+    return command_trial(program.workload.command, toolchain, workspace.path, program.workload.result, launch)
 
 
 def compile_trial(program: Program, toolchain: Toolchain) -> Trial:

@@ -84,6 +84,8 @@ class Workload:
     build: Recipe = no_steps
     result: str = r".+"
     """Matches the parts of the output that must be the same under every toolchain, in any order."""
+    binary: str | None = None
+    """What must be hardened, if the command does not start with it."""
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,11 @@ BAILEY_GUARD = Toolchain("bailey-guard", ("-fbailey-guard",), returns="exact")
 BAILEY_GUARD_ALL = Toolchain("bailey-guard-all", ("-fbailey-guard=all",), returns="exact")
 # Each has one more part switched off than the last: see compiler/passes/LeaveOut.h.
 WITHOUT = tuple(
-    Toolchain(f"without-{part}", ("-Xclang", "-default-function-attr", "-Xclang", f"bailey-parts-left-out={count}"), returns="exact")
+    Toolchain(
+        f"without-{part}",
+        ("-Xclang", "-default-function-attr", "-Xclang", f"bailey-parts-left-out={count}"),
+        returns="exact",
+    )
     for count, part in enumerate(("canaries", "returns", "checks", "upkeep"), 1)
 )
 PRIVATE = Toolchain("private", ("-fbailey-private",))
@@ -94,7 +98,18 @@ SAFESTACK = Toolchain("safestack", ("-fsanitize=safe-stack",))
 
 TOOLCHAINS = {
     toolchain.name: toolchain
-    for toolchain in (PLAIN, BAILEY, BAILEY_SPLIT, BAILEY_GUARD, BAILEY_GUARD_ALL, PRIVATE, PRIVATE_O0, CFI, SAFESTACK, *WITHOUT)
+    for toolchain in (
+        PLAIN,
+        BAILEY,
+        BAILEY_SPLIT,
+        BAILEY_GUARD,
+        BAILEY_GUARD_ALL,
+        PRIVATE,
+        PRIVATE_O0,
+        CFI,
+        SAFESTACK,
+        *WITHOUT,
+    )
 }
 
 

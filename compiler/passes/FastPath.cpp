@@ -63,7 +63,8 @@ Value *FastPath::entryIn(uint64_t directory, Value *address) {
 }
 
 Value *FastPath::wordOf(Value *address) {
-    // Hidden from the back end, which would keep the shifted addresses for the next event, in registers that need saving.
+    // Hidden from the back end, which would keep the shifted addresses for the next event, in registers that need
+    // saving.
     Value *number = emitAssembly(*this, getInt64Ty(), "", "=r,0", {asNumber(address)}, /*hasEffects=*/true);
     Value *sum = CreateAdd(CreateLShr(number, Log2_64(wordBytes)), entryIn(BAILEY_RECORD_DIRECTORY, number));
     require(CreateIsNeg(sum));
@@ -98,7 +99,8 @@ void keepLeaf(Function &function) {
         return isSlowPath(call) && !name.starts_with("__bailey_guard") && name != runtimeNameOf(Event::StandIn);
     };
     SmallVector<CallBase *> calls = instructionsOf<CallBase>(function);
-    erase_if(calls, [&](const CallBase *call) { return isa<IntrinsicInst>(call) || call->isInlineAsm() || isJump(call); });
+    erase_if(calls,
+             [&](const CallBase *call) { return isa<IntrinsicInst>(call) || call->isInlineAsm() || isJump(call); });
     if (calls.empty() || !all_of(calls, alignsItself) || !mayUseVectorRegisters(function) ||
         function.getCallingConv() == CallingConv::X86_INTR)
         return;

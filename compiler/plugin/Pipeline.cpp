@@ -47,7 +47,8 @@ void dropEventsLeftOut(Function &function) {
         return;
     for (CallBase *call : instructionsOf<CallBase>(function)) {
         std::optional<Event> event = eventOf(call);
-        bool isCheck = (event >= Event::CheckCall && event <= Event::TurnIntoData) || isCallTo(call, "__bailey_jump_buffer_check");
+        bool isCheck =
+            (event >= Event::CheckCall && event <= Event::TurnIntoData) || isCallTo(call, "__bailey_jump_buffer_check");
         if (isCheck || (leavesOut(function, Part::Upkeep) && (event || isCallTo(call, "__bailey_jump_buffer_set"))))
             replaceAndErase(*call, event ? checkedValue(cast<CallInst>(call)) : nullptr);
     }
@@ -95,7 +96,8 @@ struct SimplifyEventsPass : PassInfoMixin<SimplifyEventsPass> {
     }
 };
 
-void protect(Function &function, bool addressTaken, bool exactReturns, const HarmlessFunctions &harmless, Descriptions &descriptions, Counts &counts) {
+void protect(Function &function, bool addressTaken, bool exactReturns, const HarmlessFunctions &harmless,
+             Descriptions &descriptions, Counts &counts) {
     checkForeignCallers(function, addressTaken && !leavesOut(function, Part::Upkeep), descriptions);
     std::optional<Canary> canary;
     if (leavesOut(function, Part::Canaries))
@@ -156,8 +158,8 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
             Counts &tally = guard::isDomainCopy(function) ? repeated : counts;
             tally.functions += !function.isDeclarationForLinker();
             if (hasBody(function))
-                protect(function, addressTaken.contains(&guard::originalOf(function)), exactReturns, harmless, descriptions,
-                        tally);
+                protect(function, addressTaken.contains(&guard::originalOf(function)), exactReturns, harmless,
+                        descriptions, tally);
             else if (!function.isDeclaration())
                 noteUnprotected(module, siteOf(function), "naked-function");
         }

@@ -7,7 +7,7 @@ from corpus.errors import StepError
 from corpus.expect import expect_match
 from corpus.hardening import exact_share
 from corpus.paths import ASSETS
-from corpus.recipe import Program, Step, run
+from corpus.recipe import Program, Step, Workload, run
 from corpus.toolchains import CFLAGS, Toolchain
 from corpus.workspace import Workspace
 
@@ -59,5 +59,10 @@ def check(workspace: Workspace) -> str:
 
 
 PROGRAM = Program(
-    name="python", package="python3.11", build=build, check=check, binaries=("python", "build/lib.*/*.so")
+    name="python",
+    package="python3.11",
+    build=build,
+    check=check,
+    binaries=("python", "build/lib.*/*.so"),
+    workload=Workload(("./python", "-B", str(ASSETS / "python_workload.py"))),
 )

@@ -82,12 +82,14 @@
 #define HIDDEN_FIXED (BAILEY_WINDOW + 0x10000)         /* a page that any thread may read at any time */
 #define BAILEY_MEMCPY (HIDDEN_FIXED + 0x100)           /* libc's function, without the runtime's interposer */
 #define BAILEY_MEMMOVE (HIDDEN_FIXED + 0x108)
-#define BAILEY_HOME_MASK (HIDDEN_FIXED + 0x110) /* BAILEY_HOME_COUNT - 1, or 0 if only the runtime may write records */
-#define BAILEY_CANARY (HIDDEN_FIXED + 0x118)          /* the secret in a frame's canaries */
+#define BAILEY_HOME_MASK (HIDDEN_FIXED + 0x110) /* BAILEY_HOME_COUNT - 1, or 0 if only the runtime may write records   \
+                                                 */
+#define BAILEY_CANARY (HIDDEN_FIXED + 0x118)    /* the secret in a frame's canaries */
 #define BAILEY_SINGLE_THREADED (HIDDEN_FIXED + 0x128) /* points to a byte that is nonzero while there is one thread */
-#define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)        /* one page with the next four, as all processes touch them */
-#define BAILEY_HAS_DOUBTS (HIDDEN_STATE + 0x3f0)      /* nonzero once any pointer has been passed on in doubt */
-#define BAILEY_HAS_DATA (HIDDEN_STATE + 0x3f8)        /* nonzero once the process has checked data */
+#define HIDDEN_ZEROES (HIDDEN_FIXED + 0x140)
+#define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)   /* one page with the next four, as all processes touch them */
+#define BAILEY_HAS_DOUBTS (HIDDEN_STATE + 0x3f0) /* nonzero once any pointer has been passed on in doubt */
+#define BAILEY_HAS_DATA (HIDDEN_STATE + 0x3f8)   /* nonzero once the process has checked data */
 #define HIDDEN_SIGNALS (HIDDEN_STATE + 0x400)
 #define HIDDEN_ISOLATION_SUMMARY (HIDDEN_STATE + 0x800)
 #define HIDDEN_STAND_IN_BASE (BAILEY_WINDOW + 0x12000) /* where a thread whose base is zero finds the real one */
@@ -118,13 +120,14 @@
 #define HIDDEN_DOMAINS 0xa0000000
 #define HIDDEN_MARKS (BAILEY_RECORDS >> BAILEY_MARK_SHIFT)
 #define HIDDEN_HEAPS 0x2000000000
-/* A chunk that is in use has a number, which gives it its place in each of the last five zones. */
+/* A chunk that is in use has a number, which gives it its place in each of the last five zones. They are staggered for
+ * AMD's first-level cache, which cannot hold two lines whose addresses agree in their low 28 bits. */
 #define BAILEY_RECORDS 0x8000000000
 #define HIDDEN_RETURNS 0x10000000000
-#define HIDDEN_WIDE_RECORDS (4 * BAILEY_RECORDS)
-#define BAILEY_DATA_VALUES 0x30000000000
-#define BAILEY_DATA_STATES 0x40000000000
-#define HIDDEN_LIMIT 0x50000000000
+#define HIDDEN_WIDE_RECORDS 0x20002000000
+#define BAILEY_DATA_VALUES 0x30004000000
+#define BAILEY_DATA_STATES 0x40008000000
+#define HIDDEN_LIMIT 0x50010000000
 /* The byte at (a record's offset >> BAILEY_MARK_SHIFT) is nonzero if those 512 bytes of memory may hold records. */
 #define BAILEY_MARK_SHIFT 7
 /* The byte at (a value's offset >> BAILEY_LINE_SHIFT) is nonzero if that line of memory may hold checked data. */

@@ -18,9 +18,9 @@
  *
  * Doubling drops the sign, so it costs nothing as a flag. */
 
-/* A record is an index into BAILEY_VALUES. A value's home is index (value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT, masked.
- * Inline code defines a slot only if that is aligned and the value is at home. It then reads the record's mark, and calls
- * the runtime unless that is BAILEY_MARKED. The bias makes null's home 1, since index 0 means no record. */
+/* A record is an index into BAILEY_VALUES. A value's home is index (value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT,
+ * masked. Inline code defines a slot only if that is aligned and the value is at home. It then reads the record's mark,
+ * and calls the runtime unless that is BAILEY_MARKED. The bias makes null's home 1, since index 0 means no record. */
 #define BAILEY_HOME_COUNT 0x8000
 #define BAILEY_HOME_SHIFT 4
 #define BAILEY_HOME_BIAS (1 << BAILEY_HOME_SHIFT)
@@ -30,8 +30,8 @@
 #define BAILEY_MIRROR_REACH (8 << 20)
 
 /* Checked data has a value and a state for each byte. They exist if the first byte of the chunk's word in BAILEY_CHUNKS
- * is negative. Inline code uses them only in a line whose values have BAILEY_MARKED. A chunk's last line gets a different
- * mark, since a value there may straddle two chunks. */
+ * is negative. Inline code uses them only in a line whose values have BAILEY_MARKED. A chunk's last line gets a
+ * different mark, since a value there may straddle two chunks. */
 #define BAILEY_DATA_DEFINED 1
 
 /* Guarded code looks up address >> BAILEY_ARENA_SHIFT in the guard table. If the access's bit is set, it calls
@@ -48,7 +48,8 @@
 /* The size of a write whose length is unknown, so that only an unmapped gap can stop it. */
 #define BAILEY_GUARD_UNBOUNDED ((uint64_t)1 << 63)
 
-/* What a record stands for is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer equals. */
+/* What a record stands for is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer
+ * equals. */
 #define BAILEY_RECORD_NULL 0xa0a0a0a0a0a0a0a0
 #define BAILEY_RECORD_RELAXED 0xa1a1a1a1a1a1a1a1
 

@@ -86,5 +86,6 @@ void fatal_cannot_map(size_t size, int error) {
         fatal("out of address space" NEEDS "raise the limit (ulimit -v, RLIMIT_AS)");
     if (resource_limit(RLIMIT_DATA) != RLIM_INFINITY)
         fatal("out of writable memory" NEEDS "raise the limit (ulimit -d, RLIMIT_DATA)");
-    fatal("the kernel will commit no more memory" NEEDS "add swap, or see vm.overcommit_memory and vm.overcommit_ratio");
+    fatal("the kernel will commit no more memory" NEEDS
+          "add swap, or see vm.overcommit_memory and vm.overcommit_ratio");
 }

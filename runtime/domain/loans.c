@@ -135,8 +135,9 @@ bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address) {
         for (uintptr_t at = loan->start; at < loan->start + loan->size; at = align_up(at + 1, CHUNK_BYTES)) {
             size_t size = smaller(loan->start + loan->size - at, bytes_to_boundary(at, CHUNK_BYTES));
             uintptr_t record = record_offset(at);
-            if (record && (offset - record < size / RECORD_SCALE || offset - in_zone(BAILEY_DATA_VALUES, record) < size ||
-                           offset - in_zone(BAILEY_DATA_STATES, record) < size))
+            if (record &&
+                (offset - record < size / RECORD_SCALE || offset - in_zone(BAILEY_DATA_VALUES, record) < size ||
+                 offset - in_zone(BAILEY_DATA_STATES, record) < size))
                 return true;
         }
     }

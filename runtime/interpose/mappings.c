@@ -42,7 +42,8 @@ EXPORT int __bailey_munmap(void *start, size_t size, munmap_function *named) {
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
     /* Records go first: once unmapped, the range may be another thread's. The test skips what munmap refuses. */
-    if ((uintptr_t)start % PAGE_BYTES || (uintptr_t)start >= USER_ADDRESS_LIMIT || size > USER_ADDRESS_LIMIT - (uintptr_t)start)
+    if ((uintptr_t)start % PAGE_BYTES || (uintptr_t)start >= USER_ADDRESS_LIMIT ||
+        size > USER_ADDRESS_LIMIT - (uintptr_t)start)
         return named(start, size);
     forget_mapping((uintptr_t)start, size);
     mirror_release((uintptr_t)start, align_up(size, PAGE_BYTES));

@@ -57,7 +57,9 @@ INTERPOSER(int, mlockall, int flags) {
     errno = saved_errno;
     {
         HIDDEN_WRITING;
-        hidden_state()->locking = !(flags & MCL_FUTURE) ? LOCKS_NOTHING : is_current && result == 0 ? LOCKS_EVERYTHING : LOCKS_A_LITTLE;
+        hidden_state()->locking = !(flags & MCL_FUTURE)       ? LOCKS_NOTHING
+                                  : is_current && result == 0 ? LOCKS_EVERYTHING
+                                                              : LOCKS_A_LITTLE;
     }
     if (!is_listed)
         return 0;

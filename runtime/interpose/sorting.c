@@ -5,8 +5,8 @@
 
 #include "interpose/libc.h"
 #include "interpose/movers.h"
-#include "records/slots/entries.h"
 #include "records/ranges.h"
+#include "records/slots/entries.h"
 
 typedef int comparison(const void *, const void *, void *);
 

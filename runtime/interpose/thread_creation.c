@@ -76,8 +76,8 @@ static void *wait_to_be_cancelled(void *unused) {
     return unused;
 }
 
-/* libc's handler for cancellation never returns, so under records=pkey the thread's clean-ups would run with the records
- * closed to reads. libc sets that handler at the first cancellation, so a thread of ours goes first. */
+/* libc's handler for cancellation never returns, so under records=pkey the thread's clean-ups would run with the
+ * records closed to reads. libc sets that handler at the first cancellation, so a thread of ours goes first. */
 INTERPOSER(int, pthread_cancel, pthread_t thread) {
     hidden_enter();
     pthread_t first = 0;

@@ -52,7 +52,8 @@ static bool has_exit_key(void) {
     /* The loser of a race leaves a key unused. */
     if (!hidden_state()->thread_exit_key && pthread_key_create(&key, release_stack) == 0) {
         HIDDEN_WRITING;
-        __atomic_compare_exchange_n(&hidden_state()->thread_exit_key, &none, key + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+        __atomic_compare_exchange_n(&hidden_state()->thread_exit_key, &none, key + 1, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_SEQ_CST);
     }
     return hidden_state()->thread_exit_key;
 }
@@ -73,8 +74,8 @@ struct thread_start watch_stack(struct thread_start start, const pthread_attr_t 
     HIDDEN_WRITING;
     for (size_t index = 0; index < STARTING_LIMIT; index++) {
         size_t unused = 0;
-        if (starting(index)->stack_size || !__atomic_compare_exchange_n(&starting(index)->stack_size, &unused, size, false,
-                                                                        __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+        if (starting(index)->stack_size || !__atomic_compare_exchange_n(&starting(index)->stack_size, &unused, size,
+                                                                        false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
             continue;
         starting(index)->start.run = start.run;
         starting(index)->start.argument = start.argument;

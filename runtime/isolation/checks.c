@@ -49,7 +49,8 @@ bool isolation_settle_fault(const siginfo_t *info, ucontext_t *frame) {
         (error & FAULT_WAS_FETCH))
         return false;
     unsigned access = error & FAULT_WAS_WRITE ? BAILEY_GUARD_WRITE : BAILEY_GUARD_READ;
-    if (access == BAILEY_GUARD_READ && info->si_code == SEGV_PKUERR && pkey_let_frame_read_records(frame, info->si_pkey))
+    if (access == BAILEY_GUARD_READ && info->si_code == SEGV_PKUERR &&
+        pkey_let_frame_read_records(frame, info->si_pkey))
         return true;
     if (region_touching(address, 1) == NO_REGION && !touches_records(address, 1, access))
         return false;

@@ -19,7 +19,8 @@ static void map_log(void) {
     if (LOG_REQUEST(LOG_REQUEST_ATTACH, file, 0, 0, 0) != 0)
         fatal("the monitor refused the event log");
     uintptr_t log = hidden_fixed()->base + HIDDEN_LOG;
-    int error = error_of(KERNEL_CALL(SYS_mmap, log, LOG_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0))
+    int error = error_of(KERNEL_CALL(SYS_mmap, log, LOG_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE,
+                                     file, 0))
                     ?: error_of(KERNEL_CALL(SYS_mprotect, log, LOG_WRITABLE, PROT_READ));
     if (error)
         fatal_cannot_map(LOG_BYTES, error);

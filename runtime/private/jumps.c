@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "base/fatal.h"
-#include "base/limits.h"
 #include "base/kernel.h"
+#include "base/limits.h"
 #include "private/violations.h"
 
 #define JUMP_LIMIT 65536

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "base/fatal.h"
-#include "base/limits.h"
 #include "base/kernel.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "private/thread_locals.h"
 #include "private/violations.h"

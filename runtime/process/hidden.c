@@ -32,8 +32,8 @@ static void set_base(uintptr_t base) {
         fatal("cannot set the GS base: the system call arch_prctl is blocked");
 }
 
-/* After mlockall a new mapping is locked and filled, but one that grows keeps its flags. A racing thread may have mapped
- * the first page, and is helped with the rest. */
+/* After mlockall a new mapping is locked and filled, but one that grows keeps its flags. A racing thread may have
+ * mapped the first page, and is helped with the rest. */
 static int map_unlocked(uintptr_t address, size_t size, int protection) {
     int error = map_at(address, PAGE_BYTES, protection);
     if (error && error != EEXIST)

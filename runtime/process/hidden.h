@@ -16,9 +16,9 @@ enum locking : uint8_t { LOCKS_NOTHING, LOCKS_A_LITTLE, LOCKS_EVERYTHING };
 /* The fixed page, which any thread may read at any time. Under records=pkey it has no key, and is read-only. */
 struct hidden_fixed {
     uint64_t signature;
-    uintptr_t base;            /* for mapping more, since a seccomp filter may forbid asking the kernel */
-    uint32_t keys_to_write;    /* the PKRU bits to clear before writing hidden memory, or SWITCH_IS_SMAP */
-    uint8_t records_key;       /* or 0 */
+    uintptr_t base;         /* for mapping more, since a seccomp filter may forbid asking the kernel */
+    uint32_t keys_to_write; /* the PKRU bits to clear before writing hidden memory, or SWITCH_IS_SMAP */
+    uint8_t records_key;    /* or 0 */
     enum readiness readiness;
     uint8_t smap_kind; /* the mechanism whose virtual machine the process runs in, or 0 */
     bool is_basic; /* no domains, monitor, checked data or protected records, so quick paths need test nothing else */
@@ -32,7 +32,7 @@ struct hidden_state {
     uint32_t first_free_chunk;
     uint32_t sweep_position;
     uint32_t pages_left, pages_after_trim; /* see note_page_left */
-    uint32_t thread_exit_key; /* one more than the key, or 0 */
+    uint32_t thread_exit_key;              /* one more than the key, or 0 */
     uint64_t shared_range_count;
     bool log_only;
     enum locking locking;

@@ -190,7 +190,8 @@ void __bailey_judge_faults(fault_judge *judge) {
 /* It only opens the records: a cancelled thread keeps its rights and its domain, which its clean-ups need. */
 static void stand_in_for_cancellation(int number, siginfo_t *info, void *frame) {
     hidden_enter();
-    __attribute__((musttail)) return ((full_handler *)signal_state()->handlers[CANCELLATION_SIGNAL])(number, info, frame);
+    __attribute__((musttail)) return ((full_handler *)signal_state()->handlers[CANCELLATION_SIGNAL])(number, info,
+                                                                                                     frame);
 }
 
 void watch_cancellation(void) {

@@ -147,7 +147,8 @@ static uintptr_t take_number(uintptr_t address) {
         }
         chunk->owner = NEVER_FREE;
     }
-    fatal("the program has slots or stacks in more than 65536 places of 16 MiB, which is the most that the records cover");
+    fatal("the program has slots or stacks in more than 65536 places of 16 MiB, which is the most that the records "
+          "cover");
 }
 
 /* Another thread may have looked up the record of a dangling pointer, to read it. So a process with threads keeps the

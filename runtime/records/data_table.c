@@ -32,7 +32,9 @@ static inline uintptr_t values_at(uintptr_t address, uintptr_t record) {
 /* The offset of an address's value, or 0 if its line has no data. */
 static inline uintptr_t values_of(uintptr_t address) {
     uintptr_t record = record_offset(address);
-    return record && has_table(record, TABLE_DATA) && *line_mark(values_at(address, record)) ? values_at(address, record) : 0;
+    return record && has_table(record, TABLE_DATA) && *line_mark(values_at(address, record))
+               ? values_at(address, record)
+               : 0;
 }
 
 /* Copies and frees look at the stretch's mark first. */

@@ -1,5 +1,6 @@
-/* Copies and swaps the records of ranges. Usually that is a copy of the indices, a stretch at a time. Anything else goes
- * record by record: packed slots, a change of alignment, wide records, return addresses, and all under a monitor. */
+/* Copies and swaps the records of ranges. Usually that is a copy of the indices, a stretch at a time. Anything else
+ * goes record by record: packed slots, a change of alignment, wide records, return addresses, and all under a monitor.
+ */
 #include <emmintrin.h>
 
 #include "records/ranges.h"
@@ -62,7 +63,7 @@ static void write_piece(const struct piece *piece, uintptr_t start, size_t size)
             moving = NULL;
         uintptr_t from = larger(word, start);
         if (moving)
-            put_record(slot, moving->value, moving->is_wide);
+            put_record(slot, moving->value, moving->is_wide ? ENTRY_WIDE : ENTRY_USUAL);
         else
             forget_slots(from, smaller(word + WORD_BYTES, start + size) - from);
     }
@@ -79,7 +80,8 @@ static void drop_dead_records(struct piece *piece, uintptr_t contents, size_t re
 
 /* Pieces end where the destination's words do, so that no record is replaced before it has been read. */
 static size_t next_step(uintptr_t destination, size_t done, size_t size, bool backwards, size_t limit) {
-    size_t room = backwards ? ((destination + size - done - 1) % limit) + 1 : bytes_to_boundary(destination + done, limit);
+    size_t room =
+        backwards ? ((destination + size - done - 1) % limit) + 1 : bytes_to_boundary(destination + done, limit);
     return smaller(size - done, room);
 }
 

@@ -16,7 +16,8 @@ const uint16_t record_masks[32] __attribute__((aligned(64))) = {FOUR_KEPT, FOUR_
 static bool any_record_within(uintptr_t record, uintptr_t start, size_t size) {
     if (size >= RECORD_SCALE * WORD_BYTES)
         return any_record_in(record, start, size);
-    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES, record += RECORD_BYTES)
+    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size;
+         word += WORD_BYTES, record += RECORD_BYTES)
         if (INDEX_AT(record))
             return true;
     return false;
@@ -40,14 +41,16 @@ bool record_is_live(uintptr_t value, uintptr_t contents, size_t readable) {
     if (!value || value == BAILEY_RECORD_NULL)
         return false;
     if (readable < WORD_BYTES)
-        return record_is_relaxed(value) || !((load_part((const uint8_t *)contents, readable) ^ value) << (64 - (8 * readable)));
+        return record_is_relaxed(value) ||
+               !((load_part((const uint8_t *)contents, readable) ^ value) << (64 - (8 * readable)));
     uintptr_t memory = load_word(contents);
     if (record_is_relaxed(value))
         return memory + PAGE_BYTES < USER_ADDRESS_LIMIT;
     if (!((value ^ memory) % USER_ADDRESS_LIMIT))
         return true;
     bool is_pointer = record_state(value) == RECORD_PLAIN || record_state(value) == RECORD_DAMAGED;
-    return is_pointer && significant_bytes((value % USER_ADDRESS_LIMIT) ^ memory) < significant_bytes(value % USER_ADDRESS_LIMIT);
+    return is_pointer &&
+           significant_bytes((value % USER_ADDRESS_LIMIT) ^ memory) < significant_bytes(value % USER_ADDRESS_LIMIT);
 }
 
 bool records_live(uintptr_t start, size_t size) {
@@ -56,7 +59,8 @@ bool records_live(uintptr_t start, size_t size) {
         uintptr_t record = record_offset(at);
         if (!record || !any_record_within(record, at, step))
             continue;
-        for (uintptr_t word = align_down(at, WORD_BYTES); word < at + step; word += WORD_BYTES, record += RECORD_BYTES) {
+        for (uintptr_t word = align_down(at, WORD_BYTES); word < at + step;
+             word += WORD_BYTES, record += RECORD_BYTES) {
             uint16_t index = INDEX_AT(record);
             uintptr_t slot = word + misalignment_of(index);
             if (index && slot - start < size && record_is_live(value_of(index, record), slot, end - slot))
@@ -74,10 +78,11 @@ void forget_slots(uintptr_t start, size_t size) {
         zero_records(record, size);
         return;
     }
-    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES, record += RECORD_BYTES) {
+    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size;
+         word += WORD_BYTES, record += RECORD_BYTES) {
         uint16_t index = INDEX_AT(record);
         if (index && word + misalignment_of(index) - start < size)
-            put_record(word, 0, false);
+            put_record(word, 0, ENTRY_USUAL);
     }
 }
 

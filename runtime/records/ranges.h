@@ -6,7 +6,8 @@
 #include "records/return_table.h"
 #include "records/table.h"
 
-/* A copy this small may be a step of a loop that has moved the rest of a slot already, so its records never look dead. */
+/* A copy this small may be a step of a loop that has moved the rest of a slot already, so its records never look dead.
+ */
 #define SMALL_PIECE (2 * WORD_BYTES)
 
 /* The quick tests take ranges of up to this size, whose records fit in two blocks. */
@@ -22,11 +23,12 @@ static inline bool is_near_chunk_end(uintptr_t start) {
 /* Read from the middle, it keeps as many records as are wanted. */
 extern __attribute__((visibility("hidden"))) const uint16_t record_masks[32];
 
-/* With no branch on the size, which would be hard to predict. */
+/* With no branch, since neither sizes nor marks are easy to predict. Unmarked records are not read, which would fault.
+ */
 static inline bool short_range_is_empty(uintptr_t record, uintptr_t start, size_t size) {
-    if (!*HIDDEN_AT(uint16_t, record >> BAILEY_MARK_SHIFT))
-        return true;
-    const record_block *masks = (const record_block *)(record_masks + 16 - (((start % WORD_BYTES) + size + WORD_BYTES - 1) / WORD_BYTES));
+    record = __builtin_unpredictable(*HIDDEN_AT(uint16_t, record >> BAILEY_MARK_SHIFT) != 0) ? record : HIDDEN_ZEROES;
+    const record_block *masks =
+        (const record_block *)(record_masks + 16 - (((start % WORD_BYTES) + size + WORD_BYTES - 1) / WORD_BYTES));
     return block_is_empty((BLOCK_AT(record) & masks[0]) | (BLOCK_AT(record + sizeof *masks) & masks[1]));
 }
 
@@ -65,7 +67,7 @@ static inline __attribute__((always_inline)) bool certainly_no_returns(uintptr_t
         return true;
     uintptr_t first = align_up(start, WORD_BYTES);
     return entry != HAD_A_STACK && size <= STRETCH_BYTES &&
-           !any_return_agrees(first + (2 * entry), first, align_down(start + size, WORD_BYTES) - first);
+           !any_return_agrees(first + (2 * entry), first, larger(align_down(start + size, WORD_BYTES), first) - first);
 }
 
 /* For an untyped copy, which may be of a stack. */
@@ -77,9 +79,7 @@ static inline __attribute__((always_inline)) bool certainly_nothing_to_carry(uin
 
 /* The same in the fewest steps, for a short copy in a process that is_basic. */
 static inline __attribute__((always_inline)) bool short_copy_carries_nothing(uintptr_t source, size_t size) {
-    if (size < WORD_BYTES)
-        return true;
-    if (UNLIKELY(size > SHORT_RANGE || is_near_chunk_end(source)))
+    if (UNLIKELY(size - 1 >= SHORT_RANGE || is_near_chunk_end(source)))
         return false;
     uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, source);
     intptr_t sum = (intptr_t)(entry + (source / WORD_BYTES));

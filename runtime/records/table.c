@@ -16,8 +16,10 @@ static void finish_record(uintptr_t record, uint16_t index, uintptr_t value) {
     put_index(record, index);
 }
 
-void put_record(uintptr_t slot, uintptr_t value, bool is_wide) {
-    uint16_t index = is_wide ? INDEX_WIDE + (slot % WORD_BYTES) : index_for(value, slot % WORD_BYTES);
+void put_record(uintptr_t slot, uintptr_t value, enum entry_kind kind) {
+    uint16_t index = kind == ENTRY_USUAL     ? index_for(value, slot % WORD_BYTES)
+                     : kind == ENTRY_INITIAL ? index_of_initial(value, slot % WORD_BYTES)
+                                             : INDEX_WIDE + (slot % WORD_BYTES);
     uintptr_t record = UNLIKELY(index >= INDEX_WIDE) ? record_with_wide_table(slot) : writable_record(slot);
     if (is_monitored()) {
         take_record(record);
@@ -40,14 +42,20 @@ void change_record(uintptr_t slot, uintptr_t (*change)(uintptr_t record, uintptr
             finish_record(record, index, value);
             return;
         }
-        is_done = __atomic_compare_exchange_n(&INDEX_AT(record), &old, index, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
-                  was_marked(record);
+        is_done =
+            __atomic_compare_exchange_n(&INDEX_AT(record), &old, index, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
+            was_marked(record);
     }
 }
 
 KEEPS_REGISTERS void record_set(uintptr_t slot, uintptr_t record) {
     RECORDS_CHANGING(slot, WORD_BYTES);
-    put_record(slot, record, false);
+    put_record(slot, record, ENTRY_USUAL);
+}
+
+void record_define_initial(uintptr_t slot) {
+    RECORDS_CHANGING(slot, WORD_BYTES);
+    put_record(slot, load_word(slot) ?: BAILEY_RECORD_NULL, ENTRY_INITIAL);
 }
 
 void records_define_registers(uintptr_t buffer) {
@@ -56,7 +64,7 @@ void records_define_registers(uintptr_t buffer) {
     RECORDS_CHANGING(buffer, size);
     if (UNLIKELY(buffer % WORD_BYTES || bytes_to_boundary(buffer, CHUNK_BYTES) < size) || is_monitored()) {
         for (uintptr_t slot = buffer; slot < buffer + size; slot += WORD_BYTES)
-            put_record(slot, load_word(slot), true);
+            put_record(slot, load_word(slot), ENTRY_WIDE);
         return;
     }
     uintptr_t record = record_offset_quickly(buffer);

@@ -29,8 +29,11 @@ static inline uintptr_t record_get(uintptr_t slot) {
     return record_for(LOG_CHECK_FUNCTION, slot, NULL);
 }
 
-/* Needs HIDDEN_WRITING, and asks no domain. A wide record takes no entry in the table of values. */
-void put_record(uintptr_t slot, uintptr_t value, bool is_wide);
+/* Which entry in the table of values a record should have: see values.h. A wide one has none. */
+enum entry_kind { ENTRY_USUAL, ENTRY_INITIAL, ENTRY_WIDE };
+
+/* Needs HIDDEN_WRITING, and asks no domain. */
+void put_record(uintptr_t slot, uintptr_t value, enum entry_kind kind);
 /* The same for one that is replaced by `change` of it, in one step. If the table of values is full, it takes two. */
 void change_record(uintptr_t slot, uintptr_t (*change)(uintptr_t record, uintptr_t how), uintptr_t how);
 
@@ -40,10 +43,14 @@ static inline void record_define(uintptr_t slot, uintptr_t value) {
     record_set(slot, value ? value : BAILEY_RECORD_NULL);
 }
 
+/* For a slot that an initialiser has filled. */
+void record_define_initial(uintptr_t slot);
+
 /* For a value that is away from its home, at the first place tried. Makes no calls. False if it has not done all. */
 static inline __attribute__((always_inline)) bool record_define_quickly(uintptr_t slot, uintptr_t value) {
     uint16_t index = INDEX_AWAY + (hash_of(value) % (PAGE_BYTES / WORD_BYTES));
-    if (!hidden_fixed()->is_basic || slot % WORD_BYTES || slot >= USER_ADDRESS_LIMIT || !value || VALUE_AT(index) != value)
+    if (!hidden_fixed()->is_basic || slot % WORD_BYTES || slot >= USER_ADDRESS_LIMIT || !value ||
+        VALUE_AT(index) != value)
         return false;
     uintptr_t record = record_offset_quickly(slot);
     if (!record)

@@ -1,36 +1,45 @@
 #include "records/values.h"
 
-#define PROBES 8
+#define PROBES 12
 
+/* An empty entry is zero. */
 static bool holds_or_takes(uint16_t index, uintptr_t stored) {
     uintptr_t found = VALUE_AT(index);
-    return found == stored ||
-           (!found &&
-            (__atomic_compare_exchange_n(&VALUE_AT(index), &found, stored, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) ||
-             found == stored));
+    return found == stored || (!found && (__atomic_compare_exchange_n(&VALUE_AT(index), &found, stored, false,
+                                                                      __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) ||
+                                          found == stored));
+}
+
+/* Looks first among one page of entries, and then among more and more, so that few values touch few pages. */
+static uint16_t index_between(size_t first, size_t end, size_t step, uintptr_t value) {
+    size_t count = (end - first) / step;
+    for (size_t probe = 0; disguised(value) && probe < PROBES; probe++) {
+        size_t among = smaller(count, (PAGE_BYTES / WORD_BYTES / step) << (probe / 2));
+        size_t index = first + (step * ((hash_of(value) + probe) % among));
+        if (holds_or_takes(index, disguised(value)))
+            return index;
+    }
+    return INDEX_WIDE + (first % WORD_BYTES);
 }
 
 uint16_t index_slowly(uintptr_t value, size_t misalignment) {
     if (!value)
         return 0;
-    if (!misalignment && (value == BAILEY_RECORD_NULL || value == BAILEY_RECORD_RELAXED))
+    if (misalignment)
+        return index_between(INDEX_MISALIGNED + misalignment, INDEX_IN_FLIGHT, WORD_BYTES, value);
+    if (value == BAILEY_RECORD_NULL || value == BAILEY_RECORD_RELAXED)
         return value == BAILEY_RECORD_NULL ? INDEX_NULL : BAILEY_INDEX_RELAXED;
-    /* An empty entry is zero. */
-    uintptr_t stored = disguised(value);
     bool is_address = value < USER_ADDRESS_LIMIT || value > -PAGE_BYTES;
-    if (!misalignment && is_address && home_of(value) > BAILEY_INDEX_RELAXED && holds_or_takes(home_of(value), stored))
+    if (is_address && home_of(value) > BAILEY_INDEX_RELAXED && holds_or_takes(home_of(value), disguised(value)))
         return home_of(value);
-    size_t first = misalignment ? INDEX_MISALIGNED + misalignment : INDEX_AWAY;
-    size_t step = misalignment ? WORD_BYTES : 1;
-    size_t count = misalignment ? (INDEX_IN_FLIGHT - INDEX_MISALIGNED) / WORD_BYTES : INDEX_MISALIGNED - INDEX_AWAY;
-    /* Most programs have few such values, so the first page of entries is tried first. */
-    size_t hash = hash_of(value);
-    for (size_t probe = 0; stored && probe < PROBES; probe++) {
-        size_t place = probe < 2 ? (hash + probe) % (PAGE_BYTES / WORD_BYTES / step) : (hash + probe) % count;
-        if (holds_or_takes(first + (step * place), stored))
-            return first + (step * place);
-    }
-    return INDEX_WIDE + misalignment;
+    return index_between(INDEX_AWAY, INDEX_INITIAL, 1, value);
+}
+
+uint16_t index_of_initial(uintptr_t value, size_t misalignment) {
+    uint16_t index = misalignment || value >= USER_ADDRESS_LIMIT
+                         ? INDEX_WIDE
+                         : index_between(INDEX_INITIAL, INDEX_MISALIGNED, 1, value);
+    return index == INDEX_WIDE ? index_slowly(value, misalignment) : index;
 }
 
 void prepare_wide_indices(void) {

@@ -6,6 +6,7 @@
  *   1, 2     null, and relaxed
  *   ...      homes: for aligned slots, a value that inline code can find
  *   0x8000   for aligned slots, the values whose homes were taken, and those with a state
+ *   0x9000   for aligned slots, the values of initialisers, packed close so that start-up touches few pages
  *   0xc000   for misaligned slots: the low three bits of the index are those of the slot
  *   0xfff0   in flight: see logged_records.h
  *   0xfff8   the value is in the chunk's table of wide records, since it is not worth an entry or there was no room */
@@ -16,6 +17,7 @@
 
 #define INDEX_NULL 1
 #define INDEX_AWAY BAILEY_HOME_COUNT
+#define INDEX_INITIAL 0x9000
 #define INDEX_MISALIGNED 0xc000
 #define INDEX_IN_FLIGHT 0xfff0
 #define INDEX_WIDE 0xfff8
@@ -53,6 +55,7 @@ static inline uintptr_t value_of(uint16_t index, uintptr_t record) {
 
 /* Needs HIDDEN_WRITING. Returns one of the wide indices if there is no room. */
 uint16_t index_slowly(uintptr_t value, size_t misalignment);
+uint16_t index_of_initial(uintptr_t value, size_t misalignment);
 
 static inline uint16_t index_for(uintptr_t value, size_t misalignment) {
     uint16_t home = home_of(value);

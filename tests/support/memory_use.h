@@ -14,4 +14,22 @@ static inline long resident_kib(void) {
     return pages * (sysconf(_SC_PAGESIZE) / 1024);
 }
 
+static inline long address_space_kib(void) {
+    long pages;
+    FILE *file = fopen("/proc/self/statm", "r");
+    REQUIRE(file && fscanf(file, "%ld", &pages) == 1);
+    fclose(file);
+    return pages * (sysconf(_SC_PAGESIZE) / 1024);
+}
+
+static inline long mapping_count(void) {
+    long count = 0;
+    FILE *file = fopen("/proc/self/maps", "r");
+    REQUIRE(file);
+    for (int byte; (byte = getc(file)) != EOF;)
+        count += byte == '\n';
+    fclose(file);
+    return count;
+}
+
 #endif

@@ -86,7 +86,9 @@ StringRef copierOf(const CallInst &copy) {
     if (!function || !function->isDeclaration() || copy.isMustTailCall())
         return "";
     Intrinsic::ID intrinsic = function->getIntrinsicID();
-    LibcName name(intrinsic == Intrinsic::memcpy ? "memcpy" : intrinsic == Intrinsic::memmove ? "memmove" : function->getName());
+    LibcName name(intrinsic == Intrinsic::memcpy    ? "memcpy"
+                  : intrinsic == Intrinsic::memmove ? "memmove"
+                                                    : function->getName());
     Type *pointer = PointerType::getUnqual(copy.getContext());
     bool fits = is_contained(libcCopiers, name.base) && name.isExported() && copy.arg_size() >= 3 &&
                 copy.getArgOperand(0)->getType() == pointer && copy.getArgOperand(1)->getType() == pointer &&
@@ -120,8 +122,9 @@ void wrapCopy(CallInst &copy, StringRef name) {
         builder.SetInsertPoint(&copy);
     }
     Value *named = copy.getModule()->getOrInsertFunction(name, pointer, pointer, pointer, size->getType()).getCallee();
-    CallInst *call = callRuntime(builder, copy.hasFnAttr(carriesAttribute) ? "__bailey_carry_and_copy" : "__bailey_copy", pointer,
-                                 {copy.getArgOperand(0), copy.getArgOperand(1), size, named});
+    CallInst *call =
+        callRuntime(builder, copy.hasFnAttr(carriesAttribute) ? "__bailey_carry_and_copy" : "__bailey_copy", pointer,
+                    {copy.getArgOperand(0), copy.getArgOperand(1), size, named});
     if (!copy.use_empty())
         copy.replaceAllUsesWith(call);
     copy.eraseFromParent();

@@ -33,15 +33,17 @@ void requireAligned(FastPath &path, Value *address) {
 
 void writeRecord(FastPath &path, Value *slot, Value *value) {
     Value *number = path.asNumber(value);
-    Value *home = path.CreateAnd(path.CreateLShr(path.CreateAdd(number, path.getInt64(BAILEY_HOME_BIAS)), BAILEY_HOME_SHIFT),
-                                 path.loadWord(path.getInt64(BAILEY_HOME_MASK)));
+    Value *home =
+        path.CreateAnd(path.CreateLShr(path.CreateAdd(number, path.getInt64(BAILEY_HOME_BIAS)), BAILEY_HOME_SHIFT),
+                       path.loadWord(path.getInt64(BAILEY_HOME_MASK)));
     path.require(isa<ConstantPointerNull>(value) ? path.CreateIsNotNull(home)
                                                  : path.CreateICmpEQ(path.loadElement(BAILEY_VALUES, home), number));
     requireAligned(path, slot);
     Value *record = path.recordOf(slot);
     // The mark is read after the store: see runtime/records/marks.h.
     path.CreateStore(path.CreateTrunc(home, path.getInt16Ty()), path.hidden(record), /*isVolatile=*/true);
-    Value *mark = path.CreateLoad(path.getInt8Ty(), path.hidden(path.CreateLShr(record, BAILEY_MARK_SHIFT)), /*isVolatile=*/true);
+    Value *mark =
+        path.CreateLoad(path.getInt8Ty(), path.hidden(path.CreateLShr(record, BAILEY_MARK_SHIFT)), /*isVolatile=*/true);
     path.require(path.CreateICmpEQ(mark, path.getInt8(BAILEY_MARKED)));
 }
 
@@ -58,7 +60,8 @@ Value *recordsOf(FastPath &path, Value *start, uint64_t bytes) {
 void forEachPart(FastPath &path, Value *record, uint64_t bytes, function_ref<void(Value *, Type *)> visit) {
     uint64_t width = std::min<uint64_t>(bit_floor(bytes), wordBytes);
     for (uint64_t done = 0; done < bytes; done += width)
-        visit(path.hidden(path.CreateAdd(record, path.getInt64(std::min(done, bytes - width)))), path.getIntNTy(8 * width));
+        visit(path.hidden(path.CreateAdd(record, path.getInt64(std::min(done, bytes - width)))),
+              path.getIntNTy(8 * width));
 }
 
 // For the slots that start in the first `size` bytes. Checked data has no inline test.
@@ -88,13 +91,16 @@ void clearRecords(FastPath &path, Value *start, uint64_t size) {
 // A misaligned value may reach into the next line.
 Value *dataValues(FastPath &path, Value *slot, uint64_t size) {
     constexpr uint64_t wordsInChunk = (1 << BAILEY_CHUNK_SHIFT) / wordBytes;
-    Value *word = path.CreateSub(path.CreateAnd(path.wordOf(slot), INT64_MAX), path.getInt64(BAILEY_RECORDS / recordBytes));
+    Value *word =
+        path.CreateSub(path.CreateAnd(path.wordOf(slot), INT64_MAX), path.getInt64(BAILEY_RECORDS / recordBytes));
     Value *chunk = path.CreateShl(path.CreateLShr(word, Log2_64(wordsInChunk)), Log2_64(wordBytes));
     path.require(path.CreateIsNeg(path.loadByte(path.CreateAdd(chunk, path.getInt64(BAILEY_CHUNKS)))));
-    Value *within = path.CreateOr(path.CreateShl(word, Log2_64(wordBytes)), path.CreateAnd(path.asNumber(slot), wordBytes - 1));
+    Value *within =
+        path.CreateOr(path.CreateShl(word, Log2_64(wordBytes)), path.CreateAnd(path.asNumber(slot), wordBytes - 1));
     Value *values = path.CreateAdd(within, path.getInt64(BAILEY_DATA_VALUES));
     auto requireMarked = [&](Value *place) {
-        path.require(path.CreateICmpEQ(path.loadByte(path.CreateLShr(place, BAILEY_LINE_SHIFT)), path.getInt8(BAILEY_MARKED)));
+        path.require(
+            path.CreateICmpEQ(path.loadByte(path.CreateLShr(place, BAILEY_LINE_SHIFT)), path.getInt8(BAILEY_MARKED)));
     };
     requireMarked(values);
     if (size > 1)

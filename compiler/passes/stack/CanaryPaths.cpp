@@ -27,8 +27,11 @@ void findExposures(Value *address, const SmallSetVector<Instruction *, 8> &setti
     for (Use &use : address->uses()) {
         auto *user = cast<Instruction>(use.getUser());
         const auto *intrinsic = dyn_cast<IntrinsicInst>(user);
-        bool isPlainAccess = isa<LoadInst>(user) || (!writes.contains(user) && (isa<MemIntrinsic>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1)));
-        if (setting.contains(user) || isPlainAccess || (intrinsic && intrinsic->getIntrinsicID() == Intrinsic::stackprotector))
+        bool isPlainAccess =
+            isa<LoadInst>(user) ||
+            (!writes.contains(user) && (isa<MemIntrinsic>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1)));
+        if (setting.contains(user) || isPlainAccess ||
+            (intrinsic && intrinsic->getIntrinsicID() == Intrinsic::stackprotector))
             continue;
         if (isa<GetElementPtrInst>(user))
             findExposures(user, setting, writes, found);
@@ -59,7 +62,8 @@ SmallVector<Instruction *> narrowCanary(Function &function, const Canary &canary
 
     SmallVector<BasicBlock *> writing;
     for (BasicBlock &block : function)
-        if (any_of(block, [&](const Instruction &each) { return writes.contains(&each) && !is_contained(exits, &each); }))
+        if (any_of(block,
+                   [&](const Instruction &each) { return writes.contains(&each) && !is_contained(exits, &each); }))
             writing.push_back(&block);
     Blocks beforeWrites = leadingTo(writing);
     Blocks returning = leadingTo(to_vector(map_range(exits, [](Instruction *exit) { return exit->getParent(); })));

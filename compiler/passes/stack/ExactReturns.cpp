@@ -34,7 +34,9 @@ Value *fromReturnSlot(IRBuilderBase &builder, Type *result, const Twine &text, c
 
 Value *directoryEntry(FastPath &path) {
     return path.loadElement(BAILEY_RETURN_DIRECTORY,
-                            fromReturnSlot(path, path.getInt64Ty(), "leaq $1, $0\n\tshrq $$" + Twine(BAILEY_CHUNK_SHIFT) + ", $0", "=r,*m,~{flags}"));
+                            fromReturnSlot(path, path.getInt64Ty(),
+                                           "leaq $1, $0\n\tshrq $$" + Twine(BAILEY_CHUNK_SHIFT) + ", $0",
+                                           "=r,*m,~{flags}"));
 }
 
 Value *recordBy(FastPath &path, Value *entry) {
@@ -55,7 +57,8 @@ public:
             path.require(path.CreateIsNeg(entry));
             path.CreateStore(loadReturnAddress(path), recordBy(path, entry), /*isVolatile=*/true);
             path.otherwise();
-            callRuntime(path, "__bailey_define_return", path.getVoidTy(), {returnSlot(path)}, Convention::KeepsRegisters);
+            callRuntime(path, "__bailey_define_return", path.getVoidTy(), {returnSlot(path)},
+                        Convention::KeepsRegisters);
             path.join();
         }
     }
@@ -65,15 +68,18 @@ public:
         if (kept == Kept::Nowhere)
             return;
         FastPath path(before);
-        Value *expected = kept == Kept::InRegister ? takeFromRegister(path)
-                                                   : path.CreateLoad(path.getInt64Ty(), recordBy(path, directoryEntry(path)));
+        Value *expected = kept == Kept::InRegister
+                              ? takeFromRegister(path)
+                              : path.CreateLoad(path.getInt64Ty(), recordBy(path, directoryEntry(path)));
         // Not volatile, so that the comparison can take it from memory. The assembly before it keeps it in its place.
         path.require(path.CreateICmpEQ(expected, path.CreateLoad(path.getInt64Ty(), returnSlot(path))));
         path.otherwise();
         if (kept == Kept::InRegister)
-            callRuntime(path, "__bailey_return_changed", path.getVoidTy(), {returnSlot(path), expected, site}, Convention::KeepsRegisters);
+            callRuntime(path, "__bailey_return_changed", path.getVoidTy(), {returnSlot(path), expected, site},
+                        Convention::KeepsRegisters);
         else
-            callRuntime(path, "__bailey_check_return", path.getVoidTy(), {returnSlot(path), site}, Convention::KeepsRegisters);
+            callRuntime(path, "__bailey_check_return", path.getVoidTy(), {returnSlot(path), site},
+                        Convention::KeepsRegisters);
         path.join();
     }
 
@@ -82,7 +88,9 @@ public:
         IRBuilder<> builder(&call);
         Value *address = takeFromRegister(builder);
         builder.SetInsertPoint(call.getNextNode());
-        builder.CreateStore(emitAssembly(builder, builder.getDoubleTy(), "movq $1, $0", "=x,r", {address}, /*hasEffects=*/true), variable());
+        builder.CreateStore(
+            emitAssembly(builder, builder.getDoubleTy(), "movq $1, $0", "=x,r", {address}, /*hasEffects=*/true),
+            variable());
     }
 
     void finish() {
@@ -94,7 +102,8 @@ public:
 private:
     AllocaInst *variable() {
         if (!inRegister)
-            inRegister = IRBuilder<>(&function.getEntryBlock().front()).CreateAlloca(Type::getDoubleTy(function.getContext()));
+            inRegister =
+                IRBuilder<>(&function.getEntryBlock().front()).CreateAlloca(Type::getDoubleTy(function.getContext()));
         return inRegister;
     }
 
@@ -122,7 +131,8 @@ void addChangesInto(BasicBlock *block, const ReturnPlan &plan, SmallVectorImpl<C
             if (from != plan.lookup(block) && plan.contains(source) && plan.lookup(source) == from)
                 sources.insert(source);
         if (!sources.empty())
-            changes.push_back({SplitBlockPredecessors(block, sources.getArrayRef(), "")->getTerminator(), from, plan.lookup(block)});
+            changes.push_back(
+                {SplitBlockPredecessors(block, sources.getArrayRef(), "")->getTerminator(), from, plan.lookup(block)});
     }
 }
 
@@ -131,7 +141,9 @@ void keepReturnAddress(Function &function, const ReturnPlan &plan, ArrayRef<Inst
     for (Instruction *exit : exits)
         changes.push_back({exit, plan.lookup(exit->getParent()), Kept::Nowhere});
     SmallVector<CallBase *> slowPaths = instructionsOf<CallBase>(function);
-    erase_if(slowPaths, [&](const CallBase *call) { return !isSlowPath(call) || plan.lookup(call->getParent()) != Kept::InRegister; });
+    erase_if(slowPaths, [&](const CallBase *call) {
+        return !isSlowPath(call) || plan.lookup(call->getParent()) != Kept::InRegister;
+    });
     for (BasicBlock *block : to_vector(make_pointer_range(function)))
         if (plan.contains(block))
             addChangesInto(block, plan, changes);
@@ -149,7 +161,8 @@ void keepReturnAddress(Function &function, const ReturnPlan &plan, ArrayRef<Inst
 
 } // namespace
 
-bool checkReturns(Function &function, const Writes &writes, const std::optional<Canary> &canary, Descriptions &descriptions) {
+bool checkReturns(Function &function, const Writes &writes, const std::optional<Canary> &canary,
+                  Descriptions &descriptions) {
     SmallVector<Instruction *> exits = returnsAndJumpsOf(function);
     bool isIgnored = function.hasFnAttribute(uncheckedReturnAttribute);
     if (isIgnored && !exits.empty())

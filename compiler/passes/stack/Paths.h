@@ -19,7 +19,8 @@ inline Blocks leadingTo(llvm::SmallVector<llvm::BasicBlock *> pending) {
 }
 
 // The last block that is in no loop, and that every path to this one passes.
-inline llvm::BasicBlock *outsideLoops(llvm::BasicBlock *block, const llvm::LoopInfo &loops, const llvm::DominatorTree &dominators) {
+inline llvm::BasicBlock *outsideLoops(llvm::BasicBlock *block, const llvm::LoopInfo &loops,
+                                      const llvm::DominatorTree &dominators) {
     while (const llvm::Loop *loop = loops.getLoopFor(block))
         block = dominators.getNode(loop->getHeader())->getIDom()->getBlock();
     return block;

@@ -40,14 +40,16 @@ bool isEmptyAssembly(const CallBase *call) {
 // Whether the back end may make this a call, and so lose the vector registers. Slow paths are dealt with apart.
 bool mayCall(const Instruction &instruction) {
     if (const auto *fill = dyn_cast<MemIntrinsic>(&instruction))
-        return !isa<ConstantInt>(fill->getLength()) || cast<ConstantInt>(fill->getLength())->getZExtValue() > largestFillInline;
+        return !isa<ConstantInt>(fill->getLength()) ||
+               cast<ConstantInt>(fill->getLength())->getZExtValue() > largestFillInline;
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))
         return usesVectorRegister(instruction) || intrinsic->getIntrinsicID() == Intrinsic::threadlocal_address ||
                any_of(intrinsic->args(), [](const Use &use) { return use->getType()->isFloatingPointTy(); });
     if (const auto *call = dyn_cast<CallBase>(&instruction))
         return !isSlowPath(call) && !isEmptyAssembly(call);
     auto isWide = [](const Use &use) { return use->getType()->getScalarSizeInBits() > addressBits; };
-    return instruction.isEHPad() || instruction.getOpcode() == Instruction::FRem || any_of(instruction.operands(), isWide);
+    return instruction.isEHPad() || instruction.getOpcode() == Instruction::FRem ||
+           any_of(instruction.operands(), isWide);
 }
 
 class Planner {
@@ -60,7 +62,8 @@ public:
             if (!returning.contains(block))
                 continue;
             order.push_back(block);
-            auto body = make_range(block->begin(), find_if(*block, [&](const Instruction &each) { return leaving.contains(&each); }));
+            auto body = make_range(block->begin(),
+                                   find_if(*block, [&](const Instruction &each) { return leaving.contains(&each); }));
             // No code can go on the edge into a landing pad, so both its ends use the table.
             if (block->isEHPad() || isa<InvokeInst>(block->getTerminator()) ||
                 any_of(body, [&](const Instruction &each) { return writes.contains(&each); }))
@@ -77,7 +80,8 @@ public:
         ReturnPlan best = spread({&function.getEntryBlock()}, {});
         // After longjmp, and on a frame that alloca moves, the flow graph does not tell all.
         if (function.hasOptNone() || function.callsFunctionThatReturnsTwice() ||
-            any_of(instructionsOf<AllocaInst>(function), [](const AllocaInst *local) { return !local->isStaticAlloca(); }))
+            any_of(instructionsOf<AllocaInst>(function),
+                   [](const AllocaInst *local) { return !local->isStaticAlloca(); }))
             return best;
         SmallVector<ReturnPlan> others{spread(above(writing), {}), spread(eachOutsideLoops(writing), {})};
         if (mayUseVectorRegisters(function) &&
@@ -115,8 +119,11 @@ private:
     ReturnPlan spread(const Blocks &inTable, const Blocks &inRegister) {
         ReturnPlan plan;
         for (BasicBlock *block : order) {
-            Kept kept = block->isEntryBlock() ? Kept::Nowhere : plan.lookup(dominators.getNode(block)->getIDom()->getBlock());
-            auto differs = [&](const BasicBlock *source) { return plan.contains(source) && plan.lookup(source) != kept; };
+            Kept kept =
+                block->isEntryBlock() ? Kept::Nowhere : plan.lookup(dominators.getNode(block)->getIDom()->getBlock());
+            auto differs = [&](const BasicBlock *source) {
+                return plan.contains(source) && plan.lookup(source) != kept;
+            };
             if (!beforeWrites.contains(block) && any_of(predecessors(block), differs))
                 kept = Kept::Nowhere;
             if (inRegister.contains(block))
@@ -128,14 +135,17 @@ private:
         return plan;
     }
 
-    double costOf(const ReturnPlan &plan, const BranchProbabilityInfo &probabilities, const BlockFrequencyInfo &frequencies) {
+    double costOf(const ReturnPlan &plan, const BranchProbabilityInfo &probabilities,
+                  const BlockFrequencyInfo &frequencies) {
         auto share = [&](BlockFrequency frequency) {
-            return static_cast<double>(frequency.getFrequency()) / static_cast<double>(frequencies.getEntryFreq().getFrequency());
+            return static_cast<double>(frequency.getFrequency()) /
+                   static_cast<double>(frequencies.getEntryFreq().getFrequency());
         };
         auto place = [&](const BasicBlock *block) { return static_cast<size_t>(plan.lookup(block)); };
         double cost = (1 + costOfSize) * costToFill[place(&function.getEntryBlock())];
         for (const Instruction *exit : exits)
-            cost += (share(frequencies.getBlockFreq(exit->getParent())) + costOfSize) * costToCheck[place(exit->getParent())];
+            cost += (share(frequencies.getBlockFreq(exit->getParent())) + costOfSize) *
+                    costToCheck[place(exit->getParent())];
         for (BasicBlock *block : order) {
             bool isBuilt[std::size(costToFill)] = {};
             for (BasicBlock *source : predecessors(block)) {

@@ -1,6 +1,6 @@
 // Chooses, for each block, where the expected return address is kept while the block runs. Any choice is safe in which
-// each write has a copy somewhere, and no call has it in a register. An edge between two places checks one and fills the
-// other, so the choice is only about cost.
+// each write has a copy somewhere, and no call has it in a register. An edge between two places checks one and fills
+// the other, so the choice is only about cost.
 #pragma once
 
 #include "passes/stack/Writes.h"

@@ -22,8 +22,8 @@ struct Canary {
 Canary addCanary(llvm::Function &function, llvm::ArrayRef<llvm::AllocaInst *> locals);
 void checkCanary(llvm::Instruction *before, const Canary &canary, Descriptions &descriptions);
 // Moves the setting down to the paths that use the locals, if it can. Returns where the canary must then be checked.
-llvm::SmallVector<llvm::Instruction *> narrowCanary(llvm::Function &function, const Canary &canary, const Writes &writes,
-                                                    llvm::ArrayRef<llvm::Instruction *> exits);
+llvm::SmallVector<llvm::Instruction *> narrowCanary(llvm::Function &function, const Canary &canary,
+                                                    const Writes &writes, llvm::ArrayRef<llvm::Instruction *> exits);
 // Checks it whenever an exception leaves the function, other than from one of these calls.
 void checkCanaryWhenUnwinding(llvm::Function &function, const Canary &canary, llvm::ArrayRef<llvm::Instruction *> exits,
                               Descriptions &descriptions);
@@ -34,7 +34,8 @@ std::optional<Canary> protectFrame(llvm::Function &function, Descriptions &descr
 
 // The two return modes. Each returns whether the function needed the protection.
 bool splitStack(llvm::Function &function, Descriptions &descriptions);
-bool checkReturns(llvm::Function &function, const Writes &writes, const std::optional<Canary> &canary, Descriptions &descriptions);
+bool checkReturns(llvm::Function &function, const Writes &writes, const std::optional<Canary> &canary,
+                  Descriptions &descriptions);
 
 // On a function that an ignore list names in the category `return`.
 constexpr llvm::StringLiteral uncheckedReturnAttribute = "bailey-unchecked-return";

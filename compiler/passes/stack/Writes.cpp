@@ -32,7 +32,8 @@ bool staysInVariable(const Value *address, uint64_t size, const DataLayout &layo
 bool mayReachReturn(const Instruction &instruction, const HarmlessFunctions &harmless) {
     const DataLayout &layout = instruction.getDataLayout();
     if (const auto *store = dyn_cast<StoreInst>(&instruction))
-        return !staysInVariable(store->getPointerOperand(), layout.getTypeStoreSize(store->getValueOperand()->getType()), layout);
+        return !staysInVariable(store->getPointerOperand(),
+                                layout.getTypeStoreSize(store->getValueOperand()->getType()), layout);
     if (const auto *fill = dyn_cast<MemIntrinsic>(&instruction)) {
         const auto *size = dyn_cast<ConstantInt>(fill->getLength());
         return !size || !staysInVariable(fill->getRawDest(), size->getZExtValue(), layout);
@@ -45,7 +46,8 @@ bool mayReachReturn(const Instruction &instruction, const HarmlessFunctions &har
         return instruction.mayWriteToMemory() && !isa<LoadInst, FenceInst>(instruction);
     const Function *callee = call->getCalledFunction();
     return !eventOf(call) && !isSlowPath(call) &&
-           !(callee && (harmless.contains(callee) || (callee->isDeclaration() && is_contained(libcReaders, callee->getName()))));
+           !(callee &&
+             (harmless.contains(callee) || (callee->isDeclaration() && is_contained(libcReaders, callee->getName()))));
 }
 
 } // namespace
@@ -55,7 +57,8 @@ HarmlessFunctions findHarmlessFunctions(const Module &module) {
     for (unsigned round = 0; round < mostRounds; round++)
         for (const Function &function : module)
             if (function.hasExactDefinition() && function.isDSOLocal() && !harmless.contains(&function) &&
-                none_of(instructions(function), [&](const Instruction &each) { return mayReachReturn(each, harmless); }))
+                none_of(instructions(function),
+                        [&](const Instruction &each) { return mayReachReturn(each, harmless); }))
                 harmless.insert(&function);
     return harmless;
 }

@@ -42,7 +42,8 @@ impl Records {
 
     #[inline(always)]
     pub fn read(&self, address: u64) -> u64 {
-        self.value_at(self.indices.read(place_of(address), INDEX)).unwrap_or_else(|| self.wide.read(word_of(address), WORD))
+        self.value_at(self.indices.read(place_of(address), INDEX))
+            .unwrap_or_else(|| self.wide.read(word_of(address), WORD))
     }
 
     #[inline(always)]

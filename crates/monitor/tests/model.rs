@@ -44,9 +44,15 @@ impl Subject {
     /// Slots have a record for each whole word.
     fn adapt(self, step: Step) -> Step {
         match (self, step) {
-            (Self::Pointers, Step::Define { address, value, .. }) => Step::Define { address: address & !7, size: 8, value },
-            (Self::Pointers, Step::Check { address, error, .. }) => Step::Check { address: address & !7, size: 8, error },
-            (Self::Pointers, Step::Forget(span)) => Step::Forget(Span { address: span.address & !7, size: span.size & !7 }),
+            (Self::Pointers, Step::Define { address, value, .. }) => {
+                Step::Define { address: address & !7, size: 8, value }
+            }
+            (Self::Pointers, Step::Check { address, error, .. }) => {
+                Step::Check { address: address & !7, size: 8, error }
+            }
+            (Self::Pointers, Step::Forget(span)) => {
+                Step::Forget(Span { address: span.address & !7, size: span.size & !7 })
+            }
             (_, step) => step,
         }
     }

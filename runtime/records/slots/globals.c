@@ -16,10 +16,8 @@ static bool register_unit(const struct bailey_unit *unit, const void *context) {
     (void)context;
     for (uint32_t index = 0; index < unit->initial_slot_count; index++) {
         const struct bailey_initial_slots *run = &unit_initial_slots(unit)[index];
-        for (size_t element = 0; element < run->count; element++) {
-            uintptr_t slot = (uintptr_t)run->first + (element * run->stride);
-            record_define(slot, load_word(slot));
-        }
+        for (size_t element = 0; element < run->count; element++)
+            record_define_initial((uintptr_t)run->first + (element * run->stride));
     }
     return false;
 }

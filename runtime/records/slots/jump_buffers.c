@@ -3,9 +3,9 @@
 
 #include "base/modules.h"
 #include "process/report.h"
+#include "records/ranges.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
-#include "records/ranges.h"
 
 #define SAVED_REGISTERS (int)(BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES)
 #define STACK_POINTER 6

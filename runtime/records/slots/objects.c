@@ -26,7 +26,7 @@ EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t 
 EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
     hidden_enter();
     if (size > SMALL_PIECE ? records_live(source, size)
-                              : records_present(source, size) || returns_live(source, size, source))
+                           : records_present(source, size) || returns_live(source, size, source))
         records_copy(destination, source, size);
 }
 
