@@ -82,9 +82,8 @@
 #define HIDDEN_FIXED (BAILEY_WINDOW + 0x10000)         /* a page that any thread may read at any time */
 #define BAILEY_MEMCPY (HIDDEN_FIXED + 0x100)           /* libc's function, without the runtime's interposer */
 #define BAILEY_MEMMOVE (HIDDEN_FIXED + 0x108)
-#define BAILEY_HOME_MASK (HIDDEN_FIXED + 0x110) /* BAILEY_HOME_COUNT - 1, or 0 if only the runtime may write records   \
-                                                 */
-#define BAILEY_CANARY (HIDDEN_FIXED + 0x118)    /* the secret in a frame's canaries */
+#define BAILEY_HOME_MASK (HIDDEN_FIXED + 0x110)       /* 0 if only the runtime may write records */
+#define BAILEY_CANARY (HIDDEN_FIXED + 0x118)          /* the secret in a frame's canaries */
 #define BAILEY_SINGLE_THREADED (HIDDEN_FIXED + 0x128) /* points to a byte that is nonzero while there is one thread */
 #define HIDDEN_ZEROES (HIDDEN_FIXED + 0x140)
 #define HIDDEN_STATE (BAILEY_WINDOW + 0x11000)   /* one page with the next four, as all processes touch them */

@@ -218,15 +218,18 @@ void records_swap(uintptr_t first, uintptr_t second, size_t size) {
     RECORDS_CHANGING(first, size);
     if (UNLIKELY(data_in_use()))
         data_swap(first, second, size);
-    for (size_t done = 0, step = 0; done < size; done += step) {
-        step = smaller(size - done, PIECE_BYTES);
-        struct piece from_first;
-        struct piece from_second;
-        read_piece(&from_first, first + done, step, first + done);
-        read_piece(&from_second, second + done, step, second + done);
-        if (from_first.count || from_second.count) {
-            write_piece(&from_second, first + done, step);
-            write_piece(&from_first, second + done, step);
+    /* Reading runs a piece ahead, since a record may land in a word where the next piece has one. */
+    struct piece pieces[2][2];
+    for (size_t done = 0, turn = 0; done < size + PIECE_BYTES; done += PIECE_BYTES, turn ^= 1) {
+        if (done < size) {
+            read_piece(&pieces[turn][0], first + done, smaller(size - done, PIECE_BYTES), first + done);
+            read_piece(&pieces[turn][1], second + done, smaller(size - done, PIECE_BYTES), second + done);
+        }
+        const struct piece *earlier = pieces[turn ^ 1];
+        size_t offset = done - PIECE_BYTES;
+        if (done && (earlier[0].count || earlier[1].count)) {
+            write_piece(&earlier[1], first + offset, smaller(size - offset, PIECE_BYTES));
+            write_piece(&earlier[0], second + offset, smaller(size - offset, PIECE_BYTES));
         }
     }
 }

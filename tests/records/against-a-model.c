@@ -125,7 +125,9 @@ static void compare(void) {
     size_t offset = below(SIZE - WORD);
     while (offset < SIZE - WORD && !model[offset])
         offset++;
-    REQUIRE(!model[offset] || !passes(offset, model[offset] + 16));
+    memory[offset] ^= 16;
+    REQUIRE(!model[offset] || !passes(offset, model[offset] ^ 16));
+    memory[offset] ^= 16;
 }
 
 static void fill_values(void) {
