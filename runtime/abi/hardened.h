@@ -18,9 +18,10 @@
  *
  * Doubling drops the sign, so it costs nothing as a flag. */
 
-/* A record is an index into BAILEY_VALUES. A value's home is index (value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT,
- * masked. Inline code defines a slot only if that is aligned and the value is at home. It then reads the record's mark,
- * and calls the runtime unless that is BAILEY_MARKED. The bias makes null's home 1, since index 0 means no record. */
+/* A record is an index into BAILEY_VALUES. A value's home is (value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT, masked;
+ * the bias makes null's home 1, since index 0 means no record. Inline code defines a slot only if that is aligned and
+ * the value is at home. It then calls the runtime unless the record's mark is BAILEY_MARKED and the record is still
+ * there. */
 #define BAILEY_HOME_COUNT 0x8000
 #define BAILEY_HOME_SHIFT 4
 #define BAILEY_HOME_BIAS (1 << BAILEY_HOME_SHIFT)

@@ -10,7 +10,7 @@
     X(creat) X(creat64) X(fopen) X(fopen64) X(freopen) X(freopen64) X(setmntent) \
     X(sigaction) X(signal) X(bsd_signal) X(ssignal) X(sysv_signal) X(__sysv_signal) X(sigset) X(sigignore) \
     X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(pthread_create) X(thrd_create) X(pthread_exit) \
-    X(pthread_join) X(pthread_cancel) X(calloc) X(malloc_trim) FOR_EACH_RARE_ALLOCATION(X) \
+    X(munlockall) X(pthread_join) X(pthread_cancel) X(calloc) X(malloc_trim) FOR_EACH_RARE_ALLOCATION(X) \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_unlock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_trywrlock) \
     X(pthread_rwlock_timedrdlock) X(pthread_rwlock_timedwrlock) X(pthread_rwlock_unlock) \

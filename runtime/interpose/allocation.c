@@ -8,10 +8,15 @@
 #include "interpose/allocators.h"
 #include "interpose/holding.h"
 #include "interpose/movers.h"
+#include "records/mirror.h"
 
 static __attribute__((noinline)) void forget_and_release(const struct allocator *allocator, void *block, size_t size) {
-    if (size && !certainly_no_records((uintptr_t)block, size))
+    if (UNLIKELY(is_stack_going_for_good((uintptr_t)block, size))) {
+        records_release((uintptr_t)block, size);
+        mirror_release((uintptr_t)block, size);
+    } else if (size && !certainly_no_records((uintptr_t)block, size)) {
         records_forget((uintptr_t)block, size);
+    }
     allocator->release(block);
 }
 
@@ -35,14 +40,14 @@ static void *follow_blindly(void *moved, uintptr_t old, size_t size) {
 }
 
 static __attribute__((noinline)) void *reallocate_blindly(void *(*function)(void *, size_t), void *block, size_t size) {
-    CHUNKS_PINNED;
+    CHUNKS_PINNED(block, size);
     uintptr_t old = (uintptr_t)block;
     return follow_blindly(function(block, size), old, size);
 }
 
 /* Correct only if no other thread can touch the old block's records before they have followed. */
 static void *resize_then_follow(const struct allocator *allocator, void *block, size_t old_size, size_t size) {
-    CHUNKS_PINNED;
+    CHUNKS_PINNED(block, old_size);
     uintptr_t old = (uintptr_t)block;
     void *resized = allocator->reallocate(block, size);
     uintptr_t start = (uintptr_t)resized;
@@ -95,7 +100,7 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
     if (UNLIKELY(!allocator->block_size))
         return reallocate_blindly(allocator->reallocate, block, size);
     size_t old_size = allocator->block_size(block);
-    if (LIKELY(certainly_nothing_to_carry(old, old_size) || !records_live(old, old_size)))
+    if (LIKELY(certainly_no_records(old, old_size) || !records_live(old, old_size)))
         return allocator->reallocate(block, size);
     if (size)
         return resize(allocator, block, old_size, size);
@@ -197,7 +202,7 @@ KEEPER(void *, libc, reallocarray, void *block, size_t count, size_t size) {
 
 KEEPER(void *, first, reallocarray, void *block, size_t count, size_t size) {
     hidden_enter();
-    CHUNKS_PINNED;
+    CHUNKS_PINNED(block, count * size);
     uintptr_t old = (uintptr_t)block;
     return follow_blindly(((__typeof__(&reallocarray))MOVER(reallocarray).first)(block, count, size), old,
                           count * size);

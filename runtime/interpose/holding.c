@@ -13,9 +13,6 @@ bool has_many_records(uintptr_t start, size_t size) {
 }
 
 static struct marked_part marked_part_of(uintptr_t start, size_t size) {
-    /* Return addresses have no marks. */
-    if (returns_live(start, size, start))
-        return (struct marked_part){0, size};
     struct marked_part part = {0};
     uintptr_t end = start + size;
     for (uintptr_t at = start; (at = records_next_marked(at, end)) < end;) {
@@ -64,7 +61,7 @@ bool hold_records(struct held_records *held, uintptr_t start, size_t size) {
     if (!held->place)
         return false;
     records_forget(held->place, part.size);
-    records_copy(held->place, start + part.offset, part.size);
+    records_follow(held->place, start + part.offset, part.size, start + part.offset);
     return true;
 }
 

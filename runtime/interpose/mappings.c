@@ -59,7 +59,7 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
     if (mremap_is_refused(old, old_size, size, flags, (uintptr_t)wanted))
         return (void *)fail_with(EPERM);
     bool shared = is_shared_memory(old);
-    CHUNKS_PINNED;
+    CHUNKS_PINNED(start, old_size);
     void *result = named(start, old_size, size, flags, wanted);
     if (result == MAP_FAILED)
         return result;

@@ -66,3 +66,14 @@ INTERPOSER(int, mlockall, int flags) {
     for_each_mapping(lock, &flags);
     return flags & MCL_FUTURE ? NEXT(mlockall)(flags & ~MCL_CURRENT) : 0;
 }
+
+INTERPOSER(int, munlockall, void) {
+    hidden_enter();
+    if (is_in_domain())
+        return (int)fail_with(EPERM);
+    int result = NEXT(munlockall)();
+    HIDDEN_WRITING;
+    if (result == 0)
+        hidden_state()->locking = LOCKS_NOTHING;
+    return result;
+}

@@ -27,12 +27,16 @@ struct hidden_fixed {
     bool logs_without_keys; /* there is a log, and appending to it needs no change to PKRU */
 };
 
+#define FREED_STACKS 64
+#define CHUNK_GROUPS 251
+
 struct hidden_state {
     uint32_t chunk_count; /* one more than the highest number that a chunk has had */
     uint32_t first_free_chunk;
     uint32_t sweep_position;
     uint32_t pages_left, pages_after_trim; /* see note_page_left */
     uint32_t thread_exit_key;              /* one more than the key, or 0 */
+    uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
     bool log_only;
     enum locking locking;
@@ -44,9 +48,10 @@ struct hidden_state {
 /* What threads are in the middle of, which a child of fork must not inherit. */
 struct hidden_wiped {
     bool is_original; /* starts as true */
-    bool is_retiring;
     bool is_trimming;
-    uint32_t pins;
+    /* Chunks share these, by their addresses. */
+    bool is_retiring[CHUNK_GROUPS];
+    uint32_t pins[CHUNK_GROUPS];
 };
 
 ASSERT_FITS(HIDDEN_FIXED, sizeof(struct hidden_fixed), BAILEY_MEMCPY);

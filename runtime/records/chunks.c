@@ -95,7 +95,7 @@ void records_end_inline_writes(void) {
 }
 
 void records_set_key(uintptr_t start, size_t size, int key) {
-    CHUNKS_PINNED;
+    CHUNKS_PINNED(start, size);
     for (uintptr_t at = align_down(start, CHUNK_BYTES); !hidden_fixed()->records_key && at < start + size;
          at += CHUNK_BYTES)
         if (record_offset(at))
@@ -251,12 +251,17 @@ static bool is_unmapped(uintptr_t start) {
     return (result == -EINVAL || result == -EAGAIN) && try_to_map(hidden_fixed()->base + BAILEY_WINDOW) == -EEXIST;
 }
 
+static size_t group_of(uintptr_t address) {
+    return (address >> BAILEY_CHUNK_SHIFT) % CHUNK_GROUPS;
+}
+
 /* If this is cancelled, the slow paths put back the entries for returns and the mirror. */
 static void retire_if_unmapped(uintptr_t start) {
     volatile uintptr_t HIDDEN *records = directory_entry(BAILEY_RECORD_DIRECTORY, start);
     volatile uintptr_t HIDDEN *returns = directory_entry(BAILEY_RETURN_DIRECTORY, start);
     uintptr_t entry = *records;
-    if (!entry || hidden_wiped()->pins || !is_unmapped(start) || !replace(records, entry, entry ^ WITHDRAWN))
+    if (!entry || hidden_wiped()->pins[group_of(start)] || !is_unmapped(start) ||
+        !replace(records, entry, entry ^ WITHDRAWN))
         return;
     uintptr_t first = record_by_entry(entry, start);
     uintptr_t for_returns = *returns & ~SIGN_BIT;
@@ -264,7 +269,7 @@ static void retire_if_unmapped(uintptr_t start) {
         __atomic_store_n(returns, for_returns, __ATOMIC_SEQ_CST);
     if (*mirror_of(first))
         __atomic_store_n(directory_entry(BAILEY_MIRROR_DIRECTORY, start), 0, __ATOMIC_SEQ_CST);
-    if (!is_unmapped(start) || hidden_wiped()->pins || !replace(records, entry ^ WITHDRAWN, 0)) {
+    if (!is_unmapped(start) || hidden_wiped()->pins[group_of(start)] || !replace(records, entry ^ WITHDRAWN, 0)) {
         keep_chunk(start);
         return;
     }
@@ -273,19 +278,25 @@ static void retire_if_unmapped(uintptr_t start) {
     give_back_number(first);
 }
 
-/* One thread retires at a time. What the others leave is found by a later sweep. */
-static void try_to_retire(uintptr_t start) {
-    HIDDEN_WRITING;
-    if (__atomic_exchange_n(&hidden_wiped()->is_retiring, true, __ATOMIC_ACQUIRE))
-        return;
+/* One thread at a time retires a chunk. What the others leave is found by a later sweep. Returns where its mirror was.
+ */
+static uintptr_t retire_alone(uintptr_t start) {
+    volatile bool HIDDEN *is_retiring = &hidden_wiped()->is_retiring[group_of(start)];
+    if (__atomic_exchange_n(is_retiring, true, __ATOMIC_ACQUIRE))
+        return 0;
     uintptr_t record = record_offset_quickly(start);
     uintptr_t mirror = record ? *mirror_of(record) : 0;
     retire_if_unmapped(start);
-    /* The locals in a mirror have records too. */
-    bool has_gone = mirror && !*directory_entry(BAILEY_RECORD_DIRECTORY, start);
-    for (uintptr_t at = align_down(mirror, CHUNK_BYTES); has_gone && at < mirror + MIRROR_BYTES; at += CHUNK_BYTES)
-        retire_if_unmapped(at);
-    __atomic_store_n(&hidden_wiped()->is_retiring, false, __ATOMIC_RELEASE);
+    __atomic_store_n(is_retiring, false, __ATOMIC_RELEASE);
+    return record_offset_quickly(start) ? 0 : mirror;
+}
+
+/* The locals in a mirror have records too. */
+static void try_to_retire(uintptr_t start) {
+    HIDDEN_WRITING;
+    uintptr_t mirror = retire_alone(start);
+    for (uintptr_t at = align_down(mirror, CHUNK_BYTES); mirror && at < mirror + MIRROR_BYTES; at += CHUNK_BYTES)
+        retire_alone(at);
 }
 
 void chunks_retire(uintptr_t start, size_t size) {
@@ -306,14 +317,20 @@ void chunks_sweep(size_t count) {
     }
 }
 
-bool pin_chunks(void) {
+static void add_to_pins(struct pin pin, int change) {
     HIDDEN_WRITING;
-    __atomic_fetch_add(&hidden_wiped()->pins, 1, __ATOMIC_SEQ_CST);
-    return true;
+    size_t count =
+        smaller(((pin.start % CHUNK_BYTES) + smaller(pin.size, USER_ADDRESS_LIMIT)) / CHUNK_BYTES, CHUNK_GROUPS) + 1;
+    for (size_t index = 0; index < count; index++)
+        __atomic_fetch_add(&hidden_wiped()->pins[group_of(pin.start + (index * CHUNK_BYTES))], change,
+                           __ATOMIC_SEQ_CST);
 }
 
-void unpin_chunks(const bool *pinned) {
-    (void)pinned;
-    HIDDEN_WRITING;
-    __atomic_fetch_sub(&hidden_wiped()->pins, 1, __ATOMIC_SEQ_CST);
+struct pin pin_chunks(uintptr_t start, size_t size) {
+    add_to_pins((struct pin){start, size}, 1);
+    return (struct pin){start, size};
+}
+
+void unpin_chunks(const struct pin *pin) {
+    add_to_pins(*pin, -1);
 }

@@ -86,10 +86,17 @@ void chunks_retire(uintptr_t start, size_t size);
 /* Looks at that many chunks, in turn, for what libc has unmapped unseen. */
 void chunks_sweep(size_t count);
 
-bool pin_chunks(void);
-void unpin_chunks(const bool *pinned);
-/* No chunk is retired during the rest of the scope, which may therefore use the records of unmapped memory. */
-#define CHUNKS_PINNED __attribute__((cleanup(unpin_chunks), unused)) const bool pinned = pin_chunks()
+struct pin {
+    uintptr_t start;
+    size_t size;
+};
+
+struct pin pin_chunks(uintptr_t start, size_t size);
+void unpin_chunks(const struct pin *pin);
+/* The range's chunks are not retired during the rest of the scope, which may use their records even if it is unmapped.
+ */
+#define CHUNKS_PINNED(start, size)                                                                                     \
+    __attribute__((cleanup(unpin_chunks), unused)) const struct pin pinned = pin_chunks((uintptr_t)(start), size)
 
 /* Only for start-up. */
 void records_set_key_everywhere(int key);

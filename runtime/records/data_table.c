@@ -43,7 +43,7 @@ static __attribute__((noinline)) uintptr_t add_line(uintptr_t address) {
         hidden_fixed()->is_basic = false;
     *HIDDEN_AT(uint64_t, BAILEY_HAS_DATA) = 1;
     uintptr_t record = record_with_table(address, TABLE_DATA);
-    was_marked(record);
+    set_mark(record);
     bool is_inline = address % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK);
     *line_mark(values_at(address, record)) = is_inline ? BAILEY_MARKED : LINE_FOR_RUNTIME;
     return values_at(address, record);

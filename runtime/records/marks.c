@@ -79,6 +79,12 @@ static bool meet_other_threads(void) {
                                       KERNEL_CALL(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) == 0);
 }
 
+static void release_empty_pages(uintptr_t start, size_t size) {
+    hidden_release(start, size);
+    if (has_table(start, TABLE_WIDE))
+        hidden_release(in_zone(HIDDEN_WIDE_RECORDS, start), size * RECORD_SCALE);
+}
+
 /* Returns how many pages stay. */
 static size_t trim_chunk(uintptr_t first) {
     bool chosen[PAGES_PER_CHUNK];
@@ -99,7 +105,7 @@ static size_t trim_chunk(uintptr_t first) {
                         page_is_empty(start + (count * PAGE_BYTES));)
             count++;
         if (count)
-            hidden_release(start, count * PAGE_BYTES);
+            release_empty_pages(start, count * PAGE_BYTES);
         /* Checked data needs the marks too. */
         for (size_t done = 0; done < count; done++)
             mark_page(start + (done * PAGE_BYTES), has_table(first, TABLE_DATA) ? BAILEY_MARKED : 0);
@@ -114,7 +120,6 @@ void records_trim(void) {
     if (is_monitored() && !__libc_single_threaded)
         return;
     HIDDEN_WRITING;
-    CHUNKS_PINNED;
     /* A handler's store would wait for its own thread. */
     uint64_t mask = block_all_signals();
     if (!__atomic_exchange_n(&hidden_wiped()->is_trimming, true, __ATOMIC_SEQ_CST)) {
@@ -122,6 +127,7 @@ void records_trim(void) {
         for (size_t number = 0; number < hidden_state()->chunk_count; number++) {
             uint32_t owner = HIDDEN_AT(volatile struct chunk, BAILEY_CHUNKS)[number].owner;
             uintptr_t start = (uintptr_t)(owner - 1) << BAILEY_CHUNK_SHIFT;
+            CHUNKS_PINNED(start, 1);
             if (record_offset(start) && !is_in_domain_zone(start))
                 kept += trim_chunk(record_offset(start)) + 1;
         }

@@ -1,8 +1,8 @@
 /* Each stretch of 512 bytes has a mark, a byte that is nonzero if it may hold records or checked data, so that long
  * copies and frees can skip the rest.
  *
- * A writer stores its record first and reads the mark after. Unless that is BAILEY_MARKED, it sets the mark and stores
- * again. This order lets records_trim free a page of records while other threads run. */
+ * records_trim frees a page of records while other threads run. So a writer stores its record, finds the mark to be
+ * BAILEY_MARKED, and then reads the record back, in that order. If either test fails, it stores again. */
 #pragma once
 
 #include "records/chunks.h"
@@ -37,7 +37,7 @@ static inline bool was_marked(uintptr_t record) {
 static inline void put_index(uintptr_t record, uint16_t index) {
     do
         INDEX_AT(record) = index;
-    while (index && !was_marked(record));
+    while (index && !(was_marked(record) && INDEX_AT(record)));
 }
 
 /* For a stretch that has no records, and that is all the caller's. */

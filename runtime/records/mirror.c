@@ -48,7 +48,7 @@ void mirror_place(uintptr_t start, size_t size, uintptr_t distance) {
 
 /* A frame that starts near the end of a chunk puts locals in that chunk's mirror, whichever chunk they lie in. */
 void mirror_release(uintptr_t start, size_t size) {
-    CHUNKS_PINNED;
+    CHUNKS_PINNED(start, size);
     uintptr_t end = range_end(start, size);
     for (uintptr_t chunk = align_down(start, CHUNK_BYTES); chunk < end; chunk += CHUNK_BYTES) {
         uintptr_t distance = *directory_entry(BAILEY_MIRROR_DIRECTORY, chunk);
@@ -57,6 +57,8 @@ void mirror_release(uintptr_t start, size_t size) {
         uintptr_t from = larger(start + BAILEY_MIRROR_REACH, chunk) - BAILEY_MIRROR_REACH;
         size_t length = smaller(end, chunk + CHUNK_BYTES + BAILEY_MIRROR_REACH) - from;
         records_release(from + distance, length);
-        discard_pages(from + distance, length);
+        if (align_up(from, PAGE_BYTES) < align_down(from + length, PAGE_BYTES))
+            discard_pages(align_up(from, PAGE_BYTES) + distance,
+                          align_down(from + length, PAGE_BYTES) - align_up(from, PAGE_BYTES));
     }
 }

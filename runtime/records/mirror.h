@@ -7,5 +7,5 @@
 
 /* Registers a mirror that the caller has mapped at that distance. The stack must share its chunks with no other. */
 void mirror_place(uintptr_t start, size_t size, uintptr_t distance);
-/* Frees the mirror of pages that are leaving memory, and its records. */
+/* Frees the mirror of memory that is going, and its records. */
 void mirror_release(uintptr_t start, size_t size);

@@ -1,81 +1,128 @@
-/* Copies and swaps the records of ranges. Usually that is a copy of the indices, a stretch at a time. Anything else
- * goes record by record: packed slots, a change of alignment, wide records, return addresses, and all under a monitor.
- */
+/* Copies and swaps the records of ranges. Usually that is a copy of the indices, a stretch at a time. The rest goes
+ * record by record: packed slots, a change of alignment, wide records, return addresses, and all under a monitor. */
 #include <emmintrin.h>
+#include <sys/single_threaded.h>
 
 #include "records/ranges.h"
 
 #define PIECE_BYTES 128
 #define BLOCKS_PER_STRETCH (STRETCH_BYTES / RECORD_SCALE / sizeof(record_block))
 
-/* The records of at most PIECE_BYTES of memory, in the order of their slots. */
+/* A copy this small may be a step of a loop that has moved the rest of a slot already, so its records never look dead.
+ */
+#define SMALL_PIECE (2 * WORD_BYTES)
+
+/* One side of a whole copy. */
+struct source {
+    uintptr_t start;
+    size_t size;
+    uintptr_t contents;
+    bool may_be_stack; /* then the contents are where they were */
+};
+
+/* The records of at most PIECE_BYTES of it, in the order of their slots. */
 struct piece {
     size_t count;
     struct moving_record {
         uintptr_t value;
-        uint8_t offset; /* of its slot in the piece */
+        uint32_t offset; /* of its slot in the piece */
         bool is_wide;
     } records[(PIECE_BYTES / WORD_BYTES) + 1];
+    const struct source *source;
+    size_t offset, size;
 };
 
-static uintptr_t live_return(uintptr_t word, uintptr_t start, size_t size, uintptr_t contents) {
-    bool is_readable = word - start < size && (contents == start || word + WORD_BYTES <= start + size);
-    uintptr_t address = is_readable && may_hold_stack(word) ? return_get(word) : 0;
+static uintptr_t live_return(uintptr_t word) {
+    uintptr_t address = may_hold_stack(word) ? return_get(word) : 0;
     /* The second reading is for the monitor. */
-    return address && address == load_word(contents + (word - start)) ? return_for(word, NULL) : 0;
+    return address && address == load_word(word) ? return_for(word, NULL) : 0;
 }
 
-static void read_piece(struct piece *piece, uintptr_t start, size_t size, uintptr_t contents) {
+static void read_piece(struct piece *piece, const struct source *source, size_t offset, size_t size) {
+    uintptr_t start = source->start + offset;
     piece->count = 0;
+    piece->source = source;
+    piece->offset = offset;
+    piece->size = size;
     for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES) {
-        uintptr_t address = live_return(word, start, size, contents);
+        uintptr_t address = source->may_be_stack && word >= start ? live_return(word) : 0;
         uintptr_t record = record_offset(word);
         uint16_t index = address ? INDEX_WIDE : record ? INDEX_AT(record) : 0;
-        size_t offset = word + misalignment_of(index) - start;
-        if (!index || offset >= size)
+        size_t place = word + misalignment_of(index) - start;
+        if (!index || place >= size)
             continue;
         uintptr_t value = address ? record_in_state(address, RECORD_RETURN) : record_get(word);
         if (value)
-            piece->records[piece->count++] = (struct moving_record){value, offset, index >= INDEX_WIDE};
+            piece->records[piece->count++] = (struct moving_record){value, place, index >= INDEX_WIDE};
     }
 }
 
-/* A return address that lands in a stack goes where the function's own check will look for it. */
-static bool put_in_stack(uintptr_t word, const struct moving_record *moving) {
+static uintptr_t contents_of(const struct piece *piece, const struct moving_record *moving) {
+    return piece->source->contents + piece->offset + moving->offset;
+}
+
+static size_t readable_at(const struct piece *piece, const struct moving_record *moving) {
+    return piece->source->size - piece->offset - moving->offset;
+}
+
+static bool looks_live(const struct piece *piece, const struct moving_record *moving) {
+    return record_is_live(moving->value, contents_of(piece, moving), readable_at(piece, moving));
+}
+
+/* A copy that shifts its bytes within words is mostly of plain data, through which old records would spread. One stays
+ * if its slot could hold any pointer at all, since that may be an overwrite. */
+static void drop_dead_records(struct piece *piece) {
+    size_t kept = 0;
+    for (const struct moving_record *each = piece->records; each < piece->records + piece->count; each++)
+        if (readable_at(piece, each) < WORD_BYTES || looks_live(piece, each) ||
+            load_word(contents_of(piece, each)) - PAGE_BYTES < USER_ADDRESS_LIMIT)
+            piece->records[kept++] = *each;
+    piece->count = kept;
+}
+
+/* A return address that lands in a stack also goes where the function's own check will look for it. */
+static void put_in_stack(uintptr_t word, const struct moving_record *moving) {
     bool is_return = moving && record_state(moving->value) == RECORD_RETURN;
-    if (!may_hold_stack(word) || (!is_return && !return_get(word)))
+    if (may_hold_stack(word) && (is_return || return_get(word)))
+        put_return(word, is_return ? moving->value % USER_ADDRESS_LIMIT : 0);
+}
+
+/* A word at either end of the destination may have the record of a packed slot that starts outside it. Either that or
+ * the one that arrives is old. If the memory fits both, the word is relaxed. Returns whether the arrival may be stored.
+ */
+static bool settle_shared_word(uintptr_t word, uintptr_t destination, const struct piece *piece,
+                               const struct moving_record *moving) {
+    uintptr_t record = record_offset(word);
+    uint16_t index = record ? INDEX_AT(record) : 0;
+    uintptr_t other = word + misalignment_of(index);
+    if (!index || other - destination < piece->source->size)
+        return true;
+    if (!looks_live(piece, moving))
         return false;
-    put_return(word, is_return ? moving->value % USER_ADDRESS_LIMIT : 0);
-    return is_return;
+    if (!record_is_live(record_get(word), other, (other < destination ? destination : word + WORD_BYTES) - other))
+        return true;
+    put_record(other, BAILEY_RECORD_RELAXED, ENTRY_USUAL);
+    return false;
 }
 
 /* Nothing is cleared before it is replaced, since other threads may be reading the destination. */
-static void write_piece(const struct piece *piece, uintptr_t start, size_t size) {
+static void write_piece(const struct piece *piece, uintptr_t destination) {
+    uintptr_t start = destination + piece->offset;
+    uintptr_t end = start + piece->size;
     const struct moving_record *next = piece->records;
-    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES) {
+    for (uintptr_t word = align_down(start, WORD_BYTES); word < end; word += WORD_BYTES) {
         const struct moving_record *moving = NULL;
         /* Of two that land in one word, one is old, and lies partly under the other. */
         for (; next < piece->records + piece->count && start + next->offset < word + WORD_BYTES; next++)
-            if (!moving || (moving->offset + start) % WORD_BYTES == 0 || next->value != BAILEY_RECORD_NULL)
+            if (!moving || !looks_live(piece, moving))
                 moving = next;
-        uintptr_t slot = moving ? start + moving->offset : word;
-        if (slot == word && word >= start && put_in_stack(word, moving))
-            moving = NULL;
-        uintptr_t from = larger(word, start);
-        if (moving)
-            put_record(slot, moving->value, moving->is_wide ? ENTRY_WIDE : ENTRY_USUAL);
-        else
-            forget_slots(from, smaller(word + WORD_BYTES, start + size) - from);
+        if (word >= start && (!moving || start + moving->offset == word))
+            put_in_stack(word, moving);
+        if (!moving)
+            forget_slots(larger(word, start), smaller(word + WORD_BYTES, end) - larger(word, start));
+        else if (settle_shared_word(word, destination, piece, moving))
+            put_record(start + moving->offset, moving->value, moving->is_wide ? ENTRY_WIDE : ENTRY_USUAL);
     }
-}
-
-/* A copy that shifts its bytes within words is mostly of plain data, so old records are not taken along. */
-static void drop_dead_records(struct piece *piece, uintptr_t contents, size_t readable) {
-    size_t kept = 0;
-    for (const struct moving_record *each = piece->records; each < piece->records + piece->count; each++)
-        if (record_is_live(each->value, contents + each->offset, readable - each->offset))
-            piece->records[kept++] = *each;
-    piece->count = kept;
 }
 
 /* Pieces end where the destination's words do, so that no record is replaced before it has been read. */
@@ -85,18 +132,16 @@ static size_t next_step(uintptr_t destination, size_t done, size_t size, bool ba
     return smaller(size - done, room);
 }
 
-/* If any bytes are `readable`, only live records move. */
-static __attribute__((noinline)) void move_one_by_one(uintptr_t destination, uintptr_t source, size_t size,
-                                                      uintptr_t contents, size_t readable) {
-    bool backwards = destination - source < size;
+static __attribute__((noinline)) void move_one_by_one(uintptr_t destination, const struct source *source, size_t offset,
+                                                      size_t size) {
+    bool backwards = destination - source->start < source->size;
     for (size_t done = 0, step = 0; done < size; done += step) {
-        step = next_step(destination, done, size, backwards, PIECE_BYTES);
-        size_t offset = backwards ? size - done - step : done;
+        step = next_step(destination + offset, done, size, backwards, PIECE_BYTES);
         struct piece piece;
-        read_piece(&piece, source + offset, step, contents + offset);
-        if (readable)
-            drop_dead_records(&piece, contents + offset, readable - offset);
-        write_piece(&piece, destination + offset, step);
+        read_piece(&piece, source, offset + (backwards ? size - done - step : done), step);
+        if ((destination - source->start) % WORD_BYTES && source->size > SMALL_PIECE)
+            drop_dead_records(&piece);
+        write_piece(&piece, destination);
     }
 }
 
@@ -138,11 +183,19 @@ static inline __attribute__((always_inline)) bool move_blocks(uintptr_t destinat
     uintptr_t to = destination_for(destination, !block_is_empty(any));
     if (!to)
         return true;
-    do {
+    for (bool is_kept = false; !is_kept;) {
 #pragma unroll
         for (size_t index = 0; index < count; index++)
             BLOCK_AT(to + places[index]) = blocks[index];
-    } while (!block_is_empty(any) && !was_marked(to));
+        is_kept = block_is_empty(any) || was_marked(to);
+        if (__libc_single_threaded)
+            continue;
+        record_block lost = {0};
+#pragma unroll
+        for (size_t index = 0; index < count; index++)
+            lost |= blocks[index] & ~BLOCK_AT(to + places[index]);
+        is_kept &= block_is_empty(lost);
+    }
     return true;
 }
 
@@ -185,31 +238,49 @@ static inline bool starts_marked(uintptr_t address) {
     return record && *mark_of(record);
 }
 
-void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintptr_t contents) {
-    size = smaller(range_end(destination, size) - destination, range_end(source, size) - source);
+static void move_range(uintptr_t destination, struct source whole) {
+    uintptr_t source = whole.start;
+    size_t size = whole.size =
+        smaller(range_end(destination, whole.size) - destination, range_end(source, whole.size) - source);
     RECORDS_CHANGING(destination, size);
     bool backwards = destination - source < size;
-    bool has_returns = returns_live(source, size, contents);
-    bool is_shifted = (destination - source) % WORD_BYTES && size > SMALL_PIECE;
     bool by_index = !((destination - source) % WORD_BYTES) && !is_monitored();
     for (size_t done = 0, step = 0; done < size; done += step) {
-        if (!backwards && !has_returns && !starts_marked(source + done) &&
-            (step = unmarked_bytes(destination + done, source + done, size - done)))
-            continue;
+        if (!backwards && !whole.may_be_stack && !starts_marked(source + done)) {
+            step = unmarked_bytes(destination + done, source + done, size - done);
+            if (step)
+                continue;
+        }
         step = next_step(destination, done, size, backwards, STRETCH_BYTES);
         size_t offset = backwards ? size - done - step : done;
         uintptr_t to = destination + offset;
         uintptr_t from = source + offset;
         if (UNLIKELY(data_in_use()))
-            data_copy(to, from, step, (const uint8_t *)contents + offset);
-        bool is_stack = UNLIKELY(has_returns) && returns_live(from, step, contents + offset);
+            data_copy(to, from, step, (const uint8_t *)whole.contents + offset);
+        bool is_stack = UNLIKELY(whole.may_be_stack) && returns_live(from, step);
         if (LIKELY(by_index && !((to | step) % WORD_BYTES) && !is_stack && move_indices(to, from, step)))
             continue;
         if (is_stack || records_present(from, step))
-            move_one_by_one(to, from, step, contents + offset, is_shifted ? size - offset : 0);
+            move_one_by_one(destination, &whole, offset, step);
         else if (records_present(to, step))
             forget_slots(to, step);
     }
+}
+
+void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintptr_t contents) {
+    move_range(destination, (struct source){source, size, contents, false});
+}
+
+void records_carry(uintptr_t destination, uintptr_t source, size_t size) {
+    bool is_stack = returns_live(source, size);
+    if (is_stack || records_live(source, size))
+        move_range(destination, (struct source){source, size, source, is_stack});
+}
+
+void records_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
+    bool is_stack = returns_live(source, size);
+    if (is_stack || (size > SMALL_PIECE ? records_live(source, size) : records_present(source, size)))
+        move_range(destination, (struct source){source, size, source, is_stack});
 }
 
 void records_swap(uintptr_t first, uintptr_t second, size_t size) {
@@ -218,18 +289,16 @@ void records_swap(uintptr_t first, uintptr_t second, size_t size) {
     RECORDS_CHANGING(first, size);
     if (UNLIKELY(data_in_use()))
         data_swap(first, second, size);
+    const struct source sides[2] = {{first, size, first, true}, {second, size, second, true}};
     /* Reading runs a piece ahead, since a record may land in a word where the next piece has one. */
     struct piece pieces[2][2];
     for (size_t done = 0, turn = 0; done < size + PIECE_BYTES; done += PIECE_BYTES, turn ^= 1) {
-        if (done < size) {
-            read_piece(&pieces[turn][0], first + done, smaller(size - done, PIECE_BYTES), first + done);
-            read_piece(&pieces[turn][1], second + done, smaller(size - done, PIECE_BYTES), second + done);
-        }
+        for (size_t side = 0; done < size && side < 2; side++)
+            read_piece(&pieces[turn][side], &sides[side], done, smaller(size - done, PIECE_BYTES));
         const struct piece *earlier = pieces[turn ^ 1];
-        size_t offset = done - PIECE_BYTES;
         if (done && (earlier[0].count || earlier[1].count)) {
-            write_piece(&earlier[1], first + offset, smaller(size - offset, PIECE_BYTES));
-            write_piece(&earlier[0], second + offset, smaller(size - offset, PIECE_BYTES));
+            write_piece(&earlier[1], first);
+            write_piece(&earlier[0], second);
         }
     }
 }

@@ -67,7 +67,7 @@ bool records_live(uintptr_t start, size_t size) {
                 return true;
         }
     }
-    return returns_live(start, end - start, start) || (UNLIKELY(data_in_use()) && data_has_state(start, end - start));
+    return UNLIKELY(data_in_use()) && data_has_state(start, end - start);
 }
 
 void forget_slots(uintptr_t start, size_t size) {
@@ -124,7 +124,7 @@ static void release_in_chunk(uintptr_t start, size_t size) {
 }
 
 static void release_range(uintptr_t start, uintptr_t end) {
-    CHUNKS_PINNED;
+    CHUNKS_PINNED(start, end - start);
     for (uintptr_t at = align_up(start, PAGE_BYTES), size = 0; at < align_down(end, PAGE_BYTES); at += size) {
         size = smaller(align_down(end, PAGE_BYTES) - at, bytes_to_boundary(at, CHUNK_BYTES));
         release_in_chunk(at, size);

@@ -6,10 +6,6 @@
 #include "records/return_table.h"
 #include "records/table.h"
 
-/* A copy this small may be a step of a loop that has moved the rest of a slot already, so its records never look dead.
- */
-#define SMALL_PIECE (2 * WORD_BYTES)
-
 /* The quick tests take ranges of up to this size, whose records fit in two blocks. */
 #define SHORT_RANGE 120
 /* Eight marks are read at once, which covers a range of this size wherever it starts. */
@@ -130,34 +126,28 @@ bool record_is_live(uintptr_t value, uintptr_t contents, size_t readable);
 bool records_live(uintptr_t start, size_t size);
 
 void records_forget(uintptr_t start, size_t size);
-/* The same for whole pages that are leaving memory. Ends the records of return addresses too, and frees them all. */
+/* The same for memory that is going for good. Also frees the pages of its records, those of return addresses too. */
 void records_release(uintptr_t start, size_t size);
 
-/* Like memmove, on the records. `contents` is where the bytes can be read: at the source until they have moved. */
+/* Like memmove, on the records of a block that is no stack. `contents` is where the bytes can be read: at the source
+ * until they have moved. They are read only for checked data, and where the ranges are not aligned. */
 void records_follow(uintptr_t destination, uintptr_t source, size_t size, uintptr_t contents);
+/* For an untyped copy that is about to happen, and for a step of a loop that copies. Either may be of a stack. */
+void records_carry(uintptr_t destination, uintptr_t source, size_t size);
+void records_carry_piece(uintptr_t destination, uintptr_t source, size_t size);
 void records_swap(uintptr_t first, uintptr_t second, size_t size);
-
-static inline void records_copy(uintptr_t destination, uintptr_t source, size_t size) {
-    records_follow(destination, source, size, source);
-}
 
 /* For bytes that have moved already. Their records may have too, if the call came back through an interposer. */
 static inline void records_catch_up(uintptr_t destination, uintptr_t source, size_t size) {
-    if (records_present(source, size) || returns_live(source, size, destination))
+    if (records_present(source, size))
         records_follow(destination, source, size, destination);
 }
 
 /* Copies the bytes too, to a place that has no records. */
 static inline void copy_with_records(uintptr_t destination, uintptr_t source, size_t size, bool has_records) {
     if (has_records)
-        records_copy(destination, source, size);
+        records_follow(destination, source, size, source);
     (*HIDDEN_AT(copy_function *, BAILEY_MEMMOVE))((void *)destination, (const void *)source, size);
-}
-
-/* For an untyped copy that is about to happen. */
-static inline void records_carry(uintptr_t destination, uintptr_t source, size_t size) {
-    if (records_live(source, size))
-        records_copy(destination, source, size);
 }
 
 /* The end of a range, cut off where addresses do. */

@@ -48,15 +48,26 @@ static bool any_agrees(uintptr_t records, uintptr_t memory, size_t size) {
     return (_mm_movemask_epi8(any) & low_halves) || any_return_agrees(records + done, memory + done, size - done);
 }
 
-bool returns_live(uintptr_t start, size_t size, uintptr_t contents) {
-    /* A word that the range only starts can be read where it lies, since it is aligned. */
-    uintptr_t end = contents == start ? align_up(start + size, WORD_BYTES) : align_down(start + size, WORD_BYTES);
-    for (uintptr_t at = align_up(start, WORD_BYTES), stop = 0; at < end; at = stop) {
+bool returns_live(uintptr_t start, size_t size) {
+    /* A word that the range only starts can be read too, since it is aligned. */
+    uintptr_t end = align_up(start + smaller(size, USER_ADDRESS_LIMIT - start), WORD_BYTES);
+    for (uintptr_t at = align_up(start, WORD_BYTES), stop = 0; start < USER_ADDRESS_LIMIT && at < end; at = stop) {
         stop = smaller(end, at + bytes_to_boundary(at, CHUNK_BYTES));
         uintptr_t record = may_hold_stack(at) ? record_offset(at) : 0;
-        if (record && has_table(record, TABLE_RETURNS) &&
-            any_agrees(in_zone(HIDDEN_RETURNS, record), contents + (at - start), stop - at))
+        if (record && has_table(record, TABLE_RETURNS) && any_agrees(in_zone(HIDDEN_RETURNS, record), at, stop - at))
             return true;
     }
     return false;
+}
+
+/* Freeing the pages costs a system call, and faults later. So a block that keeps coming back keeps them. */
+bool is_stack_going_for_good(uintptr_t block, size_t size) {
+    if (size < 2 * PAGE_BYTES || !(may_hold_stack(block) || *directory_entry(BAILEY_MIRROR_DIRECTORY, block)))
+        return false;
+    uintptr_t HIDDEN *seen = &hidden_state()->freed_stacks[hash_of(block) % FREED_STACKS];
+    if (*seen == block)
+        return false;
+    HIDDEN_WRITING;
+    *seen = block;
+    return true;
 }

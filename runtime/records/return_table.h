@@ -26,6 +26,9 @@ static inline __attribute__((always_inline)) bool any_return_agrees(uintptr_t re
     return false;
 }
 
-/* Whether a word that starts in the range still holds the return address that was recorded for it. `contents` is where
- * the bytes can be read. May err towards true. */
-bool returns_live(uintptr_t start, size_t size, uintptr_t contents);
+/* Whether a word that starts in the range still holds the return address that was recorded for it. Reads the memory,
+ * and may err towards true. */
+bool returns_live(uintptr_t start, size_t size);
+
+/* For a block of the heap that is being freed, and that may have been a fiber's stack. */
+bool is_stack_going_for_good(uintptr_t block, size_t size);

@@ -1,5 +1,7 @@
 #include "records/table.h"
 
+#include <sys/single_threaded.h>
+
 #define FOUR_WIDE (INDEX_WIDE * 0x0001000100010001UL)
 #define ALL_WIDE ((record_block){FOUR_WIDE, FOUR_WIDE})
 
@@ -11,9 +13,11 @@ static uintptr_t record_with_wide_table(uintptr_t slot) {
 
 /* A reader that finds a wide index must find its value, so that goes first. */
 static void finish_record(uintptr_t record, uint16_t index, uintptr_t value) {
-    if (UNLIKELY(index >= INDEX_WIDE))
-        WIDE_RECORD_AT(record) = value;
-    put_index(record, index);
+    do {
+        if (UNLIKELY(index >= INDEX_WIDE))
+            WIDE_RECORD_AT(record) = value;
+        put_index(record, index);
+    } while (UNLIKELY(index >= INDEX_WIDE) && value && !WIDE_RECORD_AT(record));
 }
 
 void put_record(uintptr_t slot, uintptr_t value, enum entry_kind kind) {
@@ -44,7 +48,7 @@ void change_record(uintptr_t slot, uintptr_t (*change)(uintptr_t record, uintptr
         }
         is_done =
             __atomic_compare_exchange_n(&INDEX_AT(record), &old, index, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
-            was_marked(record);
+            was_marked(record) && INDEX_AT(record);
     }
 }
 
@@ -70,18 +74,19 @@ void records_define_registers(uintptr_t buffer) {
     uintptr_t record = record_offset_quickly(buffer);
     if (UNLIKELY(!record || !has_table(record, TABLE_WIDE)))
         record = record_with_wide_table(buffer);
-    /* Word by word, since setjmp has only just stored them so, and a wider load would wait for that. */
+    do {
+        /* Word by word, since setjmp has only just stored them so, and a wider load would wait for that. */
 #pragma unroll
-    for (size_t index = 0; index < size / WORD_BYTES; index++)
-        (&WIDE_RECORD_AT(record))[index] = load_word(buffer + (index * WORD_BYTES));
-    do
+        for (size_t index = 0; index < size / WORD_BYTES; index++)
+            (&WIDE_RECORD_AT(record))[index] = load_word(buffer + (index * WORD_BYTES));
         BLOCK_AT(record) = ALL_WIDE;
-    while (!was_marked(record) || !was_marked(record + sizeof(record_block) - 1));
+    } while (!was_marked(record) || !was_marked(record + sizeof(record_block) - 1) ||
+             (!__libc_single_threaded && !registers_match_quickly(buffer)));
 }
 
 bool registers_match_quickly(uintptr_t buffer) {
     bool is_usual = buffer < USER_ADDRESS_LIMIT && bytes_to_boundary(buffer, CHUNK_BYTES) >= BAILEY_JUMP_BUFFER_BYTES;
-    uintptr_t record = is_usual && !is_monitored() ? record_offset_quickly(buffer) : 0;
+    uintptr_t record = is_usual && !is_monitored() ? record_offset(buffer) : 0;
     if (!record || !block_is_empty(BLOCK_AT(record) ^ ALL_WIDE))
         return false;
     uintptr_t changes = 0;

@@ -56,7 +56,7 @@ static inline __attribute__((always_inline)) bool record_define_quickly(uintptr_
     if (!record)
         return false;
     INDEX_AT(record) = index;
-    return *mark_of(record) == BAILEY_MARKED;
+    return *mark_of(record) == BAILEY_MARKED && INDEX_AT(record);
 }
 
 /* Records what a jump buffer's registers hold now. */

@@ -40,11 +40,12 @@ void writeRecord(FastPath &path, Value *slot, Value *value) {
                                                  : path.CreateICmpEQ(path.loadElement(BAILEY_VALUES, home), number));
     requireAligned(path, slot);
     Value *record = path.recordOf(slot);
-    // The mark is read after the store: see runtime/records/marks.h.
+    // The mark is read after the store, and then the record again: see runtime/records/marks.h.
     path.CreateStore(path.CreateTrunc(home, path.getInt16Ty()), path.hidden(record), /*isVolatile=*/true);
     Value *mark =
         path.CreateLoad(path.getInt8Ty(), path.hidden(path.CreateLShr(record, BAILEY_MARK_SHIFT)), /*isVolatile=*/true);
     path.require(path.CreateICmpEQ(mark, path.getInt8(BAILEY_MARKED)));
+    path.require(path.CreateIsNotNull(path.CreateLoad(path.getInt16Ty(), path.hidden(record), /*isVolatile=*/true)));
 }
 
 // The offset of the first of several records, which are required to be in one table. That ends at a multiple of 64 KiB,

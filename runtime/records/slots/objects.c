@@ -25,9 +25,7 @@ EXPORT_COLD void __bailey_carry(uintptr_t destination, uintptr_t source, size_t 
 /* For part of a loop that copies piece by piece. */
 EXPORT_COLD void __bailey_carry_piece(uintptr_t destination, uintptr_t source, size_t size) {
     hidden_enter();
-    if (size > SMALL_PIECE ? records_live(source, size)
-                           : records_present(source, size) || returns_live(source, size, source))
-        records_copy(destination, source, size);
+    records_carry_piece(destination, source, size);
 }
 
 EXPORT_COLD void __bailey_swap(uintptr_t first, uintptr_t second, size_t size) {

@@ -180,6 +180,7 @@ fn describe_place(place: &Place) -> String {
         "trivial-abi" => "its class has the trivial_abi attribute".to_owned(),
         "ignore-list" => "the ignore list names it".to_owned(),
         "ignored-return" => "the ignore list turns off the check of its return address".to_owned(),
+        "parts-left-out" => "it was built for a benchmark, with parts of the protection switched off".to_owned(),
         "naked-function" => "the function is naked".to_owned(),
         "foreign-caller" => "code built without Bailey may call it with slots of its own".to_owned(),
         "prefix-in-use" => "another compiler feature uses the bytes before the function".to_owned(),
