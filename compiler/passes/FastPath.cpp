@@ -63,8 +63,7 @@ Value *FastPath::entryIn(uint64_t directory, Value *address) {
 }
 
 Value *FastPath::wordOf(Value *address) {
-    // Hidden from the back end, which would keep the shifted addresses for the next event, in registers that need
-    // saving.
+    // Hidden from the back end, which would keep the shifted addresses for later, in registers that need saving.
     Value *number = emitAssembly(*this, getInt64Ty(), "", "=r,0", {asNumber(address)}, /*hasEffects=*/true);
     Value *sum = CreateAdd(CreateLShr(number, Log2_64(wordBytes)), entryIn(BAILEY_RECORD_DIRECTORY, number));
     require(CreateIsNeg(sum));

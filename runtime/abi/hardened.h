@@ -18,10 +18,9 @@
  *
  * Doubling drops the sign, so it costs nothing as a flag. */
 
-/* A record is an index into BAILEY_VALUES. A value's home is (value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT, masked;
- * the bias makes null's home 1, since index 0 means no record. Inline code defines a slot only if that is aligned and
- * the value is at home. It then calls the runtime unless the record's mark is BAILEY_MARKED and the record is still
- * there. */
+/* A record is an index into BAILEY_VALUES. A value's home is (value + BAILEY_HOME_BIAS) >> BAILEY_HOME_SHIFT, masked.
+ * The bias makes null's home 1, since index 0 means no record. Inline code defines only an aligned slot with a value
+ * that is at home. It then calls the runtime unless the mark is BAILEY_MARKED and the record is still there. */
 #define BAILEY_HOME_COUNT 0x8000
 #define BAILEY_HOME_SHIFT 4
 #define BAILEY_HOME_BIAS (1 << BAILEY_HOME_SHIFT)
@@ -49,8 +48,7 @@
 /* The size of a write whose length is unknown, so that only an unmapped gap can stop it. */
 #define BAILEY_GUARD_UNBOUNDED ((uint64_t)1 << 63)
 
-/* What a record stands for is the slot's last legitimate value, 0 for none, or one of these, which no valid pointer
- * equals. */
+/* A record stands for the slot's last legitimate value, or for one of these, which no valid pointer equals. */
 #define BAILEY_RECORD_NULL 0xa0a0a0a0a0a0a0a0
 #define BAILEY_RECORD_RELAXED 0xa1a1a1a1a1a1a1a1
 

@@ -67,8 +67,7 @@
 #define LOG_LONGEST_ENTRUST 64
 
 /* What records stand for: new contents; the end of `payload` bytes of them; and what a check or a copy relied on. The
- * address is that of the word where the slot starts. Return addresses have a table of their own, and FORGET ends both.
- */
+ * address is that of the word where the slot starts. Return addresses have their own table; FORGET clears both. */
 #define LOG_DEFINE 8
 #define LOG_FORGET 9
 #define LOG_CHECK_FUNCTION 10

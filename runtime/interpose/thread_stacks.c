@@ -27,11 +27,15 @@ static void release_stack(void *bottom) {
     mirror_release((uintptr_t)bottom, in_use - (uintptr_t)bottom);
 }
 
+static size_t free_place(size_t index) {
+    HIDDEN_WRITING;
+    return __atomic_exchange_n(&starting(index)->stack_size, 0, __ATOMIC_ACQ_REL);
+}
+
 static __attribute__((noinline)) struct thread_start begin(size_t index) {
     hidden_enter();
-    HIDDEN_WRITING;
     struct thread_start start = {starting(index)->start.run, starting(index)->start.argument};
-    size_t size = __atomic_exchange_n(&starting(index)->stack_size, 0, __ATOMIC_ACQ_REL);
+    size_t size = free_place(index);
     uintptr_t top = (uintptr_t)__builtin_thread_pointer();
     /* Storage that is aligned to pages may leave any amount of padding above. */
     size_t margin = top % PAGE_BYTES ? ABOVE_THREAD_POINTER : size / 2;
@@ -46,16 +50,16 @@ static void *start_watched(void *index) {
     __attribute__((musttail)) return start.run(start.argument);
 }
 
+/* Only one copy of the runtime watches threads, since after dlmopen another's libc would have keys of its own. */
 static bool has_exit_key(void) {
+    HIDDEN_WRITING;
     pthread_key_t key = 0;
-    uint32_t none = 0;
-    /* The loser of a race leaves a key unused. */
-    if (!hidden_state()->thread_exit_key && pthread_key_create(&key, release_stack) == 0) {
-        HIDDEN_WRITING;
-        __atomic_compare_exchange_n(&hidden_state()->thread_exit_key, &none, key + 1, false, __ATOMIC_SEQ_CST,
-                                    __ATOMIC_SEQ_CST);
-    }
-    return hidden_state()->thread_exit_key;
+    uintptr_t nobody = 0;
+    if (__atomic_compare_exchange_n(&hidden_state()->thread_watcher, &nobody, (uintptr_t)release_stack, false,
+                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
+        pthread_key_create(&key, release_stack) == 0)
+        hidden_state()->thread_exit_key = key + 1;
+    return hidden_state()->thread_watcher == (uintptr_t)release_stack && hidden_state()->thread_exit_key;
 }
 
 /* Fresh attributes give the default, and own nothing that needs destroying. */
@@ -85,7 +89,6 @@ struct thread_start watch_stack(struct thread_start start, const pthread_attr_t 
 }
 
 void cancel_start(struct thread_start watched) {
-    HIDDEN_WRITING;
     if (watched.run == start_watched)
-        __atomic_store_n(&starting((size_t)watched.argument)->stack_size, 0, __ATOMIC_RELEASE);
+        free_place((size_t)watched.argument);
 }

@@ -36,6 +36,7 @@ struct hidden_state {
     uint32_t sweep_position;
     uint32_t pages_left, pages_after_trim; /* see note_page_left */
     uint32_t thread_exit_key;              /* one more than the key, or 0 */
+    uintptr_t thread_watcher;
     uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
     bool log_only;

@@ -278,8 +278,7 @@ static void retire_if_unmapped(uintptr_t start) {
     give_back_number(first);
 }
 
-/* One thread at a time retires a chunk. What the others leave is found by a later sweep. Returns where its mirror was.
- */
+/* One thread at a time retires a chunk, and a sweep finds what the others leave. Returns where its mirror was. */
 static uintptr_t retire_alone(uintptr_t start) {
     volatile bool HIDDEN *is_retiring = &hidden_wiped()->is_retiring[group_of(start)];
     if (__atomic_exchange_n(is_retiring, true, __ATOMIC_ACQUIRE))

@@ -93,8 +93,7 @@ struct pin {
 
 struct pin pin_chunks(uintptr_t start, size_t size);
 void unpin_chunks(const struct pin *pin);
-/* The range's chunks are not retired during the rest of the scope, which may use their records even if it is unmapped.
- */
+/* Keeps the range's chunks for the rest of the scope, which may use their records even once it is unmapped. */
 #define CHUNKS_PINNED(start, size)                                                                                     \
     __attribute__((cleanup(unpin_chunks), unused)) const struct pin pinned = pin_chunks((uintptr_t)(start), size)
 

@@ -8,8 +8,7 @@
 #define PIECE_BYTES 128
 #define BLOCKS_PER_STRETCH (STRETCH_BYTES / RECORD_SCALE / sizeof(record_block))
 
-/* A copy this small may be a step of a loop that has moved the rest of a slot already, so its records never look dead.
- */
+/* A copy this small may be a step of a loop that has moved the rest of a slot, so its records never count as dead. */
 #define SMALL_PIECE (2 * WORD_BYTES)
 
 /* One side of a whole copy. */
@@ -88,8 +87,7 @@ static void put_in_stack(uintptr_t word, const struct moving_record *moving) {
 }
 
 /* A word at either end of the destination may have the record of a packed slot that starts outside it. Either that or
- * the one that arrives is old. If the memory fits both, the word is relaxed. Returns whether the arrival may be stored.
- */
+ * the one that arrives is old. If the memory fits both, the word is relaxed. True if the arrival may be stored. */
 static bool settle_shared_word(uintptr_t word, uintptr_t destination, const struct piece *piece,
                                const struct moving_record *moving) {
     uintptr_t record = record_offset(word);

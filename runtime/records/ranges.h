@@ -19,8 +19,7 @@ static inline bool is_near_chunk_end(uintptr_t start) {
 /* Read from the middle, it keeps as many records as are wanted. */
 extern __attribute__((visibility("hidden"))) const uint16_t record_masks[32];
 
-/* With no branch, since neither sizes nor marks are easy to predict. Unmarked records are not read, which would fault.
- */
+/* With no branch, since sizes and marks are hard to predict. Reading unmarked records would cost page faults. */
 static inline bool short_range_is_empty(uintptr_t record, uintptr_t start, size_t size) {
     record = __builtin_unpredictable(*HIDDEN_AT(uint16_t, record >> BAILEY_MARK_SHIFT) != 0) ? record : HIDDEN_ZEROES;
     const record_block *masks =
