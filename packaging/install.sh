@@ -32,11 +32,14 @@ runtime() {
 }
 
 tools() {
+    local shelf
     put 755 bin "$build/bin/bailey"
     "$build/bin/bailey" write-manuals "$root/share"
     put_with_version share/man/man7 "$source_root/packaging/man/bailey.7"
     put 644 share/doc/bailey "$source_root"/{README.md,SECURITY.md,LICENSE}
-    put 644 share/doc/bailey/docs "$source_root"/docs/*
+    for shelf in "$source_root"/docs/*; do
+        put 644 "share/doc/bailey/docs/${shelf##*/}" "$shelf"/*
+    done
     put 644 share/doc/bailey/examples "$source_root/packaging/example.service"
 }
 

@@ -10,7 +10,7 @@ Parameters:
     --param run=all      run each test, compilers and all, under bailey run --gate=all (or minimal); for ordinary/,
                          faults/, data/, guard/, isolation/ and domains/. Commands in the emulator are outside it.
     --param emulated=1   run %on-keys commands in the emulator, even if this processor has protection keys
-    --param kernel=NAME  boot another of Debian's kernels in the emulator; see docs/emulator.md
+    --param kernel=NAME  boot another of Debian's kernels in the emulator; see docs/internals/emulator.md
 
 RUN lines are run by bash, with these substitutions:
     %bailey-cc, %bailey-cxx, %bailey   the tools under test
@@ -23,7 +23,7 @@ RUN lines are run by bash, with these substitutions:
     %is-hardened FILE...               each ELF file carries Bailey's note
     %on-keys COMMAND...                runs a command on a processor with protection keys: this one, or the emulator's
     %in-guest COMMAND...               the same, always in the emulator
-    %emulator OPTION... -- COMMAND...  the same, with options such as --without-keys; see docs/emulator.md
+    %emulator OPTION... -- COMMAND...  the same, with options such as --without-keys; see docs/internals/emulator.md
     %enter FOLDER                      copies the folder to %t, and goes there
     %python, %support                  the interpreter that runs lit, and the support/ folder
 

@@ -10,7 +10,7 @@
 
 namespace bailey {
 
-// Why a slot gets the entry check. docs/protection.md explains each.
+// Why a slot gets the entry check. docs/reference/protection.md explains each.
 namespace reason {
 constexpr const char *inUnion = "union";
 constexpr const char *fromData = "from-data";

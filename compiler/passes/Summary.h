@@ -1,4 +1,4 @@
-// What `bailey inspect` is told about a translation unit. docs/architecture.md has the format.
+// What `bailey inspect` is told about a translation unit. docs/internals/architecture.md has the format.
 #pragma once
 
 #include "common/Marker.h"

@@ -1,4 +1,4 @@
-/* Data that must hold the last value that the program stored in it. See docs/data.md.
+/* Data that must hold the last value that the program stored in it. See docs/reference/data.md.
  * Under another compiler everything here does nothing. */
 #ifndef BAILEY_DATA_H
 #define BAILEY_DATA_H

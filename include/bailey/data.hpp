@@ -1,5 +1,5 @@
 // bailey::checked<T>: a T whose contents and bookkeeping must be what the program last stored.
-// See docs/containers.md. Under another compiler the types behave the same, and check nothing.
+// See docs/reference/containers.md. Under another compiler the types behave the same, and check nothing.
 #ifndef BAILEY_DATA_HPP
 #define BAILEY_DATA_HPP
 

@@ -1,5 +1,5 @@
 /* Domains: risky code runs with its own stack and heap, and cannot write the rest of the program. A fault discards the
- * domain, and the caller carries on. See docs/domains.md. */
+ * domain, and the caller carries on. See docs/reference/domains.md. */
 #ifndef BAILEY_DOMAIN_H
 #define BAILEY_DOMAIN_H
 

@@ -1,4 +1,4 @@
-// An owner for <bailey/domain.h> that runs any callable. Needs C++17. See docs/domains.md.
+// An owner for <bailey/domain.h> that runs any callable. Needs C++17. See docs/reference/domains.md.
 #ifndef BAILEY_DOMAIN_HPP
 #define BAILEY_DOMAIN_HPP
 

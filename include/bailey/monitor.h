@@ -1,4 +1,4 @@
-/* A program's own events, for a policy in the monitor of `bailey run`. See docs/monitor.md. */
+/* A program's own events, for a policy in the monitor of `bailey run`. See docs/reference/monitor.md. */
 #ifndef BAILEY_MONITOR_H
 #define BAILEY_MONITOR_H
 

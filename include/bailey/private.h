@@ -1,4 +1,4 @@
-/* Data that cannot leak from code built with -fbailey-private. See docs/private.md.
+/* Data that cannot leak from code built with -fbailey-private. See docs/reference/private.md.
  * Without that flag, and under another compiler, everything here does nothing. */
 #ifndef BAILEY_PRIVATE_H
 #define BAILEY_PRIVATE_H

@@ -1,4 +1,4 @@
-/* Memory that is closed except between open and close. See docs/vaults.md.
+/* Memory that is closed except between open and close. See docs/reference/vaults.md.
  * It needs libbailey, but not Bailey's compiler: with another, link with -lbailey. */
 #ifndef BAILEY_VAULT_H
 #define BAILEY_VAULT_H

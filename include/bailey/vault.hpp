@@ -1,4 +1,4 @@
-// An owner and a scope guard for <bailey/vault.h>. Needs C++11. See docs/vaults.md.
+// An owner and a scope guard for <bailey/vault.h>. Needs C++11. See docs/reference/vaults.md.
 #ifndef BAILEY_VAULT_HPP
 #define BAILEY_VAULT_HPP
 

@@ -1,4 +1,5 @@
-// -fbailey-guard: accesses are checked in software against the thread's rights. docs/guard.md has the reasoning.
+// -fbailey-guard: accesses are checked in software against the thread's rights.
+// docs/reference/guard.md has the reasoning.
 #pragma once
 
 #include "common/GuardMode.h"

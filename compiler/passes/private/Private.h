@@ -1,4 +1,4 @@
-// The passes of -fbailey-private, as the pipeline sees them. docs/private-code.md says what they emit.
+// The passes of -fbailey-private, as the pipeline sees them. docs/internals/private-code.md says what they emit.
 #pragma once
 
 #include <llvm/IR/Module.h>

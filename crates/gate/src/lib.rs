@@ -1,4 +1,5 @@
-//! Runs a tree of processes so that chosen system calls wait for the verdict of a [`Judge`]. See docs/gate.md.
+//! Runs a tree of processes so that chosen system calls wait for the verdict of a [`Judge`].
+//! See docs/reference/gate.md.
 
 mod alarm;
 mod call;

@@ -1,4 +1,4 @@
-//! A violation's report, as text and as JSON. See docs/reports.md.
+//! A violation's report, as text and as JSON. See docs/reference/reports.md.
 
 use std::fmt::{Display, Write as _};
 use std::time::SystemTime;

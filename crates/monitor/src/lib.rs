@@ -1,5 +1,5 @@
 //! The monitor of `bailey run`: it reads each hardened process's event log, keeps records of its own, and lets the gate
-//! pass a system call only when every earlier event has been judged. See docs/monitor.md.
+//! pass a system call only when every earlier event has been judged. See docs/reference/monitor.md.
 
 mod crowding;
 mod judge;

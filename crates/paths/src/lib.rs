@@ -1,5 +1,5 @@
 //! Before each sensitive system call, checks that a thread's recent calls, returns and indirect jumps form a path that
-//! its program's graph allows. See docs/paths.md.
+//! its program's graph allows. See docs/reference/paths.md.
 
 mod calls;
 mod census;

@@ -1,5 +1,5 @@
 //! The event log as the monitor reads it. The program can write anything there at any moment, so each word is read
-//! once, and nothing that was read is an index or a bound. See docs/monitor.md.
+//! once, and nothing that was read is an index or a bound. See docs/reference/monitor.md.
 
 mod event;
 mod memory;

@@ -1,4 +1,4 @@
-//! Makes each thread of a program record its calls, returns and indirect jumps. See docs/rewriting.md.
+//! Makes each thread of a program record its calls, returns and indirect jumps. See docs/internals/rewriting.md.
 
 mod cache;
 mod error;

@@ -1,4 +1,4 @@
-//! What compiled code and the runtime agree on, from runtime/abi/private.h. docs/private-code.md explains it.
+//! What compiled code and the runtime agree on, from runtime/abi/private.h. docs/internals/private-code.md explains it.
 
 use abi::{narrow, private};
 use iced_x86::Register;

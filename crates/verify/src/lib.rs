@@ -1,4 +1,5 @@
-//! Checks that the machine code of `-fbailey-private` cannot move private data to a public place. See docs/verify.md.
+//! Checks that the machine code of `-fbailey-private` cannot move private data to a public place.
+//! See docs/reference/verify.md.
 //!
 //! It shares only the numbers in runtime/abi/ with the compiler, and rejects whatever it cannot show to be safe.
 

@@ -1,4 +1,4 @@
-//! Each rule of docs/verify.md, with code that keeps it and code that only just breaks it.
+//! Each rule of docs/reference/verify.md, with code that keeps it and code that only just breaks it.
 
 mod support;
 

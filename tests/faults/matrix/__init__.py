@@ -1,1 +1,4 @@
-"""The fault matrix: small programs that damage their own memory, run plain and hardened. See docs/faults.md."""
+"""The fault matrix: small programs that damage their own memory, run plain and hardened.
+
+See docs/internals/faults.md.
+"""

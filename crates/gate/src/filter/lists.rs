@@ -1,4 +1,5 @@
-//! Which calls the judges see, and which the gate holds for its own needs. docs/gate.md publishes these lists.
+//! Which calls the judges see, and which the gate holds for its own needs.
+//! docs/reference/gate.md publishes these lists.
 
 use abi::system_calls::{Buffer, Shape, buffers_of};
 

@@ -1,4 +1,4 @@
-//! The compiled filter against the conditions that it came from, and the conditions against docs/gate.md.
+//! The compiled filter against the conditions that it came from, and the conditions against docs/reference/gate.md.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use super::*;
 use crate::PAGE_BYTES;
 use crate::call::{ARCH_X86_64, REPORT_ADVICE, X32_BIT, bits, low_half};
 
-const MANUAL: &str = include_str!("../../../../docs/gate.md");
+const MANUAL: &str = include_str!("../../../../docs/reference/gate.md");
 const ARCH_I386: u32 = 0x4000_0003;
 const MONITOR: i32 = 4242;
 const HOLD: u32 = libc::SECCOMP_RET_TRACE | OUR_MARK;
