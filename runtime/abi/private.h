@@ -1,5 +1,6 @@
 /* The contract between code built with -fbailey-private, libbailey and `bailey verify`.
- * docs/internals/private-code.md explains it. A release that changes it raises its version and the soname. Assembly may include it. */
+ * docs/internals/private-code.md explains it. A release that changes it raises its version and the soname. Assembly
+ * may include it. */
 #pragma once
 
 #include "address_space.h"
