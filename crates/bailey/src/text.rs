@@ -22,6 +22,25 @@ pub fn escape(text: impl AsRef<OsStr>) -> String {
     escaped
 }
 
+/// The output is all ASCII, since JSON would let a file's names carry characters that control a terminal.
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("a report has only string keys");
+    let mut ascii = String::with_capacity(json.len());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte < 0x7f => ascii.push(byte.into()),
+            _ => drop(write!(ascii, "\\u{unit:04x}")),
+        }
+    }
+    ascii + "\n"
+}
+
+/// "1 file", or "2 files".
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
 /// Prints one line on standard error. Unlike `eprintln!`, it does not panic when nobody is listening.
 pub fn complain(message: impl std::fmt::Display) {
     // One write, so that the lines of a parallel build do not mix.

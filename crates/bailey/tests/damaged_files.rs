@@ -8,6 +8,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use bailey::inspect::{Error, Report, Status, inspect_bytes};
+use bailey::text::to_json;
 use bailey::toolchain::{Clang, Installation};
 use binary::SearchPaths;
 use proptest::prelude::*;
@@ -43,7 +44,7 @@ fn every_form_of_a_unit_gives_the_same_answer() {
         let report = inspect(sample).unwrap();
         assert_eq!(report.status, Status::Hardened);
         assert!(report.to_string().contains(r"f\u{1b}\u{9b} (a.c:1): new-reason"));
-        assert!(report.to_json().contains(r"f\u001b\u009b"));
+        assert!(to_json(&report).contains(r"f\u001b\u009b"));
         let keys = report.members.first().map_or(&report.key_instructions, |member| &member.key_instructions);
         let keys = keys.iter().flat_map(|keys| &keys.places).map(|place| (&place.instruction[..], place.intended));
         assert_eq!(keys.collect::<Vec<_>>(), [("wrpkru", Some(true)), ("xrstor64", Some(false))]);
@@ -134,8 +135,8 @@ proptest! {
             Err(error) => prop_assert!(!error.to_string().contains(char::is_control)),
             Ok(report) => {
                 prop_assert!(report.to_string().split('\n').all(|line| !line.contains(char::is_control)));
-                prop_assert!(report.to_json().is_ascii());
-                serde_json::from_str::<serde_json::Value>(&report.to_json())?;
+                prop_assert!(to_json(&report).is_ascii());
+                serde_json::from_str::<serde_json::Value>(&to_json(&report))?;
             }
         }
     }

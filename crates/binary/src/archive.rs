@@ -17,7 +17,11 @@ pub struct Member<'data> {
 }
 
 pub fn is_archive(data: &[u8]) -> bool {
-    data.starts_with(&MAGIC) || data.starts_with(&THIN_MAGIC)
+    data.starts_with(&MAGIC) || is_thin_archive(data)
+}
+
+pub fn is_thin_archive(data: &[u8]) -> bool {
+    data.starts_with(&THIN_MAGIC)
 }
 
 /// The members of the archive that was read from `path`. The size limit applies to their total.

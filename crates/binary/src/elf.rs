@@ -3,7 +3,7 @@
 use object::read::elf::{FileHeader as _, ProgramHeader as _, SectionHeader as _, SectionTable};
 use object::{LittleEndian as LE, SectionIndex, elf};
 
-use crate::{Dynamic, Error};
+use crate::{Dynamic, Error, is_bitcode, is_elf};
 
 pub(crate) type Header = elf::FileHeader64<LE>;
 pub(crate) type Segment = elf::ProgramHeader64<LE>;
@@ -161,10 +161,10 @@ impl<'data> Elf<'data> {
 }
 
 fn parse_header(data: &[u8]) -> Result<&Header, Error> {
-    if data.starts_with(b"BC\xc0\xde") {
+    if is_bitcode(data) {
         return Err(Error::Bitcode);
     }
-    if !data.starts_with(&elf::ELFMAG) {
+    if !is_elf(data) {
         return Err(Error::NotElf);
     }
     let (header, _) = object::from_bytes::<Header>(data).map_err(|()| Error::Damaged("the ELF header is cut short"))?;

@@ -10,6 +10,12 @@ pub enum Error {
     NotRegular(&'static str),
     #[error("it is larger than the limit of {} GiB", crate::SIZE_LIMIT >> 30)]
     TooLarge,
+    #[error("it unpacks to more than the limit of {} GiB", crate::package::UNPACKED_LIMIT >> 30)]
+    PackageTooLarge,
+    #[error("its files are compressed with something other than gzip, xz or zstd")]
+    UnknownCompression,
+    #[error("truncated or damaged: cannot unpack it: {0}")]
+    Unpack(io::Error),
     #[error("not an ELF file")]
     NotElf,
     #[error("it is LLVM bitcode, which has no machine code until it is linked")]

@@ -2,6 +2,7 @@
 
 mod archive;
 mod code;
+mod compression;
 mod demangle;
 mod dynamic;
 mod elf;
@@ -16,15 +17,18 @@ mod libraries;
 mod linking;
 mod loading;
 mod memory;
+mod package;
+mod purpose;
 mod symbols;
 mod unwind;
 
-pub use archive::{Member, indexed_symbols, is_archive, members};
+pub use archive::{Member, indexed_symbols, is_archive, is_thin_archive, members};
+pub use compression::decompressed;
 pub use demangle::demangled;
 pub use dynamic::Dynamic;
 pub use elf::{Elf, Kind, Location};
 pub use error::Error;
-pub use file::{SIZE_LIMIT, read_file};
+pub use file::{SIZE_LIMIT, open_file, read_file, read_whole};
 pub use frames::FrameState;
 pub use functions::Functions;
 pub use key_instructions::{Intent, KeySequence};
@@ -34,4 +38,6 @@ pub use libraries::{Library, LibraryWalk, SearchPaths};
 pub use linking::{Linking, NamedSlot};
 pub use loading::CodeSegment;
 pub use memory::{Mapping, Memory, Relocation};
+pub use package::{for_each_packaged_file, is_package};
+pub use purpose::{Purpose, is_bitcode, is_core_dump, is_elf, purpose};
 pub use symbols::Symbol;

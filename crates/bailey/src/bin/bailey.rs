@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bailey::text::{complain, escape};
+use bailey::text::{complain, escape, to_json};
 use bailey::{doctor, inspect, manuals, run};
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 const UNUSABLE_INPUT: u8 = 2;
 
@@ -24,13 +24,7 @@ enum Command {
     /// Run a program under the monitor
     Run(run::Arguments),
     /// Say what is protected in a binary and its libraries, and what is not
-    Inspect {
-        /// Print one JSON object
-        #[arg(long)]
-        json: bool,
-        /// An x86-64 executable, shared library, object or archive of at most 2 GiB. It is never run
-        file: PathBuf,
-    },
+    Inspect(InspectArguments),
     /// Check that the machine code of -fbailey-private cannot leak private data
     Verify {
         /// An x86-64 executable or shared library of at most 2 GiB. It is never run
@@ -43,10 +37,28 @@ enum Command {
     WriteManuals { share: PathBuf },
 }
 
+#[derive(Args)]
+struct InspectArguments {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Walk files, folders and Debian packages, and fail unless every executable and library is hardened
+    #[arg(long)]
+    require_hardened: bool,
+    /// The share of a file's functions that must have been built with Bailey
+    #[arg(long, value_name = "PERCENT", default_value_t = 50, requires = "require_hardened")]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=100))]
+    min_share: u8,
+    /// An x86-64 executable, shared library, object or archive of at most 2 GiB. It is never run
+    #[arg(value_name = "FILE", required = true)]
+    paths: Vec<PathBuf>,
+}
+
 fn main() -> ExitCode {
     match CommandLine::try_parse().map(|line| line.command) {
         Ok(Command::Run(arguments)) => run::run(&arguments),
-        Ok(Command::Inspect { json, file }) => run_inspect(&file, json).unwrap_or_else(|error| refuse(&file, error)),
+        Ok(Command::Inspect(arguments)) if arguments.require_hardened => require_hardened(&arguments),
+        Ok(Command::Inspect(arguments)) => run_inspect(&arguments),
         Ok(Command::Verify { file }) => run_verify(&file).unwrap_or_else(|error| refuse(&file, error)),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
@@ -57,9 +69,27 @@ fn main() -> ExitCode {
     }
 }
 
-fn run_inspect(file: &Path, json: bool) -> Result<ExitCode, inspect::Error> {
-    let report = inspect::inspect(file, &binary::SearchPaths::of_this_machine())?;
-    Ok(print(&if json { report.to_json() } else { report.to_string() }, ExitCode::SUCCESS))
+fn run_inspect(arguments: &InspectArguments) -> ExitCode {
+    let [file] = &arguments.paths[..] else {
+        complain("inspect takes one file, unless it is given --require-hardened");
+        return ExitCode::from(UNUSABLE_INPUT);
+    };
+    match inspect::inspect(file, &binary::SearchPaths::of_this_machine()) {
+        Ok(report) if arguments.json => print(&to_json(&report), ExitCode::SUCCESS),
+        Ok(report) => print(&report.to_string(), ExitCode::SUCCESS),
+        Err(error) => refuse(file, error),
+    }
+}
+
+fn require_hardened(arguments: &InspectArguments) -> ExitCode {
+    let survey = inspect::survey(&arguments.paths, arguments.min_share);
+    survey.errors().iter().for_each(complain);
+    let status = match survey.outcome {
+        inspect::Outcome::Passed => ExitCode::SUCCESS,
+        inspect::Outcome::Failed => ExitCode::FAILURE,
+        inspect::Outcome::Incomplete | inspect::Outcome::NothingToCheck => ExitCode::from(UNUSABLE_INPUT),
+    };
+    print(&if arguments.json { to_json(&survey) } else { survey.to_string() }, status)
 }
 
 fn run_verify(file: &Path) -> Result<ExitCode, verify::Error> {

@@ -85,6 +85,11 @@ pub fn is_hardened_function(file: &Elf, start: Location) -> bool {
     prefix(file, start).is_some()
 }
 
+/// Whether it was built without Bailey.
+pub fn is_foreign_function(file: &Elf, start: Location) -> bool {
+    !is_hardened_function(file, start) && !private::is_confined_function(file, start)
+}
+
 /// A hardened function carries "name (file:line)" for reports, and that survives stripping. For linked files only.
 pub fn hardened_function_name<'data>(file: &Elf<'data>, start: Location) -> Option<&'data [u8]> {
     let distance = i32::from_le_bytes(*prefix(file, start)?.first_chunk()?);

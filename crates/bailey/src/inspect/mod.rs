@@ -7,8 +7,10 @@ mod private;
 mod protection;
 mod render;
 mod report;
+mod required;
 
 pub use report::{Report, Status};
+pub use required::{Outcome, survey};
 
 use std::path::Path;
 
@@ -54,11 +56,7 @@ fn inspect_elf(path: &Path, bytes: &[u8], search_paths: &SearchPaths) -> Result<
     let libraries =
         LibraryWalk::new(path, &file, search_paths).map(|library| describe_library(library, &mut callees)).collect();
     protection.finish(&callees);
-    let kind = match file.kind() {
-        binary::Kind::Executable => Kind::Executable,
-        binary::Kind::SharedLibrary => Kind::SharedLibrary,
-        binary::Kind::Object => Kind::Object,
-    };
+    let kind = Kind::from(file.kind());
     // With nothing to import, there is nothing to bind late.
     let immediate_binding = file
         .dynamic()

@@ -7,7 +7,6 @@ use binary::{Elf, Location};
 use super::Error;
 use super::callees::Callees;
 use super::marks::{self, UnitSummary};
-use super::private;
 use super::report::{Place, Protection};
 
 pub const FOREIGN_CALL: &str = "foreign-call";
@@ -76,10 +75,8 @@ impl Protection {
         if starts.is_empty() {
             return Ok(());
         }
-        let mut foreign: BTreeSet<Location> = starts
-            .into_iter()
-            .filter(|&start| !marks::is_hardened_function(file, start) && !private::is_confined_function(file, start))
-            .collect();
+        let mut foreign: BTreeSet<Location> =
+            starts.into_iter().filter(|&start| marks::is_foreign_function(file, start)).collect();
         *self.foreign_functions.get_or_insert(0) += foreign.len();
         for symbol in file.dynamic_symbols()?.into_iter().chain(file.static_symbols()?) {
             if symbol.definition.is_some_and(|start| foreign.remove(&start)) {

@@ -7,7 +7,7 @@ use super::protection::{FOREIGN_CALL, UNGUARDED};
 use super::report::{
     KeyInstructions, KeyPlace, Kind, Library, Linking, Member, Place, PrivateCode, Protection, Report, Status,
 };
-use crate::text::escape;
+use crate::text::{counted, escape};
 
 const NAMES_SHOWN: usize = 5;
 const KEY_PLACES_SHOWN: usize = 10;
@@ -124,9 +124,8 @@ fn write_guard(out: &mut Formatter, protection: &Protection) -> fmt::Result {
         [(mode, _)] if mode == UNGUARDED => write_row(out, "guard", mode),
         [(mode, _)] => write_row(out, "guard", format_args!("{} (checks: {checks})", escape(mode))),
         ref modes => {
-            let files = |units| if units == 1 { "1 file".to_owned() } else { format!("{units} files") };
             let modes: Vec<_> =
-                modes.iter().map(|&(mode, &units)| format!("{} in {}", escape(mode), files(units))).collect();
+                modes.iter().map(|&(mode, &units)| format!("{} in {}", escape(mode), counted(units, "file"))).collect();
             write_row(out, "guard", format_args!("mixed: {} (checks: {checks})", modes.join(", ")))?;
             match protection.guard.get(UNGUARDED) {
                 Some(&units) => write_row(out, "unguarded files", name_some(units, &protection.unguarded_sources)),

@@ -1,7 +1,6 @@
 //! What `bailey inspect` found. These types are the JSON format: fields may be added, but not changed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write as _;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +28,16 @@ pub enum Kind {
     SharedLibrary,
     Object,
     Archive,
+}
+
+impl From<binary::Kind> for Kind {
+    fn from(kind: binary::Kind) -> Self {
+        match kind {
+            binary::Kind::Executable => Self::Executable,
+            binary::Kind::SharedLibrary => Self::SharedLibrary,
+            binary::Kind::Object => Self::Object,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -157,19 +166,4 @@ pub struct NearestSymbol {
     pub offset: u64,
     /// False if the place is not known to be in the function of that name.
     pub inside: bool,
-}
-
-impl Report {
-    /// The output is all ASCII, since JSON would let a file's names carry characters that control a terminal.
-    pub fn to_json(&self) -> String {
-        let json = serde_json::to_string_pretty(self).expect("a report has only string keys");
-        let mut ascii = String::with_capacity(json.len());
-        for unit in json.encode_utf16() {
-            match u8::try_from(unit) {
-                Ok(byte) if byte < 0x7f => ascii.push(byte.into()),
-                _ => drop(write!(ascii, "\\u{unit:04x}")),
-            }
-        }
-        ascii + "\n"
-    }
 }
