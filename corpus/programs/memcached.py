@@ -8,7 +8,7 @@ from corpus.workspace import Workspace
 # Given to make, this replaces the flags that configure chose, and with them its -Werror.
 MAKE = ("make", f"CFLAGS={CFLAGS} -pthread")
 
-# These use addresses other than 127.0.0.1, or fixed ports; docs/internals/corpus.md has the details.
+# These use host names, addresses other than 127.0.0.1, or fixed ports.
 LEFT_OUT = {"00-startup.t", "issue_67.t", "proxy.t", "stats-conns.t"}
 
 

@@ -1,4 +1,4 @@
-// What becomes of each group of instructions in table II of the SEIMI paper. docs/reference/smap.md has the same table.
+// What becomes of each group of instructions in table II of the SEIMI paper.
 // RUN: %bailey-cc -O1 %s -o %t
 // RUN: %in-guest env BAILEY_OPTIONS=vaults=smap %t | FileCheck %s --check-prefix=RING1
 // RUN: %in-guest env BAILEY_OPTIONS=vaults=smap-ring0 %t | FileCheck %s --check-prefix=RING0
