@@ -1,6 +1,9 @@
 //! A violation's report, as text and as JSON. See docs/reference/reports.md.
 
 use std::fmt::{Display, Write as _};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
@@ -8,6 +11,7 @@ use serde_json::{Map, Value, json};
 use crate::Place;
 
 const NAME_COLUMN: usize = 9;
+const BUILD_ID_NOTE: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -71,6 +75,13 @@ impl Report {
             "file": place.file.unwrap_or_default(),
             "line": place.line.unwrap_or_default(),
         });
+        let executable = format!("/proc/{process}/exe");
+        if let Some(path) = path_behind(Path::new(&executable)) {
+            object["executable"] = path.into();
+        }
+        if let Some(id) = build_id(Path::new(&executable)) {
+            object["build_id"] = id.into();
+        }
         for (name, value) in &self.json {
             object[name] = value.clone();
         }
@@ -78,9 +89,23 @@ impl Report {
     }
 }
 
+/// Escaped as in the runtime's reports, so that both name a program alike.
+fn path_behind(link: &Path) -> Option<String> {
+    let path = fs::read_link(link).ok()?;
+    let bytes = path.as_os_str().as_bytes();
+    let parts = bytes.strip_suffix(b" (deleted)").unwrap_or(bytes).split(|&byte| byte == b'\\');
+    Some(parts.map(printable).collect::<Vec<_>>().join("\\x5c"))
+}
+
+fn build_id(path: &Path) -> Option<String> {
+    let bytes = binary::read_file(path).ok()?;
+    let notes = binary::Elf::parse(&bytes).ok()?.notes("GNU", BUILD_ID_NOTE).ok()?;
+    Some(notes.first()?.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
 /// Makes a name safe to print. Names come from the program, and must not be able to drive a terminal or forge a line.
-pub(crate) fn printable(text: &str) -> String {
-    text.bytes().fold(String::new(), |mut escaped, byte| {
+pub(crate) fn printable(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
+    text.as_ref().iter().fold(String::new(), |mut escaped, &byte| {
         let _ = match byte {
             b' '..=b'~' => escaped.write_char(byte.into()),
             _ => write!(escaped, "\\x{byte:02x}"),
