@@ -2,8 +2,9 @@ cmake_minimum_required(VERSION 3.20)
 project(libbailey C ASM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
-list(FILTER sources EXCLUDE REGEX "/read_only_end.S$|/private_start.c$|/runtime/private/[^/]*$|/runtime/private/libc/[^/]*$")
-list(APPEND sources base/read_only_end.S)
+list(FILTER sources EXCLUDE REGEX "/(code_start|code_end|read_only_end).S$|/private_start.c$|/runtime/private/[^/]*$|/runtime/private/libc/[^/]*$")
+list(PREPEND sources base/code_start.S)
+list(APPEND sources base/code_end.S base/read_only_end.S)
 
 # -fno-builtin keeps loops over GS-relative memory from becoming calls to memcpy. The stack protector reads
 # thread-local storage, which a static program lacks when the runtime starts. Debian 12's Valgrind cannot read DWARF 5.

@@ -47,6 +47,15 @@ const char *untrusted_function_name(uintptr_t instruction) {
     return (const char *)function.start + prefix.description;
 }
 
+/* A C++ name may have " (" of its own, as in "run<void (*)(int)>", so the line number must be there too. */
+const char *source_in_name(const char *name) {
+    const char *source = NULL;
+    for (const char *next = name; (next = strstr(next, " (")); next++)
+        source = next;
+    const char *colon = source ? strrchr(source, ':') : NULL;
+    return colon && strcmp(colon + 1 + strspn(colon + 1, "0123456789"), ")") == 0 ? source : NULL;
+}
+
 /* A hardened function's name is "function (file:line)" if it had line tables. That line is the function's own, so it
  * is left out. */
 void locate_instruction(struct place *place, uintptr_t instruction) {
@@ -60,9 +69,7 @@ void locate_instruction(struct place *place, uintptr_t instruction) {
     const char *name = prefix ? (const char *)function.start + prefix->name : untrusted_function_name(instruction);
     read_field(place->function, sizeof place->function, name ?: "foreign code");
     read_field(place->file, sizeof place->file, *module.path ? module.path : program_invocation_name);
-    char *file = NULL;
-    for (char *next = place->function; (next = strstr(next, " (")); next++)
-        file = next;
+    char *file = (char *)source_in_name(place->function);
     if (!file)
         return;
     *file = 0;

@@ -1,10 +1,9 @@
 #include "base/symbols.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "base/dynamic.h"
 #include "base/functions.h"
+#include "base/module_names.h"
+#include "base/places.h"
 
 #define NAME_LIMIT 400
 
@@ -15,16 +14,24 @@ static void add_offset(struct text *text, uintptr_t offset) {
     text_add_hex(text, offset);
 }
 
-static bool describe_hardened_code(struct text *text, const struct module *module, uintptr_t address) {
+/* "function (file:line)" if it had line tables. NULL unless the address is in a hardened function. */
+static const char *hardened_name(const struct module *module, uintptr_t address, uintptr_t *start) {
     struct function function = {address, 0};
     if (!function_prefix(module, address) && !function_containing(module, address, &function))
-        return false;
+        return NULL;
     const struct bailey_function_prefix *prefix = function_prefix(module, function.start);
     if (!prefix || !module_contains(module, function.start + prefix->name))
-        return false;
-    text_add_escaped(text, (const char *)function.start + prefix->name, NAME_LIMIT);
-    add_offset(text, address - function.start);
-    return true;
+        return NULL;
+    *start = function.start;
+    return (const char *)function.start + prefix->name;
+}
+
+void add_function_name(struct text *text, const struct module *module, uintptr_t instruction) {
+    uintptr_t start = 0;
+    const char *name = hardened_name(module, instruction, &start) ?: untrusted_function_name(instruction);
+    name = name ?: exported_symbol_containing(module, instruction, &start) ?: "";
+    const char *source = source_in_name(name);
+    text_add_escaped(text, name, smaller(source ? (size_t)(source - name) : SIZE_MAX, NAME_LIMIT));
 }
 
 void describe_address(struct text *text, uintptr_t address) {
@@ -33,21 +40,19 @@ void describe_address(struct text *text, uintptr_t address) {
         text_add_hex(text, address);
         return;
     }
-    if (describe_hardened_code(text, &module, address))
-        return;
-
     uintptr_t start = 0;
-    const char *symbol = exported_symbol_containing(&module, address, &start);
+    const char *hardened = hardened_name(&module, address, &start);
+    const char *symbol = hardened ?: exported_symbol_containing(&module, address, &start);
     if (symbol) {
         text_add_escaped(text, symbol, NAME_LIMIT);
         add_offset(text, address - start);
     } else {
         text_add_hex(text, address);
     }
-    const char *slash = strrchr(module.path, '/');
-    const char *file = slash ? slash + 1 : module.path;
+    if (hardened)
+        return;
     text_add(text, " (");
-    text_add_escaped(text, *file ? file : program_invocation_short_name, NAME_LIMIT);
+    text_add_escaped(text, module_file_name(&module), NAME_LIMIT);
     add_offset(text, address - module.bias);
     text_add(text, ")");
 }

@@ -28,9 +28,13 @@ void text_add_decimal(struct text *text, uint64_t value) {
     add_number(text, value, 10);
 }
 
+void text_add_hex_digits(struct text *text, uint64_t value) {
+    add_number(text, value, 16);
+}
+
 void text_add_hex(struct text *text, uint64_t value) {
     text_add(text, "0x");
-    add_number(text, value, 16);
+    text_add_hex_digits(text, value);
 }
 
 void text_add_escaped(struct text *text, const char *string, size_t limit) {
@@ -54,6 +58,24 @@ void text_add_quoted(struct text *text, const char *escaped) {
         add_byte(text, *escaped);
     }
     add_byte(text, '"');
+}
+
+void text_add_member(struct text *text, const char *name, const char *escaped) {
+    text_add(text, ",");
+    text_add_quoted(text, name);
+    text_add(text, ":");
+    text_add_quoted(text, escaped);
+}
+
+void text_add_hex_member(struct text *text, const char *name, uint64_t value) {
+    TEXT(hex, 24);
+    text_add_hex(&hex, value);
+    text_add_member(text, name, hex.bytes);
+}
+
+void text_cut(struct text *text, size_t length) {
+    text->length = length;
+    text->bytes[length] = 0;
 }
 
 void text_write_line(struct text *text, int descriptor) {

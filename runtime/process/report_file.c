@@ -1,63 +1,223 @@
+/* The destination is opened anew for each report, so it may be rotated, and the program may close every descriptor.
+ * A report that the named file cannot take goes to the first of these that can: the spare descriptor, the user's own
+ * file beside it, the system log, and the backlog. */
 #include "process/report_file.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <syslog.h>
+#include <unistd.h>
 
+#include "abi/log.h"
+#include "base/fatal.h"
 #include "base/kernel.h"
-#include "process/hooks.h"
+#include "base/limits.h"
+#include "base/module_names.h"
+#include "process/hidden.h"
+#include "process/outlet.h"
+#include "process/report_path.h"
+#include "process/system_log.h"
 
 /* Out of the way of programs that expect the next descriptor to be 3. */
 #define SPARE_DESCRIPTOR_FLOOR 200
+#define BACKLOG_BYTES ((size_t)64 << 10)
 
-RO_AFTER_START static char path[PATH_MAX];
-/* Still works after chroot or setuid, when the path no longer does. */
-RO_AFTER_START static int spare_descriptor = -1;
-RO_AFTER_START static struct stat spare_identity;
+RO_AFTER_START static enum { NO_DESTINATION, TO_FILE, TO_SYSTEM_LOG } destination;
 
-static int open_path(void) {
-    return (int)KERNEL_CALL(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
+/* A descriptor of the destination, for when its name no longer works, as after chroot or setuid. */
+static struct {
+    int descriptor; /* 0 if there is none */
+    dev_t device;
+    ino_t inode;
+} spare;
+
+/* Reports that found no taker, as when the process was out of descriptors. Each ends with a zero byte. They are tried
+ * again before the next report, and at exit. */
+static struct {
+    size_t start, end;
+    long process;
+    char bytes[BACKLOG_BYTES];
+} backlog;
+
+/* The process whose thread is at work here. A child of fork finds its parent's id, and takes over. */
+static long occupant;
+
+static uint64_t enter(void) {
+    uint64_t mask = block_all_signals();
+    long self = KERNEL_CALL(SYS_getpid);
+    while (__atomic_exchange_n(&occupant, self, __ATOMIC_ACQUIRE) == self)
+        KERNEL_CALL(SYS_sched_yield);
+    return mask;
 }
 
-int report_file_open(const char *name) {
-    if (!*name)
-        return ENOENT;
-    struct text absolute = {path, sizeof path, 0};
-    if (*name != '/' && KERNEL_CALL(SYS_getcwd, path, sizeof path) > 0) {
-        absolute.length = strlen(path);
-        text_add(&absolute, "/");
-    }
-    if (absolute.length + strlen(name) >= sizeof path)
-        return ENAMETOOLONG;
-    text_add(&absolute, name);
+static void leave(const uint64_t *mask) {
+    __atomic_store_n(&occupant, 0, __ATOMIC_RELEASE);
+    restore_signals(*mask);
+}
 
-    int descriptor = open_path();
+#define ALONE __attribute__((cleanup(leave), unused)) const uint64_t mask = enter()
+
+/* The program may have closed the descriptor, and opened something else in its place. */
+static bool has_spare(void) {
+    struct stat now = {0};
+    return spare.descriptor && KERNEL_CALL(SYS_fstat, spare.descriptor, &now) == 0 && now.st_dev == spare.device &&
+           now.st_ino == spare.inode;
+}
+
+static void keep_spare(int descriptor) {
+    struct stat file = {0};
+    long copy = KERNEL_CALL(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, SPARE_DESCRIPTOR_FLOOR);
+    if (copy < 0)
+        copy = KERNEL_CALL(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0)
+        return;
+    KERNEL_CALL(SYS_fstat, copy, &file);
+    spare.descriptor = (int)copy;
+    spare.device = file.st_dev;
+    spare.inode = file.st_ino;
+}
+
+static void drop_spare(void) {
+    if (has_spare())
+        KERNEL_CALL(SYS_close, spare.descriptor);
+    spare.descriptor = 0;
+}
+
+/* A reader can see the first part of a write that another process is still making. A write of nothing waits for the
+ * file's lock, so a line that has not grown by then is torn. */
+static bool ends_in_torn_line(int descriptor, off_t size) {
+    char last = '\n';
+    if (!size || KERNEL_CALL(SYS_pread64, descriptor, &last, 1, size - 1) != 1 || last == '\n')
+        return false;
+    KERNEL_CALL(SYS_write, descriptor, "", 0);
+    return KERNEL_CALL(SYS_lseek, descriptor, 0, SEEK_END) == size;
+}
+
+static bool append(int descriptor, struct text *line) {
+    static struct outlet outlet;
+    struct stat file = {0};
+    KERNEL_CALL(SYS_fstat, descriptor, &file);
+    if (S_ISREG(file.st_mode)) {
+        outlet.is_torn = ends_in_torn_line(descriptor, file.st_size);
+        /* The kernel would write the part that fits. */
+        if ((size_t)file.st_size + outlet.is_torn + line->length >= resource_limit(RLIMIT_FSIZE))
+            return false;
+    }
+    return outlet_write(&outlet, descriptor, line) == 0;
+}
+
+static bool is_forbidden(int error) {
+    return error == EACCES || error == EPERM;
+}
+
+static bool send_to_file(struct text *line) {
+    int descriptor = report_path_open(REPORT_PATH_NAMED);
+    if (descriptor < 0 && has_spare())
+        return append(spare.descriptor, line);
+    if (is_forbidden(-descriptor))
+        descriptor = report_path_open(REPORT_PATH_OF_USER);
+    if (descriptor < 0)
+        return false;
+    bool is_sent = append(descriptor, line);
+    KERNEL_CALL(SYS_close, descriptor);
+    return is_sent;
+}
+
+static bool send_to_system_log(int severity, const char *message) {
+    int descriptor = system_log_connect();
+    if (descriptor < 0)
+        return destination == TO_SYSTEM_LOG && has_spare() && !system_log_write(spare.descriptor, severity, message);
+    bool is_sent = !system_log_write(descriptor, severity, message);
+    KERNEL_CALL(SYS_close, descriptor);
+    return is_sent;
+}
+
+static bool deliver(struct text *line, int severity) {
+    return (destination == TO_FILE && send_to_file(line)) || send_to_system_log(severity, line->bytes);
+}
+
+static void deliver_backlog(void) {
+    long self = KERNEL_CALL(SYS_getpid);
+    while (backlog.process == self && backlog.start < backlog.end) {
+        size_t length = strlen(backlog.bytes + backlog.start);
+        if (!deliver(&(struct text){backlog.bytes + backlog.start, length + 1, length}, LOG_WARNING))
+            return;
+        backlog.start += length + 1;
+    }
+    backlog.process = self;
+    backlog.start = backlog.end = 0;
+}
+
+static void add_to_backlog(const struct text *line) {
+    if (line->length >= sizeof backlog.bytes - backlog.end)
+        return;
+    text_add(&(struct text){backlog.bytes + backlog.end, line->length + 1, 0}, line->bytes);
+    backlog.end += line->length + 1;
+}
+
+__attribute__((destructor(101))) static void deliver_backlog_at_exit(void) {
+    if (!backlog.end)
+        return;
+    ALONE;
+    deliver_backlog();
+}
+
+void report_file_append(struct text *line, bool is_last) {
+    log_report(line->bytes, line->length);
+    if (destination == NO_DESTINATION)
+        return;
+    ALONE;
+    deliver_backlog();
+    if (!deliver(line, is_last ? LOG_ERR : LOG_WARNING))
+        add_to_backlog(line);
+}
+
+/* The monitor accepts an empty piece of a report only if it has a file for reports. */
+bool has_report_destination(void) {
+    return destination != NO_DESTINATION ||
+           (hidden_fixed()->has_log && KERNEL_CALL(SYS_madvise, 0, 0, LOG_REPORT_ADVICE) == 0);
+}
+
+/* A name that varies gets its file at the first report, or every process would leave an empty one. */
+static int try_file(void) {
+    if (report_path_varies())
+        return report_path_check_folder();
+    int descriptor = report_path_open(REPORT_PATH_NAMED);
     if (descriptor < 0)
         return -descriptor;
-    KERNEL_CALL(SYS_fstat, descriptor, &spare_identity);
-    spare_descriptor = (int)KERNEL_CALL(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, SPARE_DESCRIPTOR_FLOOR);
+    keep_spare(descriptor);
     KERNEL_CALL(SYS_close, descriptor);
     return 0;
 }
 
-/* The program may have closed the descriptor, and opened something else in its place. */
-static bool spare_is_intact(void) {
-    struct stat now = {0};
-    return KERNEL_CALL(SYS_fstat, spare_descriptor, &now) == 0 && now.st_dev == spare_identity.st_dev &&
-           now.st_ino == spare_identity.st_ino;
+static void announce_failure(int error) {
+    TEXT(message, 1024);
+    text_add(&message, "cannot open the report file ");
+    text_add_escaped(&message, report_path(REPORT_PATH_NAMED) ?: "", 200);
+    text_add(&message, ": ");
+    text_add(&message, strerrordesc_np(error) ?: "unknown error");
+    text_add(&message, "; until it can be opened, reports come to the system log");
+    send_to_system_log(LOG_WARNING, message.bytes);
 }
 
-void report_file_append(struct text *line) {
-    log_report(line->bytes, line->length);
-    if (!*path)
-        return;
-    int descriptor = open_path();
-    if (descriptor >= 0) {
-        text_write_line(line, descriptor);
-        KERNEL_CALL(SYS_close, descriptor);
-    } else if (spare_is_intact()) {
-        text_write_line(line, spare_descriptor);
-    }
+int report_file_open(const char *value) {
+    ALONE;
+    drop_spare();
+    remember_executable();
+    destination = strcmp(value, "syslog") == 0 ? TO_SYSTEM_LOG : TO_FILE;
+    if (destination == TO_SYSTEM_LOG)
+        return 0;
+    int error = report_path_set(value);
+    if (error)
+        return error;
+    error = try_file();
+    /* Any other failure may come of who runs the program, or when, and must not keep a service from starting. */
+    bool is_bad_name = error == ENOENT || error == ENOTDIR || error == EISDIR || error == ENAMETOOLONG;
+    if (is_bad_name && !hidden_state()->log_only)
+        return error;
+    if (error && !(is_forbidden(error) && report_path_check_folder() == 0))
+        announce_failure(error);
+    return 0;
 }

@@ -1,8 +1,14 @@
-/* The JSON Lines file named by report=FILE. */
+/* Where JSON reports go: to the file or the system log that report= names, and to `bailey run --report`. */
 #pragma once
 
 #include "base/text.h"
 
-/* Returns 0 or an errno. */
-int report_file_open(const char *name);
-void report_file_append(struct text *line);
+/* The longest report. The monitor takes lines of up to 16 KiB. */
+#define REPORT_BYTES ((size_t)12 << 10)
+
+/* Only for start-up. Returns an errno if the value is a mistake that should stop the program, and otherwise 0. */
+int report_file_open(const char *value);
+
+bool has_report_destination(void);
+/* `is_last` says that the process is about to be ended. */
+void report_file_append(struct text *line, bool is_last);

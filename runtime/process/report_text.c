@@ -1,65 +1,67 @@
 #include "process/report_text.h"
 
+#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/kernel.h"
 #include "base/symbols.h"
+#include "process/hidden.h"
+#include "process/outlet.h"
 #include "process/report_file.h"
+#include "process/report_origin.h"
 
 static const char action_names[][sizeof "rollback"] = {
     [ACTION_ABORT] = "abort", [ACTION_LOG] = "log", [ACTION_ROLLBACK] = "rollback"};
 
 /* Static, because a violation may come on a small signal stack. */
 static struct place current;
+static struct backtrace trace;
 static enum report_action action;
-static char expected_bytes[FIELD_BYTES], found_bytes[FIELD_BYTES], message_bytes[16 * FIELD_BYTES];
-
-static void add_member(struct text *json, const char *name, const char *value) {
-    text_add(json, ",");
-    text_add_quoted(json, name);
-    text_add(json, ":");
-    text_add_quoted(json, value);
-}
-
-static void add_address_member(struct text *json, const char *name, uintptr_t address) {
-    TEXT(hex, 24);
-    text_add_hex(&hex, address);
-    add_member(json, name, hex.bytes);
-}
+static char expected_bytes[FIELD_BYTES], found_bytes[FIELD_BYTES], message_bytes[REPORT_BYTES];
 
 static struct text begin_json(const char *kind, const struct place *place) {
     struct timespec now = {0};
     KERNEL_CALL(SYS_clock_gettime, CLOCK_REALTIME, &now);
     struct text json = {message_bytes, sizeof message_bytes, 0};
     text_add(&json, "{\"format\":1");
-    add_member(&json, "kind", kind);
+    text_add_member(&json, "kind", kind);
     text_add(&json, ",\"time\":");
     text_add_decimal(&json, (uint64_t)now.tv_sec);
     text_add(&json, ",\"pid\":");
     text_add_decimal(&json, (uint64_t)KERNEL_CALL(SYS_getpid));
-    add_member(&json, "function", place->function);
-    add_member(&json, "file", place->file);
+    text_add_member(&json, "function", place->function);
+    text_add_member(&json, "file", place->file);
     text_add(&json, ",\"line\":");
     text_add(&json, place->line);
     return json;
 }
 
+/* The site of checked data has a name where others have an ignore list entry. */
+static void add_ignore_member(struct text *json, const struct place *place, bool is_data) {
+    if (*place->ignore_entry)
+        text_add_member(json, is_data ? "name" : "ignore", place->ignore_entry);
+}
+
+static void finish_json(struct text *json) {
+    add_executable_members(json);
+    add_backtrace_member(json, &trace);
+    text_add(json, "}");
+    report_file_append(json, action == ACTION_ABORT);
+}
+
 static void write_json(const struct violation *violation, const char *expected, const char *found) {
     struct text json = begin_json(violation->kind, &current);
-    add_member(&json, "message", violation->problem);
-    add_member(&json, "action", action_names[action]);
+    text_add_member(&json, "message", violation->problem);
+    text_add_member(&json, "action", action_names[action]);
     if (violation->slot)
-        add_address_member(&json, "slot", violation->slot);
-    add_member(&json, "expected", expected);
+        text_add_hex_member(&json, "slot", violation->slot);
+    text_add_member(&json, "expected", expected);
     if (!violation->expectation)
-        add_address_member(&json, "expected_address", violation->expected);
-    add_member(&json, "found", found);
-    add_address_member(&json, "found_address", violation->found);
-    if (*current.ignore_entry)
-        add_member(&json, violation->is_data ? "name" : "ignore", current.ignore_entry);
-    text_add(&json, "}");
-    report_file_append(&json);
+        text_add_hex_member(&json, "expected_address", violation->expected);
+    text_add_member(&json, "found", found);
+    text_add_hex_member(&json, "found_address", violation->found);
+    add_ignore_member(&json, &current, violation->is_data);
+    finish_json(&json);
 }
 
 static struct text begin_readable(const char *kind, const char *problem) {
@@ -73,6 +75,7 @@ static struct text begin_readable(const char *kind, const char *problem) {
 }
 
 static void add_outcome(struct text *text) {
+    add_backtrace_lines(text, &trace);
     if (action == ACTION_ROLLBACK)
         text_add(text, "\n  action    the domain was rolled back");
 }
@@ -96,7 +99,14 @@ static void write_readable(const struct violation *violation, const char *expect
         text_add(&text, "\n  if the program is correct, relax this place with a line in a -fbailey-ignore list:\n    ");
         text_add(&text, current.ignore_entry);
     }
-    text_write_line(&text, STDERR_FILENO);
+    write_to_standard_error(&text, action == ACTION_ABORT);
+}
+
+/* A rollback is reported once the domain's stack has been left. */
+static void trace_violation(const struct violation *violation) {
+    trace.count = 0;
+    if (action != ACTION_ROLLBACK)
+        take_backtrace(&trace, (struct known_damage){violation->slot, violation->expected});
 }
 
 const struct place *write_violation(const struct violation *violation, enum report_action taken) {
@@ -110,24 +120,26 @@ const struct place *write_violation(const struct violation *violation, enum repo
     else
         describe(&expected, violation->expected);
     describe(&found, violation->found);
-    /* The file first: standard error may be a full pipe. */
-    write_json(violation, expected.bytes, found.bytes);
+    current.problem = violation->problem;
+    trace_violation(violation);
+    if (has_report_destination())
+        write_json(violation, expected.bytes, found.bytes);
     write_readable(violation, expected.bytes, found.bytes);
     return &current;
 }
 
 static void write_breach_json(const struct breach *breach, const char *instruction) {
     struct text json = begin_json(breach->kind, &current);
-    add_member(&json, "message", breach->problem);
-    add_member(&json, "action", action_names[action]);
+    text_add_member(&json, "message", breach->problem);
+    text_add_member(&json, "action", action_names[action]);
     if (breach->access || breach->address)
-        add_address_member(&json, "address", breach->address);
+        text_add_hex_member(&json, "address", breach->address);
     if (breach->access)
-        add_member(&json, "access", breach->access);
+        text_add_member(&json, "access", breach->access);
     if (breach->instruction)
-        add_member(&json, "instruction", instruction);
+        text_add_member(&json, "instruction", instruction);
     text_add(&json, "}");
-    report_file_append(&json);
+    report_file_append(&json, action == ACTION_ABORT);
 }
 
 static void write_readable_breach(const struct breach *breach, const char *instruction) {
@@ -141,7 +153,7 @@ static void write_readable_breach(const struct breach *breach, const char *instr
         text_add(&text, instruction);
     }
     add_outcome(&text);
-    text_write_line(&text, STDERR_FILENO);
+    write_to_standard_error(&text, action == ACTION_ABORT);
 }
 
 const struct place *write_breach(const struct breach *breach, enum report_action taken) {
@@ -152,18 +164,31 @@ const struct place *write_breach(const struct breach *breach, enum report_action
         locate_instruction(&current, breach->instruction);
     struct text instruction = {found_bytes, sizeof found_bytes, 0};
     describe_address(&instruction, breach->instruction);
-    write_breach_json(breach, instruction.bytes);
+    current.problem = breach->problem;
+    trace.count = 0;
+    if (has_report_destination())
+        write_breach_json(breach, instruction.bytes);
     write_readable_breach(breach, instruction.bytes);
     return &current;
 }
 
-void write_repeats(const char *kind, const struct place *place, uint64_t count) {
+static void write_repeats_json(const char *kind, const struct place *place, uint64_t count) {
     struct text json = begin_json("repeats", place);
-    add_member(&json, "of", kind);
+    text_add_member(&json, "of", kind);
     text_add(&json, ",\"count\":");
     text_add_decimal(&json, count);
+    if (place->problem)
+        text_add_member(&json, "message", place->problem);
+    add_ignore_member(&json, place, strcmp(kind, "data") == 0);
+    add_executable_members(&json);
     text_add(&json, "}");
-    report_file_append(&json);
+    report_file_append(&json, false);
+}
+
+void write_repeats(const char *kind, const struct place *place, uint64_t count) {
+    hidden_enter();
+    if (has_report_destination())
+        write_repeats_json(kind, place, count);
 
     struct text text = {message_bytes, sizeof message_bytes, 0};
     text_add(&text, "bailey: repeats: ");
@@ -171,5 +196,5 @@ void write_repeats(const char *kind, const struct place *place, uint64_t count) 
     text_add(&text, " times in all, ");
     text_add(&text, kind);
     add_place(&text, place);
-    text_write_line(&text, STDERR_FILENO);
+    write_to_standard_error(&text, false);
 }

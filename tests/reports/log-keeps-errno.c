@@ -1,7 +1,7 @@
 // A logged violation does not change errno, even when writing the report fails.
 // RUN: %bailey-cc -O2 %s -o %t
-// RUN: BAILEY_OPTIONS=on_violation=log:report=/dev/full %t 2>&1 | FileCheck %s
-// CHECK: bailey: function-pointer:
+// RUN: BAILEY_OPTIONS=on_violation=log:report=/dev/full %own-log datagram %t 2>&1 | FileCheck %s
+// RUN: grep function-pointer %t.log
 // CHECK: errno is kept
 #include "../faults/Inputs/fault.h"
 

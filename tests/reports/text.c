@@ -14,7 +14,8 @@ static void dispatch(void) {
     // CHECK-NEXT: slot [[SLOT]]
     // CHECK-NEXT: expected intended{{( \(.*\))?}}
     // CHECK-NEXT: found diverted{{( \(.*\))?}}
-    // CHECK-NEXT: if the program is correct, {{.*}} -fbailey-ignore list:
+    // CHECK-NEXT: backtrace {{dispatch|main}} ({{.*}} + 0x{{[0-9a-f]+}})
+    // CHECK: if the program is correct, {{.*}} -fbailey-ignore list:
     // CHECK-NEXT: field:session.greet
     // CHECK-NOT: {{.+}}
 }
