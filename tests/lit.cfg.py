@@ -138,6 +138,7 @@ if os.geteuid() == 0:
 
 config.environment["PATH"] = os.pathsep.join([LLVM_TOOLS, config.environment["PATH"]])
 config.environment["LC_ALL"] = "C"
+config.environment["XDG_CACHE_HOME"] = str(build / "tests" / "cache")
 # Plain builds need the public headers too.
 config.environment["CPATH"] = str(tools.parent / "include")
 config.environment.pop("BAILEY_OPTIONS", None)

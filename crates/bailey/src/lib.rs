@@ -1,5 +1,6 @@
 //! Bailey's compiler driver and the commands of `bailey`.
 
+pub mod build;
 pub mod doctor;
 pub mod driver;
 pub mod inspect;

@@ -1,6 +1,6 @@
-//! Printing text that someone else chose.
+//! Text that someone else chose: printing it, and passing it on.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::os::unix::ffi::OsStrExt;
@@ -39,6 +39,13 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
 pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// An option with its value in the same word.
+pub fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
+    let mut word = OsString::from(option);
+    word.push(value);
+    word
 }
 
 /// Prints one line on standard error. Unlike `eprintln!`, it does not panic when nobody is listening.

@@ -19,6 +19,7 @@ mod loading;
 mod memory;
 mod package;
 mod purpose;
+mod run_path;
 mod symbols;
 mod unwind;
 
@@ -40,4 +41,5 @@ pub use loading::CodeSegment;
 pub use memory::{Mapping, Memory, Relocation};
 pub use package::{for_each_packaged_file, is_package};
 pub use purpose::{Purpose, is_bitcode, is_core_dump, is_elf, purpose};
+pub use run_path::Patch;
 pub use symbols::Symbol;

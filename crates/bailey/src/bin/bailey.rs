@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bailey::text::{complain, escape, to_json};
-use bailey::{doctor, inspect, manuals, run};
+use bailey::{build, doctor, inspect, manuals, run};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
@@ -21,6 +21,8 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a build, hardening whatever it compiles with cc, gcc, clang and their kin
+    Build(build::Arguments),
     /// Run a program under the monitor
     Run(run::Arguments),
     /// Say what is protected in a binary and its libraries, and what is not
@@ -55,7 +57,11 @@ struct InspectArguments {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = build::debian::run_if_called_as_tool() {
+        return status;
+    }
     match CommandLine::try_parse().map(|line| line.command) {
+        Ok(Command::Build(arguments)) => build::run(&arguments),
         Ok(Command::Run(arguments)) => run::run(&arguments),
         Ok(Command::Inspect(arguments)) if arguments.require_hardened => require_hardened(&arguments),
         Ok(Command::Inspect(arguments)) => run_inspect(&arguments),
@@ -130,7 +136,7 @@ fn explain_usage(error: &clap::Error) -> ExitCode {
     let problem = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
     let problem = problem.split_whitespace().collect::<Vec<_>>().join(" ");
     complain(format_args!("{}; see bailey --help", escape(problem)));
-    // Any lower status of `bailey run` could be the program's.
-    let is_run = std::env::args_os().nth(1).is_some_and(|command| command == "run");
-    ExitCode::from(if is_run { gate::OWN_FAILURE } else { UNUSABLE_INPUT })
+    // Any lower status of these could be the command's own.
+    let runs_a_command = std::env::args_os().nth(1).is_some_and(|command| command == "run" || command == "build");
+    ExitCode::from(if runs_a_command { gate::OWN_FAILURE } else { UNUSABLE_INPUT })
 }

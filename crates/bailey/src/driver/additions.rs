@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::flags::{Flags, Guard, Private, Returns};
 use super::invocation::{Invocation, Job};
-use super::{Error, run_path, static_link};
+use super::{Error, like_gcc, run_path, static_link};
+use crate::text::joined;
 use crate::toolchain::{Clang, Installation};
 
 pub fn clang_arguments(
@@ -15,7 +16,15 @@ pub fn clang_arguments(
 ) -> Result<Vec<OsString>, Error> {
     let (mut before, mut after) = (Additions::default(), Additions::default());
     if invocation.job != Job::PassThrough {
-        before.load_plugin(&installation.plugin_for(clang)?, &invocation.flags);
+        let plugin = installation.plugin_for(clang)?;
+        before.load_plugin(&plugin, &invocation.flags);
+        if invocation.is_cached {
+            // In its depend mode, ccache looks only at -MD output.
+            before.add_dependency(&plugin);
+        }
+        if invocation.expects_gcc {
+            before.add(like_gcc::options(&invocation.arguments));
+        }
         before.add(["-D__BAILEY__=1", "-idirafter"]).add([installation.include_directory()]);
         if let Some(private) = invocation.flags.private {
             after.ask_for_private_mode(private);
@@ -86,9 +95,13 @@ impl Additions {
         }
         for list in &flags.ignore_lists {
             self.add([joined("-fplugin-arg-bailey-ignore=", list)]);
-            // Named in -MD output, so that editing the list rebuilds what it applies to.
-            self.add(["-Xclang".into(), joined("-fdepfile-entry=", list)]);
+            self.add_dependency(list);
         }
+    }
+
+    /// Names a file in -MD output, so that a change to it rebuilds what it applies to.
+    fn add_dependency(&mut self, file: &Path) {
+        self.add(["-Xclang".into(), joined("-fdepfile-entry=", file)]);
     }
 
     fn ask_for_private_mode(&mut self, private: Private) {
@@ -120,10 +133,4 @@ impl Additions {
         }
         self.0
     }
-}
-
-fn joined(option: &str, path: &Path) -> OsString {
-    let mut word = OsString::from(option);
-    word.push(path);
-    word
 }

@@ -39,6 +39,7 @@ const COMPILE_MODES: &str = "\
     --emit-static-lib";
 
 const HEADER_EXTENSIONS: &str = "h H hh hpp hxx";
+const SOURCE_EXTENSIONS: &str = "c i C cc CC cp cpp CPP cxx CXX c++ C++ ii cppm";
 
 fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry == word)
@@ -67,5 +68,13 @@ pub fn is_header(path: &str, language: Option<&str>) -> bool {
     match language {
         Some(language) => language.ends_with("-header"),
         None => path.rsplit_once('.').is_some_and(|(_, extension)| listed(HEADER_EXTENSIONS, extension)),
+    }
+}
+
+/// Whether this input is C or C++, given the last `-x`.
+pub fn is_source(path: &str, language: Option<&str>) -> bool {
+    match language {
+        Some(language) => listed("c c++ cpp-output c++-cpp-output c++-module", language),
+        None => path.rsplit_once('.').is_some_and(|(_, extension)| listed(SOURCE_EXTENSIONS, extension)),
     }
 }

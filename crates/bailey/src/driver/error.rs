@@ -14,6 +14,10 @@ const FLAGS: &str =
 pub enum Error {
     #[error("unknown flag '{}'; the flags are {FLAGS}", escape(.0))]
     UnknownFlag(OsString),
+    #[error("cannot read the flags of bailey build: {0}")]
+    ReadBuildFlags(io::Error),
+    #[error("cannot tell ccache what the object depends on: {0}")]
+    MarkForCcache(io::Error),
     #[error("invalid '{}'; write -fbailey-private or -fbailey-private=all", escape(.0))]
     ParsePrivate(OsString),
     #[error("-fbailey-private cannot be combined with {option}: {reason}")]

@@ -1,11 +1,12 @@
 //! The `-fbailey-` flags.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::Error;
+use crate::text::joined;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Returns {
@@ -83,6 +84,27 @@ impl Flags {
             .iter()
             .try_for_each(|path| check_readable(path).map_err(|error| Error::ReadIgnoreList(path.clone(), error)))
     }
+}
+
+/// Checks Bailey's flags, and rewrites them to mean the same in every folder that a build enters.
+pub fn flags_for_any_folder(words: &[OsString]) -> Result<Vec<OsString>, Error> {
+    let mut flags = Flags::default();
+    let mut rewritten = Vec::new();
+    for word in words {
+        if !flags.take(word)? {
+            return Err(Error::UnknownFlag(word.clone()));
+        }
+        flags.check_ignore_lists()?;
+        rewritten.push(match flags.ignore_lists.pop() {
+            Some(list) => {
+                let absolute = std::path::absolute(&list).map_err(|error| Error::ReadIgnoreList(list, error))?;
+                joined("-fbailey-ignore=", &absolute)
+            }
+            None => word.clone(),
+        });
+    }
+    flags.check_combination()?;
+    Ok(rewritten)
 }
 
 /// The plugin reads the ignore list once for each source file, so a pipe will not do: it can be read only once.

@@ -1,6 +1,7 @@
 //! Reads a command line as Clang will, far enough to know what it makes.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use super::flags::Flags;
 use super::linker::LinkerRequests;
@@ -44,6 +45,14 @@ pub struct Invocation {
     /// The options that decide which linker Clang runs.
     pub linker_choice: Vec<String>,
     pub libraries: Libraries,
+    /// The inputs in C or C++.
+    pub sources: Vec<PathBuf>,
+    pub output: Option<PathBuf>,
+    pub stops_before_code: bool,
+    /// The caller is a build under `bailey build`.
+    pub expects_gcc: bool,
+    /// The caller is ccache.
+    pub is_cached: bool,
 }
 
 impl Invocation {
@@ -55,19 +64,23 @@ impl Invocation {
         let mut facts = Facts::default();
         let mut flags = Flags::default();
         let (mut arguments, mut trailing_inputs) = (Vec::new(), Vec::new());
+        let mut output = None;
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
             if word == "--" {
                 trailing_inputs.push(word);
-                trailing_inputs.extend(words.by_ref().inspect(|input| facts.note_input(&input.to_string_lossy())));
+                trailing_inputs.extend(words.by_ref().inspect(|input| facts.note_input(input)));
             } else if !flags.take(&word)? {
                 // Only ASCII decides anything, and Clang gets the original bytes.
                 let text = word.to_string_lossy();
                 let mut value = None;
                 if text == "-" || !text.starts_with('-') {
-                    facts.note_input(&text);
+                    facts.note_input(&word);
                 } else if clang_options::takes_value(&text) {
                     value = words.next();
+                    if text == "-o" {
+                        output = value.clone().map(PathBuf::from);
+                    }
                     facts.note_option_with_value(&text, value.as_ref().map(|value| value.to_string_lossy()).as_deref());
                 } else {
                     facts.note_option(&text);
@@ -84,8 +97,21 @@ impl Invocation {
         }
         let links = matches!(job, Job::LinkDynamic | Job::LinkStatic);
         let linker = if links { linker } else { LinkerRequests::default() };
-        let Facts { linker_choice, libraries, .. } = facts;
-        Ok(Self { job, flags, arguments, trailing_inputs, linker, linker_choice, libraries })
+        let Facts { linker_choice, libraries, sources, stops_before_code, .. } = facts;
+        Ok(Self {
+            job,
+            flags,
+            arguments,
+            trailing_inputs,
+            linker,
+            linker_choice,
+            libraries,
+            sources,
+            output,
+            stops_before_code,
+            expects_gcc: false,
+            is_cached: false,
+        })
     }
 }
 
@@ -108,12 +134,17 @@ struct Facts {
     linker_words: Vec<String>,
     linker_choice: Vec<String>,
     libraries: Libraries,
+    sources: Vec<PathBuf>,
     /// The options that take no separate value, in order.
     options: Vec<String>,
 }
 
 impl Facts {
-    fn note_input(&mut self, path: &str) {
+    fn note_input(&mut self, input: &OsString) {
+        let path = &*input.to_string_lossy();
+        if clang_options::is_source(path, self.language.as_deref()) {
+            self.sources.push(input.into());
+        }
         self.has_ir |=
             self.language.as_ref().map_or(path.ends_with(".ll") || path.ends_with(".bc"), |name| name == "ir");
         if clang_options::is_header(path, self.language.as_deref()) {

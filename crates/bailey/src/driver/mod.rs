@@ -1,26 +1,30 @@
 //! The compiler driver: stock Clang's command line, plus the plugin and the runtime.
 
 mod additions;
+mod ccache;
 mod clang_options;
 mod error;
 mod flags;
 mod invocation;
+mod like_gcc;
 mod linker;
 mod private;
 mod response_file;
 mod run_path;
 mod static_link;
 
-use std::convert::Infallible;
 use std::env;
+use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
+use crate::build::{aliases, tally};
 use crate::text::complain;
 use crate::toolchain::{self, Clang, Installation};
-use error::Error;
-use invocation::Invocation;
+pub use error::Error;
+pub use flags::flags_for_any_folder;
+use invocation::{Invocation, Job};
 
 /// Replaces this process with Clang, so that its output, signals and exit status need no forwarding.
 pub fn main(driver_mode: &str) -> ExitCode {
@@ -28,13 +32,18 @@ pub fn main(driver_mode: &str) -> ExitCode {
         let _ = writeln!(std::io::stdout(), "{answer}");
         return ExitCode::FAILURE;
     }
-    let Err(error) = exec_clang(driver_mode);
-    complain(error);
-    ExitCode::FAILURE
+    run_clang(driver_mode).unwrap_or_else(|error| {
+        complain(error);
+        ExitCode::FAILURE
+    })
 }
 
-fn exec_clang(driver_mode: &str) -> Result<Infallible, Error> {
-    let invocation = Invocation::parse(response_file::expand(env::args_os().skip(1).collect())?)?;
+fn run_clang(driver_mode: &str) -> Result<ExitCode, Error> {
+    let words = response_file::expand(env::args_os().skip(1).collect())?;
+    let build_flags = aliases::flags_in_force().map_err(Error::ReadBuildFlags)?;
+    let mut invocation = Invocation::parse(build_flags.iter().flatten().cloned().chain(words).collect())?;
+    invocation.expects_gcc = build_flags.is_some();
+    invocation.is_cached = ccache::is_caller();
     invocation.flags.check_ignore_lists()?;
     let installation = Installation::locate()?;
     let clang = Clang::find(&installation)?;
@@ -43,8 +52,44 @@ fn exec_clang(driver_mode: &str) -> Result<Infallible, Error> {
         complain(format_args!("note: -z {keyword} is ignored; hardened code links with -z relro -z now"));
     }
     let arguments = response_file::shorten(arguments).map_err(Error::WriteResponseFile)?;
-    let error = Command::new(&clang.path).arg(driver_mode).args(&arguments.words).exec();
-    Err(toolchain::Error::RunClang(clang.path, error).into())
+    let mut command = Command::new(&clang.path);
+    command.arg(driver_mode).args(&arguments.words);
+    if let Some(path) = build_flags.as_ref().and_then(|_| env::join_paths(toolchain::real_path_folders()).ok()) {
+        // Clang hands other languages to gcc, which must not lead back here.
+        command.env("PATH", path);
+    }
+    // After a hit, preprocessing is all that ccache asks for.
+    let is_lookup = invocation.is_cached && invocation.arguments.iter().any(|word| word == "-E");
+    if invocation.job != Job::PassThrough && (is_lookup || !invocation.stops_before_code) {
+        tally::add(&invocation.sources);
+    }
+    if is_lookup && invocation.job != Job::PassThrough {
+        return preprocess_for_ccache(
+            &mut command,
+            &invocation,
+            &build_flags.unwrap_or_default(),
+            &installation,
+            &clang,
+        );
+    }
+    Err(toolchain::Error::RunClang(clang.path, command.exec()).into())
+}
+
+fn preprocess_for_ccache(
+    command: &mut Command,
+    invocation: &Invocation,
+    build_flags: &[OsString],
+    installation: &Installation,
+    clang: &Clang,
+) -> Result<ExitCode, Error> {
+    if !command.status().map_err(|error| toolchain::Error::RunClang(clang.path.clone(), error))?.success() {
+        return Ok(ExitCode::FAILURE);
+    }
+    let plugin = installation.plugin_for(clang)?;
+    ccache::line_marker(build_flags, &[&plugin, &clang.path], &invocation.flags.ignore_lists)
+        .and_then(|marker| ccache::append(&marker, invocation.output.as_deref()))
+        .map_err(Error::MarkForCcache)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 #[cfg(test)]

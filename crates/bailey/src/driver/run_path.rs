@@ -11,6 +11,10 @@ use super::invocation::Invocation;
 /// What to give `-rpath`, in order. GNU ld reads `LD_RUN_PATH` only if there is no `-rpath`, so ours would hide it.
 /// The other linkers never read it.
 pub fn additions(invocation: &Invocation, runtime_directory: &Path, clang: &Path) -> Result<Vec<OsString>, Error> {
+    // The loader looks there by itself, and after the folders that should come first.
+    if runtime_directory == Path::new("/usr/lib") {
+        return Ok(Vec::new());
+    }
     if runtime_directory.as_os_str().as_encoded_bytes().contains(&b':') {
         return Err(Error::UnusableRunPath(runtime_directory.to_owned()));
     }

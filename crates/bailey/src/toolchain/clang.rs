@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use super::{Error, Installation, is_supported_target};
+use super::{Error, Installation, is_supported_target, real_path_folders};
 
 const PREFERRED_VERSION: u32 = 19;
 
@@ -25,8 +25,7 @@ pub struct Clang {
 impl Clang {
     /// `$BAILEY_CLANG`, else the best Clang on this machine.
     pub fn find(installation: &Installation) -> Result<Self, Error> {
-        let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-        let mut directories: Vec<PathBuf> = env::split_paths(&path).collect();
+        let mut directories = real_path_folders();
         if let Some(chosen) = env::var_os("BAILEY_CLANG").filter(|chosen| !chosen.is_empty()) {
             return Self::chosen(Path::new(&chosen), &directories);
         }

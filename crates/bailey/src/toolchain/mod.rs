@@ -6,9 +6,10 @@ mod installation;
 pub use clang::Clang;
 pub use installation::Installation;
 
-use std::io;
 use std::path::PathBuf;
+use std::{env, io};
 
+use crate::build::aliases;
 use crate::text::escape;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +34,15 @@ pub enum Error {
     FindPlugin(PathBuf),
     #[error("the runtime {} is missing; run make to build it", escape(.0))]
     FindRuntime(PathBuf),
+}
+
+pub fn path_folders() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())).collect()
+}
+
+/// Those where a compiler's name still means that compiler.
+pub fn real_path_folders() -> Vec<PathBuf> {
+    path_folders().into_iter().filter(|folder| !aliases::is_folder(folder)).collect()
 }
 
 /// Whether a target triple, in any spelling that Clang takes, is one that the runtime is built for.
