@@ -1,5 +1,6 @@
 #include "base/backtrace.h"
 
+#include <signal.h>
 #include <string.h>
 #include <ucontext.h>
 
@@ -20,8 +21,10 @@ struct frame {
 static struct frame frame, caller;
 static struct known_damage known;
 
+/* Every signal is blocked, so blocking more only makes the kernel read the word. Valgrind objects to kernel_can_read.
+ */
 static bool read_stack(uintptr_t address, uintptr_t *value) {
-    if (!kernel_can_read(address, WORD_BYTES))
+    if (!address || KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, address, NULL, WORD_BYTES) != 0)
         return false;
     *value = address == known.address && known.original ? known.original : load_word(address);
     return true;
@@ -51,8 +54,7 @@ static bool leave_function(const struct module *module, uintptr_t instruction) {
 /* mov $SYS_rt_sigreturn, %rax; syscall. Not every restorer has an entry in the unwind table. */
 static bool is_signal_restorer(const struct module *module, uintptr_t address) {
     static const uint8_t code[] = {0x48, 0xc7, 0xc0, SYS_rt_sigreturn, 0, 0, 0, 0x0f, 0x05};
-    return module_has_code(module, address, sizeof code) && kernel_can_read(address, sizeof code) &&
-           memcmp((const void *)address, code, sizeof code) == 0;
+    return module_has_code(module, address, sizeof code) && memcmp((const void *)address, code, sizeof code) == 0;
 }
 
 static bool leave_signal_handler(void) {

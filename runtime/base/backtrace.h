@@ -16,7 +16,7 @@ struct known_damage {
     uintptr_t address, original;
 };
 
-/* Only one thread at a time may be here. */
+/* Only one thread at a time may be here, and it must have blocked every signal. */
 void take_backtrace(struct backtrace *trace, struct known_damage damage);
 /* Adds the instruction, unless it is the runtime's or in no file's code. */
 void add_to_backtrace(struct backtrace *trace, uintptr_t instruction);

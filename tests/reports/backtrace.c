@@ -1,7 +1,8 @@
 // The backtrace crosses a foreign library, a signal handler and a realigned stack, with no symbols or frame pointers.
 // Its offsets give the lines of the calls in a separate debug file.
 // RUN: rm -rf %t && mkdir %t && cd %t && export BAILEY_OPTIONS=report=report.jsonl
-// RUN: gcc -O2 -g -fPIC -shared -Wl,--build-id=none -DLIBRARY %s -o librelay.so && gcc -O2 -g -c -DLIBRARY %s -o relay.o
+// RUN: gcc -O2 -g -fPIC -shared -Wl,--build-id=none -DLIBRARY %s -o librelay.so
+// RUN: gcc -O2 -g -c -DLIBRARY %s -o relay.o
 // RUN: check() { %bailey-cc -g %s "${@:2}" -Wl,--build-id -o program && objcopy --only-keep-debug program{,.debug} && \
 // RUN:   strip program && rm -f report.jsonl && LD_LIBRARY_PATH=. %aborts ./program > text && \
 // RUN:   %python %S/Inputs/frames.py report.jsonl | FileCheck %s --check-prefixes=CHECK,$1; }

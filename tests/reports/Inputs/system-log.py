@@ -1,4 +1,4 @@
-"""system-log.py KIND FILE COMMAND...: runs the command with a /dev of its own, so that it cannot reach the machine's log.
+"""system-log.py KIND FILE COMMAND...: runs the command with its own /dev, out of reach of the machine's log.
 
 KIND says what /dev/log is there: `datagram`, `stream`, `unread` or `absent`. What it receives is written to FILE.
 /dev/shm is an empty folder that anyone may write to, as /tmp is. Ends as the command did.
@@ -14,7 +14,7 @@ from pathlib import Path
 
 OWN_DEVICES = """
 exec 8< /dev && mount -t tmpfs -o mode=755 none /dev && mkdir -m 1777 /dev/shm || exit
-for name in null full; do
+for name in null zero full; do
     : > /dev/$name && mount --no-canonicalize --bind /proc/self/fd/8/$name /dev/$name || exit
 done
 ln -s /proc/self/fd /dev/fd && ln -s fd/2 /dev/stderr && exec "$@" 8<&-
