@@ -41,6 +41,8 @@ static struct {
     char bytes[BACKLOG_BYTES];
 } backlog;
 
+static struct outlet outlet;
+
 /* The process whose thread is at work here. A child of fork finds its parent's id, and takes over. */
 static long occupant;
 
@@ -86,25 +88,29 @@ static void drop_spare(void) {
 }
 
 /* A reader can see the first part of a write that another process is still making. A write of nothing waits for the
- * file's lock, so a line that has not grown by then is torn. */
-static bool ends_in_torn_line(int descriptor, off_t size) {
-    char last = '\n';
-    if (!size || KERNEL_CALL(SYS_pread64, descriptor, &last, 1, size - 1) != 1 || last == '\n')
-        return false;
-    KERNEL_CALL(SYS_write, descriptor, "", 0);
-    return KERNEL_CALL(SYS_lseek, descriptor, 0, SEEK_END) == size;
+ * file's lock, so a line that has not grown by then is torn. If the file cannot be read, what was known stands. */
+static void look_for_torn_line(int descriptor, enum report_path which) {
+    struct stat file = {0}, opened = {0};
+    KERNEL_CALL(SYS_fstat, descriptor, &file);
+    int reader = S_ISREG(file.st_mode) ? report_path_open_to_read(which) : -1;
+    if (reader < 0)
+        return;
+    if (KERNEL_CALL(SYS_fstat, reader, &opened) == 0 && opened.st_dev == file.st_dev && opened.st_ino == file.st_ino) {
+        char last = '\n';
+        KERNEL_CALL(SYS_pread64, reader, &last, 1, file.st_size - 1);
+        outlet.is_torn = last != '\n' && KERNEL_CALL(SYS_write, descriptor, "", 0) == 0 &&
+                         KERNEL_CALL(SYS_lseek, descriptor, 0, SEEK_END) == file.st_size;
+    }
+    KERNEL_CALL(SYS_close, reader);
 }
 
-static bool append(int descriptor, struct text *line) {
-    static struct outlet outlet;
+static bool append(int descriptor, enum report_path which, struct text *line) {
+    look_for_torn_line(descriptor, which);
     struct stat file = {0};
     KERNEL_CALL(SYS_fstat, descriptor, &file);
-    if (S_ISREG(file.st_mode)) {
-        outlet.is_torn = ends_in_torn_line(descriptor, file.st_size);
-        /* The kernel would write the part that fits. */
-        if ((size_t)file.st_size + outlet.is_torn + line->length >= resource_limit(RLIMIT_FSIZE))
-            return false;
-    }
+    /* The kernel would write the part that fits. */
+    if (S_ISREG(file.st_mode) && (size_t)file.st_size + outlet.is_torn + line->length >= resource_limit(RLIMIT_FSIZE))
+        return false;
     return outlet_write(&outlet, descriptor, line) == 0;
 }
 
@@ -115,12 +121,13 @@ static bool is_forbidden(int error) {
 static bool send_to_file(struct text *line) {
     int descriptor = report_path_open(REPORT_PATH_NAMED);
     if (descriptor < 0 && has_spare())
-        return append(spare.descriptor, line);
-    if (is_forbidden(-descriptor))
-        descriptor = report_path_open(REPORT_PATH_OF_USER);
+        return append(spare.descriptor, REPORT_PATH_NAMED, line);
+    enum report_path which = is_forbidden(-descriptor) ? REPORT_PATH_OF_USER : REPORT_PATH_NAMED;
+    if (which == REPORT_PATH_OF_USER)
+        descriptor = report_path_open(which);
     if (descriptor < 0)
         return false;
-    bool is_sent = append(descriptor, line);
+    bool is_sent = append(descriptor, which, line);
     KERNEL_CALL(SYS_close, descriptor);
     return is_sent;
 }

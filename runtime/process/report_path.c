@@ -9,6 +9,8 @@
 #include "base/kernel.h"
 #include "base/module_names.h"
 
+#define OPEN_QUIETLY (O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+
 /* The working folder at start-up, if the name is relative, and then the name. A % in the folder means nothing. */
 RO_AFTER_START static char pattern[PATH_MAX];
 RO_AFTER_START static size_t name_start;
@@ -98,11 +100,6 @@ static bool may_be_planted(int descriptor) {
            ((folder.st_mode & S_IWOTH) && (file.st_nlink > 1 || file.st_uid != folder.st_uid));
 }
 
-static int open_as(int flags) {
-    return (int)KERNEL_CALL(SYS_openat, AT_FDCWD, path, flags | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
-                            0600);
-}
-
 int report_path_open(enum report_path which) {
     if (!report_path(which))
         return -ENAMETOOLONG;
@@ -110,14 +107,14 @@ int report_path_open(enum report_path which) {
     bool is_link = look_at(path, &entry, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(entry.st_mode);
     if (is_link && !is_trusted(entry.st_uid))
         return -EACCES;
-    int following = is_link ? 0 : O_NOFOLLOW;
-    /* A file is read too, to find a torn line. A FIFO must not be, or it would seem to have a reader. */
-    bool is_regular = look_at(path, &entry, 0) != 0 || S_ISREG(entry.st_mode);
-    int descriptor = is_regular ? open_as(O_RDWR | following) : -EACCES;
-    if (descriptor == -EACCES)
-        descriptor = open_as(O_WRONLY | following);
+    int flags = O_WRONLY | O_APPEND | O_CREAT | OPEN_QUIETLY | (is_link ? 0 : O_NOFOLLOW);
+    int descriptor = (int)KERNEL_CALL(SYS_openat, AT_FDCWD, path, flags, 0600);
     if (descriptor < 0 || is_link || !may_be_planted(descriptor))
         return descriptor;
     KERNEL_CALL(SYS_close, descriptor);
     return -EACCES;
+}
+
+int report_path_open_to_read(enum report_path which) {
+    return report_path(which) ? (int)KERNEL_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | OPEN_QUIETLY) : -ENAMETOOLONG;
 }

@@ -18,5 +18,8 @@ const char *report_path(enum report_path which);
 /* Creates the file if need be. Returns a descriptor that appends and does not block, or a negative errno. A file or
  * link that another user may have planted gives EACCES. */
 int report_path_open(enum report_path which);
+/* The one that appends cannot read: 9P would then repeat parts of the file, and a process that has dropped its
+ * privileges could read others' reports. */
+int report_path_open_to_read(enum report_path which);
 /* Returns 0 if this user may create files in the folder, or an errno. */
 int report_path_check_folder(void);
