@@ -14,13 +14,23 @@ namespace {
 constexpr StringLiteral relaxedPlaces = "bailey.relaxed";
 constexpr StringLiteral unprotectedPlaces = "bailey.unprotected";
 
+// The member, variable or struct that the place is about. A site has it as an ignore list entry, or as the name of
+// checked data.
+StringRef fieldAt(const Site &site, StringRef reason) {
+    StringRef entry = site.ignoreEntry;
+    bool isField = reason.starts_with("data-") || entry.consume_front("field:") || entry.consume_front("global:") ||
+                   entry.consume_front("type:");
+    return isField ? entry : "";
+}
+
 void note(Module &module, StringRef list, const Site &site, StringRef reason, StringRef name) {
     json::Object place{
         {"function", asUtf8(site.function)}, {"file", asUtf8(site.file)}, {"line", site.line}, {"reason", reason}};
-    if (reason == "foreign-call")
+    bool isCall = reason == "foreign-call";
+    if (isCall)
         place["callee"] = asUtf8(name);
-    else if (!name.empty())
-        place["field"] = asUtf8(name);
+    if (StringRef field = isCall || name.empty() ? fieldAt(site, reason) : name; !field.empty())
+        place["field"] = asUtf8(field);
     std::string text;
     raw_string_ostream(text) << json::Value(std::move(place));
     module.getOrInsertNamedMetadata(list)->addOperand(

@@ -8,7 +8,7 @@
 namespace bailey {
 
 // These are kept in the module, since the first pass and the last may run in different processes.
-// The name is that of a foreign call's callee, or of a field.
+// The name is that of a foreign call's callee, or of a field that the site does not name.
 void noteRelaxed(llvm::Module &module, const Site &site, llvm::StringRef reason, llvm::StringRef name = {});
 void noteUnprotected(llvm::Module &module, const Site &site, llvm::StringRef reason);
 
