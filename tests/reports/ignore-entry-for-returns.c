@@ -4,7 +4,7 @@
 // RUN: echo 'src:*' > %t.list && %bailey-cc -O2 -fbailey-ignore=%t.list %s -o %t
 // RUN: %aborts %t | grep 'bailey: return-address:'
 // RUN: echo 'src:*=return' > %t.list && %bailey-cc -O2 -fbailey-ignore=%t.list %s -o %t && %t | FileCheck %s
-// RUN: %bailey inspect %t | grep 'pause_task .*: the ignore list turns off the check of its return address'
+// RUN: %bailey inspect --all %t | grep 'pause_task .*: the ignore list turns off the check of its return address'
 // CHECK: first
 // CHECK-NEXT: second
 #include <stdio.h>

@@ -7,7 +7,7 @@
 // RUN:   %aborts %t | FileCheck %s --check-prefixes=CHECK,EXACT --implicit-check-not='{{^}}diverted' && \
 // RUN:   %aborts %t middle | FileCheck %s --check-prefix=UNLISTED || exit 1; \
 // RUN: done
-// RUN: %bailey inspect %t | grep 'deserialise .*: the ignore list names it'
+// RUN: %bailey inspect --all %t | grep 'deserialise .*: the ignore list names it'
 // CHECK: restored
 // CHECK-NEXT: restored
 // PLAIN: diverted

@@ -8,4 +8,5 @@ pub mod manuals;
 pub mod run;
 pub mod text;
 pub mod toolchain;
+pub mod triage;
 pub mod verdict;

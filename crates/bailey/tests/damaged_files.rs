@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use bailey::inspect::{Error, Report, Status, inspect_bytes};
+use bailey::inspect::{Error, Report, Status, Summary, inspect_bytes};
 use bailey::text::to_json;
 use bailey::toolchain::{Clang, Installation};
 use binary::SearchPaths;
@@ -134,7 +134,7 @@ proptest! {
         match inspect(&bytes) {
             Err(error) => prop_assert!(!error.to_string().contains(char::is_control)),
             Ok(report) => {
-                prop_assert!(report.to_string().split('\n').all(|line| !line.contains(char::is_control)));
+                prop_assert!(format!("{report}{}", Summary(&report)).split('\n').all(|line| !line.contains(char::is_control)));
                 prop_assert!(to_json(&report).is_ascii());
                 serde_json::from_str::<serde_json::Value>(&to_json(&report))?;
             }

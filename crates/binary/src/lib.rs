@@ -3,6 +3,7 @@
 mod archive;
 mod code;
 mod compression;
+mod debug;
 mod demangle;
 mod dynamic;
 mod elf;
@@ -25,6 +26,7 @@ mod unwind;
 
 pub use archive::{Member, indexed_symbols, is_archive, is_thin_archive, members};
 pub use compression::decompressed;
+pub use debug::{DebugSearch, SourceLine};
 pub use demangle::demangled;
 pub use dynamic::Dynamic;
 pub use elf::{Elf, Kind, Location};

@@ -1,7 +1,7 @@
 // C++ callees are demangled, and one that is hardened is not listed, even after stripping.
-// RUN: %bailey-cxx -c %s -o %t.o && %bailey inspect %t.o | FileCheck %s
+// RUN: %bailey-cxx -c %s -o %t.o && %bailey inspect --all %t.o | FileCheck %s
 // CHECK: a slot is passed to hooks::clear(hooks::Table*)
-// RUN: %bailey-cxx -DCALLEE %s %t.o -s -o %t && %bailey inspect %t | FileCheck %s --check-prefix=LINKED
+// RUN: %bailey-cxx -DCALLEE %s %t.o -s -o %t && %bailey inspect --all %t | FileCheck %s --check-prefix=LINKED
 // LINKED: hardened executable
 // LINKED-NOT: relaxed places
 

@@ -1,7 +1,7 @@
 // Relaxed and unprotected places are named, in every form of the file.
-// RUN: %bailey-cc -c %s -o %t.o && %bailey inspect %t.o | FileCheck %s
-// RUN: %bailey-cc %t.o -o %t && %bailey inspect %t | FileCheck %s
-// RUN: strip %t && %bailey inspect %t | FileCheck %s
+// RUN: %bailey-cc -c %s -o %t.o && %bailey inspect --all %t.o | FileCheck %s
+// RUN: %bailey-cc %t.o -o %t && %bailey inspect --all %t | FileCheck %s
+// RUN: strip %t && %bailey inspect --all %t | FileCheck %s
 // RUN: %bailey inspect --json %t | %python -m json.tool --compact | FileCheck %s --check-prefix=JSON
 
 // CHECK: hardened {{object|executable}}

@@ -1,9 +1,10 @@
 // `bailey inspect` names the confined files and the trusted functions.
-// RUN: %confined && %bailey inspect %t | FileCheck %s --check-prefixes=MIXED,CHECK
+// RUN: %confined && %bailey inspect --all %t | FileCheck %s --check-prefixes=MIXED,CHECK
 // RUN: %bailey inspect --json %t | FileCheck %s --check-prefix=JSON
-// RUN: llvm-strip %t && %bailey inspect %t | FileCheck %s --check-prefix=STRIPPED
-// RUN: %bailey-cc -fbailey-private -c %s -o %t.o && %bailey inspect %t.o | FileCheck %s --check-prefixes=OBJECT,CHECK
-// RUN: rm -f %t.a && llvm-ar rc %t.a %t.o && %bailey inspect %t.a | FileCheck %s --check-prefixes=ARCHIVE,CHECK
+// RUN: llvm-strip %t && %bailey inspect --all %t | FileCheck %s --check-prefix=STRIPPED
+// RUN: %bailey-cc -fbailey-private -c %s -o %t.o
+// RUN: %bailey inspect --all %t.o | FileCheck %s --check-prefixes=OBJECT,CHECK
+// RUN: rm -f %t.a && llvm-ar rc %t.a %t.o && %bailey inspect --all %t.a | FileCheck %s --check-prefixes=ARCHIVE,CHECK
 //
 // MIXED: hardened executable
 // OBJECT: confined object

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bailey::text::{complain, escape, to_json};
-use bailey::{build, doctor, inspect, manuals, run};
+use bailey::{build, doctor, inspect, manuals, run, triage};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
@@ -27,6 +27,8 @@ enum Command {
     Run(run::Arguments),
     /// Say what is protected in a binary and its libraries, and what is not
     Inspect(InspectArguments),
+    /// Group the reports of a trial by cause, or write an ignore list for them
+    Triage(triage::Arguments),
     /// Check that the machine code of -fbailey-private cannot leak private data
     Verify {
         /// An x86-64 executable or shared library of at most 2 GiB. It is never run
@@ -44,6 +46,9 @@ struct InspectArguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// List every place, library and instruction, not only a summary
+    #[arg(long, conflicts_with = "require_hardened")]
+    all: bool,
     /// Walk files, folders and Debian packages, and fail unless every executable and library is hardened
     #[arg(long)]
     require_hardened: bool,
@@ -65,6 +70,7 @@ fn main() -> ExitCode {
         Ok(Command::Run(arguments)) => run::run(&arguments),
         Ok(Command::Inspect(arguments)) if arguments.require_hardened => require_hardened(&arguments),
         Ok(Command::Inspect(arguments)) => run_inspect(&arguments),
+        Ok(Command::Triage(arguments)) => run_triage(&arguments),
         Ok(Command::Verify { file }) => run_verify(&file).unwrap_or_else(|error| refuse(&file, error)),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
@@ -82,7 +88,8 @@ fn run_inspect(arguments: &InspectArguments) -> ExitCode {
     };
     match inspect::inspect(file, &binary::SearchPaths::of_this_machine()) {
         Ok(report) if arguments.json => print(&to_json(&report), ExitCode::SUCCESS),
-        Ok(report) => print(&report.to_string(), ExitCode::SUCCESS),
+        Ok(report) if arguments.all => print(&report.to_string(), ExitCode::SUCCESS),
+        Ok(report) => print(&inspect::Summary(&report).to_string(), ExitCode::SUCCESS),
         Err(error) => refuse(file, error),
     }
 }
@@ -96,6 +103,12 @@ fn require_hardened(arguments: &InspectArguments) -> ExitCode {
         inspect::Outcome::Incomplete | inspect::Outcome::NothingToCheck => ExitCode::from(UNUSABLE_INPUT),
     };
     print(&if arguments.json { to_json(&survey) } else { survey.to_string() }, status)
+}
+
+fn run_triage(arguments: &triage::Arguments) -> ExitCode {
+    let outcome = triage::triage(arguments);
+    outcome.complaints.iter().for_each(complain);
+    print(&outcome.output, if outcome.is_incomplete { ExitCode::from(UNUSABLE_INPUT) } else { ExitCode::SUCCESS })
 }
 
 fn run_verify(file: &Path) -> Result<ExitCode, verify::Error> {

@@ -8,9 +8,11 @@ mod protection;
 mod render;
 mod report;
 mod required;
+mod summary;
 
 pub use report::{Report, Status};
 pub use required::{Outcome, survey};
+pub use summary::Summary;
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! The report as text. Every string from a file passes through `escape`.
+//! The full report as text. Every string from a file passes through `escape`.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
@@ -12,29 +12,44 @@ use crate::text::{counted, escape};
 const NAMES_SHOWN: usize = 5;
 const KEY_PLACES_SHOWN: usize = 10;
 
-impl Display for Report {
+/// The title and the rows under it.
+pub struct Totals<'report> {
+    pub report: &'report Report,
+    /// Leaves out the rarer kinds of check, if there are none.
+    pub is_brief: bool,
+}
+
+impl Display for Totals<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let kind = match self.kind {
+        let Self { report, is_brief } = *self;
+        let kind = match report.kind {
             Kind::Executable => "executable",
             Kind::SharedLibrary => "shared library",
             Kind::Object => "object",
             Kind::Archive => "archive",
         };
-        let path = escape(&self.path);
-        match self.status {
+        let path = escape(&report.path);
+        match report.status {
             Status::Runtime => writeln!(out, "{path}: Bailey's runtime")?,
             Status::Unprotected => writeln!(out, "{path}: unprotected {kind}, built without Bailey")?,
             status => writeln!(out, "{path}: {} {kind}", status_name(status))?,
         }
-        if let Some(protection) = &self.protection {
-            write_totals(out, protection)?;
+        if let Some(protection) = &report.protection {
+            write_totals(out, protection, is_brief)?;
         }
-        if let Some(private) = &self.private {
+        if let Some(private) = &report.private {
             write_private_totals(out, private)?;
         }
-        if let Some(linking) = &self.linking {
+        if let Some(linking) = &report.linking {
             write_linking(out, linking)?;
         }
+        Ok(())
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        Totals { report: self, is_brief: false }.fmt(out)?;
         if let Some(protection) = &self.protection {
             write_places(out, protection)?;
         }
@@ -53,7 +68,7 @@ impl Display for Report {
     }
 }
 
-fn status_name(status: Status) -> &'static str {
+pub fn status_name(status: Status) -> &'static str {
     match status {
         Status::Hardened => "hardened",
         Status::PartlyHardened => "partly hardened",
@@ -65,7 +80,7 @@ fn status_name(status: Status) -> &'static str {
     }
 }
 
-fn write_row(out: &mut Formatter, label: &str, value: impl Display) -> fmt::Result {
+pub fn write_row(out: &mut Formatter, label: &str, value: impl Display) -> fmt::Result {
     writeln!(out, "  {label:<19}{value}")
 }
 
@@ -86,7 +101,7 @@ fn write_stripped(out: &mut Formatter, units: usize, summarised: usize, conseque
     }
 }
 
-fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
+fn write_totals(out: &mut Formatter, protection: &Protection, is_brief: bool) -> fmt::Result {
     let Protection { units, summarised_units, counts, .. } = protection;
     write_row(out, "source files", units)?;
     write_stripped(out, *units, *summarised_units, "their checks and places are unknown")?;
@@ -95,16 +110,27 @@ fn write_totals(out: &mut Formatter, protection: &Protection) -> fmt::Result {
         let frames = format!("split frames: {}, checked returns: {}", counts.split_frames, counts.checked_returns);
         write_row(out, "returns", format_args!("{modes} ({frames})"))?;
         write_guard(out, protection)?;
-        write_row(out, "exact checks", counts.exact_checks)?;
+        write_row(out, "exact checks", with_share(counts.exact_checks, counts.relaxed_checks))?;
         write_row(out, "relaxed checks", counts.relaxed_checks)?;
         write_row(out, "vtable checks", counts.vtable_checks)?;
-        write_row(out, "jump buffer checks", counts.jump_buffer_checks)?;
-        write_row(out, "data checks", counts.data_checks)?;
+        for (label, count) in [("jump buffer checks", counts.jump_buffer_checks), ("data checks", counts.data_checks)] {
+            if count > 0 || !is_brief {
+                write_row(out, label, count)?;
+            }
+        }
         write_row(out, "hardened functions", counts.functions)?;
     }
     match protection.foreign_functions {
         Some(count) => write_row(out, "foreign functions", name_some(count, &protection.foreign_function_names)),
         None => write_row(out, "foreign functions", "unknown: there is no unwind table"),
+    }
+}
+
+/// Rounded down, so that 100% means all.
+fn with_share(exact: u64, relaxed: u64) -> String {
+    match (u128::from(exact) * 1000).checked_div(u128::from(exact) + u128::from(relaxed)) {
+        Some(share) => format!("{exact} ({}.{}% of function pointer checks)", share / 10, share % 10),
+        None => exact.to_string(),
     }
 }
 
@@ -191,6 +217,8 @@ fn describe_place(place: &Place) -> String {
         FOREIGN_CALL => format!("a slot is passed to {}, which is not known to be hardened", readable(&place.callee)),
         unknown => escape(unknown),
     };
+    let is_field_unsaid = !place.field.is_empty() && place.reason != "word-filled";
+    let reason = if is_field_unsaid { format!("{reason} ({})", escape(&place.field)) } else { reason };
     let function = if place.function.is_empty() { "file scope".to_owned() } else { readable(&place.function) };
     match (escape(&place.file), place.line) {
         (file, _) if file.is_empty() => format!("{function}: {reason}"),
@@ -248,6 +276,6 @@ fn describe_key_place(file: &str, place: &KeyPlace) -> String {
 }
 
 /// A symbol as its author wrote it.
-fn readable(symbol: &str) -> String {
+pub fn readable(symbol: &str) -> String {
     escape(binary::demangled(symbol.as_bytes()))
 }
