@@ -134,7 +134,8 @@ proptest! {
         match inspect(&bytes) {
             Err(error) => prop_assert!(!error.to_string().contains(char::is_control)),
             Ok(report) => {
-                prop_assert!(format!("{report}{}", Summary(&report)).split('\n').all(|line| !line.contains(char::is_control)));
+                let text = format!("{report}{}", Summary(&report));
+                prop_assert!(text.split('\n').all(|line| !line.contains(char::is_control)));
                 prop_assert!(to_json(&report).is_ascii());
                 serde_json::from_str::<serde_json::Value>(&to_json(&report))?;
             }
