@@ -33,7 +33,7 @@ A folder's lit.local.cfg explains those that only its tests may use. It puts the
     data/         %scenarios              private/labels/  %expect-errors
     domains/      %suite                  private/leaks/   %build-both, %leaks, %never-leaks
     gate/         %run                    private/libc/    %build, %alike
-    guard/        %vault-scenarios
+    guard/        %vault-scenarios        reports/         %own-log
 A name has one meaning in the whole suite. What only one file needs is a DEFINE line or a shell function there.
 """
 

@@ -102,11 +102,25 @@ static void write_readable(const struct violation *violation, const char *expect
     write_to_standard_error(&text, action == ACTION_ABORT);
 }
 
+/* A trial with somewhere else for its reports leaves standard error to the program, unless the program must end. */
+static bool is_printed(bool has_destination, enum report_action taken) {
+    return !has_destination || !hidden_state()->log_only || taken == ACTION_ABORT;
+}
+
 /* A rollback is reported once the domain's stack has been left. */
 static void trace_violation(const struct violation *violation) {
     trace.count = 0;
     if (action != ACTION_ROLLBACK)
         take_backtrace(&trace, (struct known_damage){violation->slot, violation->expected});
+}
+
+/* Private code's callers are left out too, since which calls it makes may depend on a secret. */
+static void trace_breach(const struct breach *breach) {
+    trace.count = 0;
+    if (action == ACTION_ROLLBACK || strcmp(breach->kind, "private") == 0)
+        add_to_backtrace(&trace, breach->instruction);
+    else
+        take_backtrace(&trace, (struct known_damage){0});
 }
 
 const struct place *write_violation(const struct violation *violation, enum report_action taken) {
@@ -122,9 +136,11 @@ const struct place *write_violation(const struct violation *violation, enum repo
     describe(&found, violation->found);
     current.problem = violation->problem;
     trace_violation(violation);
-    if (has_report_destination())
+    bool has_destination = has_report_destination();
+    if (has_destination)
         write_json(violation, expected.bytes, found.bytes);
-    write_readable(violation, expected.bytes, found.bytes);
+    if (is_printed(has_destination, taken))
+        write_readable(violation, expected.bytes, found.bytes);
     return &current;
 }
 
@@ -138,8 +154,7 @@ static void write_breach_json(const struct breach *breach, const char *instructi
         text_add_member(&json, "access", breach->access);
     if (breach->instruction)
         text_add_member(&json, "instruction", instruction);
-    text_add(&json, "}");
-    report_file_append(&json, action == ACTION_ABORT);
+    finish_json(&json);
 }
 
 static void write_readable_breach(const struct breach *breach, const char *instruction) {
@@ -165,10 +180,12 @@ const struct place *write_breach(const struct breach *breach, enum report_action
     struct text instruction = {found_bytes, sizeof found_bytes, 0};
     describe_address(&instruction, breach->instruction);
     current.problem = breach->problem;
-    trace.count = 0;
-    if (has_report_destination())
+    trace_breach(breach);
+    bool has_destination = has_report_destination();
+    if (has_destination)
         write_breach_json(breach, instruction.bytes);
-    write_readable_breach(breach, instruction.bytes);
+    if (is_printed(has_destination, taken))
+        write_readable_breach(breach, instruction.bytes);
     return &current;
 }
 
@@ -187,9 +204,11 @@ static void write_repeats_json(const char *kind, const struct place *place, uint
 
 void write_repeats(const char *kind, const struct place *place, uint64_t count) {
     hidden_enter();
-    if (has_report_destination())
+    bool has_destination = has_report_destination();
+    if (has_destination)
         write_repeats_json(kind, place, count);
-
+    if (!is_printed(has_destination, ACTION_LOG))
+        return;
     struct text text = {message_bytes, sizeof message_bytes, 0};
     text_add(&text, "bailey: repeats: ");
     text_add_decimal(&text, count);

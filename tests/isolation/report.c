@@ -10,6 +10,9 @@
 // PAGES-NEXT: bailey: vault: read of a closed vault in peek ({{.*}}report.c)
 // CHECK-NEXT: address [[ADDRESS]]
 // PAGES-NEXT: at peek ({{.*}}report.c:{{[0-9]+\).*}}
+// CHECK-NEXT: backtrace peek (
+// CHECK-NEXT: main (
+// CHECK-COUNT-3: {{^ +[?_a-z]+ \([^ ]+ \+ 0x[0-9a-f]+\)$}}
 // CHECK-NOT: {{.}}
 
 // RUN: %records %t.guard | FileCheck %s --check-prefix=JSON
@@ -22,6 +25,9 @@
 // JSON-NEXT: address=0x4{{[0-9a-f]+}}
 // JSON-NEXT: access=read
 // JSON-PAGES-NEXT: instruction=peek (
+// JSON-NEXT: executable=
+// JSON-NEXT: build_id=
+// JSON-NEXT: backtrace=
 // JSON-NEXT: records=1
 
 // RUN: %plain %s %link-runtime -o %t.foreign && %aborts %t.foreign | FileCheck %s --check-prefix=FOREIGN
