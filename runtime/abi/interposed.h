@@ -19,7 +19,8 @@
     X(abort) X(__assert_fail) X(__stack_chk_fail) X(__chk_fail) X(gettext) X(dgettext) X(dcgettext) X(strerror) \
     X(read) X(readv) X(pread) X(pread64) X(write) X(writev) X(pwrite) X(pwrite64) X(recv) X(recvfrom) X(recvmsg) \
     X(recvmmsg) X(send) X(sendto) X(sendmsg) X(sendfile) X(sendfile64) X(connect) X(shutdown) X(setsockopt) \
-    X(epoll_ctl) X(fsync) X(fdatasync) X(unlink) X(epoll_wait) X(epoll_pwait)
+    X(epoll_ctl) X(fsync) X(fdatasync) X(unlink) X(epoll_wait) X(epoll_pwait) \
+    X(chroot) X(setuid) X(seteuid) X(setreuid) X(setresuid)
 /* A program's own allocator need not define these. */
 #define FOR_EACH_RARE_ALLOCATION(X) \
     X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(malloc_usable_size)

@@ -26,11 +26,15 @@
 
 RO_AFTER_START static enum { NO_DESTINATION, TO_FILE, TO_SYSTEM_LOG } destination;
 
+struct identity {
+    dev_t device;
+    ino_t inode;
+};
+
 /* A descriptor of the destination, for when its name no longer works, as after chroot or setuid. */
 static struct {
     int descriptor; /* 0 if there is none */
-    dev_t device;
-    ino_t inode;
+    struct identity file, root_folder;
 } spare;
 
 /* Reports that found no taker, as when the process was out of descriptors. Each ends with a zero byte. They are tried
@@ -61,24 +65,40 @@ static void leave(const uint64_t *mask) {
 
 #define ALONE __attribute__((cleanup(leave), unused)) const uint64_t mask = enter()
 
-/* The program may have closed the descriptor, and opened something else in its place. */
-static bool has_spare(void) {
-    struct stat now = {0};
-    return spare.descriptor && KERNEL_CALL(SYS_fstat, spare.descriptor, &now) == 0 && now.st_dev == spare.device &&
-           now.st_ino == spare.inode;
+static struct identity identify(int descriptor, const char *path) {
+    struct stat file = {0};
+    KERNEL_CALL(SYS_newfstatat, descriptor, path, &file, AT_EMPTY_PATH);
+    return (struct identity){file.st_dev, file.st_ino};
 }
 
-static void keep_spare(int descriptor) {
-    struct stat file = {0};
+static bool is_same(struct identity a, struct identity b) {
+    return a.device == b.device && a.inode == b.inode;
+}
+
+/* The program may have closed the descriptor, and opened something else in its place. */
+static bool has_spare(void) {
+    return spare.descriptor && is_same(spare.file, identify(spare.descriptor, ""));
+}
+
+/* In another root the name may still work, but leads to a file that nobody will look for. */
+static bool is_spare_better(void) {
+    return has_spare() && !is_same(spare.root_folder, identify(AT_FDCWD, "/"));
+}
+
+/* Takes over the descriptor, which may be a negative errno. */
+static bool keep_spare(int descriptor) {
+    if (descriptor < 0)
+        return false;
     long copy = KERNEL_CALL(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, SPARE_DESCRIPTOR_FLOOR);
     if (copy < 0)
         copy = KERNEL_CALL(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    KERNEL_CALL(SYS_close, descriptor);
     if (copy < 0)
-        return;
-    KERNEL_CALL(SYS_fstat, copy, &file);
+        return false;
     spare.descriptor = (int)copy;
-    spare.device = file.st_dev;
-    spare.inode = file.st_ino;
+    spare.file = identify(spare.descriptor, "");
+    spare.root_folder = identify(AT_FDCWD, "/");
+    return true;
 }
 
 static void drop_spare(void) {
@@ -90,12 +110,12 @@ static void drop_spare(void) {
 /* A reader can see the first part of a write that another process is still making. A write of nothing waits for the
  * file's lock, so a line that has not grown by then is torn. If the file cannot be read, what was known stands. */
 static void look_for_torn_line(int descriptor, enum report_path which) {
-    struct stat file = {0}, opened = {0};
+    struct stat file = {0};
     KERNEL_CALL(SYS_fstat, descriptor, &file);
     int reader = S_ISREG(file.st_mode) ? report_path_open_to_read(which) : -1;
     if (reader < 0)
         return;
-    if (KERNEL_CALL(SYS_fstat, reader, &opened) == 0 && opened.st_dev == file.st_dev && opened.st_ino == file.st_ino) {
+    if (is_same(identify(reader, ""), identify(descriptor, ""))) {
         char last = '\n';
         KERNEL_CALL(SYS_pread64, reader, &last, 1, file.st_size - 1);
         outlet.is_torn = last != '\n' && KERNEL_CALL(SYS_write, descriptor, "", 0) == 0 &&
@@ -119,7 +139,7 @@ static bool is_forbidden(int error) {
 }
 
 static bool send_to_file(struct text *line) {
-    int descriptor = report_path_open(REPORT_PATH_NAMED);
+    int descriptor = is_spare_better() ? -ENOENT : report_path_open(REPORT_PATH_NAMED);
     if (descriptor < 0 && has_spare())
         return append(spare.descriptor, REPORT_PATH_NAMED, line);
     enum report_path which = is_forbidden(-descriptor) ? REPORT_PATH_OF_USER : REPORT_PATH_NAMED;
@@ -181,6 +201,28 @@ void report_file_append(struct text *line, bool is_last) {
         add_to_backlog(line);
 }
 
+static bool hold(void) {
+    ALONE;
+    if (has_spare())
+        return false;
+    int descriptor = destination == TO_FILE ? report_path_open(REPORT_PATH_NAMED) : system_log_connect();
+    look_for_torn_line(descriptor, REPORT_PATH_NAMED);
+    return keep_spare(descriptor);
+}
+
+bool report_file_hold_for_root(void) {
+    return destination != NO_DESTINATION && hold();
+}
+
+bool report_file_hold_for_user(uid_t effective) {
+    return destination == TO_FILE && effective != (uid_t)-1 && effective != KERNEL_CALL(SYS_geteuid) && hold();
+}
+
+void report_file_release(void) {
+    ALONE;
+    drop_spare();
+}
+
 /* The monitor accepts an empty piece of a report only if it has a file for reports. */
 bool has_report_destination(void) {
     return destination != NO_DESTINATION ||
@@ -194,8 +236,11 @@ static int try_file(void) {
     int descriptor = report_path_open(REPORT_PATH_NAMED);
     if (descriptor < 0)
         return -descriptor;
-    keep_spare(descriptor);
-    KERNEL_CALL(SYS_close, descriptor);
+    /* A trial shows the program no descriptor until it must. The reader of a FIFO would take a close for the end. */
+    if (!hidden_state()->log_only || report_path_is_fifo())
+        keep_spare(descriptor);
+    else
+        KERNEL_CALL(SYS_close, descriptor);
     return 0;
 }
 

@@ -82,6 +82,11 @@ int report_path_check_folder(void) {
     return error_of(KERNEL_CALL(SYS_faccessat, AT_FDCWD, cut_to_folder(), W_OK | X_OK));
 }
 
+bool report_path_is_fifo(void) {
+    struct stat entry = {0};
+    return report_path(REPORT_PATH_NAMED) && look_at(path, &entry, AT_SYMLINK_NOFOLLOW) == 0 && S_ISFIFO(entry.st_mode);
+}
+
 /* In a user namespace the administrator is not user 0, but still owns the root folder. */
 static bool is_trusted(uid_t owner) {
     struct stat root = {0};

@@ -23,3 +23,5 @@ int report_path_open(enum report_path which);
 int report_path_open_to_read(enum report_path which);
 /* Returns 0 if this user may create files in the folder, or an errno. */
 int report_path_check_folder(void);
+/* A FIFO by its own name, and not a link such as /dev/stderr, which leads to a pipe of the program's. */
+bool report_path_is_fifo(void);

@@ -116,7 +116,11 @@ int main(int argc, char **argv) {
         STEP("fork") continue_in_child();
         STEP("exec") MUST(execv(argv[0], step) == 0);
         STEP("setuid") MUST(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
+        STEP("seteuid") MUST(seteuid(NOBODY) == 0);
+        STEP("setreuid") MUST(setreuid(NOBODY, NOBODY) == 0);
+        STEP("setresuid") MUST(setresuid(NOBODY, NOBODY, NOBODY) == 0);
         STEP("keep-user") MUST(setuid(getuid()) == 0);
+        STEP("fail-chroot") MUST(chroot("missing") == -1 && errno == ENOENT);
         STEP("chroot") MUST(chroot(*++step) == 0 && chdir("/") == 0);
         STEP("close-all") closefrom(3);
         STEP("list-descriptors") list_descriptors();
