@@ -11,7 +11,8 @@
 /* Only for start-up. Returns an errno if the value is a mistake that should stop the program, and otherwise 0. */
 int report_file_open(const char *value);
 
-/* Before a change of root or user: each opens the spare descriptor, and returns false if it was open or is not needed. */
+/* Before a change of root or user: each opens the spare descriptor, and returns false if it was open or is not needed.
+ */
 bool report_file_hold_for_root(void);
 bool report_file_hold_for_user(uid_t effective);
 /* Closes it again, if the change has failed. */

@@ -10,6 +10,7 @@ mod family;
 mod memory_files;
 mod output;
 mod relay;
+mod report_file;
 mod rules;
 mod stats;
 mod transfers;

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use rustix::fs::FileType;
 
+use super::report_file::ReportFile;
 use crate::report::printable;
 use crate::task::copy_descriptor;
 use crate::{Call, Error, Report, TaskId};
@@ -16,7 +16,7 @@ use crate::{Call, Error, Report, TaskId};
 const LINE_LIMIT: usize = 16 << 10;
 
 pub struct Output {
-    report_file: Option<File>,
+    report_file: Option<ReportFile>,
     has_stderr: bool,
     /// By thread: the start of a JSON line from the runtime.
     partial_lines: HashMap<i32, Vec<u8>>,
@@ -29,10 +29,8 @@ pub fn complain(message: impl Display) {
 
 impl Output {
     pub fn open(report: Option<&Path>) -> Result<Self, Error> {
-        let open = |path: &Path| {
-            let file = File::options().append(true).create(true).mode(0o600).custom_flags(libc::O_NOCTTY).open(path);
-            file.map_err(|cause| Error::ReportFile { path: path.to_owned(), cause })
-        };
+        let open =
+            |path: &Path| ReportFile::open(path).map_err(|cause| Error::ReportFile { path: path.to_owned(), cause });
         Ok(Self { report_file: report.map(open).transpose()?, has_stderr: true, partial_lines: HashMap::new() })
     }
 
@@ -85,7 +83,7 @@ impl Output {
     }
 
     fn append(&mut self, line: &[u8]) {
-        if let Some(Err(error)) = self.report_file.as_mut().map(|file| file.write_all(line)) {
+        if let Some(Err(error)) = self.report_file.as_mut().map(|file| file.append(line)) {
             complain(format_args!("cannot write to the report file: {error}"));
         }
     }
