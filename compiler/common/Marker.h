@@ -9,10 +9,13 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace bailey {
 
 constexpr llvm::StringLiteral markerFunctionPrefix = "bailey.mark.";
+// Starts a line whose rest is an encoded Marker, in hexadecimal.
+constexpr llvm::StringLiteral unitNotePrefix = "# bailey.note ";
 
 enum class Mark : uint8_t {
     // Around a value. A function pointer that is loaded or arrives has a voucher: see passes/slots/Vouchers.h.
@@ -67,6 +70,10 @@ enum class Mark : uint8_t {
     OfferReturned,    // after each call that returns the struct `symbol` in memory; on a variable too
     CopyMembers,      // an implicit copy or move constructor
 
+    // In a comment in the module's assembly, after unitNotePrefix, with names in the site.
+    FunctionNames, // of the function `symbol`
+    MatchedNames,  // that an ignore list matched
+
     // On a variable.
     Global,
     Local,
@@ -117,11 +124,25 @@ inline bool isForData(Mark mark) {
     return mark >= Mark::DataThreadLocal;
 }
 
+// What an ignore list entry must match to relax a check. runtime/abi/hardened.h has the form.
+struct Name {
+    std::string text;
+    Layout slots = {}; // those of the object that it counts for; empty if all
+    bool isOfDestination = false;
+};
+using Names = std::vector<Name>;
+
 struct Site {
     std::string function;
     std::string file;
     unsigned line = 0;
     std::string ignoreEntry;
+    Names names = {};
+    std::vector<int32_t> methods = {}; // see BAILEY_ITEM_METHOD; a marker has none
+
+    Site withoutNames() const { return {function, file, line, ignoreEntry}; }
+    // For the check of one slot of the object.
+    Site forSlotAt(uint64_t offset) const;
 };
 
 struct Marker {

@@ -1,5 +1,6 @@
 #include "frontend/GuardRequest.h"
 
+#include "frontend/Syntax.h"
 #include "libc/Table.h"
 
 #include <clang/AST/Attr.h>
@@ -62,9 +63,7 @@ void describeFunctionsIn(const DeclContext &scope, std::string &text) {
 Decl *makeRequest(ASTContext &context, Mode mode) {
     std::string text = (requestPrefix + nameOf(mode) + "\n").str();
     describeFunctionsIn(*context.getTranslationUnitDecl(), text);
-    QualType type = context.getStringLiteralArrayType(context.CharTy, text.size());
-    auto *comment = StringLiteral::Create(context, text, StringLiteralKind::Ordinary, false, type, SourceLocation());
-    return FileScopeAsmDecl::Create(context, context.getTranslationUnitDecl(), comment, {}, {});
+    return fileScopeAssembly(context, text);
 }
 
 } // namespace bailey::guard

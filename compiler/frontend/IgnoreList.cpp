@@ -70,8 +70,15 @@ llvm::Error IgnoreList::add(llvm::StringRef path) {
 }
 
 bool IgnoreList::contains(llvm::StringRef kind, llvm::StringRef name, llvm::StringRef category) const {
-    return !name.empty() &&
-           llvm::any_of(lists, [&](const auto &list) { return list->inSection("bailey", kind, name, category); });
+    if (name.empty() ||
+        llvm::none_of(lists, [&](const auto &list) { return list->inSection("bailey", kind, name, category); }))
+        return false;
+    found.insert(nameFor(kind, name, category));
+    return true;
+}
+
+std::string IgnoreList::nameFor(llvm::StringRef kind, llvm::StringRef name, llvm::StringRef category) {
+    return (kind + (category.empty() ? "" : "=") + category + ":" + name).str();
 }
 
 std::string IgnoreList::entryFor(llvm::StringRef kind, llvm::StringRef name) {

@@ -5,6 +5,8 @@
 #include <llvm/Support/SpecialCaseList.h>
 
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 namespace bailey {
@@ -15,12 +17,17 @@ public:
     bool empty() const { return lists.empty(); }
     // `kind` is fun, src, global, type or field.
     bool contains(llvm::StringRef kind, llvm::StringRef name, llvm::StringRef category = "") const;
+    // The names that `contains` has found so far.
+    const std::set<std::string> &matched() const { return found; }
 
+    // In the form of runtime/abi/hardened.h.
+    static std::string nameFor(llvm::StringRef kind, llvm::StringRef name, llvm::StringRef category = "");
     // The line that matches exactly this name.
     static std::string entryFor(llvm::StringRef kind, llvm::StringRef name);
 
 private:
     std::vector<std::unique_ptr<llvm::SpecialCaseList>> lists;
+    mutable std::set<std::string> found;
 };
 
 } // namespace bailey

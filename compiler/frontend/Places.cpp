@@ -3,6 +3,7 @@
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 using namespace clang;
 
@@ -53,18 +54,51 @@ Site Places::siteOf(SourceLocation location, const Expr *object) const {
     return {ownerName(), std::string(file), presumed.isValid() ? presumed.getLine() : 0, ignoreEntryFor(object)};
 }
 
+bool Places::isListed(StringRef kind, StringRef name, StringRef category) const {
+    // Asked in either case, so that the list knows all that it matches.
+    bool isContained = ignored.contains(kind, name, category);
+    if (!asked)
+        return isContained;
+    std::string text = IgnoreList::nameFor(kind, name, category);
+    if (!name.empty() && llvm::none_of(*asked, [&](const Name &other) { return other.text == text; }))
+        asked->push_back({text});
+    return false;
+}
+
+Names Places::namesAskedBy(llvm::function_ref<StringRef()> question) {
+    Names names;
+    llvm::SaveAndRestore collecting(asked, &names);
+    return question().empty() ? names : Names();
+}
+
+Names Places::namesOfRead(const Expr *object) {
+    return namesAskedBy([&] { return reasonToRelaxRead(object); });
+}
+
+Names Places::namesOfDestination(const Expr *object) {
+    Names names = namesAskedBy([&] { return reasonFromStorage(object); });
+    for (Name &name : names)
+        name.isOfDestination = true;
+    return names;
+}
+
+Names Places::namesOfCode(SourceLocation location) {
+    return namesAskedBy([&] { return StringRef(isIgnored(location) ? reason::ignoreList : ""); });
+}
+
 bool Places::isIgnored(SourceLocation location, StringRef category) {
-    return !ignored.empty() && (isOwnerIgnored(category) || ignored.contains("src", siteOf(location).file, category));
+    return wantsNames() && (isOwnerIgnored(category) || isListed("src", siteOf(location).file, category));
 }
 
 bool Places::isOwnerIgnored(StringRef category) {
-    if (ignored.empty())
+    if (!wantsNames())
         return false;
-    const auto *function = dyn_cast<FunctionDecl>(current);
-    if (function &&
-        llvm::any_of(symbolsOf(function), [&](StringRef symbol) { return ignored.contains("fun", symbol, category); }))
-        return true;
-    return ignored.contains("fun", ownerName(), category);
+    if (ownerNames.empty()) {
+        if (const auto *function = dyn_cast<FunctionDecl>(current))
+            ownerNames = symbolsOf(function);
+        ownerNames.push_back(ownerName());
+    }
+    return llvm::any_of(ownerNames, [&](StringRef name) { return isListed("fun", name, category); });
 }
 
 StringRef Places::reasonToRelaxRead(const Expr *object) {
@@ -96,9 +130,8 @@ StringRef Places::reasonFromStorage(const Expr *object) const {
     if (const auto *member = dyn_cast<MemberExpr>(object)) {
         const auto *field = dyn_cast<FieldDecl>(member->getMemberDecl());
         if (!field)
-            return ignored.contains("global", member->getMemberDecl()->getQualifiedNameAsString()) ? reason::ignoreList
-                                                                                                   : "";
-        if (types.isIgnored(field))
+            return isListed("global", member->getMemberDecl()->getQualifiedNameAsString()) ? reason::ignoreList : "";
+        if (wantsNames() && (isListed("type", recordName(field->getParent())) || isListed("field", fieldName(field))))
             return reason::ignoreList;
         if (hasTrivialAbi(field->getParent()))
             return reason::trivialAbi;
@@ -121,8 +154,8 @@ StringRef Places::reasonFromStorage(const Expr *object) const {
     }
     if (const auto *reference = dyn_cast<DeclRefExpr>(object)) {
         const auto *variable = dyn_cast<VarDecl>(reference->getDecl());
-        if (variable && variable->hasGlobalStorage() && !ignored.empty() &&
-            ignored.contains("global", variable->getQualifiedNameAsString()))
+        if (variable && variable->hasGlobalStorage() && wantsNames() &&
+            isListed("global", variable->getQualifiedNameAsString()))
             return reason::ignoreList;
         if (variable && (isCopiedIntoRegion(reference, current) || variable->hasAttr<BlocksAttr>() ||
                          variable->hasAttr<OMPThreadPrivateDeclAttr>() || copiedByRegions.contains(variable)))

@@ -32,7 +32,10 @@ public:
         : context(context), ignored(ignored), types(types), symbols(context) {}
 
     // The function, or the variable with an initialiser, that the next questions are about.
-    void enter(clang::NamedDecl *declaration) { current = declaration; }
+    void enter(clang::NamedDecl *declaration) {
+        current = declaration;
+        ownerNames.clear();
+    }
     clang::NamedDecl *owner() const { return current; }
 
     // `object`, if given, is the lvalue that is read there.
@@ -47,9 +50,18 @@ public:
     // The same, judged only by where the object is stored, so that it also holds for a pointer to the object.
     llvm::StringRef reasonFromStorage(const clang::Expr *object) const;
 
+    // What the questions above would look for in a list, so that the runtime can look in a list of its own.
+    Names namesOfRead(const clang::Expr *object);
+    Names namesOfDestination(const clang::Expr *object);
+    Names namesOfCode(clang::SourceLocation location);
+
     std::vector<std::string> symbolsOf(const clang::FunctionDecl *function);
 
 private:
+    // Asks a question as if no list named the place. Returns the names that it looked for, or none if it gave a reason.
+    Names namesAskedBy(llvm::function_ref<llvm::StringRef()> question);
+    bool wantsNames() const { return asked || !ignored.empty(); }
+    bool isListed(llvm::StringRef kind, llvm::StringRef name, llvm::StringRef category = "") const;
     llvm::StringRef reasonFromPointer(const clang::Expr *pointer, clang::QualType element) const;
     std::string ignoreEntryFor(const clang::Expr *object) const;
     std::string ownerName() const;
@@ -59,6 +71,8 @@ private:
     SlotTypes &types;
     clang::ASTNameGenerator symbols;
     clang::NamedDecl *current = nullptr;
+    std::vector<std::string> ownerNames; // qualified and mangled; worked out when first needed
+    Names *asked = nullptr;
     llvm::DenseSet<const clang::VarDecl *> copiedByRegions;
 };
 

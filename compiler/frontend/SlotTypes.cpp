@@ -133,6 +133,55 @@ bool SlotTypes::isIgnored(const FieldDecl *field) const {
            (ignored.contains("type", recordName(field->getParent())) || ignored.contains("field", fieldName(field)));
 }
 
+Names SlotTypes::memberNamesOf(QualType type) {
+    if (!type->isConstantArrayType()) {
+        const RecordDecl *record = type->getAsRecordDecl();
+        return record && !layoutOf(type).callable().empty() ? memberNamesOf(record->getDefinition()) : Names();
+    }
+    const ConstantArrayType *array = context.getAsConstantArrayType(type);
+    Names names = array->getZExtSize() ? memberNamesOf(array->getElementType()) : Names();
+    for (Name &name : names)
+        name.slots = name.slots.repeated(array->getZExtSize());
+    return names;
+}
+
+Names SlotTypes::memberNamesOf(const RecordDecl *record) {
+    const ASTRecordLayout &places = context.getASTRecordLayout(record);
+    std::map<std::string, Layout> slotsByName;
+    auto add = [&](StringRef kind, const std::string &name, const Layout &slots, uint64_t offset) {
+        if (!name.empty() && !slots.empty())
+            slotsByName[IgnoreList::nameFor(kind, name)].add(slots, offset);
+    };
+    auto addInner = [&](QualType type, uint64_t offset) {
+        for (const Name &name : memberNamesOf(type))
+            slotsByName[name.text].add(name.slots, offset);
+    };
+    if (const auto *cxx = dyn_cast<CXXRecordDecl>(record))
+        for (const CXXBaseSpecifier &base : cxx->bases())
+            if (!base.isVirtual())
+                addInner(base.getType(), places.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity());
+    // A union's slot stays for as long as any member has it.
+    if (record->isUnion() && !llvm::hasSingleElement(record->fields())) {
+        add("type", recordName(record), fixedPartOf(record).callable(), 0);
+    } else {
+        for (const FieldDecl *field : record->fields()) {
+            Layout slots = fieldLayout(field).callable();
+            if (slots.empty())
+                continue;
+            uint64_t offset = places.getFieldOffset(field->getFieldIndex()) / context.getCharWidth();
+            add("type", recordName(record), slots, offset);
+            add("field", fieldName(field), slots, offset);
+            addInner(field->getType(), offset);
+        }
+    }
+    Names names;
+    for (auto &[text, slots] : slotsByName) {
+        slots.size = places.getSize().getQuantity();
+        names.push_back({text, slots});
+    }
+    return names;
+}
+
 bool SlotTypes::isUnionWithData(const RecordDecl *record) const {
     if (!record->isUnion())
         return false;

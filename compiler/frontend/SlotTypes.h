@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/Layout.h"
+#include "common/Marker.h"
 #include "frontend/IgnoreList.h"
 
 #include <clang/AST/ASTContext.h>
@@ -52,6 +53,8 @@ public:
     // Whether a function pointer in this record may also be written as something else.
     bool isUnionWithData(const clang::RecordDecl *record) const;
     bool isIgnored(const clang::FieldDecl *field) const;
+    // The names that would take slots out of the type's layout, each with its slots.
+    Names memberNamesOf(clang::QualType type);
     // Whether reads of the field by name get only the entry check.
     bool isRelaxed(const clang::FieldDecl *field) const {
         return isUnionWithData(field->getParent()) || hasTrivialAbi(field->getParent()) || isIgnored(field) ||
@@ -68,6 +71,7 @@ public:
 private:
     Layout fixedPartOf(const clang::RecordDecl *record); // all but the virtual bases
     Layout unionLayout(const clang::RecordDecl *record);
+    Names memberNamesOf(const clang::RecordDecl *record);
 
     clang::ASTContext &context;
     const IgnoreList &ignored;

@@ -120,4 +120,10 @@ bool isMultipleOfSize(const ASTContext &context, const Expr *size, QualType type
                                           context.getBaseElementType(type));
 }
 
+Decl *fileScopeAssembly(ASTContext &context, StringRef text) {
+    QualType type = context.getStringLiteralArrayType(context.CharTy, text.size());
+    auto *literal = StringLiteral::Create(context, text, StringLiteralKind::Ordinary, false, type, SourceLocation());
+    return FileScopeAsmDecl::Create(context, context.getTranslationUnitDecl(), literal, {}, {});
+}
+
 } // namespace bailey

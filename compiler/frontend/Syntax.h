@@ -37,4 +37,7 @@ clang::QualType writtenPointee(const clang::Expr *pointer);
 // Whether the size is written as sizeof the type, perhaps times something.
 bool isMultipleOfSize(const clang::ASTContext &context, const clang::Expr *size, clang::QualType type);
 
+// For comments that take text to the passes.
+clang::Decl *fileScopeAssembly(clang::ASTContext &context, llvm::StringRef text);
+
 } // namespace bailey

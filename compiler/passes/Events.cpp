@@ -184,10 +184,6 @@ Constant *Descriptions::of(StringRef text) {
     return global(ConstantDataArray::getString(module.getContext(), text), Align(1));
 }
 
-Constant *Descriptions::of(const Site &site) {
-    return of(site.function + '\0' + site.file + '\0' + std::to_string(site.line) + '\0' + site.ignoreEntry);
-}
-
 Constant *Descriptions::of(const Layout &layout) {
     SmallVector<uint64_t> words{layout.size, layout.runs.size()};
     for (const bailey_run &run : layout.runs)

@@ -97,7 +97,7 @@ inline bool isSlowPath(const llvm::CallBase *call) {
 class Descriptions {
 public:
     explicit Descriptions(llvm::Module &module) : module(module) {}
-    llvm::Constant *of(const Site &site);
+    llvm::Constant *of(const Site &site); // in Sites.cpp
     llvm::Constant *of(const Layout &layout);
     llvm::Constant *of(llvm::StringRef text);
 
@@ -106,6 +106,8 @@ private:
 
     llvm::Module &module;
     std::map<llvm::Constant *, llvm::GlobalVariable *> made;
+    // By their strings and items.
+    std::map<std::pair<std::string, std::vector<std::pair<unsigned, llvm::Constant *>>>, llvm::GlobalVariable *> sites;
 };
 
 } // namespace bailey

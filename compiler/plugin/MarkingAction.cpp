@@ -67,6 +67,8 @@ public:
     void HandleTranslationUnit(ASTContext &context) override {
         atEnd = true;
         visit(context.getTranslationUnitDecl());
+        if (!compiler.getDiagnostics().hasErrorOccurred())
+            handOverNames(context);
         guard::Mode mode = driverSays("bailey-guard=all")      ? guard::Mode::All
                            : driverSays("bailey-guard=stores") ? guard::Mode::Stores
                                                                : guard::Mode::None;
@@ -75,6 +77,22 @@ public:
     }
 
 private:
+    // A marker in each function's body would change how Clang emits some, and an annotation can come too late.
+    void handOverNames(ASTContext &context) {
+        std::string text;
+        auto add = [&text](const Marker &marker) {
+            text += (unitNotePrefix + llvm::toHex(marker.encode()) + "\n").str();
+        };
+        llvm::for_each(rewriter->functionNames(), add);
+        Marker matched{Mark::MatchedNames};
+        for (const std::string &name : ignored.matched())
+            matched.site.names.push_back({name});
+        if (!matched.site.names.empty())
+            add(matched);
+        if (!text.empty())
+            compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(fileScopeAssembly(context, text)));
+    }
+
     bool driverSays(StringRef attribute) const {
         return llvm::is_contained(compiler.getCodeGenOpts().DefaultFunctionAttrs, attribute);
     }

@@ -3,6 +3,7 @@
 #include "common/Options.h"
 #include "passes/FastPath.h"
 #include "passes/LeaveOut.h"
+#include "passes/Sites.h"
 #include "passes/Support.h"
 #include "passes/guard/Guard.h"
 #include "passes/private/Private.h"
@@ -64,6 +65,7 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, markedFlag, 1);
         Descriptions descriptions(module);
+        takeUnitNotes(module);
         guard::takeRequest(module);
         guard::warnOfAssembly(module);
         refuseGsBaseChanges(module);
@@ -123,12 +125,12 @@ void protect(Function &function, bool addressTaken, bool exactReturns, const Har
 
 // Unoptimised builds run no pass that would remove these.
 void removeLeftovers(Module &module) {
-    for (Function &function : make_early_inc_range(module))
+    for (Function &function : make_early_inc_range(module)) {
+        dropNames(function);
         if (isEventFunction(function))
             function.eraseFromParent();
-    for (GlobalVariable &variable : make_early_inc_range(module.globals()))
-        if (variable.hasPrivateLinkage() && variable.getName().starts_with("bailey.data") && variable.use_empty())
-            variable.eraseFromParent();
+    }
+    removeUnusedDescriptions(module);
 }
 
 struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {

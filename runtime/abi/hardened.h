@@ -103,7 +103,27 @@ struct bailey_run {
 #define BAILEY_DATA_BITS(kind) ((uint8_t)((kind) >> 8))
 
 /* A site is four strings in a row: function, file, line, and the ignore list entry that relaxes the place. For checked
- * data, the last is the data's name. */
+ * data, the last is the data's name. Items follow, which say what the compiler would have looked for in an ignore list,
+ * so that a list can also be given at run time. A single zero byte ends them. */
+struct __attribute__((packed)) bailey_site_item {
+    uint8_t kind;
+    int32_t value; /* where it leads to something, from the start of the site */
+};
+
+enum bailey_site_item_kind {
+    BAILEY_ITEM_END,
+    BAILEY_ITEM_NAME,        /* leads to a name whose entry relaxes the check */
+    BAILEY_ITEM_DESTINATION, /* leads to a name whose entry relaxes the place that the slot is copied to */
+    BAILEY_ITEM_SLOTS,       /* leads to a layout: the next name counts only for those slots of the object */
+    BAILEY_ITEM_METHOD,      /* the offset of a function that is read from the vtable, or BAILEY_UNKNOWN_METHOD */
+    BAILEY_ITEM_PART         /* leads to the site of a check that the optimiser merged into this one */
+};
+#define BAILEY_UNKNOWN_METHOD 0x7fffffff
+
+/* A name is KIND:TEXT or KIND=CATEGORY:TEXT, as in "field:session.reply" and "fun=return:main". Sites' names are the
+ * strings of the first section. The second, which is not loaded, has those that -fbailey-ignore matched. */
+#define BAILEY_NAMES_SECTION ".bailey.names"
+#define BAILEY_MATCHED_SECTION ".bailey.matched"
 
 struct bailey_initial_slots {
     const char *first;

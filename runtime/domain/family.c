@@ -170,7 +170,6 @@ void domains_in_child(void) {
     if (!has_domains())
         return;
     ON_BEHALF_OF(current_domain());
-    forget_repeats();
     FOR_EACH_DOMAIN(domain) {
         domain->heap.lock = 0;
     }

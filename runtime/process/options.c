@@ -3,10 +3,14 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/fatal.h"
+#include "base/kernel.h"
 #include "base/text.h"
 #include "process/hidden.h"
+#include "process/ignore.h"
+#include "process/outlet.h"
 #include "process/report_file.h"
 
 #define OPTION_LIMIT PATH_MAX
@@ -25,12 +29,16 @@ const char *mechanism_name(enum mechanism_kind kind) {
     return names[kind];
 }
 
+static void describe_mistake(struct text *message, const char *option, const char *reason) {
+    text_add(message, "BAILEY_OPTIONS: '");
+    text_add_escaped(message, option, QUOTED_LIMIT);
+    text_add(message, "': ");
+    text_add(message, reason);
+}
+
 static _Noreturn void reject(const char *option, const char *reason) {
     TEXT(message, 900);
-    text_add(&message, "BAILEY_OPTIONS: '");
-    text_add_escaped(&message, option, QUOTED_LIMIT);
-    text_add(&message, "': ");
-    text_add(&message, reason);
+    describe_mistake(&message, option, reason);
     fatal(message.bytes);
 }
 
@@ -64,31 +72,60 @@ static void open_report_file(const char *option) {
     reject(option, reason.bytes);
 }
 
+static void read_ignore_list(const char *option) {
+    struct ignore_mistake mistake;
+    int error = ignore_add_file(value_of(option, "ignore"), &mistake);
+    if (!error)
+        return;
+    TEXT(reason, 256);
+    if (mistake.line) {
+        text_add(&reason, "line ");
+        text_add_decimal(&reason, mistake.line);
+        text_add(&reason, ": ");
+    }
+    text_add(&reason, mistake.problem ?: "cannot read the ignore list: ");
+    text_add(&reason, mistake.problem ? "" : strerrordesc_np(error));
+    text_add(&reason, error == EACCES ? "; every user that the program runs as must be able to read it" : "");
+    /* A trial's child may run as another user. Without the list it only reports more. */
+    if (error != EACCES || !hidden_state()->log_only)
+        reject(option, reason.bytes);
+    if (has_report_destination())
+        return;
+    TEXT(warning, 1024);
+    text_add(&warning, "bailey: ");
+    describe_mistake(&warning, option, reason.bytes);
+    write_to_standard_error(&warning, false);
+}
+
 static bool starts_with_key(const char *text) {
-    static const char keys[][sizeof "on_violation"] = {"on_violation", "report", "records", "vaults", "domains"};
+    static const char keys[][sizeof "on_violation"] = {"on_violation", "report", "ignore",
+                                                       "records",      "vaults", "domains"};
     for (size_t index = 0; index < sizeof keys / sizeof *keys; index++)
         if (value_of(text, keys[index]))
             return true;
     return false;
 }
 
-/* A file's name may hold a comma or a space, so one counts as a separator only if a key follows it. */
-static void refuse_wrong_separators(const char *options) {
+/* The length of what separates two options here, or 0. A file's name may hold a comma or a space, so one counts only if
+ * a key follows it. */
+static size_t separator_at(const char *at) {
+    size_t length = strspn(at, ":,; \t\r\n");
+    return starts_with_key(at + length) ? length : 0;
+}
+
+static bool has_wrong_separator(const char *text) {
+    for (; *text; text++)
+        if (separator_at(text) > strspn(text, ":"))
+            return true;
+    return false;
+}
+
+static _Noreturn void reject_separators(const char *options) {
     TEXT(reason, 700);
     text_add(&reason, "options are joined by colons; write BAILEY_OPTIONS=");
-    bool is_wrong = false;
-    for (const char *at = options; *at;) {
-        size_t gap = strspn(at, ":,; \t\r\n");
-        bool separates = gap && starts_with_key(at + gap);
-        is_wrong |= separates && strspn(at, ":") < gap;
-        if (!separates)
-            text_add_escaped(&reason, (const char[]){*at, 0}, 1);
-        else if (at != options)
-            text_add(&reason, ":");
-        at += separates ? gap : 1;
-    }
-    if (is_wrong)
-        reject(options, reason.bytes);
+    for (const char *at = options + separator_at(options); *at; at += separator_at(at) ?: 1)
+        text_add_escaped(&reason, separator_at(at) ? ":" : at, 1);
+    reject(options, reason.bytes);
 }
 
 /* Copies the next option, and moves past it. False if there is none. */
@@ -117,16 +154,51 @@ static void apply_setting(const char *option, obstacle_finder *to_records, obsta
     } else if (value_of(option, "domains")) {
         hidden_state()->for_domains = choose_mechanism(option, to_domains);
     } else if (!starts_with_key(option)) {
-        reject(option,
-               "unknown option; write key=value:key=value with on_violation, report, records, vaults or domains");
+        reject(
+            option,
+            "unknown option; write key=value:key=value with on_violation, report, ignore, records, vaults or domains");
     }
+}
+
+static bool names_relative_list(const char *option) {
+    return value_of(option, "ignore") && *value_of(option, "ignore") != '/';
+}
+
+/* A child may start in another folder, so the environment gets the full names of the lists. A folder's name cannot be
+ * put there if it holds anything that could be taken for a separator of options. */
+static void pass_on_full_names(const char *options) {
+    static char variable[4 * PATH_MAX];
+    static char folder[PATH_MAX];
+    if (KERNEL_CALL(SYS_getcwd, folder, sizeof folder) <= 0 || *folder != '/' || strchr(folder, ':') ||
+        has_wrong_separator(folder))
+        return;
+    struct text text = {variable, sizeof variable, 0};
+    text_add(&text, "BAILEY_OPTIONS=");
+    size_t name_length = text.length;
+    char option[OPTION_LIMIT];
+    for (const char *rest = options; next_option(&rest, option);) {
+        text_add(&text, text.length > name_length ? ":" : "");
+        size_t start = text.length;
+        if (names_relative_list(option)) {
+            text_add(&text, "ignore=");
+            text_add(&text, folder);
+            text_add(&text, "/");
+        }
+        text_add(&text, names_relative_list(option) ? value_of(option, "ignore") : option);
+        if (text.length - start >= OPTION_LIMIT || text.length + 2 >= text.capacity)
+            return;
+    }
+    for (char **entry = __environ; *entry; entry++)
+        if (*entry + name_length == options)
+            *entry = variable;
 }
 
 void options_apply(obstacle_finder *to_records, obstacle_finder *to_vaults, obstacle_finder *to_domains) {
     const char *options = secure_getenv("BAILEY_OPTIONS");
     if (!options)
         return;
-    refuse_wrong_separators(options);
+    if (has_wrong_separator(options))
+        reject_separators(options);
     char option[OPTION_LIMIT];
     for (const char *rest = options; next_option(&rest, option);)
         apply_setting(option, to_records, to_vaults, to_domains);
@@ -134,4 +206,12 @@ void options_apply(obstacle_finder *to_records, obstacle_finder *to_vaults, obst
     for (const char *rest = options; next_option(&rest, option);)
         if (value_of(option, "report"))
             open_report_file(option);
+    bool has_relative_list = false;
+    for (const char *rest = options; next_option(&rest, option);) {
+        if (value_of(option, "ignore"))
+            read_ignore_list(option);
+        has_relative_list |= names_relative_list(option);
+    }
+    if (has_relative_list)
+        pass_on_full_names(options);
 }

@@ -7,22 +7,11 @@
 #include "base/kernel.h"
 #include "process/hidden.h"
 #include "process/hooks.h"
+#include "process/ignore.h"
+#include "process/outlet.h"
+#include "process/repeats.h"
+#include "process/report_file.h"
 #include "process/report_text.h"
-
-#define REMEMBERED_PLACES 1024
-
-struct logged_place {
-    uintptr_t origin; /* a site, or an instruction */
-    const char *kind;
-    const char *problem;
-    uint64_t repeats;
-    struct place place; /* a copy, since the site's library may be closed before the counts are printed */
-};
-
-/* The places that have been reported. Adding one needs the lock, `writer`. */
-static struct logged_place logged[REMEMBERED_PLACES];
-static size_t logged_count;
-static long logging_process;
 
 /* The process that holds the lock. A child of fork finds its parent's id here, and takes over. */
 static long writer;
@@ -32,9 +21,6 @@ static uint64_t lock_reports(void) {
     long self = KERNEL_CALL(SYS_getpid);
     while (__atomic_exchange_n(&writer, self, __ATOMIC_ACQUIRE) == self)
         KERNEL_CALL(SYS_sched_yield);
-    if (logging_process != self)
-        logged_count = 0;
-    logging_process = self;
     return mask;
 }
 
@@ -43,47 +29,46 @@ static void unlock_reports(uint64_t mask) {
     restore_signals(mask);
 }
 
-/* Takes no lock: entries are only ever added. Once there is no room, the last entry counts the rollbacks at every new
- * place. */
-static bool count_repeat(uintptr_t origin, const char *kind, const char *problem) {
-    size_t count = __atomic_load_n(&logged_count, __ATOMIC_ACQUIRE);
-    for (struct logged_place *entry = logged; entry < logged + count; entry++) {
-        if ((entry->origin == origin && entry->kind == kind && entry->problem == problem) ||
-            (problem && entry == logged + REMEMBERED_PLACES - 1)) {
-            __atomic_fetch_add(&entry->repeats, 1, __ATOMIC_RELAXED);
-            return true;
-        }
-    }
-    return false;
-}
-
-static void start_counting(uintptr_t origin, const char *kind, const char *problem, const struct place *place) {
-    if (logged_count == REMEMBERED_PLACES)
+/* These two effects of an entry need code that the compiler adds only where a list asks for it. */
+static void note_limits_of_lists(const struct violation *violation, const struct place *place, bool is_last) {
+    static bool is_noted;
+    if (!has_ignore_lists() || is_noted || violation->is_data || !*place->ignore_entry ||
+        (!is_last && has_report_destination()))
         return;
-    logged[logged_count] = (struct logged_place){origin, kind, problem, 0, *place};
-    __atomic_store_n(&logged_count, logged_count + 1, __ATOMIC_RELEASE);
+    is_noted = true;
+    TEXT(note, 320);
+    text_add(&note,
+             "  note      ignore= relaxes reads by name. For what a fun: entry's function writes, or a listed slot "
+             "that is read through a pointer to it, add the line above or rebuild with -fbailey-ignore.");
+    write_to_standard_error(&note, is_last);
 }
 
-void forget_repeats(void) {
-    logged_count = 0;
+static _Noreturn void abort_for(const struct violation *violation) {
+    roll_back_violation(violation);
+    HIDDEN_WRITING;
+    lock_reports();
+    note_limits_of_lists(violation, write_violation(violation, ACTION_ABORT), true);
+    die_by_signal(SIGABRT);
 }
 
 void report_violation(const struct violation *violation) {
-    int saved_errno = errno;
     start_runtime();
     if (!hidden_state()->log_only)
-        roll_back_violation(violation);
-    else
-        require_stack();
+        abort_for(violation);
+    require_stack();
     HIDDEN_WRITING;
-    uint64_t mask = lock_reports();
-    if (!hidden_state()->log_only) {
-        write_violation(violation, ACTION_ABORT);
-        die_by_signal(SIGABRT);
-    }
     log_tolerated(violation);
-    if (!count_repeat((uintptr_t)violation->site, violation->kind, NULL))
-        start_counting((uintptr_t)violation->site, violation->kind, NULL, write_violation(violation, ACTION_LOG));
+    struct origin origin = {(uintptr_t)violation->site, violation->kind, NULL};
+    if (count_repeat(origin))
+        return;
+    int saved_errno = errno;
+    uint64_t mask = lock_reports();
+    /* Another thread may have reported it meanwhile. */
+    if (!count_repeat(origin)) {
+        const struct place *place = write_violation(violation, ACTION_LOG);
+        note_limits_of_lists(violation, place, false);
+        start_counting(origin, place);
+    }
     unlock_reports(mask);
     errno = saved_errno;
 }
@@ -104,25 +89,25 @@ static const struct place *write_domain_breach(struct breach breach) {
 }
 
 void report_rollback(const struct violation *violation, const struct breach *breach) {
-    const char *kind = violation->kind ?: breach->kind;
-    const char *problem = violation->kind ? violation->problem : breach->problem;
-    uintptr_t origin = (uintptr_t)(violation->kind ? violation->site : breach->site) ?: breach->instruction;
-    if (count_repeat(origin, kind, problem))
+    struct origin origin = violation->kind
+                               ? (struct origin){(uintptr_t)violation->site, violation->kind, violation->problem}
+                               : (struct origin){(uintptr_t)breach->site, breach->kind, breach->problem};
+    origin.address = origin.address ?: breach->instruction;
+    if (count_repeat(origin))
         return;
     int saved_errno = errno;
     uint64_t mask = lock_reports();
-    start_counting(origin, kind, problem,
-                   violation->kind ? write_violation(violation, ACTION_ROLLBACK) : write_domain_breach(*breach));
+    if (!count_repeat(origin))
+        start_counting(origin,
+                       violation->kind ? write_violation(violation, ACTION_ROLLBACK) : write_domain_breach(*breach));
     unlock_reports(mask);
     errno = saved_errno;
 }
 
-__attribute__((destructor(101))) static void write_repeat_counts(void) {
-    if (!logged_count)
+__attribute__((destructor(101))) static void write_counts_at_exit(void) {
+    if (!has_counts())
         return;
     uint64_t mask = lock_reports();
-    for (size_t index = 0; index < logged_count; index++)
-        if (logged[index].repeats)
-            write_repeats(logged[index].kind, &logged[index].place, logged[index].repeats + 1);
+    write_repeat_counts();
     unlock_reports(mask);
 }

@@ -32,5 +32,3 @@ _Noreturn void report_breach(const struct breach *breach);
 /* Reports a rollback: for the violation if it has a kind, and otherwise for the breach. Repeats at the same place are
  * only counted. */
 void report_rollback(const struct violation *violation, const struct breach *breach);
-/* In the child of a fork. */
-void forget_repeats(void);

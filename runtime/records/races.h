@@ -6,6 +6,7 @@
 
 #include "base/kernel.h"
 #include "process/hidden.h"
+#include "process/repeats.h"
 
 /* The writer may have been preempted: yields for a while, then sleeps a millisecond at a time. False once there is no
  * writer left to wait for. */
@@ -20,4 +21,9 @@ static inline bool wait_for_racing_writer(int retries) {
     else
         KERNEL_CALL(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &millisecond);
     return true;
+}
+
+/* For a check. Where a violation has been logged, all that a wait could do is keep one repeat out of the count. */
+static inline bool wait_before_report(const char *site, int retries) {
+    return !(hidden_state()->log_only && was_reported(site)) && wait_for_racing_writer(retries);
 }

@@ -3,6 +3,10 @@
 // RUN: %plain -O2 %s -o %t && %t | FileCheck %s
 // RUN: echo 'src:*' > %t.list && %bailey-cc -O2 -fbailey-ignore=%t.list %s -o %t
 // RUN: %aborts %t | grep 'bailey: return-address:'
+// RUN: %bailey-cc -O2 %s -o %t && BAILEY_OPTIONS=ignore=%t.list %aborts %t | grep 'bailey: return-address:'
+// RUN: echo 'fun:{first,second}=return' > %t.list && BAILEY_OPTIONS=ignore=%t.list %aborts %t | grep 'in pause_task'
+// RUN: echo 'fun:pause_task=return' >> %t.list && BAILEY_OPTIONS=ignore=%t.list %t | FileCheck %s
+// RUN: echo 'src:*=return' > %t.list && BAILEY_OPTIONS=ignore=%t.list %bailey run -- %t | FileCheck %s
 // RUN: echo 'src:*=return' > %t.list && %bailey-cc -O2 -fbailey-ignore=%t.list %s -o %t && %t | FileCheck %s
 // RUN: %bailey inspect --all %t | grep 'pause_task .*: the ignore list turns off the check of its return address'
 // CHECK: first

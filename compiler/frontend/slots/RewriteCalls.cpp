@@ -125,9 +125,13 @@ void Rewriter::rewriteCall(CallExpr *call) {
         const auto *method = dyn_cast<CXXMemberCallExpr>(call);
         const Expr *object = method ? method->getImplicitObjectArgument() : call->getArg(0);
         Use use = places.reasonToRelaxRead(object).empty() ? Use::Assign : Use::StoreRelaxed;
+        bool copiesSlots = !types.layoutOf(call->getArg(last)->getType()).callable().empty();
+        Names names = copiesSlots ? places.namesOfRead(call->getArg(last)) : Names();
+        llvm::SaveAndRestore assigning(destinationNames, copiesSlots ? places.namesOfDestination(object) : Names());
         markUntypedCopy(object, argumentOf(call, last));
         for (unsigned index = 0; index <= last; index++)
             call->setArg(index, rewritten(call->getArg(index), Use::Other));
+        llvm::SaveAndRestore reading(readNames, std::move(names));
         call->setArg(last, markCopy(call->getArg(last), use, relaxation));
         return;
     }

@@ -83,6 +83,12 @@ void Rewriter::annotateParameters(ArrayRef<ParmVarDecl *> parameters, bool expor
 
 void Rewriter::markWholeFunction(FunctionDecl *function) {
     SourceLocation location = function->getLocation();
+    Marker named{Mark::FunctionNames};
+    named.site.names = places.namesOfCode(location);
+    for (const std::string &symbol : places.symbolsOf(function)) {
+        named.symbol = symbol;
+        namedFunctions.push_back(named);
+    }
     if (context.getLangOpts().CPlusPlus && places.isIgnored(location))
         prologue.push_back(
             build.alone({Mark::IgnoredFunction, {}, places.siteOf(location), reason::ignoreList}, location));
@@ -117,6 +123,7 @@ void Rewriter::rewriteInitialisers(CXXConstructorDecl *constructor) {
     }
     if (!copied.empty()) {
         Marker marker{Mark::CopyMembers, copied, places.siteOf(constructor->getLocation())};
+        marker.site.names = types.memberNamesOf(compat::typeOf(context, constructor->getParent()));
         prologue.push_back(build.aroundValue(build.addressOf(build.referenceTo(constructor->getParamDecl(0))), marker));
     }
 }

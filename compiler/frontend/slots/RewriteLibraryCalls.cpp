@@ -66,6 +66,8 @@ bool Rewriter::rewriteLibraryCall(CallExpr *call) {
             effect == Effect::SetJump ? Mark::SetJump : Mark::LongJump, {}, places.siteOf(call->getExprLoc())};
         if (effect == Effect::LongJump && places.isIgnored(call->getExprLoc()))
             marker.reason = reason::ignoreList;
+        else if (effect == Effect::LongJump)
+            marker.site.names = places.namesOfCode(call->getExprLoc());
         call->setArg(0, build.aroundValue(call->getArg(0), marker));
     }
     return true;
@@ -126,6 +128,9 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
                    copiesPartOfObject(call->getArg(destination), call->getArg(source));
     const Expr *object = operandOf(call->getArg(source)->IgnoreParenCasts(), UO_AddrOf);
     StringRef relaxation = isTyped && object ? places.reasonToRelaxRead(object) : "";
+    Names names = isTyped && object ? places.namesOfRead(object) : Names();
+    if (isTyped)
+        llvm::append_range(names, types.memberNamesOf(to));
 
     for (unsigned index = 0; index < call->getNumArgs(); index++)
         call->setArg(index, rewritten(call->getArg(index), Use::Inspect));
@@ -142,8 +147,9 @@ void Rewriter::rewriteByteCopy(CallExpr *call, unsigned destination, unsigned so
     if (movesNoRecords)
         return;
     Mark mark = source == 0 ? Mark::BytesSourceFirst : Mark::BytesSource;
-    call->setArg(source, build.aroundValue(call->getArg(source),
-                                           isTyped ? markerAt(mark, call, target, relaxation) : Marker{mark}));
+    Marker marker = isTyped ? markerAt(mark, call, target, relaxation) : Marker{mark};
+    marker.site.names = std::move(names);
+    call->setArg(source, build.aroundValue(call->getArg(source), marker));
     if (!isTyped)
         markBound(argumentOf(call, destination));
 }

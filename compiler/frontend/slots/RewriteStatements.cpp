@@ -107,11 +107,13 @@ void Rewriter::rewrite(Stmt *&statement, Use use) {
         expression = readFromTemporary(member);
     // Asked first: the markers that go inside would hide the expression's shape.
     StringRef relaxation = reasonToRelaxValue(expression);
+    Names names = namesOfValue(expression);
     // Generated code can nest deeper than one stack allows.
     if (!isLeftAlone(expression)) {
         llvm::SaveAndRestore inner(argumentNumber, 0U);
         runWithSufficientStackSpace([] {}, [&] { rewriteInside(expression, use); });
     }
+    llvm::SaveAndRestore reading(readNames, std::move(names));
     statement = markValue(expression, use, relaxation);
 }
 
@@ -242,6 +244,10 @@ void Rewriter::rewriteAssignment(BinaryOperator *assignment, Use use) {
     std::optional<Mark> adoption = build.made(right) ? std::nullopt : adoptionFor(assignment);
     bool isRelaxed =
         !types.layoutOf(assignment->getType()).empty() && !places.reasonToRelaxRead(assignment->getLHS()).empty();
+    bool copiesSlots =
+        assignment->getType()->isRecordType() && !types.layoutOf(assignment->getType()).callable().empty();
+    llvm::SaveAndRestore assigning(destinationNames,
+                                   copiesSlots ? places.namesOfDestination(assignment->getLHS()) : Names());
     const VarDecl *variable = variableOf(assignment->getLHS());
     if (!build.made(right))
         markUntypedCopy(assignment->getLHS(), right);

@@ -1,6 +1,8 @@
 // Marks values that hold code: function pointers, member pointers and the aggregates around them.
 #include "frontend/slots/Rewriter.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 using namespace clang;
 
 namespace bailey {
@@ -111,6 +113,13 @@ StringRef Rewriter::reasonToRelaxValue(const Expr *value) {
     }
 }
 
+Names Rewriter::namesOfValue(const Expr *value) {
+    if (!value->isPRValue() || value->getType().isNull())
+        return {};
+    const Expr *object = isTrivialCopy(value) ? cast<CXXConstructExpr>(value)->getArg(0) : loadedBy(value);
+    return object && !types.layoutOf(value->getType()).callable().empty() ? places.namesOfRead(object) : Names();
+}
+
 Expr *Rewriter::markValue(Expr *expression, Use use, StringRef relaxation) {
     QualType type = expression->getType();
     if (type.isNull() || isa<ImplicitValueInitExpr, NoInitExpr>(expression))
@@ -144,6 +153,7 @@ Expr *Rewriter::markFunctionPointer(Expr *value, Use use, StringRef relaxation) 
         loaded = nullptr;
     Marker marker = markerAt(use == Use::Call ? Mark::LoadForCall : Mark::LoadForPass, value, {}, relaxation);
     if (loaded || !relaxation.empty()) {
+        marker.site.names = readNames;
         value = build.aroundValue(value, marker);
     } else if (isa<CallExpr>(value) && use == Use::Return) {
         // The result's doubt is left for our own caller to receive, so the call can be a tail call.
@@ -179,7 +189,10 @@ Expr *Rewriter::markSource(Expr *object, Mark mark, StringRef relaxation) {
     bool isFolded = name && name->isNonOdrUse() && !object->getType()->isRecordType();
     if (layout.empty() || isFolded)
         return object;
-    return build.aroundObject(object, markerAt(mark, object, layout, relaxation));
+    Marker marker = markerAt(mark, object, layout, relaxation);
+    marker.site.names = readNames;
+    llvm::append_range(marker.site.names, types.memberNamesOf(object->getType()));
+    return build.aroundObject(object, marker);
 }
 
 // For an object that is about to be copied for this use.
@@ -188,6 +201,10 @@ Expr *Rewriter::markCopy(Expr *object, Use use, StringRef relaxation) {
         return markSource(object, use == Use::Send ? Mark::Send : Mark::SendBack, relaxation);
     if (use == Use::StoreRelaxed && !types.layoutOf(object->getType()).callable().empty())
         object = markSource(object, Mark::Part, relaxation);
+    Names names = readNames;
+    if (use == Use::Assign)
+        llvm::append_range(names, destinationNames);
+    llvm::SaveAndRestore copying(readNames, std::move(names));
     return markSource(object, Mark::CopySource, relaxation);
 }
 

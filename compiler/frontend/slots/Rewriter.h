@@ -39,6 +39,8 @@ public:
     void rewriteFunction(clang::FunctionDecl *function);
     void rewriteFileVariable(clang::VarDecl *variable);
     void validate(const clang::RecordDecl *record) { data.validate(record); }
+    // A marker for each function that has been rewritten.
+    const std::vector<Marker> &functionNames() const { return namedFunctions; }
 
 private:
     void rewriteGlobal(clang::VarDecl *variable);
@@ -74,6 +76,7 @@ private:
     clang::Expr *markThreadLocal(clang::Expr *object);
     clang::Expr *relaxedObject(clang::Expr *object, llvm::StringRef relaxation);
     llvm::StringRef reasonToRelaxValue(const clang::Expr *value);
+    Names namesOfValue(const clang::Expr *value);
     Marker markerAt(Mark mark, const clang::Expr *expression, Layout layout = {}, llvm::StringRef relaxation = {});
 
     // RewritePointers.cpp
@@ -140,6 +143,9 @@ private:
     llvm::DenseSet<const void *> visited;
     // Of the argument that is being rewritten, for the markers that send it.
     unsigned argumentNumber = 0;
+    // Of the read that is being marked, and of the object that it is being assigned to.
+    Names readNames, destinationNames;
+    std::vector<Marker> namedFunctions;
     bool isInRegion = false;
     // Markers for the start of the current function.
     llvm::SmallVector<clang::Stmt *> prologue;

@@ -1,4 +1,5 @@
 // Removes events whose outcome is known.
+#include "passes/Sites.h"
 #include "passes/Support.h"
 #include "passes/data/Data.h"
 #include "passes/slots/Slots.h"
@@ -49,22 +50,24 @@ bool isThreadsOwn(const Value *slot) {
     return isa<AllocaInst>(object) || (isa<GlobalValue>(object) && cast<GlobalValue>(object)->isThreadLocal());
 }
 
-// Whether the same value was just stored to the slot or checked against it, with no chance for the record to change.
-bool isAlreadyVouchedFor(const CallInst *check) {
-    const Instruction *earlier = check;
+// True if the same value was just stored to the slot or checked against it, with no chance for the record to change.
+bool leaveToEarlierEvent(CallInst *check) {
+    if (!is_contained({Event::CheckCall, Event::CheckPass, Event::CheckVtable}, *eventOf(check)))
+        return false;
+    Instruction *earlier = check;
     for (unsigned steps = 0; steps < longestSearch; steps++) {
-        const BasicBlock *previous = earlier->getParent()->getUniquePredecessor();
+        BasicBlock *previous = earlier->getParent()->getUniquePredecessor();
         earlier = earlier->getPrevNode() ? earlier->getPrevNode() : previous ? previous->getTerminator() : nullptr;
         if (!earlier)
             return false;
-        const auto *call = dyn_cast<CallBase>(earlier);
+        auto *call = dyn_cast<CallBase>(earlier);
         if (!call || isa<IntrinsicInst>(call))
             continue;
         std::optional<Event> event = eventOf(call);
         bool stops = event == Event::Define || event == Event::CheckCall || event == Event::CheckVtable;
         if (stops && call->getArgOperand(0) == check->getArgOperand(0) &&
             call->getArgOperand(1) == check->getArgOperand(1))
-            return true;
+            return event == Event::Define || mergeSites(*cast<CallInst>(call), *check);
         if (event != Event::Define && !leavesRecordsGood(event) && !call->onlyReadsMemory())
             return false;
     }
@@ -116,8 +119,7 @@ bool isPointless(CallInst *call, Event event) {
             return true;
         [[fallthrough]];
     case Event::CheckVtable:
-        return call->use_empty() || isReadOnlySlot(call->getArgOperand(0), call->getDataLayout()) ||
-               isAlreadyVouchedFor(call);
+        return call->use_empty() || isReadOnlySlot(call->getArgOperand(0), call->getDataLayout());
     case Event::CheckMember:
         return call->use_empty() || reachesNoCode(value) ||
                isReadOnlySlot(call->getArgOperand(0), call->getDataLayout());
@@ -227,7 +229,7 @@ bool foldEvents(Function &function) {
         Event event = *eventOf(call);
         changed |= bypass(call, event);
         Value *voucher = knownVoucher(call, event);
-        if (!voucher && !isPointless(call, event))
+        if (!voucher && !isPointless(call, event) && !leaveToEarlierEvent(call))
             continue;
         replaceAndErase(*call, voucher ? voucher : checkedValue(call));
         changed = true;
@@ -249,8 +251,9 @@ bool mergeChecks(Function &function) {
         SmallVector<CallInst *> kept;
         for (CallInst *check : checks) {
             auto *earlier = find_if(kept, [&](const CallInst *other) { return dominators.dominates(other, check); });
-            changed |= earlier != kept.end();
-            if (earlier != kept.end())
+            bool isMerged = earlier != kept.end() && mergeSites(**earlier, *check);
+            changed |= isMerged;
+            if (isMerged)
                 replaceAndErase(*check, *earlier);
             else
                 kept.push_back(check);

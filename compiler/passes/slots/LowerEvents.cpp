@@ -223,8 +223,6 @@ bool hasFastPath(const CallInst *call, Event event) {
 
 CallInst *callSlowPath(IRBuilderBase &builder, CallInst *call, Event event) {
     SmallVector<Value *> arguments(call->args());
-    if (event == Event::CarrySlot)
-        arguments.pop_back();
     if (event == Event::HandBack) {
         arguments.front() =
             builder.CreateIntrinsic(builder.getPtrTy(), Intrinsic::returnaddress, {builder.getInt32(0)});

@@ -96,7 +96,7 @@ void ObjectEvents::copy(Instruction *before, Instruction *after, Value *destinat
     Layout callable = marker.layout.callable();
     if (marker.reason.empty() && !isSmall(callable)) {
         callRuntime(early, "__bailey_copy_object", early.getVoidTy(),
-                    {destination, source, descriptions.of(marker.layout)});
+                    {destination, source, descriptions.of(marker.layout), descriptions.of(marker.site)});
         return;
     }
     for (const bailey_run &run : marker.layout.only({BAILEY_SLOT_OPAQUE}).runs)
@@ -108,9 +108,9 @@ void ObjectEvents::copy(Instruction *before, Instruction *after, Value *destinat
         receive(after, destination, callable);
         return;
     }
-    Value *site = descriptions.of(marker.site);
     Value *exactSource = marker.reason.empty() ? source : nullptr;
     for (Slot slot : callable.slots()) {
+        Value *site = descriptions.of(marker.site.forSlotAt(slot.offset));
         if (exactSource && slot.kind == BAILEY_SLOT_FUNCTION)
             emitEvent(early, Event::CarrySlot,
                       {offsetBy(early, destination, slot.offset), offsetBy(early, source, slot.offset),
@@ -123,10 +123,10 @@ void ObjectEvents::copy(Instruction *before, Instruction *after, Value *destinat
 void ObjectEvents::sendCopy(IRBuilderBase &builder, Value *copy, Value *source, const Marker &marker,
                             CallBase *receiver) {
     Layout layout = marker.layout.verifiable();
-    Value *site = descriptions.of(marker.site);
     Function &function = *builder.GetInsertBlock()->getParent();
     bool isHandedOver = receiver && mayBeForeign(*receiver);
     if (!isSmall(layout) || layout.has(BAILEY_SLOT_JUMP_BUFFER)) {
+        Value *site = descriptions.of(marker.site);
         callRuntime(builder, "__bailey_send_object", builder.getVoidTy(),
                     {copy, orNull(builder, source), descriptions.of(layout), builder.getInt64(marker.argument), site});
         if (isHandedOver) {
@@ -139,6 +139,7 @@ void ObjectEvents::sendCopy(IRBuilderBase &builder, Value *copy, Value *source, 
         return;
     }
     for (Slot slot : layout.slots()) {
+        Value *site = descriptions.of(marker.site.forSlotAt(slot.offset));
         auto [value, voucher] = checkSlot(builder, copy, source, slot, site);
         Value *position = builder.getInt64(BAILEY_POSITION(marker.argument, slot.offset));
         storeWord(builder, emitEvent(builder, Event::Send, {value, voucher, position}), copy, slot.offset);
@@ -170,14 +171,14 @@ Value *ObjectEvents::send(Instruction *before, Value *source, const Marker &mark
 void ObjectEvents::part(Instruction *before, Value *source, const Marker &marker) {
     IRBuilder<> builder(before);
     Layout callable = marker.layout.callable();
-    Value *site = descriptions.of(marker.site);
     Value *exactSource = marker.reason.empty() ? source : nullptr;
     if (!isSmall(callable)) {
         callRuntime(builder, "__bailey_part_object", builder.getVoidTy(),
-                    {source, orNull(builder, exactSource), descriptions.of(callable), site});
+                    {source, orNull(builder, exactSource), descriptions.of(callable), descriptions.of(marker.site)});
         return;
     }
     for (Slot slot : callable.slots()) {
+        Value *site = descriptions.of(marker.site.forSlotAt(slot.offset));
         auto [value, voucher] = checkSlot(builder, source, exactSource, slot, site);
         emitEvent(builder, Event::Part, {value, voucher, site});
     }

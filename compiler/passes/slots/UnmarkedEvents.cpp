@@ -1,4 +1,5 @@
 // Events for what has no expression to mark, and is recognised in the IR instead.
+#include "passes/Sites.h"
 #include "passes/Support.h"
 #include "passes/slots/Slots.h"
 
@@ -24,27 +25,46 @@ Site vtableSiteOf(const LoadInst *load) {
     // An ignore list entry with these characters in it would not match the name itself.
     std::string pattern = readableName(function, "*");
     bool isPlain = StringRef(pattern).find_first_of("()[]{}'$= ") == StringRef::npos;
-    site.ignoreEntry = "fun:" + (isPlain ? pattern : function.getName().str());
+    site.names = namesOf(function);
+    // The first name is the mangled one that lists are matched against, where lambdas may be numbered otherwise.
+    std::string mangled = site.names.empty() ? "fun:" + function.getName().str() : site.names.front().text;
+    site.ignoreEntry = isPlain ? "fun:" + pattern : mangled;
     return site;
 }
 
+// The loads of functions from a vtable, or from a place in it.
+void collectMethods(Value *entry, SmallVectorImpl<LoadInst *> &methods) {
+    for (User *user : entry->users()) {
+        auto *step = dyn_cast<GetElementPtrInst>(user);
+        auto *index = step ? dyn_cast<ConstantInt>(step->getOperand(1)) : nullptr;
+        if (step && !(index && index->isNegative()))
+            collectMethods(step, methods);
+        if (auto *method = dyn_cast<LoadInst>(user); method && method->getType()->isPointerTy())
+            methods.push_back(method);
+    }
+}
+
 Value *checkVtable(LoadInst *load, Descriptions &descriptions) {
+    Site site = vtableSiteOf(load);
+    SmallVector<LoadInst *> methods;
+    collectMethods(load, methods);
+    for (const LoadInst *method : methods) {
+        APInt offset(addressBits, 0);
+        const Value *base =
+            method->getPointerOperand()->stripAndAccumulateConstantOffsets(load->getDataLayout(), offset,
+                                                                           /*AllowNonInbounds=*/true);
+        site.methods.push_back(base == load ? static_cast<int32_t>(offset.getSExtValue()) : BAILEY_UNKNOWN_METHOD);
+    }
     IRBuilder<> builder(load->getNextNode());
     builder.SetCurrentDebugLocation(load->getDebugLoc());
-    return emitEvent(builder, Event::CheckVtable,
-                     {load->getPointerOperand(), load, descriptions.of(vtableSiteOf(load))});
+    return emitEvent(builder, Event::CheckVtable, {load->getPointerOperand(), load, descriptions.of(site)});
 }
 
 // Where an ignore list allows any table, what is checked is each method that is read from it.
-void checkMethods(LoadInst *vtable, Value *entry, Descriptions &descriptions) {
-    for (User *user : to_vector(entry->users())) {
-        auto *step = dyn_cast<GetElementPtrInst>(user);
-        auto *method = dyn_cast<LoadInst>(user);
-        auto *index = step ? dyn_cast<ConstantInt>(step->getOperand(1)) : nullptr;
-        if (step && !(index && index->isNegative()))
-            checkMethods(vtable, step, descriptions);
-        if (!method || !method->getType()->isPointerTy())
-            continue;
+void checkMethods(LoadInst *vtable, Descriptions &descriptions) {
+    SmallVector<LoadInst *> methods;
+    collectMethods(vtable, methods);
+    for (LoadInst *method : methods) {
         IRBuilder<> builder(method->getNextNode());
         Value *checked =
             emitEvent(builder, Event::CheckMethod, {method, vtable, descriptions.of(vtableSiteOf(vtable))});
@@ -137,7 +157,7 @@ void addUnmarkedEvents(Function &function, Descriptions &descriptions) {
             if (!accessesVtablePointer(*load) || load->getPointerAddressSpace() != 0)
                 continue;
             if (isIgnored) {
-                checkMethods(load, load, descriptions);
+                checkMethods(load, descriptions);
                 continue;
             }
             Value *checked = checkVtable(load, descriptions);

@@ -97,8 +97,9 @@ private:
             const Marker *marker = markerFor.lookup(user);
             IRBuilder<> builder(user);
             if (isCalled(*use) || (marker && (marker->mark == Mark::LibcCallee || marker->mark == Mark::LoadForCall))) {
-                use->set(
-                    emitEvent(builder, Event::LocalCall, {value, vouched.voucher, descriptions.of(*vouched.site)}));
+                // No list relaxes the comparison with a voucher.
+                use->set(emitEvent(builder, Event::LocalCall,
+                                   {value, vouched.voucher, descriptions.of(vouched.site->withoutNames())}));
                 continue;
             }
             bool isFollowed = (marker && marker->mark != Mark::LoadForPass) || isa<PHINode, ICmpInst>(user) ||

@@ -1,5 +1,6 @@
 // Keeps a copy of the return address wherever the function may write, and checks the two against each other after.
 #include "passes/FastPath.h"
+#include "passes/Sites.h"
 #include "passes/Summary.h"
 #include "passes/Support.h"
 #include "passes/guard/Guard.h"
@@ -168,8 +169,11 @@ bool checkReturns(Function &function, const Writes &writes, const std::optional<
     if (isIgnored && !exits.empty())
         noteUnprotected(*function.getParent(), siteOf(guard::originalOf(function)), "ignored-return");
     ReturnPlan plan = isIgnored ? ReturnPlan() : planReturns(function, writes, exits);
-    if (!plan.empty())
-        keepReturnAddress(function, plan, exits, descriptions.of(siteOf(guard::originalOf(function))));
+    if (!plan.empty()) {
+        Site site = siteOf(guard::originalOf(function));
+        site.names = namesOf(function, "return");
+        keepReturnAddress(function, plan, exits, descriptions.of(site));
+    }
     if (canary) {
         checkCanaryWhenUnwinding(function, *canary, exits, descriptions);
         for (Instruction *place : narrowCanary(function, *canary, writes, exits))

@@ -63,7 +63,7 @@ static void report_damage(uintptr_t slot, uintptr_t expected, uintptr_t found, c
     bool is_recorded = data_state(slot) != DATA_NONE;
     report_violation(&(struct violation){
         .kind = "data",
-        .problem = is_recorded ? "overwritten before a read" : "freed, forged or never stored, before a read",
+        .problem = is_recorded ? "overwritten before a read" : "no record of a value, before a read",
         .site = site,
         .slot = slot,
         .expected = expected,
@@ -97,7 +97,7 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
             data_store((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&now);
             return now;
         }
-        if (!wait_for_racing_writer(retries)) {
+        if (!wait_before_report(site, retries)) {
             report_damage(slot, expected & bits, now & bits, site);
             return value;
         }
@@ -117,7 +117,7 @@ static bool check_piece(struct data piece, void *context) {
         uintptr_t damage = first_damage(piece, inspection->tolerates_unrecorded);
         if (!damage || cannot_have_records(damage))
             return false;
-        if (wait_for_racing_writer(retries))
+        if (wait_before_report(inspection->site, retries))
             continue;
         uintptr_t slot = piece.size <= WORD_BYTES ? piece.start : damage;
         size_t size = smaller(WORD_BYTES, piece.start + piece.size - slot);

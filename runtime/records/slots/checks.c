@@ -7,8 +7,10 @@
 #include "records/races.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
+#include "records/slots/failures.h"
 #include "records/slots/foreign.h"
 #include "records/slots/globals.h"
+#include "records/slots/listing.h"
 #include "records/slots/logged_checks.h"
 #include "records/slots/stated_facts.h"
 #include "records/table.h"
@@ -32,17 +34,7 @@ static enum standing remembered_standing(uintptr_t record, uintptr_t value, cons
     return is_accepted && passes_entry_check(value) ? STANDING_EXACT : STANDING_NONE;
 }
 
-enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site) {
-    if (record_is_relaxed(record))
-        return STANDING_RELAXED;
-    if (record_doubts(record, value))
-        return STANDING_NONE;
-    /* The slot changed while hardened code had the object, so no foreign write explains it: see offers.c. */
-    if (record_state(record) == RECORD_DAMAGED)
-        return STANDING_NONE;
-    enum standing remembered = remembered_standing(record, value, site);
-    if (remembered != STANDING_NONE)
-        return remembered;
+static enum standing searched_standing(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site) {
     if (register_globals_early(slot) && record_get(slot) == value)
         return STANDING_EXACT;
     if (slot_is_open_to_foreign_writes(slot)) {
@@ -56,6 +48,26 @@ enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uint
                                                                                                  : STANDING_NONE;
 }
 
+enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site) {
+    if (record_is_relaxed(record))
+        return STANDING_RELAXED;
+    if (record_doubts(record, value))
+        return STANDING_NONE;
+    /* The slot changed while hardened code had the object, so no foreign write explains it: see offers.c. */
+    if (record_state(record) == RECORD_DAMAGED)
+        return STANDING_NONE;
+    enum standing standing = remembered_standing(record, value, site);
+    if (standing != STANDING_NONE)
+        return standing;
+    uint64_t key = search_key(SEARCH_FOR_WRITER, site, value, slot, !record_is_unset(record));
+    if (has_failed_before(key))
+        return STANDING_NONE;
+    standing = searched_standing(slot, record, value, site);
+    if (standing == STANDING_NONE)
+        note_failure(key);
+    return standing;
+}
+
 enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site) {
     uintptr_t record = record_for(LOG_CHECK_FUNCTION, slot, site);
     /* Null reaches no code, and memset writes it with no event. */
@@ -65,19 +77,23 @@ enum standing standing_of(uintptr_t slot, uintptr_t value, const char *site) {
 }
 
 /* Whether a store by another thread or a signal handler came between the load of the value and its check. */
-static bool has_raced(uintptr_t slot, uintptr_t value) {
+static bool has_raced(uintptr_t slot, uintptr_t value, const char *site) {
     if (!passes_entry_check(value))
         return false;
-    bool may_wait = as_slot_record(record_get(slot)) && is_loaded_code(value);
+    uint64_t key = search_key(SEARCH_FOR_RACE, site, value, 0, true);
+    bool may_wait = !has_failed_before(key) && as_slot_record(record_get(slot)) && is_loaded_code(value);
     for (int retries = 0;; retries++) {
         uintptr_t now = load_word(slot);
         uintptr_t record = record_get(slot);
         if (vouches(record, value) || record == BAILEY_RECORD_RELAXED ||
             (now != value && record == (now ?: BAILEY_RECORD_NULL)))
             return true;
-        if (!may_wait || !wait_for_racing_writer(retries))
-            return false;
+        if (!may_wait || !wait_before_report(site, retries))
+            break;
     }
+    if (may_wait)
+        note_failure(key);
+    return false;
 }
 
 static uintptr_t fail(const struct violation *violation, enum use use) {
@@ -115,9 +131,19 @@ uintptr_t check_entry(uintptr_t slot, uintptr_t value, const char *site, enum us
     return fail(&violation, use);
 }
 
+void part_if_stored_in_doubt(enum listing listing, uintptr_t value, uintptr_t record, const char *site) {
+    if (listing == LISTED_AS_STORAGE && record_doubts(record, value))
+        part_from_voucher(value, record, site);
+}
+
 uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *site, enum use use) {
     if (use == USE_PASS && is_sentinel(value))
         return value;
+    enum listing listing = listing_of(&site);
+    if (listing != UNLISTED) {
+        part_if_stored_in_doubt(listing, value, record_get(slot), site);
+        return check_entry(0, value, site, use);
+    }
     enum standing standing = standing_of(slot, value, site);
     if (standing == STANDING_EXACT)
         return value;
@@ -126,7 +152,7 @@ uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *si
     uintptr_t record = record_get(slot);
     if (record_doubts(record, value))
         return fail_again(value, record, site, use);
-    if (has_raced(slot, value))
+    if (has_raced(slot, value, site))
         return value;
 
     struct violation violation = {
@@ -141,8 +167,8 @@ uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *si
             violation.expectation = "null";
     } else {
         violation.kind = "stale-pointer";
-        violation.problem = use == USE_CALL ? "call through a freed or forged object"
-                                            : "taken from a freed or forged object, and called after being passed on";
+        violation.problem = use == USE_CALL ? "no record of a function, before a call"
+                                            : "no record of a function, and called after being passed on";
         violation.expectation = "nothing: the program has no function stored here";
     }
     return fail(&violation, use);
@@ -160,6 +186,16 @@ void carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value, enum s
         record_set(destination, record_get(source));
         break;
     }
+}
+
+bool is_copy_listed(const char *site) {
+    return has_ignore_lists() && (listing_of(&site) != UNLISTED || is_destination_listed(site));
+}
+
+void carry_listed_slot(uintptr_t destination, uintptr_t value, uintptr_t voucher, const char *site) {
+    if (is_destination_listed(site))
+        part_from_voucher(value, voucher, site);
+    record_define(destination, voucher);
 }
 
 static KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
@@ -183,9 +219,12 @@ EXPORT_COLD void __bailey_confirm_store(uintptr_t slot) {
         record_set(slot, BAILEY_RECORD_RELAXED);
 }
 
-EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value) {
+EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value, const char *site) {
     hidden_enter();
-    carry_slot(destination, source, value, standing_of(source, value, NULL));
+    if (is_copy_listed(site))
+        carry_listed_slot(destination, value, check_function_pointer(source, value, site, USE_PASS), site);
+    else
+        carry_slot(destination, source, value, standing_of(source, value, NULL));
 }
 
 static KEEPS_REGISTERS uintptr_t check_call_slowly(uintptr_t slot, uintptr_t value, const char *site) {

@@ -1,7 +1,7 @@
 /* What happens when a value differs from its slot's record. */
 #pragma once
 
-#include "base/base.h"
+#include "records/slots/listing.h"
 
 enum use { USE_CALL, USE_PASS };
 
@@ -29,5 +29,11 @@ uintptr_t check_member_pointer(uintptr_t slot, const struct member_pointer *valu
 uintptr_t check_function_pointer(uintptr_t slot, uintptr_t value, const char *site, enum use use);
 uintptr_t check_entry(uintptr_t slot, uintptr_t value, const char *site, enum use use);
 
+/* A store to a slot that a list names parts a value from its doubt. With a list from ignore=, the read does it. */
+void part_if_stored_in_doubt(enum listing listing, uintptr_t value, uintptr_t record, const char *site);
+
 /* Gives the destination of a typed copy the standing that its source had. */
 void carry_slot(uintptr_t destination, uintptr_t source, uintptr_t value, enum standing standing);
+/* Where a list names either end of a typed copy, the source is checked, and the destination gets the voucher. */
+bool is_copy_listed(const char *site);
+void carry_listed_slot(uintptr_t destination, uintptr_t value, uintptr_t voucher, const char *site);

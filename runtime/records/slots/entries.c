@@ -6,6 +6,7 @@
 #include "base/dynamic.h"
 #include "base/functions.h"
 #include "process/loader.h"
+#include "records/slots/failures.h"
 #include "records/slots/foreign.h"
 #include "records/slots/mentions.h"
 #include "records/table.h"
@@ -125,6 +126,9 @@ static bool is_entry(const struct module *module, uintptr_t value) {
     uint8_t facts = tag_get(value);
     if (facts & (FUNCTION_IS_DISTRUSTED | FUNCTION_IS_ENTRY | FUNCTION_IS_FOREIGN_ENTRY))
         return !(facts & FUNCTION_IS_DISTRUSTED);
+    uint64_t key = search_key(SEARCH_FOR_ENTRY, NULL, value, 0, false);
+    if (has_failed_before(key))
+        return false;
     const struct bailey_function_prefix *prefix = function_prefix(module, value);
     if ((prefix && (prefix->flags & BAILEY_FUNCTION_ADDRESS_TAKEN)) ||
         (!prefix && starts_foreign_function(module, value)))
@@ -136,7 +140,10 @@ static bool is_entry(const struct module *module, uintptr_t value) {
         tag_change(value, 0, FUNCTION_IS_ENTRY);
         return true;
     }
-    return is_foreign_entry(value);
+    if (is_foreign_entry(value))
+        return true;
+    note_failure(key);
+    return false;
 }
 
 bool passes_entry_check(uintptr_t value) {

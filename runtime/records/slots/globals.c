@@ -5,10 +5,12 @@
 
 #include "base/modules.h"
 #include "process/hooks.h"
+#include "process/ignore.h"
 #include "process/loader.h"
 #include "records/layout.h"
 #include "records/slots/adoption.h"
 #include "records/slots/entries.h"
+#include "records/slots/failures.h"
 #include "records/table.h"
 #include "records/tags.h"
 
@@ -52,6 +54,8 @@ bool holds_initial_value(uintptr_t address) {
 EXPORT void __bailey_module_loaded(uintptr_t address) {
     hidden_enter();
     start_runtime();
+    ignore_forget_answers();
+    forget_failures();
     struct module module;
     if (module_containing(address, &module))
         register_module(&module);

@@ -6,6 +6,7 @@
 #include "records/ranges.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
+#include "records/slots/listing.h"
 
 #define SAVED_REGISTERS (int)(BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES)
 #define STACK_POINTER 6
@@ -68,7 +69,8 @@ EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {
     hidden_enter();
     int changed = changed_register(buffer, site);
     uintptr_t resume_slot = buffer + (RESUME_ADDRESS * WORD_BYTES);
-    if (LIKELY(changed < 0) || was_set_by_foreign_code(unscramble(load_word(resume_slot)))) {
+    if (LIKELY(changed < 0) || listing_of(&site) != UNLISTED ||
+        was_set_by_foreign_code(unscramble(load_word(resume_slot)))) {
         roll_back_unless_on_own_stack(unscramble(load_word(buffer + (STACK_POINTER * WORD_BYTES))), CALLER);
         return;
     }
@@ -83,7 +85,7 @@ EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {
         .found = IS_SCRAMBLED(changed) ? unscramble(load_word(slot)) : load_word(slot),
     };
     if (!record_get(resume_slot)) {
-        violation.problem = "freed, out of scope or forged before a longjmp";
+        violation.problem = "no record of a setjmp, before a longjmp";
         violation.expectation = "nothing: no setjmp has filled this buffer";
     }
     report_violation(&violation);

@@ -21,7 +21,10 @@ enum standing member_pointer_standing(uintptr_t slot, const struct member_pointe
 }
 
 uintptr_t check_member_pointer(uintptr_t slot, const struct member_pointer *value, const char *site) {
-    enum standing standing = slot ? member_pointer_standing(slot, value) : STANDING_RELAXED;
+    enum listing listing = slot ? listing_of(&site) : UNLISTED;
+    if (listing != UNLISTED)
+        part_if_stored_in_doubt(listing, value->function, record_get(slot), site);
+    enum standing standing = slot && listing == UNLISTED ? member_pointer_standing(slot, value) : STANDING_RELAXED;
     bool is_virtual = value->function & 1;
     if (standing == STANDING_EXACT || (standing == STANDING_RELAXED && is_virtual))
         return value->function;

@@ -55,30 +55,45 @@ EXPORT void __bailey_receive_object(uintptr_t object, const struct bailey_layout
     }
 }
 
+/* With no source, the object came from a relaxed place. */
+static uintptr_t check_slot(uintptr_t copy, uintptr_t source, const struct bailey_run *run, uintptr_t offset,
+                            const char *site) {
+    uintptr_t value = load_word(copy + offset);
+    if (has_ignore_lists() && source && value && record_get(source + offset) != value &&
+        is_member_listed(site, offset)) {
+        part_if_stored_in_doubt(LISTED_AS_STORAGE, value, record_get(source + offset), site);
+        source = 0;
+    }
+    if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
+        return check_member_pointer(source ? source + offset : 0, (const struct member_pointer *)(copy + offset), site);
+    return source ? check_function_pointer(source + offset, value, site, USE_PASS)
+                  : check_entry(0, value, site, USE_PASS);
+}
+
 /* Runs before the bytes are copied. */
-EXPORT void __bailey_copy_object(uintptr_t destination, uintptr_t source, const struct bailey_layout *layout) {
+EXPORT void __bailey_copy_object(uintptr_t destination, uintptr_t source, const struct bailey_layout *layout,
+                                 const char *site) {
     hidden_enter();
+    bool is_listed = is_copy_listed(site);
     FOR_EACH_RUN(layout, run) {
         if (run->kind == BAILEY_SLOT_OPAQUE)
             carry(destination + run->offset, source + run->offset, run->stride);
     }
     FOR_EACH_SLOT(layout, run, offset) {
         uintptr_t slot = source + offset;
+        if (is_listed && run->kind != BAILEY_SLOT_VTABLE) {
+            carry_listed_slot(destination + offset, load_word(slot), check_slot(source, source, run, offset, site),
+                              site);
+            if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
+                record_define(destination + offset + WORD_BYTES, load_word(slot + WORD_BYTES));
+            continue;
+        }
         enum standing standing = run->kind == BAILEY_SLOT_MEMBER_POINTER
                                      ? member_pointer_standing(slot, (const struct member_pointer *)slot)
                                      : standing_of(slot, load_word(slot), NULL);
         for (size_t word = 0; word < slot_bytes(run); word += WORD_BYTES)
             carry_slot(destination + offset + word, slot + word, load_word(slot + word), standing);
     }
-}
-
-/* With no source, the object came from a relaxed place. */
-static uintptr_t check_slot(uintptr_t copy, uintptr_t source, const struct bailey_run *run, uintptr_t offset,
-                            const char *site) {
-    if (run->kind == BAILEY_SLOT_MEMBER_POINTER)
-        return check_member_pointer(source ? source + offset : 0, (const struct member_pointer *)(copy + offset), site);
-    return source ? check_function_pointer(source + offset, load_word(copy + offset), site, USE_PASS)
-                  : check_entry(0, load_word(copy + offset), site, USE_PASS);
 }
 
 /* A temporary copy is about to cross a call by value, where no record can follow it. */

@@ -1,6 +1,7 @@
 /* The slow paths of exact returns, and of the canaries that go with them. */
 #include "process/report.h"
 #include "records/return_table.h"
+#include "records/slots/listing.h"
 
 /* A domain's thread may be on a stack that is not the domain's, so its rights are not asked. */
 EXPORT_COLD void __bailey_define_return(uintptr_t slot) {
@@ -11,6 +12,8 @@ EXPORT_COLD void __bailey_define_return(uintptr_t slot) {
 
 EXPORT_COLD void __bailey_return_changed(uintptr_t slot, uintptr_t expected, const char *site) {
     hidden_enter();
+    if (listing_of(&site) != UNLISTED)
+        return;
     report_violation(&(struct violation){
         .kind = "return-address",
         .problem = "overwritten before a return",

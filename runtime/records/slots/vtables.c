@@ -1,10 +1,14 @@
 /* What happens when a vtable pointer differs from its record. */
+#include "records/slots/vtables.h"
+
 #include "base/functions.h"
 #include "process/loader.h"
 #include "process/report.h"
 #include "records/slots/entries.h"
+#include "records/slots/failures.h"
 #include "records/slots/foreign.h"
 #include "records/slots/globals.h"
+#include "records/slots/listing.h"
 #include "records/slots/logged_checks.h"
 #include "records/slots/mentions.h"
 #include "records/table.h"
@@ -66,12 +70,26 @@ static bool is_in_foreign_variable(uintptr_t slot) {
     return module_containing(slot, &module) && !hardened_variable_containing(slot, &variable);
 }
 
+static bool is_of_foreign_object(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site) {
+    uint64_t key = search_key(SEARCH_FOR_VTABLE, site, value, record ? 0 : slot, record);
+    if (has_failed_before(key))
+        return false;
+    if (is_foreign_vtable(value) || (!record && is_in_foreign_variable(slot) && is_real_vtable(value)))
+        return true;
+    note_failure(key);
+    return false;
+}
+
 static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
     uintptr_t record = record_for(LOG_CHECK_VTABLE, slot, site);
     if (record == value && value)
         return value;
-    if (is_foreign_vtable(value) || (!record && is_in_foreign_variable(slot) && is_real_vtable(value))) {
+    if (listing_of(&site) != UNLISTED) {
+        check_listed_vtable(value, site);
+        return value;
+    }
+    if (is_of_foreign_object(slot, record, value, site)) {
         record_set(slot, value);
         return value;
     }
@@ -88,7 +106,7 @@ static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, c
         return value;
     if (!violation.expected || violation.expected >= USER_ADDRESS_LIMIT) {
         violation.kind = "stale-pointer";
-        violation.problem = "use of a destroyed, freed or forged object";
+        violation.problem = "no record of an object, before a use";
         violation.expectation = "nothing: no object is constructed here";
     }
     report_violation(&violation);
@@ -111,4 +129,21 @@ EXPORT_COLD uintptr_t __bailey_check_method(uintptr_t method, uintptr_t vtable, 
                                              .expectation = "the start of a function",
                                              .found = method});
     return method;
+}
+
+static void check_method_at(uintptr_t vtable, int32_t offset, const char *site) {
+    if (offset != BAILEY_UNKNOWN_METHOD)
+        __bailey_check_method(load_word(vtable + offset), vtable, site);
+    else
+        report_violation(&(struct violation){
+            .kind = "vtable",
+            .problem = "made at run time, before a call through a member pointer",
+            .site = site,
+            .expectation = "a real vtable: only -fbailey-ignore can allow this call, and ignore= cannot",
+            .found = vtable});
+}
+
+void check_listed_vtable(uintptr_t vtable, const char *site) {
+    if (!is_real_vtable(vtable))
+        for_each_method(site, check_method_at, vtable);
 }

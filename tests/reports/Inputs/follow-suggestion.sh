@@ -1,7 +1,7 @@
 #!/bin/bash
 # follow-suggestion.sh SCRATCH COMPILE_COMMAND...
 # Builds a program that is stopped and prints the ignore entry that its report suggests. Then builds it again with that
-# entry, and prints what it prints.
+# entry, and prints what it prints, which must be what the first build prints with the entry in ignore=.
 set -eu
 scratch=$1
 shift
@@ -11,5 +11,7 @@ if "$scratch" 2> "$scratch.report"; then
     exit 1
 fi
 sed '1,/-fbailey-ignore list:$/d' "$scratch.report" | tee "$scratch.list"
+BAILEY_OPTIONS=ignore=$scratch.list "$scratch" > "$scratch.out"
 "$@" -fbailey-ignore="$scratch.list" -o "$scratch"
-"$scratch"
+"$scratch" | diff - "$scratch.out"
+cat "$scratch.out"
