@@ -9,4 +9,5 @@ pub mod run;
 pub mod text;
 pub mod toolchain;
 pub mod triage;
+pub mod unmatched;
 pub mod verdict;

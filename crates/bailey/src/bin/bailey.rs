@@ -29,6 +29,8 @@ enum Command {
     Inspect(InspectArguments),
     /// Group the reports of a trial by cause, or write an ignore list for them
     Triage(triage::Arguments),
+    /// List the entries of an ignore list that match nothing in some hardened files
+    Unmatched(bailey::unmatched::Arguments),
     /// Check that the machine code of -fbailey-private cannot leak private data
     Verify {
         /// An x86-64 executable or shared library of at most 2 GiB. It is never run
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
         Ok(Command::Inspect(arguments)) if arguments.require_hardened => require_hardened(&arguments),
         Ok(Command::Inspect(arguments)) => run_inspect(&arguments),
         Ok(Command::Triage(arguments)) => run_triage(&arguments),
+        Ok(Command::Unmatched(arguments)) => run_unmatched(&arguments),
         Ok(Command::Verify { file }) => run_verify(&file).unwrap_or_else(|error| refuse(&file, error)),
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
@@ -109,6 +112,16 @@ fn run_triage(arguments: &triage::Arguments) -> ExitCode {
     let outcome = triage::triage(arguments);
     outcome.complaints.iter().for_each(complain);
     print(&outcome.output, if outcome.is_incomplete { ExitCode::from(UNUSABLE_INPUT) } else { ExitCode::SUCCESS })
+}
+
+fn run_unmatched(arguments: &bailey::unmatched::Arguments) -> ExitCode {
+    match bailey::unmatched::find(arguments) {
+        Ok(lines) => print(&lines, if lines.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+        Err(problem) => {
+            complain(problem);
+            ExitCode::from(UNUSABLE_INPUT)
+        }
+    }
 }
 
 fn run_verify(file: &Path) -> Result<ExitCode, verify::Error> {
