@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, default_build, domain_servers, domains, isolation, monitor, paths, private, scaling
+from bench import data, default_build, domain_servers, domains, isolation, monitor, paths, private, repeats, scaling
 from bench.launching import LOAD_CORE, MEASURED_CORE
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
@@ -138,6 +138,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "large": lambda run: default_build.large_programs(run.programs, run.pairs),
     "breakdown": lambda run: default_build.breakdown(run.programs, run.pairs),
     "moves": lambda run: default_build.moves(run.pairs),
+    "repeats": lambda run: repeats.violations(run.pairs),
     "keyed-records": lambda run: isolation.keyed_records(run.programs, run.pairs),
     "data-access": lambda run: data.access(run.pairs),
     "data-server": lambda run: data.server(run.pairs),
