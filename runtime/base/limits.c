@@ -29,32 +29,45 @@ uint64_t resource_limit(int resource) {
     return limit.rlim_cur;
 }
 
-long for_each_mapping(void (*visit)(uintptr_t start, size_t size, void *context), void *context) {
+/* `last` has the line's last eight bytes. */
+static struct mapping parse_mapping(const char *head, uint64_t last) {
+    const char *at = NULL;
+    struct mapping mapping = {.start = parse_number(head, 16, &at),
+                              .is_main_stack = last == load_word((uintptr_t)" [stack]")};
+    mapping.size = parse_number(at + 1, 16, &at) - mapping.start;
+    mapping.protection =
+        (at[1] == 'r' ? PROT_READ : 0) | (at[2] == 'w' ? PROT_WRITE : 0) | (at[3] == 'x' ? PROT_EXEC : 0);
+    return mapping;
+}
+
+long for_each_mapping(void (*visit)(const struct mapping *mapping, void *context), void *context) {
     long file = KERNEL_CALL(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return -1;
+        return file;
     long count = 0;
     /* Not initialised, which would call memset before a static program has chosen one. */
     char bytes[1024];
     char head[40];
-    head[sizeof head - 1] = 0;
     size_t length = 0;
-    for (long size = 0; (size = KERNEL_CALL(SYS_read, file, bytes, sizeof bytes)) > 0;) {
+    uint64_t last = 0;
+    long size = 0;
+    while ((size = KERNEL_CALL(SYS_read, file, bytes, sizeof bytes)) > 0) {
         for (long index = 0; index < size; index++) {
-            if (length < sizeof head - 1)
+            if (length < sizeof head)
                 head[length++] = bytes[index];
-            if (bytes[index] != '\n')
+            if (bytes[index] != '\n') {
+                last = (last >> 8) | ((uint64_t)(uint8_t)bytes[index] << 56);
                 continue;
-            const char *dash = NULL;
-            uintptr_t start = parse_number(head, 16, &dash);
-            if (visit && start < USER_ADDRESS_LIMIT)
-                visit(start, parse_number(dash + 1, 16, NULL) - start, context);
+            }
+            struct mapping mapping = parse_mapping(head, last);
+            if (visit && mapping.start < USER_ADDRESS_LIMIT)
+                visit(&mapping, context);
             length = 0;
             count++;
         }
     }
     KERNEL_CALL(SYS_close, file);
-    return count;
+    return size ?: count;
 }
 
 static bool has_too_many_mappings(void) {

@@ -9,8 +9,15 @@ uint64_t parse_number(const char *text, unsigned base, const char **end);
 /* The soft limit, which is UINT64_MAX if there is none. */
 uint64_t resource_limit(int resource);
 
-/* Returns how many there were, or -1 if /proc is missing. `visit` may be NULL. */
-long for_each_mapping(void (*visit)(uintptr_t start, size_t size, void *context), void *context);
+struct mapping {
+    uintptr_t start;
+    size_t size;
+    int protection;
+    bool is_main_stack;
+};
+
+/* Returns how many there were, or a negative errno, as when /proc is missing. `visit` may be NULL. */
+long for_each_mapping(void (*visit)(const struct mapping *mapping, void *context), void *context);
 
 /* Ends the process because the kernel refused that many more bytes, and names the limit that it enforced. */
 _Noreturn void fatal_cannot_map(size_t size, int error);

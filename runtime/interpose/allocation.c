@@ -11,12 +11,10 @@
 #include "records/mirror.h"
 
 static __attribute__((noinline)) void forget_and_release(const struct allocator *allocator, void *block, size_t size) {
-    if (UNLIKELY(is_stack_going_for_good((uintptr_t)block, size))) {
-        records_release((uintptr_t)block, size);
-        mirror_release((uintptr_t)block, size);
-    } else if (size && !certainly_no_records((uintptr_t)block, size)) {
+    if (UNLIKELY(is_stack_going_for_good((uintptr_t)block, size)))
+        release_with_mirror((uintptr_t)block, size);
+    else if (size && !certainly_no_records((uintptr_t)block, size))
         records_forget((uintptr_t)block, size);
-    }
     allocator->release(block);
 }
 
@@ -28,11 +26,9 @@ static inline void release(const struct allocator *allocator, void *block) {
 static void *follow_blindly(void *moved, uintptr_t old, size_t size) {
     if (!old || !moved || (uintptr_t)moved == old || !records_present(old, size))
         return moved;
-    for (uintptr_t word = align_down(old, WORD_BYTES); word < old + size; word += WORD_BYTES) {
-        uintptr_t record = record_offset(word);
-        uint16_t index = record ? INDEX_AT(record) : 0;
-        size_t offset = word + misalignment_of(index) - old;
-        uintptr_t value = index && offset < size && size - offset >= WORD_BYTES ? record_get(word) : 0;
+    FOR_EACH_RECORDED_SLOT(old, old + size, slot) {
+        size_t offset = slot - old;
+        uintptr_t value = size - offset >= WORD_BYTES ? record_get(slot) : 0;
         if (value && (value == load_word((uintptr_t)moved + offset) || record_is_relaxed(value)))
             record_set((uintptr_t)moved + offset, value);
     }

@@ -9,6 +9,7 @@
 #include "interpose/deputies.h"
 #include "interpose/libc.h"
 #include "interpose/movers.h"
+#include "records/locking.h"
 #include "records/mirror.h"
 #include "records/ranges.h"
 #include "records/shared_memory.h"
@@ -45,8 +46,10 @@ EXPORT int __bailey_munmap(void *start, size_t size, munmap_function *named) {
     if ((uintptr_t)start % PAGE_BYTES || (uintptr_t)start >= USER_ADDRESS_LIMIT ||
         size > USER_ADDRESS_LIMIT - (uintptr_t)start)
         return named(start, size);
-    forget_mapping((uintptr_t)start, size);
-    mirror_release((uintptr_t)start, align_up(size, PAGE_BYTES));
+    release_with_mirror((uintptr_t)start, align_up(size, PAGE_BYTES));
+    shared_memory_remove((uintptr_t)start, align_up(size, PAGE_BYTES));
+    if (locks_by_page())
+        unlock_copies((uintptr_t)start, align_up(size, PAGE_BYTES));
     int result = named(start, size);
     chunks_retire((uintptr_t)start, size);
     return result;

@@ -3,12 +3,9 @@
 #include <sys/uio.h>
 
 #include "base/kernel.h"
-#include "base/modules.h"
 #include "interpose/deputies.h"
 #include "interpose/libc.h"
-#include "records/mirror.h"
-#include "records/ranges.h"
-#include "records/shared_memory.h"
+#include "records/discarding.h"
 
 INTERPOSER(int, mprotect, void *start, size_t size, int protection) {
     return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(mprotect)(start, size, protection);
@@ -28,26 +25,15 @@ INTERPOSER(int, pkey_set, int key, unsigned disabled) {
     return is_protecting_key(key) ? (int)fail_with(EPERM) : NEXT(pkey_set)(key, disabled);
 }
 
-/* Shared pages keep their contents, and a loaded file's go back to those that it started with. */
-static void follow_advice(uintptr_t start, size_t size, int advice) {
-    if (advice != MADV_DONTNEED && advice != MADV_DONTNEED_LOCKED && advice != MADV_REMOVE)
-        return;
-    struct module module;
-    bool has_any = records_next_marked(start, start + size) < start + size;
-    if (advice == MADV_REMOVE || !(is_shared_memory(start) || (has_any && module_containing(start, &module)))) {
-        records_release(start, size);
-        mirror_release(start, size);
-    } else if (data_in_use()) {
-        data_forget(start, size);
-    }
-}
-
 INTERPOSER(int, madvise, void *start, size_t size, int advice) {
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
     int result = NEXT(madvise)(start, size, advice);
-    if (result == 0)
-        follow_advice((uintptr_t)start, align_up(size, PAGE_BYTES), advice);
+    /* A range with holes gives ENOMEM, but the advice is taken for the rest. */
+    if ((advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED) && (result == 0 || errno == ENOMEM))
+        records_follow_dontneed((uintptr_t)start, align_up(size, PAGE_BYTES));
+    else if (advice == MADV_REMOVE && result == 0)
+        records_follow_remove((uintptr_t)start, align_up(size, PAGE_BYTES));
     return result;
 }
 

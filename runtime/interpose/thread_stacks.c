@@ -23,8 +23,7 @@ static void release_stack(void *bottom) {
     uintptr_t in_use = align_down((uintptr_t)__builtin_frame_address(0), PAGE_BYTES) - PAGE_BYTES;
     if (in_use <= (uintptr_t)bottom || is_in_domain())
         return;
-    records_release((uintptr_t)bottom, in_use - (uintptr_t)bottom);
-    mirror_release((uintptr_t)bottom, in_use - (uintptr_t)bottom);
+    release_with_mirror((uintptr_t)bottom, in_use - (uintptr_t)bottom);
 }
 
 static size_t free_place(size_t index) {

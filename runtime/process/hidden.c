@@ -46,18 +46,28 @@ static int map_unlocked(uintptr_t address, size_t size, int protection) {
     return refusal;
 }
 
-int map_sparse(uintptr_t address, size_t size, int protection) {
-    enum locking locking = hidden_state()->locking;
-    int error = locking == LOCKS_NOTHING ? map_at(address, size, protection) : EAGAIN;
+/* A foreign program may have called mlockall before it loaded the runtime, which shows only as EAGAIN. */
+static int map_unfilled(uintptr_t address, size_t size, int protection, bool would_be_locked) {
+    int error = would_be_locked ? EAGAIN : map_at(address, size, protection);
     if (error == EAGAIN)
         error = map_unlocked(address, size, protection);
-    if (error)
-        return error;
-    if (locking == LOCKS_EVERYTHING)
-        KERNEL_CALL(SYS_mlock2, address, size, MLOCK_ONFAULT);
     /* A huge page would turn each record into 2 MiB. */
-    KERNEL_CALL(SYS_madvise, address, size, MADV_NOHUGEPAGE);
-    return 0;
+    if (!error)
+        KERNEL_CALL(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+    return error;
+}
+
+int map_sparse(uintptr_t address, size_t size, int protection) {
+    int error = map_unfilled(address, size, protection, hidden_wiped()->locking != LOCKS_NOTHING);
+    if (!error && hidden_wiped()->locking == LOCKS_EVERYTHING && !lock_sparse(address, size)) {
+        HIDDEN_WRITING;
+        hidden_wiped()->locking = LOCKS_A_LITTLE;
+    }
+    return error;
+}
+
+bool lock_sparse(uintptr_t address, size_t size) {
+    return KERNEL_CALL(SYS_mlock2, address, size, MLOCK_ONFAULT) == 0;
 }
 
 bool discard_pages(uintptr_t address, size_t size) {
@@ -154,16 +164,11 @@ static void fill_window(uintptr_t base) {
     KERNEL_CALL(SYS_madvise, base + HIDDEN_WIPED_BY_FORK, PAGE_BYTES, MADV_WIPEONFORK);
 }
 
-/* A foreign program may have called mlockall before it loaded the runtime. */
 int map_window(uintptr_t address) {
-    int error = map_at(address, WINDOW_BYTES, PROT_READ | PROT_WRITE);
-    if (error == EAGAIN)
-        error = map_unlocked(address, WINDOW_BYTES, PROT_READ | PROT_WRITE);
-    if (error)
-        return error;
-    KERNEL_CALL(SYS_madvise, address, WINDOW_BYTES, MADV_NOHUGEPAGE);
-    KERNEL_CALL(SYS_madvise, address, WINDOW_BYTES, MADV_DONTDUMP);
-    return 0;
+    int error = map_unfilled(address, WINDOW_BYTES, PROT_READ | PROT_WRITE, false);
+    if (!error)
+        KERNEL_CALL(SYS_madvise, address, WINDOW_BYTES, MADV_DONTDUMP);
+    return error;
 }
 
 void hidden_create_window(void) {

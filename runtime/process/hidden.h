@@ -10,8 +10,9 @@
 /* A thread that is older than the runtime has a zero GS base, and so reads NOT_ATTACHED. */
 enum readiness : uint8_t { NOT_ATTACHED, READY, BEHIND_KEY };
 
-/* What mlockall does to new mappings: nothing; lock them, within a limit that ours would use up; or lock any amount. */
-enum locking : uint8_t { LOCKS_NOTHING, LOCKS_A_LITTLE, LOCKS_EVERYTHING };
+/* What mlockall has locked: nothing; all mappings, with room for ours; only those that existed then; or new ones too,
+ * within a limit that ours would use up. */
+enum locking : uint8_t { LOCKS_NOTHING, LOCKS_EVERYTHING, LOCKS_CURRENT, LOCKS_A_LITTLE };
 
 /* The fixed page, which any thread may read at any time. Under records=pkey it has no key, and is read-only. */
 struct hidden_fixed {
@@ -36,20 +37,21 @@ struct hidden_state {
     uint32_t sweep_position;
     uint32_t pages_left, pages_after_trim; /* see note_page_left */
     uint32_t thread_exit_key;              /* one more than the key, or 0 */
+    uint32_t lock_generation;              /* see recheck_locks */
     uintptr_t thread_watcher;
     uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
     bool log_only;
-    enum locking locking;
     bool is_started;
     /* The mechanisms that records=, vaults= and domains= name, all known to be available; or MECHANISM_AUTO. */
     enum mechanism_kind for_records, for_vaults, for_domains;
 };
 
-/* What threads are in the middle of, which a child of fork must not inherit. */
+/* What a child of fork must not inherit, such as what threads are in the middle of. */
 struct hidden_wiped {
     bool is_original; /* starts as true */
     bool is_trimming;
+    enum locking locking;
     /* Chunks share these, by their addresses. */
     bool is_retiring[CHUNK_GROUPS];
     uint32_t pins[CHUNK_GROUPS];
@@ -93,6 +95,13 @@ static inline void hidden_enter(void) {
         hidden_enter_slowly();
 }
 
+/* The same in fewer steps, where the caller is hardened code. That reads the records without asking whether their key
+ * is open, and a fault opens it in the rare case that it is not. */
+static inline void hidden_enter_from_hardened(void) {
+    if (UNLIKELY(((volatile struct hidden_fixed HIDDEN *)hidden_fixed())->readiness == NOT_ATTACHED))
+        hidden_enter_slowly();
+}
+
 /* The value of keys_to_write under records=smap. No set of keys equals it, since a key has two bits. */
 #define SWITCH_IS_SMAP 0x80000000U
 static inline uint32_t begin_writing(void) {
@@ -112,6 +121,8 @@ static inline void end_writing(const uint32_t *opened) {
 
 /* Maps zeroed memory that mlockall does not fill, and that has no huge pages. Returns 0 or an errno. */
 int map_sparse(uintptr_t address, size_t size, int protection);
+/* Locks pages as they are used. False if the limit has no room. */
+bool lock_sparse(uintptr_t address, size_t size);
 /* Frees the pages, locked or not, which then read as zero. False if the kernel refuses. */
 bool discard_pages(uintptr_t address, size_t size);
 

@@ -14,6 +14,7 @@
 #include "base/limits.h"
 #include "log/log.h"
 #include "process/domains.h"
+#include "records/locking.h"
 
 #define SLOT_TABLE_BYTES (CHUNK_BYTES / RECORD_SCALE)
 #define WITHDRAWN (SIGN_BIT | 1)
@@ -173,6 +174,7 @@ static void give_back_number(uintptr_t first) {
     if (*mirror_of(first))
         KERNEL_CALL(SYS_munmap, *mirror_of(first), MIRROR_BYTES);
     *mirror_of(first) = 0;
+    recheck_locks();
     __atomic_store_n(&chunk->owner, 0, __ATOMIC_RELEASE);
     hidden_state()->first_free_chunk = smaller(hidden_state()->first_free_chunk, chunk_number(first));
 }
@@ -308,9 +310,9 @@ void chunks_sweep(size_t count) {
     HIDDEN_WRITING;
     for (size_t left = hidden_state()->chunk_count; left && count; left--) {
         size_t number = hidden_state()->sweep_position++ % hidden_state()->chunk_count;
-        uint32_t owner = chunk_of(first_record(number))->owner;
-        if (owner && owner != NEVER_FREE) {
-            try_to_retire((uintptr_t)(owner - 1) << BAILEY_CHUNK_SHIFT);
+        uintptr_t start = start_of_chunk(number);
+        if (start < USER_ADDRESS_LIMIT) {
+            try_to_retire(start);
             count--;
         }
     }

@@ -55,6 +55,12 @@ static inline volatile struct chunk HIDDEN *chunk_of(uintptr_t record) {
     return HIDDEN_AT(volatile struct chunk, BAILEY_CHUNKS) + chunk_number(record);
 }
 
+/* Where the chunk with that number starts. If there is none, an address that has no records. */
+static inline uintptr_t start_of_chunk(size_t number) {
+    uint32_t owner = HIDDEN_AT(volatile struct chunk, BAILEY_CHUNKS)[number].owner;
+    return smaller((uintptr_t)(owner - 1) << BAILEY_CHUNK_SHIFT, USER_ADDRESS_LIMIT);
+}
+
 static inline bool has_table(uintptr_t record, enum chunk_table table) {
     return chunk_of(record)->tables[table] & TABLE_IS_MAPPED;
 }

@@ -7,6 +7,8 @@
 
 #include <sys/single_threaded.h>
 
+#include "base/kernel.h"
+#include "records/locking.h"
 #include "records/logged_data.h"
 #include "records/table.h"
 
@@ -44,6 +46,8 @@ static __attribute__((noinline)) uintptr_t add_line(uintptr_t address) {
     *HIDDEN_AT(uint64_t, BAILEY_HAS_DATA) = 1;
     uintptr_t record = record_with_table(address, TABLE_DATA);
     set_mark(record);
+    if (locks_by_page())
+        lock_copy(address, values_at(address, record));
     bool is_inline = address % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK);
     *line_mark(values_at(address, record)) = is_inline ? BAILEY_MARKED : LINE_FOR_RUNTIME;
     return values_at(address, record);
@@ -99,16 +103,16 @@ static size_t zeroes_at(uintptr_t offset, size_t size) {
     return done;
 }
 
-/* Visits only the parts whose lines may have records, and skips the rest quickly. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FOR_EACH_MARKED_PART(start, size, at, step)                                                                    \
-    for (uintptr_t at = (start), end = at + (size), step;                                                              \
-         (at = records_next_marked(at, end)) < end && (step = smaller(end - at, bytes_to_boundary(at, LINE_BYTES)));   \
-         at += step)
-/* NOLINTEND(bugprone-macro-parentheses) */
+bool data_has_lines(uintptr_t start, size_t size) {
+    FOR_EACH_PART(start, size, at, step) {
+        if (values_of(at))
+            return true;
+    }
+    return false;
+}
 
 bool data_has_state(uintptr_t start, size_t size) {
-    FOR_EACH_MARKED_PART(start, size, at, step) {
+    FOR_EACH_MARKED(start, start + size, LINE_BYTES, at, step) {
         uintptr_t values = values_of(at);
         if (values && zeroes_at(values + TO_STATES, step) < step)
             return true;
@@ -260,7 +264,7 @@ static void forget(uintptr_t start, size_t size, bool frees_pages) {
         log_data_forget(start, size);
     if (frees_pages)
         release(align_up(start, PAGE_BYTES), align_down(start + size, PAGE_BYTES));
-    FOR_EACH_MARKED_PART(start, size, at, step) {
+    FOR_EACH_MARKED(start, start + size, LINE_BYTES, at, step) {
         uintptr_t values = values_of(at);
         if (values)
             clear(values, step);
@@ -273,6 +277,18 @@ void data_forget(uintptr_t start, size_t size) {
 
 void data_release(uintptr_t start, size_t size) {
     forget(start, size, true);
+}
+
+void data_forget_changed(uintptr_t start, size_t size) {
+    if (!data_has_state(start, size))
+        return;
+    if (!kernel_can_read(start, size)) {
+        data_forget(start, size);
+        return;
+    }
+    for (uintptr_t at = start; at < start + size; at++)
+        if (data_state(at) != DATA_NONE && data_value(at) != *(const volatile uint8_t *)at)
+            data_forget(at, 1);
 }
 
 /* The records of at most a line's worth of memory. */
@@ -306,6 +322,18 @@ static void restore(uintptr_t start, size_t size, const struct saved *saved) {
                        values + index, &saved->values[at - start + index]);
             BYTE_AT(values + TO_STATES + index) = is_fresh ? DATA_FRESH : DATA_DEFINED;
         }
+    }
+}
+
+void data_allow_zeroes(uintptr_t start, size_t size) {
+    RECORDS_CHANGING(start, size);
+    FOR_EACH_MARKED(start, start + size, LINE_BYTES, at, step) {
+        struct saved line;
+        if (!save(&line, at, step))
+            continue;
+        for (size_t index = 0; index < step; index++)
+            line.states[index] = line.states[index] == DATA_DEFINED ? DATA_FRESH : DATA_NONE;
+        restore(at, step, &line);
     }
 }
 

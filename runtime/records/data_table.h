@@ -31,6 +31,8 @@ uint8_t data_state(uintptr_t address);
 /* The first byte that differs from its value, or the end. */
 uintptr_t data_first_change(struct data data);
 bool data_has_state(uintptr_t start, size_t size);
+/* Whether inline code may record data in any of the range, without calling the runtime first. */
+bool data_has_lines(uintptr_t start, size_t size);
 
 /* Records `contents` as the legitimate value. */
 void data_define(struct data data, const uint8_t *contents, enum data_state state);
@@ -44,6 +46,10 @@ void data_take_back(struct data data);
 void data_forget(uintptr_t start, size_t size);
 /* The same, and frees the pages of the tables however few they are. */
 void data_release(uintptr_t start, size_t size);
+/* Forgets only the bytes that no longer hold their values. */
+void data_forget_changed(uintptr_t start, size_t size);
+/* From now until its next store, each byte may hold either its value or zero. */
+void data_allow_zeroes(uintptr_t start, size_t size);
 
 /* Like memmove, except that a source byte with no state leaves the destination's record alone: it may be an overflow.
  * `contents` is where the copied bytes can be read. */

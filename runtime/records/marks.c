@@ -56,7 +56,7 @@ uintptr_t records_next_marked(uintptr_t start, uintptr_t end) {
     return end;
 }
 
-static bool page_is_empty(uintptr_t page) {
+bool page_is_empty(uintptr_t page) {
     for (size_t done = 0; done < PAGE_BYTES; done += sizeof(record_block))
         if (!block_is_empty(BLOCK_AT(page + done)))
             return false;
@@ -125,8 +125,7 @@ void records_trim(void) {
     if (!__atomic_exchange_n(&hidden_wiped()->is_trimming, true, __ATOMIC_SEQ_CST)) {
         size_t kept = 0;
         for (size_t number = 0; number < hidden_state()->chunk_count; number++) {
-            uint32_t owner = HIDDEN_AT(volatile struct chunk, BAILEY_CHUNKS)[number].owner;
-            uintptr_t start = (uintptr_t)(owner - 1) << BAILEY_CHUNK_SHIFT;
+            uintptr_t start = start_of_chunk(number);
             CHUNKS_PINNED(start, 1);
             if (record_offset(start) && !is_in_domain_zone(start))
                 kept += trim_chunk(record_offset(start)) + 1;

@@ -20,6 +20,9 @@ static inline bool block_is_empty(record_block block) {
     return !(block[0] | block[1]);
 }
 
+/* For a page of any table. */
+bool page_is_empty(uintptr_t page);
+
 static inline volatile uint8_t HIDDEN *mark_of(uintptr_t record) {
     return HIDDEN_AT(volatile uint8_t, record >> BAILEY_MARK_SHIFT);
 }
@@ -45,6 +48,14 @@ void clear_mark(uintptr_t record);
 
 /* The first address from `start` on whose stretch is marked, or `end`. */
 uintptr_t records_next_marked(uintptr_t start, uintptr_t end);
+
+/* Visits the marked parts of a range, each within one aligned `unit`. The loop declares `at` and `step`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_MARKED(start, end, unit, at, step)                                                                    \
+    for (uintptr_t at = (start), step;                                                                                 \
+         (at = records_next_marked(at, end)) < (end) && (step = smaller((end) - at, bytes_to_boundary(at, unit)));     \
+         at += step)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Frees every page of records that holds none. */
 void records_trim(void);

@@ -3,9 +3,18 @@
  * exceptions need no bookkeeping. */
 #pragma once
 
-#include "base/base.h"
+#include "records/ranges.h"
 
 /* Registers a mirror that the caller has mapped at that distance. The stack must share its chunks with no other. */
 void mirror_place(uintptr_t start, size_t size, uintptr_t distance);
-/* Frees the mirror of memory that is going, and its records. */
-void mirror_release(uintptr_t start, size_t size);
+/* Sends inline code to the runtime for each mirror that the runtime has mapped. Needs HIDDEN_WRITING. */
+void withdraw_mirrors(void);
+
+/* The distance to the mirror of the address's chunk, or 0. One that mirror_place registered is its caller's concern. */
+uintptr_t mirror_distance(uintptr_t address);
+/* Visits the range's counterpart in each mirror that has one. */
+bool any_mirrored_part(uintptr_t start, size_t size, range_visitor *visit, void *context);
+/* Whether any local has left a word other than zero in the range's mirror. */
+bool mirror_is_used(uintptr_t start, size_t size);
+/* For memory that is going, and may have been a stack. Frees its records, its mirror and the mirror's records. */
+void release_with_mirror(uintptr_t start, size_t size);

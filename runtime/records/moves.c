@@ -45,14 +45,14 @@ static void read_piece(struct piece *piece, const struct source *source, size_t 
     piece->size = size;
     for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size; word += WORD_BYTES) {
         uintptr_t address = source->may_be_stack && word >= start ? live_return(word) : 0;
-        uintptr_t record = record_offset(word);
-        uint16_t index = address ? INDEX_WIDE : record ? INDEX_AT(record) : 0;
-        size_t place = word + misalignment_of(index) - start;
-        if (!index || place >= size)
+        uintptr_t end = smaller(word + WORD_BYTES, start + size);
+        uintptr_t slot = address ? word : next_recorded_slot(larger(word, start), end);
+        if (slot == end)
             continue;
         uintptr_t value = address ? record_in_state(address, RECORD_RETURN) : record_get(word);
         if (value)
-            piece->records[piece->count++] = (struct moving_record){value, place, index >= INDEX_WIDE};
+            piece->records[piece->count++] =
+                (struct moving_record){value, slot - start, address || INDEX_AT(record_offset(word)) >= INDEX_WIDE};
     }
 }
 

@@ -4,14 +4,6 @@
 #define FOUR_KEPT UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX
 const uint16_t record_masks[32] __attribute__((aligned(64))) = {FOUR_KEPT, FOUR_KEPT, FOUR_KEPT, FOUR_KEPT};
 
-/* Visits the marked parts of a range, each within a stretch. `at` and `step` name variables that the loop declares. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FOR_EACH_STRETCH(start, end, at, step)                                                                         \
-    for (uintptr_t at = (start), step; (at = records_next_marked(at, end)) < (end) &&                                  \
-                                       (step = smaller((end) - at, bytes_to_boundary(at, STRETCH_BYTES)));             \
-         at += step)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* The range lies in one page. Its records may be the last of their table, so nothing is read past them. */
 static bool any_record_within(uintptr_t record, uintptr_t start, size_t size) {
     if (size >= RECORD_SCALE * WORD_BYTES)
@@ -25,7 +17,7 @@ static bool any_record_within(uintptr_t record, uintptr_t start, size_t size) {
 
 bool records_present(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
-    FOR_EACH_STRETCH(start, end, at, step) {
+    FOR_EACH_MARKED(start, end, STRETCH_BYTES, at, step) {
         uintptr_t record = record_offset(at);
         if (record && any_record_within(record, at, step))
             return true;
@@ -55,15 +47,13 @@ bool record_is_live(uintptr_t value, uintptr_t contents, size_t readable) {
 
 bool records_live(uintptr_t start, size_t size) {
     uintptr_t end = range_end(start, size);
-    FOR_EACH_STRETCH(start, end, at, step) {
+    FOR_EACH_MARKED(start, end, STRETCH_BYTES, at, step) {
         uintptr_t record = record_offset(at);
         if (!record || !any_record_within(record, at, step))
             continue;
-        for (uintptr_t word = align_down(at, WORD_BYTES); word < at + step;
-             word += WORD_BYTES, record += RECORD_BYTES) {
-            uint16_t index = INDEX_AT(record);
-            uintptr_t slot = word + misalignment_of(index);
-            if (index && slot - start < size && record_is_live(value_of(index, record), slot, end - slot))
+        FOR_EACH_RECORDED_SLOT(at, at + step, slot) {
+            uintptr_t own = record_offset(slot);
+            if (own && record_is_live(value_of(INDEX_AT(own), own), slot, end - slot))
                 return true;
         }
     }
@@ -78,21 +68,17 @@ void forget_slots(uintptr_t start, size_t size) {
         zero_records(record, size);
         return;
     }
-    for (uintptr_t word = align_down(start, WORD_BYTES); word < start + size;
-         word += WORD_BYTES, record += RECORD_BYTES) {
-        uint16_t index = INDEX_AT(record);
-        if (index && word + misalignment_of(index) - start < size)
-            put_record(word, 0, ENTRY_USUAL);
+    FOR_EACH_RECORDED_SLOT(start, start + size, slot) {
+        put_record(align_down(slot, WORD_BYTES), 0, ENTRY_USUAL);
     }
 }
 
 /* Marks stay, since memory that had slots usually gets more. */
 static void forget_range(uintptr_t start, uintptr_t end) {
-    for (uintptr_t step = 0; (start = records_next_marked(start, end)) < end; start += step) {
-        step = smaller(end - start, bytes_to_boundary(start, PAGE_BYTES));
-        uintptr_t record = record_offset(start);
-        if (record && any_record_within(record, start, step))
-            forget_slots(start, step);
+    FOR_EACH_MARKED(start, end, PAGE_BYTES, at, step) {
+        uintptr_t record = record_offset(at);
+        if (record && any_record_within(record, at, step))
+            forget_slots(at, step);
     }
 }
 
@@ -103,15 +89,21 @@ static bool release_within(uintptr_t offset, size_t size) {
     return start < end && hidden_release(start, end - start);
 }
 
+enum returns { RETURNS_STAY, RETURNS_GO };
+
 /* Whole pages, in one chunk. A page of records covers four, and those at the ends are left to forget_range. */
-static void release_in_chunk(uintptr_t start, size_t size) {
+static void release_in_chunk(uintptr_t start, size_t size, enum returns returns) {
     const size_t covered = RECORD_SCALE * PAGE_BYTES;
     uintptr_t record = record_offset(start);
     bool is_marked = record && records_next_marked(start, start + size) < start + size;
-    if (!is_marked && !(record && has_table(record, TABLE_RETURNS)))
+    bool has_returns = record && has_table(record, TABLE_RETURNS);
+    if (!is_marked && !(has_returns && returns == RETURNS_GO))
+        return;
+    /* This event makes the monitor forget return addresses too. forget_range logs slots one by one. */
+    if (has_returns && returns == RETURNS_STAY && is_monitored())
         return;
     log_send(LOG_FORGET, start, size);
-    if (has_table(record, TABLE_RETURNS))
+    if (has_returns && returns == RETURNS_GO)
         release_within(in_zone(HIDDEN_RETURNS, record), size);
     if (!is_marked)
         return;
@@ -123,11 +115,11 @@ static void release_in_chunk(uintptr_t start, size_t size) {
         release_within(in_zone(HIDDEN_WIDE_RECORDS, record), size);
 }
 
-static void release_range(uintptr_t start, uintptr_t end) {
+static void release_range(uintptr_t start, uintptr_t end, enum returns returns) {
     CHUNKS_PINNED(start, end - start);
     for (uintptr_t at = align_up(start, PAGE_BYTES), size = 0; at < align_down(end, PAGE_BYTES); at += size) {
         size = smaller(align_down(end, PAGE_BYTES) - at, bytes_to_boundary(at, CHUNK_BYTES));
-        release_in_chunk(at, size);
+        release_in_chunk(at, size, returns);
     }
     forget_range(start, end);
     if (!is_in_domain_zone(start) && records_next_marked(start, end) < end)
@@ -140,15 +132,23 @@ void records_forget(uintptr_t start, size_t size) {
     if (UNLIKELY(data_in_use()))
         data_forget(start, end - start);
     if (UNLIKELY(size >= RELEASE_THRESHOLD))
-        release_range(start, end);
+        release_range(start, end, RETURNS_GO);
     else
         forget_range(start, end);
 }
 
-void records_release(uintptr_t start, size_t size) {
+static void release(uintptr_t start, size_t size, enum returns returns) {
     RECORDS_CHANGING(start, size);
     uintptr_t end = range_end(start, size);
     if (UNLIKELY(data_in_use()))
         data_release(start, end - start);
-    release_range(start, end);
+    release_range(start, end, returns);
+}
+
+void records_release(uintptr_t start, size_t size) {
+    release(start, size, RETURNS_GO);
+}
+
+void records_release_slots_and_data(uintptr_t start, size_t size) {
+    release(start, size, RETURNS_STAY);
 }

@@ -6,6 +6,9 @@
 #include "records/return_table.h"
 #include "records/table.h"
 
+/* Returns true to stop the walk. */
+typedef bool range_visitor(uintptr_t start, size_t size, void *context);
+
 /* The quick tests take ranges of up to this size, whose records fit in two blocks. */
 #define SHORT_RANGE 120
 /* Eight marks are read at once, which covers a range of this size wherever it starts. */
@@ -115,6 +118,23 @@ static inline __attribute__((always_inline)) bool records_forget_quickly(uintptr
     return true;
 }
 
+/* The first slot that has a record and starts between the two addresses, or `end`. */
+static inline uintptr_t next_recorded_slot(uintptr_t start, uintptr_t end) {
+    for (uintptr_t word = align_down(start, WORD_BYTES), record = 0; word < end; word += WORD_BYTES) {
+        record = record && word % CHUNK_BYTES ? record + RECORD_BYTES : record_offset(word);
+        uint16_t index = record ? INDEX_AT(record) : 0;
+        if (index && word + misalignment_of(index) >= start)
+            return smaller(word + misalignment_of(index), end);
+    }
+    return end;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `slot` names the variable that the loop declares */
+#define FOR_EACH_RECORDED_SLOT(start, end, slot)                                                                       \
+    for (uintptr_t slot = (start); (slot = next_recorded_slot(slot, end)) < (end);                                     \
+         slot = align_up(slot + 1, WORD_BYTES))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Whether the range has any record of a slot, or any checked data. */
 bool records_present(uintptr_t start, size_t size);
 /* Whether a record still describes its slot, of which that many bytes can be read at `contents`. A pointer that was
@@ -127,6 +147,8 @@ bool records_live(uintptr_t start, size_t size);
 void records_forget(uintptr_t start, size_t size);
 /* The same for memory that is going for good. Also frees the pages of its records, those of return addresses too. */
 void records_release(uintptr_t start, size_t size);
+/* The same, but those of return addresses stay. */
+void records_release_slots_and_data(uintptr_t start, size_t size);
 
 /* Like memmove, on the records of a block that is no stack. `contents` is where the bytes can be read: at the source
  * until they have moved. They are read only for checked data, and where the ranges are not aligned. */

@@ -2,6 +2,8 @@
 
 #include <emmintrin.h>
 
+#include "records/mirror.h"
+
 /* A misaligned stack has its records misaligned too. */
 static volatile unaligned_word HIDDEN *place_of(uintptr_t slot, uintptr_t record) {
     return HIDDEN_AT(volatile unaligned_word, in_zone(HIDDEN_RETURNS, record) + (slot % WORD_BYTES));
@@ -60,9 +62,24 @@ bool returns_live(uintptr_t start, size_t size) {
     return false;
 }
 
+/* From the top, where a stack starts. */
+bool returns_present(uintptr_t start, size_t size) {
+    for (uintptr_t end = smaller(start + size, USER_ADDRESS_LIMIT), at = 0; end > start; end = at) {
+        at = larger(start, align_down(end - 1, CHUNK_BYTES));
+        if (!may_hold_stack(at))
+            continue;
+        CHUNKS_PINNED(at, 1);
+        uintptr_t record = record_offset(at);
+        for (size_t left = end - at; left && record && has_table(record, TABLE_RETURNS); left -= PAGE_BYTES)
+            if (!page_is_empty(in_zone(HIDDEN_RETURNS, record) + left - PAGE_BYTES))
+                return true;
+    }
+    return false;
+}
+
 /* Freeing the pages costs a system call, and faults later. So a block that keeps coming back keeps them. */
 bool is_stack_going_for_good(uintptr_t block, size_t size) {
-    if (size < 2 * PAGE_BYTES || !(may_hold_stack(block) || *directory_entry(BAILEY_MIRROR_DIRECTORY, block)))
+    if (size < 2 * PAGE_BYTES || !(may_hold_stack(block) || mirror_distance(block)))
         return false;
     uintptr_t HIDDEN *seen = &hidden_state()->freed_stacks[hash_of(block) % FREED_STACKS];
     if (*seen == block)

@@ -30,5 +30,8 @@ static inline __attribute__((always_inline)) bool any_return_agrees(uintptr_t re
  * and may err towards true. */
 bool returns_live(uintptr_t start, size_t size);
 
+/* Whether any of these whole pages has had a return address recorded. Does not read the memory. */
+bool returns_present(uintptr_t start, size_t size);
+
 /* For a block of the heap that is being freed, and that may have been a fiber's stack. */
 bool is_stack_going_for_good(uintptr_t block, size_t size);

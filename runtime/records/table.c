@@ -2,6 +2,8 @@
 
 #include <sys/single_threaded.h>
 
+#include "records/locking.h"
+
 #define FOUR_WIDE (INDEX_WIDE * 0x0001000100010001UL)
 #define ALL_WIDE ((record_block){FOUR_WIDE, FOUR_WIDE})
 
@@ -25,6 +27,8 @@ void put_record(uintptr_t slot, uintptr_t value, enum entry_kind kind) {
                      : kind == ENTRY_INITIAL ? index_of_initial(value, slot % WORD_BYTES)
                                              : INDEX_WIDE + (slot % WORD_BYTES);
     uintptr_t record = UNLIKELY(index >= INDEX_WIDE) ? record_with_wide_table(slot) : writable_record(slot);
+    if (UNLIKELY(index >= INDEX_WIDE) && locks_by_page())
+        lock_copy(slot, in_zone(HIDDEN_WIDE_RECORDS, record));
     if (is_monitored()) {
         take_record(record);
         log_define(slot, value);
@@ -66,7 +70,8 @@ void records_define_registers(uintptr_t buffer) {
     const size_t size = BAILEY_JUMP_BUFFER_BYTES;
     _Static_assert(BAILEY_JUMP_BUFFER_BYTES / RECORD_SCALE == sizeof(record_block), "one store sets all the records");
     RECORDS_CHANGING(buffer, size);
-    if (UNLIKELY(buffer % WORD_BYTES || bytes_to_boundary(buffer, CHUNK_BYTES) < size) || is_monitored()) {
+    if (UNLIKELY(buffer % WORD_BYTES || bytes_to_boundary(buffer, CHUNK_BYTES) < size) || is_monitored() ||
+        locks_by_page()) {
         for (uintptr_t slot = buffer; slot < buffer + size; slot += WORD_BYTES)
             put_record(slot, load_word(slot), ENTRY_WIDE);
         return;

@@ -6,20 +6,21 @@
 
 #include <unistd.h>
 
-static inline long resident_kib(void) {
+/* Reads the one number of pages that the format assigns. */
+static inline long statm_kib(const char *format) {
     long pages;
     FILE *file = fopen("/proc/self/statm", "r");
-    REQUIRE(file && fscanf(file, "%*d %ld", &pages) == 1);
+    REQUIRE(file && fscanf(file, format, &pages) == 1);
     fclose(file);
     return pages * (sysconf(_SC_PAGESIZE) / 1024);
 }
 
+static inline long resident_kib(void) {
+    return statm_kib("%*d %ld");
+}
+
 static inline long address_space_kib(void) {
-    long pages;
-    FILE *file = fopen("/proc/self/statm", "r");
-    REQUIRE(file && fscanf(file, "%ld", &pages) == 1);
-    fclose(file);
-    return pages * (sysconf(_SC_PAGESIZE) / 1024);
+    return statm_kib("%ld");
 }
 
 static inline long mapping_count(void) {

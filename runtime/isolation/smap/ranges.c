@@ -1,10 +1,7 @@
 #include "isolation/smap/ranges.h"
 
-#include <fcntl.h>
-
 #include "base/fatal.h"
-
-#define STACK_NAME "[stack]"
+#include "base/limits.h"
 
 static size_t index_from(uintptr_t address) {
     size_t low = 0, high = machine()->range_count;
@@ -96,41 +93,14 @@ void ranges_remove_uninherited(void) {
     machine()->range_count = kept;
 }
 
-/* Skips the character after the number too. */
-static uintptr_t take_hex(const char **text) {
-    uintptr_t value = 0;
-    for (char digit = *(*text)++; digit >= '0'; digit = *(*text)++)
-        value = (value << 4) | (digit <= '9' ? digit - '0' : digit - 'a' + 10);
-    return value;
-}
-
-static void add_line(const char *line, const char *end) {
-    uintptr_t start = take_hex(&line), stop = take_hex(&line);
-    bool is_stack = true;
-    for (size_t index = 1; index < sizeof STACK_NAME; index++)
-        is_stack &= *(end - index) == STACK_NAME[sizeof STACK_NAME - 1 - index];
-    if (start < USER_ADDRESS_LIMIT)
-        ranges_add(start, stop,
-                   (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
-                       (line[2] == 'x' ? PROT_EXEC : 0) | (is_stack ? RANGE_GROWS_DOWN : 0));
+static void add_mapping(const struct mapping *mapping, void *unused) {
+    (void)unused;
+    ranges_add(mapping->start, mapping->start + mapping->size,
+               mapping->protection | (mapping->is_main_stack ? RANGE_GROWS_DOWN : 0));
 }
 
 void ranges_read_from_kernel(void) {
-    const char *step = "read /proc/self/maps";
-    char *text = (char *)area_at(0) + AREA_SCRATCH;
-    long file = expect_success(KERNEL_CALL(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC), step);
-    size_t size = 0;
-    for (long more = 1; more; size += more)
-        more = expect_success(KERNEL_CALL(SYS_read, file, text + size, SCRATCH_BYTES - size), step);
-    KERNEL_CALL(SYS_close, file);
-    if (size == SCRATCH_BYTES)
-        fatal("smap cannot start in a process that already has so many mappings");
-    for (const char *line = text, *next = text; next < text + size; next++) {
-        if (*next == '\n') {
-            add_line(line, next);
-            line = next + 1;
-        }
-    }
+    expect_success(for_each_mapping(add_mapping, NULL), "read /proc/self/maps");
     ranges_remove(HOST_ZONE_START, HOST_ZONE_START + HOST_ZONE_BYTES);
     machine()->program_break = KERNEL_CALL(SYS_brk, 0);
 }
