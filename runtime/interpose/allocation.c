@@ -43,9 +43,11 @@ static __attribute__((noinline)) void *reallocate_blindly(void *(*function)(void
 
 /* Correct only if no other thread can touch the old block's records before they have followed. */
 static void *resize_then_follow(const struct allocator *allocator, void *block, size_t old_size, size_t size) {
-    CHUNKS_PINNED(block, old_size);
     uintptr_t old = (uintptr_t)block;
+    struct pin pin = pin_chunks(old, old_size);
     void *resized = allocator->reallocate(block, size);
+    /* One switch of the key serves all the rest. */
+    HIDDEN_WRITING;
     uintptr_t start = (uintptr_t)resized;
     size_t kept = smaller(old_size, size);
     if (start == old) {
@@ -54,6 +56,7 @@ static void *resize_then_follow(const struct allocator *allocator, void *block, 
         records_catch_up(start, old, kept);
         records_forget(old, old_size);
     }
+    unpin_chunks(&pin);
     return resized;
 }
 
@@ -104,17 +107,26 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
     return allocator->reallocate(block, size);
 }
 
-static __attribute__((noinline)) void free_in_general(void *block, uintptr_t caller) {
-    hidden_enter();
+enum caller_kind { ANY_CALLER, HARDENED_CALLER };
+
+static inline void enter_from(enum caller_kind kind) {
+    if (kind == HARDENED_CALLER)
+        hidden_enter_from_hardened();
+    else
+        hidden_enter();
+}
+
+static __attribute__((noinline)) void free_in_general(void *block, uintptr_t caller, enum caller_kind kind) {
+    enter_from(kind);
     if (concerns_domain(block))
         domain_free(block, caller);
     else if (allocators_known())
         release(&next_allocator, block);
 }
 
-static inline __attribute__((always_inline)) void free_with_next(void *block, uintptr_t caller) {
+static inline __attribute__((always_inline)) void free_with_next(void *block, uintptr_t caller, enum caller_kind kind) {
     if (UNLIKELY(!hidden_fixed()->is_basic || !next_allocator.block_size || !next_allocator.release)) {
-        free_in_general(block, caller);
+        free_in_general(block, caller, kind);
         return;
     }
     size_t size = block ? next_allocator.block_size(block) : 0;
@@ -125,17 +137,27 @@ static inline __attribute__((always_inline)) void free_with_next(void *block, ui
 }
 
 KEEPER(void, next, free, void *block) {
-    free_with_next(block, CALLER);
+    free_with_next(block, CALLER, ANY_CALLER);
 }
 EXPORT_KEEPER(free);
 
-KEEPER(void *, next, realloc, void *block, size_t size) {
-    if (!block && LIKELY(hidden_fixed()->is_basic && next_allocator.reallocate))
-        return next_allocator.reallocate(block, size);
-    hidden_enter();
+static __attribute__((noinline)) void *reallocate_in_general(void *block, size_t size, uintptr_t caller,
+                                                             enum caller_kind kind) {
+    enter_from(kind);
     if (concerns_domain(block))
-        return domain_reallocate(block, size, CALLER);
+        return domain_reallocate(block, size, caller);
     return allocators_known() ? reallocate(&next_allocator, block, size) : NULL;
+}
+
+static inline __attribute__((always_inline)) void *reallocate_with_next(void *block, size_t size, uintptr_t caller,
+                                                                        enum caller_kind kind) {
+    if (!block && LIKELY(!has_domains() && next_allocator.reallocate))
+        return next_allocator.reallocate(block, size);
+    return reallocate_in_general(block, size, caller, kind);
+}
+
+KEEPER(void *, next, realloc, void *block, size_t size) {
+    return reallocate_with_next(block, size, CALLER, ANY_CALLER);
 }
 EXPORT_KEEPER(realloc);
 
@@ -149,17 +171,20 @@ static __attribute__((noinline)) void free_with_another(void *block, void (*name
         named(block);
 }
 
-EXPORT void __bailey_free(void *block, void (*named)(void *)) {
+static inline __attribute__((always_inline)) void free_with(void *block, void (*named)(void *), uintptr_t caller,
+                                                            enum caller_kind kind) {
     if (LIKELY(named == keeping_next_free))
-        free_with_next(block, CALLER);
+        free_with_next(block, caller, kind);
     else
         free_with_another(block, named);
 }
 
-EXPORT void *__bailey_realloc(void *block, size_t size, void *(*named)(void *, size_t)) {
-    if (LIKELY(named == keeping_next_realloc) ||
-        (named == MOVER(realloc).first && MOVER(realloc).behind_first == keeping_next_realloc))
-        return keeping_next_realloc(block, size);
+EXPORT void __bailey_free(void *block, void (*named)(void *)) {
+    free_with(block, named, CALLER, HARDENED_CALLER);
+}
+
+static __attribute__((noinline)) void *reallocate_with_another(void *block, size_t size,
+                                                               void *(*named)(void *, size_t)) {
     hidden_enter();
     if (allocators_known() && named == first_allocator.reallocate)
         return reallocate(&first_allocator, block, size);
@@ -168,27 +193,39 @@ EXPORT void *__bailey_realloc(void *block, size_t size, void *(*named)(void *, s
     return reallocate_blindly(named, block, size);
 }
 
+static inline __attribute__((always_inline)) void *
+reallocate_with(void *block, size_t size, void *(*named)(void *, size_t), uintptr_t caller, enum caller_kind kind) {
+    if (LIKELY(IS_OUR_MOVER(realloc, named)))
+        return reallocate_with_next(block, size, caller, kind);
+    return reallocate_with_another(block, size, named);
+}
+
+EXPORT void *__bailey_realloc(void *block, size_t size, void *(*named)(void *, size_t)) {
+    return reallocate_with(block, size, named, CALLER, HARDENED_CALLER);
+}
+
 EXPORT void *__bailey_reallocarray(void *block, size_t count, size_t size, void *(*named)(void *, size_t)) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total)) {
         errno = ENOMEM;
         return NULL;
     }
-    return __bailey_realloc(block, total, named);
+    return reallocate_with(block, total, named, CALLER, ANY_CALLER);
 }
 
 /* A PLT slot that was rebound before its first call might have led to our interposer, which also serves domains. */
 KEEPER(void, libc, free, void *block) {
-    __bailey_free(block, MOVER(free).libc == MOVER(free).next ? (void *)keeping_next_free : MOVER(free).libc);
+    free_with(block, MOVER(free).libc == MOVER(free).next ? (void *)keeping_next_free : MOVER(free).libc, CALLER,
+              ANY_CALLER);
 }
 
 KEEPER(void *, libc, realloc, void *block, size_t size) {
-    return __bailey_realloc(
-        block, size, MOVER(realloc).libc == MOVER(realloc).next ? (void *)keeping_next_realloc : MOVER(realloc).libc);
+    void *named = MOVER(realloc).libc == MOVER(realloc).next ? (void *)keeping_next_realloc : MOVER(realloc).libc;
+    return reallocate_with(block, size, named, CALLER, ANY_CALLER);
 }
 
 KEEPER(void *, first, realloc, void *block, size_t size) {
-    return __bailey_realloc(block, size, MOVER(realloc).first);
+    return reallocate_with(block, size, MOVER(realloc).first, CALLER, ANY_CALLER);
 }
 
 /* libc's reallocarray calls the first realloc. */

@@ -88,21 +88,70 @@ static inline copy_function *libc_copy(unsigned shape) {
     return shape & MAY_OVERLAP ? libc_memmove : libc_memcpy;
 }
 
+/* The steps of a copy, from the last to the first. Each ends in a jump, and leaves what it cannot rule out to the one
+ * above it, so the usual copy saves no register and makes no test twice. */
+
 static __attribute__((noinline)) void *carry_slowly_and_copy(void *destination, const void *source, size_t size,
                                                              copy_function *function) {
     carry_records(destination, source, size);
     return function(destination, source, size);
 }
 
-static __attribute__((noinline)) void *carry_and_copy(void *destination, const void *source, size_t size,
-                                                      copy_function *function) {
-    if (LIKELY(hidden_fixed()->readiness == READY && certainly_nothing_to_carry((uintptr_t)source, size)))
+/* The source has no slots, but its chunk has a stack. */
+static __attribute__((noinline)) void *copy_near_stack(void *destination, const void *source, size_t size,
+                                                       copy_function *function) {
+    if (LIKELY(certainly_no_returns((uintptr_t)source, size)))
         return function(destination, source, size);
     return carry_slowly_and_copy(destination, source, size, function);
 }
 
-static inline __attribute__((always_inline)) bool has_nothing_to_carry(const void *source, size_t size) {
-    return LIKELY(hidden_fixed()->is_basic && short_copy_carries_nothing((uintptr_t)source, size));
+static inline __attribute__((always_inline)) void *copy_without_slots(void *destination, const void *source,
+                                                                      size_t size, copy_function *function) {
+    if (UNLIKELY(may_hold_stack((uintptr_t)source)))
+        return copy_near_stack(destination, source, size, function);
+    return function(destination, source, size);
+}
+
+static __attribute__((noinline)) void *copy_middling(void *destination, const void *source, size_t size,
+                                                     copy_function *function, uintptr_t record) {
+    if (size > MIDDLING_RANGE ||
+        (any_mark_in(record, (uintptr_t)source, size) && any_record_in(record, (uintptr_t)source, size)))
+        return carry_slowly_and_copy(destination, source, size, function);
+    return copy_without_slots(destination, source, size, function);
+}
+
+/* For a thread that can read the records, in a process with no checked data. */
+static inline __attribute__((always_inline)) void *copy_quickly(void *destination, const void *source, size_t size,
+                                                                copy_function *function) {
+    uintptr_t start = (uintptr_t)source;
+    if (UNLIKELY(!size || is_near_chunk_end(start)))
+        return carry_slowly_and_copy(destination, source, size, function);
+    uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, start);
+    intptr_t sum = (intptr_t)(entry + (start / WORD_BYTES));
+    if (UNLIKELY(sum >= 0))
+        return entry || size > MIDDLING_RANGE ? carry_slowly_and_copy(destination, source, size, function)
+                                              : function(destination, source, size);
+    if (UNLIKELY(size > SHORT_RANGE))
+        return copy_middling(destination, source, size, function, (uintptr_t)sum * RECORD_BYTES);
+    if (UNLIKELY(!short_range_is_empty((uintptr_t)sum * RECORD_BYTES, start, size)))
+        return carry_slowly_and_copy(destination, source, size, function);
+    return copy_without_slots(destination, source, size, function);
+}
+
+/* Only hardened code may rely on a fault to open the records' key: see hidden_enter_from_hardened. */
+static __attribute__((noinline)) void *copy_in_general(void *destination, const void *source, size_t size,
+                                                       copy_function *function, bool is_from_hardened) {
+    enum readiness readiness = hidden_fixed()->readiness;
+    if ((readiness == READY || (readiness == BEHIND_KEY && is_from_hardened)) && !data_in_use())
+        return copy_quickly(destination, source, size, function);
+    return carry_slowly_and_copy(destination, source, size, function);
+}
+
+static inline __attribute__((always_inline)) void *carry_and_copy(void *destination, const void *source, size_t size,
+                                                                  copy_function *function, bool is_from_hardened) {
+    if (UNLIKELY(!hidden_fixed()->is_basic))
+        return copy_in_general(destination, source, size, function, is_from_hardened);
+    return copy_quickly(destination, source, size, function);
 }
 
 static __attribute__((noinline)) void *carry_and_call_other(void *a, void *b, size_t count, size_t room,
@@ -122,8 +171,7 @@ static inline __attribute__((always_inline)) void *copy(void *a, void *b, size_t
     size_t size = shape & WIDE ? count * sizeof(wchar_t) : count;
     void *destination = shape & SOURCE_FIRST ? b : a;
     const void *source = shape & SOURCE_FIRST ? a : b;
-    char *start = has_nothing_to_carry(source, size) ? libc_copy(shape)(destination, source, size)
-                                                     : carry_and_copy(destination, source, size, libc_copy(shape));
+    char *start = carry_and_copy(destination, source, size, libc_copy(shape), false);
     return shape & RETURNS_END ? start + size : start;
 }
 
@@ -158,7 +206,7 @@ COPY(__wmempcpy_chk, CHECKED | WIDE | RETURNS_END)
 KEEPER(void *, libc, memccpy, void *destination, const void *source, int last, size_t limit) {
     const char *found = memchr(source, last, limit);
     size_t size = found ? (size_t)(found - (const char *)source) + 1 : limit;
-    char *start = carry_and_copy(destination, source, size, libc_memcpy);
+    char *start = copy_in_general(destination, source, size, libc_memcpy, false);
     return found ? start + size : NULL;
 }
 
@@ -214,7 +262,7 @@ static __attribute__((noinline)) void *carry_and_copy_by_name(void *a, void *b, 
 
 /* __bailey_carry and then __bailey_copy, for memcpy and memmove, in one call. */
 EXPORT void *__bailey_carry_and_copy(void *a, void *b, size_t size, copy_function *named) {
-    if (UNLIKELY(named != ends_in_libc[0] && named != ends_in_libc[1]))
+    if (UNLIKELY(named != ends_in_libc[0]) && UNLIKELY(named != ends_in_libc[1]))
         return carry_and_copy_by_name(a, b, size, named);
-    return has_nothing_to_carry(b, size) ? libc_memmove(a, b, size) : carry_and_copy(a, b, size, libc_memmove);
+    return carry_and_copy(a, b, size, libc_memmove, true);
 }

@@ -92,7 +92,7 @@ INTERPOSER(int, socketpair, int family, int type, int protocol, int *pair) {
     return tracked_pair(NEXT(socketpair)(family, type, protocol, pair), pair);
 }
 
-INTERPOSER(int, close, int descriptor) {
+RARE_INTERPOSER(has_domains() || unheld_stub, int, close, (descriptor), int descriptor) {
     if (is_in_domain())
         forget_descriptor(current_domain(), descriptor);
     return (int)NEXT_OR_FAST(close, (descriptor), SYS_close, CANCELLATION_POINT, descriptor);

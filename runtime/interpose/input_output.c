@@ -5,7 +5,7 @@
 #include "interpose/fast_calls.h"
 
 #define AS_CALL(result, name, call, cancellation, arguments, ...)                                                      \
-    INTERPOSER(result, name, __VA_ARGS__) {                                                                            \
+    RARE_INTERPOSER(unheld_stub, result, name, arguments, __VA_ARGS__) {                                               \
         return (result)NEXT_OR_FAST(name, arguments, SYS_##call, cancellation, UNWRAP arguments);                      \
     }
 #define BLOCKING(result, name, call, arguments, ...)                                                                   \

@@ -27,6 +27,7 @@ void find_next_functions(void);
     extern __typeof__(own_##name) __real_##name;                                                                       \
     result own_##name(__VA_ARGS__)
 #define NEXT(name) __real_##name
+#define NEXT_IF_KNOWN(name) __real_##name
 /* Keeps the link from pulling in the real one for our sake. lld goes by how the plain name is referred to. */
 #define PRAGMA(text) _Pragma(#text)
 #define WEAK_REAL(name)                                                                                                \
@@ -49,5 +50,18 @@ void *find_next_function(enum next_index index);
 /* The definition that ours hides, or a substitute until start-up has called find_next_functions. */
 #define NEXT_OR(name, substitute) (next_functions[NEXT_##name] ?: (void *)(substitute))
 #define NEXT(name) ((__typeof__(&own_##name))NEXT_OR(name, find_next_function(NEXT_##name)))
+#define NEXT_IF_KNOWN(name) next_functions[NEXT_##name]
 
 #endif
+
+/* For a call that concerns only a feature which few processes use. The body that follows runs only if `is_needed`, or
+ * early in start-up. Otherwise the interposer is two tests and a jump, with no frame. */
+#define RARE_INTERPOSER(is_needed, result, name, arguments, ...)                                                       \
+    static __attribute__((noinline)) result rarely_##name(__VA_ARGS__);                                                \
+    INTERPOSER(result, name, __VA_ARGS__) {                                                                            \
+        __typeof__(&own_##name) next = NEXT_IF_KNOWN(name);                                                            \
+        if (UNLIKELY(is_needed) || UNLIKELY(!next)) __attribute__                                                      \
+            ((musttail)) return rarely_##name arguments;                                                               \
+        __attribute__((musttail)) return next arguments;                                                               \
+    }                                                                                                                  \
+    static result rarely_##name(__VA_ARGS__)

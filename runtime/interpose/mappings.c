@@ -20,6 +20,44 @@ typedef void *mremap_function(void *, size_t, size_t, int, ...);
 typedef void *shmat_function(int, const void *, int);
 typedef int shmdt_function(const void *);
 
+static void *wanted_address(int flags, va_list arguments) {
+    return flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
+}
+
+#ifdef BAILEY_STATIC
+
+#define NEXT_MAPPER(name) ((name##_function *)NEXT_MOVER(name))
+#define NEXT_MMAP(name) ((mmap_function *)NEXT_MOVER(name))
+
+#else
+
+/* An allocator may map memory before start-up has found libc's functions, and from inside dlsym. */
+static void *direct_mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {
+    return (void *)libc_result(KERNEL_CALL(SYS_mmap, hint, size, protection, flags, descriptor, offset));
+}
+
+static int direct_munmap(void *start, size_t size) {
+    return (int)libc_result(KERNEL_CALL(SYS_munmap, start, size));
+}
+
+static void *direct_mremap(void *start, size_t old_size, size_t size, int flags, ...) {
+    va_list arguments;
+    va_start(arguments, flags);
+    void *wanted = wanted_address(flags, arguments);
+    va_end(arguments);
+    return (void *)libc_result(KERNEL_CALL(SYS_mremap, start, old_size, size, flags, wanted));
+}
+
+#define NEXT_MAPPER(name) NEXT_OR(name, direct_##name)
+#define NEXT_MMAP(name) NEXT_MAPPER(mmap)
+
+#endif
+
+/* Hardened code usually names one of these, and is then passed straight to the next definition. */
+mmap_function keeping_next_mmap, keeping_next_mmap64;
+munmap_function keeping_next_munmap;
+mremap_function keeping_next_mremap;
+
 EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset,
                            mmap_function *named) {
     hidden_enter();
@@ -29,6 +67,8 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
     if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) &&
         (overlaps_hidden_memory((uintptr_t)hint, size) || is_protected((uintptr_t)hint, size)))
         hint = NULL;
+    if (named == keeping_next_mmap || named == keeping_next_mmap64)
+        named = named == keeping_next_mmap ? NEXT_MMAP(mmap) : NEXT_MMAP(mmap64);
     void *start = named(hint, size, protection, flags, descriptor, offset);
     if (start == MAP_FAILED)
         return start;
@@ -38,18 +78,26 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
     return start;
 }
 
+/* One switch of the records' key serves all of this. */
+static void forget_for_good(uintptr_t start, size_t size) {
+    HIDDEN_WRITING;
+    release_with_mirror(start, size);
+    shared_memory_remove(start, size);
+    if (locks_by_page())
+        unlock_copies(start, size);
+}
+
 EXPORT int __bailey_munmap(void *start, size_t size, munmap_function *named) {
     hidden_enter();
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
+    if (IS_OUR_MOVER(munmap, named))
+        named = NEXT_MAPPER(munmap);
     /* Records go first: once unmapped, the range may be another thread's. The test skips what munmap refuses. */
     if ((uintptr_t)start % PAGE_BYTES || (uintptr_t)start >= USER_ADDRESS_LIMIT ||
         size > USER_ADDRESS_LIMIT - (uintptr_t)start)
         return named(start, size);
-    release_with_mirror((uintptr_t)start, align_up(size, PAGE_BYTES));
-    shared_memory_remove((uintptr_t)start, align_up(size, PAGE_BYTES));
-    if (locks_by_page())
-        unlock_copies((uintptr_t)start, align_up(size, PAGE_BYTES));
+    forget_for_good((uintptr_t)start, align_up(size, PAGE_BYTES));
     int result = named(start, size);
     chunks_retire((uintptr_t)start, size);
     return result;
@@ -61,6 +109,8 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
     uintptr_t old = (uintptr_t)start;
     if (mremap_is_refused(old, old_size, size, flags, (uintptr_t)wanted))
         return (void *)fail_with(EPERM);
+    if (IS_OUR_MOVER(mremap, named))
+        named = NEXT_MAPPER(mremap);
     bool shared = is_shared_memory(old);
     CHUNKS_PINNED(start, old_size);
     void *result = named(start, old_size, size, flags, wanted);
@@ -102,43 +152,11 @@ EXPORT int __bailey_shmdt(const void *start, shmdt_function *named) {
     return named(start);
 }
 
-static void *wanted_address(int flags, va_list arguments) {
-    return flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
-}
-
-#ifdef BAILEY_STATIC
-
-#define NEXT_MAPPER(name) ((name##_function *)NEXT_MOVER(name))
-#define NEXT_MMAP(name) NEXT(name)
-
-#else
-
-/* An allocator may map memory before start-up has found libc's functions, and from inside dlsym. */
-static void *direct_mmap(void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {
-    return (void *)libc_result(KERNEL_CALL(SYS_mmap, hint, size, protection, flags, descriptor, offset));
-}
-
-static int direct_munmap(void *start, size_t size) {
-    return (int)libc_result(KERNEL_CALL(SYS_munmap, start, size));
-}
-
-static void *direct_mremap(void *start, size_t old_size, size_t size, int flags, ...) {
-    va_list arguments;
-    va_start(arguments, flags);
-    void *wanted = wanted_address(flags, arguments);
-    va_end(arguments);
-    return (void *)libc_result(KERNEL_CALL(SYS_mremap, start, old_size, size, flags, wanted));
-}
-
-#define NEXT_MAPPER(name) NEXT_OR(name, direct_##name)
-#define NEXT_MMAP(name) NEXT_MAPPER(mmap)
-
-#endif
-
 #define MMAP_INTERPOSER(name)                                                                                          \
-    INTERPOSER(void *, name, void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {       \
+    KEEPER(void *, next, name, void *hint, size_t size, int protection, int flags, int descriptor, off_t offset) {     \
         return __bailey_mmap(hint, size, protection, flags, descriptor, offset, NEXT_MMAP(name));                      \
-    }
+    }                                                                                                                  \
+    EXPORT_KEEPER(name);
 
 MMAP_INTERPOSER(mmap)
 MMAP_INTERPOSER(mmap64)

@@ -61,6 +61,11 @@ void *find_next_mover(enum mover mover);
     extern __attribute__((visibility("hidden"))) void keeping_libc_##name(void), keeping_first_##name(void),           \
         keeping_next_##name(void);
 
+/* Whether a function that hardened code has named is our interposer, or a PLT entry for it. */
+#define IS_OUR_MOVER(name, named)                                                                                      \
+    ((void *)(named) == (void *)keeping_next_##name ||                                                                 \
+     ((void *)(named) == MOVER(name).first && MOVER(name).behind_first == (void *)keeping_next_##name))
+
 /* Makes keeping_next_NAME the interposer. The symbol has no size, which keeps Valgrind from replacing our realloc and
  * free with its own: it replaces libc's, which ours call. */
 #ifdef BAILEY_STATIC

@@ -26,12 +26,14 @@ static long wait_unheld(uintptr_t next, int set, void *events, int room, int *ti
     return result;
 }
 
-INTERPOSER(int, epoll_wait, int set, void *events, int room, int timeout) {
+RARE_INTERPOSER(unheld_stub, int, epoll_wait, (set, events, room, timeout), int set, void *events, int room,
+                int timeout) {
     long result = wait_unheld((uintptr_t)NEXT(epoll_wait), set, events, room, &timeout);
     return result == NOT_MADE ? NEXT(epoll_wait)(set, events, room, timeout) : (int)result;
 }
 
-INTERPOSER(int, epoll_pwait, int set, void *events, int room, int timeout, const void *mask) {
+RARE_INTERPOSER(unheld_stub, int, epoll_pwait, (set, events, room, timeout, mask), int set, void *events, int room,
+                int timeout, const void *mask) {
     long result = mask ? NOT_MADE : wait_unheld((uintptr_t)NEXT(epoll_pwait), set, events, room, &timeout);
     return result == NOT_MADE ? NEXT(epoll_pwait)(set, events, room, timeout, mask) : (int)result;
 }

@@ -109,6 +109,11 @@ static inline uint32_t begin_writing(void) {
     return LIKELY(!keys) ? 0 : keys == SWITCH_IS_SMAP ? smap_begin_writing() : open_keys(keys);
 }
 
+/* Then it pays to look first whether there is anything to write. */
+static inline bool writing_needs_switch(void) {
+    return UNLIKELY(hidden_fixed()->keys_to_write & ~key_bits(0));
+}
+
 static inline void end_writing(const uint32_t *opened) {
     if (UNLIKELY(*opened) && hidden_fixed()->keys_to_write == SWITCH_IS_SMAP)
         smap_end_writing();

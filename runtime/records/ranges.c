@@ -1,9 +1,6 @@
 /* Searches and forgets ranges, a marked stretch at a time. Nothing here takes a lock. */
 #include "records/ranges.h"
 
-#define FOUR_KEPT UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX
-const uint16_t record_masks[32] __attribute__((aligned(64))) = {FOUR_KEPT, FOUR_KEPT, FOUR_KEPT, FOUR_KEPT};
-
 /* The range lies in one page. Its records may be the last of their table, so nothing is read past them. */
 static bool any_record_within(uintptr_t record, uintptr_t start, size_t size) {
     if (size >= RECORD_SCALE * WORD_BYTES)
@@ -127,6 +124,8 @@ static void release_range(uintptr_t start, uintptr_t end, enum returns returns) 
 }
 
 void records_forget(uintptr_t start, size_t size) {
+    if (writing_needs_switch() && size < RELEASE_THRESHOLD && !data_in_use() && !records_present(start, size))
+        return;
     RECORDS_CHANGING(start, size);
     uintptr_t end = range_end(start, size);
     if (UNLIKELY(data_in_use()))
@@ -138,8 +137,11 @@ void records_forget(uintptr_t start, size_t size) {
 }
 
 static void release(uintptr_t start, size_t size, enum returns returns) {
-    RECORDS_CHANGING(start, size);
     uintptr_t end = range_end(start, size);
+    bool is_in_one_chunk = start < end && end - start <= bytes_to_boundary(start, CHUNK_BYTES);
+    if (is_in_one_chunk && !may_hold_stack(start) && records_next_marked(start, end) == end)
+        return;
+    RECORDS_CHANGING(start, size);
     if (UNLIKELY(data_in_use()))
         data_release(start, end - start);
     release_range(start, end, returns);

@@ -16,18 +16,16 @@ typedef bool range_visitor(uintptr_t start, size_t size, void *context);
 
 /* The quick tests read on a little, which must not be past a table's end. */
 static inline bool is_near_chunk_end(uintptr_t start) {
-    return (start + (2 * PAGE_BYTES)) >> BAILEY_CHUNK_SHIFT != start >> BAILEY_CHUNK_SHIFT;
+    return !((start + (2 * PAGE_BYTES)) & (CHUNK_BYTES - (2 * PAGE_BYTES)));
 }
-
-/* Read from the middle, it keeps as many records as are wanted. */
-extern __attribute__((visibility("hidden"))) const uint16_t record_masks[32];
 
 /* With no branch, since sizes and marks are hard to predict. Reading unmarked records would cost page faults. */
 static inline bool short_range_is_empty(uintptr_t record, uintptr_t start, size_t size) {
     record = __builtin_unpredictable(*HIDDEN_AT(uint16_t, record >> BAILEY_MARK_SHIFT) != 0) ? record : HIDDEN_ZEROES;
-    const record_block *masks =
-        (const record_block *)(record_masks + 16 - (((start % WORD_BYTES) + size + WORD_BYTES - 1) / WORD_BYTES));
-    return block_is_empty((BLOCK_AT(record) & masks[0]) | (BLOCK_AT(record + sizeof *masks) & masks[1]));
+    /* Packing saturates, so only a record of zero becomes a byte of zero. */
+    __m128i bytes = _mm_packs_epi16((__m128i)BLOCK_AT(record), (__m128i)BLOCK_AT(record + sizeof(record_block)));
+    unsigned empty_words = __builtin_ctz(~_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())));
+    return (start % WORD_BYTES) + size <= empty_words * WORD_BYTES;
 }
 
 static inline bool any_mark_in(uintptr_t record, uintptr_t start, size_t size) {
@@ -58,14 +56,14 @@ static inline __attribute__((always_inline)) bool certainly_no_records(uintptr_t
     return !any_mark_in(record, start, size) || (!data_in_use() && !any_record_in(record, start, size));
 }
 
-/* The range lies in one chunk. */
+/* The range lies in one chunk, and is not empty. */
 static inline __attribute__((always_inline)) bool certainly_no_returns(uintptr_t start, size_t size) {
     uintptr_t entry = *directory_entry(BAILEY_RETURN_DIRECTORY, start);
     if (LIKELY(!entry))
         return true;
-    uintptr_t first = align_up(start, WORD_BYTES);
+    /* Whole blocks, which lie in the pages that the range does. */
     return entry != HAD_A_STACK && size <= STRETCH_BYTES &&
-           !any_return_agrees(first + (2 * entry), first, larger(align_down(start + size, WORD_BYTES), first) - first);
+           !any_return_agrees(2 * entry, align_down(start, sizeof(__m128i)), start + size);
 }
 
 /* For an untyped copy, which may be of a stack. */
@@ -73,17 +71,6 @@ static inline __attribute__((always_inline)) bool certainly_nothing_to_carry(uin
     if (size < WORD_BYTES)
         return !data_in_use();
     return certainly_no_records(source, size) && certainly_no_returns(source, size);
-}
-
-/* The same in the fewest steps, for a short copy in a process that is_basic. */
-static inline __attribute__((always_inline)) bool short_copy_carries_nothing(uintptr_t source, size_t size) {
-    if (UNLIKELY(size - 1 >= SHORT_RANGE || is_near_chunk_end(source)))
-        return false;
-    uintptr_t entry = *directory_entry(BAILEY_RECORD_DIRECTORY, source);
-    intptr_t sum = (intptr_t)(entry + (source / WORD_BYTES));
-    if (UNLIKELY(sum >= 0))
-        return !entry;
-    return short_range_is_empty((uintptr_t)sum * RECORD_BYTES, source, size) && certainly_no_returns(source, size);
 }
 
 /* Zeroes the records of whole words. Needs HIDDEN_WRITING, and tells no monitor. */

@@ -1,7 +1,5 @@
 #include "records/return_table.h"
 
-#include <emmintrin.h>
-
 #include "records/mirror.h"
 
 /* A misaligned stack has its records misaligned too. */
@@ -37,17 +35,12 @@ void put_return(uintptr_t slot, uintptr_t address) {
     *place_of(slot, record) = address ? disguised(address) : 0;
 }
 
-/* The same as any_return_agrees, for long ranges. */
+/* Whole words, and nothing beyond them. */
 static bool any_agrees(uintptr_t records, uintptr_t memory, size_t size) {
-    const int low_halves = 0x0f0f;
-    __m128i any = _mm_setzero_si128();
-    size_t done = 0;
-    for (; done + sizeof any <= size; done += sizeof any) {
-        __m128i recorded = *HIDDEN_AT(__m128i_u, records + done);
-        __m128i same = _mm_cmpeq_epi32(recorded, _mm_loadu_si128((const __m128i_u *)(memory + done)));
-        any = _mm_or_si128(any, _mm_andnot_si128(_mm_cmpeq_epi32(recorded, _mm_setzero_si128()), same));
-    }
-    return (_mm_movemask_epi8(any) & low_halves) || any_return_agrees(records + done, memory + done, size - done);
+    size_t in_blocks = align_down(size, sizeof(__m128i));
+    uint32_t last = *HIDDEN_AT(uint32_t, records + size - WORD_BYTES);
+    return (last && last == *(const uint32_t *)(memory + size - WORD_BYTES)) ||
+           (in_blocks && any_return_agrees(records - memory, memory, memory + in_blocks));
 }
 
 bool returns_live(uintptr_t start, size_t size) {

@@ -2,6 +2,8 @@
  * rewritten by each call, so nothing needs to be undone after longjmp, an exception or a switch of stacks. */
 #pragma once
 
+#include <emmintrin.h>
+
 #include "records/values.h"
 
 static inline bool may_hold_stack(uintptr_t address) {
@@ -15,15 +17,20 @@ uintptr_t return_for(uintptr_t slot, const char *site);
 /* Needs HIDDEN_WRITING. */
 void put_return(uintptr_t slot, uintptr_t address);
 
-/* Whole words. Compares only the low half of each, which no disguise changes. */
-static inline __attribute__((always_inline)) bool any_return_agrees(uintptr_t records, uintptr_t memory, size_t size) {
+/* Takes blocks of two words from `start` until one reaches `end`. Each word's record is at its address + `distance`.
+ * Compares only the low halves, which no disguise changes. */
+static inline __attribute__((always_inline)) bool any_return_agrees(uintptr_t distance, uintptr_t start,
+                                                                    uintptr_t end) {
+    const int low_halves = 0x0f0f;
+    __m128i any = _mm_setzero_si128();
 #pragma nounroll
-    for (size_t done = 0; done < size; done += WORD_BYTES) {
-        uint32_t recorded = *HIDDEN_AT(uint32_t, records + done);
-        if (UNLIKELY(!((recorded ^ *(const uint32_t *)(memory + done)) | !recorded)))
-            return true;
-    }
-    return false;
+    do {
+        __m128i recorded = *HIDDEN_AT(__m128i_u, start + distance);
+        __m128i same = _mm_cmpeq_epi32(recorded, _mm_loadu_si128((const __m128i_u *)start));
+        any = _mm_or_si128(any, _mm_andnot_si128(_mm_cmpeq_epi32(recorded, _mm_setzero_si128()), same));
+        start += sizeof any;
+    } while (start < end);
+    return _mm_movemask_epi8(any) & low_halves;
 }
 
 /* Whether a word that starts in the range still holds the return address that was recorded for it. Reads the memory,

@@ -42,6 +42,8 @@ void shared_memory_add(uintptr_t start, size_t size) {
 }
 
 void shared_memory_remove(uintptr_t start, size_t size) {
+    if (!range_count())
+        return;
     HIDDEN_WRITING;
     uintptr_t end = start + size;
     for (size_t index = 0, count = range_count(); index < count; index++) {

@@ -56,7 +56,16 @@ void change_record(uintptr_t slot, uintptr_t (*change)(uintptr_t record, uintptr
     }
 }
 
+static inline bool is_recorded_already(uintptr_t slot, uintptr_t value) {
+    uintptr_t record = is_monitored() ? 0 : record_offset(slot);
+    uint16_t index = record ? INDEX_AT(record) : 0;
+    return index && misalignment_of(index) == slot % WORD_BYTES && value_of(index, record) == value &&
+           *mark_of(record) == BAILEY_MARKED;
+}
+
 KEEPS_REGISTERS void record_set(uintptr_t slot, uintptr_t record) {
+    if (writing_needs_switch() && is_recorded_already(slot, record))
+        return;
     RECORDS_CHANGING(slot, WORD_BYTES);
     put_record(slot, record, ENTRY_USUAL);
 }
@@ -69,6 +78,8 @@ void record_define_initial(uintptr_t slot) {
 void records_define_registers(uintptr_t buffer) {
     const size_t size = BAILEY_JUMP_BUFFER_BYTES;
     _Static_assert(BAILEY_JUMP_BUFFER_BYTES / RECORD_SCALE == sizeof(record_block), "one store sets all the records");
+    if (writing_needs_switch() && registers_match_quickly(buffer))
+        return;
     RECORDS_CHANGING(buffer, size);
     if (UNLIKELY(buffer % WORD_BYTES || bytes_to_boundary(buffer, CHUNK_BYTES) < size) || is_monitored() ||
         locks_by_page()) {

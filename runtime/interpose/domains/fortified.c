@@ -14,7 +14,7 @@
     roll_back_call(BAILEY_FAULT_CANARY, "buffer overflow found by _FORTIFY_SOURCE", (uintptr_t)to, CALLER)
 
 #define CHECKING_INTERPOSER(result, name, overflows, arguments, ...)                                                   \
-    INTERPOSER(result, name, __VA_ARGS__) {                                                                            \
+    RARE_INTERPOSER(has_domains(), result, name, arguments, __VA_ARGS__) {                                             \
         FAIL_IN_DOMAIN_IF(overflows);                                                                                  \
         return NEXT(name) arguments;                                                                                   \
     }

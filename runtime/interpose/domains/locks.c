@@ -35,7 +35,7 @@ static int after_locking(struct domain HIDDEN *domain, void *lock, bool is_mutex
 }
 
 #define LOCKING_INTERPOSER(name, is_mutex, arguments, ...)                                                             \
-    INTERPOSER(int, name, __VA_ARGS__) {                                                                               \
+    RARE_INTERPOSER(has_domains(), int, name, arguments, __VA_ARGS__) {                                                \
         if (!is_in_domain())                                                                                           \
             return NEXT(name) arguments;                                                                               \
         struct domain HIDDEN *domain = current_domain();                                                               \
@@ -46,7 +46,7 @@ static int after_locking(struct domain HIDDEN *domain, void *lock, bool is_mutex
 
 /* A lock that the domain's caller holds is the caller's to release. */
 #define UNLOCKING_INTERPOSER(name, parameter)                                                                          \
-    INTERPOSER(int, name, parameter) {                                                                                 \
+    RARE_INTERPOSER(has_domains(), int, name, (lock), parameter) {                                                     \
         if (!is_in_domain())                                                                                           \
             return NEXT(name)(lock);                                                                                   \
         struct domain HIDDEN *domain = current_domain();                                                               \

@@ -31,11 +31,12 @@ static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t ca
 
 INTERPOSER(void *, malloc, size_t size) {
     void *(*next)(size_t) = next_allocator.allocate;
-    bool is_outside = !has_domains() || (!domain_thread.number && domain_thread.has_allocated);
-    return LIKELY(next) && is_outside ? next(size) : allocate_slowly(size, CALLER);
+    if (LIKELY(next && !has_domains()))
+        return next(size);
+    return next && !domain_thread.number && domain_thread.has_allocated ? next(size) : allocate_slowly(size, CALLER);
 }
 
-INTERPOSER(void *, calloc, size_t count, size_t size) {
+RARE_INTERPOSER(has_domains(), void *, calloc, (count, size), size_t count, size_t size) {
     struct domain HIDDEN *domain = current_domain();
     if (domain == NO_DOMAIN)
         return NEXT(calloc)(count, size);
@@ -56,7 +57,7 @@ INTERPOSER(void *, memalign, size_t alignment, size_t size) {
     return is_in_domain() ? allocate_aligned(alignment, size) : NEXT(memalign)(alignment, size);
 }
 
-INTERPOSER(void *, aligned_alloc, size_t alignment, size_t size) {
+RARE_INTERPOSER(has_domains(), void *, aligned_alloc, (alignment, size), size_t alignment, size_t size) {
     return is_in_domain() ? allocate_aligned(alignment, size) : NEXT(aligned_alloc)(alignment, size);
 }
 
@@ -68,7 +69,8 @@ INTERPOSER(void *, pvalloc, size_t size) {
     return is_in_domain() ? allocate_aligned(PAGE_BYTES, size) : NEXT(pvalloc)(size);
 }
 
-INTERPOSER(int, posix_memalign, void **result, size_t alignment, size_t size) {
+RARE_INTERPOSER(has_domains(), int, posix_memalign, (result, alignment, size), void **result, size_t alignment,
+                size_t size) {
     if (!is_in_domain())
         return NEXT(posix_memalign)(result, alignment, size);
     if (!is_power_of_two(alignment) || alignment < sizeof(void *))
@@ -79,7 +81,7 @@ INTERPOSER(int, posix_memalign, void **result, size_t alignment, size_t size) {
     return block ? 0 : ENOMEM;
 }
 
-INTERPOSER(size_t, malloc_usable_size, void *block) {
+RARE_INTERPOSER(has_domains(), size_t, malloc_usable_size, (block), void *block) {
     hidden_enter();
     return has_domains() && is_in_domain_zone((uintptr_t)block) ? domain_block_size(block)
                                                                 : NEXT(malloc_usable_size)(block);

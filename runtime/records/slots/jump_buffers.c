@@ -21,7 +21,7 @@ static uintptr_t unscramble(uintptr_t word) {
 }
 
 EXPORT void __bailey_jump_buffer_set(uintptr_t buffer) {
-    hidden_enter();
+    hidden_enter_from_hardened();
     records_define_registers(buffer);
 }
 
@@ -66,7 +66,7 @@ void jump_buffer_receive(uintptr_t buffer, uint64_t position) {
 }
 
 EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {
-    hidden_enter();
+    hidden_enter_from_hardened();
     int changed = changed_register(buffer, site);
     uintptr_t resume_slot = buffer + (RESUME_ADDRESS * WORD_BYTES);
     if (LIKELY(changed < 0) || listing_of(&site) != UNLISTED ||
