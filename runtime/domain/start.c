@@ -1,7 +1,6 @@
 #include "domain/start.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/platform/x86.h>
@@ -11,6 +10,7 @@
 #include "base/rseq.h"
 #include "domain/libraries.h"
 #include "process/signals.h"
+#include "process/thread_exit.h"
 
 #define SIGNAL_STACK_BYTES ((size_t)1 << 20)
 #define SMALLEST_SIGNAL_STACK ((size_t)128 << 10)
@@ -44,8 +44,9 @@ const char *domains_obstacle(enum mechanism_kind kind) {
     return obstacle;
 }
 
-static void free_signal_stack(void *value) {
-    (void)value;
+void domains_end_thread(void) {
+    if (!domain_thread.own_signal_stack)
+        return;
     stack_t now = {0};
     KERNEL_CALL(SYS_sigaltstack, NULL, &now);
     if ((uintptr_t)now.ss_sp == domain_thread.own_signal_stack + PAGE_BYTES &&
@@ -58,14 +59,12 @@ static void free_signal_stack(void *value) {
 
 static int make_tables(void) {
     uint64_t random = 0;
-    pthread_key_t key = 0;
-    int error = random_word(&random) ?: pthread_key_create(&key, free_signal_stack);
+    int error = random_word(&random) ?: watch_thread_exits();
     if (error)
         return error;
     hidden_map(HIDDEN_DOMAINS, sizeof(struct domain_tables));
     domain_tables()->rotation = random % DOMAIN_LIMIT;
     domain_tables()->offset = align_down(random / DOMAIN_LIMIT % LARGEST_OFFSET, PAGE_BYTES);
-    domain_tables()->thread_exit_key = key;
     domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE) && !runs_under_smap();
     hidden_set_fixed_writable(true);
     hidden_fixed()->has_domains = true;
@@ -136,7 +135,7 @@ static int prepare_signal_stack(void) {
         if (pages < 0)
             return ENOMEM;
         domain_thread.own_signal_stack = pages;
-        pthread_setspecific(domain_tables()->thread_exit_key, &domain_thread);
+        clean_up_at_thread_exit();
         KERNEL_CALL(SYS_mprotect, pages, PAGE_BYTES, PROT_NONE);
         stack = (stack_t){.ss_sp = (void *)(pages + PAGE_BYTES), .ss_size = SIGNAL_STACK_BYTES};
         if (KERNEL_CALL(SYS_sigaltstack, &stack, NULL) != 0)

@@ -91,8 +91,7 @@ struct domain_tables {
     size_t rotation;                  /* from an index to an arena, chosen at random */
     uintptr_t offset;                 /* within each arena, likewise */
     uint32_t shared_keys, spare_keys; /* PKRU bits of the keys for unsealed domains, and of those not in use */
-    uint32_t thread_exit_key;
-    bool has_keys; /* the processor has protection keys */
+    bool has_keys;                    /* the processor has protection keys */
     bool is_ready_for_guard, is_ready_for_keys;
     bool has_terminate_handler;
     uint32_t cleanups_offset; /* in libc's thread structure, or 0 */

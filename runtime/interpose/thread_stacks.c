@@ -1,5 +1,6 @@
 #include "interpose/thread_stacks.h"
 
+#include "process/thread_exit.h"
 #include "records/mirror.h"
 #include "records/ranges.h"
 
@@ -18,12 +19,14 @@ static struct starting_thread HIDDEN *starting(size_t index) {
     return HIDDEN_AT(struct starting_thread, HIDDEN_STARTING_THREADS) + (index % STARTING_LIMIT);
 }
 
-static void release_stack(void *bottom) {
-    hidden_enter();
+/* The lowest address of the thread's stack that is certainly its own, or 0. */
+static _Thread_local uintptr_t stack_bottom __attribute__((tls_model("initial-exec")));
+
+void release_stack_of_thread(void) {
     uintptr_t in_use = align_down((uintptr_t)__builtin_frame_address(0), PAGE_BYTES) - PAGE_BYTES;
-    if (in_use <= (uintptr_t)bottom || is_in_domain())
-        return;
-    release_with_mirror((uintptr_t)bottom, in_use - (uintptr_t)bottom);
+    if (stack_bottom && in_use > stack_bottom && !is_in_domain())
+        release_with_mirror(stack_bottom, in_use - stack_bottom);
+    stack_bottom = 0;
 }
 
 static size_t free_place(size_t index) {
@@ -38,8 +41,10 @@ static __attribute__((noinline)) struct thread_start begin(size_t index) {
     uintptr_t top = (uintptr_t)__builtin_thread_pointer();
     /* Storage that is aligned to pages may leave any amount of padding above. */
     size_t margin = top % PAGE_BYTES ? ABOVE_THREAD_POINTER : size / 2;
-    if (top - (uintptr_t)__builtin_frame_address(0) < size && size > margin)
-        pthread_setspecific(hidden_state()->thread_exit_key - 1, (void *)align_up(top + margin - size, PAGE_BYTES));
+    if (top - (uintptr_t)__builtin_frame_address(0) < size && size > margin) {
+        stack_bottom = align_up(top + margin - size, PAGE_BYTES);
+        clean_up_at_thread_exit();
+    }
     return start;
 }
 
@@ -47,18 +52,6 @@ static __attribute__((noinline)) struct thread_start begin(size_t index) {
 static void *start_watched(void *index) {
     struct thread_start start = begin((size_t)index);
     __attribute__((musttail)) return start.run(start.argument);
-}
-
-/* Only one copy of the runtime watches threads, since after dlmopen another's libc would have keys of its own. */
-static bool has_exit_key(void) {
-    HIDDEN_WRITING;
-    pthread_key_t key = 0;
-    uintptr_t nobody = 0;
-    if (__atomic_compare_exchange_n(&hidden_state()->thread_watcher, &nobody, (uintptr_t)release_stack, false,
-                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
-        pthread_key_create(&key, release_stack) == 0)
-        hidden_state()->thread_exit_key = key + 1;
-    return hidden_state()->thread_watcher == (uintptr_t)release_stack && hidden_state()->thread_exit_key;
 }
 
 /* Fresh attributes give the default, and own nothing that needs destroying. */
@@ -72,7 +65,7 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
 
 struct thread_start watch_stack(struct thread_start start, const pthread_attr_t *attributes) {
     size_t size = stack_size_of(attributes);
-    if (!size || !has_exit_key())
+    if (!size || watch_thread_exits() != 0 || !watches_thread_exits())
         return start;
     HIDDEN_WRITING;
     for (size_t index = 0; index < STARTING_LIMIT; index++) {

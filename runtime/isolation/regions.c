@@ -8,6 +8,7 @@
 #include "isolation/placement.h"
 #include "isolation/rights.h"
 #include "process/signals.h"
+#include "process/thread_exit.h"
 
 #define SERIAL_LIMIT (((uint64_t)1 << REGION_ID_BITS) / REGION_LIMIT)
 #define PAGES_PER_QUERY 256

@@ -43,7 +43,6 @@ struct record_range {
 struct isolation_tables {
     struct region regions[REGION_LIMIT]; /* by arena */
     uint64_t serial;
-    uint32_t thread_exit_key;
     bool has_had_regions;
     size_t record_range_count;
     struct record_range record_ranges[RECORD_RANGE_LIMIT];

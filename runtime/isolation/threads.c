@@ -1,10 +1,10 @@
 #include "isolation/threads.h"
 
 #include <limits.h>
-#include <pthread.h>
 
 #include "base/fatal.h"
 #include "isolation/rights.h"
+#include "process/thread_exit.h"
 
 #define THREAD_LIMIT 65536
 ASSERT_FITS(HIDDEN_THREAD_BLOCKS, PAGE_BYTES *THREAD_LIMIT, HIDDEN_DOMAINS);
@@ -29,32 +29,19 @@ static void release_block(struct thread_block HIDDEN *thread) {
     free_block(thread);
 }
 
-static void set_exit_value(void) {
-    pthread_setspecific(tables()->thread_exit_key, &thread_block_number);
-}
-
-static void on_thread_exit(void *value) {
-    (void)value;
-    hidden_enter();
-    HIDDEN_WRITING;
+void isolation_end_thread(void) {
     struct thread_block HIDDEN *thread = current_thread();
     if (thread == NO_THREAD)
         return;
+    HIDDEN_WRITING;
     /* One of the program's own destructors may be about to use and close what is open. */
     if (thread->rights.used && ++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
-        set_exit_value();
+        clean_up_at_thread_exit();
         return;
     }
     uint64_t mask = block_all_signals();
     release_block(thread);
     restore_signals(mask);
-}
-
-int watch_thread_exits(void) {
-    pthread_key_t key = 0;
-    int error = pthread_key_create(&key, on_thread_exit);
-    tables()->thread_exit_key = key;
-    return error;
 }
 
 /* Takes no lock, since a handler that interrupts malloc may come here while another thread forks. Two threads may map
@@ -85,7 +72,7 @@ struct thread_block HIDDEN *claim_thread_block(void) {
             if (thread_block_at(index)->owner == identity)
                 release_block(thread_block_at(index));
         thread_block_number = take_free_block(identity) + 1;
-        set_exit_value();
+        clean_up_at_thread_exit();
     }
     restore_signals(mask);
     return current_thread();

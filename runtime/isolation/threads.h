@@ -55,8 +55,6 @@ static inline struct thread_block HIDDEN *current_thread(void) {
 
 /* Gives the calling thread a block if it has none. NO_THREAD if there are no more. */
 struct thread_block HIDDEN *claim_thread_block(void);
-/* Arranges for blocks to be released when their threads end. Returns 0 or an errno. */
-int watch_thread_exits(void);
 /* In the child of a fork. */
 void forget_other_threads(void);
 bool is_open_in_another_thread(region_id id);

@@ -36,9 +36,9 @@ struct hidden_state {
     uint32_t first_free_chunk;
     uint32_t sweep_position;
     uint32_t pages_left, pages_after_trim; /* see note_page_left */
-    uint32_t thread_exit_key;              /* one more than the key, or 0 */
     uint32_t lock_generation;              /* see recheck_locks */
-    uintptr_t thread_watcher;
+    uint32_t thread_exit_key;
+    uintptr_t thread_watcher; /* that key's destructor, or 0 */
     uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
     bool log_only;
@@ -51,6 +51,7 @@ struct hidden_state {
 struct hidden_wiped {
     bool is_original; /* starts as true */
     bool is_trimming;
+    bool is_making_exit_key;
     enum locking locking;
     /* Chunks share these, by their addresses. */
     bool is_retiring[CHUNK_GROUPS];
