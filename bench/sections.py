@@ -140,6 +140,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "moves": lambda run: default_build.moves(run.pairs),
     "repeats": lambda run: repeats.violations(run.pairs),
     "keyed-records": lambda run: isolation.keyed_records(run.programs, run.pairs),
+    "keyed-breakdown": lambda run: isolation.keyed_breakdown(run.programs, run.pairs),
     "data-access": lambda run: data.access(run.pairs),
     "data-server": lambda run: data.server(run.pairs),
     "data-containers": lambda run: data.containers(run.pairs),

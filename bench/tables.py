@@ -84,6 +84,8 @@ class Table:
     baseline: str = "plain"
     columns: Sequence[str] = ()
     """Set by a table that compares its own toolchains, whichever were asked for."""
+    causes: dict[str, float] = field(default_factory=dict)
+    """For a breakdown, what each cause adds to the last row's ratio. Together they are all that it has over 1."""
 
     def markdown(self, asked_for: Sequence[str]) -> str:
         toolchains = self.columns or asked_for
@@ -99,8 +101,15 @@ class Table:
             for name, reason in row.failures.items()
             if ":" in reason
         ]
-        blocks = [f"## {self.title}", self.explanation, "\n".join(lines), "\n".join(notes)]
+        blocks = [f"## {self.title}", self.explanation, "\n".join(lines), "\n".join(notes), self._points()]
         return "\n\n".join(filter(None, blocks)) + "\n"
+
+    def _points(self) -> str:
+        if not self.causes:
+            return ""
+        causes = self.causes | {"**All**": sum(self.causes.values())}
+        lines = [f"| {cause} | {100 * share:.1f} |" for cause, share in causes.items()]
+        return "\n".join(["| Cause | Points |", "| --- | --- |", *lines])
 
     def as_json(self) -> dict[str, object]:
         return asdict(self) | {"rows": [asdict(row) | {"verdicts": row.verdicts()} for row in self.rows]}
