@@ -67,8 +67,10 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
     if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) &&
         (overlaps_hidden_memory((uintptr_t)hint, size) || is_protected((uintptr_t)hint, size)))
         hint = NULL;
-    if (named == keeping_next_mmap || named == keeping_next_mmap64)
-        named = named == keeping_next_mmap ? NEXT_MMAP(mmap) : NEXT_MMAP(mmap64);
+    if (named == keeping_next_mmap)
+        named = NEXT_MMAP(mmap);
+    if (named == keeping_next_mmap64)
+        named = NEXT_MMAP(mmap64);
     void *start = named(hint, size, protection, flags, descriptor, offset);
     if (start == MAP_FAILED)
         return start;

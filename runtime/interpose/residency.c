@@ -28,7 +28,7 @@ INTERPOSER(int, malloc_trim, size_t padding) {
 
 /* Bailey's tables are sparse. Filling them would take hundreds of MiB, and counting them would pass the usual limit. */
 static bool is_table(uintptr_t start) {
-    return overlaps_hidden_memory(start, 1) || start - MIRROR_ZONE_START < MIRROR_ZONE_END - MIRROR_ZONE_START ||
+    return overlaps_hidden_memory(start, 1) || is_in_mirror_zone(start) ||
            (start == BAILEY_WINDOW && has_stand_in_window());
 }
 
@@ -84,10 +84,10 @@ INTERPOSER(int, mlockall, int flags) {
     if (result != 0 && (errno != ENOMEM || !is_listed || count.total > resource_limit(RLIMIT_MEMLOCK)))
         return result;
     bool has_room = is_current && result == 0;
-    note_locking(!(flags & MCL_FUTURE) ? LOCKS_CURRENT : has_room ? LOCKS_EVERYTHING : LOCKS_A_LITTLE);
+    note_locking(!(flags & MCL_FUTURE) ? LOCKS_SOME : has_room ? LOCKS_EVERYTHING : LOCKS_A_LITTLE);
     struct walk locks = {.flags = flags};
     if ((!walk_over_data(&locks) || locks.has_failed) && !has_room) {
-        note_locking(LOCKS_CURRENT);
+        note_locking(LOCKS_SOME);
         return (int)fail_with(ENOMEM);
     }
     errno = saved_errno;

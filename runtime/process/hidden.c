@@ -46,22 +46,30 @@ static int map_unlocked(uintptr_t address, size_t size, int protection) {
     return refusal;
 }
 
-/* A foreign program may have called mlockall before it loaded the runtime, which shows only as EAGAIN. */
-static int map_unfilled(uintptr_t address, size_t size, int protection, bool would_be_locked) {
-    int error = would_be_locked ? EAGAIN : map_at(address, size, protection);
-    if (error == EAGAIN)
+/* `locking` is what is known of mlockall, and becomes what the kernel has shown. A call that we did not see, such as a
+ * foreign program's, shows as EAGAIN. */
+static int map_unfilled(uintptr_t address, size_t size, int protection, enum locking *locking) {
+    int error = *locking == LOCKS_NOTHING ? map_at(address, size, protection) : EAGAIN;
+    if (error == EAGAIN) {
+        *locking = *locking == LOCKS_NOTHING ? LOCKS_SOME : *locking;
         error = map_unlocked(address, size, protection);
+    }
+    if (error)
+        return error;
+    if (*locking == LOCKS_EVERYTHING && !lock_sparse(address, size))
+        *locking = LOCKS_A_LITTLE;
     /* A huge page would turn each record into 2 MiB. */
-    if (!error)
-        KERNEL_CALL(SYS_madvise, address, size, MADV_NOHUGEPAGE);
-    return error;
+    KERNEL_CALL(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+    return 0;
 }
 
 int map_sparse(uintptr_t address, size_t size, int protection) {
-    int error = map_unfilled(address, size, protection, hidden_wiped()->locking != LOCKS_NOTHING);
-    if (!error && hidden_wiped()->locking == LOCKS_EVERYTHING && !lock_sparse(address, size)) {
+    enum locking known = hidden_wiped()->locking;
+    enum locking shown = known;
+    int error = map_unfilled(address, size, protection, &shown);
+    if (shown != known) {
         HIDDEN_WRITING;
-        hidden_wiped()->locking = LOCKS_A_LITTLE;
+        hidden_wiped()->locking = shown;
     }
     return error;
 }
@@ -165,7 +173,7 @@ static void fill_window(uintptr_t base) {
 }
 
 int map_window(uintptr_t address) {
-    int error = map_unfilled(address, WINDOW_BYTES, PROT_READ | PROT_WRITE, false);
+    int error = map_unfilled(address, WINDOW_BYTES, PROT_READ | PROT_WRITE, &(enum locking){LOCKS_NOTHING});
     if (!error)
         KERNEL_CALL(SYS_madvise, address, WINDOW_BYTES, MADV_DONTDUMP);
     return error;

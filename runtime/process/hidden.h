@@ -10,9 +10,9 @@
 /* A thread that is older than the runtime has a zero GS base, and so reads NOT_ATTACHED. */
 enum readiness : uint8_t { NOT_ATTACHED, READY, BEHIND_KEY };
 
-/* What mlockall has locked: nothing; all mappings, with room for ours; only those that existed then; or new ones too,
- * within a limit that ours would use up. */
-enum locking : uint8_t { LOCKS_NOTHING, LOCKS_EVERYTHING, LOCKS_CURRENT, LOCKS_A_LITTLE };
+/* What mlockall has locked: nothing; all mappings, with room for ours; some, such as those that existed then; or new
+ * ones too, within a limit that ours would use up. */
+enum locking : uint8_t { LOCKS_NOTHING, LOCKS_EVERYTHING, LOCKS_SOME, LOCKS_A_LITTLE };
 
 /* The fixed page, which any thread may read at any time. Under records=pkey it has no key, and is read-only. */
 struct hidden_fixed {
@@ -43,6 +43,7 @@ struct hidden_state {
     uint64_t shared_range_count;
     bool log_only;
     bool is_started;
+    bool has_mirrors;
     /* The mechanisms that records=, vaults= and domains= name, all known to be available; or MECHANISM_AUTO. */
     enum mechanism_kind for_records, for_vaults, for_domains;
 };

@@ -7,9 +7,6 @@
 #include "records/mirror.h"
 #include "records/ranges.h"
 
-/* How far above a range to look for the rest of a frame that has slots in it. */
-#define FRAME_REACH ((size_t)256 << 10)
-
 /* A program may save a parked stack, discard it and read it back, and nothing tells that from a stack that has ended.
  * So its records stay until it is unmapped or freed. The memory may also be used afresh, as zeroes. */
 static void follow_emptying(uintptr_t start, uintptr_t end) {

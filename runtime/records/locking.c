@@ -36,7 +36,7 @@ void set_locking(enum locking locking) {
 
 /* This msync does nothing, except that it refuses a locked page. */
 static bool should_be_locked(uintptr_t address) {
-    return hidden_wiped()->locking != LOCKS_CURRENT ||
+    return hidden_wiped()->locking != LOCKS_SOME ||
            KERNEL_CALL(SYS_msync, align_down(address, PAGE_BYTES), PAGE_BYTES, MS_ASYNC | MS_INVALIDATE) == -EBUSY;
 }
 

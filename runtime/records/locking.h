@@ -6,7 +6,7 @@
 #include "records/ranges.h"
 
 static inline bool locks_by_page(void) {
-    return UNLIKELY(hidden_wiped()->locking >= LOCKS_CURRENT);
+    return UNLIKELY(hidden_wiped()->locking >= LOCKS_SOME);
 }
 
 /* Visits each page that has copies of checked data or of jump buffers. */

@@ -30,7 +30,7 @@ static uintptr_t distance_to(uintptr_t mirror, uintptr_t address) {
 
 /* While pages are locked one by one, the directory stays empty, so that every frame comes here. */
 EXPORT_COLD uintptr_t __bailey_mirror(uintptr_t address) {
-    hidden_enter();
+    hidden_enter_from_hardened();
     volatile uintptr_t HIDDEN *entry = directory_entry(BAILEY_MIRROR_DIRECTORY, address);
     uintptr_t distance = *entry;
     if (distance)
@@ -40,6 +40,7 @@ EXPORT_COLD uintptr_t __bailey_mirror(uintptr_t address) {
     if (!*mirror_of(record)) {
         uintptr_t mirror = map_mirror(chunk_number(record));
         uintptr_t none = 0;
+        hidden_state()->has_mirrors = true;
         if (!__atomic_compare_exchange_n(mirror_of(record), &none, mirror, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
             KERNEL_CALL(SYS_munmap, mirror, MIRROR_BYTES);
     }
@@ -97,6 +98,13 @@ static bool holds_anything(uintptr_t mirrored, size_t size, void *unused) {
 
 bool mirror_is_used(uintptr_t start, size_t size) {
     return any_mirrored_part(start, size, holds_anything, NULL);
+}
+
+/* No local of the program's has a place in this frame. */
+KEEPS_REGISTERS void leave_trace_in_mirror(void) {
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (hidden_state()->has_mirrors && !may_hold_stack(frame) && !is_in_domain())
+        *(volatile unaligned_word *)(frame + __bailey_mirror(frame)) = 1;
 }
 
 static bool release_part(uintptr_t mirrored, size_t size, void *unused) {

@@ -3,6 +3,7 @@
 #include <sys/single_threaded.h>
 
 #include "records/locking.h"
+#include "records/mirror.h"
 
 #define FOUR_WIDE (INDEX_WIDE * 0x0001000100010001UL)
 #define ALL_WIDE ((record_block){FOUR_WIDE, FOUR_WIDE})
@@ -66,6 +67,8 @@ static inline bool is_recorded_already(uintptr_t slot, uintptr_t value) {
 KEEPS_REGISTERS void record_set(uintptr_t slot, uintptr_t record) {
     if (writing_needs_switch() && is_recorded_already(slot, record))
         return;
+    if (slot - (uintptr_t)__builtin_frame_address(0) < FRAME_REACH)
+        leave_trace_in_mirror();
     RECORDS_CHANGING(slot, WORD_BYTES);
     put_record(slot, record, ENTRY_USUAL);
 }

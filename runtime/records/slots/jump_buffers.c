@@ -3,7 +3,7 @@
 
 #include "base/modules.h"
 #include "process/report.h"
-#include "records/ranges.h"
+#include "records/mirror.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
 #include "records/slots/listing.h"
@@ -22,6 +22,9 @@ static uintptr_t unscramble(uintptr_t word) {
 
 EXPORT void __bailey_jump_buffer_set(uintptr_t buffer) {
     hidden_enter_from_hardened();
+    /* A function that calls setjmp keeps its locals' records in the table, and inline code may write those unseen. */
+    if (hidden_state()->has_mirrors && !is_in_mirror_zone(buffer))
+        leave_trace_in_mirror();
     records_define_registers(buffer);
 }
 

@@ -48,24 +48,39 @@ static void fiber(void) {
     printf("%ld\n", descend(8));
 }
 
-int main(void) {
-    char *stack = mmap(NULL, STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    int file = memfd_create("parked", 0);
-    REQUIRE(stack != MAP_FAILED && file >= 0);
-    for (size_t step = PAGE; step <= STACK; step *= STACK / PAGE) {
-        REQUIRE(getcontext(&context) == 0);
-        context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK};
-        context.uc_link = &back;
-        makecontext(&context, fiber, 0);
-        REQUIRE(swapcontext(&back, &context) == 0);
+// This one has a slot, but nothing for the split stack to move.
+static void bare_fiber(void) {
+    static jmp_buf elsewhere;
+    operation volatile contained = nth_operation(getpid() > 0);
+    if (!setjmp(elsewhere))
+        swapcontext(&context, &back);
+    printf("%d\n", contained(3));
+}
 
-        REQUIRE(pwrite(file, stack, STACK, 0) == STACK);
-        for (size_t done = 0; done < STACK; done += step)
-            REQUIRE(madvise(stack + done, step, MADV_DONTNEED) == 0);
-        REQUIRE(pread(file, stack, STACK, 0) == STACK);
-        REQUIRE(swapcontext(&back, &context) == 0);
-    }
-    set_level((struct account *)stack, 7);
+static char *run_with_a_pause(void (*function)(void), size_t step) {
+    // The space above keeps other stacks away.
+    char *stack = mmap(NULL, 3 * (size_t)STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int file = memfd_create("parked", 0);
+    REQUIRE(stack != MAP_FAILED && file >= 0 && getcontext(&context) == 0);
+    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK};
+    context.uc_link = &back;
+    makecontext(&context, function, 0);
+    REQUIRE(swapcontext(&back, &context) == 0);
+
+    REQUIRE(write(file, stack, STACK) == STACK);
+    for (size_t done = 0; done < STACK; done += step)
+        REQUIRE(madvise(stack + done, step, MADV_DONTNEED) == 0);
+    REQUIRE(pread(file, stack, STACK, 0) == STACK && swapcontext(&back, &context) == 0);
+    return stack;
+}
+
+int main(void) {
+    struct job job;
+    init_job(&job, 0);
+    run_with_a_pause(bare_fiber, STACK);
+    run_with_a_pause(fiber, PAGE);
+    char *stack = run_with_a_pause(fiber, STACK);
+    set_level((struct account *)stack, run_job(&job));
     REQUIRE(madvise(stack, STACK, MADV_DONTNEED) == 0);
     printf("as zeroes: %d\n", level_of((struct account *)stack));
     return 0;
