@@ -4,6 +4,7 @@ CLANG_VERSION := 19
 NEWEST_CLANG_VERSION := 22
 LLVM := /usr/lib/llvm-$(CLANG_VERSION)
 PYTHON := python3
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 PREFIX ?= /usr/local
 LIT := $(PYTHON) $(LLVM)/build/utils/lit/lit.py --succinct --verbose
 TESTS_ON_KEYS = $(shell grep -rlE --exclude-dir=Inputs --exclude-dir=support 'RUN:.*%on-keys' tests)
@@ -18,7 +19,7 @@ CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_
 # scripts/setup.sh links Debian's Rust here when the one on PATH is missing or too old.
 export PATH := $(CURDIR)/$(BUILD)/rust:$(PATH)
 
-.PHONY: all tools-present headers runtime commands setup ready demo test corpus bench lint test-newest-clang clean \
+.PHONY: all tools-present headers runtime commands setup ready demo test corpus sweep bench lint test-newest-clang clean \
 	test-newest-glibc install uninstall deb test-install
 .NOTPARALLEL:
 
@@ -88,6 +89,8 @@ test: ready
 	$(PYTHON) -m examples.checked_auth
 	$(PYTHON) -m examples.domains
 	$(PYTHON) -m examples.private_password
+	$(AS_ROOT) $(PYTHON) -m corpus.sweep --again --require-pass popt
+	$(AS_ROOT) $(PYTHON) -m corpus.sweep.replacing popt
 
 corpus: ready
 	scripts/setup.sh corpus
@@ -103,6 +106,11 @@ corpus: ready
 	$(BUILD)/bin/bailey run $(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --run all
 	$(PYTHON) -m examples.domains --run all
+
+# PACKAGES names any of Debian's source packages; the default is corpus/sweep/packages.txt.
+sweep: ready
+	$(AS_ROOT) $(PYTHON) -m corpus.sweep $(PACKAGES)
+	$(if $(PACKAGES),,$(AS_ROOT) $(PYTHON) -m corpus.sweep.replacing)
 
 bench: ready
 	$(PYTHON) -m bench

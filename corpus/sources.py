@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
 
 from corpus.apt import SeparateApt
@@ -20,10 +21,15 @@ def fetch(package: str) -> Path:
         home = SOURCES / package
         if not home.is_dir() and not _download(package, home):
             # The lists are missing, or name only versions that the mirror has since dropped.
-            APT.update_lists()
+            update_lists_once()
             if not _download(package, home):
                 raise StepError(f"cannot fetch Debian's source of {package}; see {APT.log}")
         return next(entry for entry in home.iterdir() if entry.is_dir())
+
+
+@cache
+def update_lists_once() -> None:
+    APT.update_lists()
 
 
 def _download(package: str, home: Path) -> bool:
