@@ -18,6 +18,8 @@ from corpus.sweep.languages import CXX_SUFFIXES, is_mostly_cxx, size
 
 LARGEST_SOURCE = 3_000_000
 MOST_BUILD_DEPENDENCIES = 16
+LARGEST_TINY_SOURCE = 500_000
+MOST_TINY_DEPENDENCIES = 5
 TEST_FOLDERS = re.compile(r"(?i)t|tests?|testsuite|unit_?tests?|check|regress(ion)?")
 # An override of dh_auto_test with no command, or only comments.
 TESTS_TURNED_OFF = re.compile(
@@ -30,7 +32,8 @@ Stanza = dict[str, str]
 @dataclass
 class Source:
     name: str
-    is_small: bool
+    size: int
+    build_dependencies: int
     has_autopkgtest: bool
     needs: set[str] = field(default_factory=set)
     """What its binary packages depend on."""
@@ -45,6 +48,8 @@ GROUPS: list[tuple[str, int, Callable[[Source], bool]]] = [
     ("parsers", 12, lambda source: bool(re.search(r"\bpars(e|er|ing)\b", source.summaries))),
     ("C++ libraries", 18, lambda source: source.has_library and is_cxx_source(source)),
     ("C libraries", 26, lambda source: source.has_library and not is_cxx_source(source)),
+    ("tiny C++ libraries", 12, lambda source: is_tiny_library(source) and is_cxx_source(source)),
+    ("tiny C libraries", 16, lambda source: is_tiny_library(source) and not is_cxx_source(source)),
 ]
 """Each takes that many of those that are left, the most used first."""
 
@@ -52,6 +57,15 @@ GROUPS: list[tuple[str, int, Callable[[Source], bool]]] = [
 def is_service(source: Source) -> bool:
     """Few packages depend on a server, so Debian's own tests of it stand in for being widely used."""
     return source.has_autopkgtest and bool(source.needs & {"adduser", "lsb-base", "init-system-helpers"})
+
+
+def is_small(source: Source) -> bool:
+    return source.size <= LARGEST_SOURCE and source.build_dependencies <= MOST_BUILD_DEPENDENCIES
+
+
+def is_tiny_library(source: Source) -> bool:
+    is_tiny = source.size <= LARGEST_TINY_SOURCE and source.build_dependencies <= MOST_TINY_DEPENDENCIES
+    return is_tiny and source.has_library
 
 
 def is_cxx_source(source: Source) -> bool:
@@ -72,19 +86,16 @@ def names(relations: str) -> list[str]:
     return re.findall(r"(?:^|,)\s*([a-z0-9][a-z0-9+.-]+)", relations)
 
 
-def is_small(stanza: Stanza) -> bool:
+def source_from(stanza: Stanza) -> Source:
     size = sum(int(line.split()[1]) for line in stanza.get("Checksums-Sha256", "").strip().splitlines())
     dependencies = names(f"{stanza.get('Build-Depends', '')}, {stanza.get('Build-Depends-Arch', '')}")
-    return size <= LARGEST_SOURCE and len(dependencies) <= MOST_BUILD_DEPENDENCIES
+    return Source(stanza["Package"], size, len(dependencies), "Testsuite" in stanza)
 
 
 def read_sources() -> list[Source]:
     update_lists_once()
     text = output("/usr/lib/apt/apt-helper", "cat-file", *map(str, sorted(APT.home.glob("lists/*_Sources*"))))
-    sources = {
-        stanza["Package"]: Source(stanza["Package"], is_small(stanza), "Testsuite" in stanza)
-        for stanza in stanzas(text)
-    }
+    sources = {stanza["Package"]: source_from(stanza) for stanza in stanzas(text)}
     source_of: dict[str, Source] = {}
     users = defaultdict(set)
     for binary in stanzas(output("apt-cache", "dumpavail")):
@@ -124,7 +135,7 @@ def output(*command: str) -> str:
 
 def main() -> None:
     taken = {program.package for program in (PROGRAMS | LARGE).values()}
-    sources = [source for source in read_sources() if source.is_small and source.needs]
+    sources = [source for source in read_sources() if is_small(source) and source.needs]
     for title, count, belongs in GROUPS:
         print(f"# {title}", flush=True)
         candidates = (source for source in sources if source.name not in taken and belongs(source))

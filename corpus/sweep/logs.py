@@ -11,6 +11,7 @@ TEST_TOTALS = [
     r"(?m)^(?:All )?(\d+) tests (?:were successful|passed|behaved as expected)",  # Autotest, and Automake's serial mode
     r"(?m)^Files=\d+, Tests=(\d+),",  # Perl's harness
     r"(?m)^\[  PASSED  \] (\d+) tests?\.$",  # GoogleTest
+    r"(?m)^(\d+) (?:tests|runs), \d+ assertions, 0 failures",  # Minitest
 ]
 
 

@@ -15,7 +15,7 @@ from corpus.processes import Command, describe_exit, spawned
 
 HOME = CACHE / "sweep"
 BASE = HOME / "base"
-BASE_PACKAGES = "clang-19,debhelper,fakeroot,netbase,pkgconf"
+BASE_PACKAGES = "clang-19,debhelper,fakeroot,libomp-19-dev,netbase,pkgconf"
 USER = "builder"
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "DEBIAN_FRONTEND": "noninteractive"}
 APT_SECONDS = 1800

@@ -65,8 +65,11 @@ fn describe_runtime(runtime_folder: &Path, arguments: &[OsString]) -> io::Result
     let folder = tempfile::tempdir()?;
     let own = arguments.iter().rev().find_map(|word| word.as_bytes().strip_prefix(b"-L"));
     let mut shlibs = fs::read(OsStr::from_bytes(own.unwrap_or(b"debian/shlibs.local"))).unwrap_or_default();
+    if shlibs.last().is_some_and(|&last| last != b'\n') {
+        shlibs.push(b'\n');
+    }
     for name in RUNTIMES {
-        shlibs.extend(format!("\n{name} {SONAME_VERSION} {}\n", runtime_dependency()).bytes());
+        shlibs.extend(format!("{name} {SONAME_VERSION} {}\n", runtime_dependency()).bytes());
         let file = format!("{name}.so.{SONAME_VERSION}");
         symlink(runtime_folder.join(&file), folder.path().join(&file))?;
     }
