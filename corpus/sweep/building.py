@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,7 +88,6 @@ def sweep(package: str, seconds: int, keep: bool) -> Result:
         job.unpack()
         root.apt(["build-dep", "--arch-only", "/build/source"], folder / "apt.log")
         failure = job.build_hardened()
-        result.tests = logs.tests_run(logs.read(folder / "bailey.log"))
         if failure:
             if keep:
                 root.path("/build").rename(root.path("/hardened"))
@@ -116,8 +116,16 @@ def examine_packages(folder: Path, result: Result) -> None:
     if not re.search(r"\blibbailey\d", needs):
         raise StepError("no package depends on the runtime")
     for deb in debs:
-        if f"{PREFIX}/lib\0".encode() in dpkg_deb("--fsys-tarfile", deb):
+        if PREFIX in run_paths(deb):
             raise StepError(f"{deb.name} has a run path to where Bailey was")
+
+
+def run_paths(deb: Path) -> str:
+    with tempfile.TemporaryDirectory() as tree:
+        dpkg_deb("--extract", deb, tree)
+        command = ["find", tree, "-type", "f", "-exec", "readelf", "--dynamic", "{}", "+"]
+        tables = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
+    return "\n".join(re.findall(r"\(R(?:UN)?PATH\).*", tables))
 
 
 def dpkg_deb(*arguments: str | Path) -> bytes:

@@ -12,7 +12,9 @@ TEST_TOTALS = [
     r"(?m)^Files=\d+, Tests=(\d+),",  # Perl's harness
     r"(?m)^\[  PASSED  \] (\d+) tests?\.$",  # GoogleTest
     r"(?m)^(\d+) (?:tests|runs), \d+ assertions, 0 failures",  # Minitest
+    r"(?m)^(\d+)/\d+ passed \(0 failed\)$",  # Kyua
 ]
+SIGN_OF_A_TEST = re.compile(r"(?im)\b(ok|pass(ed)?|success(ful)?|running test)\b(?![-./])")
 
 
 def read(log: Path) -> str:
@@ -24,9 +26,13 @@ def failed_step(text: str) -> str:
     return steps[-1] if steps else "the build"
 
 
-def tests_run(text: str) -> int:
-    """By the totals of the first harness that is known. A harness may count a whole program as one test."""
-    return next(filter(None, (sum(map(int, re.findall(pattern, text))) for pattern in TEST_TOTALS)), 0)
+def tests_run(text: str) -> str:
+    """The total of the first harness that is known, which may count a whole program as one test. Empty if none ran."""
+    if total := next(filter(None, (sum(map(int, re.findall(pattern, text))) for pattern in TEST_TOTALS)), 0):
+        return f"{total:,}"
+    steps = STEP.split(text)
+    testing = "".join(output for step, output in zip(steps[1::2], steps[2::2], strict=True) if "auto_test" in step)
+    return "own harness" if SIGN_OF_A_TEST.search(testing) else ""
 
 
 def changed_symbols(text: str) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from corpus.sweep import logs
 from corpus.sweep.roots import HOME
 
 
@@ -20,10 +21,13 @@ class Result:
     version: str
     outcome: Outcome
     detail: str = ""
-    tests: int = 0
     is_cxx: bool = False
     exact_checks: int = 0
     relaxed_checks: int = 0
+
+    @property
+    def tests(self) -> str:
+        return logs.tests_run(logs.read(folder_of(self.package) / "bailey.log")) or "none run"
 
     @property
     def exact_share(self) -> str:
@@ -33,7 +37,7 @@ class Result:
     def summary(self) -> str:
         if self.outcome != Outcome.PASSED:
             return f"{self.outcome}: {self.detail}"
-        return f"{self.outcome}; tests: {self.tests or 'not counted'}; exact: {self.exact_share}"
+        return f"{self.outcome}; tests: {self.tests}; exact: {self.exact_share}"
 
     def store(self) -> None:
         partial = folder_of(self.package) / "result.partial"
@@ -54,6 +58,6 @@ def table(results: list[Result]) -> str:
     rows = ["| Package | Result | Tests | Exact checks |", "|---|---|---|---|"]
     for result in results:
         name = f"{result.package}{' (C++)' if result.is_cxx else ''}"
-        share = result.exact_share if result.outcome == Outcome.PASSED else ""
-        rows.append(f"| {name} | {result.outcome} | {result.tests or ''} | {share} |")
+        figures = f"{result.tests} | {result.exact_share}" if result.outcome == Outcome.PASSED else "|"
+        rows.append(f"| {name} | {result.outcome} | {figures} |")
     return "\n".join(rows)

@@ -104,6 +104,30 @@ QualType wordFilledType(const ASTContext &context, const Stmt *statement) {
     return isWords ? type : QualType();
 }
 
+// As in `callback *table = object->methods`, where that is a `void *`. Fresh memory holds no words yet.
+bool isTableFromData(ASTContext &context, const Expr *value) {
+    if (!value || pointeeOf(value->getType()).isNull() || !isFunctionPointer(pointeeOf(value->getType())))
+        return false;
+    const Expr *data = value->IgnoreParenCasts();
+    QualType element =
+        data->getType()->isArrayType() ? context.getBaseElementType(data->getType()) : pointeeOf(data->getType());
+    const auto *call = dyn_cast<CallExpr>(data);
+    const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    bool isFresh = callee && (callee->hasAttr<RestrictAttr>() || callee->hasAttr<AllocSizeAttr>());
+    return !element.isNull() && (element->isVoidType() || element->isVoidPointerType()) && !isFresh &&
+           !data->isNullPointerConstant(context, Expr::NPC_NeverValueDependent);
+}
+
+bool keepsTableFromData(ASTContext &context, const Stmt *statement) {
+    if (const auto *assignment = dyn_cast<BinaryOperator>(statement);
+        assignment && assignment->getOpcode() == BO_Assign)
+        return variableOf(assignment->getLHS()) && isTableFromData(context, assignment->getRHS());
+    const auto *declarations = dyn_cast<DeclStmt>(statement);
+    return declarations && llvm::any_of(declarations->decls(), [&](const Decl *declaration) {
+               return isa<VarDecl>(declaration) && isTableFromData(context, cast<VarDecl>(declaration)->getInit());
+           });
+}
+
 } // namespace
 
 // Stepping through words is how an array overflows, so that counts only where it plainly walks over a struct.
@@ -198,14 +222,20 @@ bool Rewriter::collectSlotEntries(QualType type, std::set<std::string> &entries)
 }
 
 void Rewriter::noteWordFilledTypes(const Stmt *code) {
+    auto note = [&](const Stmt *statement, std::string facts) {
+        SourceLocation location = statement->getBeginLoc();
+        noteForOwner({Mark::WordFilled, {}, places.siteOf(location), {}, std::move(facts)}, location);
+    };
     llvm::DenseSet<const Type *> seen;
     forEachNode(code, [&](const Stmt *statement) {
         QualType type = wordFilledType(context, statement);
         std::set<std::string> entries;
         if (!type.isNull() && seen.insert(type.getCanonicalType().getTypePtr()).second &&
             collectSlotEntries(type, entries))
-            noteForOwner({Mark::WordFilled, {}, places.siteOf(statement->getBeginLoc()), {}, llvm::join(entries, "\n")},
-                         statement->getBeginLoc());
+            note(statement, llvm::join(entries, "\n"));
+        // Such a table's slots have no name, so their sites go by the function's.
+        if (keepsTableFromData(context, statement))
+            note(statement, places.siteOf(statement->getBeginLoc()).ignoreEntry);
     });
 }
 

@@ -233,8 +233,8 @@ bool stateFact(Module &module, StringRef fact) {
 
 void stateFacts(Module &module, const Marker &wordFilled) {
     for (StringRef fact : split(wordFilled.symbol, '\n'))
-        if (stateFact(module, fact) && fact.consume_front("field:"))
-            noteRelaxed(module, wordFilled.site, "word-filled", fact);
+        if (stateFact(module, fact) && !fact.starts_with("type:"))
+            noteRelaxed(module, wordFilled.site, "word-filled", fact.consume_front("field:") ? fact : "");
 }
 
 void emitUnit(Module &module, const AddressTaken &addressTaken) {

@@ -44,8 +44,9 @@ static enum standing searched_standing(uintptr_t slot, uintptr_t record, uintptr
     /* Foreign code fills objects that it allocates, and a foreign program also copies ours. */
     if (record_is_unset(record) && (is_foreign_entry(value) || host_is_foreign()))
         return STANDING_RELAXED;
-    return is_word_filled(site, value) || (is_foreign_taken(value) && passes_entry_check(value)) ? STANDING_EXACT
-                                                                                                 : STANDING_NONE;
+    return is_word_filled(site, record, value) || (is_foreign_taken(value) && passes_entry_check(value))
+               ? STANDING_EXACT
+               : STANDING_NONE;
 }
 
 enum standing standing_after_unseen_write(uintptr_t slot, uintptr_t record, uintptr_t value, const char *site) {

@@ -31,13 +31,15 @@ static bool unit_turns_into_data(const struct bailey_unit *unit, const void *fun
     return false;
 }
 
-bool is_word_filled(const char *site, uintptr_t value) {
+bool is_word_filled(const char *site, uintptr_t record, uintptr_t value) {
     if (!site || !is_loaded_code(value) || !passes_entry_check(value))
         return false;
     const char *entry = site;
     for (int skipped = 0; skipped < 3; skipped++)
         entry += strlen(entry) + 1;
-    if (!program_states(entry, site))
+    /* A tag on the site would accept the value over any record. */
+    bool is_table = strncmp(entry, "fun:", strlen("fun:")) == 0;
+    if (is_table ? !record_is_unset(record) || !program_states(entry, entry) : !program_states(entry, site))
         return false;
     if (!(tag_get(value) & FUNCTION_IS_DATA) && !any_loaded_unit(unit_turns_into_data, (const void *)value))
         return false;

@@ -8,5 +8,6 @@
 bool program_states(const char *fact, const char *key);
 
 /* Whether integer words could have put the value in the slot that the site reads. That takes two facts: the program
- * makes the slot's type from integers, and it has turned this function's address into data. */
-bool is_word_filled(const char *site, uintptr_t value);
+ * makes the slot's type from integers, and it has turned this function's address into data. A bare table of
+ * functions needs only to be reached through a `void *`, so its slot must also have no record. */
+bool is_word_filled(const char *site, uintptr_t record, uintptr_t value);

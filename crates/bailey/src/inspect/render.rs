@@ -200,6 +200,7 @@ fn describe_place(place: &Place) -> String {
         "captured" => "a block, an OpenMP region or a handler copies the slot".to_owned(),
         "message" => "the program sends itself this type through a descriptor".to_owned(),
         "by-offset" => "a store at a computed offset may fill a slot".to_owned(),
+        "word-filled" if place.field.is_empty() => "a table of functions is reached through a void *".to_owned(),
         "word-filled" => format!("integer words may fill {} anywhere in the program", escape(&place.field)),
         "reference" => "it is a reference to a function".to_owned(),
         "trivial-abi" => "its class has the trivial_abi attribute".to_owned(),
