@@ -200,7 +200,7 @@ void carry_listed_slot(uintptr_t destination, uintptr_t value, uintptr_t voucher
 }
 
 static KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
-    hidden_enter();
+    hidden_enter_from_hardened();
     record_define(slot, value);
 }
 

@@ -34,7 +34,7 @@ EXPORT_COLD void __bailey_swap(uintptr_t first, uintptr_t second, size_t size) {
 }
 
 EXPORT_COLD void __bailey_forget(uintptr_t start, size_t size) {
-    hidden_enter();
+    hidden_enter_from_hardened();
     if (!certainly_no_records(start, size))
         records_forget(start, size);
 }
