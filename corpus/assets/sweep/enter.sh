@@ -31,5 +31,5 @@ cat /etc/resolv.conf >etc/resolv.conf
 # Under chroot, tests could not make namespaces of their own.
 pivot_root . mnt
 umount --lazy /mnt
-# This shell stays as the first process, to reap orphans.
-"$@"
+# This shell stays as the first process, to reap orphans. The caller's session has no number in here.
+setsid --wait "$@"
