@@ -37,9 +37,8 @@ static void note_limits_of_lists(const struct violation *violation, const struct
         return;
     is_noted = true;
     TEXT(note, 320);
-    text_add(&note,
-             "  note      ignore= relaxes reads by name. For what a fun: entry's function writes, or a listed slot "
-             "that is read through a pointer to it, add the line above or rebuild with -fbailey-ignore.");
+    text_add(&note, "  note      if the list was meant to cover this place: ignore= relaxes reads by name. What a fun: "
+                    "entry's function writes, or a listed slot that is read through a pointer, needs -fbailey-ignore.");
     write_to_standard_error(&note, is_last);
 }
 
