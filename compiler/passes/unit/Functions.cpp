@@ -78,6 +78,13 @@ void separateInlineFunctions(Module &module) {
     }
 }
 
+// With -flto, a hidden class's methods have types even if CFI is off.
+bool mayGetJumpTable(const Function &function) {
+    const Module &module = *function.getParent();
+    return function.hasMetadata(LLVMContext::MD_type) &&
+           (module.getModuleFlag("CFI Canonical Jump Tables") || module.getFunction("llvm.type.test"));
+}
+
 void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions) {
     Site site = siteOf(guard::originalOf(function));
     if (function.hasPrefixData() || function.hasMetadata(LLVMContext::MD_func_sanitize) ||
@@ -91,8 +98,7 @@ void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions
 
     IRBuilder<> builder(function.getContext());
     // Clang's CFI would otherwise make this the function's entry in a jump table.
-    Constant *entry =
-        function.hasMetadata(LLVMContext::MD_type) ? cast<Constant>(NoCFIValue::get(&function)) : &function;
+    Constant *entry = mayGetJumpTable(function) ? cast<Constant>(NoCFIValue::get(&function)) : &function;
     Constant *distance = distanceBetween(entry, descriptions.of(name));
     uint32_t flags = addressTaken ? BAILEY_FUNCTION_ADDRESS_TAKEN : 0;
     if (guard::modeOf(*function.getParent()) != guard::Mode::None && !function.hasFnAttribute(Attribute::Naked))
