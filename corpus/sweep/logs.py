@@ -14,7 +14,7 @@ TEST_TOTALS = [
     r"(?m)^(\d+) (?:tests|runs), \d+ assertions, 0 failures",  # Minitest
     r"(?m)^(\d+)/\d+ passed \(0 failed\)$",  # Kyua
 ]
-SIGN_OF_A_TEST = re.compile(r"(?im)\b(ok|pass(ed)?|success(ful)?|running test)\b(?![-./])")
+SIGN_OF_A_TEST = re.compile(r"(?im)(?<!# )\b(ok|pass(ed)?|success(ful)?|running test)\b(?![-./])")
 
 
 def read(log: Path) -> str:

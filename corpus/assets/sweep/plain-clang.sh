@@ -4,7 +4,7 @@ case " $* " in
 *" -Werror "* | *" -pedantic-errors "*) ;;
 *)
     set -- -Wno-error=implicit-function-declaration -Wno-error=implicit-int -Wno-error=int-conversion \
-        -Wno-error=incompatible-function-pointer-types "$@"
+        -Wno-error=incompatible-function-pointer-types -Wno-error=c++11-narrowing "$@"
     ;;
 esac
 case $0 in

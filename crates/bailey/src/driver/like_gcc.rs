@@ -10,11 +10,12 @@ const ALWAYS: [&str; 3] = [
 ];
 
 /// Errors in Clang, and warnings in GCC 12.
-const WITHOUT_WERROR: [&str; 4] = [
+const WITHOUT_WERROR: [&str; 5] = [
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",
     "-Wno-error=int-conversion",
     "-Wno-error=incompatible-function-pointer-types",
+    "-Wno-error=c++11-narrowing",
 ];
 
 /// A configure script that probes with `-Werror` must still get its error.
