@@ -168,9 +168,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
         wrapCopies(module);
         maskAccessFlag(module);
         emitUnit(module, addressTaken);
-        for (Function &function : module)
-            if (!function.isDeclarationForLinker() && !guard::passesForForeign(function))
-                addPrefix(function, addressTaken.contains(&function), descriptions);
+        addPrefixes(module, addressTaken, descriptions);
         if (const Function *check = module.getFunction("__bailey_jump_buffer_check"))
             counts.jumpBufferChecks = check->getNumUses();
         emitSummary(module, counts, exactReturns);

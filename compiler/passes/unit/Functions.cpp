@@ -6,6 +6,7 @@
 
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
 
@@ -78,6 +79,8 @@ void separateInlineFunctions(Module &module) {
     }
 }
 
+namespace {
+
 // With -flto, a hidden class's methods have types even if CFI is off.
 bool mayGetJumpTable(const Function &function) {
     const Module &module = *function.getParent();
@@ -85,7 +88,8 @@ bool mayGetJumpTable(const Function &function) {
            (module.getModuleFlag("CFI Canonical Jump Tables") || module.getFunction("llvm.type.test"));
 }
 
-void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions) {
+void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions,
+               SmallVectorImpl<GlobalValue *> &kept) {
     Site site = siteOf(guard::originalOf(function));
     if (function.hasPrefixData() || function.hasMetadata(LLVMContext::MD_func_sanitize) ||
         function.hasFnAttribute("patchable-function-prefix")) {
@@ -97,9 +101,15 @@ void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions
         name += " (" + site.file + ":" + std::to_string(site.line) + ")";
 
     IRBuilder<> builder(function.getContext());
-    // Clang's CFI would otherwise make this the function's entry in a jump table.
-    Constant *entry = mayGetJumpTable(function) ? cast<Constant>(NoCFIValue::get(&function)) : &function;
-    Constant *distance = distanceBetween(entry, descriptions.of(name));
+    Constant *entry = &function;
+    Constant *description = descriptions.of(name);
+    if (mayGetJumpTable(function)) {
+        // Clang's CFI would otherwise make this the function's entry in a jump table.
+        entry = NoCFIValue::get(&function);
+        // LLVM crashes as it deletes such a function, or a copy that ThinLTO imported. A kept name stops the import.
+        kept.append({&function, cast<GlobalValue>(description)});
+    }
+    Constant *distance = distanceBetween(entry, description);
     uint32_t flags = addressTaken ? BAILEY_FUNCTION_ADDRESS_TAKEN : 0;
     if (guard::modeOf(*function.getParent()) != guard::Mode::None && !function.hasFnAttribute(Attribute::Naked))
         flags |= BAILEY_FUNCTION_GUARDED;
@@ -110,6 +120,16 @@ void addPrefix(Function &function, bool addressTaken, Descriptions &descriptions
                                                     builder.getInt32(flags), builder.getInt32(BAILEY_PREFIX_MAGIC_LOW),
                                                     builder.getInt32(BAILEY_PREFIX_MAGIC_HIGH)},
                                                    /*Packed=*/true));
+}
+
+} // namespace
+
+void addPrefixes(Module &module, const AddressTaken &addressTaken, Descriptions &descriptions) {
+    SmallVector<GlobalValue *> kept;
+    for (Function &function : module)
+        if (!function.isDeclarationForLinker() && !guard::passesForForeign(function))
+            addPrefix(function, addressTaken.contains(&function), descriptions, kept);
+    appendToCompilerUsed(module, kept);
 }
 
 } // namespace bailey

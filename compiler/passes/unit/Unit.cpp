@@ -238,16 +238,12 @@ void stateFacts(Module &module, const Marker &wordFilled) {
 }
 
 void emitUnit(Module &module, const AddressTaken &addressTaken) {
-    SmallVector<GlobalValue *> kept;
+    SmallVector<GlobalValue *> notes;
     for (const auto &[owner, tables] : collectTables(module, addressTaken))
-        kept.push_back(emitNote(module, emitTables(module, tables), owner));
+        notes.push_back(emitNote(module, emitTables(module, tables), owner));
     if (guard::Mode mode = guard::modeOf(module); mode != guard::Mode::None)
-        kept.push_back(emitGuardNote(module, mode));
-    // LLVM crashes as it deletes a function whose prefix has a no_cfi reference, so only the linker may drop these.
-    for (Function &function : module)
-        if (!function.isDeclarationForLinker() && mayGetJumpTable(function))
-            kept.push_back(&function);
-    appendToCompilerUsed(module, kept);
+        notes.push_back(emitGuardNote(module, mode));
+    appendToCompilerUsed(module, notes);
     Function *loaded = announcer(module, "__bailey_module_loaded");
     appendToGlobalCtors(module, loaded, 0, loaded);
     if (module.getPICLevel() != PICLevel::NotPIC && module.getPIELevel() == PIELevel::Default) {

@@ -18,9 +18,7 @@ using AddressTaken = llvm::SmallPtrSet<const llvm::GlobalValue *, 32>;
 AddressTaken findAddressTaken(const llvm::Module &module);
 void separateInlineFunctions(llvm::Module &module);
 void emitUnit(llvm::Module &module, const AddressTaken &addressTaken);
-// Whether Clang's CFI may send pointers to it through a jump table.
-bool mayGetJumpTable(const llvm::Function &function);
-void addPrefix(llvm::Function &function, bool addressTaken, Descriptions &descriptions);
+void addPrefixes(llvm::Module &module, const AddressTaken &addressTaken, Descriptions &descriptions);
 
 void refuseGsBaseChanges(llvm::Module &module);
 // Under smap the AC flag opens what is isolated, and popf takes it from the stack. This clears it there first.
