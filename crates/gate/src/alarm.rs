@@ -19,4 +19,9 @@ impl Alarm {
             self.timer.ring();
         }
     }
+
+    /// Has the judges asked again about every task for which one said [`Stop::NotYet`].
+    pub fn wake(&self) {
+        self.raise(SpaceId::default(), Stop::NotYet);
+    }
 }

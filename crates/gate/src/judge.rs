@@ -73,6 +73,9 @@ pub enum Stop {
     Failure(String),
     /// The task was killed while the judge looked at it. Nothing more happens.
     Gone,
+    /// No objection: the judge is at work on another thread. The task stays stopped while the rest of the tree runs,
+    /// and all judges are asked again after [`crate::Alarm::wake`]. Only for [`Judge::started`] and [`Judge::call`].
+    NotYet,
 }
 
 impl From<Report> for Stop {

@@ -21,6 +21,8 @@ pub enum Event {
     Paused,
     MadeTask,
     Exec,
+    /// An exec that was postponed. The call has ended, and no instruction has run.
+    Starting,
 }
 
 impl Event {
@@ -48,6 +50,7 @@ impl Event {
 #[derive(Default)]
 pub struct Events {
     backlog: VecDeque<(i32, Event)>,
+    postponed: Vec<(i32, Event)>,
 }
 
 impl Events {
@@ -82,6 +85,17 @@ impl Events {
         }
     }
 
+    /// Keeps a stop unanswered, to be given again.
+    pub fn postpone(&mut self, thread: i32, event: Event) {
+        if !self.backlog.iter().any(|&(other, later)| other == thread && later.ends_thread()) {
+            self.postponed.push((thread, if event == Event::Exec { Event::Starting } else { event }));
+        }
+    }
+
+    pub fn bring_back_postponed(&mut self) {
+        self.backlog.extend(self.postponed.drain(..));
+    }
+
     pub fn has_news_of(&mut self, thread: i32) -> bool {
         self.catch_up();
         self.backlog.iter().any(|&(other, _)| other == thread)
@@ -104,6 +118,7 @@ impl Events {
                     // The thread's earlier stops are stale: answering one now would resume whichever thread has taken
                     // its id.
                     self.backlog.retain(|&(other, older)| other != thread || older.ends_thread());
+                    self.postponed.retain(|&(other, _)| other != thread);
                 }
                 self.backlog.push_back((thread, event));
                 Ok(true)

@@ -47,6 +47,10 @@ impl Sentences {
 impl Supervisor {
     pub(super) fn hear_objections(&mut self) {
         while let Ok((space, stop)) = self.objections.try_recv() {
+            if matches!(stop, Stop::NotYet) {
+                self.events.bring_back_postponed();
+                continue;
+            }
             let offender = self.tracees.values().find(|tracee| tracee.space == space).map(|tracee| tracee.id);
             self.sentence(space, offender.unwrap_or(TaskId { process: 0, thread: 0 }), &stop);
         }
@@ -57,7 +61,7 @@ impl Supervisor {
             return;
         }
         let status = match stop {
-            Stop::Gone => return,
+            Stop::Gone | Stop::NotYet => return,
             Stop::Violation(_) => VIOLATION,
             Stop::Refusal(_) => CANNOT_RUN,
             Stop::Failure(_) => OWN_FAILURE,
@@ -81,7 +85,7 @@ impl Supervisor {
                 let text = format!("bailey: {}; process {} was killed\n", printable(reason), offender.process);
                 self.output.print(&text, offender);
             }
-            Stop::Gone => {}
+            Stop::Gone | Stop::NotYet => {}
         }
     }
 

@@ -73,10 +73,11 @@ impl Supervisor {
         }
         // Until the call has ended, the kernel would overwrite what a judge does to the registers.
         self.task(thread, Position::Elsewhere).finish_call()?;
-        if verdict.is_ok() {
-            self.ask_judges(thread, Position::AfterExec, |judge, task| judge.started(task))?;
-        }
-        Ok(Next::Run)
+        if verdict.is_ok() { self.on_start(thread) } else { Ok(Next::Run) }
+    }
+
+    pub(super) fn on_start(&mut self, thread: i32) -> Result<Next, Stop> {
+        self.ask_judges(thread, Position::AfterExec, |judge, task| judge.started(task)).map(|()| Next::Run)
     }
 
     pub(super) fn on_ended(&mut self, thread: i32, status: u8) {

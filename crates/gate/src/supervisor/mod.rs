@@ -160,6 +160,7 @@ impl Supervisor {
             Event::Exec => self.on_exec(thread),
             Event::MadeTask => self.on_birth(thread, cloning),
             _ if self.sentences.covers(tracee.space) => return self.carry_out(thread, event),
+            Event::Starting => self.on_start(thread),
             Event::Held => self.on_held(thread),
             Event::CallEdge => self.on_call_edge(thread),
             Event::Signal(number) => self.on_signal(thread, number),
@@ -174,10 +175,13 @@ impl Supervisor {
         let tracee = &self.tracees[&thread];
         let (id, space) = (tracee.id, tracee.space);
         let how = if tracee.stops_at_call_edges() { Resume::ToCallEdge } else { Resume::Run };
-        self.hear_objections();
+        if !matches!(outcome, Err(Stop::NotYet)) {
+            self.hear_objections();
+        }
         let next = match outcome {
             Ok(next) => next,
             Err(Stop::Gone) => return self.abandon(id),
+            Err(Stop::NotYet) => return self.events.postpone(thread, event),
             Err(stop) => {
                 self.sentence(space, id, &stop);
                 Next::Run

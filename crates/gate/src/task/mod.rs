@@ -61,9 +61,10 @@ impl Task<'_> {
         ptrace::set_registers(self.id.thread, registers)
     }
 
-    /// In [`crate::Judge::signal`]: the program will not get this signal.
+    /// In [`crate::Judge::signal`]: the program will not get this signal. If it was a trap, calls can then be injected.
     pub fn discard_signal(&mut self) {
         self.discards_signal = true;
+        self.position = Position::AfterCall;
     }
 
     /// Fills the buffer or fails. This and all below fail for an ordinary user after `PR_SET_DUMPABLE=0`.
