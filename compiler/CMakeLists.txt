@@ -17,6 +17,8 @@ target_include_directories(plugin SYSTEM PRIVATE ${BAILEY_LLVM}/include)
 target_compile_definitions(plugin PRIVATE NDEBUG)
 target_compile_options(plugin PRIVATE -std=c++20 -O1 -fno-rtti -fno-exceptions -fvisibility-inlines-hidden
                        -Wall -Wextra -Werror -fpch-instantiate-templates)
+# Installing a package may touch a system header without changing it.
+target_compile_options(plugin PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
 target_link_options(plugin PRIVATE "LINKER:-Bsymbolic-functions")
 target_precompile_headers(plugin PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>
                           <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/PassManager.h>)
