@@ -43,7 +43,12 @@ std::string Places::ignoreEntryFor(const Expr *object) const {
     const auto *cxx = dyn_cast_or_null<CXXRecordDecl>(whole);
     if (whole && !recordName(whole).empty() && !(cxx && cxx->hasDefinition() && cxx->getNumBases()))
         return IgnoreList::entryFor("type", recordName(whole));
-    return IgnoreList::entryFor("fun", ownerName());
+    // A wildcard for the brackets of operator[] would relax operator() too.
+    const auto *function = dyn_cast<FunctionDecl>(current);
+    bool needsSymbol = function && !isa<CXXConstructorDecl, CXXDestructorDecl>(function) &&
+                       !function->isDependentContext() &&
+                       StringRef(ownerName()).find_first_of("[]*=") != StringRef::npos;
+    return IgnoreList::entryFor("fun", needsSymbol ? symbols.getName(function) : ownerName());
 }
 
 Site Places::siteOf(SourceLocation location, const Expr *object) const {

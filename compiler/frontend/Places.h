@@ -69,7 +69,7 @@ private:
     clang::ASTContext &context;
     const IgnoreList &ignored;
     SlotTypes &types;
-    clang::ASTNameGenerator symbols;
+    mutable clang::ASTNameGenerator symbols;
     clang::NamedDecl *current = nullptr;
     std::vector<std::string> ownerNames; // qualified and mangled; worked out when first needed
     Names *asked = nullptr;

@@ -23,8 +23,11 @@ Site vtableSiteOf(const LoadInst *load) {
     const Function &function = *load->getFunction();
     Site site = siteOf(*load);
     // An ignore list entry with these characters in it would not match the name itself.
-    std::string pattern = readableName(function, "*");
-    bool isPlain = StringRef(pattern).find_first_of("()[]{}'$= ") == StringRef::npos;
+    bool isPlain = StringRef(readableName(function)).find_first_of("()[]{}'$= *") == StringRef::npos;
+    // The name that lists are matched against has the arguments of a class template, but not a function template's.
+    std::string pattern = readableName(function, "<*>");
+    if (StringRef(pattern).ends_with("<*>"))
+        pattern.resize(pattern.rfind('<'));
     site.names = namesOf(function);
     // The first name is the mangled one that lists are matched against, where lambdas may be numbered otherwise.
     std::string mangled = site.names.empty() ? "fun:" + function.getName().str() : site.names.front().text;

@@ -73,9 +73,10 @@ fn pattern_of(name: &[u8], also_special: &[u8]) -> String {
     name.iter().map(|byte| if is_plain(byte) { char::from(*byte) } else { '?' }).collect()
 }
 
-/// The compiler writes a star where the function's name leaves out a template's arguments, and nowhere else.
+/// The compiler writes a star where the function's name leaves out a template's arguments, and nowhere else. Stored
+/// reports may lack the angle brackets around it.
 fn stars_are_template_arguments(name: &str, function: &str) -> bool {
-    !name.starts_with('*') && name.replace('*', "") == function.replace('*', "")
+    !name.starts_with('*') && name.replace("<*>", "").replace('*', "") == function.replace('*', "")
 }
 
 #[cfg(test)]
@@ -92,6 +93,7 @@ mod tests {
         for text in ["field:a.b", "fun:Box*::open", "global:caf??", "type:(anonymous namespace)::T", "fun:_Z1fv"] {
             assert_eq!(entry(text, "Box::open").as_deref(), Some(text));
         }
+        assert_eq!(entry("fun:Box<*>::open", "Box::open").as_deref(), Some("fun:Box<*>::open"));
         assert_eq!(entry(r"fun:_Z5caf\xc3\xa9v", "").as_deref(), Some("fun:_Z5caf??v"));
     }
 
