@@ -65,6 +65,11 @@ pub fn triage(arguments: &Arguments) -> Outcome {
         outcome.complaints.push("these reports are text; for JSON, run with BAILEY_OPTIONS=report=FILE".to_owned());
         outcome.is_incomplete = true;
     }
+    if skipped.torn > 0 && findings.total == 0 {
+        let lines = counted(skipped.torn, "torn line");
+        outcome.complaints.push(format!("found {lines} and no whole report; each must be on one line"));
+        outcome.is_incomplete = true;
+    }
     if outcome.is_incomplete && findings.total == 0 {
         return outcome;
     }
