@@ -1,12 +1,11 @@
 #include "process/options.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/fatal.h"
-#include "base/kernel.h"
 #include "base/text.h"
 #include "process/hidden.h"
 #include "process/ignore.h"
@@ -62,13 +61,21 @@ static enum mechanism_kind choose_mechanism(const char *option, obstacle_finder 
     fatal(message.bytes);
 }
 
+/* The environment is the program's, and must not be changed to pass full names on to its children. */
+static void describe_failure(struct text *reason, const char *option, int error) {
+    const char *name = strchr(option, '=') + 1;
+    text_add(reason, strerrordesc_np(error));
+    if (error == ENOENT && *name && *name != '/')
+        text_add(reason, "; a program that starts others in another folder needs the full name");
+}
+
 static void open_report_file(const char *option) {
     int error = report_file_open(value_of(option, "report"));
     if (!error)
         return;
-    TEXT(reason, 128);
+    TEXT(reason, 256);
     text_add(&reason, "cannot open the report file: ");
-    text_add(&reason, strerrordesc_np(error));
+    describe_failure(&reason, option, error);
     reject(option, reason.bytes);
 }
 
@@ -84,17 +91,19 @@ static void read_ignore_list(const char *option) {
         text_add(&reason, ": ");
     }
     text_add(&reason, mistake.problem ?: "cannot read the ignore list: ");
-    text_add(&reason, mistake.problem ? "" : strerrordesc_np(error));
+    if (!mistake.problem)
+        describe_failure(&reason, option, error);
     text_add(&reason, error == EACCES ? "; every user that the program runs as must be able to read it" : "");
-    /* A trial's child may run as another user. Without the list it only reports more. */
-    if (error != EACCES || !hidden_state()->log_only)
+    /* A trial's child may have another user, folder or root. Without the list it only reports more. */
+    if ((error != EACCES && error != ENOENT) || !hidden_state()->log_only)
         reject(option, reason.bytes);
-    if (has_report_destination())
-        return;
     TEXT(warning, 1024);
-    text_add(&warning, "bailey: ");
+    text_add(&warning, has_report_destination() ? "" : "bailey: ");
     describe_mistake(&warning, option, reason.bytes);
-    write_to_standard_error(&warning, false);
+    if (has_report_destination())
+        warn_system_log(warning.bytes);
+    else
+        write_to_standard_error(&warning, false);
 }
 
 static bool starts_with_key(const char *text) {
@@ -160,39 +169,6 @@ static void apply_setting(const char *option, obstacle_finder *to_records, obsta
     }
 }
 
-static bool names_relative_list(const char *option) {
-    return value_of(option, "ignore") && *value_of(option, "ignore") != '/';
-}
-
-/* A child may start in another folder, so the environment gets the full names of the lists. A folder's name cannot be
- * put there if it holds anything that could be taken for a separator of options. */
-static void pass_on_full_names(const char *options) {
-    static char variable[4 * PATH_MAX];
-    static char folder[PATH_MAX];
-    if (KERNEL_CALL(SYS_getcwd, folder, sizeof folder) <= 0 || *folder != '/' || strchr(folder, ':') ||
-        has_wrong_separator(folder))
-        return;
-    struct text text = {variable, sizeof variable, 0};
-    text_add(&text, "BAILEY_OPTIONS=");
-    size_t name_length = text.length;
-    char option[OPTION_LIMIT];
-    for (const char *rest = options; next_option(&rest, option);) {
-        text_add(&text, text.length > name_length ? ":" : "");
-        size_t start = text.length;
-        if (names_relative_list(option)) {
-            text_add(&text, "ignore=");
-            text_add(&text, folder);
-            text_add(&text, "/");
-        }
-        text_add(&text, names_relative_list(option) ? value_of(option, "ignore") : option);
-        if (text.length - start >= OPTION_LIMIT || text.length + 2 >= text.capacity)
-            return;
-    }
-    for (char **entry = __environ; *entry; entry++)
-        if (*entry + name_length == options)
-            *entry = variable;
-}
-
 void options_apply(obstacle_finder *to_records, obstacle_finder *to_vaults, obstacle_finder *to_domains) {
     const char *options = secure_getenv("BAILEY_OPTIONS");
     if (!options)
@@ -206,12 +182,7 @@ void options_apply(obstacle_finder *to_records, obstacle_finder *to_vaults, obst
     for (const char *rest = options; next_option(&rest, option);)
         if (value_of(option, "report"))
             open_report_file(option);
-    bool has_relative_list = false;
-    for (const char *rest = options; next_option(&rest, option);) {
+    for (const char *rest = options; next_option(&rest, option);)
         if (value_of(option, "ignore"))
             read_ignore_list(option);
-        has_relative_list |= names_relative_list(option);
-    }
-    if (has_relative_list)
-        pass_on_full_names(options);
 }

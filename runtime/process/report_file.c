@@ -244,6 +244,10 @@ static int try_file(void) {
     return 0;
 }
 
+void warn_system_log(const char *message) {
+    send_to_system_log(LOG_WARNING, message);
+}
+
 static void announce_failure(int error) {
     TEXT(message, 1024);
     text_add(&message, "cannot open the report file ");
@@ -251,7 +255,7 @@ static void announce_failure(int error) {
     text_add(&message, ": ");
     text_add(&message, strerrordesc_np(error) ?: "unknown error");
     text_add(&message, "; until it can be opened, reports come to the system log");
-    send_to_system_log(LOG_WARNING, message.bytes);
+    warn_system_log(message.bytes);
 }
 
 int report_file_open(const char *value) {

@@ -19,5 +19,7 @@ bool report_file_hold_for_user(uid_t effective);
 void report_file_release(void);
 
 bool has_report_destination(void);
+/* For start-up, when standard error must stay quiet. */
+void warn_system_log(const char *message);
 /* `is_last` says that the process is about to be ended. */
 void report_file_append(struct text *line, bool is_last);
