@@ -28,11 +28,10 @@ INTERPOSER(int, pkey_set, int key, unsigned disabled) {
 INTERPOSER(int, madvise, void *start, size_t size, int advice) {
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
+    if (advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED)
+        return discard_with_records(start, size, advice, NEXT(madvise));
     int result = NEXT(madvise)(start, size, advice);
-    /* A range with holes gives ENOMEM, but the advice is taken for the rest. */
-    if ((advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED) && (result == 0 || errno == ENOMEM))
-        records_follow_dontneed((uintptr_t)start, align_up(size, PAGE_BYTES));
-    else if (advice == MADV_REMOVE && result == 0)
+    if (advice == MADV_REMOVE && result == 0)
         records_follow_remove((uintptr_t)start, align_up(size, PAGE_BYTES));
     return result;
 }

@@ -1,7 +1,7 @@
 #include "records/discarding.h"
 
+#include <errno.h>
 #include <sys/mman.h>
-#include <sys/single_threaded.h>
 
 #include "base/kernel.h"
 #include "records/mirror.h"
@@ -21,44 +21,77 @@ static void follow_emptying(uintptr_t start, uintptr_t end) {
     }
 }
 
-/* The kernel takes MADV_FREE for private anonymous memory alone, and there it does nothing to empty pages. A page that
- * another thread has just filled would be emptied at some later time, so that is done now. */
-static bool was_emptied(uintptr_t start, size_t size) {
+/* The kernel takes MADV_FREE for private anonymous memory alone. It lets pages be emptied at any later time, so it may
+ * touch only those that the real advice is sure to empty next: none beyond a mapping that may refuse that. */
+static bool is_anonymous(uintptr_t start, size_t size) {
     long result = KERNEL_CALL(SYS_madvise, start, size, MADV_FREE);
-    bool is_anonymous = result == 0 || result == -ENOMEM;
-    if (!__libc_single_threaded && (is_anonymous || size > PAGE_BYTES))
-        KERNEL_CALL(SYS_madvise, start, size, MADV_DONTNEED);
-    return is_anonymous;
+    return result == 0 || result == -ENOMEM;
+}
+
+/* The program's call, which is made in parts. Each page gets the advice once, or another thread's write could be lost.
+ */
+struct discarding {
+    madvise_function *madvise;
+    int advice;
+    uintptr_t done;
+    bool has_hole;
+};
+
+/* A range with holes gives ENOMEM, but the advice is taken for the rest. */
+static bool discard_up_to(struct discarding *call, uintptr_t end) {
+    bool has_failed = call->done < end && call->madvise((void *)call->done, end - call->done, call->advice) != 0;
+    call->done = end;
+    call->has_hole |= has_failed;
+    return !has_failed || errno == ENOMEM;
 }
 
 /* A range of several kinds is halved until each part is of one. Where a page may still hold its slots, their records
- * stay. The kernel is asked nothing unless there is a record to end, or a page of them to free. */
-void records_follow_dontneed(uintptr_t start, size_t size) {
-    uintptr_t end = range_end(start, size);
-    if (records_next_marked(start, end) == end)
-        return;
+ * stay. Others go first, since another thread may fill a page as soon as it is empty. */
+static bool discard_marked_parts(struct discarding *call, uintptr_t end) {
+    size_t size = end - call->done;
+    for (uintptr_t marked = 0; (marked = records_next_marked(call->done, end)) < end;) {
+        if (size == PAGE_BYTES && !discard_up_to(call, align_down(marked, PAGE_BYTES)))
+            return false;
+        uintptr_t start = call->done;
+        size = smaller(size, end - start);
+        bool is_emptied = is_anonymous(start, size);
+        if (!is_emptied && size > PAGE_BYTES) {
+            size = align_up(size / 2, PAGE_BYTES);
+            continue;
+        }
+        if (is_emptied)
+            follow_emptying(start, start + size);
+        if (!discard_up_to(call, start + size))
+            return false;
+        if (is_emptied)
+            size *= 2;
+        else if (data_in_use())
+            data_forget_changed(start, size);
+    }
+    return true;
+}
+
+/* The kernel is asked nothing more unless there is a record to end, or a page of them to free. */
+int discard_with_records(void *memory, size_t length, int advice, madvise_function *madvise) {
+    uintptr_t start = (uintptr_t)memory;
+    if (start % PAGE_BYTES || start >= USER_ADDRESS_LIMIT || length > USER_ADDRESS_LIMIT - start)
+        return madvise(memory, length, advice);
+    size_t size = align_up(length, PAGE_BYTES);
+    if (records_next_marked(start, start + size) == start + size)
+        return madvise(memory, length, advice);
     CHUNKS_PINNED(start, size);
+    struct discarding call = {madvise, advice, start, false};
     if (size < RECORD_SCALE * PAGE_BYTES && !records_present(start, size)) {
         HIDDEN_WRITING;
         note_page_left();
-        return;
+    } else if (!discard_marked_parts(&call, start + size)) {
+        return -1;
     }
-    for (uintptr_t marked = 0; (marked = records_next_marked(start, end)) < end;) {
-        if (size == PAGE_BYTES)
-            start = align_down(marked, PAGE_BYTES);
-        size = smaller(size, end - start);
-        if (was_emptied(start, size)) {
-            follow_emptying(start, start + size);
-            start += size;
-            size *= 2;
-        } else if (size > PAGE_BYTES) {
-            size = align_up(size / 2, PAGE_BYTES);
-        } else {
-            if (data_in_use())
-                data_forget_changed(start, size);
-            start += size;
-        }
-    }
+    if (!discard_up_to(&call, start + size))
+        return -1;
+    if (call.has_hole)
+        errno = ENOMEM;
+    return call.has_hole ? -1 : 0;
 }
 
 void records_follow_remove(uintptr_t start, size_t size) {

@@ -4,6 +4,9 @@
 
 #include "base/base.h"
 
-/* Each ends the records of what whole pages have lost to that advice, which the kernel has just taken. */
-void records_follow_dontneed(uintptr_t start, size_t size);
+typedef int madvise_function(void *, size_t, int);
+
+/* Gives MADV_DONTNEED or its locked form through `madvise`, and ends the records of what the pages lose. */
+int discard_with_records(void *memory, size_t length, int advice, madvise_function *madvise);
+/* For pages that MADV_REMOVE has just emptied. */
 void records_follow_remove(uintptr_t start, size_t size);
