@@ -8,13 +8,24 @@
 #include "interpose/allocators.h"
 #include "interpose/holding.h"
 #include "interpose/movers.h"
+#include "records/locking.h"
 #include "records/mirror.h"
+
+/* For a block that is a mapping of its own, as munmap does. It ends with a page, and libc's starts just after one. */
+static void drop_locked_copies(uintptr_t block, size_t size) {
+    uintptr_t start = align_down(block, PAGE_BYTES);
+    if (!locks_by_page() || !size || (block + size) % PAGE_BYTES || block - start > MALLOC_ALIGNMENT)
+        return;
+    release_with_mirror(start, block + size - start);
+    unlock_copies(start, block + size - start);
+}
 
 static __attribute__((noinline)) void forget_and_release(const struct allocator *allocator, void *block, size_t size) {
     if (UNLIKELY(is_stack_going_for_good((uintptr_t)block, size)))
         release_with_mirror((uintptr_t)block, size);
     else if (size && !certainly_no_records((uintptr_t)block, size))
         records_forget((uintptr_t)block, size);
+    drop_locked_copies((uintptr_t)block, size);
     allocator->release(block);
 }
 
@@ -55,6 +66,7 @@ static void *resize_then_follow(const struct allocator *allocator, void *block, 
     } else if (resized) {
         records_catch_up(start, old, kept);
         records_forget(old, old_size);
+        drop_locked_copies(old, old_size);
     }
     unpin_chunks(&pin);
     return resized;
@@ -68,6 +80,7 @@ static void *resize_with_records_held(const struct allocator *allocator, void *b
         return size <= old_size ? block : NULL;
     }
     records_forget((uintptr_t)block, old_size);
+    drop_locked_copies((uintptr_t)block, old_size);
     void *resized = allocator->reallocate(block, size);
     put_back_records(&held, (uintptr_t)(resized ?: block), resized ? size : old_size);
     drop_held_records(&held);

@@ -1,6 +1,7 @@
 #include "process/repeats.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/kernel.h"
 #include "process/report_text.h"
@@ -20,7 +21,8 @@ struct counter {
 
 /* The last counts for all the places that found no room. */
 static struct counter counters[MOST_PLACES + 1];
-static char texts[TEXT_BYTES];
+/* Mapped at the first report, so that it does not count against every program's limit on locked memory. */
+static char *texts;
 
 /* Whole pages, so that the kernel can zero them in a child, however it was forked. Entries are only ever added. */
 static struct __attribute__((aligned(PAGE_BYTES))) {
@@ -67,7 +69,11 @@ bool has_counts(void) {
 
 static const char *copy_strings(const struct place *place) {
     const char *const strings[] = {place->function, place->file, place->line, place->ignore_entry};
-    if (table.text_used > TEXT_BYTES - sizeof *place)
+    if (!texts) {
+        long start = KERNEL_CALL(SYS_mmap, 0, TEXT_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        texts = start < 0 ? NULL : (char *)start;
+    }
+    if (!texts || table.text_used > TEXT_BYTES - sizeof *place)
         return NULL;
     const char *copy = texts + table.text_used;
     for (size_t index = 0; index < sizeof strings / sizeof *strings; index++) {

@@ -12,6 +12,7 @@
 #include <bailey/domain.h>
 #include <errno.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <sys/mman.h>
@@ -98,6 +99,24 @@ static void use_new_mappings(void) {
     }
 }
 
+// libc maps each block, and each ends up lower than the last. All their copies together would pass the limit.
+static void use_large_blocks(void) {
+    REQUIRE(mallopt(M_MMAP_THRESHOLD, BLOCK / 2));
+    for (int n = 0; n < 100; n++) {
+        char *block = malloc(BLOCK);
+        REQUIRE(block);
+        for (size_t offset = 0; offset < BLOCK; offset += PAGE)
+            store((struct account *)(block + offset));
+        REQUIRE(n % 2 || (block = realloc(block, 2 * (size_t)BLOCK)));
+        if (n % 45 == 0)
+            REQUIRE(require_secret_locked() >= 2 * BLOCK / PAGE);
+        char *start = block - ((uintptr_t)block % PAGE);
+        free(block);
+        REQUIRE(mmap(start, BLOCK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == start);
+        REQUIRE(munlock(start, BLOCK) == 0);
+    }
+}
+
 #ifdef DOMAIN
 static void lock_with_domains(void) {
     bailey_domain *large =
@@ -130,8 +149,10 @@ int main(int argc, char **argv) {
     save_in_register(late_jump);
     // Four pages of the program's, and a copy of each.
     REQUIRE(require_secret_locked() >= 8);
-    if (argc == 1)
+    if (argc == 1) {
         use_new_mappings();
+        use_large_blocks();
+    }
 #endif
     puts("all locked");
     return 0;
