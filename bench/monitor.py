@@ -23,9 +23,9 @@ LAUNCHES = {
     ONE_CORE: Launch(MEASURED_CORE, load_core=MEASURED_CORE),
 }
 
-RUN_TIME = Target(TWO_CORES, 1.20)
+RUN_TIME = Target(TWO_CORES, 1.25)
 NGINX_THROUGHPUT = Target(TWO_CORES, 0.79, at_least=True)
-MILLIONS_OF_EVENTS = Target(TWO_CORES, 100, at_least=True)
+MILLIONS_OF_EVENTS = Target(TWO_CORES, 200, at_least=True)
 IDLE_PERCENT = Target(TWO_CORES, 1)
 
 IDLE_SECONDS = 1

@@ -17,6 +17,7 @@ include_directories(${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/../include)
 
 # Hand-written assembly may call hardened code with a misaligned stack, which a function that calls nothing would survive.
 file(GLOB_RECURSE called_by_checks base/*.c process/*.c log/*.c records/*.c)
+list(FILTER called_by_checks EXCLUDE REGEX "first_stages.c$")
 set_source_files_properties(${called_by_checks} start.c PROPERTIES COMPILE_OPTIONS -mstackrealign)
 
 add_library(bailey_shared SHARED ${sources})

@@ -1,7 +1,7 @@
-// Does little but cause events: stores of function pointers, and three calls through them for each store.
+// Does little but cause events: each store changes a function pointer.
 #include <stdio.h>
 
-enum { SLOTS = 1024, STORES = 10000000 };
+enum { SLOTS = 1024, STORES = 40000000 };
 
 static unsigned add(unsigned x) {
     return x + 3;
@@ -14,14 +14,9 @@ static unsigned mix(unsigned x) {
 unsigned (*slots[SLOTS])(unsigned);
 
 int main(void) {
-    for (unsigned index = 0; index < SLOTS; index++)
-        slots[index] = add;
-    unsigned sum = 0;
     for (unsigned count = 0; count < STORES; count++) {
         slots[count % SLOTS] = count & SLOTS ? add : mix;
-        sum = slots[count * 3 % SLOTS](sum);
-        sum = slots[count * 5 % SLOTS](sum);
-        sum = slots[count * 7 % SLOTS](sum);
+        __asm__ volatile("" : : : "memory");
     }
-    printf("%u\n", sum);
+    printf("%u\n", slots[0](1));
 }

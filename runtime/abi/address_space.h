@@ -105,6 +105,7 @@
 #define CHUNK_LIMIT 0x10000
 #define HIDDEN_MIRRORS (BAILEY_WINDOW + 0x140000)
 #define HIDDEN_STARTING_THREADS (BAILEY_WINDOW + 0x1c0000)
+#define HIDDEN_KNOWN_TO_MONITOR (BAILEY_WINDOW + 0x1f0000)
 #define HIDDEN_SHARED_RANGES (BAILEY_WINDOW + 0x200000)
 /* Each directory has a word for every 16 MiB chunk of addresses. hardened.h says how they are read. */
 #define BAILEY_CHUNK_SHIFT 24

@@ -9,8 +9,9 @@
 /* A request is madvise(request, a, LOG_ADVICE, b, c, d), which fails with EINVAL if there is no monitor. */
 #define LOG_ADVICE 0x4241494c
 /* (version, GS base, the address after the runtime's `syscall` instruction, its copy of the stub). Returns the stub's
- * page, or 0. Each copy of the runtime in a process sends one. */
+ * page or 0, plus LOG_WANTS_RETURNS under `--returns`. Each copy of the runtime in a process sends one. */
 #define LOG_REQUEST_HELLO 1
+#define LOG_WANTS_RETURNS 1
 /* (a memfd). The monitor sizes and seals it, and the runtime then maps its start. */
 #define LOG_REQUEST_ATTACH 2
 /* Returns once every event has been judged. */
@@ -39,7 +40,7 @@
 #define LOG_CELL_CLOSED 0xffffffffffffffff
 /* A thread that is alone tests the cell and then fills it with one store, at most LOG_RESTART_BYTES later. Meanwhile
  * r11 holds ~(the test's address + LOG_RESTART_BIAS), and the monitor sends the thread back there before any signal. */
-#define LOG_RESTART_BYTES 17
+#define LOG_RESTART_BYTES 18
 #define LOG_RESTART_BIAS 0x2ba11e70
 /* A word for each cell: the site of a check. Only a report reads it. */
 #define LOG_SITES (LOG_CELLS + (16 * LOG_CELL_COUNT))

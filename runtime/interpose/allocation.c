@@ -10,6 +10,7 @@
 #include "interpose/movers.h"
 #include "records/locking.h"
 #include "records/mirror.h"
+#include "records/slots/first_stages.h"
 
 /* For a block that is a mapping of its own, as munmap does. It ends with a page, and libc's starts just after one. */
 static void drop_locked_copies(uintptr_t block, size_t size) {
@@ -23,6 +24,8 @@ static void drop_locked_copies(uintptr_t block, size_t size) {
 static __attribute__((noinline)) void forget_and_release(const struct allocator *allocator, void *block, size_t size) {
     if (UNLIKELY(is_stack_going_for_good((uintptr_t)block, size)))
         release_with_mirror((uintptr_t)block, size);
+    else if (size && size <= SHORT_RANGE)
+        forget_in_stages((uintptr_t)block, size);
     else if (size && !certainly_no_records((uintptr_t)block, size))
         records_forget((uintptr_t)block, size);
     drop_locked_copies((uintptr_t)block, size);

@@ -13,7 +13,7 @@ struct starting_thread {
     size_t stack_size;
     struct thread_start start;
 };
-ASSERT_FITS(HIDDEN_STARTING_THREADS, STARTING_LIMIT * sizeof(struct starting_thread), HIDDEN_SHARED_RANGES);
+ASSERT_FITS(HIDDEN_STARTING_THREADS, STARTING_LIMIT * sizeof(struct starting_thread), HIDDEN_KNOWN_TO_MONITOR);
 
 static struct starting_thread HIDDEN *starting(size_t index) {
     return HIDDEN_AT(struct starting_thread, HIDDEN_STARTING_THREADS) + (index % STARTING_LIMIT);

@@ -9,7 +9,7 @@
 
 ASSERT_FITS(HIDDEN_LOG, LOG_BYTES, HIDDEN_ISOLATION_TABLES);
 
-RO_AFTER_START bool log_is_attached;
+RO_AFTER_START bool log_is_attached, log_has_returns;
 RO_AFTER_START uintptr_t unheld_stub;
 
 static void map_log(void) {
@@ -41,12 +41,16 @@ void log_attach(void) {
     if (stub_page < 0)
         return;
     log_is_attached = true;
+    log_has_returns = stub_page & LOG_WANTS_RETURNS;
+    stub_page &= ~LOG_WANTS_RETURNS;
     /* Another copy of the runtime, as after dlmopen, has done the rest. */
     if (hidden_fixed()->has_log)
         return;
     map_log();
     hidden_fixed()->has_log = hidden_fixed()->logs_without_keys = true;
     records_end_inline_writes();
+    if (log_has_returns)
+        records_end_inline_returns();
     if (place_stub(stub_page))
         unheld_stub = stub_page;
 }

@@ -15,7 +15,7 @@
 #define LOG_PREFETCH_BYTES 2048
 
 /* Read-only after start-up, so that no stray write can silence the log. */
-extern __attribute__((visibility("hidden"))) bool log_is_attached;
+extern __attribute__((visibility("hidden"))) bool log_is_attached, log_has_returns;
 
 static inline bool is_monitored(void) {
     return UNLIKELY(log_is_attached);
@@ -64,39 +64,26 @@ static inline bool log_fill_alone(uintptr_t cell, uint64_t lap, uint64_t header,
     return was_free;
 }
 
-static inline bool log_is_alone(void) {
-    return LOG_WORD(LOG_ALONE);
-}
-
 /* Succeeds only if nothing has been appended since the position was read. So whatever the caller read in between was
  * true at the event's place in the order. Needs HIDDEN_WRITING. */
-static inline __attribute__((always_inline)) bool log_append_as(bool is_alone, uint64_t position, uint64_t header,
-                                                                uint64_t payload) {
+static inline __attribute__((always_inline)) bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
     /* The monitor never rereads a position that it has checked, so an event there would be lost. */
     if (UNLIKELY(position < LOG_WORD(LOG_CHECKED)))
         return false;
     uintptr_t cell = HIDDEN_LOG + log_cell(position);
     uint64_t lap = position >> LOG_LAP_SHIFT;
-    if (UNLIKELY(LIKELY(is_alone) ? !log_fill_alone(cell, lap, header, payload)
-                                  : !log_fill_atomically(cell, lap, header, payload)))
+    if (UNLIKELY(LIKELY(LOG_WORD(LOG_ALONE)) ? !log_fill_alone(cell, lap, header, payload)
+                                             : !log_fill_atomically(cell, lap, header, payload)))
         return false;
     LOG_WORD(LOG_HEAD) = position + 1;
     return true;
-}
-
-static inline __attribute__((always_inline)) bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
-    return log_append_as(log_is_alone(), position, header, payload);
-}
-
-static inline void log_note_site(uint64_t position, const char *site) {
-    LOG_WORD(LOG_SITES + (position % LOG_CELL_COUNT * WORD_BYTES)) = (uintptr_t)site;
 }
 
 static inline __attribute__((always_inline)) bool log_append_check_at(uint64_t position, uint64_t header,
                                                                       uint64_t payload, const char *site) {
     if (UNLIKELY(!log_append_at(position, header, payload)))
         return false;
-    log_note_site(position, site);
+    LOG_WORD(LOG_SITES + (position % LOG_CELL_COUNT * WORD_BYTES)) = (uintptr_t)site;
     return true;
 }
 

@@ -25,6 +25,7 @@ struct hidden_fixed {
     bool is_basic; /* no domains, monitor, checked data or protected records, so quick paths need test nothing else */
     bool has_domains;
     bool has_log;
+    bool runtime_writes_returns;
     bool logs_without_keys; /* there is a log, and appending to it needs no change to PKRU */
 };
 

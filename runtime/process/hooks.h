@@ -40,8 +40,10 @@ KEEPS_REGISTERS void smap_end_writing(void);
 
 /* records/ */
 
-/* Only for start-up. Leaves every change of a record to the runtime; checks stay inline. */
+/* Only for start-up. They leave every change of a record to the runtime: the first for slots and checked data, and the
+ * second for return addresses. Checks stay inline. */
 void records_end_inline_writes(void);
+void records_end_inline_returns(void);
 
 /* domain/. Hot paths go through domains.h, which first tests inline whether the process has a domain. */
 

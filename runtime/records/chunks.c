@@ -12,6 +12,7 @@
 #include "base/fatal.h"
 #include "base/kernel.h"
 #include "base/limits.h"
+#include "log/known.h"
 #include "log/log.h"
 #include "process/domains.h"
 #include "records/locking.h"
@@ -86,13 +87,18 @@ void records_end_inline_writes(void) {
     hidden_fixed()->is_basic = false;
     for (size_t number = 0; number < hidden_state()->chunk_count; number++) {
         uintptr_t first = first_record(number);
-        if (has_table(first, TABLE_RETURNS))
-            HIDDEN_AT(uintptr_t, BAILEY_RETURN_DIRECTORY)[chunk_of(first)->owner - 1] &= ~SIGN_BIT;
         uint8_t HIDDEN *marks = HIDDEN_AT(uint8_t, in_zone(BAILEY_DATA_VALUES, first) >> BAILEY_LINE_SHIFT);
         for (size_t line = 0; has_table(first, TABLE_DATA) && line < CHUNK_BYTES >> BAILEY_LINE_SHIFT; line++)
             if (marks[line])
                 marks[line] = LINE_FOR_RUNTIME;
     }
+}
+
+void records_end_inline_returns(void) {
+    hidden_fixed()->runtime_writes_returns = true;
+    for (size_t number = 0; number < hidden_state()->chunk_count; number++)
+        if (has_table(first_record(number), TABLE_RETURNS))
+            HIDDEN_AT(uintptr_t, BAILEY_RETURN_DIRECTORY)[chunk_of(first_record(number))->owner - 1] &= ~SIGN_BIT;
 }
 
 void records_set_key(uintptr_t start, size_t size, int key) {
@@ -181,6 +187,7 @@ static void give_back_number(uintptr_t first) {
 
 /* The monitor may still have records from an earlier chunk at these addresses. */
 static void log_new_chunk(uintptr_t start) {
+    forget_known(start, CHUNK_BYTES);
     FOR_EACH_ATTEMPT(position) {
         if (*directory_entry(BAILEY_RECORD_DIRECTORY, start) ||
             log_append_at(position, log_header(LOG_FORGET, start, WORD_BYTES), CHUNK_BYTES))

@@ -15,6 +15,7 @@ static void protect_with_key(void) {
     hidden_set_key(HIDDEN_THREAD_BLOCKS, summary()->thread_blocks * PAGE_BYTES, key);
     records_set_key_everywhere(key);
     records_end_inline_writes();
+    records_end_inline_returns();
     /* The kernel starts a handler with the key closed even to reads, and a stand-in opens it. */
     watch_all_signals();
     hidden_protect_window(key);

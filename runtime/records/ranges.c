@@ -97,9 +97,12 @@ static void release_in_chunk(uintptr_t start, size_t size, enum returns returns)
     if (!is_marked && !(has_returns && returns == RETURNS_GO))
         return;
     /* This event makes the monitor forget return addresses too. forget_range logs slots one by one. */
-    if (has_returns && returns == RETURNS_STAY && is_monitored())
+    if (has_returns && returns == RETURNS_STAY && log_has_returns)
         return;
-    log_send(LOG_FORGET, start, size);
+    if (is_monitored()) {
+        forget_known(start, size);
+        log_send(LOG_FORGET, start, size);
+    }
     if (has_returns && returns == RETURNS_GO)
         release_within(in_zone(HIDDEN_RETURNS, record), size);
     if (!is_marked)

@@ -19,12 +19,17 @@ static inline bool is_near_chunk_end(uintptr_t start) {
     return !((start + (2 * PAGE_BYTES)) & (CHUNK_BYTES - (2 * PAGE_BYTES)));
 }
 
-/* With no branch, since sizes and marks are hard to predict. Reading unmarked records would cost page faults. */
-static inline bool short_range_is_empty(uintptr_t record, uintptr_t start, size_t size) {
+/* A bit for each of the next 16 words, which is set if it has a record; the higher bits are all set. With no branch,
+ * since sizes and marks are hard to predict. Reading unmarked records would cost page faults. */
+static inline unsigned recorded_words(uintptr_t record) {
     record = __builtin_unpredictable(*HIDDEN_AT(uint16_t, record >> BAILEY_MARK_SHIFT) != 0) ? record : HIDDEN_ZEROES;
     /* Packing saturates, so only a record of zero becomes a byte of zero. */
     __m128i bytes = _mm_packs_epi16((__m128i)BLOCK_AT(record), (__m128i)BLOCK_AT(record + sizeof(record_block)));
-    unsigned empty_words = __builtin_ctz(~_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())));
+    return ~_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
+}
+
+static inline bool short_range_is_empty(uintptr_t record, uintptr_t start, size_t size) {
+    unsigned empty_words = __builtin_ctz(recorded_words(record));
     return (start % WORD_BYTES) + size <= empty_words * WORD_BYTES;
 }
 

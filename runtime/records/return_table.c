@@ -2,6 +2,11 @@
 
 #include "records/mirror.h"
 
+/* As for values: see values.h. */
+static uintptr_t disguised_if_logged(uintptr_t address) {
+    return address && log_has_returns ? address ^ SIGN_BIT : address;
+}
+
 /* A misaligned stack has its records misaligned too. */
 static volatile unaligned_word HIDDEN *place_of(uintptr_t slot, uintptr_t record) {
     return HIDDEN_AT(volatile unaligned_word, in_zone(HIDDEN_RETURNS, record) + (slot % WORD_BYTES));
@@ -9,12 +14,11 @@ static volatile unaligned_word HIDDEN *place_of(uintptr_t slot, uintptr_t record
 
 uintptr_t return_get(uintptr_t slot) {
     uintptr_t record = record_offset(slot);
-    uintptr_t stored = record && has_table(record, TABLE_RETURNS) ? *place_of(slot, record) : 0;
-    return stored ? disguised(stored) : 0;
+    return record && has_table(record, TABLE_RETURNS) ? disguised_if_logged(*place_of(slot, record)) : 0;
 }
 
 uintptr_t return_for(uintptr_t slot, const char *site) {
-    if (!is_monitored())
+    if (!log_has_returns)
         return return_get(slot);
     HIDDEN_WRITING;
     FOR_EACH_ATTEMPT(position) {
@@ -26,13 +30,13 @@ uintptr_t return_for(uintptr_t slot, const char *site) {
 
 void put_return(uintptr_t slot, uintptr_t address) {
     uintptr_t record = record_with_table(slot, TABLE_RETURNS);
-    bool is_inline = *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK);
+    bool is_inline = !hidden_fixed()->runtime_writes_returns;
     uintptr_t entry = (((uintptr_t)place_of(slot, record) - slot) / 2) | (is_inline ? SIGN_BIT : 0);
     if (*directory_entry(BAILEY_RETURN_DIRECTORY, slot) != entry)
         *directory_entry(BAILEY_RETURN_DIRECTORY, slot) = entry;
-    if (is_monitored())
+    if (log_has_returns)
         log_append(log_header(LOG_DEFINE_RETURN, slot, WORD_BYTES), address);
-    *place_of(slot, record) = address ? disguised(address) : 0;
+    *place_of(slot, record) = disguised_if_logged(address);
 }
 
 /* Whole words, and nothing beyond them. */

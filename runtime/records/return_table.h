@@ -12,7 +12,7 @@ static inline bool may_hold_stack(uintptr_t address) {
 
 /* The address that the slot should hold, or 0. */
 uintptr_t return_get(uintptr_t slot);
-/* The same, and tells the monitor that a check or a copy relies on it. */
+/* The same, and under `bailey run --returns` tells the monitor that a check or a copy relies on it. */
 uintptr_t return_for(uintptr_t slot, const char *site);
 /* Needs HIDDEN_WRITING. */
 void put_return(uintptr_t slot, uintptr_t address);

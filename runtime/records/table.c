@@ -15,12 +15,24 @@ static uintptr_t record_with_wide_table(uintptr_t slot) {
 }
 
 /* A reader that finds a wide index must find its value, so that goes first. */
-static void finish_record(uintptr_t record, uint16_t index, uintptr_t value) {
+static inline __attribute__((always_inline)) void finish_record(uintptr_t record, uint16_t index, uintptr_t value) {
     do {
         if (UNLIKELY(index >= INDEX_WIDE))
             WIDE_RECORD_AT(record) = value;
         put_index(record, index);
     } while (UNLIKELY(index >= INDEX_WIDE) && value && !WIDE_RECORD_AT(record));
+}
+
+/* A record that stays as it is needs no event. */
+static inline __attribute__((always_inline)) void write_record(uintptr_t slot, uintptr_t record, uint16_t index,
+                                                               uintptr_t value) {
+    if (is_monitored()) {
+        if (INDEX_AT(record) == index && value_of(index, record) == value && *mark_of(record) == BAILEY_MARKED)
+            return;
+        take_record(record);
+        log_define(slot, value);
+    }
+    finish_record(record, index, value);
 }
 
 void put_record(uintptr_t slot, uintptr_t value, enum entry_kind kind) {
@@ -30,11 +42,7 @@ void put_record(uintptr_t slot, uintptr_t value, enum entry_kind kind) {
     uintptr_t record = UNLIKELY(index >= INDEX_WIDE) ? record_with_wide_table(slot) : writable_record(slot);
     if (UNLIKELY(index >= INDEX_WIDE) && locks_by_page())
         lock_copy(slot, in_zone(HIDDEN_WIDE_RECORDS, record));
-    if (is_monitored()) {
-        take_record(record);
-        log_define(slot, value);
-    }
-    finish_record(record, index, value);
+    write_record(slot, record, index, value);
 }
 
 void change_record(uintptr_t slot, uintptr_t (*change)(uintptr_t record, uintptr_t how), uintptr_t how) {
@@ -58,7 +66,7 @@ void change_record(uintptr_t slot, uintptr_t (*change)(uintptr_t record, uintptr
 }
 
 static inline bool is_recorded_already(uintptr_t slot, uintptr_t value) {
-    uintptr_t record = is_monitored() ? 0 : record_offset(slot);
+    uintptr_t record = record_offset(slot);
     uint16_t index = record ? INDEX_AT(record) : 0;
     return index && misalignment_of(index) == slot % WORD_BYTES && value_of(index, record) == value &&
            *mark_of(record) == BAILEY_MARKED;
@@ -84,8 +92,7 @@ void records_define_registers(uintptr_t buffer) {
     if (writing_needs_switch() && registers_match_quickly(buffer))
         return;
     RECORDS_CHANGING(buffer, size);
-    if (UNLIKELY(buffer % WORD_BYTES || bytes_to_boundary(buffer, CHUNK_BYTES) < size) || is_monitored() ||
-        locks_by_page()) {
+    if (UNLIKELY(buffer % WORD_BYTES || bytes_to_boundary(buffer, CHUNK_BYTES) < size) || locks_by_page()) {
         for (uintptr_t slot = buffer; slot < buffer + size; slot += WORD_BYTES)
             put_record(slot, load_word(slot), ENTRY_WIDE);
         return;
@@ -93,6 +100,11 @@ void records_define_registers(uintptr_t buffer) {
     uintptr_t record = record_offset_quickly(buffer);
     if (UNLIKELY(!record || !has_table(record, TABLE_WIDE)))
         record = record_with_wide_table(buffer);
+    if (is_monitored()) {
+        for (uintptr_t slot = buffer; slot < buffer + size; slot += WORD_BYTES, record += RECORD_BYTES)
+            write_record(slot, record, INDEX_WIDE, load_word(slot));
+        return;
+    }
     do {
         /* Word by word, since setjmp has only just stored them so, and a wider load would wait for that. */
 #pragma unroll
@@ -105,12 +117,14 @@ void records_define_registers(uintptr_t buffer) {
 
 bool registers_match_quickly(uintptr_t buffer) {
     bool is_usual = buffer < USER_ADDRESS_LIMIT && bytes_to_boundary(buffer, CHUNK_BYTES) >= BAILEY_JUMP_BUFFER_BYTES;
-    uintptr_t record = is_usual && !is_monitored() ? record_offset(buffer) : 0;
+    uintptr_t record = is_usual ? record_offset(buffer) : 0;
     if (!record || !block_is_empty(BLOCK_AT(record) ^ ALL_WIDE))
         return false;
     uintptr_t changes = 0;
 #pragma unroll
     for (size_t index = 0; index < BAILEY_JUMP_BUFFER_BYTES / WORD_BYTES; index++)
         changes |= (&WIDE_RECORD_AT(record))[index] ^ load_word(buffer + (index * WORD_BYTES));
+    for (uintptr_t slot = buffer; is_monitored() && slot < buffer + BAILEY_JUMP_BUFFER_BYTES; slot += WORD_BYTES)
+        changes |= !is_known(slot, load_word(slot));
     return !changes;
 }

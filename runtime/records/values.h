@@ -25,8 +25,8 @@
 #define VALUE_AT(index) (HIDDEN_AT(volatile uintptr_t, BAILEY_VALUES)[index])
 #define WIDE_RECORD_AT(record) (*HIDDEN_AT(volatile uintptr_t, in_zone(HIDDEN_WIDE_RECORDS, record)))
 
-/* Under a monitor, values and return addresses are stored with the top bit flipped. Every inline comparison then fails,
- * and the runtime logs the check. */
+/* Under a monitor, values are stored with the top bit flipped. Every inline comparison then fails, and the runtime logs
+ * the check. */
 static inline uintptr_t disguised(uintptr_t word) {
     return word ^ ((uintptr_t)log_is_attached << 63);
 }

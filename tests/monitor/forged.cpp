@@ -3,16 +3,23 @@
 // DEFINE: %{build} = %bailey-cxx -O2 -fno-omit-frame-pointer %s
 // RUN: %{build} -o %t && %{build} -static -o %t.static
 // RUN: %t %t.marker 2>&1 | FileCheck %s --check-prefix=ALONE
-// RUN: %bailey run -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
-// RUN: %bailey run --verifiers 0 -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
-// RUN: %bailey run --verifiers 0 --no-fast-path -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
-// RUN: %bailey run --verifiers 0 -- %t.static %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
-// RUN: %bailey run --verifiers 0 --gate=minimal -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,MINIMAL
+// RUN: %bailey run --returns -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
+// RUN: %bailey run --returns --verifiers 0 -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
+// RUN: %bailey run --returns --verifiers 0 --no-fast-path -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
+// RUN: %bailey run --returns --verifiers 0 -- %t.static %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
+// RUN: %bailey run --returns --verifiers 0 --gate=minimal -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,MINIMAL
+//
+// Without --returns it is told nothing of return addresses, and judges all the rest.
+// RUN: %bailey run -- %t %t.marker 2>&1 | FileCheck %s --check-prefix=DEFAULT
+// DEFAULT-COUNT-8: 8 aborted; markers:.
+// DEFAULT-NEXT: scenario return_address
+// DEFAULT-NEXT: 0 aborted; markers: write
+// DEFAULT: 8 aborted; markers:.
 //
 // The monitor does not go on after its own finding, whatever the options in the process say.
-// RUN: BAILEY_OPTIONS=on_violation=log %bailey run -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
+// RUN: BAILEY_OPTIONS=on_violation=log %bailey run --returns -- %t %t.marker 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED
 //
-// RUN: rm -f %t.json; %bailey run --report %t.json -- %t %t.marker 2>/dev/null >/dev/null
+// RUN: rm -f %t.json; %bailey run --returns --report %t.json -- %t %t.marker 2>/dev/null >/dev/null
 // RUN: head -1 %t.json | %python -m json.tool --sort-keys | FileCheck %s --check-prefix=JSON
 #include <bailey/data.h>
 #include <csetjmp>
@@ -20,6 +27,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <thread>
@@ -124,6 +132,40 @@ void freed_pointer() {
     dangling->reply(); // NOLINT(clang-analyzer-cplusplus.NewDelete)
 }
 
+// In these three the monitor has agreed to this very value before, so a stale cache would keep it from hearing.
+__attribute__((noinline)) void set_reply(Session *session, void (*reply)()) {
+    session->reply = reply;
+    __asm__ volatile("" : : : "memory");
+}
+
+void replaced_pointer() {
+    Session *session = new_session();
+    set_reply(session, make_marker);
+    set_reply(session, intended);
+    forge_slot(word_of(session, 1), reinterpret_cast<uintptr_t>(make_marker));
+    session->reply();
+}
+
+void revived_pointer() {
+    Session *session = new_session();
+    set_reply(session, make_marker);
+    uintptr_t slot = word_of(session, 1);
+    Session *volatile dangling = session;
+    delete session;
+    forge_slot(slot, reinterpret_cast<uintptr_t>(make_marker));
+    dangling->reply(); // NOLINT(clang-analyzer-cplusplus.NewDelete)
+}
+
+void discarded_pointer() {
+    const size_t size = 1 << 20;
+    char *memory = static_cast<char *>(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    auto *session = reinterpret_cast<Session *>(memory + (size / 2));
+    set_reply(session, make_marker);
+    madvise(memory, size, MADV_DONTNEED);
+    forge_slot(word_of(session, 1), reinterpret_cast<uintptr_t>(make_marker));
+    session->reply();
+}
+
 void checked_data() {
     Session *session = new_session();
     forge_data(word_of(session, 2), 1);
@@ -191,7 +233,7 @@ void try_effects(const char *name, void (*scenario)()) {
 
 } // namespace
 
-// ALONE-COUNT-7: 0 aborted; markers: write stream raw creation exec thread child handler.
+// ALONE-COUNT-10: 0 aborted; markers: write stream raw creation exec thread child handler.
 
 int main(int, char **arguments) {
     marker_path = arguments[1];
@@ -215,6 +257,21 @@ int main(int, char **arguments) {
 
     TRY(freed_pointer);
     // CHECK-LABEL: scenario freed_pointer
+    // CHECK-NEXT: bailey: stale-pointer: the monitor
+    // STOPPED: 8 aborted; markers:.
+
+    TRY(replaced_pointer);
+    // CHECK-LABEL: scenario replaced_pointer
+    // CHECK-NEXT: bailey: function-pointer: the monitor
+    // STOPPED: 8 aborted; markers:.
+
+    TRY(revived_pointer);
+    // CHECK-LABEL: scenario revived_pointer
+    // CHECK-NEXT: bailey: stale-pointer: the monitor
+    // STOPPED: 8 aborted; markers:.
+
+    TRY(discarded_pointer);
+    // CHECK-LABEL: scenario discarded_pointer
     // CHECK-NEXT: bailey: stale-pointer: the monitor
     // STOPPED: 8 aborted; markers:.
 

@@ -29,13 +29,16 @@ int main(int argc, char **argv) {
     struct job *job = malloc(sizeof *job);
     init_job(job, 0);
     shared->program = getpid();
-    while (!shared->may_go) {
+    for (int round = 1; !shared->may_go; round++) {
+        init_job(job, round % 2);
         run_job(job);
         sched_yield();
     }
 
     if (strcmp(argv[2], "forged") == 0)
         forge_slot((uintptr_t)job->name + sizeof job->name, (uintptr_t)negate);
+    else
+        init_job(job, 2);
     for (int count = 0; count < MANY_LOGS && strcmp(argv[2], "busy") == 0; count++)
         bailey_send(BAILEY_CHANNEL_CALLS, 1);
     run_job(job);

@@ -59,8 +59,10 @@ static inline void forge_wide_slot(uintptr_t slot, uintptr_t value) {
     stray_write(slot, value);
 }
 
+/* The record is disguised as the one that it replaces was. */
 static inline void forge_return_slot(uintptr_t slot, uintptr_t value) {
-    stray_write(place_in(HIDDEN_RETURNS, slot), as_stored(value));
+    uintptr_t disguise = *(volatile uintptr_t *)place_in(HIDDEN_RETURNS, slot) & ((uintptr_t)1 << 63);
+    stray_write(place_in(HIDDEN_RETURNS, slot), value | disguise);
     stray_write(slot, value);
 }
 

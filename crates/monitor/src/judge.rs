@@ -27,11 +27,14 @@ pub struct Settings {
     /// In bytes, for the whole tree.
     pub max_records: u64,
     pub call_limit: Option<u64>,
+    /// Whether processes log their return addresses too.
+    pub returns: bool,
 }
 
 pub struct Monitor {
     budget: Arc<Budget>,
     call_limit: Option<u64>,
+    returns: bool,
     stub_page: Option<u64>,
     verifiers: Verifiers,
     runtimes: BTreeMap<SpaceId, Runtime>,
@@ -53,6 +56,7 @@ impl Monitor {
         Self {
             budget: Budget::new(settings.max_records),
             call_limit: settings.call_limit,
+            returns: settings.returns,
             stub_page: context.stub_page,
             verifiers: Verifiers::new(settings.verifiers, context.alarm.clone()),
             runtimes: BTreeMap::new(),
@@ -96,7 +100,7 @@ impl Monitor {
         space.hide(base + WINDOW..base + HIDDEN_LIMIT);
         space.protect(REGION_ZONE);
         space.protect(DOMAIN_ZONE);
-        Ok(Some(self.stub_page.unwrap_or(0)))
+        Ok(Some(self.stub_page.unwrap_or(0) | if self.returns { log::WANTS_RETURNS } else { 0 }))
     }
 
     fn attach(&mut self, task: &mut Task, descriptor: u64) -> Result<Option<u64>, Stop> {

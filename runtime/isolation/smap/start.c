@@ -64,6 +64,7 @@ static void protect_records(enum mechanism_kind kind) {
     machine()->records_end = machine()->gs_base + HIDDEN_LIMIT;
     isolation_protect_records(kind, machine()->records_start, HIDDEN_LIMIT - BAILEY_WINDOW, BAILEY_GUARD_WRITE);
     records_end_inline_writes();
+    records_end_inline_returns();
     hidden_fixed()->keys_to_write = SWITCH_IS_SMAP;
 }
 

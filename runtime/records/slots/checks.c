@@ -8,10 +8,10 @@
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
 #include "records/slots/failures.h"
+#include "records/slots/first_stages.h"
 #include "records/slots/foreign.h"
 #include "records/slots/globals.h"
 #include "records/slots/listing.h"
-#include "records/slots/logged_checks.h"
 #include "records/slots/stated_facts.h"
 #include "records/table.h"
 #include "records/tags.h"
@@ -199,14 +199,14 @@ void carry_listed_slot(uintptr_t destination, uintptr_t value, uintptr_t voucher
     record_define(destination, voucher);
 }
 
-static KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
+KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
     hidden_enter_from_hardened();
     record_define(slot, value);
 }
 
-EXPORT_COLD void __bailey_define(uintptr_t slot, uintptr_t value) {
-    if (!record_define_quickly(slot, value)) __attribute__
-        ((musttail)) return define_slowly(slot, value);
+KEEPS_REGISTERS void finish_define(uintptr_t slot, uintptr_t value) {
+    log_define(slot, value ?: BAILEY_RECORD_NULL);
+    put_index(record_offset(slot), home_of(value));
 }
 
 /* After an assignment, once the process has threads. Of two threads that assign at once, one may write the record last
@@ -228,18 +228,15 @@ EXPORT_COLD void __bailey_carry_slot(uintptr_t destination, uintptr_t source, ui
         carry_slot(destination, source, value, standing_of(source, value, NULL));
 }
 
-static KEEPS_REGISTERS uintptr_t check_call_slowly(uintptr_t slot, uintptr_t value, const char *site) {
+KEEPS_REGISTERS uintptr_t check_call_slowly(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
     return check_function_pointer(slot, value, site, USE_CALL);
 }
 
-static KEEPS_REGISTERS uintptr_t check_pass_slowly(uintptr_t slot, uintptr_t value, const char *site) {
+KEEPS_REGISTERS uintptr_t check_pass_slowly(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
     return check_function_pointer(slot, value, site, USE_PASS);
 }
-
-LOGGED_CHECK(__bailey_check_call, LOG_CHECK_FUNCTION, check_call_slowly)
-LOGGED_CHECK(__bailey_check_pass, LOG_CHECK_FUNCTION, check_pass_slowly)
 
 EXPORT_COLD uintptr_t __bailey_check_entry_call(uintptr_t value, const char *site) {
     hidden_enter();

@@ -4,6 +4,7 @@
 #include "records/slots/checks.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
+#include "records/slots/first_stages.h"
 #include "records/slots/jump_buffers.h"
 
 static KEEPS_REGISTERS void carry_if_live(uintptr_t destination, uintptr_t source, size_t size) {
@@ -33,10 +34,16 @@ EXPORT_COLD void __bailey_swap(uintptr_t first, uintptr_t second, size_t size) {
     records_swap(first, second, size);
 }
 
-EXPORT_COLD void __bailey_forget(uintptr_t start, size_t size) {
+KEEPS_REGISTERS void forget_slowly(uintptr_t start, size_t size) {
     hidden_enter_from_hardened();
     if (!certainly_no_records(start, size))
         records_forget(start, size);
+}
+
+KEEPS_REGISTERS void finish_forget(uintptr_t start, size_t size) {
+    log_define(start, 0);
+    put_index(record_offset(start), 0);
+    forget_slowly(start + WORD_BYTES, size - WORD_BYTES);
 }
 
 /* The object has arrived by value, or from a constant. */

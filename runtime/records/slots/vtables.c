@@ -6,10 +6,10 @@
 #include "process/report.h"
 #include "records/slots/entries.h"
 #include "records/slots/failures.h"
+#include "records/slots/first_stages.h"
 #include "records/slots/foreign.h"
 #include "records/slots/globals.h"
 #include "records/slots/listing.h"
-#include "records/slots/logged_checks.h"
 #include "records/slots/mentions.h"
 #include "records/table.h"
 #include "records/tags.h"
@@ -80,7 +80,7 @@ static bool is_of_foreign_object(uintptr_t slot, uintptr_t record, uintptr_t val
     return false;
 }
 
-static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, const char *site) {
+KEEPS_REGISTERS uintptr_t check_vtable_slowly(uintptr_t slot, uintptr_t value, const char *site) {
     hidden_enter();
     uintptr_t record = record_for(LOG_CHECK_VTABLE, slot, site);
     if (record == value && value)
@@ -112,8 +112,6 @@ static KEEPS_REGISTERS uintptr_t check_slowly(uintptr_t slot, uintptr_t value, c
     report_violation(&violation);
     return value;
 }
-
-LOGGED_CHECK(__bailey_check_vtable, LOG_CHECK_VTABLE, check_slowly)
 
 /* For a virtual call in a place that an ignore list names. Any real vtable will do. A table that the program built at
  * run time may hold what a relaxed slot may, and any hardened function, since it may have been copied from a real

@@ -37,6 +37,9 @@ pub struct Arguments {
     /// Stop a process that counts more calls than this on BAILEY_CHANNEL_CALLS
     #[arg(long, value_name = "N")]
     call_limit: Option<u64>,
+    /// Judge return addresses too, which is slow. Without this they are checked in the process alone
+    #[arg(long)]
+    returns: bool,
     /// Hold input and output calls too, which is slow but does not rest on intact control flow
     #[arg(long)]
     no_fast_path: bool,
@@ -89,6 +92,7 @@ fn judges(arguments: &Arguments, context: &Context) -> Result<Judges, String> {
         verifiers: arguments.verifiers.map_or_else(half_the_processors, usize::from),
         max_records: u64::from(arguments.max_records) << 20,
         call_limit: arguments.call_limit,
+        returns: arguments.returns,
     };
     Ok(vec![Box::new(Monitor::new(settings, context))])
 }

@@ -13,7 +13,7 @@ use crate::text::{complain, escape};
 #[group(id = "path_checks")]
 pub struct Arguments {
     /// Check the recent calls, returns and jumps of a program built without Bailey, before each sensitive system call
-    #[arg(long, conflicts_with_all = ["verifiers", "max_records", "call_limit"])]
+    #[arg(long, conflicts_with_all = ["verifiers", "max_records", "call_limit", "returns"])]
     pub paths: bool,
     /// Record and check this library too, such as libssl.so.3. Repeatable
     #[arg(long, value_name = "NAME", requires = "paths")]
