@@ -72,7 +72,7 @@ impl Call {
         low_half(self.arguments[index])
     }
 
-    pub(crate) fn int(&self, index: usize) -> i32 {
+    pub fn int(&self, index: usize) -> i32 {
         self.word(index).cast_signed()
     }
 

@@ -29,9 +29,10 @@ const NEVER_RETURN: [&str; 22] = [
     "siglongjmp",
 ];
 
-/// These can return when another call is pending, or on another stack.
-const SWITCH_CONTEXT: [&str; 7] =
-    ["__sigsetjmp", "_setjmp", "getcontext", "setcontext", "setjmp", "sigsetjmp", "swapcontext"];
+/// These, like `setjmp`, can return when another call is pending, or on another stack.
+const SWITCH_CONTEXT: [&str; 3] = ["getcontext", "setcontext", "swapcontext"];
+const SETJMPS: [&str; 4] = ["__sigsetjmp", "_setjmp", "setjmp", "sigsetjmp"];
+const LONGJMPS: [&str; 4] = ["__longjmp_chk", "_longjmp", "longjmp", "siglongjmp"];
 const STANDARD_VERSIONS: [&[u8]; 3] = [b"GLIBC_", b"GLIBCXX_", b"CXXABI_"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +59,15 @@ impl Import {
 
     /// Whether it is known to return at most once, and before its caller. Any other import might switch coroutines.
     pub fn returns_in_turn(&self) -> bool {
-        self.is_standard && !SWITCH_CONTEXT.contains(&self.name.as_str())
+        self.is_standard && !self.is_setjmp() && !SWITCH_CONTEXT.contains(&self.name.as_str())
+    }
+
+    pub fn is_setjmp(&self) -> bool {
+        SETJMPS.contains(&self.name.as_str())
+    }
+
+    pub fn is_longjmp(&self) -> bool {
+        LONGJMPS.contains(&self.name.as_str())
     }
 
     /// Whether the loader can put an address from the importing file itself in the slot.

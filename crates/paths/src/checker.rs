@@ -1,7 +1,7 @@
 //! Checks paths, and remembers the good ones.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use graph::Graph;
 use rewrite::{Digest, Module};
@@ -35,7 +35,7 @@ impl Checker {
     /// Gives the index that spots in this file must have.
     pub fn index_of(&mut self, module: &Module) -> usize {
         *self.indexes.entry(module.digest).or_insert_with(|| {
-            self.files.push(File { graph: Rc::clone(&module.graph), reduction: Default::default() });
+            self.files.push(File { graph: Arc::clone(&module.graph), reduction: Default::default() });
             self.files.len() - 1
         })
     }

@@ -28,6 +28,7 @@ pub enum Fault {
     InsideLibraryFunction,
     NeverTaken,
     NoSignal,
+    WrongLongJump,
 }
 
 impl Fault {
@@ -45,6 +46,7 @@ impl Fault {
             Self::InsideLibraryFunction => "call into the middle of a library's function",
             Self::NeverTaken => "call to a sensitive function of libc that no loaded file refers to",
             Self::NoSignal => "return from a signal that was never delivered",
+            Self::WrongLongJump => "longjmp to a place that no setjmp left in its buffer",
         }
     }
 

@@ -46,7 +46,7 @@ struct Space {
 impl Settings {
     /// All that the gate must hold.
     pub fn held_calls(&self) -> Vec<Sysno> {
-        [&self.calls, Recorder::CALLS].concat()
+        [self.calls.clone(), Recorder::calls()].concat()
     }
 }
 
@@ -128,10 +128,10 @@ impl PathJudge {
         Err(finding.report(task, &self.recorder).into())
     }
 
-    fn diverted_return(&self, task: &Task, edge: Event, expected: Option<u64>) -> Result<(), Stop> {
+    /// Reports an edge that was stopped before it could be recorded.
+    fn refuse_edge(&mut self, task: &Task, fault: Fault, edge: Event, expected: Option<u64>) -> Result<(), Stop> {
         let mut events = self.recorder.path(task, self.settings.length)?;
         events.push(edge);
-        let fault = Fault::WrongReturn { expected: None };
         let finding = Finding { fault, expected, events: &events, index: events.len() - 1, call: None };
         Err(finding.report(task, &self.recorder).into())
     }
@@ -150,6 +150,9 @@ impl Judge for PathJudge {
     }
 
     fn call(&mut self, task: &mut Task, call: &Call) -> Result<Verdict, Stop> {
+        if !self.recorder.records(task) {
+            return Ok(Verdict::Allow);
+        }
         // A call of another ABI is treated as sensitive, whatever its number.
         if call.sysno().is_none_or(|number| self.settings.calls.contains(&number)) {
             self.check(task, Some(call))?;
@@ -165,13 +168,20 @@ impl Judge for PathJudge {
     }
 
     fn signal(&mut self, task: &mut Task, signal: &Signal) -> Result<(), Stop> {
+        if !self.recorder.records(task) {
+            return Ok(());
+        }
         self.recorder.signal(task, signal)?;
         if self.recorder.take_handler_entry() {
             self.spaces.entry(task.space().id()).or_default().open_signals += 1;
         }
         match self.recorder.take_trap() {
             Some(Trap::Diverted { from, to, expected }) => {
-                self.diverted_return(task, Event::Edge { kind: EdgeKind::Return, from, to }, expected)
+                let edge = Event::Edge { kind: EdgeKind::Return, from, to };
+                self.refuse_edge(task, Fault::WrongReturn { expected: None }, edge, expected)
+            }
+            Some(Trap::LongJump { from, to }) => {
+                self.refuse_edge(task, Fault::WrongLongJump, Event::Edge { kind: EdgeKind::Jump, from, to }, None)
             }
             // Checked at once, before later events can push the stray arrival out of the ring.
             Some(Trap::Stray) => self.check(task, None),

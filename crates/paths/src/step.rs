@@ -1,6 +1,6 @@
 //! A path, in terms that do not depend on where files are loaded.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use graph::{Graph, Reduction};
 use rewrite::EdgeKind;
@@ -37,6 +37,6 @@ pub enum Step {
 }
 
 pub struct File {
-    pub graph: Rc<Graph>,
+    pub graph: Arc<Graph>,
     pub(crate) reduction: Reduction,
 }

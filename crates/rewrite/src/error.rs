@@ -7,8 +7,8 @@ use std::path::PathBuf;
 pub enum Error {
     #[error("cannot check the paths of {}: {reason}", path.display())]
     Refused { path: PathBuf, reason: Refusal },
-    #[error("cannot find the library {name}: {source}")]
-    NoLibrary { name: String, source: io::Error },
+    #[error("cannot find {name}: {source}")]
+    NoFile { name: String, source: io::Error },
 }
 
 /// What is wrong with a file.
@@ -28,9 +28,13 @@ pub enum Refusal {
     Loader,
     #[error("it is packed, or changes its own code; unpack it first")]
     Packed,
-    #[error("it is already hardened by Bailey, whose runtime needs the GS base too; run it without --paths")]
+    #[error(
+        "it is already hardened by Bailey, whose runtime needs the GS base too; run it without --paths, or name it with --paths-skip"
+    )]
     Hardened,
-    #[error("it is a Go program, whose runtime moves stacks and looks up its own instructions")]
+    #[error(
+        "it is a Go program, whose runtime moves stacks and looks up its own instructions; name it with --paths-skip"
+    )]
     Go,
     #[error("the loader would change its code (text relocations); build it with -fPIC")]
     TextRelocations,
@@ -74,7 +78,7 @@ impl From<Error> for gate::Stop {
     fn from(error: Error) -> Self {
         match error {
             Error::Refused { .. } => Self::Refusal(error.to_string()),
-            Error::NoLibrary { .. } => Self::Failure(error.to_string()),
+            Error::NoFile { .. } => Self::Failure(error.to_string()),
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod cache;
 mod error;
+mod job;
 mod module;
+mod names;
 mod record;
 mod recorder;
 mod translate;
@@ -11,6 +13,7 @@ mod vet;
 pub use cache::Digest;
 pub use error::{Error, Refusal};
 pub use module::{Module, try_bytes};
+pub use names::Names;
 pub use record::{DEFAULT_PATH_LENGTH, EdgeKind, Event, LONGEST_PATH};
 pub use recorder::{Recorder, Trap};
 pub use vet::vet;

@@ -1,24 +1,31 @@
 //! A file that is ready to be recorded, and the store that makes each one once.
 
 use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::{fs, io};
+use std::sync::Arc;
 
-use binary::{CodeSegment, Elf};
+use binary::CodeSegment;
+use gate::Alarm;
 use graph::Graph;
 
 use crate::cache::{self, Cache, Digest};
+use crate::job::Job;
 use crate::translate::Translation;
-use crate::{Error, Refusal, vet};
+use crate::{Refusal, vet};
+
+/// The most files that are prepared at once, which bounds the monitor's memory.
+const MOST_JOBS: usize = 8;
 
 pub struct Module {
     pub digest: Digest,
     /// The name under which it was first seen.
     pub path: PathBuf,
-    pub graph: Rc<Graph>,
-    pub(crate) translation: Translation,
+    pub graph: Arc<Graph>,
+    pub(crate) translation: Arc<Translation>,
     pub(crate) entry_point: u64,
     pub(crate) segments: Vec<CodeSegment>,
 }
@@ -26,72 +33,102 @@ pub struct Module {
 /// Device, inode, size and time of change: enough to know a file again without reading it.
 type Identity = (u64, u64, u64, i64, i64);
 
-#[derive(Default)]
+type Prepared = Result<(Module, Source), Refusal>;
+
+enum Source {
+    Cache,
+    /// With the outcome of writing it to the cache.
+    Rewritten(io::Result<()>),
+}
+
 pub(crate) struct Store {
-    cache: Option<Cache>,
+    alarm: Alarm,
+    cache: Option<Arc<Cache>>,
+    jobs: HashMap<Identity, Job<Prepared>>,
     known: HashMap<Identity, Rc<Module>>,
+    /// Each is kept until it has been given once.
+    refused: HashMap<Identity, Refusal>,
     pub rewritten: u64,
     pub cached: u64,
 }
 
 impl Store {
-    pub fn new() -> Self {
-        Self { cache: Cache::open().inspect_err(warn_of_cache).ok(), ..Self::default() }
+    pub fn new(alarm: Alarm) -> Self {
+        let cache = Cache::open().inspect_err(warn_of_cache).ok().map(Arc::new);
+        let (jobs, known, refused) = Default::default();
+        Self { alarm, cache, jobs, known, refused, rewritten: 0, cached: 0 }
     }
 
-    /// `link` is in /proc, and so leads to the very file that is mapped, whatever has become of its name.
-    pub fn load(&mut self, link: &Path, is_program: bool) -> Result<Rc<Module>, Error> {
-        let path = fs::read_link(link).unwrap_or_else(|_| link.into());
-        let module = self.find_or_make(link, &path).map_err(|reason| reason.of(&path))?;
-        if is_program && !module.translation.replaces(module.entry_point) {
-            return Err(Refusal::NoCode.of(path));
-        }
-        Ok(module)
-    }
-
-    fn find_or_make(&mut self, link: &Path, path: &Path) -> Result<Rc<Module>, Refusal> {
+    /// `link` is in /proc, and so leads to the very file that is mapped, whatever has become of its name, `path`.
+    /// None while it is being prepared: ask again when the gate has been woken.
+    pub fn load(&mut self, link: &Path, path: &Path) -> Result<Option<Rc<Module>>, Refusal> {
         let status = fs::metadata(link).map_err(binary::Error::from)?;
         let identity = (status.dev(), status.ino(), status.len(), status.ctime(), status.ctime_nsec());
-        if let Some(module) = self.known.get(&identity) {
-            return Ok(module.clone());
+        self.collect();
+        if let Some(module) = self.known.get(&identity).cloned() {
+            // Forgets earlier files at this path, or a tree that builds and runs its own programs would fill the store.
+            self.known.retain(|&other, earlier| other == identity || earlier.path != path);
+            return Ok(Some(module));
         }
-        let bytes = binary::read_file(link)?;
-        let file = vet::parse(&bytes)?;
-        let digest = cache::digest(&bytes);
-        let (graph, translation) = self.read_cache(digest).map_or_else(|| self.rewrite(digest, &file), Ok)?;
-        let module = Rc::new(Module {
-            digest,
-            path: path.into(),
-            graph: Rc::new(graph),
-            translation,
-            entry_point: file.entry_point(),
-            segments: file.code_segments().collect(),
-        });
-        // Forgets earlier files at this path, or a tree that builds and runs its own programs would fill the store.
-        self.known.retain(|_, earlier| earlier.path != path);
-        self.known.insert(identity, module.clone());
-        Ok(module)
+        self.refused.remove(&identity).map_or(Ok(()), Err)?;
+        if !self.jobs.contains_key(&identity) && self.jobs.len() < MOST_JOBS {
+            let ((file, size), path, cache) = (binary::open_file(link)?, path.to_owned(), self.cache.clone());
+            let job = Job::start(&self.alarm, move || prepare(file, size, path, cache.as_deref()));
+            self.jobs.insert(identity, job.map_err(binary::Error::from)?);
+        }
+        Ok(None)
     }
 
-    fn read_cache(&mut self, digest: Digest) -> Option<(Graph, Translation)> {
-        let cache = self.cache.as_ref()?;
-        let graph = Graph::from_bytes(&cache.get(digest, "graph")?).ok()?;
-        let translation = postcard::from_bytes(&cache.get(digest, "code")?).ok()?;
-        self.cached += 1;
-        Some((graph, translation))
+    fn collect(&mut self) {
+        let done = self.jobs.iter().filter_map(|(&identity, job)| Some((identity, job.take_result()?)));
+        for (identity, result) in done.collect::<Vec<_>>() {
+            self.jobs.remove(&identity);
+            match result {
+                Ok((module, source)) => {
+                    self.count(&source);
+                    self.known.insert(identity, Rc::new(module));
+                }
+                Err(reason) => drop(self.refused.insert(identity, reason)),
+            }
+        }
     }
 
-    fn rewrite(&mut self, digest: Digest, file: &Elf) -> Result<(Graph, Translation), Refusal> {
-        let graph = Graph::recover(file)?;
-        let translation = Translation::new(file, &graph)?;
-        self.rewritten += 1;
-        self.cache = self.cache.take().filter(|cache| {
-            let code = postcard::to_stdvec(&translation).expect("a translation is made of numbers and lists");
-            let written = cache.put(digest, "graph", &graph.to_bytes()).and_then(|()| cache.put(digest, "code", &code));
-            written.inspect_err(warn_of_cache).is_ok()
-        });
-        Ok((graph, translation))
+    fn count(&mut self, source: &Source) {
+        match source {
+            Source::Cache => self.cached += 1,
+            Source::Rewritten(written) => {
+                self.rewritten += 1;
+                self.cache.take_if(|_| written.as_ref().inspect_err(|error| warn_of_cache(error)).is_err());
+            }
+        }
     }
+}
+
+fn prepare(file: File, size: u64, path: PathBuf, cache: Option<&Cache>) -> Prepared {
+    let bytes = binary::read_whole(file, size)?;
+    let file = vet::parse(&bytes)?;
+    let digest = cache::digest(&bytes);
+    let (graph, translation, source) = match cache.and_then(|cache| read_cache(cache, digest)) {
+        Some((graph, translation)) => (graph, translation, Source::Cache),
+        None => {
+            let graph = Graph::recover(&file)?;
+            let translation = Translation::new(&file, &graph)?;
+            let written = cache.map_or(Ok(()), |cache| write_cache(cache, digest, &graph, &translation));
+            (graph, translation, Source::Rewritten(written))
+        }
+    };
+    let (entry_point, segments) = (file.entry_point(), file.code_segments().collect());
+    Ok((Module { digest, path, graph: graph.into(), translation: translation.into(), entry_point, segments }, source))
+}
+
+fn read_cache(cache: &Cache, digest: Digest) -> Option<(Graph, Translation)> {
+    let graph = Graph::from_bytes(&cache.get(digest, "graph")?).ok()?;
+    Some((graph, postcard::from_bytes(&cache.get(digest, "code")?).ok()?))
+}
+
+fn write_cache(cache: &Cache, digest: Digest, graph: &Graph, translation: &Translation) -> io::Result<()> {
+    cache.put(digest, "graph", &graph.to_bytes())?;
+    cache.put(digest, "code", &postcard::to_stdvec(translation).expect("a translation is made of numbers and lists"))
 }
 
 /// For tests and fuzzing: does all that a first start does to a file, and keeps nothing.

@@ -1,10 +1,9 @@
 //! A thread's record: what rewritten code writes behind the GS base, and what the monitor makes of it.
 //!
-//! Below the base lies one page, which holds a ring of 256 slots. Above the base lie 4 GiB
-//! of sparse memory, where each return address has a copy at the low half of its own stack address. The word
-//! below a copy holds the whole stack pointer, which tells apart two stacks that are a multiple of 4 GiB apart.
+//! Below the base lie a page with a ring of 256 slots, and two tables about `jmp_buf`s. Above it, each word of the stack
+//! has a place of 16 bytes, found by the low bits of its address: a copy of the return address there, and the whole
+//! address, which tells apart the words that share the place.
 
-use gate::PAGE_BYTES;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const SLOTS: usize = 256;
@@ -18,11 +17,24 @@ pub(crate) const NEXT: usize = WORDS + 4 * SLOTS;
 pub(crate) const SPILLS: usize = NEXT + 8;
 /// Where an indirect transfer is going, if no register is free to hold that.
 pub(crate) const DESTINATION: usize = SPILLS + 32;
-pub(crate) const RING_SIZE: usize = DESTINATION + 8;
+/// The buffer of a `setjmp` that has yet to return, or zero.
+pub(crate) const FILLING: usize = DESTINATION + 8;
+pub(crate) const RING_SIZE: usize = FILLING + 8;
+/// Selects the bits of a stack address that find its place.
+pub(crate) const MASK: usize = RING_SIZE;
 
-/// From the ring's page to the GS base. The odd part keeps a copy and its original out of the same cache set.
-pub(crate) const BASE_OFFSET: u64 = PAGE_BYTES + 0x840;
-pub(crate) const WINDOW_SIZE: u64 = (1 << 32) + 2 * PAGE_BYTES;
+/// The buffers that `setjmp` was given, by a hash of their address. A later one may take the place of an earlier.
+pub(crate) const BUFFERS: usize = 4096;
+pub(crate) const BUFFER_BITS: u8 = 12;
+pub(crate) const SEALS: usize = BUFFERS + (8 << BUFFER_BITS);
+pub(crate) const SEAL_BITS: u8 = 16;
+/// Where a `jmp_buf` has its stack pointer and its place in the code, in glibc and in musl.
+pub(crate) const BUFFER_STACK: u8 = 48;
+pub(crate) const BUFFER_PLACE: u8 = 56;
+pub(crate) const MULTIPLIER: u32 = 0x61c8_8647;
+
+/// From the ring's page to the GS base.
+pub(crate) const BASE_OFFSET: u64 = (SEALS + (1 << SEAL_BITS)) as u64;
 
 /// A word holds a site's number in these low bits, and its module's number, from 1, in the rest.
 pub(crate) const SITE_BITS: u32 = 24;
@@ -99,6 +111,22 @@ impl Ring {
     fn field<const SIZE: usize>(&self, offset: usize) -> [u8; SIZE] {
         std::array::from_fn(|index| self.0[offset + index])
     }
+}
+
+pub(crate) fn buffer_field(buffer: u64) -> usize {
+    BUFFERS + 8 * top_bits(multiplied(buffer), BUFFER_BITS)
+}
+
+pub(crate) fn seal_field(buffer: u64, place: u64, stack_pointer: u64) -> usize {
+    SEALS + top_bits(multiplied(multiplied(place ^ buffer).wrapping_add(stack_pointer)), SEAL_BITS)
+}
+
+fn multiplied(value: u64) -> u64 {
+    value.wrapping_mul(u64::from(MULTIPLIER).pow(2))
+}
+
+fn top_bits(value: u64, bits: u8) -> usize {
+    usize::try_from(value >> (64 - bits)).expect("a table is small")
 }
 
 /// The last `length` events, less each arrival that only repeats where the edge before it led.

@@ -73,11 +73,13 @@ pub fn run(arguments: &Arguments) -> ExitCode {
     };
     let outcome = if !arguments.paths.paths {
         gate::run(&arguments.command, &options, |context| judges(arguments, context))
-    } else if let Some(status) = paths::refusal_of(&arguments.command[0]) {
+    } else if let Some(status) = arguments.paths.refusal_of(&arguments.command) {
         Ok(status)
     } else {
         let settings = arguments.paths.settings(coverage, arguments.stats);
-        gate::run(&arguments.command, &paths::adjust(options, &settings), |_| arguments.paths.judges(settings))
+        gate::run(&arguments.command, &paths::adjust(options, &settings), |context| {
+            arguments.paths.judges(settings, context)
+        })
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         complain(escape(error.to_string()));

@@ -1,11 +1,11 @@
 //! `bailey run --paths`, for programs that were built without Bailey.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 
 use clap::Args;
-use gate::{Coverage, Judges, Options, Sysno};
+use gate::{Context, Coverage, Judges, Options, Sysno};
 use paths::{PathJudge, SENSITIVE_CALLS, Settings};
-use rewrite::{DEFAULT_PATH_LENGTH, LONGEST_PATH, Recorder};
+use rewrite::{DEFAULT_PATH_LENGTH, LONGEST_PATH, Names, Recorder};
 
 use crate::text::{complain, escape};
 
@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Record and check this library too, such as libssl.so.3. Repeatable
     #[arg(long, value_name = "NAME", requires = "paths")]
     paths_library: Vec<String>,
+    /// Run this program with no record or path checks, such as a Go or hardened one. Repeatable
+    #[arg(long, value_name = "NAME", requires = "paths")]
+    paths_skip: Vec<String>,
     /// How many calls, returns and jumps a check looks at
     #[arg(long, value_name = "N", requires = "paths", value_parser = parse_length, default_value_t = DEFAULT_PATH_LENGTH)]
     paths_length: usize,
@@ -34,22 +37,24 @@ impl Arguments {
         Settings { length: self.paths_length, calls, counts_targets }
     }
 
-    pub fn judges(&self, settings: Settings) -> Result<Judges, String> {
-        let recorder = Recorder::new(self.paths_library.clone()).map_err(|error| error.to_string())?;
+    pub fn judges(&self, settings: Settings, context: &Context) -> Result<Judges, String> {
+        let names = |names: &[String]| Names::new(names.to_vec()).map_err(|error| error.to_string());
+        let recorder = Recorder::new(&context.alarm, names(&self.paths_library)?, names(&self.paths_skip)?);
         Ok(vec![Box::new(PathJudge::new(settings, recorder))])
+    }
+
+    /// Says why a program cannot be checked, and gives the status to exit with.
+    pub fn refusal_of(&self, command: &[OsString]) -> Option<u8> {
+        let error =
+            Names::new(self.paths_skip.clone()).and_then(|mut names| rewrite::vet(command, &mut names)).err()?;
+        complain(escape(error.to_string()));
+        Some(if matches!(error, rewrite::Error::Refused { .. }) { gate::CANNOT_RUN } else { gate::OWN_FAILURE })
     }
 }
 
 /// There is no runtime in the program, so nothing to isolate and no stub to make calls from.
 pub fn adjust(options: Options, settings: &Settings) -> Options {
     Options { coverage: Coverage::Only(settings.held_calls()), isolation: false, stub_page: false, ..options }
-}
-
-/// Says why a program cannot be checked, and gives the status to exit with.
-pub fn refusal_of(program: &OsStr) -> Option<u8> {
-    let error = rewrite::vet(program).err()?;
-    complain(escape(error.to_string()));
-    Some(if matches!(error, rewrite::Error::Refused { .. }) { gate::CANNOT_RUN } else { gate::OWN_FAILURE })
 }
 
 fn parse_length(text: &str) -> Result<usize, String> {

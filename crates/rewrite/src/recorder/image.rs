@@ -1,5 +1,6 @@
 //! A recorded file in one address space.
 
+use std::io;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -28,26 +29,32 @@ pub struct Image {
 }
 
 impl Image {
-    /// The file must be mapped, and none of its code may have run.
-    pub fn install(task: &mut Task, memory: &Memory, module: Rc<Module>, bias: u64, number: u8) -> Result<Self, Stop> {
+    /// Maps room for the moved code. The file must be mapped, and none of its code may have run.
+    pub fn reserve(task: &mut Task, module: Rc<Module>, bias: u64, number: u8) -> Result<Self, Stop> {
         let translation = &module.translation;
         let original = translation.start.wrapping_add(bias);
         let size = translation.moved_size().next_multiple_of(PAGE_BYTES);
         for _ in 0..MOST_TRIES {
             let mut holes = holes_near(&task.mappings()?, original, size).into_iter();
-            let found = holes.find_map(|hole| Some((hole, translation.place(distance(hole, original), number)?)));
-            let Some((address, placed)) = found else { break };
+            let Some(address) = holes.find(|&hole| translation.reaches(distance(hole, original))) else { break };
             match task.map(address, size, libc::PROT_READ | libc::PROT_EXEC, libc::MAP_FIXED_NOREPLACE) {
-                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => continue,
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
                 mapped => mapped?,
             };
-            memory.write(address, &placed.moved)?;
-            for (start, bytes) in translation.replacements(&placed) {
-                memory.write(start.wrapping_add(bias), bytes)?;
-            }
             return Ok(Self { module: module.clone(), number, bias, moved: address..address + size });
         }
         Err(Refusal::NoRoom.of(&module.path).into())
+    }
+
+    /// The work of writing both copies, which any thread can do.
+    pub fn writer(&self, memory: &Memory) -> impl FnOnce() -> io::Result<()> + use<> {
+        let (translation, memory) = (self.module.translation.clone(), memory.kept());
+        let (address, original, bias, number) = (self.moved.start, self.original().start, self.bias, self.number);
+        move || {
+            let placed = translation.place(distance(address, original), number);
+            memory.write(address, &placed.moved)?;
+            translation.replacements(&placed).try_for_each(|(at, bytes)| memory.write(at.wrapping_add(bias), bytes))
+        }
     }
 
     pub fn original(&self) -> Range<u64> {

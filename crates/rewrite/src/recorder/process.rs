@@ -10,6 +10,8 @@ use gate::{Stop, Sysno, Task, overlap};
 use super::image::Image;
 use super::memory::Memory;
 use super::signals::Interruption;
+use super::stacks::Stacks;
+use super::threads::Thread;
 use super::window::Window;
 use crate::record::{ARRIVAL_WORD, EMPTY_WORD, Ring, SIGNAL_WORD, SITE_BITS, path_of};
 use crate::{Event, Module, Refusal};
@@ -24,64 +26,47 @@ pub struct Process {
     /// The highest number that an image has had, until they wrap.
     last_number: u8,
     has_unloaded: bool,
-    /// By thread.
-    windows: HashMap<i32, Window>,
-    spare_windows: Vec<Window>,
+    pub threads: HashMap<i32, Thread>,
+    pub spare_windows: Vec<Window>,
+    pub stacks: Stacks,
     pub interruptions: Vec<Rc<Interruption>>,
 }
 
 impl Process {
-    pub fn new(memory: Memory) -> Self {
-        Self {
-            memory,
-            images: Vec::new(),
-            last_number: 0,
-            has_unloaded: false,
-            windows: HashMap::new(),
-            spare_windows: Vec::new(),
-            interruptions: Vec::new(),
-        }
+    pub fn new(memory: Memory, stacks: Stacks) -> Self {
+        let (images, threads, spare_windows, interruptions) = Default::default();
+        Self { memory, images, last_number: 0, has_unloaded: false, threads, spare_windows, stacks, interruptions }
     }
 
     /// The child has a copy of every window, and the GS base of the thread that forked.
-    pub fn forked(&self, child: &mut Task, parent_thread: i32) -> io::Result<Self> {
-        let own = self.window(parent_thread)?;
+    pub fn forked(&self, memory: Memory, child: i32, parent_thread: i32) -> io::Result<Self> {
+        let own = self.thread(parent_thread)?;
         Ok(Self {
-            memory: Memory::open(child)?,
+            memory,
             images: self.images.clone(),
-            windows: [(child.id().thread, own)].into(),
-            spare_windows: self.all_windows().filter(|&window| window != own).collect(),
+            threads: [(child, own.clone())].into(),
+            spare_windows: self.all_windows().filter(|&window| own.windows().all(|own| own != window)).collect(),
+            stacks: self.stacks.clone(),
             interruptions: self.interruptions.clone(),
             ..*self
         })
     }
 
-    pub fn add_thread(&mut self, task: &mut Task, ring: &Ring) -> io::Result<()> {
-        let window = self.spare_windows.pop().map_or_else(|| Window::map(task), Ok)?;
-        self.windows.insert(task.id().thread, window);
-        window.set_ring(&self.memory, ring)?;
-        window.give_to(task)
-    }
-
-    pub fn remove_thread(&mut self, thread: i32) {
-        self.spare_windows.extend(self.windows.remove(&thread));
-    }
-
-    pub fn window(&self, thread: i32) -> io::Result<Window> {
-        self.windows.get(&thread).copied().ok_or_else(|| io::Error::other("a thread has no record"))
-    }
-
-    pub fn all_windows(&self) -> impl Iterator<Item = Window> {
-        self.windows.values().chain(&self.spare_windows).copied()
-    }
-
-    pub fn install(&mut self, task: &mut Task, module: Rc<Module>, bias: u64) -> Result<(), Stop> {
+    /// Gives the work that remains: see [`Image::writer`].
+    pub fn install(
+        &mut self,
+        task: &mut Task,
+        module: Rc<Module>,
+        bias: u64,
+    ) -> Result<impl FnOnce() -> io::Result<()> + use<>, Stop> {
         // Numbers are taken in rotation, so that one is not reused while rings are likely to hold it.
         let mut numbers = (self.last_number..u8::MAX).chain(0..self.last_number).map(|number| number + 1);
         let number = numbers.find(|&number| self.images.iter().all(|image| image.number != number));
         self.last_number = number.ok_or_else(|| Refusal::TooManyFiles.of(&module.path))?;
-        self.images.push(Image::install(task, &self.memory, module, bias, self.last_number)?);
-        Ok(())
+        let image = Image::reserve(task, module, bias, self.last_number)?;
+        let writer = image.writer(&self.memory);
+        self.images.push(image);
+        Ok(writer)
     }
 
     /// Drops the images that new code has been mapped over. They must have been unloaded.

@@ -23,6 +23,12 @@ pub struct Interruption {
     ring: Ring,
 }
 
+impl Interruption {
+    pub fn is_in_moved_code(&self) -> bool {
+        self.real != self.shown
+    }
+}
+
 impl Process {
     pub fn enter_handler(&mut self, task: &mut Task) -> io::Result<()> {
         let registers = task.registers()?;

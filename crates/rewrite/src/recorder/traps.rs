@@ -5,6 +5,7 @@ use std::io;
 use gate::{Registers, Signal, Task};
 
 use super::process::Process;
+use super::stacks::MOST_SPAN;
 use super::window::Saved;
 use crate::record::ARRIVAL_WORD;
 use crate::translate::Leaving;
@@ -15,6 +16,8 @@ pub enum Trap {
     /// The return or tail call at `from` found `to` as its return address, where the call had left `expected`.
     /// The path does not have this edge.
     Diverted { from: u64, to: u64, expected: Option<u64> },
+    /// The `longjmp` at `from` would go to `to`, by contents that no `setjmp` left in its buffer.
+    LongJump { from: u64, to: u64 },
     /// Control entered original code where the graph has no target. The path ends with that arrival.
     Stray,
 }
@@ -27,7 +30,7 @@ pub enum Cause {
 }
 
 impl Process {
-    pub fn explain(&self, task: &mut Task, signal: &Signal) -> io::Result<Cause> {
+    pub fn explain(&mut self, task: &mut Task, signal: &Signal) -> io::Result<Cause> {
         let is_trap = signal.number == libc::SIGTRAP && signal.code == libc::SI_KERNEL;
         // Control that lands inside a stub runs the bytes of a displacement.
         let is_fault = matches!(signal.number, libc::SIGSEGV | libc::SIGILL | libc::SIGBUS) && signal.code > 0;
@@ -38,7 +41,10 @@ impl Process {
         let at = registers.rip.wrapping_sub(is_trap.into());
         if let Some((image, offset)) = self.locate_moved(at).filter(|_| is_trap) {
             let Some(leaving) = image.module.translation.mismatch_trap(offset) else { return Ok(Cause::Program) };
-            return self.explain_mismatch(task, self.original(at), registers.rsp, leaving);
+            return match leaving {
+                Leaving::LongJump => self.explain_long_jump(task.id().thread, self.original(at), &registers),
+                _ => self.explain_mismatch(task, self.original(at), registers.rsp, leaving),
+            };
         }
         let Some((image, address)) = self.locate(at) else { return Ok(Cause::Program) };
         let translation = &image.module.translation;
@@ -55,22 +61,39 @@ impl Process {
         Ok(Cause::Suspect(Trap::Stray))
     }
 
-    fn explain_mismatch(&self, task: &Task, from: u64, stack_pointer: u64, leaving: Leaving) -> io::Result<Cause> {
+    fn explain_mismatch(
+        &mut self,
+        task: &mut Task,
+        from: u64,
+        stack_pointer: u64,
+        leaving: Leaving,
+    ) -> io::Result<Cause> {
         let to = self.memory.word(stack_pointer)?;
-        let own = self.window(task.id().thread)?;
-        // Only the unwind table says that a jump has a return address under it, and assembly's can be wrong.
-        if leaving == Leaving::TailCall && !own.has_had_call_at(&self.memory, stack_pointer)? {
-            return Ok(Cause::Harmless);
-        }
-        let expected = match own.saved(&self.memory, stack_pointer)? {
-            Saved::Displaced => return Ok(Cause::Harmless),
+        let thread = self.thread(task.id().thread)?;
+        let mut own = thread.windows().map(|window| window.saved(&self.memory, stack_pointer));
+        let saved = own.find(|saved| !matches!(saved, Ok(Saved::Nothing))).unwrap_or(Ok(Saved::Nothing))?;
+        drop(own);
+        let expected = match saved {
+            Saved::Copy(copy) if copy == to => return Ok(Cause::Harmless),
             Saved::Copy(copy) => Some(copy),
+            // Only the unwind table says that a jump has a return address under it, and assembly's can be wrong.
+            _ if leaving == Leaving::TailCall => return Ok(Cause::Harmless),
+            Saved::Displaced(other) => {
+                // The least span in which the two have places of their own.
+                let span = 2 << (other ^ stack_pointer).trailing_zeros();
+                task.discard_signal();
+                return if span > MOST_SPAN { Ok(()) } else { self.widen(task, span) }.map(|()| Cause::Harmless);
+            }
             Saved::Nothing => None,
         };
-        // A fiber may have made the call on another thread.
-        for window in self.all_windows().filter(|&window| window != own) {
-            if [Saved::Copy(to), Saved::Displaced].contains(&window.saved(&self.memory, stack_pointer)?) {
-                return Ok(Cause::Harmless);
+        // A fiber may have made the call on another thread. Threads' own stacks share places all the time, so for
+        // those a place that is taken proves nothing.
+        let may_be_fiber = !thread.stack.contains(&stack_pointer);
+        for window in self.all_windows().filter(|&window| thread.windows().all(|own| own != window)) {
+            match window.saved(&self.memory, stack_pointer)? {
+                Saved::Copy(copy) if copy == to => return Ok(Cause::Harmless),
+                Saved::Displaced(_) if may_be_fiber => return Ok(Cause::Harmless),
+                _ => {}
             }
         }
         Ok(Cause::Suspect(Trap::Diverted { from, to, expected }))

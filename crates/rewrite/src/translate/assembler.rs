@@ -19,8 +19,10 @@ const REX_W: u8 = 0x48;
 pub struct Reg(pub u8);
 
 impl Reg {
+    pub const RAX: Self = Self(0);
     pub const RCX: Self = Self(1);
     pub const RSP: Self = Self(4);
+    pub const RDI: Self = Self(7);
     pub const R10: Self = Self(10);
     pub const R11: Self = Self(11);
     /// The registers that a sequence may use. The unwinder restores the others for a landing pad, which liveness does
@@ -43,9 +45,9 @@ pub enum Operand {
     Register(Reg),
     /// `(%rsp)`.
     StackTop,
-    /// The copy of a stack word, given a register with the low half of its address.
+    /// The copy of a stack word, given a register with the masked bits of its address.
     Copy(Reg),
-    /// The word below that copy, which holds the whole stack pointer.
+    /// The word after that copy, which holds the whole stack pointer.
     CopyOwner(Reg),
     /// At this offset in the ring's page.
     Field(usize),
@@ -53,8 +55,8 @@ pub enum Operand {
     Element(usize, Reg, u8),
     /// One more than the sum of two registers.
     SumAndOne(Reg, Reg),
-    /// One more than a register.
-    Successor(Reg),
+    /// At a small offset from a register.
+    Member(Reg, u8),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +76,12 @@ impl Relocatable {
         self.bytes.extend_from_slice(bytes);
     }
 
+    /// Makes the short branch that ends at `from` lead here.
+    pub fn end_short_branch(&mut self, from: u32) {
+        let distance = i8::try_from(self.here() - from).expect("a sequence is short");
+        self.bytes[from as usize - 1] = distance.to_le_bytes()[0];
+    }
+
     pub fn load(&mut self, register: Reg, from: Operand) {
         self.instruction(Width::Wide, &[0x8b], register, from);
     }
@@ -85,9 +93,9 @@ impl Relocatable {
     /// `register` stands for the opcode's extension where it has one.
     pub fn instruction(&mut self, width: Width, opcode: &[u8], register: Reg, operand: Operand) {
         let (prefixes, index, base): (&[u8], _, _) = match operand {
-            Operand::Register(base) | Operand::Successor(base) => (&[], 0, base.0),
+            Operand::Register(base) | Operand::Member(base, _) => (&[], 0, base.0),
             Operand::StackTop => (&[], 0, 0),
-            Operand::Copy(base) | Operand::CopyOwner(base) => (&[GS], 0, base.0),
+            Operand::Copy(base) | Operand::CopyOwner(base) => (&[GS], base.0, base.0),
             Operand::Field(_) => (&[GS], 0, 0),
             Operand::Element(_, index, _) => (&[GS], index.0, 0),
             Operand::SumAndOne(base, index) => (&[], index.0, base.0),
@@ -103,9 +111,9 @@ impl Relocatable {
         match operand {
             Operand::Register(_) => self.put(&[0xc0 | register | base]),
             Operand::StackTop => self.put(&[0x04 | register, 0x24]),
-            Operand::Copy(_) => self.put(&[register | base]),
-            Operand::CopyOwner(_) => self.put(&[0x40 | register | base, 0xf8]),
-            Operand::Successor(_) => self.put(&[0x40 | register | base, 1]),
+            Operand::Copy(_) => self.put(&[0x04 | register, index | base]),
+            Operand::CopyOwner(_) => self.put(&[0x44 | register, index | base, 8]),
+            Operand::Member(_, offset) => self.put(&[0x40 | register | base, offset]),
             Operand::SumAndOne(..) => self.put(&[0x44 | register, index | base, 1]),
             Operand::Field(offset) => self.put_field([0x04 | register, 0x25], offset),
             Operand::Element(offset, _, scale) => self.put_field([0x04 | register, scale << 6 | index | 5], offset),

@@ -4,6 +4,7 @@
 //! and each call instruction. All the rest of it becomes traps.
 
 mod assembler;
+mod jump_buffers;
 mod liveness;
 mod moved_returns;
 mod mover;
@@ -44,7 +45,7 @@ pub struct Translation {
     marks: Vec<Mark>,
     /// The end and size of each direct call that has prefixes, in order.
     long_calls: Vec<(u32, u32)>,
-    /// The traps that a return address reaches if it differs from its copy, in order.
+    /// The traps that a return address reaches if it differs from its copy, or a `jmp_buf` with no seal, in order.
     mismatch_traps: Vec<(u32, Leaving)>,
     /// The landings that had no room for a jump, in order, and where each should lead.
     cramped: Vec<(u32, u32)>,
@@ -58,6 +59,8 @@ struct Relocatable {
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     displacements: Vec<u32>,
+    /// The least and the greatest of their values.
+    extremes: (i32, i32),
 }
 
 /// A place that appends to the ring.
@@ -87,6 +90,7 @@ enum SiteKind {
 pub enum Leaving {
     Return,
     TailCall,
+    LongJump,
 }
 
 /// Pairs an offset in the original with one in the moved code. From one mark to the next, code of equal length is a
@@ -113,6 +117,8 @@ impl Translation {
             return Err(Refusal::TooMuchCode);
         }
         (translation.stubs, translation.cramped) = layout.write(&text, &plan, &places);
+        translation.moved.find_extremes();
+        translation.stubs.find_extremes();
         translation.start = text.start;
         translation.data_bytes = text.data_bytes;
         translation.replaced = text.replaced;
@@ -128,13 +134,18 @@ impl Translation {
         self.stubs.bytes.len() as u64
     }
 
-    /// `distance` leads from the moved code to `start`. None if something would be out of reach.
-    pub fn place(&self, distance: i64, module_number: u8) -> Option<Placed> {
-        let mut moved = self.moved.relocated(distance)?;
+    /// Whether the two copies reach each other, if `distance` leads from the moved code to `start`.
+    pub fn reaches(&self, distance: i64) -> bool {
+        self.moved.reaches(distance) && self.stubs.reaches(-distance)
+    }
+
+    /// For a distance that is within reach.
+    pub fn place(&self, distance: i64, module_number: u8) -> Placed {
+        let mut moved = self.moved.relocated(distance);
         for site in &self.sites {
             moved[site.word as usize + 3] = module_number;
         }
-        Some(Placed { moved, stubs: self.stubs.relocated(-distance)? })
+        Placed { moved, stubs: self.stubs.relocated(-distance) }
     }
 
     /// What to write over the original, and at which of the file's addresses.
@@ -196,14 +207,26 @@ impl Translation {
 }
 
 impl Relocatable {
-    fn relocated(&self, distance: i64) -> Option<Vec<u8>> {
-        let distance = i32::try_from(distance).ok()?;
+    fn displacement(&self, at: u32) -> i32 {
+        i32::from_le_bytes(*self.bytes[at as usize..].first_chunk().expect("a displacement has four bytes"))
+    }
+
+    fn find_extremes(&mut self) {
+        let values = self.displacements.iter().map(|&at| self.displacement(at));
+        self.extremes = values.fold((0, 0), |(least, most), value| (least.min(value), most.max(value)));
+    }
+
+    fn reaches(&self, distance: i64) -> bool {
+        [self.extremes.0, self.extremes.1].iter().all(|&value| i32::try_from(i64::from(value) + distance).is_ok())
+    }
+
+    fn relocated(&self, distance: i64) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
         for &at in &self.displacements {
-            let field = bytes[at as usize..].first_chunk_mut()?;
-            *field = i32::from_le_bytes(*field).checked_add(distance)?.to_le_bytes();
+            let value = i64::from(self.displacement(at)) + distance;
+            bytes[at as usize..][..4].copy_from_slice(&value.to_le_bytes()[..4]);
         }
-        Some(bytes)
+        bytes
     }
 }
 

@@ -9,7 +9,7 @@ use super::plan::{Ending, Needs, Plan};
 use super::sequences::Sequence;
 use super::stubs::Layout;
 use super::text::Text;
-use super::{CALL_SIZE, Leaving, Mark, SiteKind, TRAP, Translation, moved_of, narrow};
+use super::{CALL_SIZE, Leaving, Mark, SiteKind, TRAP, Translation, jump_buffers, moved_of, narrow};
 use crate::record::DESTINATION;
 use crate::{EdgeKind, Refusal};
 
@@ -107,8 +107,12 @@ impl Mover<'_> {
             sequence.append(SiteKind::Arrival, original, None, scratch);
             sequence.finish();
         }
-        if needs.notes_arrival && needs.is_called {
+        // Saving the flags can make the sequence too long for a short jump.
+        let is_short = !needs.live_at_start.meets(Live::FLAGS);
+        if needs.notes_arrival && needs.is_called && is_short {
             self.output.moved.put(&[SHORT_JUMP, 0]);
+        } else if needs.notes_arrival && needs.is_called {
+            self.link(&[JUMP], 4, Goal::Body(index), block.start);
         }
         let called = self.output.moved.here();
         if needs.is_called {
@@ -119,9 +123,10 @@ impl Mover<'_> {
             sequence.finish();
         }
         let body = self.output.moved.here();
-        if needs.notes_arrival && needs.is_called {
-            self.output.moved.bytes[called as usize - 1] = (body - called).to_le_bytes()[0];
+        if needs.notes_arrival && needs.is_called && is_short {
+            self.output.moved.end_short_branch(called);
         }
+        jump_buffers::after_return(&mut self.output, self.text, index, needs.live_at_start);
         self.places[index] = Place { landing: if needs.notes_arrival { landing } else { body }, called, body, end: 0 };
         self.mark(block.start);
     }
@@ -177,6 +182,7 @@ impl Mover<'_> {
 
     fn write_exit(&mut self, index: usize, block: &Block, instruction: &Instruction) -> Result<(), Refusal> {
         let needs = self.plan.0[index];
+        jump_buffers::before_exit(&mut self.output, self.text, index);
         match block.exit {
             Exit::Jump(target) | Exit::Branch(target) => self.write_branch(index, instruction, target),
             Exit::Return => {

@@ -4,8 +4,14 @@
 
 use super::assembler::{Operand, Reg, SHORT_JUMP, Width};
 use super::liveness::Live;
-use super::{Leaving, Site, SiteKind, TRAP, Translation, narrow};
-use crate::record::{NEXT, SPILLS, TARGETS, WORDS};
+use super::{Leaving, Relocatable, Site, SiteKind, TRAP, Translation, narrow};
+use crate::record::{MASK, NEXT, SPILLS, TARGETS, WORDS};
+
+/// `lahf; seto %al`, and `add $127, %al; sahf`.
+const SAVE_FLAGS: [u8; 4] = [0x9f, 0x0f, 0x90, 0xc0];
+const RESTORE_FLAGS: [u8; 3] = [0x04, 0x7f, 0x9e];
+/// No sequence borrows so many registers that it needs this one.
+const LAST_SPILL: Operand = Operand::Field(SPILLS + 24);
 
 /// Hands out scratch registers, and leaves all that is live as it was.
 pub struct Sequence<'a> {
@@ -24,7 +30,21 @@ pub struct Mismatch {
 
 impl<'a> Sequence<'a> {
     pub fn new(output: &'a mut Translation, live: Live) -> Self {
-        Self { output, live, in_use: Live::default(), spilled: Vec::new() }
+        let in_use = if live.meets(Live::FLAGS) { Live::of(Reg::RAX) } else { Live::default() };
+        Self { output, live, in_use, spilled: Vec::new() }
+    }
+
+    /// For code that changes the flags. If they are live, `rax` holds them meanwhile.
+    pub fn keeping_flags(&mut self, write: impl FnOnce(&mut Relocatable)) {
+        let code = &mut self.output.moved;
+        if !self.live.meets(Live::FLAGS) {
+            return write(code);
+        }
+        code.store(LAST_SPILL, Reg::RAX);
+        code.put(&SAVE_FLAGS);
+        write(code);
+        code.put(&RESTORE_FLAGS);
+        code.load(Reg::RAX, LAST_SPILL);
     }
 
     /// Keeps a register from being handed out.
@@ -63,7 +83,7 @@ impl<'a> Sequence<'a> {
         sites.push(Site { kind, original, word: code.here() });
         code.put(&number.to_le_bytes());
         if self.live.meets(Live::FLAGS) {
-            code.instruction(Width::Narrow, &[0x8d], scratch, Operand::Successor(scratch));
+            code.instruction(Width::Narrow, &[0x8d], scratch, Operand::Member(scratch, 1));
             code.instruction(Width::Byte, &[0x0f, 0xb6], scratch, Operand::Register(scratch));
         } else {
             code.instruction(Width::Byte, &[0xfe], Reg(0), Operand::Register(scratch));
@@ -80,15 +100,19 @@ impl<'a> Sequence<'a> {
 
     /// For one that has just been stored at the address in `place`. Overwrites `scratch`.
     pub fn copy_moved_return_address(&mut self, value: Reg, place: Reg, scratch: Reg) {
-        self.output.moved.instruction(Width::Narrow, &[0x8b], scratch, Operand::Register(place));
+        self.find_copy(scratch, place);
         self.output.moved.store(Operand::Copy(scratch), value);
         self.output.moved.store(Operand::CopyOwner(scratch), place);
     }
 
-    /// `%gs:(%esp)` would need no second register. But AMD's processors mispredict it as `(%rsp)`, which is slow.
-    fn load_return_address(&mut self, register: Reg, low_half: Reg) {
+    fn load_return_address(&mut self, register: Reg, offset: Reg) {
         self.output.moved.load(register, Operand::StackTop);
-        self.output.moved.instruction(Width::Narrow, &[0x8b], low_half, Operand::Register(Reg::RSP));
+        self.find_copy(offset, Reg::RSP);
+    }
+
+    fn find_copy(&mut self, offset: Reg, address: Reg) {
+        self.output.moved.instruction(Width::Narrow, &[0x8b], offset, Operand::Field(MASK));
+        self.keeping_flags(|code| code.instruction(Width::Narrow, &[0x23], offset, Operand::Register(address)));
     }
 
     /// Compares the return address with its copy. Neither register may be `rcx`.
@@ -101,15 +125,14 @@ impl<'a> Sequence<'a> {
             return Mismatch { after_branch: Some(code.here()), leaving };
         }
         // Assembly may return a result in the flags. `not`, `lea` and `jrcxz` leave them alone.
-        let saved = Operand::Field(SPILLS + 24);
-        code.store(saved, Reg::RCX);
+        code.store(LAST_SPILL, Reg::RCX);
         code.load(Reg::RCX, Operand::Copy(scratch));
         code.instruction(Width::Wide, &[0xf7], Reg(2), Operand::Register(Reg::RCX));
         code.instruction(Width::Wide, &[0x8d], Reg::RCX, Operand::SumAndOne(Reg::RCX, register));
         code.put(&[0xe3, 1]);
         self.output.mismatch_traps.push((code.here(), leaving));
         code.put(&[TRAP]);
-        code.load(Reg::RCX, saved);
+        code.load(Reg::RCX, LAST_SPILL);
         Mismatch { after_branch: None, leaving }
     }
 }

@@ -109,7 +109,7 @@ impl Layout {
 
     /// Also gives the cramped landings, each with where it should lead.
     pub fn write(&self, text: &Text, plan: &Plan, places: &[Place]) -> (Relocatable, Vec<(u32, u32)>) {
-        let mut stubs = Relocatable { bytes: vec![TRAP; text.size()], displacements: Vec::new() };
+        let mut stubs = Relocatable { bytes: vec![TRAP; text.size()], ..Relocatable::default() };
         let mut cramped = Vec::new();
         for &Landing { block, at, form } in &self.landings {
             let target = places[block].landing;

@@ -42,10 +42,10 @@ fn a_byte_is_always_a_registers_lowest() {
 }
 
 #[test]
-fn an_owner_lies_below_its_copy() {
+fn an_owner_lies_after_its_copy() {
     let load = written(|code| code.load(Reg::R11, Operand::CopyOwner(Reg::R10)));
     assert_eq!((load.memory_segment(), load.memory_base()), (Register::GS, Register::R10));
-    assert_eq!(load.memory_displacement32(), 8u32.wrapping_neg());
+    assert_eq!((load.memory_index(), load.memory_displacement32()), (Register::R10, 8));
 }
 
 #[test]

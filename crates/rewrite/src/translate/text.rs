@@ -1,13 +1,17 @@
 //! Tells a file's instructions from data that lies among them, and refuses those that cannot be moved.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use binary::{Elf, Span};
-use graph::{Block, Code, Exit};
+use graph::{Block, Code, Exit, Targets};
 use iced_x86::{Code as Opcode, Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, Register};
 
 use super::{CODE_LIMIT, contains, indexes, narrow};
 use crate::Refusal;
+
+/// Bounds the work on each pointer to what may be data.
+const MOST_DOUBTFUL_BLOCKS: usize = 1024;
 
 pub struct Text<'a> {
     pub code: &'a Code,
@@ -104,7 +108,7 @@ impl<'a> Text<'a> {
     }
 
     /// Assembly keeps tables and strings between its functions. They have no unwind entry, nothing branches to them,
-    /// and they make no sense as code.
+    /// and they make no sense as code. Functions with no unwind entry may lie beside them, as the start-up code does.
     fn set_data_aside(&mut self, file: &Elf, spans: &[Span]) -> Result<(), Refusal> {
         let mut described = file.unwinding()?.extents;
         described.sort_by_key(|extent| extent.start);
@@ -115,45 +119,87 @@ impl<'a> Text<'a> {
             (earlier, is_described, spans.partition_point(|span| span.address <= block.start))
         };
         let mut known: Vec<_> = self.code.block_at(file.entry_point()).into_iter().collect();
-        let mut first = 0;
+        let (mut first, mut doubtful) = (0, Vec::new());
         for run in blocks.chunk_by(|one, next| region(one) == region(next)) {
             let (_, is_described, _) = region(&run[0]);
             if is_described || self.makes_sense(run) {
                 known.extend(first..first + run.len());
+            } else {
+                doubtful.extend(self.functions_among_data(first..first + run.len()));
             }
             first += run.len();
         }
-        while let Some(index) = known.pop() {
-            if !std::mem::replace(&mut self.is_code[index], true) {
-                let block = &blocks[index];
-                self.decoder(block.start..block.end).into_iter().try_for_each(|instruction| check(&instruction))?;
-                known.extend(block.exit.direct_target().and_then(|target| self.code.block_at(target)));
-                // What follows a call that ends an unwind entry is not its continuation.
-                let goes_on = block.exit.is_call() || matches!(block.exit, Exit::Next | Exit::Branch(_));
-                let is_joined = |next: &Block| next.start == block.end && region(next) == region(block);
-                known.extend(blocks.get(index + 1).filter(|&next| goes_on && is_joined(next)).map(|_| index + 1));
+        while !known.is_empty() {
+            while let Some(index) = known.pop() {
+                if !std::mem::replace(&mut self.is_code[index], true) {
+                    let block = &blocks[index];
+                    self.decoder(block.start..block.end).into_iter().try_for_each(|instruction| check(&instruction))?;
+                    known.extend(block.exit.direct_target().and_then(|target| self.code.block_at(target)));
+                    // What follows a call that ends an unwind entry is not its continuation.
+                    let is_joined = |next: &Block| next.start == block.end && region(next) == region(block);
+                    let next = blocks.get(index + 1).filter(|&next| goes_on(block) && is_joined(next));
+                    known.extend(next.map(|_| index + 1));
+                }
             }
+            let proved = doubtful.extract_if(.., |function| function.iter().any(|&block| self.enters_code(block)));
+            known.extend(proved.flatten());
         }
         let data = blocks.iter().zip(&self.is_code).filter(|&(_, is_code)| !is_code);
         self.data_bytes = data.map(|(block, _)| block.end - block.start).sum();
         Ok(())
     }
 
-    /// Whether blocks hold only what a compiler could have written, branch to whole instructions, and never run off.
-    fn makes_sense(&self, run: &[Block]) -> bool {
-        let instructions = |block: &Block| self.decoder(block.start..block.end).into_iter();
-        let is_usual = |instruction: Instruction| {
-            check(&instruction).is_ok() && (!instruction.is_privileged() || instruction.mnemonic() == Mnemonic::Hlt)
+    /// The blocks that each pointer into a run would lead through, if they all make sense.
+    fn functions_among_data(&self, run: Range<usize>) -> Vec<BTreeSet<usize>> {
+        let blocks = &self.code.blocks;
+        let follow = |entry| {
+            let (mut reached, mut pending) = (BTreeSet::new(), vec![entry]);
+            while let Some(index) = pending.pop() {
+                if !run.contains(&index) || !reached.insert(index) {
+                    continue;
+                }
+                let block = &blocks[index];
+                let has_next = index + 1 < run.end && blocks[index + 1].start == block.end;
+                let runs_off = !has_next && matches!(block.exit, Exit::Next | Exit::Branch(_));
+                if runs_off || !self.is_usual(block) || reached.len() > MOST_DOUBTFUL_BLOCKS {
+                    return None;
+                }
+                let is_switch = block.exit == Exit::JumpIndirect(Targets::Table);
+                let labels = self.code.labels_near(block.last).iter().copied().take_while(|_| is_switch);
+                pending.extend(labels.chain(block.exit.direct_target()).filter_map(|to| self.code.block_at(to)));
+                pending.extend((has_next && goes_on(block)).then_some(index + 1));
+            }
+            Some(reached)
         };
-        let is_padding = |block: &&Block| instructions(block).all(|instruction| is_padding(&instruction));
-        // A call to a weak function that is missing goes to address zero.
-        let is_target = |to| to == 0 || self.code.block_starting_at(to).is_some();
+        run.clone().filter(|&index| self.code.is_entry(blocks[index].start)).filter_map(follow).collect()
+    }
+
+    /// Whether a block leads into known code by four bytes of displacement, which data does not do by chance.
+    fn enters_code(&self, index: usize) -> bool {
+        let Block { last, end, exit, .. } = self.code.blocks[index];
+        end - last > 4 && exit.direct_target().is_some_and(|target| self.block_starting_at(target).is_some())
+    }
+
+    /// Whether blocks are usual, and never run off.
+    fn makes_sense(&self, run: &[Block]) -> bool {
+        let is_padding =
+            |block: &&Block| self.decoder(block.start..block.end).iter().all(|instruction| is_padding(&instruction));
         let ends_well = |stretch: &[Block]| {
             let last = stretch.iter().rfind(|block| !is_padding(block));
             last.is_none_or(|last| !matches!(last.exit, Exit::Next | Exit::Branch(_)))
         };
-        run.iter().all(|block| instructions(block).all(is_usual) && block.exit.direct_target().is_none_or(is_target))
-            && run.chunk_by(|one, next| one.end == next.start).all(ends_well)
+        run.iter().all(|block| self.is_usual(block)) && run.chunk_by(|one, next| one.end == next.start).all(ends_well)
+    }
+
+    /// Whether a block holds only what a compiler could have written, and branches to a whole instruction.
+    fn is_usual(&self, block: &Block) -> bool {
+        let is_usual = |instruction: Instruction| {
+            check(&instruction).is_ok() && (!instruction.is_privileged() || instruction.mnemonic() == Mnemonic::Hlt)
+        };
+        // A call to a weak function that is missing goes to address zero.
+        let is_target = |to| to == 0 || self.code.block_starting_at(to).is_some();
+        self.decoder(block.start..block.end).into_iter().all(is_usual)
+            && block.exit.direct_target().is_none_or(is_target)
     }
 
     fn find_replaced(&mut self) {
@@ -182,6 +228,10 @@ impl<'a> Text<'a> {
         let reader = self.decoder(block.start..block.end).into_iter().find(reads_code);
         reader.map_or(Ok(()), |instruction| Err(Refusal::ReadsCode(instruction.ip())))
     }
+}
+
+fn goes_on(block: &Block) -> bool {
+    block.exit.is_call() || matches!(block.exit, Exit::Next | Exit::Branch(_))
 }
 
 fn is_padding(instruction: &Instruction) -> bool {

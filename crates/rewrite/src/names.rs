@@ -1,4 +1,4 @@
-//! The libraries that were named for recording.
+//! The files that an option names.
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 
 #[derive(Default)]
-pub struct Libraries(Vec<Named>);
+pub struct Names(Vec<Named>);
 
 struct Named {
     name: String,
@@ -16,11 +16,11 @@ struct Named {
     is_used: bool,
 }
 
-impl Libraries {
+impl Names {
     pub fn new(names: Vec<String>) -> Result<Self, Error> {
         let named = |name: String| match name.contains('/').then(|| fs::canonicalize(&name)).transpose() {
             Ok(file) => Ok(Named { name, file, is_used: false }),
-            Err(source) => Err(Error::NoLibrary { name, source }),
+            Err(source) => Err(Error::NoFile { name, source }),
         };
         names.into_iter().map(named).collect::<Result<_, _>>().map(Self)
     }
@@ -53,9 +53,9 @@ mod tests {
 
     #[test]
     fn a_name_ends_at_a_dot() {
-        let mut libraries = Libraries::new(vec!["libz".into(), "libssl.so.3".into()]).unwrap();
-        assert!(!libraries.claim(Path::new("/lib/libzstd.so.1")));
-        assert!(libraries.claim(Path::new("/lib/libz.so.1.3")));
-        assert_eq!(libraries.unused(), ["libssl.so.3"]);
+        let mut names = Names::new(vec!["libz".into(), "libssl.so.3".into()]).unwrap();
+        assert!(!names.claim(Path::new("/lib/libzstd.so.1")));
+        assert!(names.claim(Path::new("/lib/libz.so.1.3")));
+        assert_eq!(names.unused(), ["libssl.so.3"]);
     }
 }
