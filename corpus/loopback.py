@@ -24,7 +24,7 @@ def wait_until_listening(server: Process, port: int) -> None:
     def is_listening() -> bool:
         if (status := server.poll()) is not None:
             raise StepError(f"the server {describe_exit(status)} at start")
-        with Path("/proc/net/tcp").open() as table:
+        with Path(f"/proc/{server.pid}/net/tcp").open() as table:
             return any(listener in line for line in table)
 
     expect_soon(f"the server to listen on port {port}", is_listening)

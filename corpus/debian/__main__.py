@@ -1,28 +1,33 @@
 """The command line: python3 -m corpus.debian."""
 
 import argparse
+import os
 import sys
 import textwrap
 import time
 
 from corpus.debian import packages
 from corpus.debian.session import Session
-from corpus.debian.subjects import SUBJECTS
+from corpus.debian.subjects import DAEMONS, SUBJECTS
 from corpus.errors import StepError
 from corpus.paths import ROOT
 from corpus.processes import stop_children_on_interrupt
+
+KNOWN = SUBJECTS | DAEMONS
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python3 -m corpus.debian", description="Give Debian's own binaries real work under bailey run --paths."
     )
-    parser.add_argument("programs", nargs="*", metavar="PROGRAM", help=f"{', '.join(SUBJECTS)} (default: all)")
-    parser.add_argument("--full", action="store_true", help="ten times the work, and part of Python's own suite")
+    parser.add_argument("programs", nargs="*", metavar="PROGRAM", help=", ".join(KNOWN))
+    parser.add_argument(
+        "--full", action="store_true", help="ten times the work, the daemons, and part of Python's suite"
+    )
     arguments = parser.parse_args()
     for name in arguments.programs:
-        if name not in SUBJECTS:
-            parser.error(f"unknown program {name!r} (choose from {', '.join(SUBJECTS)})")
+        if name not in KNOWN:
+            parser.error(f"unknown program {name!r} (choose from {', '.join(KNOWN)})")
     return arguments
 
 
@@ -43,9 +48,15 @@ def attempt(session: Session) -> bool:
 def main() -> int:
     arguments = parse_arguments()
     stop_children_on_interrupt()
-    subjects = [SUBJECTS[name] for name in dict.fromkeys(arguments.programs or SUBJECTS)]
+    names = list(dict.fromkeys(arguments.programs or (KNOWN if arguments.full else SUBJECTS)))
+    if os.geteuid() != 0 and (daemons := [name for name in names if name in DAEMONS]):
+        print(f"SKIP {', '.join(daemons)}: only root can run them")
+        names = [name for name in names if name not in DAEMONS]
+    subjects = [KNOWN[name] for name in names]
     try:
-        packages.fetch([package for subject in subjects for package in subject.packages])
+        # One by one, since the FTP servers' packages conflict.
+        for subject in subjects:
+            packages.fetch(subject.packages)
     except StepError as error:
         print(f"corpus: {error}", file=sys.stderr)
         return 1

@@ -52,6 +52,8 @@ def _unpack(packages: Sequence[str]) -> bool:
         return False
     for archive in scratch.glob("*.deb"):
         subprocess.run(["dpkg-deb", "--extract", archive, TREE], check=True)
+    # Exim and ssh-keysign are set-user-ID, which has no place in a build tree.
+    subprocess.run(["find", TREE, "-type", "f", "-perm", "/6000", "-exec", "chmod", "ug-s", "{}", "+"], check=True)
     shutil.rmtree(scratch)
     for package in packages:
         _stamp(package).parent.mkdir(exist_ok=True)

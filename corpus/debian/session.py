@@ -70,13 +70,13 @@ class Session(Workspace):
             expect_equal("a line of output", found, expected)
 
     @contextmanager
-    def serve(self, command: Command, port: int, libraries: Sequence[str] = ()) -> Iterator[Process]:
+    def serve(self, command: Command, port: int, libraries: Sequence[str] = (), status: int = 0) -> Iterator[Process]:
         """The body must tell the server to stop."""
         with self.start(self.checked(command, libraries)) as server:
             wait_until_listening(server, port)
             try:
                 yield server
-                expect_equal("the server's exit status", server.wait(60), 0)
+                expect_equal("the server's exit status", server.wait(60), status)
             except (OSError, subprocess.TimeoutExpired) as error:
                 raise StepError(f"the server failed: {error}") from None
 
