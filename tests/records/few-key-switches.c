@@ -33,6 +33,15 @@ static void jump_to_the_same_place(void) {
             longjmp(buffer, 1);
 }
 
+NOINLINE int call_protected(operation run) {
+    return setjmp(buffer) ? 0 : run(1);
+}
+
+static void make_protected_calls(void) {
+    for (int round = 0; round < 5; round++)
+        call_protected(nth_operation(size + round));
+}
+
 static void move_a_callback(void) {
     init_job(block = malloc(sizeof job), 1);
     neighbour = malloc(sizeof job);
@@ -53,6 +62,9 @@ int main(void) {
     show("plain data", copy_and_free);
     // CHECK: five jumps: {{[0-2]}} switches, 0 other reads
     show("five jumps", jump_to_the_same_place);
+    // A local that no code changes after setjmp needs no record in the table. Each call may save other registers.
+    // CHECK: five protected calls: {{[0-5]}} switches
+    show("five protected calls", make_protected_calls);
     // One is for the store, and libc's realloc runs with the key closed between the other two.
     // CHECK: realloc: 3 switches
     show("realloc", move_a_callback);

@@ -6,6 +6,7 @@
 #include "passes/slots/Slots.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -127,10 +128,17 @@ template <typename Test> SetVector<CallInst *> callsWhere(ArrayRef<EventUse> use
     return calls;
 }
 
+// After longjmp, such a local in memory and its record in a register would disagree.
+bool isWrittenAfter(ArrayRef<CallBase *> jumpTargets, const EventUse &use) {
+    return writesRecords(use) &&
+           any_of(jumpTargets, [&](const CallBase *target) { return isPotentiallyReachable(target, use.call); });
+}
+
 // Takes one step, after which the uses must be looked at again.
-bool simplifyLocal(AllocaInst &local, uint64_t size, SmallVectorImpl<AllocaInst *> &records) {
+bool simplifyLocal(AllocaInst &local, uint64_t size, ArrayRef<CallBase *> jumpTargets,
+                   SmallVectorImpl<AllocaInst *> &records) {
     auto uses = eventsIfContained(&local, size, local.getDataLayout());
-    if (!uses || uses->empty())
+    if (!uses || uses->empty() || any_of(*uses, [&](const EventUse &use) { return isWrittenAfter(jumpTargets, use); }))
         return false;
     bool everRead = any_of(*uses, readsRecords);
     bool everWritten = any_of(*uses, writesRecords);
@@ -155,9 +163,8 @@ bool simplifyLocal(AllocaInst &local, uint64_t size, SmallVectorImpl<AllocaInst 
 } // namespace
 
 bool promoteLocalRecords(Function &function) {
-    // After longjmp, a local in memory and its record in a register would disagree.
-    if (function.callsFunctionThatReturnsTwice())
-        return false;
+    SmallVector<CallBase *> jumpTargets = instructionsOf<CallBase>(function);
+    erase_if(jumpTargets, [](const CallBase *call) { return !call->hasFnAttr(Attribute::ReturnsTwice); });
     SmallVector<std::pair<AllocaInst *, uint64_t>> locals;
     for (Instruction &instruction : function.getEntryBlock())
         if (auto *local = dyn_cast<AllocaInst>(&instruction); local && fixedSizeOf(*local))
@@ -170,7 +177,7 @@ bool promoteLocalRecords(Function &function) {
     for (bool changed = true; changed && rounds < mostRounds; rounds += changed) {
         changed = false;
         for (auto [local, size] : locals)
-            while (simplifyLocal(*local, size, records))
+            while (simplifyLocal(*local, size, jumpTargets, records))
                 changed = true;
     }
     if (!records.empty()) {
