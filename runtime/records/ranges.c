@@ -126,7 +126,22 @@ static void release_range(uintptr_t start, uintptr_t end, enum returns returns) 
         note_page_left();
 }
 
+/* Most ranges are one small object, and need no walk over marks. False if this is not such a one. */
+static inline bool forget_in_one_step(uintptr_t start, size_t size) {
+    if (size - 1 >= STRETCH_BYTES || (start | size) % WORD_BYTES || start >= USER_ADDRESS_LIMIT ||
+        is_near_chunk_end(start) || is_monitored() || has_domains() || data_in_use())
+        return false;
+    uintptr_t record = record_offset_quickly(start);
+    if (record && any_mark_in(record, start, size) && any_record_in(record, start, size)) {
+        HIDDEN_WRITING;
+        zero_records(record, size);
+    }
+    return record;
+}
+
 void records_forget(uintptr_t start, size_t size) {
+    if (forget_in_one_step(start, size))
+        return;
     if (writing_needs_switch() && size < RELEASE_THRESHOLD && !data_in_use() && !records_present(start, size))
         return;
     RECORDS_CHANGING(start, size);
