@@ -62,15 +62,23 @@ KEEPS_REGISTERS uint64_t log_end(void) {
 }
 
 bool log_wait_until_judged(void) {
+    uint64_t questions = __atomic_load_n(&hidden_state()->questions, __ATOMIC_ACQUIRE);
+    if (questions == hidden_state()->answered_questions)
+        return true;
     uint64_t end = log_end();
     /* Cells are filled in order, so a gap means that an event was erased. A held call will report it. */
     bool has_gap = !is_free(end + 1) && is_free(end);
-    return !has_gap && wait_briefly(end);
+    if (has_gap || !wait_briefly(end))
+        return false;
+    HIDDEN_WRITING;
+    hidden_state()->answered_questions = questions;
+    return true;
 }
 
 KEEPS_REGISTERS void log_append_with_keys(uint64_t header, uint64_t payload) {
     HIDDEN_WRITING;
     log_append(header, payload);
+    log_note_question();
 }
 
 void log_tolerated(const struct violation *violation) {

@@ -79,11 +79,24 @@ static inline __attribute__((always_inline)) bool log_append_at(uint64_t positio
     return true;
 }
 
+/* After an event that the monitor may object to, and before anything relies on it. Stores and ends of slots are not
+ * such events, so no call waits for them. One instruction is atomic enough for a signal handler. */
+static inline __attribute__((always_inline)) void log_note_question(void) {
+    if (LIKELY(LOG_WORD(LOG_ALONE)))
+        __asm__ volatile("incq %%gs:%c0"
+                         :
+                         : "i"(HIDDEN_STATE + offsetof(struct hidden_state, questions))
+                         : "memory", "cc");
+    else
+        __atomic_fetch_add(&hidden_state()->questions, 1, __ATOMIC_SEQ_CST);
+}
+
 static inline __attribute__((always_inline)) bool log_append_check_at(uint64_t position, uint64_t header,
                                                                       uint64_t payload, const char *site) {
     if (UNLIKELY(!log_append_at(position, header, payload)))
         return false;
     LOG_WORD(LOG_SITES + (position % LOG_CELL_COUNT * WORD_BYTES)) = (uintptr_t)site;
+    log_note_question();
     return true;
 }
 
@@ -109,6 +122,6 @@ static inline void log_send(uint64_t kind, uintptr_t address, uint64_t payload) 
         log_append_with_keys(log_header(kind, address, WORD_BYTES), payload);
 }
 
-/* Waits until the monitor has judged every event so far. False if the monitor is asleep or slow: a held call must then
- * do the waiting. */
+/* Waits until the monitor has judged every event so far that it could object to. False if the monitor is asleep or
+ * slow: a held call must then do the waiting. */
 bool log_wait_until_judged(void);

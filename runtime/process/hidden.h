@@ -42,6 +42,7 @@ struct hidden_state {
     uintptr_t thread_watcher; /* that key's destructor, or 0 */
     uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
+    uint64_t questions, answered_questions; /* see log_note_question */
     bool log_only;
     bool is_started;
     bool has_mirrors;

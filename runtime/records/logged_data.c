@@ -14,6 +14,7 @@ void log_data(uint64_t kind, struct data data, const uint8_t *contents, uint8_t 
         if (logged)
             store_part(logged + done, part, step);
     }
+    log_note_question();
 }
 
 void log_data_forget(uintptr_t start, size_t size) {

@@ -32,11 +32,13 @@ static uintptr_t cell(uint64_t position) {
     return log_word(LOG_CELLS + (position % LOG_CELL_COUNT * CELL));
 }
 
+// The real event that follows makes the next call wait for a verdict.
 static void append(uint64_t kind, uintptr_t address, uint64_t payload) {
     uint64_t position = head();
     stray_write(cell(position) + sizeof(uint64_t), payload);
     stray_write(cell(position), (kind << LOG_KIND_SHIFT) | address);
     stray_write(log_word(LOG_HEAD), position + 1);
+    bailey_send(BAILEY_CHANNEL_FIRST_FREE, 0);
 }
 
 static void erase(uint64_t position) {
@@ -102,7 +104,6 @@ static void false_tolerance(void) {
 static void flood(void) {
     for (uintptr_t page = 1; page <= 1 << 20; page++) {
         append(LOG_DEFINE, page * PAGE, 1);
-        bailey_send(BAILEY_CHANNEL_FIRST_FREE, 0);
         if (page % 1024 == 0)
             syscall(SYS_write, -1, "", 0);
     }

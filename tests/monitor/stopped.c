@@ -1,5 +1,5 @@
-// While the monitor is stopped, a call waits if any event is unread, on the fast path too. So does a thread that has
-// filled the log. Nothing is lost: when the monitor goes on, it judges them all.
+// While the monitor is stopped, a call waits if it has yet to read an event that it could object to, on the fast path
+// too. So does a thread that has filled the log. Nothing is lost: when the monitor goes on, it judges them all.
 // RUN: %bailey-cc -O2 %s -o %t
 // RUN: %python %S/Inputs/stop_monitor.py %t.shared %bailey run -- %t %t.shared correct 2>&1 \
 // RUN:     | FileCheck %s --check-prefixes=CHECK,PASSED
@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
     if (strcmp(argv[2], "forged") == 0)
         forge_slot((uintptr_t)job->name + sizeof job->name, (uintptr_t)negate);
     else
-        init_job(job, 2);
+        bailey_send(BAILEY_CHANNEL_FIRST_FREE, 0);
     for (int count = 0; count < MANY_LOGS && strcmp(argv[2], "busy") == 0; count++)
         bailey_send(BAILEY_CHANNEL_CALLS, 1);
     run_job(job);
