@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import median
 
-from bench.launching import LOAD_CORE, MEASURED_CORE, Launch, cpu_seconds
+from bench.launching import LOAD_CORE, MEASURED_CORE, Launch, cpu_seconds, split_statistics
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, load, server_trial, serving
 from bench.tables import Row, Table, Target, mean_of, row_of
-from bench.trials import announce, built, command_trial, native, workload_trial
+from bench.trials import announce, built, capture, command_trial, native, workload_trial
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
 from corpus.recipe import Program
@@ -27,8 +27,10 @@ RUN_TIME = Target(TWO_CORES, 1.25)
 NGINX_THROUGHPUT = Target(TWO_CORES, 0.79, at_least=True)
 MILLIONS_OF_EVENTS = Target(TWO_CORES, 200, at_least=True)
 IDLE_PERCENT = Target(TWO_CORES, 1)
+HELD_CALL_GROWTH = Target(TWO_CORES, 2)
 
 IDLE_SECONDS = 1
+IDLE_THREADS = 5000
 
 
 def compare_launches(label: str, prepare: Callable[[Toolchain, Launch], Trial], pairs: int) -> Comparison:
@@ -105,3 +107,22 @@ def log(runs: int) -> Table:
         row("Percent of a core, beside an idle nginx", idle_share, IDLE_PERCENT),
     ]
     return Table("The monitor itself", f"Medians of {runs} runs.", rows, baseline="", columns=[TWO_CORES, ONE_CORE])
+
+
+def held_calls(pairs: int) -> Table:
+    def microseconds(launch: Launch, idle_threads: int) -> float:
+        output = capture(launch.command((native("held_calls"), str(idle_threads))))
+        return float(split_statistics(output)[0])
+
+    announce("held calls")
+    times = {
+        name: [(microseconds(LAUNCHES[name], 0), microseconds(LAUNCHES[name], IDLE_THREADS)) for _ in range(pairs)]
+        for name in (TWO_CORES, ONE_CORE)
+    }
+    costs = {name: [[alone for alone, _ in found]] for name, found in times.items()}
+    growth = {name: [[beside / alone for alone, beside in found]] for name, found in times.items()}
+    rows = [
+        Row("Microseconds, with one thread", "", costs, {}),
+        Row(f"Beside {IDLE_THREADS:,} sleeping threads, over that", "", growth, {}, HELD_CALL_GROWTH),
+    ]
+    return Table("A held call", f"Mean wall time of a call, {pairs} pairs.", rows, baseline="", columns=list(times))

@@ -152,6 +152,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "monitor-runtime": lambda run: monitor.run_time(run.programs, run.pairs),
     "monitor-servers": lambda run: monitor.servers(run.programs, run.pairs),
     "monitor-log": lambda run: monitor.log(run.few_pairs),
+    "monitor-held": lambda run: monitor.held_calls(run.pairs),
     "paths-servers": lambda run: paths.servers(run.pairs),
     "paths-runtime": lambda run: paths.run_time(run.pairs),
     "paths-nginx": lambda run: paths.nginx_costs(run.few_pairs),

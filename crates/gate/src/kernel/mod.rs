@@ -6,6 +6,7 @@ pub mod inherited;
 pub mod memory;
 pub mod process;
 pub mod ptrace;
+pub mod release;
 pub mod signals;
 pub mod status;
 pub mod timer;

@@ -1,6 +1,7 @@
 //! This process's signals, and sending them to others.
 
 use std::mem::MaybeUninit;
+use std::time::Duration;
 use std::{io, ptr};
 
 use super::checked;
@@ -27,6 +28,12 @@ impl SignalInfo {
     pub fn sender(&self) -> Option<i32> {
         // SAFETY: the union holds only integers.
         matches!(self.code(), libc::SI_USER | libc::SI_QUEUE | libc::SI_TKILL).then(|| unsafe { self.0.si_pid() })
+    }
+
+    /// The child or traced thread that a SIGCHLD from the kernel is about.
+    pub fn child(&self) -> Option<i32> {
+        // SAFETY: the union holds only integers.
+        Some(unsafe { self.0.si_pid() }).filter(|&id| id > 0 && self.code() > 0)
     }
 }
 
@@ -72,12 +79,18 @@ pub fn set_mask(mask: u64) -> u64 {
 
 /// Takes a blocked signal, if it is pending.
 pub fn take_pending(signal: i32) -> Option<SignalInfo> {
+    wait_for(signal, Some(Duration::ZERO)).ok()
+}
+
+/// Takes a blocked signal, as soon as it is pending.
+pub fn wait_for(signal: i32, patience: Option<Duration>) -> io::Result<SignalInfo> {
     let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
-    let now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let limit = patience.map(super::timer::timespec);
+    let limit = limit.as_ref().map_or(ptr::null(), ptr::from_ref);
     // SAFETY: the kernel writes only `info`, a struct of integers.
     unsafe {
-        let taken = libc::syscall(libc::SYS_rt_sigtimedwait, &mask_of(signal), info.as_mut_ptr(), &now, 8_usize);
-        (taken > 0).then(|| SignalInfo(info.assume_init()))
+        checked(libc::syscall(libc::SYS_rt_sigtimedwait, &mask_of(signal), info.as_mut_ptr(), limit, 8_usize))?;
+        Ok(SignalInfo(info.assume_init()))
     }
 }
 

@@ -34,15 +34,15 @@ impl Timer {
     }
 
     pub fn set(self, delay: Option<Duration>) {
-        let timespec = |time: Duration| libc::timespec {
-            tv_sec: time.as_secs().try_into().unwrap_or(i64::MAX),
-            tv_nsec: time.subsec_nanos().into(),
-        };
         let first = delay.map_or(Duration::ZERO, |delay| delay.max(Duration::from_nanos(1)));
         let setting = libc::itimerspec { it_value: timespec(first), it_interval: timespec(REPEAT) };
         // SAFETY: the kernel only reads `setting`.
         unsafe { libc::syscall(libc::SYS_timer_settime, self.0, 0, &setting, ptr::null::<u8>()) };
     }
+}
+
+pub(super) fn timespec(time: Duration) -> libc::timespec {
+    libc::timespec { tv_sec: time.as_secs().try_into().unwrap_or(i64::MAX), tv_nsec: time.subsec_nanos().into() }
 }
 
 /// The time by CLOCK_MONOTONIC, which the program can read too.

@@ -6,16 +6,14 @@ use std::io::{self, Read, Write, pipe};
 use super::{read_byte, reap_until};
 use crate::Error;
 use crate::kernel::status::Status;
-use crate::kernel::{process, ptrace};
+use crate::kernel::{process, ptrace, release};
 
 /// The first version of Linux with `pidfd_getfd`.
 const OLDEST_KERNEL: (u32, u32) = (5, 6);
 
 pub fn check_surroundings() -> Result<(), Error> {
-    let release = rustix::system::uname().release().to_string_lossy().into_owned();
-    let mut numbers = release.split(|character: char| !character.is_ascii_digit()).map(str::parse::<u32>);
-    if numbers.next().and_then(Result::ok).zip(numbers.next().and_then(Result::ok)).is_some_and(|v| v < OLDEST_KERNEL) {
-        return Err(Error::OldKernel(release));
+    if !release::is_at_least(OLDEST_KERNEL) {
+        return Err(Error::OldKernel(release::name()));
     }
     let status = Status::of("self");
     match status.id("TracerPid") {

@@ -29,7 +29,7 @@ impl Supervisor {
             self.task(thread, Position::Elsewhere).space.task_count += 1;
             parent_space
         };
-        self.tracees.insert(child, Tracee::new(id, space));
+        self.add(id, space);
         self.counts.processes += u64::from(id.process == child);
         self.counts.threads += 1;
 
@@ -50,7 +50,7 @@ impl Supervisor {
 
     /// A parent that is killed in the middle of a fork never reports it, and no judge could vouch for that child.
     pub(super) fn kill_unclaimed(&mut self) {
-        if !self.unclaimed.is_empty() && self.tracees.values().all(|tracee| tracee.cloning.is_none()) {
+        if !self.unclaimed.is_empty() && self.cloning.is_empty() {
             for (child, _) in self.unclaimed.drain().filter(|(_, event)| !matches!(event, Event::Ended(_))) {
                 let _ = signals::send(child, libc::SIGKILL);
             }
@@ -61,13 +61,12 @@ impl Supervisor {
         self.counts.execs += 1;
         let id = TaskId { process: thread, thread };
         // Any thread that execs takes the main thread's id. The end of neither is reported.
-        let former = self.tracees.values().filter(|tracee| tracee.id.process == thread).map(|tracee| tracee.id.thread);
         let mut verdict = Ok(());
-        for former in former.collect::<Vec<_>>() {
+        for former in self.threads_of(thread) {
             verdict = self.remove(former).and(verdict);
         }
         let space = self.add_space(|_, id| Space::new(id));
-        self.tracees.insert(thread, Tracee::new(id, space));
+        self.add(id, space);
         if let Err(former_space) = verdict {
             self.sentences.extend(former_space, space);
         }
@@ -90,6 +89,16 @@ impl Supervisor {
         }
     }
 
+    pub(super) fn threads_of(&self, process: i32) -> Vec<i32> {
+        let all = TaskId { process, thread: 0 }..=TaskId { process, thread: i32::MAX };
+        self.ids.range(all).map(|id| id.thread).collect()
+    }
+
+    fn add(&mut self, id: TaskId, space: SpaceId) {
+        self.tracees.insert(id.thread, Tracee::new(id, space));
+        self.ids.insert(id);
+    }
+
     /// Fails with the task's address space if there is an objection to it.
     fn remove(&mut self, thread: i32) -> Result<(), SpaceId> {
         let Tracee { id, space, .. } = self.tracees[&thread];
@@ -109,6 +118,8 @@ impl Supervisor {
         }
         self.output.forget(thread);
         self.tracees.remove(&thread);
+        self.ids.remove(&id);
+        self.cloning.remove(&thread);
         if is_last {
             self.spaces.remove(&space);
         }

@@ -16,9 +16,10 @@ mod stats;
 mod transfers;
 mod waits;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::sync::mpsc::Receiver;
+use std::time::Duration;
 
 pub use output::{Output, complain};
 pub use relay::Relay;
@@ -40,8 +41,6 @@ struct Tracee {
     space: SpaceId,
     /// The call whose end is to be seen.
     watch: Option<calls::Watch>,
-    /// The flags of the clone that it is making.
-    cloning: Option<u64>,
     waiting: waits::Waiting,
     /// The registers with which a read or write ended short, while the task is sent back for the rest.
     short_transfer: Option<Box<Registers>>,
@@ -49,7 +48,7 @@ struct Tracee {
 
 impl Tracee {
     fn new(id: TaskId, space: SpaceId) -> Self {
-        Self { id, space, watch: None, cloning: None, waiting: waits::Waiting::default(), short_transfer: None }
+        Self { id, space, watch: None, waiting: waits::Waiting::default(), short_transfer: None }
     }
 
     fn stops_at_call_edges(&self) -> bool {
@@ -65,7 +64,14 @@ pub struct Supervisor {
     events: Events,
     timer: Timer,
     objections: Receiver<(SpaceId, Stop)>,
+    /// Nothing that is done for each call, birth or exec may visit them all, since most may be idle.
     tracees: BTreeMap<i32, Tracee>,
+    /// The same tasks, in order of process.
+    ids: BTreeSet<TaskId>,
+    /// By thread: the flags of the clone that it is making.
+    cloning: BTreeMap<i32, u64>,
+    /// When threads are to be interrupted, unless their waits have ended by then.
+    deadlines: BTreeSet<(Duration, i32)>,
     spaces: BTreeMap<SpaceId, Space>,
     last_space: SpaceId,
     /// The first events of tasks whose birth has not been reported yet.
@@ -88,16 +94,19 @@ impl Supervisor {
         timer: Timer,
         objections: Receiver<(SpaceId, Stop)>,
     ) -> Self {
-        let first = relay.program.map(|id| (id, Tracee::new(TaskId { process: id, thread: id }, LAUNCHER_SPACE)));
+        let first = relay.program.map(|id| TaskId { process: id, thread: id });
         Self {
             relay,
             filter,
             judges,
             output,
-            events: Events::default(),
+            events: Events::new(),
             timer,
             objections,
-            tracees: first.into_iter().collect(),
+            tracees: first.into_iter().map(|id| (id.thread, Tracee::new(id, LAUNCHER_SPACE))).collect(),
+            ids: first.into_iter().collect(),
+            cloning: BTreeMap::new(),
+            deadlines: BTreeSet::new(),
             spaces: [(LAUNCHER_SPACE, Space::new(LAUNCHER_SPACE))].into(),
             last_space: LAUNCHER_SPACE,
             unclaimed: HashMap::new(),
@@ -132,10 +141,10 @@ impl Supervisor {
     fn take_turn(&mut self) -> io::Result<()> {
         self.counts.stops += 1;
         if self.counts.stops.is_multiple_of(FAIRNESS_PERIOD) && self.tracees.len() > 1 {
-            self.events.catch_up();
+            self.events.give_all_a_turn();
             self.end_overdue_waits();
         }
-        let next = self.events.next()?;
+        let next = self.events.next(self.tracees.len())?;
         self.hear_objections();
         match next {
             None => self.end_overdue_waits(),
@@ -150,11 +159,11 @@ impl Supervisor {
     }
 
     fn dispatch(&mut self, thread: i32, event: Event) {
-        let Some(tracee) = self.tracees.get_mut(&thread) else {
+        let Some(tracee) = self.tracees.get(&thread) else {
             self.unclaimed.insert(thread, event);
             return;
         };
-        let cloning = tracee.cloning.take();
+        let cloning = self.cloning.remove(&thread);
         let outcome = match event {
             Event::Ended(status) => return self.on_ended(thread, status),
             Event::Exec => self.on_exec(thread),

@@ -51,7 +51,7 @@ impl Supervisor {
             // A seccomp listener outranks a tracer, so it could let a call run that the gate never saw.
             Sysno::seccomp if call.word(1) & listener != 0 => Ruling::Refuse(EINVAL),
             Sysno::clone | Sysno::fork | Sysno::vfork => {
-                self.tracee(thread).cloning = Some(traced_clone_flags(thread, call, name)?);
+                self.cloning.insert(thread, traced_clone_flags(thread, call, name)?);
                 Ruling::Pass
             }
             Sysno::pkey_alloc => Ruling::Inspect(Aftermath::AllocatedKey),

@@ -191,6 +191,7 @@ impl Supervisor {
         } else {
             (waiting.restart, waiting.is_followed) = (Some(restart), true);
             self.counts.restarts += 1;
+            self.deadlines.extend(restart.deadline.map(|deadline| (deadline, thread)));
             self.end_overdue_waits();
             RESTART_UNLESS_HANDLED
         };
@@ -200,17 +201,20 @@ impl Supervisor {
     /// Interrupts the calls whose time is up, and sets the timer for the next.
     pub(super) fn end_overdue_waits(&mut self) {
         let now = now();
-        let mut next: Option<Duration> = None;
-        for (&thread, tracee) in &self.tracees {
-            let Some(Restart { deadline: Some(deadline) }) = tracee.waiting.restart else { continue };
-            if deadline <= now {
-                let _ = ptrace::interrupt(thread);
+        let deadline_of = |thread: i32| self.tracees.get(&thread)?.waiting.restart?.deadline;
+        while let Some(&(due, thread)) = self.deadlines.first() {
+            let deadline = deadline_of(thread).filter(|&deadline| deadline <= due);
+            if deadline.is_some() && due > now {
+                break;
             }
-            // An overdue task may miss the interrupt between two restarts of its call, so it gets another soon.
-            let delay = deadline.checked_sub(now).unwrap_or(RETRY);
-            next = Some(next.map_or(delay, |next| next.min(delay)));
+            self.deadlines.pop_first();
+            if deadline.is_some() {
+                let _ = ptrace::interrupt(thread);
+                // It may miss the interrupt between two restarts of its call, so it gets another soon.
+                self.deadlines.insert((now + RETRY, thread));
+            }
         }
-        self.timer.set(next);
+        self.timer.set(self.deadlines.first().map(|&(due, _)| due - now));
         // A judge's alarm rings through the same timer, and setting the timer may have silenced one.
         self.hear_objections();
     }
