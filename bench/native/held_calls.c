@@ -36,6 +36,8 @@ int main(int argc, char **argv) {
         }
     }
     pthread_barrier_wait(&started);
+    /* Until every thread is asleep. */
+    sleep(1);
     double start = microseconds();
     for (int call = 0; call < CALLS; call++)
         umask(S_IWOTH);

@@ -10,8 +10,9 @@ use std::{env, fs};
 const RUNTIME: &str = "../../runtime";
 
 /// Each module's name, its header, and the prefix that its constants lose.
-const MODULES: [(&str, &str, &str); 6] = [
+const MODULES: [(&str, &str, &str); 7] = [
     ("address_space", "abi/address_space.h", "BAILEY_"),
+    ("gate", "abi/gate.h", "GATE_"),
     ("hardened", "abi/hardened.h", "BAILEY_"),
     ("interposed", "abi/interposed.h", "BAILEY_"),
     ("log", "abi/log.h", "LOG_"),

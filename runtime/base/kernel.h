@@ -7,6 +7,7 @@
 #include <sys/random.h>
 #include <sys/syscall.h>
 
+#include "abi/gate.h"
 #include "base/base.h"
 
 #ifndef SYS_mseal
@@ -31,6 +32,14 @@ __attribute__((visibility("hidden"))) void return_from_signal(void);
     kernel_call6((long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f), number)
 /* Returns the result, or a negative errno. */
 #define KERNEL_CALL(...) KERNEL_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* For the few calls that the gate of `bailey run` lets past the program's own seccomp filter. */
+static inline long harmless_call(long number, long a, long b) {
+    long result = KERNEL_CALL(number, a, b, 0, 0, 0, GATE_HARMLESS_CALL);
+    /* Or the program's next call would have the mark too. */
+    __asm__ volatile("xor %%r9d, %%r9d" : : : "r9");
+    return result;
+}
 
 static inline int error_of(long result) {
     return result < 0 ? (int)-result : 0;

@@ -10,14 +10,21 @@
 
 #define PROC_BLOCK_BYTES 1024
 
+static bool looks_like_memory(int descriptor, const struct stat *file) {
+    struct statfs system = {0};
+    return file->st_mode == (S_IFREG | S_IRUSR | S_IWUSR) && !file->st_size && file->st_blksize == PROC_BLOCK_BYTES &&
+           (harmless_call(SYS_fstatfs, descriptor, (long)&system) != 0 || system.f_type == PROC_SUPER_MAGIC);
+}
+
+bool may_be_some_memory(int descriptor) {
+    struct stat file = {0};
+    return harmless_call(SYS_fstat, descriptor, (long)&file) == 0 && looks_like_memory(descriptor, &file);
+}
+
 /* An ordinary file costs one system call, the one that glibc's own fstat makes. */
 bool is_some_memory(int descriptor) {
     struct stat file = {0};
-    if (KERNEL_CALL(SYS_newfstatat, descriptor, "", &file, AT_EMPTY_PATH) != 0 ||
-        file.st_mode != (S_IFREG | S_IRUSR | S_IWUSR) || file.st_size || file.st_blksize != PROC_BLOCK_BYTES)
-        return false;
-    struct statfs system = {0};
-    if (KERNEL_CALL(SYS_fstatfs, descriptor, &system) == 0 && system.f_type != PROC_SUPER_MAGIC)
+    if (KERNEL_CALL(SYS_newfstatat, descriptor, "", &file, AT_EMPTY_PATH) != 0 || !looks_like_memory(descriptor, &file))
         return false;
     /* Of the files in /proc that get this far, only `mem` accepts a negative offset. */
     if (KERNEL_CALL(SYS_lseek, descriptor, INT64_MIN, SEEK_SET) != INT64_MIN)

@@ -44,12 +44,14 @@ FOR_THE_RUNTIME(size_t, strnlen, const char *text, size_t limit) {
 #define FOR_EACH_WITH_ALIAS(X) \
     X(int, dl_iterate_phdr, (visit, data), module_visitor *visit, void *data) \
     X(int, clock_gettime, (clock, now), clockid_t clock, struct timespec *now) \
+    X(const char *, gnu_get_libc_version, (), void) \
     X(int, fileno, (stream), FILE *stream) \
     X(char *, strerror_r, (error, room, size), int error, char *room, size_t size) \
     X(int, pthread_key_create, (key, destroy), unsigned *key, void (*destroy)(void *)) \
     X(int, pthread_setspecific, (key, value), unsigned key, const void *value) \
     X(int, pthread_attr_init, (attributes), pthread_attr_t *attributes) \
     X(int, pthread_attr_getstacksize, (attributes, size), const pthread_attr_t *attributes, size_t *size) \
+    X(void, pthread_testcancel, (), void) \
     X(int, pthread_setcancelstate, (state, old), int state, int *old) \
     X(int, pthread_setcanceltype, (type, old), int type, int *old)
 /* clang-format on */
@@ -67,11 +69,6 @@ FOR_EACH_WITH_ALIAS(CALL_ALIAS)
 CALL_ALIAS(int, pthread_atfork, (before, parent, child), void (*before)(void), void (*parent)(void),
            void (*child)(void))
 
-/* The runtime wants only an address in the file that holds libc. */
-FOR_THE_RUNTIME(const char *, gnu_get_libc_version, void) {
-    return "";
-}
-
 FOR_THE_RUNTIME(int, sched_getcpu, void) {
     unsigned processor = 0;
     return KERNEL_CALL(SYS_getcpu, &processor) < 0 ? -1 : (int)processor;
@@ -84,7 +81,6 @@ void find_unreserved_functions(void) {}
 #define FOR_EACH_UNRESERVED(X) \
     FOR_EACH_WITH_ALIAS(X) \
     X(int, sched_getcpu, (), void) \
-    X(const char *, gnu_get_libc_version, (), void) \
     X(void *, dlsym, (handle, symbol), void *handle, const char *symbol)
 /* clang-format on */
 

@@ -1,8 +1,12 @@
 #include "interpose/fast_calls.h"
 
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <sys/single_threaded.h>
+#include <time.h>
 
+#include "base/limits.h"
+#include "interpose/short_counts.h"
 #include "log/log.h"
 #include "process/domains.h"
 
@@ -11,7 +15,41 @@ struct outcome {
     uintptr_t copy;
 };
 
-typedef struct outcome stub(long a, long b, long c, long d, long e, long f, long number, uint64_t signals);
+typedef struct outcome stub(long a, long b, long c, long d, long e, long f, long number, uint64_t signals, long start);
+
+long nanoseconds_by(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (now.tv_sec * 1000000000L) + now.tv_nsec;
+}
+
+/* Before 2.41, glibc sends its signal only to a thread that takes cancellation at any instruction, and so can lose the
+ * result of a call that has just ended. */
+static bool libc_cancels_exactly(void) {
+    const char *minor = NULL;
+    return parse_number(gnu_get_libc_version(), 10, &minor) > 2 || parse_number(minor + 1, 10, NULL) >= 41;
+}
+
+static struct outcome call_stub(const struct fast_call *call, uint64_t signals, long start) {
+    const long *word = call->arguments;
+    return ((stub *)unheld_stub)(word[0], word[1], word[2], word[3], word[4], word[5], call->number, signals, start);
+}
+
+/* Does as this version of libc does. */
+static struct outcome call_stub_cancellably(const struct fast_call *call, uint64_t signals, long start) {
+    if (libc_cancels_exactly()) {
+        pthread_testcancel();
+        struct outcome outcome = call_stub(call, signals, start);
+        if (outcome.result == -EINTR)
+            pthread_testcancel();
+        return outcome;
+    }
+    int previous_type = 0;
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &previous_type); /* NOLINT(cert-pos47-c): as libc does */
+    struct outcome outcome = call_stub(call, signals, start);
+    pthread_setcanceltype(previous_type, NULL);
+    return outcome;
+}
 
 long make_fast_call(const struct fast_call *call, uintptr_t next) {
     hidden_enter();
@@ -22,17 +60,15 @@ long make_fast_call(const struct fast_call *call, uintptr_t next) {
     bool has_effect = call->number != SYS_epoll_wait;
     if (has_effect && !log_wait_until_judged())
         return NOT_MADE;
-    bool can_be_cancelled = call->cancellation == CANCELLATION_POINT && !__libc_single_threaded;
-    int previous_type = 0;
-    if (can_be_cancelled)
-        pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &previous_type); /* NOLINT(cert-pos47-c): as libc does */
-    const long *word = call->arguments;
-    struct outcome outcome =
-        ((stub *)unheld_stub)(word[0], word[1], word[2], word[3], word[4], word[5], call->number, signals);
-    if (can_be_cancelled)
-        pthread_setcanceltype(previous_type, NULL);
-    /* An EINTR that only tracing caused: the signal woke this thread, but went to another. libc retries the call. */
-    if (outcome.result == -EINTR && outcome.copy == unheld_stub && call->number != SYS_close)
+    long start = nanoseconds_by(CLOCK_MONOTONIC_COARSE);
+    if (__libc_single_threaded)
+        return libc_result(call_stub(call, signals, start).result);
+    struct outcome outcome = call->cancellation == CANCELLATION_POINT ? call_stub_cancellably(call, signals, start)
+                                                                      : call_stub(call, signals, start);
+    /* Tracing lets an ignored signal wake this thread. If another thread then takes it, the gate sees nothing. */
+    if (outcome.copy == unheld_stub && outcome.result == -EINTR && call->number != SYS_close)
         return NOT_MADE;
+    if (outcome.copy == unheld_stub && outcome.result > 0)
+        return finish_transfer(call, outcome.result, start);
     return libc_result(outcome.result);
 }

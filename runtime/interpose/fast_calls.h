@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <sys/syscall.h>
+#include <sys/types.h>
 
 #include "interpose/libc.h"
 #include "log/attach.h"
@@ -17,6 +18,8 @@ struct fast_call {
     enum cancellation cancellation;
     long arguments[6];
 };
+
+long nanoseconds_by(clockid_t clock);
 
 /* Returns what libc would, or NOT_MADE. `next` is the function that it stands in for. */
 long make_fast_call(const struct fast_call *call, uintptr_t next);

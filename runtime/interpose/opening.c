@@ -39,7 +39,7 @@ static FILE *checked_reopening(FILE *stream, __typeof__(freopen) *reopen) {
 
 /* The gate of `bailey run` decides who may open a process's memory, and it sees no fast call. */
 static bool needs_gate(long fast) {
-    if (fast < 0 || !is_some_memory((int)fast))
+    if (fast < 0 || !may_be_some_memory((int)fast))
         return fast == NOT_MADE;
     KERNEL_CALL(SYS_close, fast);
     return true;

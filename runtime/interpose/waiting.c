@@ -6,21 +6,15 @@
 
 #define MILLISECOND 1000000L
 
-static long nanoseconds(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (now.tv_sec * 1000 * MILLISECOND) + now.tv_nsec;
-}
-
 /* If the call is not made, `timeout` becomes what is left of it. */
 static long wait_unheld(uintptr_t next, int set, void *events, int room, int *timeout) {
     if (LIKELY(!unheld_stub))
         return NOT_MADE;
-    long start = *timeout > 0 ? nanoseconds() : 0;
+    long start = *timeout > 0 ? nanoseconds_by(CLOCK_MONOTONIC) : 0;
     struct fast_call call = {SYS_epoll_wait, CANCELLATION_POINT, AS_WORDS(set, events, room, *timeout, 0, start, 0)};
     long result = make_fast_call(&call, next);
     if (result == NOT_MADE && start) {
-        long spent = (nanoseconds() - start) / MILLISECOND;
+        long spent = (nanoseconds_by(CLOCK_MONOTONIC) - start) / MILLISECOND;
         *timeout = spent < *timeout ? *timeout - (int)spent : 0;
     }
     return result;

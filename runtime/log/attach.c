@@ -13,7 +13,7 @@ RO_AFTER_START bool log_is_attached, log_has_returns;
 RO_AFTER_START uintptr_t unheld_stub;
 
 static void map_log(void) {
-    long file = KERNEL_CALL(SYS_memfd_create, "bailey-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    long file = KERNEL_CALL(SYS_memfd_create, "bailey-log", MFD_CLOEXEC | MFD_ALLOW_SEALING, 0, 0, 0, GATE_ADDED_CALL);
     if (file < 0)
         fatal("cannot make the event log: memfd_create failed; the process needs one free descriptor at start-up");
     if (LOG_REQUEST(LOG_REQUEST_ATTACH, file, 0, 0, 0) != 0)
@@ -31,8 +31,8 @@ static void map_log(void) {
 static bool place_stub(uintptr_t page) {
     if (!page || map_at(page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
         return false;
-    for (const char *byte = log_stub; byte < log_stub_end; byte++)
-        ((char *)page)[byte - log_stub] = *byte;
+    for (const char *byte = stub_template; byte < stub_template_end; byte++)
+        ((char *)page)[byte - stub_template] = *byte;
     return KERNEL_CALL(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_EXEC) == 0;
 }
 

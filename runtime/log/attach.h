@@ -6,7 +6,7 @@
 
 #define LOG_REQUEST(request, a, b, c, d) KERNEL_CALL(SYS_madvise, request, a, LOG_ADVICE, b, c, d)
 
-extern __attribute__((visibility("hidden"))) const char log_stub[], log_stub_end[];
+extern __attribute__((visibility("hidden"))) const char log_stub[], stub_template[], stub_template_end[];
 /* The copy of the stub from which the gate lets calls pass, or 0. */
 extern __attribute__((visibility("hidden"))) uintptr_t unheld_stub;
 

@@ -25,7 +25,7 @@ static bool wait_briefly(uint64_t position) {
     bool shares_processor = LOG_WORD(LOG_VERIFIER) == processor;
     for (int turns = shares_processor ? YIELDS : SPINS; turns && LOG_WORD(LOG_CHECKED) < position; turns--) {
         if (shares_processor)
-            KERNEL_CALL(SYS_sched_yield);
+            harmless_call(SYS_sched_yield, 0, 0);
         else
             __builtin_ia32_pause();
     }
@@ -55,7 +55,7 @@ KEEPS_REGISTERS uint64_t log_end(void) {
         if (is_free(position))
             return position;
         if (LOG_WORD(log_cell(position)) == LOG_CELL_CLOSED)
-            KERNEL_CALL(SYS_sched_yield);
+            harmless_call(SYS_sched_yield, 0, 0);
         else
             position++;
     }

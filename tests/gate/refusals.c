@@ -1,6 +1,14 @@
 // Calls that would take the tree out of the gate's sight.
 // RUN: %plain -I%support %s -o %t
-// RUN: %run %t && %run --gate=minimal %t
+// RUN: %run %t 2>&1 | FileCheck %s --implicit-check-not=bailey:
+// RUN: %run --gate=minimal %t 2>&1 | FileCheck %s --implicit-check-not=bailey:
+// CHECK: bailey: bailey run refused a call aimed at the monitor in process {{[0-9]+}}:
+// CHECK: bailey: bailey run refused opening /proc/PID/mem
+// CHECK: bailey: bailey run refused ptrace {{.*}} run debuggers and LeakSanitizer outside
+// CHECK: bailey: bailey run refused READ_IMPLIES_EXEC
+// CHECK: libseccomp's probes are over
+// CHECK: bailey: bailey run refused strict seccomp {{.*}} use a filter
+// CHECK: bailey: bailey run refused a seccomp listener
 #include "Inputs/raw.h"
 
 #include <fcntl.h>
@@ -72,6 +80,11 @@ int main(void) {
     REQUIRE(RAW(SYS_io_uring_setup, 1, &(struct io_uring_params){0}) == -ENOSYS);
     REQUIRE(RAW(SYS_io_uring_enter, -1) == -ENOSYS);
     REQUIRE(RAW(SYS_personality, READ_IMPLIES_EXEC) == -EINVAL);
+    REQUIRE(RAW(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1) == -EINVAL);
+    REQUIRE(RAW(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER) == -EINVAL);
+    fputs("libseccomp's probes are over\n", stderr);
+    REQUIRE(RAW(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == -EINVAL);
+    REQUIRE(RAW(SYS_seccomp, SECCOMP_SET_MODE_STRICT) == -EINVAL);
     add_own_filter();
     return 0;
 }

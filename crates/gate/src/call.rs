@@ -6,6 +6,8 @@ use crate::Sysno;
 pub(crate) const MONITOR_ADVICE: u32 = abi::narrow(abi::log::ADVICE);
 /// `madvise` with this advice carries 40 bytes of a report's JSON line in its other arguments.
 pub(crate) const REPORT_ADVICE: u32 = abi::narrow(abi::log::REPORT_ADVICE);
+/// `madvise` with this advice asks for the rest of a transfer that the gate did not see.
+pub(crate) const REST_ADVICE: u32 = abi::narrow(abi::gate::REST_ADVICE);
 
 pub(crate) const ARCH_X86_64: u32 = 0xc000_003e;
 pub(crate) const X32_BIT: u32 = 0x4000_0000;

@@ -29,7 +29,8 @@ pub trait Judge {
         Ok(())
     }
 
-    /// A signal is about to be delivered, or ignored. The judge may change registers, but not inject a call.
+    /// A signal is about to be delivered. One that the program ignores may not be shown.
+    /// The judge may change registers, but not inject a call.
     fn signal(&mut self, task: &mut Task, signal: &Signal) -> Result<(), Stop> {
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! An address space, and the parts of it that belong to the runtime.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 
@@ -18,13 +19,53 @@ pub struct Space {
     pub(crate) task_count: usize,
     protected: Vec<Range<u64>>,
     hidden: Vec<Range<u64>>,
-    /// What the program itself has mapped in the free parts of protected ranges. No two of these touch.
-    programs_own: Vec<Range<u64>>,
+    /// What the program itself is known to have mapped in the free parts of protected ranges.
+    programs_own: Ranges,
+    /// All that the runtime has ever mapped. Whatever else is mapped is the program's.
+    runtimes_own: Ranges,
+    /// What the runtime is asking for at this moment.
+    claims: Vec<Range<u64>>,
     trusted_code: Vec<Range<u64>>,
     /// For each protection key, the instruction that allocated it.
     pub(crate) key_origins: [Option<u64>; KEY_COUNT],
     /// The latest `syscall` instruction that was seen to run.
     pub(crate) call_instruction: Option<u64>,
+    /// Whether the runtime has made the file for its log, for which it may pass the program's own filter once.
+    pub(crate) has_made_log: bool,
+}
+
+/// A set of addresses, as the end of each range by its start. No two ranges touch.
+#[derive(Clone, Debug, Default)]
+struct Ranges(BTreeMap<u64, u64>);
+
+impl Ranges {
+    /// Those that overlap or touch the range.
+    fn near(&self, range: &Range<u64>) -> Vec<Range<u64>> {
+        let below_end = self.0.range(..=range.end).rev().map(|(&start, &end)| start..end);
+        below_end.take_while(|known| known.end >= range.start).collect()
+    }
+
+    fn add(&mut self, range: &Range<u64>) {
+        let mut whole = range.clone();
+        for known in self.near(range) {
+            self.0.remove(&known.start);
+            whole = known.start.min(whole.start)..known.end.max(whole.end);
+        }
+        self.0.extend((!whole.is_empty()).then_some((whole.start, whole.end)));
+    }
+
+    fn remove(&mut self, range: &Range<u64>) {
+        for known in self.near(range).into_iter().filter(|known| overlap(known, range)) {
+            self.0.remove(&known.start);
+            self.0.extend(
+                [(known.start, range.start), (range.end, known.end)].into_iter().filter(|(from, to)| from < to),
+            );
+        }
+    }
+
+    fn covers(&self, range: &Range<u64>) -> bool {
+        self.0.range(..=range.start).next_back().is_some_and(|(_, &end)| range.end <= end)
+    }
 }
 
 impl Space {
@@ -76,7 +117,7 @@ impl Space {
     }
 
     pub(crate) fn protects(&self, range: &Range<u64>) -> bool {
-        self.protected.iter().any(|known| overlap(known, range)) && !self.is_programs_own(range)
+        self.protected.iter().any(|known| overlap(known, range)) && !self.programs_own.covers(range)
     }
 
     pub(crate) fn hides_anything(&self) -> bool {
@@ -84,29 +125,44 @@ impl Space {
     }
 
     pub(crate) fn hides(&self, range: &Range<u64>) -> bool {
-        self.hidden.iter().any(|known| overlap(known, range)) && !self.is_programs_own(range)
+        self.hidden.iter().any(|known| overlap(known, range)) && !self.programs_own.covers(range)
     }
 
-    pub(crate) fn give_to_program(&mut self, mut range: Range<u64>) {
-        self.programs_own.retain(|own| {
-            let touches = own.start <= range.end && range.start <= own.end;
-            if touches {
-                range = own.start.min(range.start)..own.end.max(range.end);
-            }
-            !touches
-        });
-        self.programs_own.push(range);
+    pub(crate) fn give_to_program(&mut self, range: Range<u64>) {
+        self.programs_own.add(&range);
     }
 
     pub(crate) fn take_from_program(&mut self, range: &Range<u64>) {
-        let sides = |own: &Range<u64>| [own.start..own.end.min(range.start), own.start.max(range.end)..own.end];
-        if self.programs_own.iter().any(|own| overlap(own, range)) {
-            self.programs_own = self.programs_own.iter().flat_map(sides).filter(|side| !side.is_empty()).collect();
+        self.programs_own.remove(range);
+    }
+
+    pub(crate) fn give_to_runtime(&mut self, range: &Range<u64>) {
+        self.take_from_program(range);
+        if overlap(range, &(abi::HIDDEN_ZONE.start..abi::DOMAIN_ZONE.end)) {
+            self.runtimes_own.add(range);
         }
     }
 
-    fn is_programs_own(&self, range: &Range<u64>) -> bool {
-        self.programs_own.iter().any(|own| own.start <= range.start && range.end <= own.end)
+    pub(crate) fn claim(&mut self, range: Range<u64>) {
+        self.take_from_program(&range);
+        self.claims.push(range);
+    }
+
+    pub(crate) fn settle_claim(&mut self, claimed: &Range<u64>, mapped: Option<Range<u64>>) {
+        if let Some(index) = self.claims.iter().position(|claim| claim == claimed) {
+            self.claims.swap_remove(index);
+        }
+        mapped.inspect(|range| self.give_to_runtime(range));
+    }
+
+    /// Given all that is mapped, gives the program whatever cannot be the runtime's.
+    pub(crate) fn adopt(&mut self, mapped: impl Iterator<Item = Range<u64>>) {
+        let mut found = Ranges::default();
+        for range in mapped.filter(|range| self.protected.iter().any(|known| overlap(known, range))) {
+            found.add(&range);
+            self.runtimes_own.near(&range).iter().chain(&self.claims).for_each(|taken| found.remove(taken));
+        }
+        found.0.into_iter().for_each(|(start, end)| self.give_to_program(start..end));
     }
 
     pub(crate) fn trusts(&self, instruction_pointer: u64) -> bool {
@@ -124,6 +180,14 @@ pub fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
     one.start.max(other.start) < one.end.min(other.end)
 }
 
+pub(crate) fn span(start: u64, size: u64) -> Range<u64> {
+    start..start.saturating_add(size)
+}
+
+pub(crate) fn pages(start: u64, size: u64) -> Range<u64> {
+    span(start & !(PAGE_BYTES - 1), size.checked_next_multiple_of(PAGE_BYTES).unwrap_or(u64::MAX))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -138,5 +202,21 @@ mod tests {
         assert!(!space.protects(&(110..140)) && space.protects(&(110..141)));
         space.take_from_program(&(120..125));
         assert!(space.protects(&(119..121)) && !space.protects(&(110..120)) && !space.protects(&(125..140)));
+    }
+
+    #[test]
+    fn what_the_runtime_has_or_is_asking_for_is_never_adopted() {
+        let at = |start, end| abi::REGION_ZONE.start + start..abi::REGION_ZONE.start + end;
+        let mut space = Space::new(SpaceId(1));
+        space.protect(abi::REGION_ZONE);
+        space.give_to_runtime(&at(10, 20));
+        for claim in [at(30, 40), at(50, 60), at(70, 80)] {
+            space.claim(claim);
+        }
+        space.settle_claim(&at(50, 60), Some(at(50, 60)));
+        space.settle_claim(&at(70, 80), None);
+        space.adopt([at(0, 15), at(15, 90)].into_iter());
+        assert!([at(0, 10), at(20, 30), at(40, 50), at(60, 90)].iter().all(|range| !space.protects(range)));
+        assert!([at(9, 11), at(19, 20), at(30, 31), at(59, 60), at(89, 91)].iter().all(|range| space.protects(range)));
     }
 }

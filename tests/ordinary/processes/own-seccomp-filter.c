@@ -1,5 +1,5 @@
 // The program allows itself only the system calls that it and glibc make, and any other would kill it.
-// RUN: %same-as-plain %if monitored %{ -DMONITORED %}
+// RUN: %same-as-plain
 #include "Inputs/fresh-work.h"
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -33,9 +33,6 @@ int main(void) {
         ALLOW(rt_sigprocmask),
         ALLOW(exit),
         ALLOW(exit_group),
-#ifdef MONITORED
-        ALLOW(sched_yield),
-#endif
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
     };
     REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);

@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W};
+use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_IMM, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W};
 use libc::{seccomp_data, sock_filter};
 
 use super::when::{NEAR_HIDDEN, NEAR_ZONES, When};
+use crate::Sysno;
 use crate::call::{ARCH_X86_64, low_half};
 
 /// The data that our filter gives the tracer, which tells its stops from those that a program's own filter asks for.
 pub const OUR_MARK: u32 = 0xba11;
+/// The same for the preface to a program's own filter.
+pub const PREFACE_MARK: u32 = 0xba12;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
@@ -49,6 +52,22 @@ pub fn compile(actions: &[Action], stub_page: Option<u64>) -> Vec<sock_filter> {
     code.reversed.into_iter().rev().collect()
 }
 
+/// What goes before a program's own filter. It passes some calls, holds others, and runs on into the filter for the rest.
+pub fn compile_preface(passed: &[(Sysno, When)], held: &When) -> Vec<sock_filter> {
+    let mut code = Assembler { reversed: Vec::new(), stub_page: None };
+    // A filter starts with zero in its accumulator.
+    let own = code.emit(BPF_LD | BPF_IMM, 0);
+    let pass = code.emit(BPF_RET, libc::SECCOMP_RET_ALLOW);
+    let hold = code.emit(BPF_RET, libc::SECCOMP_RET_TRACE | PREFACE_MARK);
+    let mut next = code.branch(held, hold, own);
+    for (call, when) in passed {
+        let chosen = code.branch(when, pass, next);
+        next = code.test(offset_of!(seccomp_data, nr), BPF_JEQ, call.id().cast_unsigned(), chosen, next);
+    }
+    code.test(offset_of!(seccomp_data, arch), BPF_JEQ, ARCH_X86_64, next, own);
+    code.reversed.into_iter().rev().collect()
+}
+
 impl Assembler {
     fn search(&mut self, runs: &[(u32, Label)]) -> Label {
         if let [(_, only)] = runs {
@@ -67,6 +86,10 @@ impl Assembler {
             When::Never => no,
             When::AnyBit(index, mask) => self.test(low(index), BPF_JSET, mask, yes, no),
             When::Masked(index, mask, value) => self.test_masked(low(index), mask, value, yes, no),
+            When::Exactly(index, value) => {
+                let half = self.test(high(index), BPF_JEQ, low_half(value >> 32), yes, no);
+                self.test(low(index), BPF_JEQ, low_half(value), half, no)
+            }
             When::Huge(index) => self.test(high(index), BPF_JEQ, 0, no, yes),
             When::NonZero(index) => {
                 let small = self.test(low(index), BPF_JEQ, 0, no, yes);

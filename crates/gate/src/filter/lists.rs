@@ -5,7 +5,7 @@ use abi::system_calls::{Buffer, Shape, buffers_of};
 
 use super::when::When::{self, Always, Never};
 use crate::Sysno::{self, *};
-use crate::call::{MONITOR_ADVICE, REPORT_ADVICE};
+use crate::call::{MONITOR_ADVICE, REPORT_ADVICE, REST_ADVICE};
 
 pub const ARCH_SET_GS: u32 = 0x1001;
 pub const SHM_EXEC: u32 = 0o100_000;
@@ -125,11 +125,29 @@ pub fn has_effect(call: Sysno) -> When {
 /// When a call could take a task or its signals out of the gate's sight, or is a message to the monitor.
 pub fn concerns_gate(call: Sysno) -> When {
     match call {
-        clone | fork | vfork | ptrace | signalfd | signalfd4 => Always,
-        seccomp => When::AnyBit(1, crate::call::low_half(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)),
-        madvise => When::equals(2, MONITOR_ADVICE).or(When::equals(2, REPORT_ADVICE)),
+        clone | fork | vfork | ptrace | seccomp | signalfd | signalfd4 => Always,
+        prctl => When::one_of(0, &[libc::PR_SET_SECCOMP]),
+        madvise => When::one_of(2, &[MONITOR_ADVICE, REPORT_ADVICE, REST_ADVICE].map(u32::cast_signed)),
         _ => Never,
     }
+}
+
+/// When a call says that it is made only because of the gate. Any code can say so.
+pub const IS_ADDED: When = When::Exactly(5, abi::gate::ADDED_CALL);
+
+/// The calls that pass a program's own filter, because the gate causes them. None gives a sandbox anything to fear.
+pub fn harmless_additions() -> [(Sysno, When); 6] {
+    const IS_MARKED: When = When::Exactly(5, abi::gate::HARMLESS_CALL);
+    [
+        // The kernel resumes a sleep with this, after a signal that only tracing let through.
+        (restart_syscall, Always),
+        // The kernel itself does nothing for these.
+        (madvise, concerns_gate(madvise)),
+        (sched_yield, IS_MARKED),
+        (fstat, IS_MARKED),
+        (fstatfs, IS_MARKED),
+        (fcntl, IS_MARKED.and(When::one_of(1, &[libc::F_GETFL]))),
+    ]
 }
 
 /// When a call could remap or expose a protected range, or put code on the stub page.
@@ -182,6 +200,18 @@ pub fn is_fragile_wait(call: Sysno) -> When {
     match call {
         epoll_wait | epoll_pwait => !When::equals(3, 0),
         epoll_pwait2 | rt_sigtimedwait | semop | semtimedop | io_getevents => Always,
+        _ => Never,
+    }
+}
+
+/// When a call may wait with part of its work done, and could not be finished afterwards if a signal ended it then.
+pub fn is_indivisible(call: Sysno) -> When {
+    let has = When::any_bit;
+    match call {
+        recvfrom => has(3, libc::MSG_WAITALL).and(has(3, libc::MSG_PEEK)),
+        recvmsg => has(2, libc::MSG_WAITALL).and(!has(2, libc::MSG_DONTWAIT)),
+        recvmmsg => !has(3, libc::MSG_DONTWAIT | libc::MSG_WAITFORONE),
+        sendmmsg => !has(3, libc::MSG_DONTWAIT),
         _ => Never,
     }
 }

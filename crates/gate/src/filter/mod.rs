@@ -12,7 +12,7 @@ mod when;
 use std::io;
 
 use bpf::Action;
-pub use bpf::OUR_MARK;
+pub use bpf::{OUR_MARK, PREFACE_MARK};
 use when::When;
 
 use crate::call::MONITOR_ADVICE;
@@ -73,6 +73,10 @@ impl Filter {
         call.sysno().is_some_and(|known| lists::is_fragile_wait(known).holds_for(call, None))
     }
 
+    pub fn is_indivisible(&self, call: &Call) -> bool {
+        call.sysno().is_some_and(|known| lists::is_indivisible(known).holds_for(call, None))
+    }
+
     pub fn sets_socket_timeout(&self, call: &Call) -> bool {
         call.sysno().is_some_and(|known| lists::sets_socket_timeout(known).holds_for(call, None))
     }
@@ -98,8 +102,13 @@ impl Filter {
             .or(names_monitor.unwrap_or(When::Never))
             .or(lists::concerns_isolation(call).or(lists::may_fill_hidden(call)).only_if(self.isolates()))
             .or((!When::FromStub).and(lists::is_fragile_wait(call)).only_if(times_waits))
-            .or(lists::sets_socket_timeout(call).only_if(times_waits))
+            .or(lists::sets_socket_timeout(call).or(lists::is_indivisible(call)).only_if(times_waits))
     }
+}
+
+/// The instructions that go before a program's own filter.
+pub fn preface() -> Vec<libc::sock_filter> {
+    bpf::compile_preface(&lists::harmless_additions(), &lists::IS_ADDED)
 }
 
 /// Each call in order of number, or None if the number is unknown. The last is None, and stands for all higher ones.

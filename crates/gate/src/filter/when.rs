@@ -41,6 +41,8 @@ pub enum When {
     AnyBit(usize, u32),
     /// The argument, under the mask, equals the value.
     Masked(usize, u32, u32),
+    /// All 64 bits of the argument equal the value.
+    Exactly(usize, u64),
     /// Any of the argument's 64 bits is set.
     NonZero(usize),
     /// The argument is at least 4 GiB.
@@ -90,6 +92,7 @@ impl When {
             Self::Never => false,
             Self::AnyBit(index, mask) => call.word(index) & mask != 0,
             Self::Masked(index, mask, value) => call.word(index) & mask == value,
+            Self::Exactly(index, value) => call.arguments[index] == value,
             Self::NonZero(index) => call.arguments[index] != 0,
             Self::Huge(index) => high(index) != 0,
             Self::NearZones => high(0) < NEAR_ZONES.end && (high(0) >= NEAR_ZONES.start || high(1) != 0),

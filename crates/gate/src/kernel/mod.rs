@@ -1,5 +1,6 @@
 //! Safe forms of the kernel's interfaces that rustix lacks. All the crate's unsafe code is here.
 
+pub mod descriptor;
 pub mod events;
 pub mod identity;
 pub mod inherited;

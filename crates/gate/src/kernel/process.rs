@@ -59,6 +59,12 @@ pub fn install_filter(instructions: &[libc::sock_filter]) -> io::Result<()> {
     }
 }
 
+/// glibc would otherwise reserve 64 MiB of addresses for each thread that allocates.
+pub fn share_one_heap() {
+    // SAFETY: it takes no pointer.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+}
+
 pub fn own_id() -> i32 {
     rustix::process::getpid().as_raw_nonzero().get()
 }

@@ -7,8 +7,8 @@ use libc::c_uint;
 
 use super::checked;
 use super::signals::SignalInfo;
-use crate::Call;
 use crate::call::bits;
+use crate::{Abi, Call};
 
 pub type Registers = libc::user_regs_struct;
 
@@ -66,6 +66,10 @@ pub fn resume(thread: i32, how: Resume, signal: i32) -> io::Result<()> {
     request(how as c_uint, thread, 0, bits(signal))
 }
 
+pub fn detach(thread: i32) -> io::Result<()> {
+    request(libc::PTRACE_DETACH, thread, 0, 0)
+}
+
 /// Leaves a thread in its group stop, from which SIGCONT can wake it.
 pub fn listen(thread: i32) -> io::Result<()> {
     request(libc::PTRACE_LISTEN, thread, 0, 0)
@@ -90,9 +94,13 @@ pub fn set_result(thread: i32, result: i64) -> io::Result<()> {
     request(libc::PTRACE_POKEUSER, thread, offset_of!(Registers, rax) as u64, result.cast_unsigned())
 }
 
-pub fn set_first_argument(thread: i32, call: &Call, value: u64) -> io::Result<()> {
-    let register = if call.abi == crate::Abi::I386 { offset_of!(Registers, rbx) } else { offset_of!(Registers, rdi) };
-    request(libc::PTRACE_POKEUSER, thread, register as u64, value)
+/// For one of the first three arguments.
+pub fn set_argument(thread: i32, abi: Abi, index: usize, value: u64) -> io::Result<()> {
+    let registers = match abi {
+        Abi::I386 => [offset_of!(Registers, rbx), offset_of!(Registers, rcx), offset_of!(Registers, rdx)],
+        _ => [offset_of!(Registers, rdi), offset_of!(Registers, rsi), offset_of!(Registers, rdx)],
+    };
+    request(libc::PTRACE_POKEUSER, thread, registers[index] as u64, value)
 }
 
 /// Makes the call that is about to run give this result instead.

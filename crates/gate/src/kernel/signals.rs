@@ -7,6 +7,8 @@ use std::{io, ptr};
 use super::checked;
 
 pub const LAST_SIGNAL: i32 = 64;
+/// The signals that an instruction can raise.
+pub const FAULTS: [i32; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGSYS];
 
 pub const fn mask_of(signal: i32) -> u64 {
     1 << (signal - 1)

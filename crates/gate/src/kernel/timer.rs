@@ -45,6 +45,12 @@ pub(super) fn timespec(time: Duration) -> libc::timespec {
     libc::timespec { tv_sec: time.as_secs().try_into().unwrap_or(i64::MAX), tv_nsec: time.subsec_nanos().into() }
 }
 
+/// The latest that it can have been when CLOCK_MONOTONIC_COARSE gave these nanoseconds.
+pub fn from_coarse(nanoseconds: u64) -> Duration {
+    let tick = Duration::try_from(rustix::time::clock_getres(rustix::time::ClockId::MonotonicCoarse));
+    (Duration::from_nanos(nanoseconds) + tick.unwrap_or_default()).min(now())
+}
+
 /// The time by CLOCK_MONOTONIC, which the program can read too.
 pub fn now() -> Duration {
     Duration::try_from(rustix::time::clock_gettime(rustix::time::ClockId::Monotonic)).unwrap_or_default()

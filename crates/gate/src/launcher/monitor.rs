@@ -46,9 +46,7 @@ pub fn attach(
     // A signal that reaches both the monitor and the launcher is taken for one to the whole process group. So `pkill
     // bailey` must not match the monitor's name.
     let _ = rustix::thread::set_name(c"monitor");
-    // A judge may keep a descriptor for each process. If this fails, only a large tree will notice.
-    let descriptors = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: descriptors, maximum: descriptors });
+    shed_limits();
 
     let mut id = [0; 4];
     pipes.hello.read_exact(&mut id)?;
@@ -65,4 +63,16 @@ pub fn attach(
     pipes.news.write_all(&[0])?;
     pipes.go.write_all(&[0])?;
     Ok(Supervisor::new(Relay::new(launcher, program, pipes.news), filter, judges, output, timer, objections))
+}
+
+/// The caller's limits are meant for each process of the program, and the monitor serves them all. If this fails, only
+/// a large tree will notice.
+fn shed_limits() {
+    for resource in [Resource::Nofile, Resource::As, Resource::Data, Resource::Cpu] {
+        let maximum = getrlimit(resource).maximum;
+        let _ = setrlimit(resource, Rlimit { current: maximum, maximum });
+    }
+    if getrlimit(Resource::As).current.is_some() {
+        process::share_one_heap();
+    }
 }

@@ -8,7 +8,7 @@ use abi::system_calls::{Buffer, Shape, buffers_of};
 use libc::{iovec, mmsghdr, msghdr};
 
 use crate::call::low_half;
-use crate::space::PAGE_BYTES;
+use crate::space::{PAGE_BYTES, span};
 use crate::{Abi, Call, Task};
 
 /// The kernel refuses a longer list.
@@ -75,6 +75,14 @@ pub fn listed_by(task: &Task, call: &Call, list: usize) -> io::Result<Vec<Range<
     vectors(&mut Pages::of(task), call.arguments[list], call.word(list + 1).into())
 }
 
+/// The data of the message whose header is here, and whether it has room for control data.
+pub fn in_message(task: &Task, header: u64) -> io::Result<(Vec<Range<u64>>, bool)> {
+    let field = |offset: usize| task.read_word(header.wrapping_add(offset as u64));
+    let data =
+        vectors(&mut Pages::of(task), field(offset_of!(msghdr, msg_iov))?, field(offset_of!(msghdr, msg_iovlen))?)?;
+    Ok((data, field(offset_of!(msghdr, msg_control))? != 0))
+}
+
 /// What receiving a message writes: its header, name, control data and vectors.
 fn message(of_headers: &mut Pages, of_vectors: &mut Pages, header: u64) -> io::Result<Vec<Range<u64>>> {
     let mut bytes = [0; size_of::<msghdr>()];
@@ -100,10 +108,6 @@ fn vectors(pages: &mut Pages, list: u64, count: u64) -> io::Result<Vec<Range<u64
     Ok(bytes.chunks(size_of::<iovec>()).map(range).collect())
 }
 
-fn word_at(bytes: &[u8], offset: usize) -> u64 {
+pub fn word_at(bytes: &[u8], offset: usize) -> u64 {
     u64::from_ne_bytes(*bytes[offset..].first_chunk().expect("a field lies within its struct"))
-}
-
-pub fn span(start: u64, size: u64) -> Range<u64> {
-    start..start.saturating_add(size)
 }

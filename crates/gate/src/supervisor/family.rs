@@ -120,6 +120,7 @@ impl Supervisor {
         self.tracees.remove(&thread);
         self.ids.remove(&id);
         self.cloning.remove(&thread);
+        self.shields.remove(&thread);
         if is_last {
             self.spaces.remove(&space);
         }

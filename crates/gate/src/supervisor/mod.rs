@@ -1,17 +1,23 @@
 //! The tracer's loop. It waits for a stop of any task in the tree, takes it to the judges, and resumes the task.
 //!
 //! calls.rs and rules.rs decide on held calls, family.rs follows births and deaths, and ending.rs ends what a judge
-//! objects to. waits.rs, transfers.rs and relay.rs keep tracing from showing to the program or to its caller.
+//! objects to. interruptions.rs and relay.rs keep tracing from showing to the program or to its caller.
 
 mod buffers;
 mod calls;
 mod ending;
 mod family;
+mod first_process;
+mod interruptions;
 mod memory_files;
 mod output;
+mod own_filters;
+mod refusals;
 mod relay;
 mod report_file;
+mod rest;
 mod rules;
+mod shields;
 mod stats;
 mod transfers;
 mod waits;
@@ -29,7 +35,7 @@ use crate::kernel::events::{Event, Events};
 use crate::kernel::ptrace::{self, Resume};
 use crate::kernel::timer::Timer;
 use crate::task::Position;
-use crate::{Judge, Judges, OWN_FAILURE, Registers, Signal, Space, SpaceId, Stop, Task, TaskId};
+use crate::{Judge, Judges, OWN_FAILURE, Signal, Space, SpaceId, Stop, Task, TaskId};
 
 /// The address space that the program's process has between fork and exec. Judges never hear of it.
 const LAUNCHER_SPACE: SpaceId = SpaceId(0);
@@ -41,18 +47,31 @@ struct Tracee {
     space: SpaceId,
     /// The call whose end is to be seen.
     watch: Option<calls::Watch>,
+    /// Whether its process is the first of a PID namespace, once that has been looked up.
+    is_first_process: Option<bool>,
     waiting: waits::Waiting,
-    /// The registers with which a read or write ended short, while the task is sent back for the rest.
-    short_transfer: Option<Box<Registers>>,
+    transfer: Option<Box<transfers::Transfer>>,
+    owed_error: Option<transfers::OwedError>,
+    /// Whether the next SIGPIPE is one that it would not have had alone.
+    drops_broken_pipe: bool,
 }
 
 impl Tracee {
     fn new(id: TaskId, space: SpaceId) -> Self {
-        Self { id, space, watch: None, waiting: waits::Waiting::default(), short_transfer: None }
+        Self {
+            id,
+            space,
+            watch: None,
+            is_first_process: None,
+            waiting: waits::Waiting::default(),
+            transfer: None,
+            owed_error: None,
+            drops_broken_pipe: false,
+        }
     }
 
     fn stops_at_call_edges(&self) -> bool {
-        self.watch.is_some() || self.waiting.is_followed() || self.short_transfer.is_some()
+        self.watch.is_some() || self.waiting.is_followed() || self.transfer.is_some() || self.owed_error.is_some()
     }
 }
 
@@ -70,6 +89,7 @@ pub struct Supervisor {
     ids: BTreeSet<TaskId>,
     /// By thread: the flags of the clone that it is making.
     cloning: BTreeMap<i32, u64>,
+    shields: BTreeMap<i32, shields::Shield>,
     /// When threads are to be interrupted, unless their waits have ended by then.
     deadlines: BTreeSet<(Duration, i32)>,
     spaces: BTreeMap<SpaceId, Space>,
@@ -82,6 +102,7 @@ pub struct Supervisor {
     /// Whether any process has given a socket a timeout. It is one flag for the tree, since sockets pass between
     /// processes.
     has_socket_timeouts: bool,
+    explained: BTreeSet<refusals::Forbidden>,
     counts: stats::Counts,
 }
 
@@ -106,6 +127,7 @@ impl Supervisor {
             tracees: first.into_iter().map(|id| (id.thread, Tracee::new(id, LAUNCHER_SPACE))).collect(),
             ids: first.into_iter().collect(),
             cloning: BTreeMap::new(),
+            shields: BTreeMap::new(),
             deadlines: BTreeSet::new(),
             spaces: [(LAUNCHER_SPACE, Space::new(LAUNCHER_SPACE))].into(),
             last_space: LAUNCHER_SPACE,
@@ -113,6 +135,7 @@ impl Supervisor {
             sentences: ending::Sentences::default(),
             status: None,
             has_socket_timeouts: false,
+            explained: BTreeSet::new(),
             counts: stats::Counts::default(),
         }
     }
@@ -183,7 +206,8 @@ impl Supervisor {
     fn conclude(&mut self, thread: i32, event: Event, outcome: Result<Next, Stop>) {
         let tracee = &self.tracees[&thread];
         let (id, space) = (tracee.id, tracee.space);
-        let how = if tracee.stops_at_call_edges() { Resume::ToCallEdge } else { Resume::Run };
+        let is_followed = tracee.stops_at_call_edges() || self.shields.contains_key(&thread);
+        let how = if is_followed { Resume::ToCallEdge } else { Resume::Run };
         if !matches!(outcome, Err(Stop::NotYet)) {
             self.hear_objections();
         }
@@ -202,6 +226,7 @@ impl Supervisor {
             Next::Run => ptrace::resume(thread, how, 0),
             Next::Deliver(signal) => ptrace::resume(thread, how, signal),
             Next::StayStopped => ptrace::listen(thread),
+            Next::DieOf(signal) => self.release_to_die(thread, signal),
         };
     }
 
@@ -209,23 +234,23 @@ impl Supervisor {
         self.counts.signals += 1;
         let info = ptrace::signal_info(thread)?;
         self.relay.note_delivery(self.tracees[&thread].id, &info)?;
-        self.give_up_rest(thread)?;
-        self.undo_interruption(thread)?;
+        if self.absorbs_signal(thread, number)? {
+            return Ok(Next::Run);
+        }
         let signal = Signal { number, code: info.code() };
         let mut is_discarded = false;
         self.ask_judges(thread, Position::Elsewhere, |judge, task| {
             judge.signal(task, &signal).map(|()| is_discarded = task.discards_signal)
         })?;
-        self.follow_moved_wait(thread)?;
-        let is_sent_back = self.send_back_for_rest(thread, (!is_discarded).then_some(number))?;
-        Ok(if is_discarded || is_sent_back { Next::Run } else { Next::Deliver(number) })
+        Ok(if is_discarded { Next::Run } else { self.deliver(thread, &info) })
     }
 
     fn on_pause(&mut self, thread: i32, stop_signal: Option<i32>) -> Result<Next, Stop> {
         self.relay.mirror(self.tracees[&thread].id.process, stop_signal);
-        self.undo_interruption(thread)?;
-        self.send_back_for_rest(thread, None)?;
-        Ok(if stop_signal.is_some() { Next::StayStopped } else { Next::Run })
+        Ok(match stop_signal {
+            Some(_) => self.accept_interruption(thread).map(|()| Next::StayStopped)?,
+            None => self.undo_interruption(thread).map(|()| Next::Run)?,
+        })
     }
 
     fn ask_judges(
@@ -259,4 +284,6 @@ enum Next {
     Run,
     Deliver(i32),
     StayStopped,
+    /// It must die of this fault, which it cannot while it is traced.
+    DieOf(i32),
 }

@@ -5,15 +5,17 @@
 use std::ops::Range;
 use std::{fs, io};
 
-use libc::{EFAULT, EINVAL, ENOSYS, EPERM};
+use libc::{EFAULT, ENOSYS, EPERM};
 
 use super::Supervisor;
-use super::buffers::{fills_hidden_memory, listed_by, span};
+use super::buffers::{fills_hidden_memory, listed_by};
+use super::own_filters::{self, Draft};
+use super::refusals::Forbidden;
 use crate::call::{bits, low_half};
 use crate::filter::lists::{ARCH_SET_GS, SHM_EXEC, USERFAULT_IOCTL, remote_ranges_argument, target_argument};
 use crate::kernel::process::own_id;
 use crate::kernel::ptrace;
-use crate::space::overlap;
+use crate::space::{overlap, pages, span};
 use crate::task::Position;
 use crate::{Abi, Call, Mapping, PAGE_BYTES, Space, Sysno};
 
@@ -24,7 +26,10 @@ const QUERY_PERSONALITY: u32 = !0;
 
 pub enum Ruling {
     Pass,
+    /// Fail it with this errno, as the kernel or the runtime might have.
     Refuse(i32),
+    /// Fail it, and tell the user why.
+    Forbid(Forbidden),
     /// Let it run, and look at what it did.
     Inspect(Aftermath),
 }
@@ -35,6 +40,9 @@ pub enum Aftermath {
     AllocatedKey,
     /// The program has mapped memory of its own, perhaps among protected memory.
     Mapped,
+    /// The runtime has asked for memory in a place that may be taken.
+    Claimed,
+    InstalledFilter(Draft),
 }
 
 impl Supervisor {
@@ -42,14 +50,26 @@ impl Supervisor {
         let Some(name) = call.namesake() else {
             return Ok(if call.abi == Abi::X32 { Ruling::Refuse(ENOSYS) } else { Ruling::Pass });
         };
-        let listener = low_half(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
         Ok(match name {
             _ if call.abi != Abi::X86_64 && self.filter.is_unavailable(name) => Ruling::Refuse(ENOSYS),
-            _ if target_argument(name).is_some_and(|at| is_monitor(thread, call.int(at))) => Ruling::Refuse(EPERM),
+            _ if target_argument(name).is_some_and(|at| is_monitor(thread, call.int(at))) => {
+                Ruling::Forbid(Forbidden::ActingOnMonitor)
+            }
             // Tasks of the tree have a tracer already, and any other would run calls that nobody holds.
-            Sysno::ptrace => Ruling::Refuse(EPERM),
-            // A seccomp listener outranks a tracer, so it could let a call run that the gate never saw.
-            Sysno::seccomp if call.word(1) & listener != 0 => Ruling::Refuse(EINVAL),
+            Sysno::ptrace => Ruling::Forbid(Forbidden::Tracing),
+            // A listener outranks a tracer. libseccomp asks for one with no filter, only to learn whether it could.
+            Sysno::seccomp if call.word(1) & low_half(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER) != 0 => {
+                if call.arguments[2] == 0 {
+                    Ruling::Refuse(libc::EINVAL)
+                } else {
+                    Ruling::Forbid(Forbidden::SeccompListener)
+                }
+            }
+            _ if asks_for_strict_seccomp(call, name) => Ruling::Forbid(Forbidden::StrictSeccomp),
+            _ if own_filters::is_installed_by(call) => {
+                let draft = own_filters::add_preface(&mut self.task(thread, Position::BeforeCall), call)?;
+                draft.map_or(Ruling::Pass, |draft| Ruling::Inspect(Aftermath::InstalledFilter(draft)))
+            }
             Sysno::clone | Sysno::fork | Sysno::vfork => {
                 self.cloning.insert(thread, traced_clone_flags(thread, call, name)?);
                 Ruling::Pass
@@ -61,27 +81,51 @@ impl Supervisor {
     }
 
     fn rule_on_isolation(&mut self, thread: i32, call: &Call, name: Sysno) -> Ruling {
-        let ruling = self.rule_on_untrusted(thread, call, name);
+        let mut ruling = self.rule_on_untrusted(thread, call, name);
+        if matches!(ruling, Ruling::Refuse(_)) {
+            // The kernel may have put a mapping of the program's there, by a call that was not held.
+            let mappings = Mapping::all_of(thread).unwrap_or_default();
+            self.task(thread, Position::BeforeCall).space.adopt(mappings.into_iter().map(|mapping| mapping.range));
+            ruling = self.rule_on_untrusted(thread, call, name);
+        }
+        if !matches!(ruling, Ruling::Pass) {
+            return ruling;
+        }
         let space = self.task(thread, Position::BeforeCall).space;
         let is_trusted = space.trusts(call.instruction_pointer);
-        let takes_memory = name == Sysno::munmap || (is_trusted && matches!(name, Sysno::mmap | Sysno::mremap));
-        if takes_memory && matches!(ruling, Ruling::Pass) {
-            remapped_ranges(call, name).iter().for_each(|range| space.take_from_program(range));
+        let ranges = remapped_ranges(call, name);
+        match name {
+            Sysno::munmap => space.take_from_program(&ranges[0]),
+            Sysno::mmap if is_trusted && call.int(3) & libc::MAP_FIXED == 0 => {
+                space.claim(ranges[0].clone());
+                return Ruling::Inspect(Aftermath::Claimed);
+            }
+            // The runtime maps its window before it has said which calls are its own.
+            Sysno::mmap | Sysno::mremap if is_trusted || !space.has_protection() => {
+                ranges.iter().chain([&growth(call, name)]).for_each(|range| space.give_to_runtime(range));
+            }
+            _ => {}
         }
-        ruling
+        Ruling::Pass
     }
 
     fn rule_on_untrusted(&mut self, thread: i32, call: &Call, name: Sysno) -> Ruling {
         let space = &self.spaces[&self.tracees[&thread].space];
         // The runtime's own calls pass. It makes process_madvise only on the program's behalf, so that one is judged.
-        if space.trusts(call.instruction_pointer) && name != Sysno::process_madvise {
+        // So is the rest of a transfer.
+        let is_programs = name == Sysno::process_madvise || self.tracees[&thread].transfer.is_some();
+        if space.trusts(call.instruction_pointer) && !is_programs {
             return Ruling::Pass;
         }
         let stub_page = self.filter.stub_page.map_or(0..0, |page| page..page + PAGE_BYTES);
         let ranges = remapped_ranges(call, name);
-        let may_be_code = may_map_code(call, name);
-        if may_be_code && ranges.iter().any(|range| overlap(range, &stub_page)) {
+        if may_map_code(call, name)
+            && ranges.iter().chain([&growth(call, name)]).any(|range| overlap(range, &stub_page))
+        {
             return Ruling::Refuse(EPERM);
+        }
+        if let Some(what) = undermining(call, name).filter(|_| space.has_protection()) {
+            return Ruling::Forbid(Forbidden::Undermining(what));
         }
         let is_protected = ranges.iter().any(|range| space.protects(range));
         let opens = |flags| call.int(flags) & (libc::O_DIRECTORY | libc::O_PATH) == 0 && !is_exclusive(call.int(flags));
@@ -90,10 +134,10 @@ impl Supervisor {
                 Ruling::Inspect(Aftermath::Mapped)
             }
             _ if is_protected => Ruling::Refuse(EPERM),
-            _ if space.has_protection() && undermines(space, call, name) => Ruling::Refuse(EPERM),
+            _ if uses_runtimes_key(space, call, name) => Ruling::Refuse(EPERM),
             // READ_IMPLIES_EXEC would make code of readable mappings, whose calls are not held.
             Sysno::personality if call.word(0) != QUERY_PERSONALITY && call.int(0) & libc::READ_IMPLIES_EXEC != 0 => {
-                Ruling::Refuse(EINVAL)
+                Ruling::Forbid(Forbidden::ReadImpliesExec)
             }
             _ if remote_ranges_argument(name).is_some_and(|list| self.names_protected(thread, call, list)) => {
                 Ruling::Refuse(if name == Sysno::process_madvise { EPERM } else { EFAULT })
@@ -119,24 +163,27 @@ impl Supervisor {
 
     /// Gives the result that the program gets.
     pub(super) fn inspect_result(&mut self, thread: i32, call: &Call, what: Aftermath, result: i64) -> io::Result<i64> {
-        let Ok(made) = u64::try_from(result) else { return Ok(result) };
         let mut task = self.task(thread, Position::AfterCall);
-        match what {
-            Aftermath::AllocatedKey => {
+        match (what, u64::try_from(result)) {
+            (Aftermath::InstalledFilter(draft), _) => own_filters::remove_draft(&mut task, call, draft)?,
+            (Aftermath::Claimed, made) => {
+                let [asked_for, _] = remapped_ranges(call, Sysno::mmap);
+                task.space.settle_claim(&asked_for, made.ok().map(|start| pages(start, call.arguments[1])));
+            }
+            (Aftermath::AllocatedKey, Ok(made)) => {
                 if let Some(origin) = task.space.key_origins.get_mut(low_half(made) as usize) {
                     *origin = Some(call.instruction_pointer);
                 }
             }
-            Aftermath::Mapped if task.space.protects(&pages(made, call.arguments[1])) => {
+            (Aftermath::Mapped, Ok(made)) if task.space.protects(&pages(made, call.arguments[1])) => {
                 task.space.give_to_program(pages(made, call.arguments[1]));
             }
-            Aftermath::OpenedFile if super::memory_files::is_forbidden(&mut task, made)? => {
+            (Aftermath::OpenedFile, Ok(made)) if super::memory_files::is_forbidden(&mut task, made)? => {
                 task.inject_checked(Sysno::close, &[made])?;
-                self.counts.refused += 1;
-                let refusal = -i64::from(libc::EACCES);
+                let refusal = self.forbid(thread, Forbidden::MemoryFile);
                 return ptrace::set_result(thread, refusal).map(|()| refusal);
             }
-            Aftermath::Mapped | Aftermath::OpenedFile => {}
+            _ => {}
         }
         Ok(result)
     }
@@ -154,7 +201,7 @@ fn traced_clone_flags(thread: i32, call: &Call, name: Sysno) -> io::Result<u64> 
         Sysno::fork => Ok(bits(libc::SIGCHLD)),
         Sysno::vfork => Ok(bits(libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD)),
         _ if call.arguments[0] & untraced == 0 => Ok(call.arguments[0]),
-        _ => ptrace::set_first_argument(thread, call, call.arguments[0] & !untraced).map(|()| call.arguments[0]),
+        _ => ptrace::set_argument(thread, call.abi, 0, call.arguments[0] & !untraced).map(|()| call.arguments[0]),
     }
 }
 
@@ -173,7 +220,8 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
         Sysno::mremap if call.int(3) & (libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP) != 0 => {
             [pages(start, size.max(1)), pages(new_start, new_size)]
         }
-        Sysno::mremap => only(pages(start, size.max(new_size))),
+        // It grows only into free addresses.
+        Sysno::mremap => only(pages(start, size.max(1))),
         // The second argument is the address. The segment's size is not in a register, and its id means nothing in our
         // namespace.
         Sysno::shmat if size != 0 && call.word(2) & (libc::SHM_REMAP.cast_unsigned() | SHM_EXEC) != 0 => {
@@ -181,6 +229,12 @@ fn remapped_ranges(call: &Call, name: Sysno) -> [Range<u64>; 2] {
         }
         _ => only(0..0),
     }
+}
+
+/// What a mapping would cover if it grew where it is.
+fn growth(call: &Call, name: Sysno) -> Range<u64> {
+    let may_stay = name == Sysno::mremap && call.int(3) & (libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP) == 0;
+    if may_stay { pages(call.arguments[0], call.arguments[2]) } else { 0..0 }
 }
 
 /// Whether an mmap among protected memory is harmless. The runtime will need the free parts of hidden memory, so
@@ -198,19 +252,31 @@ fn may_map_code(call: &Call, name: Sysno) -> bool {
     }
 }
 
-/// Whether a call could defeat protection without naming a range. It is harmless in a process with nothing to protect.
-fn undermines(space: &Space, call: &Call, name: Sysno) -> bool {
-    let is_runtime_key = |index| {
-        let origin = space.key_origins.get(call.word(index) as usize).copied().flatten();
-        origin.is_some_and(|origin| space.trusts(origin))
-    };
+/// Names a call that could defeat protection without naming a range. It is harmless in a process with nothing to protect.
+fn undermining(call: &Call, name: Sysno) -> Option<&'static str> {
     match name {
-        Sysno::userfaultfd => true,
-        Sysno::ioctl => call.word(1) & !0xff == USERFAULT_IOCTL,
-        Sysno::arch_prctl => call.word(0) == ARCH_SET_GS,
-        Sysno::prctl => call.int(0) == libc::PR_SET_MM,
-        Sysno::pkey_free => is_runtime_key(0),
-        Sysno::pkey_mprotect => is_runtime_key(3),
+        Sysno::userfaultfd => Some("userfaultfd"),
+        Sysno::ioctl if call.word(1) & !0xff == USERFAULT_IOCTL => Some("userfaultfd"),
+        Sysno::arch_prctl if call.word(0) == ARCH_SET_GS => Some("ARCH_SET_GS"),
+        Sysno::prctl if call.int(0) == libc::PR_SET_MM => Some("PR_SET_MM"),
+        _ => None,
+    }
+}
+
+fn uses_runtimes_key(space: &Space, call: &Call, name: Sysno) -> bool {
+    let key = match name {
+        Sysno::pkey_free => call.word(0),
+        Sysno::pkey_mprotect => call.word(3),
+        _ => return false,
+    };
+    space.key_origins.get(key as usize).copied().flatten().is_some_and(|origin| space.trusts(origin))
+}
+
+/// With other arguments the kernel refuses it anyway, which is how libseccomp tests for the call.
+fn asks_for_strict_seccomp(call: &Call, name: Sysno) -> bool {
+    match name {
+        Sysno::seccomp => (call.word(0), call.word(1), call.arguments[2]) == (libc::SECCOMP_SET_MODE_STRICT, 0, 0),
+        Sysno::prctl => call.int(0) == libc::PR_SET_SECCOMP && call.word(1) == libc::SECCOMP_MODE_STRICT,
         _ => false,
     }
 }
@@ -218,8 +284,4 @@ fn undermines(space: &Space, call: &Call, name: Sysno) -> bool {
 /// With O_CREAT and O_EXCL, an open makes a new file or fails, so it cannot give /proc/PID/mem.
 fn is_exclusive(flags: i32) -> bool {
     flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL
-}
-
-fn pages(start: u64, size: u64) -> Range<u64> {
-    span(start & !(PAGE_BYTES - 1), size.checked_next_multiple_of(PAGE_BYTES).unwrap_or(u64::MAX))
 }

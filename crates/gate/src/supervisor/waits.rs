@@ -1,30 +1,27 @@
-//! Hides the interruptions that only tracing causes.
+//! Keeps a wait's timeout across the interruptions that only tracing causes.
 //!
-//! A traced thread is woken by signals that it ignores. The kernel restarts most calls then, but a few fail with EINTR.
-//! Those get the code for "restart unless a handler runs" instead. A restart begins its timeout afresh, so the gate
-//! keeps the first deadline, and ends the call itself when that comes.
+//! A call that failed with EINTR gets the code for "restart unless a handler runs" instead. A restart begins its timeout
+//! afresh, so the gate keeps the first deadline, and ends the call itself when that comes.
 
 use std::io;
 use std::time::Duration;
 
-use rustix::net::sockopt::{Timeout, socket_timeout};
-
 use super::Supervisor;
+use super::interruptions::{INTERRUPTED, RESTART_IF_ASKED, RESTART_UNLESS_HANDLED};
+use super::rest::may_end_short;
 use crate::call::ARCH_X86_64;
-use crate::kernel::ptrace::{self, CODE_SEGMENT_64};
-use crate::kernel::timer::now;
+use crate::kernel::ptrace;
+use crate::kernel::timer::{from_coarse, now};
 use crate::task::Position;
-use crate::{Call, Registers, Sysno, Task};
+use crate::task::open_file::{Direction, Kind, OpenFile, if_known};
+use crate::{Call, Sysno, Task};
 
-const INTERRUPTED: i64 = -(libc::EINTR as i64);
-const RESTART_UNLESS_HANDLED: i64 = -514;
-const RESTART_CODES: [i64; 4] = [-512, -513, RESTART_UNLESS_HANDLED, -516];
 /// How soon an overdue call is interrupted again.
 const RETRY: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Waiting {
-    /// The latest held call that an ignored signal could end with EINTR, and when it began.
+    /// The latest held call that an ignored signal could disturb, and when it began.
     latest: Option<(Call, Duration)>,
     /// Whether the task is made to stop when that call ends, and when it begins again.
     is_followed: bool,
@@ -43,8 +40,8 @@ enum Limit {
     Milliseconds(usize),
     /// A `timespec` that this argument points to.
     Timespec(usize),
-    /// The timeout of the socket in the first argument.
-    Socket(Timeout),
+    /// The timeout of the socket or terminal in the first argument.
+    Descriptor(Direction),
     Unlimited,
 }
 
@@ -59,15 +56,13 @@ impl Waiting {
     }
 }
 
-/// The call that a task is leaving, if it is stopped on its way out of one.
-pub fn interrupted_call(at: &Registers) -> Option<Call> {
-    let arguments = [at.rdi, at.rsi, at.rdx, at.r10, at.r8, at.r9];
-    (at.orig_rax.cast_signed() >= 0 && at.cs == CODE_SEGMENT_64)
-        .then(|| Call::new(ARCH_X86_64, at.orig_rax, arguments, at.rip, at.rsp))
-}
-
-pub fn is_interruption(result: i64) -> bool {
-    result == INTERRUPTED || RESTART_CODES.contains(&result)
+/// Whether a call that has ended so must not simply be left to the kernel. A terminal restarts a read, timer and all.
+pub fn may_lose_time(call: &Call, result: i64) -> bool {
+    match result {
+        INTERRUPTED | RESTART_UNLESS_HANDLED => limit_of(call).is_some(),
+        RESTART_IF_ASKED => matches!(call.sysno(), Some(Sysno::read | Sysno::readv | Sysno::preadv2)),
+        _ => false,
+    }
 }
 
 /// A call's timeout, and its result when that runs out.
@@ -81,44 +76,70 @@ fn limit_of(call: &Call) -> Option<(Limit, i32)> {
         semtimedop => (Limit::Timespec(3), -libc::EAGAIN),
         semop | io_uring_enter | splice => (Limit::Unlimited, 0),
         read | readv | preadv2 | recvfrom | recvmsg | recvmmsg | accept | accept4 => {
-            (Limit::Socket(Timeout::Recv), -libc::EAGAIN)
+            (Limit::Descriptor(Direction::In), -libc::EAGAIN)
         }
         write | writev | pwritev2 | sendto | sendmsg | sendmmsg | sendfile => {
-            (Limit::Socket(Timeout::Send), -libc::EAGAIN)
+            (Limit::Descriptor(Direction::Out), -libc::EAGAIN)
         }
-        connect => (Limit::Socket(Timeout::Send), -libc::EINPROGRESS),
+        connect => (Limit::Descriptor(Direction::Out), -libc::EINPROGRESS),
         _ => return None,
     })
 }
 
-fn timeout_of(task: &Task, call: &Call, limit: Limit) -> Option<Duration> {
-    match limit {
-        Limit::Milliseconds(index) => Some(Duration::from_millis(call.int(index).try_into().ok()?)),
+fn timeout_of(task: &mut Task, call: &Call, limit: Limit) -> io::Result<Option<Duration>> {
+    Ok(match limit {
+        Limit::Milliseconds(index) => call.int(index).try_into().ok().map(Duration::from_millis),
         Limit::Timespec(index) => {
-            let word = |offset| task.read_word(call.arguments[index].wrapping_add(offset)).ok();
+            let word = |offset| task.read_word(call.arguments[index].wrapping_add(offset));
             Duration::from_secs(word(0)?).checked_add(Duration::from_nanos(word(8)?))
         }
-        Limit::Socket(direction) => socket_timeout(task.copy_descriptor(call.int(0)).ok()?, direction).ok()?,
+        Limit::Descriptor(direction) => {
+            let mut file = OpenFile::of(task, call.int(0));
+            let timeout = match file.kind {
+                Kind::Socket => file.socket_timeout(direction)?,
+                // A terminal that waits for a least number of bytes starts its timer only with the first.
+                Kind::Device if direction == Direction::In => match file.terminal_wait()? {
+                    (0, timeout) => timeout,
+                    _ => None,
+                },
+                _ => None,
+            };
+            timeout.map(|timeout| timeout.length)
+        }
         Limit::Unlimited => None,
-    }
+    })
 }
 
 impl Supervisor {
     /// For a held call that is about to run.
     pub(super) fn note_call_start(&mut self, thread: i32, call: &Call) {
         self.has_socket_timeouts |= self.filter.sets_socket_timeout(call);
-        let may_time_out = self.has_socket_timeouts && matches!(limit_of(call), Some((Limit::Socket(_), _)));
-        // Another thread may take the signal that woke this one. We then see this one's EINTR only if we follow its
-        // call.
+        let may_time_out = self.has_socket_timeouts && matches!(limit_of(call), Some((Limit::Descriptor(_), _)));
+        // Another thread may take the signal that woke this one. We then see what it did only if we follow the call.
         let has_siblings = self.spaces[&self.tracees[&thread].space].task_count > 1;
-        let is_followed = has_siblings && (may_time_out || self.filter.is_fragile_wait(call));
-        let waiting = &mut self.tracee(thread).waiting;
-        if waiting.restart.is_none() || !waiting.is_in(call) {
-            *waiting = Waiting { latest: limit_of(call).map(|_| (*call, now())), is_followed, restart: None };
+        let is_followed = has_siblings && (may_time_out || self.filter.is_fragile_wait(call) || may_end_short(call));
+        let tracee = self.tracee(thread);
+        if tracee.transfer.is_none() && (tracee.waiting.restart.is_none() || !tracee.waiting.is_in(call)) {
+            tracee.waiting = Waiting { latest: limit_of(call).map(|_| (*call, now())), is_followed, restart: None };
         }
     }
 
-    /// For the next call of a followed task. If it is not the restarted call, a handler has run, and the wait is over.
+    /// The runtime says that a call on the fast path has ended short. Gives the count, which the request ends with as if
+    /// it were that call.
+    pub(super) fn note_request_for_rest(&mut self, thread: i32, request: &Call) -> i64 {
+        let [list, count, _advice, number, start, _] = request.arguments;
+        let mut bytes = [0; 48];
+        if self.task(thread, Position::BeforeCall).read(list, &mut bytes).is_ok() {
+            let arguments = std::array::from_fn(|index| super::buffers::word_at(&bytes, 8 * index));
+            let call = Call::new(ARCH_X86_64, number, arguments, request.instruction_pointer, request.stack_pointer);
+            let latest = Some((call, from_coarse(start)));
+            self.tracee(thread).waiting =
+                Waiting { latest, is_followed: true, restart: Some(Restart { deadline: None }) };
+        }
+        count.cast_signed().max(0)
+    }
+
+    /// For the next call of a followed task. If it is not the restarted call, the wait is over.
     pub(super) fn note_call_entry(&mut self, thread: i32, call: &Call) {
         let waiting = &mut self.tracee(thread).waiting;
         if !waiting.is_in(call) {
@@ -126,82 +147,91 @@ impl Supervisor {
         }
     }
 
-    /// Gives the call's result as it now stands.
-    pub(super) fn note_call_end(&mut self, thread: i32, result: i64) -> io::Result<i64> {
-        match self.tracee(thread).waiting {
-            Waiting { latest: Some((call, _)), .. } if result == INTERRUPTED => {
+    pub(super) fn note_call_end(&mut self, thread: i32, result: i64) -> io::Result<()> {
+        let waiting = &mut self.tracee(thread).waiting;
+        match waiting.latest {
+            Some((call, start))
+                if result == INTERRUPTED || (waiting.restart.is_some() && result == RESTART_IF_ASKED) =>
+            {
+                self.restart_or_time_out(thread, &call, start, result)?;
                 // The kernel acts on a restart code only when it looks for signals, which the interrupt makes it do.
-                ptrace::interrupt(thread)?;
-                self.restart_or_time_out(thread, &call)
+                ptrace::interrupt(thread)
+            }
+            Some((call, start))
+                if result > 0 && (waiting.restart.is_some() || (waiting.is_followed && may_end_short(&call))) =>
+            {
+                self.send_back_for_rest(thread, &call, start, false)
+            }
+            // A signal may be on its way, whose stop needs to know when the call began. The call was held, so its next
+            // use will set that afresh.
+            Some((call, _)) if waiting.restart.is_none() && (result > 0 || may_lose_time(&call, result)) => {
+                waiting.is_followed = false;
+                Ok(())
             }
             _ => {
-                self.tracee(thread).waiting = Waiting::default();
-                Ok(result)
+                *waiting = Waiting::default();
+                Ok(())
             }
         }
     }
 
-    /// For a task on its way out of the kernel. If its call was ended with EINTR, it is restarted or timed out.
-    pub(super) fn undo_interruption(&mut self, thread: i32) -> io::Result<()> {
-        let at = ptrace::registers(thread)?;
-        let Some(call) = interrupted_call(&at) else { return Ok(()) };
-        if at.rax.cast_signed() == INTERRUPTED && limit_of(&call).is_some() {
-            if !self.tracee(thread).waiting.is_in(&call) {
-                let latest = Some((call, self.start_of_unheld(&call)));
-                self.tracee(thread).waiting = Waiting { latest, ..Waiting::default() };
-            }
-            self.restart_or_time_out(thread, &call)?;
-        }
-        Ok(())
-    }
-
-    /// A judge may have moved a task that is about to restart a call. It is the same wait, with the same deadline.
-    pub(super) fn follow_moved_wait(&mut self, thread: i32) -> io::Result<()> {
-        if let Waiting { latest: Some((call, _)), restart: Some(_), .. } = &mut self.tracee(thread).waiting {
-            let at = ptrace::registers(thread)?;
-            if at.rax.cast_signed() == RESTART_UNLESS_HANDLED && at.rsp == call.stack_pointer {
-                call.instruction_pointer = at.rip;
+    /// When a call began. One that was neither held nor made by the stub counts from now.
+    pub(super) fn start_of(&mut self, thread: i32, call: &Call) -> Duration {
+        let waiting = &self.tracees[&thread].waiting;
+        match waiting.latest {
+            Some((_, start)) if waiting.is_in(call) => start,
+            _ if !self.filter.is_from_stub(call) => now(),
+            // This one says so exactly, in a spare argument.
+            _ if call.sysno() == Some(Sysno::epoll_wait) => Duration::from_nanos(call.arguments[5]).min(now()),
+            _ => {
+                let address = call.stack_pointer.wrapping_add(abi::gate::START_ON_STACK);
+                self.task(thread, Position::Elsewhere).read_word(address).map_or_else(|_| now(), from_coarse)
             }
         }
-        Ok(())
     }
 
-    /// When a call that was not held began. The stub page's `epoll_wait` says so in a spare argument; any other counts
-    /// from now.
-    fn start_of_unheld(&self, call: &Call) -> Duration {
-        let is_told =
-            self.filter.is_from_stub(call) && call.sysno() == Some(Sysno::epoll_wait) && call.arguments[5] != 0;
-        if is_told { Duration::from_nanos(call.arguments[5]).min(now()) } else { now() }
-    }
-
-    fn restart_or_time_out(&mut self, thread: i32, call: &Call) -> io::Result<i64> {
-        let Waiting { latest: Some((_, start)), restart, .. } = self.tracee(thread).waiting else {
-            return Ok(INTERRUPTED);
+    pub(super) fn restart_or_time_out(
+        &mut self,
+        thread: i32,
+        call: &Call,
+        start: Duration,
+        result: i64,
+    ) -> io::Result<()> {
+        let Some((limit, timeout_result)) = limit_of(call) else { return Ok(()) };
+        let waiting = &self.tracees[&thread].waiting;
+        let restart = match waiting.restart.filter(|_| waiting.is_in(call)) {
+            Some(restart) => restart,
+            None => {
+                let timeout = if_known(timeout_of(&mut self.task(thread, Position::Interrupted), call, limit))?;
+                Restart { deadline: timeout.and_then(|timeout| start.checked_add(timeout)) }
+            }
         };
-        let Some((limit, timeout_result)) = limit_of(call) else { return Ok(INTERRUPTED) };
-        let restart = restart.unwrap_or_else(|| {
-            let timeout = timeout_of(&self.task(thread, Position::Elsewhere), call, limit);
-            Restart { deadline: timeout.and_then(|timeout| start.checked_add(timeout)) }
-        });
-        let is_over = restart.deadline.is_some_and(|deadline| deadline <= now());
-        let waiting = &mut self.tracee(thread).waiting;
-        let result = if is_over {
-            *waiting = Waiting::default();
-            timeout_result.into()
-        } else {
-            (waiting.restart, waiting.is_followed) = (Some(restart), true);
-            self.counts.restarts += 1;
-            self.deadlines.extend(restart.deadline.map(|deadline| (deadline, thread)));
+        let is_terminals = result == RESTART_IF_ASKED;
+        if restart.deadline.is_some_and(|deadline| deadline <= now()) {
+            self.tracee(thread).waiting = Waiting::default();
+            return ptrace::set_result(thread, if is_terminals { 0 } else { timeout_result.into() });
+        }
+        self.tracee(thread).waiting =
+            Waiting { latest: Some((*call, start)), is_followed: true, restart: Some(restart) };
+        self.counts.restarts += 1;
+        self.interrupt_at(thread, restart.deadline);
+        ptrace::set_result(thread, if is_terminals { result } else { RESTART_UNLESS_HANDLED })
+    }
+
+    /// The deadline must be that of the task's restart or transfer.
+    pub(super) fn interrupt_at(&mut self, thread: i32, deadline: Option<Duration>) {
+        if deadline.is_some_and(|deadline| self.deadlines.insert((deadline, thread))) {
             self.end_overdue_waits();
-            RESTART_UNLESS_HANDLED
-        };
-        ptrace::set_result(thread, result).map(|()| result)
+        }
     }
 
     /// Interrupts the calls whose time is up, and sets the timer for the next.
     pub(super) fn end_overdue_waits(&mut self) {
         let now = now();
-        let deadline_of = |thread: i32| self.tracees.get(&thread)?.waiting.restart?.deadline;
+        let deadline_of = |thread: i32| {
+            let tracee = self.tracees.get(&thread)?;
+            tracee.transfer.as_ref().map_or(tracee.waiting.restart.and_then(|it| it.deadline), |it| it.deadline)
+        };
         while let Some(&(due, thread)) = self.deadlines.first() {
             let deadline = deadline_of(thread).filter(|&deadline| deadline <= due);
             if deadline.is_some() && due > now {

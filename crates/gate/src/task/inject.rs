@@ -7,17 +7,21 @@ use crate::call::bits;
 use crate::kernel::events::Event;
 use crate::kernel::memory;
 use crate::kernel::ptrace::{self, CODE_SEGMENT_64, CallStop, NO_CALL, Resume};
+use crate::space::pages;
 use crate::{Registers, Sysno};
 
 const SYSCALL: [u8; 2] = [0x0f, 0x05];
 
 impl Task<'_> {
-    /// Runs a call that does not block, fork or exec, and gives its result or negated errno. No judge sees it, but the
-    /// program's own seccomp filters do. Missing arguments are zero.
+    /// Runs a call that does not block, fork or exec, and gives its result or negated errno. No judge sees it. Nor
+    /// do the program's own seccomp filters, unless it needs its sixth argument. Missing arguments are zero.
     pub fn inject(&mut self, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
         let saved = self.registers()?;
         if self.position == Position::Elsewhere || saved.cs != CODE_SEGMENT_64 {
             return Err(io::Error::other("a system call cannot be injected here"));
+        }
+        if self.position == Position::Interrupted {
+            self.space.call_instruction = Some(self.instruction_at(Some(saved.rip.wrapping_sub(2)))?);
         }
         let thread = self.id.thread;
         let mask = ptrace::signal_mask(thread)?;
@@ -27,6 +31,9 @@ impl Task<'_> {
             Position::BeforeCall => self.call_before_held_one(&saved, call, arguments)?,
             _ => self.call_from(self.known_instruction()?, &saved, call, arguments)?,
         };
+        if let (Sysno::mmap, Ok(start), &[_, size, ..]) = (call, u64::try_from(result), arguments) {
+            self.space.give_to_runtime(&pages(start, size));
+        }
         self.set_registers(&saved)?;
         ptrace::set_signal_mask(thread, mask)?;
         // Only this makes the kernel look again for signals, and for a group stop that the task has run through.
@@ -76,15 +83,21 @@ impl Task<'_> {
     }
 
     fn known_instruction(&self) -> io::Result<u64> {
+        self.instruction_at(self.space.call_instruction)
+    }
+
+    fn instruction_at(&self, address: Option<u64>) -> io::Result<u64> {
         let mut bytes = SYSCALL;
         // Code that cannot be read is taken to be as it was when it ran.
         let is_intact = |&address: &u64| self.read(address, &mut bytes).is_err() || bytes == SYSCALL;
-        self.space.call_instruction.filter(is_intact).ok_or_else(|| io::Error::other("no syscall instruction is known"))
+        address.filter(is_intact).ok_or_else(|| io::Error::other("no syscall instruction is known"))
     }
 
     fn call_from(&mut self, at: u64, base: &Registers, call: Sysno, arguments: &[u64]) -> io::Result<i64> {
         let [rdi, rsi, rdx, r10, r8, r9] = std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
         let rax = bits(call.id());
+        let is_anonymous = call == Sysno::mmap && r10 & bits(libc::MAP_ANONYMOUS) != 0;
+        let r9 = if arguments.len() < 6 || is_anonymous { abi::gate::ADDED_CALL } else { r9 };
         self.set_registers(&Registers { rip: at, rax, orig_rax: NO_CALL, rdi, rsi, rdx, r10, r8, r9, ..*base })?;
         self.finish_call()
     }

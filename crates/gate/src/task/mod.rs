@@ -1,11 +1,13 @@
 //! A stopped thread, as a judge sees it.
 
 mod inject;
+pub(crate) mod open_file;
 
 use std::io;
-use std::os::fd::{OwnedFd, RawFd};
-use std::path::PathBuf;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::path::{Path, PathBuf};
 
+use rustix::fs::{FileType, Mode, OFlags};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use crate::kernel::events::Events;
@@ -13,6 +15,9 @@ use crate::kernel::identity::as_owner_of;
 use crate::kernel::status::Status;
 use crate::kernel::{memory, ptrace};
 use crate::{Mapping, Place, Registers, Space};
+
+const RED_ZONE_BYTES: u64 = 128;
+const SCRATCH_BYTES: u64 = 72;
 
 /// Ids in the monitor's PID namespace, which may not be the task's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,6 +32,8 @@ pub(crate) enum Position {
     BeforeCall,
     AfterCall,
     AfterExec,
+    /// On its way out of a call that a signal has disturbed. To inject one there discards that signal.
+    Interrupted,
     /// On its way back to any instruction.
     Elsewhere,
 }
@@ -78,8 +85,18 @@ impl Task<'_> {
         Ok(u64::from_ne_bytes(bytes))
     }
 
+    pub(crate) fn write(&self, address: u64, bytes: &[u8]) -> io::Result<()> {
+        as_owner_of(self.id.thread, || memory::write(self.id.thread, address, bytes))
+    }
+
+    /// Room for a few words that a call of ours can use. It lies where the task's next signal frame would.
+    pub(crate) fn scratch(&self) -> io::Result<u64> {
+        Ok(self.registers()?.rsp.wrapping_sub(RED_ZONE_BYTES + SCRATCH_BYTES) & !7)
+    }
+
+    /// Where `pidfd_getfd` is denied, as in most containers, a regular file is opened anew for reading and writing.
     pub fn copy_descriptor(&self, descriptor: RawFd) -> io::Result<OwnedFd> {
-        copy_descriptor(self.id, descriptor)
+        copy_descriptor(self.id, descriptor).or_else(|refusal| reopen(self, descriptor).map_err(|_| refusal))
     }
 
     /// The path of one of the task's files in /proc, such as `exe` or `auxv`.
@@ -108,4 +125,14 @@ pub(crate) fn copy_descriptor(task: TaskId, descriptor: RawFd) -> io::Result<Own
     let for_thread = PidfdFlags::from_bits_retain(libc::O_EXCL.cast_unsigned());
     let handle = open(task.thread, for_thread).or_else(|_| open(task.process, PidfdFlags::empty()))?;
     as_owner_of(task.thread, || Ok(pidfd_getfd(&handle, descriptor, PidfdGetfdFlags::empty())?))
+}
+
+/// Only for a regular file, since we may have more privilege than the task, and opening a device can have effects.
+fn reopen(task: &Task, descriptor: RawFd) -> io::Result<OwnedFd> {
+    let open = |path: &Path, flags| Ok(rustix::fs::open(path, flags | OFlags::CLOEXEC, Mode::empty())?);
+    let place = as_owner_of(task.id.thread, || open(&task.proc_path(&format!("fd/{descriptor}")), OFlags::PATH))?;
+    if FileType::from_raw_mode(rustix::fs::fstat(&place)?.st_mode) != FileType::RegularFile {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    open(format!("/proc/self/fd/{}", place.as_raw_fd()).as_ref(), OFlags::RDWR | OFlags::NONBLOCK)
 }
