@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Mode, OFlags};
 use sha2::{Digest as _, Sha256};
 
+use crate::pages::Pages;
+
 pub type Digest = [u8; 32];
 
 /// Past this, the entries that were written first are removed.
@@ -45,15 +47,15 @@ impl Cache {
     }
 
     /// None if the entry is missing or damaged, or if another user could have written it.
-    pub fn get(&self, file: Digest, kind: &str) -> Option<Vec<u8>> {
+    pub fn get(&self, file: Digest, kind: &str) -> Option<Pages> {
         let name = self.name(file, kind);
         let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let mut entry = File::from(rustix::fs::openat(&self.directory, &name, flags, Mode::empty()).ok()?);
-        entry.metadata().ok().filter(|entry| entry.is_file() && is_ours_alone(entry) && entry.len() <= SIZE_LIMIT)?;
-        let (mut sum, mut bytes) = (Digest::default(), Vec::new());
+        let status = entry.metadata().ok().filter(|entry| entry.is_file() && is_ours_alone(entry))?;
+        let mut sum = [0; 4];
         entry.read_exact(&mut sum).ok()?;
-        entry.read_to_end(&mut bytes).ok()?;
-        (sum == checksum(&name, &bytes)).then_some(bytes)
+        let size = status.len().checked_sub(sum.len() as u64).filter(|&size| size <= SIZE_LIMIT)?;
+        Pages::read(entry, size).ok().filter(|bytes| sum == checksum(&name, bytes))
     }
 
     /// Readers see the whole entry or none.
@@ -77,9 +79,11 @@ fn is_ours_alone(file: &Metadata) -> bool {
     file.uid() == rustix::process::geteuid().as_raw() && file.mode() & 0o022 == 0
 }
 
-/// The checksum covers the entry's name too, so a renamed entry is rejected.
-fn checksum(name: &str, bytes: &[u8]) -> Digest {
-    Sha256::new().chain_update(name).chain_update(bytes).finalize().into()
+/// It finds damage: whoever can write an entry can also sum it. It covers the name too, so a renamed entry is rejected.
+fn checksum(name: &str, bytes: &[u8]) -> [u8; 4] {
+    let mut sum = crc32fast::Hasher::new_with_initial(crc32fast::hash(name.as_bytes()));
+    sum.update(bytes);
+    sum.finalize().to_le_bytes()
 }
 
 fn make_room(directory: &Path, allowed: u64) -> io::Result<()> {
@@ -109,7 +113,7 @@ mod tests {
         let parent = tempfile::tempdir().unwrap();
         let cache = Cache::open_at(&parent.path().join("bailey")).unwrap();
         cache.put(FILE, "code", b"contents").unwrap();
-        assert_eq!(cache.get(FILE, "code").unwrap(), b"contents");
+        assert_eq!(&*cache.get(FILE, "code").unwrap(), b"contents");
         let entry = parent.path().join("bailey").join(cache.name(FILE, "code"));
         (parent, cache, entry)
     }
@@ -118,7 +122,7 @@ mod tests {
     fn an_entry_that_others_can_write_is_ignored() {
         let (_parent, cache, entry) = filled();
         fs::set_permissions(entry, fs::Permissions::from_mode(0o660)).unwrap();
-        assert_eq!(cache.get(FILE, "code"), None);
+        assert!(cache.get(FILE, "code").is_none());
     }
 
     #[test]
@@ -131,15 +135,15 @@ mod tests {
     #[test]
     fn a_truncated_entry_is_ignored() {
         let (_parent, cache, entry) = filled();
-        File::options().write(true).open(entry).unwrap().set_len(36).unwrap();
-        assert_eq!(cache.get(FILE, "code"), None);
+        File::options().write(true).open(entry).unwrap().set_len(8).unwrap();
+        assert!(cache.get(FILE, "code").is_none());
     }
 
     #[test]
     fn an_entry_is_worthless_for_another_file() {
         let (_parent, cache, entry) = filled();
         fs::rename(&entry, entry.with_file_name(cache.name([2; 32], "code"))).unwrap();
-        assert_eq!(cache.get([2; 32], "code"), None);
+        assert!(cache.get([2; 32], "code").is_none());
     }
 
     #[test]
@@ -147,7 +151,7 @@ mod tests {
         let (_parent, cache, entry) = filled();
         File::open(&entry).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
         cache.put([2; 32], "code", b"contents").unwrap();
-        make_room(entry.parent().unwrap(), 50).unwrap();
+        make_room(entry.parent().unwrap(), 20).unwrap();
         assert_eq!((cache.get(FILE, "code").is_some(), cache.get([2; 32], "code").is_some()), (false, true));
     }
 }

@@ -5,6 +5,7 @@ mod error;
 mod job;
 mod module;
 mod names;
+mod pages;
 mod record;
 mod recorder;
 mod translate;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::{io, thread};
 
 use binary::CodeSegment;
 use gate::Alarm;
@@ -14,6 +14,7 @@ use graph::Graph;
 
 use crate::cache::{self, Cache, Digest};
 use crate::job::Job;
+use crate::pages::Pages;
 use crate::translate::Translation;
 use crate::{Refusal, vet};
 
@@ -26,6 +27,7 @@ pub struct Module {
     pub path: PathBuf,
     pub graph: Arc<Graph>,
     pub(crate) translation: Arc<Translation>,
+    pub(crate) code: Arc<Pages>,
     pub(crate) entry_point: u64,
     pub(crate) segments: Vec<CodeSegment>,
 }
@@ -33,6 +35,8 @@ pub struct Module {
 /// Device, inode, size and time of change: enough to know a file again without reading it.
 type Identity = (u64, u64, u64, i64, i64);
 
+/// What the cache holds for a file.
+type Parts = (Graph, Translation, Pages);
 type Prepared = Result<(Module, Source), Refusal>;
 
 enum Source {
@@ -105,30 +109,41 @@ impl Store {
 }
 
 fn prepare(file: File, size: u64, path: PathBuf, cache: Option<&Cache>) -> Prepared {
-    let bytes = binary::read_whole(file, size)?;
+    if size > binary::SIZE_LIMIT {
+        return Err(binary::Error::TooLarge.into());
+    }
+    let bytes = Pages::read(file, size).map_err(binary::Error::from)?;
     let file = vet::parse(&bytes)?;
     let digest = cache::digest(&bytes);
-    let (graph, translation, source) = match cache.and_then(|cache| read_cache(cache, digest)) {
-        Some((graph, translation)) => (graph, translation, Source::Cache),
+    let (parts, source) = match cache.and_then(|cache| read_cache(cache, digest)) {
+        Some(parts) => (parts, Source::Cache),
         None => {
             let graph = Graph::recover(&file)?;
-            let translation = Translation::new(&file, &graph)?;
-            let written = cache.map_or(Ok(()), |cache| write_cache(cache, digest, &graph, &translation));
-            (graph, translation, Source::Rewritten(written))
+            let (translation, code) = Translation::new(&file, &graph)?;
+            let parts = (graph, translation, Pages::read(&code[..], code.len() as u64).map_err(binary::Error::from)?);
+            let written = cache.map_or(Ok(()), |cache| write_cache(cache, digest, &parts));
+            (parts, Source::Rewritten(written))
         }
     };
+    let (graph, translation, code) = (parts.0.into(), parts.1.into(), parts.2.into());
     let (entry_point, segments) = (file.entry_point(), file.code_segments().collect());
-    Ok((Module { digest, path, graph: graph.into(), translation: translation.into(), entry_point, segments }, source))
+    Ok((Module { digest, path, graph, translation, code, entry_point, segments }, source))
 }
 
-fn read_cache(cache: &Cache, digest: Digest) -> Option<(Graph, Translation)> {
-    let graph = Graph::from_bytes(&cache.get(digest, "graph")?).ok()?;
-    Some((graph, postcard::from_bytes(&cache.get(digest, "code")?).ok()?))
+fn read_cache(cache: &Cache, digest: Digest) -> Option<Parts> {
+    thread::scope(|scope| {
+        let graph = thread::Builder::new().spawn_scoped(scope, || Graph::from_bytes(&cache.get(digest, "graph")?).ok());
+        let translation = postcard::from_bytes(&cache.get(digest, "translation")?).ok()?;
+        let code = cache.get(digest, "code")?;
+        Some((graph.ok()?.join().ok()??, translation, code))
+    })
 }
 
-fn write_cache(cache: &Cache, digest: Digest, graph: &Graph, translation: &Translation) -> io::Result<()> {
+fn write_cache(cache: &Cache, digest: Digest, (graph, translation, code): &Parts) -> io::Result<()> {
+    let translation = postcard::to_stdvec(translation).expect("a translation is made of numbers and lists");
     cache.put(digest, "graph", &graph.to_bytes())?;
-    cache.put(digest, "code", &postcard::to_stdvec(translation).expect("a translation is made of numbers and lists"))
+    cache.put(digest, "translation", &translation)?;
+    cache.put(digest, "code", code)
 }
 
 /// For tests and fuzzing: does all that a first start does to a file, and keeps nothing.

@@ -8,7 +8,7 @@
 //
 // Several first starts at once leave whole entries, and nothing else.
 // RUN: rm -r %t.cache && for run in 1 2 3 4; do %paths -- ./copy & done | grep -c first | grep -x 4
-// RUN: ls -A %t.cache/bailey | count 2 && is ./copy first 'from the cache'
+// RUN: ls -A %t.cache/bailey | count 3 && is ./copy first 'from the cache'
 //
 // RUN: chmod 777 %t.cache/bailey && is ./copy first rewritten && grep 'no cache.*another user can write' stats
 #include <stdio.h>

@@ -4,9 +4,10 @@ use std::io;
 use std::ops::Range;
 use std::rc::Rc;
 
-use gate::{Mapping, PAGE_BYTES, Stop, Task};
+use gate::{Mapping, PAGE_BYTES, Stop, Sysno, Task};
 
 use super::memory::Memory;
+use crate::pages::HUGE_PAGE_BYTES;
 use crate::translate::distance;
 use crate::{Module, Refusal};
 
@@ -41,6 +42,9 @@ impl Image {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
                 mapped => mapped?,
             };
+            if size >= 2 * HUGE_PAGE_BYTES {
+                task.inject(Sysno::madvise, &[address, size, gate::bits(libc::MADV_HUGEPAGE)])?;
+            }
             return Ok(Self { module: module.clone(), number, bias, moved: address..address + size });
         }
         Err(Refusal::NoRoom.of(&module.path).into())
@@ -48,12 +52,12 @@ impl Image {
 
     /// The work of writing both copies, which any thread can do.
     pub fn writer(&self, memory: &Memory) -> impl FnOnce() -> io::Result<()> + use<> {
-        let (translation, memory) = (self.module.translation.clone(), memory.kept());
-        let (address, original, bias, number) = (self.moved.start, self.original().start, self.bias, self.number);
+        let (translation, code, memory) = (self.module.translation.clone(), self.module.code.clone(), memory.kept());
+        let (moved, original, number) = (self.moved.start, self.original().start, self.number);
         move || {
-            let placed = translation.place(distance(address, original), number);
-            memory.write(address, &placed.moved)?;
-            translation.replacements(&placed).try_for_each(|(at, bytes)| memory.write(at.wrapping_add(bias), bytes))
+            let distance = distance(moved, original);
+            translation.write_moved(&code, distance, number, &|at, bytes| memory.write(moved + at, bytes))?;
+            translation.write_stubs(&code, distance, &|at, bytes| memory.write(original + at, bytes))
         }
     }
 

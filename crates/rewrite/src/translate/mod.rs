@@ -9,6 +9,7 @@ mod liveness;
 mod moved_returns;
 mod mover;
 mod plan;
+mod relocatable;
 mod sequences;
 mod stubs;
 mod text;
@@ -16,6 +17,7 @@ mod text;
 #[cfg(test)]
 mod tests;
 
+use std::io;
 use std::ops::Range;
 
 use binary::Elf;
@@ -23,6 +25,7 @@ use graph::Graph;
 use serde::{Deserialize, Serialize};
 
 pub use self::mover::distance;
+use self::relocatable::Relocatable;
 use crate::record::SITE_BITS;
 use crate::{EdgeKind, Event, Refusal};
 
@@ -30,6 +33,8 @@ use crate::{EdgeKind, Event, Refusal};
 pub const CODE_LIMIT: u64 = 64 << 20;
 const CALL_SIZE: u32 = 5;
 const TRAP: u8 = 0xcc;
+
+type Sink<'a> = &'a dyn Fn(u64, &[u8]) -> io::Result<()>;
 
 /// Offsets into the original count from `start`.
 #[derive(Default, Serialize, Deserialize)]
@@ -51,16 +56,6 @@ pub struct Translation {
     cramped: Vec<(u32, u32)>,
     /// Bytes among the code that were taken for data, and left as they are.
     pub data_bytes: u64,
-}
-
-/// Code with 32-bit displacements that lead to the other copy. They are right if both start at the same address.
-#[derive(Default, Serialize, Deserialize)]
-struct Relocatable {
-    #[serde(with = "serde_bytes")]
-    bytes: Vec<u8>,
-    displacements: Vec<u32>,
-    /// The least and the greatest of their values.
-    extremes: (i32, i32),
 }
 
 /// A place that appends to the ring.
@@ -101,14 +96,9 @@ struct Mark {
     moved: u32,
 }
 
-/// The two copies, for one pair of addresses.
-pub struct Placed {
-    pub moved: Vec<u8>,
-    stubs: Vec<u8>,
-}
-
 impl Translation {
-    pub fn new(file: &Elf, graph: &Graph) -> Result<Self, Refusal> {
+    /// Also gives the bytes of both copies, with the moved one first.
+    pub fn new(file: &Elf, graph: &Graph) -> Result<(Self, Vec<u8>), Refusal> {
         let text = text::Text::find(file, &graph.code)?;
         let plan = plan::Plan::new(file, graph, &text)?;
         let layout = stubs::Layout::new(&text, &plan);
@@ -117,21 +107,21 @@ impl Translation {
             return Err(Refusal::TooMuchCode);
         }
         (translation.stubs, translation.cramped) = layout.write(&text, &plan, &places);
-        translation.moved.find_extremes();
-        translation.stubs.find_extremes();
+        let mut code = translation.moved.finish();
+        code.append(&mut translation.stubs.finish());
         translation.start = text.start;
         translation.data_bytes = text.data_bytes;
         translation.replaced = text.replaced;
-        Ok(translation)
+        Ok((translation, code))
     }
 
     pub fn moved_size(&self) -> u64 {
-        self.moved.bytes.len() as u64
+        self.moved.size.into()
     }
 
     /// From the first instruction of the original to the end of its last.
     pub fn original_size(&self) -> u64 {
-        self.stubs.bytes.len() as u64
+        self.stubs.size.into()
     }
 
     /// Whether the two copies reach each other, if `distance` leads from the moved code to `start`.
@@ -139,18 +129,22 @@ impl Translation {
         self.moved.reaches(distance) && self.stubs.reaches(-distance)
     }
 
-    /// For a distance that is within reach.
-    pub fn place(&self, distance: i64, module_number: u8) -> Placed {
-        let mut moved = self.moved.relocated(distance);
-        for site in &self.sites {
-            moved[site.word as usize + 3] = module_number;
-        }
-        Placed { moved, stubs: self.stubs.relocated(-distance) }
+    /// Passes on the moved code in pieces, each with its offset. The distance must be within reach.
+    pub fn write_moved(&self, code: &[u8], distance: i64, module_number: u8, write: Sink) -> io::Result<()> {
+        let mut numbers = self.sites.iter().map(|site| site.word + 3).peekable();
+        self.moved.relocate(code, &(0..self.moved.size), distance, |start, piece| {
+            while let Some(at) = numbers.next_if(|&at| at - start < narrow(piece.len())) {
+                piece[(at - start) as usize] = module_number;
+            }
+            write(start.into(), piece)
+        })
     }
 
-    /// What to write over the original, and at which of the file's addresses.
-    pub fn replacements<'a>(&'a self, placed: &'a Placed) -> impl Iterator<Item = (u64, &'a [u8])> {
-        self.replaced.iter().map(|range| (self.address(range.start), &placed.stubs[indexes(range)]))
+    /// Likewise what takes the place of the original.
+    pub fn write_stubs(&self, code: &[u8], distance: i64, write: Sink) -> io::Result<()> {
+        let stubs = &code[self.moved.size as usize..];
+        let mut ranges = self.replaced.iter();
+        ranges.try_for_each(|range| self.stubs.relocate(stubs, range, -distance, |at, piece| write(at.into(), piece)))
     }
 
     pub fn replaces(&self, address: u64) -> bool {
@@ -203,30 +197,6 @@ impl Translation {
 
     fn offset(&self, address: u64) -> Option<u32> {
         address.checked_sub(self.start)?.try_into().ok()
-    }
-}
-
-impl Relocatable {
-    fn displacement(&self, at: u32) -> i32 {
-        i32::from_le_bytes(*self.bytes[at as usize..].first_chunk().expect("a displacement has four bytes"))
-    }
-
-    fn find_extremes(&mut self) {
-        let values = self.displacements.iter().map(|&at| self.displacement(at));
-        self.extremes = values.fold((0, 0), |(least, most), value| (least.min(value), most.max(value)));
-    }
-
-    fn reaches(&self, distance: i64) -> bool {
-        [self.extremes.0, self.extremes.1].iter().all(|&value| i32::try_from(i64::from(value) + distance).is_ok())
-    }
-
-    fn relocated(&self, distance: i64) -> Vec<u8> {
-        let mut bytes = self.bytes.clone();
-        for &at in &self.displacements {
-            let value = i64::from(self.displacement(at)) + distance;
-            bytes[at as usize..][..4].copy_from_slice(&value.to_le_bytes()[..4]);
-        }
-        bytes
     }
 }
 
