@@ -78,8 +78,10 @@ bool isLastField(const FieldDecl *field) {
     return std::next(field->getParent()->field_begin(), field->getFieldIndex() + 1) == field->getParent()->field_end();
 }
 
+// An initialiser in parentheses has no type while it is in a generic lambda.
 QualType pointeeOf(QualType type) {
-    return type->isPointerType() && !type->getPointeeType().hasAddressSpace() ? type->getPointeeType() : QualType();
+    bool isPointer = !type.isNull() && type->isPointerType();
+    return isPointer && !type->getPointeeType().hasAddressSpace() ? type->getPointeeType() : QualType();
 }
 
 QualType targetOf(const Expr *expression) {
