@@ -155,7 +155,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "monitor-held": lambda run: monitor.held_calls(run.pairs),
     "paths-servers": lambda run: paths.servers(run.pairs),
     "paths-runtime": lambda run: paths.run_time(run.pairs),
-    "paths-nginx": lambda run: paths.nginx_costs(run.few_pairs),
+    "paths-starts": lambda run: paths.starts(run.few_pairs),
     "private-runtime": lambda run: private.run_time(run.programs, run.pairs),
     "private-verify": lambda run: private.verification(run.programs, run.few_pairs),
 }

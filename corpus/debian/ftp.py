@@ -1,11 +1,14 @@
 """The FTP servers, with curl as their client."""
 
 import signal
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 
-from corpus.debian.host import HOME, PASSWORD, PROGRAMS, USER, Host, private_host
-from corpus.debian.session import Session, Subject
+from corpus.debian.host import FETCHES, HOME, PASSWORD, PROGRAMS, SMALL_FILE, USER, Daemon, Host, private_host
+from corpus.debian.session import Session
 from corpus.expect import expect_equal, expect_match
 from corpus.loopback import HOST
 from corpus.processes import Command
@@ -15,6 +18,7 @@ PORT = 21
 URL = f"ftp://{HOST}"
 CERTIFICATE = "/etc/ssl/private/pure-ftpd.pem"
 CLIENTS = 4
+LOAD = ("curl", "-sS", "--fail-early", "--user", f"{USER}:{PASSWORD}", *[f"{URL}/{SMALL_FILE}"] * FETCHES)
 
 VSFTPD = f"""\
 listen=YES
@@ -41,6 +45,37 @@ Group nobody
 DefaultRoot ~
 AllowOverwrite on
 """
+PURE_FTPD = ("--login=pam", "--chrooteveryone", "--dontresolve", "--tls=1", "--syslogfacility=none")
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    package: str
+    arguments: Command
+    files: dict[str, str] = field(default_factory=dict)
+    has_tls: bool = True
+    status: int = 0
+    """When it is told to stop."""
+
+
+SERVERS = [
+    Server("vsftpd", "vsftpd", ("/etc/vsftpd.conf",), {"/etc/vsftpd.conf": VSFTPD}, status=128 + signal.SIGTERM),
+    Server("proftpd", "proftpd-core", ("--nodaemon",), {"/etc/proftpd/proftpd.conf": PROFTPD}, has_tls=False),
+    Server("pure-ftpd", "pure-ftpd", ("--bind", f"{HOST},{PORT}", *PURE_FTPD)),
+]
+
+
+@contextmanager
+def running(server: Server, session: Session) -> Iterator[Host]:
+    with private_host(session) as host:
+        for path, text in {CERTIFICATE: "", **server.files}.items():
+            host.write(path, text)
+        request = ("-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-config", "/dev/null")
+        session.run("openssl", "req", *request, "-keyout", CERTIFICATE, "-out", CERTIFICATE)
+        with session.serve((PROGRAMS / "sbin" / server.name, *server.arguments), PORT, status=server.status) as process:
+            yield host
+            process.send_signal(signal.SIGTERM)
 
 
 def curl(session: Session, *words: str, password: str = PASSWORD, check: bool = True) -> str:
@@ -56,45 +91,21 @@ def transfer(session: Session, host: Host, options: tuple[str, ...], client: int
         expect_equal("a download", (session.path / f"{name}-{turn}").read_bytes(), PAGE)
 
 
-def use_server(session: Session, host: Host, command: Command, *, has_tls: bool, status: int = 0) -> str:
+def use_server(server: Server, session: Session) -> str:
     (session.path / "page").write_bytes(PAGE)
-    host.write(CERTIFICATE, "")
-    request = ("-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-config", "/dev/null")
-    session.run("openssl", "req", *request, "-keyout", CERTIFICATE, "-out", CERTIFICATE)
-    with session.serve(command, PORT, status=status) as server:
+    with running(server, session) as host:
         expect_match("530", curl(session, URL, password="wrong", check=False))
-        for options in [(), ("--ftp-port", HOST), ("--ssl-reqd", "--tls-max", "1.2")][: 2 + has_tls]:
+        for options in [(), ("--ftp-port", HOST), ("--ssl-reqd", "--tls-max", "1.2")][: 2 + server.has_tls]:
             with ThreadPoolExecutor(CLIENTS) as pool:
                 list(pool.map(partial(transfer, session, host, options), range(CLIENTS)))
         orders = ("MKD folder", "RNFR file0-sent", "RNTO folder/moved", "DELE file1-sent")
         listing = curl(session, *(f"-Q{order}" for order in orders), f"{URL}/folder/")
         expect_match(rf" {len(PAGE)} .* moved", listing)
         expect_equal("a deleted file", host.file(HOME / "file1-sent").exists(), False)
-        server.send_signal(signal.SIGTERM)
-    return f"PAM logins, chroot, listings, and passive{', TLS' if has_tls else ''} and active transfers"
-
-
-def vsftpd(session: Session) -> str:
-    with private_host(session) as host:
-        host.write("/etc/vsftpd.conf", VSFTPD)
-        command = (PROGRAMS / "sbin/vsftpd", "/etc/vsftpd.conf")
-        return use_server(session, host, command, has_tls=True, status=128 + signal.SIGTERM)
-
-
-def proftpd(session: Session) -> str:
-    with private_host(session) as host:
-        host.write("/etc/proftpd/proftpd.conf", PROFTPD)
-        return use_server(session, host, (PROGRAMS / "sbin/proftpd", "--nodaemon"), has_tls=False)
-
-
-def pure_ftpd(session: Session) -> str:
-    with private_host(session) as host:
-        options = ("--bind", f"{HOST},{PORT}", "--login=pam", "--chrooteveryone", "--dontresolve", "--tls=1")
-        return use_server(session, host, (PROGRAMS / "sbin/pure-ftpd", *options, "--syslogfacility=none"), has_tls=True)
+    return f"PAM logins, chroot, listings, and passive{', TLS' if server.has_tls else ''} and active transfers"
 
 
 FTP_SERVERS = [
-    Subject("vsftpd", ("vsftpd",), vsftpd),
-    Subject("proftpd", ("proftpd-core",), proftpd),
-    Subject("pure-ftpd", ("pure-ftpd",), pure_ftpd),
+    Daemon(server.name, (server.package,), partial(use_server, server), partial(running, server), LOAD)
+    for server in SERVERS
 ]

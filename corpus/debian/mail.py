@@ -1,9 +1,11 @@
 """Exim, which takes mail by SMTP and from its sendmail command, and delivers it to a folder."""
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from corpus.debian.host import HOME, PROGRAMS, USER, private_host
-from corpus.debian.session import Session, Subject
+from corpus.debian.host import HOME, PROGRAMS, USER, Daemon, Host, private_host
+from corpus.debian.session import Session
 from corpus.expect import expect_equal, expect_match, expect_soon
 from corpus.loopback import HOST
 
@@ -36,24 +38,32 @@ maildir:
   maildir_format
   headers_add = X-Shout: ${{uc:$h_subject:}}
 """
+CLIENT = ("curl", "-sS", f"smtp://{HOST}/localhost", "--mail-from", "root@localhost", "--upload-file", "message")
+SEND = (*CLIENT, "--mail-rcpt", f"{USER}@localhost")
 
 
-def exim(session: Session) -> str:
+@contextmanager
+def running(session: Session, delivery: str = "-odi") -> Iterator[Host]:
+    """By default a client waits for its delivery, so that its time includes that."""
     (session.path / "message").write_text(MESSAGE)
-    client = ("curl", "-sS", f"smtp://{HOST}/localhost", "--mail-from", "root@localhost", "--upload-file", "message")
-    count = 2 * session.scale
     with private_host(session) as host:
         host.write("/etc/exim4/exim4.conf", CONFIGURATION)
         # It starts itself again to become root for a delivery.
         session.run("install", "--mode=4755", PROGRAMS / "sbin/exim4", EXIM)
         session.run("install", "--directory", "--owner=Debian-exim", "/var/spool/exim4", "/var/log/exim4")
-        inbox = host.file(HOME / "mail/new")
-        with session.serve((EXIM, "-bdf"), PORT) as server:
-            for _ in range(count):
-                session.run(*client, "--mail-rcpt", f"{USER}@localhost")
-            expect_match("550", session.run(*client, "--mail-rcpt", "stranger@localhost", check=False))
-            expect_soon("the deliveries", lambda: len(list(inbox.glob("*"))) == count, timeout=120)
+        with session.serve((EXIM, "-bdf", delivery), PORT) as server:
+            yield host
             server.send_signal(signal.SIGTERM)
+
+
+def exim(session: Session) -> str:
+    count = 2 * session.scale
+    with running(session, delivery="-odb") as host:
+        inbox = host.file(HOME / "mail/new")
+        for _ in range(count):
+            session.run(*SEND)
+        expect_match("550", session.run(*CLIENT, "--mail-rcpt", "stranger@localhost", check=False))
+        expect_soon("the deliveries", lambda: len(list(inbox.glob("*"))) == count, timeout=120)
         with (session.path / "message").open() as message:
             session.run(*session.checked((EXIM, "-odq", USER)), stdin=message)
         session.run(*session.checked((EXIM, "-q")))
@@ -62,4 +72,4 @@ def exim(session: Session) -> str:
     return "SMTP, a refused recipient, submission, a queue run and deliveries as another user"
 
 
-EXIM_SERVER = Subject("exim", ("exim4-daemon-light",), exim)
+EXIM_SERVER = Daemon("exim", ("exim4-daemon-light",), exim, running, SEND)

@@ -76,7 +76,8 @@ class Session(Workspace):
             wait_until_listening(server, port)
             try:
                 yield server
-                expect_equal("the server's exit status", server.wait(60), status)
+                code = server.wait(60)
+                expect_equal("the server's exit status, as a shell gives it", 128 - code if code < 0 else code, status)
             except (OSError, subprocess.TimeoutExpired) as error:
                 raise StepError(f"the server failed: {error}") from None
 
