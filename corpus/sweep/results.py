@@ -27,7 +27,7 @@ class Result:
 
     @property
     def tests(self) -> str:
-        return logs.tests_run(logs.read(folder_of(self.package) / "bailey.log")) or "none run"
+        return logs.tests_run(logs.read(folder_of(self.package) / "bailey.log")) or "none seen"
 
     @property
     def exact_share(self) -> str:
