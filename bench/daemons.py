@@ -1,5 +1,6 @@
 """Trials of the FTP, mail and SSH servers. Each runs in a private host, so two copies can have the same port."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +13,9 @@ from corpus.debian.host import Daemon
 from corpus.debian.session import Session
 from corpus.processes import Command
 from corpus.toolchains import PLAIN
+
+# After a session ends, proftpd takes no connection for half a second.
+REST_SECONDS = 0.55
 
 Launcher = Callable[[Command], Command]
 
@@ -34,4 +38,9 @@ def daemon_trial(daemon: Daemon, label: str, launch: Launcher) -> Iterator[Trial
         session.clear()
         with daemon.running(session):
             client = command_trial((*session.launcher, *pinned(LOAD_CORE, daemon.load)), PLAIN, result=None)
-            yield lambda: Sample({"requests_per_s": 1000 / client().metrics["wall_ms"]})
+
+            def trial() -> Sample:
+                time.sleep(REST_SECONDS)
+                return Sample({"requests_per_s": 1000 / client().metrics["wall_ms"]})
+
+            yield trial

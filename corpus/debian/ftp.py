@@ -7,7 +7,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
-from corpus.debian.host import FETCHES, HOME, PASSWORD, PROGRAMS, SMALL_FILE, USER, Daemon, Host, private_host
+from corpus.debian.host import (
+    FETCHES,
+    HOME,
+    PASSWORD,
+    PROGRAMS,
+    SMALL_FILE,
+    TIMED_CLIENT,
+    USER,
+    Daemon,
+    Host,
+    private_host,
+)
 from corpus.debian.session import Session
 from corpus.expect import expect_equal, expect_match
 from corpus.loopback import HOST
@@ -18,7 +29,7 @@ PORT = 21
 URL = f"ftp://{HOST}"
 CERTIFICATE = "/etc/ssl/private/pure-ftpd.pem"
 CLIENTS = 4
-LOAD = ("curl", "-sS", "--fail-early", "--user", f"{USER}:{PASSWORD}", *[f"{URL}/{SMALL_FILE}"] * FETCHES)
+LOAD = (*TIMED_CLIENT, "ftp", HOST, USER, PASSWORD, SMALL_FILE, str(FETCHES))
 
 VSFTPD = f"""\
 listen=YES
@@ -44,6 +55,7 @@ User nobody
 Group nobody
 DefaultRoot ~
 AllowOverwrite on
+DelayEngine off
 """
 PURE_FTPD = ("--login=pam", "--chrooteveryone", "--dontresolve", "--tls=1", "--syslogfacility=none")
 

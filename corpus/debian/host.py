@@ -16,6 +16,7 @@ HOME = Path("/run/home")
 USER = PASSWORD = "visitor"
 # In the user's home, for timed clients to fetch. The size and the count are those of the paper's FTP load.
 SMALL_FILE, SMALL_BYTES, FETCHES = "small", 1024, 100
+TIMED_CLIENT = ("/usr/bin/python3", "-IS", SCRIPTS / "clients.py")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from corpus.debian.host import HOME, PROGRAMS, USER, Daemon, Host, private_host
+from corpus.debian.host import HOME, PROGRAMS, TIMED_CLIENT, USER, Daemon, Host, private_host
 from corpus.debian.session import Session
 from corpus.expect import expect_equal, expect_match, expect_soon
 from corpus.loopback import HOST
@@ -39,13 +39,12 @@ maildir:
   headers_add = X-Shout: ${{uc:$h_subject:}}
 """
 CLIENT = ("curl", "-sS", f"smtp://{HOST}/localhost", "--mail-from", "root@localhost", "--upload-file", "message")
-SEND = (*CLIENT, "--mail-rcpt", f"{USER}@localhost")
+LOAD = (*TIMED_CLIENT, "mail", HOST, f"{USER}@localhost")
 
 
 @contextmanager
 def running(session: Session, delivery: str = "-odi") -> Iterator[Host]:
     """By default a client waits for its delivery, so that its time includes that."""
-    (session.path / "message").write_text(MESSAGE)
     with private_host(session) as host:
         host.write("/etc/exim4/exim4.conf", CONFIGURATION)
         # It starts itself again to become root for a delivery.
@@ -57,11 +56,12 @@ def running(session: Session, delivery: str = "-odi") -> Iterator[Host]:
 
 
 def exim(session: Session) -> str:
+    (session.path / "message").write_text(MESSAGE)
     count = 2 * session.scale
     with running(session, delivery="-odb") as host:
         inbox = host.file(HOME / "mail/new")
         for _ in range(count):
-            session.run(*SEND)
+            session.run(*CLIENT, "--mail-rcpt", f"{USER}@localhost")
         expect_match("550", session.run(*CLIENT, "--mail-rcpt", "stranger@localhost", check=False))
         expect_soon("the deliveries", lambda: len(list(inbox.glob("*"))) == count, timeout=120)
         with (session.path / "message").open() as message:
@@ -72,4 +72,4 @@ def exim(session: Session) -> str:
     return "SMTP, a refused recipient, submission, a queue run and deliveries as another user"
 
 
-EXIM_SERVER = Daemon("exim", ("exim4-daemon-light",), exim, running, SEND)
+EXIM_SERVER = Daemon("exim", ("exim4-daemon-light",), exim, running, LOAD)
