@@ -6,7 +6,7 @@
 // RUN: ulimit -S -v $limit && %run sh -c 'cat /proc/$(grep TracerPid /proc/$$/status | cut -f2)/limits' > %t.limits
 // RUN: ulimit -S -v hard && FileCheck %s < %t.limits
 // CHECK: Max address space [[HARD:[a-z0-9]+]] [[HARD]]
-#include "ordinary.h"
+#include "memory_use.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -20,16 +20,6 @@ static void *work(void *unused) {
     return unused;
 }
 
-static long peak_kibibytes(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    REQUIRE(status);
-    char line[256];
-    while (fgets(line, sizeof line, status) && strncmp(line, "VmPeak:", 7) != 0)
-        continue;
-    fclose(status);
-    return strtol(line + 7, NULL, 10);
-}
-
 int main(int argc, char **argv) {
     if (argc > 1) {
         rlim_t limit = strtoul(argv[1], NULL, 10) << 10;
@@ -41,5 +31,5 @@ int main(int argc, char **argv) {
         _exit(work(NULL) != NULL);
     int status = -1;
     REQUIRE(wait(&status) > 0 && status == 0);
-    printf("%ld\n", peak_kibibytes());
+    printf("%ld\n", status_number("VmPeak:"));
 }

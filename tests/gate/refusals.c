@@ -10,6 +10,7 @@
 // CHECK: bailey: bailey run refused strict seccomp {{.*}} use a filter
 // CHECK: bailey: bailey run refused a seccomp listener
 #include "Inputs/raw.h"
+#include "memory_use.h"
 
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -22,16 +23,6 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static int own_tracer(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    REQUIRE(status);
-    char line[256];
-    while (fgets(line, sizeof line, status) && strncmp(line, "TracerPid:", 10) != 0)
-        continue;
-    fclose(status);
-    return (int)strtol(line + 10, NULL, 10);
-}
 
 static long open_memory(int process) {
     char path[64];
@@ -50,7 +41,7 @@ static void spare_the_monitor(int monitor) {
 static void stay_traced(int monitor) {
     long child = RAW(SYS_clone, CLONE_UNTRACED | SIGCHLD);
     if (child == 0)
-        _exit(own_tracer() != monitor);
+        _exit((int)status_number("TracerPid:") != monitor);
     int status = -1;
     REQUIRE(waitpid(child, &status, 0) == child && status == 0);
     REQUIRE(RAW(SYS_ptrace, PTRACE_TRACEME) == -EPERM);
@@ -73,7 +64,7 @@ static void add_own_filter(void) {
 }
 
 int main(void) {
-    int monitor = own_tracer();
+    int monitor = (int)status_number("TracerPid:");
     REQUIRE(monitor > 0);
     spare_the_monitor(monitor);
     stay_traced(monitor);

@@ -15,6 +15,17 @@ static inline long statm_kib(const char *format) {
     return pages * (sysconf(_SC_PAGESIZE) / 1024);
 }
 
+/* A field of /proc/self/status, named with its colon. */
+static inline long status_number(const char *name) {
+    FILE *status = fopen("/proc/self/status", "r");
+    REQUIRE(status);
+    char line[256];
+    while (fgets(line, sizeof line, status) && strncmp(line, name, strlen(name)) != 0)
+        continue;
+    fclose(status);
+    return strtol(line + strlen(name), NULL, 10);
+}
+
 static inline long resident_kib(void) {
     return statm_kib("%*d %ld");
 }
