@@ -1,4 +1,5 @@
 // The backtrace of a changed return address shows the real caller.
+// RUN: %plain -O2 %s -o %t.plain && (%t.plain || true) | grep -x diverted
 // RUN: %bailey-cc -O2 -fbailey-returns=exact %s -o %t && %aborts %t | FileCheck %s
 // CHECK: bailey: return-address:
 // CHECK: backtrace victim (
