@@ -7,6 +7,7 @@
 #include "domain/family.h"
 #include "domain/start.h"
 #include "interpose/allocators.h"
+#include "interpose/fast_calls.h"
 #include "interpose/fast_streams.h"
 #include "interpose/libc.h"
 #include "interpose/movers.h"
@@ -63,6 +64,7 @@ __attribute__((constructor(101))) static void finish_start(void) {
     find_next_functions();
     find_movers();
     find_allocators();
+    find_way_of_cancelling();
     use_libc_copies();
     choose_stand_ins();
     start_rebinding();

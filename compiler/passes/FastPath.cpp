@@ -23,6 +23,16 @@ void FastPath::require(Value *condition) {
     SetInsertPoint(next);
 }
 
+void FastPath::insteadIf(Value *condition, function_ref<void()> emit) {
+    BasicBlock *rare = BasicBlock::Create(getContext(), "", done->getParent());
+    BasicBlock *next = BasicBlock::Create(getContext(), "", done->getParent(), done);
+    CreateCondBr(condition, rare, next, MDBuilder(getContext()).createUnlikelyBranchWeights());
+    SetInsertPoint(rare);
+    emit();
+    CreateBr(done);
+    SetInsertPoint(next);
+}
+
 void FastPath::otherwise() {
     CreateBr(done);
     SetInsertPoint(slow);

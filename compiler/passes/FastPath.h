@@ -11,6 +11,8 @@ public:
     explicit FastPath(llvm::Instruction *place);
 
     void require(llvm::Value *condition);
+    // If the condition holds, which it seldom does, the fast path ends with what `emit` adds instead.
+    void insteadIf(llvm::Value *condition, llvm::function_ref<void()> emit);
     // Ends the fast path, and moves to the slow one.
     void otherwise();
     // On the slow path: leaves it early, with the fast path's result.

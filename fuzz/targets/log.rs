@@ -19,11 +19,10 @@ static WORDS: LazyLock<Box<[AtomicU64; LOG_WORDS]>> =
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let words: Vec<_> = bytes.chunks_exact(8).map(|word| u64::from_le_bytes(word.try_into().unwrap())).collect();
     let Some((&head, cells)) = words.split_first() else { return };
-    let cells: Vec<_> = cells.chunks_exact(2).take(log::CELL_COUNT as usize / 2).collect();
+    let cells = &cells[..cells.len().min(log::CELL_COUNT as usize / 2)];
     let log = LogMemory(&WORDS);
-    for (position, cell) in (0..).zip(cells.iter().copied().chain([[0, 0].as_slice(); 2])) {
-        log.cell(position).0.store(cell[0], Relaxed);
-        log.cell(position).1.store(cell[1], Relaxed);
+    for (position, &cell) in (0..).zip(cells.iter().chain(&[0; 4])) {
+        log.cell(position).store(cell, Relaxed);
     }
 
     let budget = Budget::new(LIMIT);
@@ -35,10 +34,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         policies.judge(event)
     });
 
-    let (passed, rest) = cells.split_at(reader.position() as usize);
-    assert!(passed.iter().all(|cell| Event::decode(cell[0], cell[1]).is_some()));
-    assert!(budget.peak() <= LIMIT);
+    let cell = |position: u64| cells.get(position as usize).copied().unwrap_or(0);
+    let mut position = 0;
+    while position < reader.position() {
+        let is_single = Event::short(cell(position)).is_some() || cell(position) == log::PADDING;
+        assert!(is_single || (position % 2 == 0 && Event::decode(cell(position), cell(position + 1)).is_some()));
+        position += if is_single { 1 } else { 2 };
+    }
+    assert!(position == reader.position() && budget.peak() <= LIMIT);
     if outcome.is_ok() && reader.confirm_end(log, head).is_ok() {
-        assert!(head <= reader.position() && rest.iter().take(2).all(|cell| cell[0] == 0));
+        assert!(head <= position && (position..position + 3).all(|position| cell(position) == 0));
     }
 });

@@ -2,8 +2,6 @@
  * A release that changes it raises BAILEY_ABI_VERSION and the library's soname. */
 #pragma once
 
-#include <stdint.h>
-
 #include "address_space.h"
 
 #define BAILEY_ABI_VERSION 2
@@ -59,6 +57,9 @@
 
 /* The saved registers at the start of a jmp_buf. */
 #define BAILEY_JUMP_BUFFER_BYTES 64
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
 
 /* Precedes every hardened function. */
 struct bailey_function_prefix {
@@ -163,3 +164,4 @@ struct bailey_unit_note {
     uint32_t abi_version;
     int32_t unit; /* from the start of the ELF note to its struct bailey_unit */
 };
+#endif

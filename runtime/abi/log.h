@@ -19,7 +19,7 @@
 /* With this advice the five other arguments are a piece of a report's JSON line, padded with zeroes. */
 #define LOG_REPORT_ADVICE 0x42414952
 
-/* Words in the log's first page, which the program can only read. A position counts events from the start. */
+/* Words in the log's first page, which the program can only read. A position counts cells from the start. */
 #define LOG_CHECKED 0   /* every event before this position has passed */
 #define LOG_RECYCLED 8  /* and the cells before this one are ready for their next lap */
 #define LOG_VERIFIER 16 /* one more than the processor of the thread that watches the log, or 0 while none does */
@@ -27,24 +27,28 @@
 #define LOG_SIGNALS 128 /* grows before each signal is delivered */
 /* Words that the program writes. */
 #define LOG_HEAD 0x1188     /* no later than the first free cell */
-#define LOG_DOORBELL 0x1080 /* the position that the latest thread to wait is waiting for */
-#define LOG_WAITER 0x1088   /* one more than that thread's processor */
+#define LOG_DOORBELL 0x1080 /* a position that a thread is waiting for, or soon will be */
+#define LOG_WAITER 0x1088   /* one more than the processor of the latest thread to wait */
 #define LOG_WRITABLE 0x1000
 
-/* A cell is two words, header and payload, and is filled by one atomic exchange. So no thread or signal handler ever
- * sees half an event. A free cell has no payload, and for a header the number of the lap that it waits for. */
+/* A cell is one word. A free cell holds the number of the lap that it waits for. An event is written by one atomic
+ * exchange, so no thread or signal handler ever sees half of one. */
 #define LOG_CELLS 0x2000
-#define LOG_LAP_SHIFT 14
+#define LOG_LAP_SHIFT 15
 #define LOG_CELL_COUNT (1 << LOG_LAP_SHIFT)
-/* The header that the monitor gives the first free cell for the length of a fork. */
+/* The monitor was the last to write a free cell, so its line is fetched this far ahead. */
+#define LOG_PREFETCH_BYTES 2048
+/* What the monitor puts in the first free cell for the length of a fork. */
 #define LOG_CELL_CLOSED 0xffffffffffffffff
-/* A thread that is alone tests the cell and then fills it with one store, at most LOG_RESTART_BYTES later. Meanwhile
- * r11 holds ~(the test's address + LOG_RESTART_BIAS), and the monitor sends the thread back there before any signal. */
-#define LOG_RESTART_BYTES 18
-#define LOG_RESTART_BIAS 0x2ba11e70
-/* A word for each cell: the site of a check. Only a report reads it. */
-#define LOG_SITES (LOG_CELLS + (16 * LOG_CELL_COUNT))
-#define LOG_BYTES (LOG_SITES + (8 * LOG_CELL_COUNT))
+/* A word for each two cells: the site of a check. Only a report reads it. */
+#define LOG_SITES (LOG_CELLS + (8 * LOG_CELL_COUNT))
+#define LOG_BYTES (LOG_SITES + (4 * LOG_CELL_COUNT))
+
+/* A short event takes one cell, and gives a word a new record. It is this bit, the word's address and the record. */
+#define LOG_SHORT 0x8000000000000000
+#define LOG_INDEX_SHIFT 47
+/* A long event takes two cells from an even position, a header and a payload. This fills an odd cell before one. */
+#define LOG_PADDING (LOG_SHORT | 1)
 
 /* A header, from its lowest bit: an address, how many bytes of the payload are unused, which bits of each byte do not
  * count, and the kind. */
@@ -67,9 +71,12 @@
 #define LOG_LONGEST_FORGET 0x1000000
 #define LOG_LONGEST_ENTRUST 64
 
-/* What records stand for: new contents; the end of `payload` bytes of them; and what a check or a copy relied on. The
- * address is that of the word where the slot starts. Return addresses have their own table; FORGET clears both. */
-#define LOG_DEFINE 8
+/* The address is an index into the table of values, and the payload what it stands for from now on. */
+#define LOG_VALUE 7
+/* A record that has no index; the end of `payload` bytes of records; and what a check or a copy relied on. A check has
+ * the whole value, since an index could not show that the table of values had been changed. The address is that of the
+ * word where the slot starts. Return addresses have their own table; FORGET clears both. */
+#define LOG_DEFINE_WIDE 8
 #define LOG_FORGET 9
 #define LOG_CHECK_FUNCTION 10
 #define LOG_CHECK_VTABLE 11

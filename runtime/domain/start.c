@@ -68,7 +68,7 @@ static int make_tables(void) {
     domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE) && !runs_under_smap();
     hidden_set_fixed_writable(true);
     hidden_fixed()->has_domains = true;
-    hidden_fixed()->is_basic = false;
+    hidden_fixed()->is_basic = hidden_fixed()->logs_quickly = false;
     hidden_set_fixed_writable(false);
     watch_signals_for_domains();
     return 0;
@@ -89,7 +89,6 @@ static void switch_on(enum mechanism_kind kind) {
     hidden_set_fixed_writable(true);
     if (kind == MECHANISM_PKEY) {
         hidden_fixed()->keys_to_write |= key_bits(0);
-        hidden_fixed()->logs_without_keys = false;
     } else {
         flag_in_guard_table(0, GUARD_TABLE_BYTES * ARENA_BYTES, BAILEY_GUARD_DOMAIN_WRITE);
         flag_in_guard_table(DOMAIN_ZONE_START, DOMAIN_ZONE_BYTES, BAILEY_GUARD_DOMAIN_READ);

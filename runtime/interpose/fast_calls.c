@@ -25,9 +25,12 @@ long nanoseconds_by(clockid_t clock) {
 
 /* Before 2.41, glibc sends its signal only to a thread that takes cancellation at any instruction, and so can lose the
  * result of a call that has just ended. */
-static bool libc_cancels_exactly(void) {
+RO_AFTER_START static bool libc_cancels_exactly;
+
+void find_way_of_cancelling(void) {
     const char *minor = NULL;
-    return parse_number(gnu_get_libc_version(), 10, &minor) > 2 || parse_number(minor + 1, 10, NULL) >= 41;
+    libc_cancels_exactly =
+        parse_number(gnu_get_libc_version(), 10, &minor) > 2 || parse_number(minor + 1, 10, NULL) >= 41;
 }
 
 static struct outcome call_stub(const struct fast_call *call, uint64_t signals, long start) {
@@ -37,7 +40,7 @@ static struct outcome call_stub(const struct fast_call *call, uint64_t signals, 
 
 /* Does as this version of libc does. */
 static struct outcome call_stub_cancellably(const struct fast_call *call, uint64_t signals, long start) {
-    if (libc_cancels_exactly()) {
+    if (libc_cancels_exactly) {
         pthread_testcancel();
         struct outcome outcome = call_stub(call, signals, start);
         if (outcome.result == -EINTR)

@@ -19,6 +19,9 @@ struct fast_call {
     long arguments[6];
 };
 
+/* At start-up. */
+void find_way_of_cancelling(void);
+
 long nanoseconds_by(clockid_t clock);
 
 /* Returns what libc would, or NOT_MADE. `next` is the function that it stands in for. */

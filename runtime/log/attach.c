@@ -47,7 +47,7 @@ void log_attach(void) {
     if (hidden_fixed()->has_log)
         return;
     map_log();
-    hidden_fixed()->has_log = hidden_fixed()->logs_without_keys = true;
+    hidden_fixed()->has_log = hidden_fixed()->logs_quickly = true;
     records_end_inline_writes();
     if (log_has_returns)
         records_end_inline_returns();

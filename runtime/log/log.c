@@ -32,53 +32,57 @@ static bool wait_briefly(uint64_t position) {
     return LOG_WORD(LOG_CHECKED) >= position;
 }
 
+/* Padding and a long event. */
+static bool has_room(uint64_t position) {
+    return position + 3 <= LOG_WORD(LOG_RECYCLED) + LOG_CELL_COUNT;
+}
+
 static void wait_for_room(uint64_t position) {
-    bool has_room = wait_briefly(position - (LOG_CELL_COUNT / 2)) && position - LOG_WORD(LOG_RECYCLED) < LOG_CELL_COUNT;
-    if (!has_room && LOG_REQUEST(LOG_REQUEST_DRAIN, 0, 0, 0, 0) != 0)
+    if (!(wait_briefly(position - (LOG_CELL_COUNT / 2)) && has_room(position)) &&
+        LOG_REQUEST(LOG_REQUEST_DRAIN, 0, 0, 0, 0) != 0)
         fatal("the event log is full, and the monitor cannot be reached: the system call madvise is blocked");
 }
 
 static bool is_free(uint64_t position) {
-    return LOG_WORD(log_cell(position)) == position >> LOG_LAP_SHIFT && !LOG_WORD(log_cell(position) + WORD_BYTES);
+    return LOG_WORD(log_cell(position)) == position >> LOG_LAP_SHIFT;
 }
 
+/* The monitor announces what it has checked before it frees those cells. So a header that has just been freed, which
+ * hides how long its event was, is followed by a jump ahead. */
 KEEPS_REGISTERS uint64_t log_end(void) {
     for (uint64_t position = LOG_WORD(LOG_HEAD);;) {
-        uint64_t recycled = LOG_WORD(LOG_RECYCLED);
-        uint64_t checked = LOG_WORD(LOG_CHECKED);
-        if (position < checked)
-            position = checked;
-        if (position - recycled >= LOG_CELL_COUNT) {
+        position = larger(position, LOG_WORD(LOG_CHECKED));
+        if (!has_room(position)) {
             wait_for_room(position);
             continue;
         }
-        if (is_free(position))
-            return position;
-        if (LOG_WORD(log_cell(position)) == LOG_CELL_CLOSED)
+        uint64_t cell = LOG_WORD(log_cell(position));
+        if (cell == LOG_CELL_CLOSED)
             harmless_call(SYS_sched_yield, 0, 0);
-        else
-            position++;
+        else if (cell != position >> LOG_LAP_SHIFT)
+            position += !(cell & LOG_SHORT) && cell >> LOG_KIND_SHIFT ? 2 : 1;
+        else if (position % 2 || is_free(position + 1))
+            return position;
+        /* Only damage fills the second cell of a pair before the first. A held call will report it. */
+        else if (is_free(position))
+            position += 2;
     }
 }
 
 bool log_wait_until_judged(void) {
-    uint64_t questions = __atomic_load_n(&hidden_state()->questions, __ATOMIC_ACQUIRE);
-    if (questions == hidden_state()->answered_questions)
+    uint64_t question = __atomic_load_n(&hidden_state()->last_question, __ATOMIC_ACQUIRE);
+    if (question == hidden_state()->last_answer)
         return true;
-    uint64_t end = log_end();
-    /* Cells are filled in order, so a gap means that an event was erased. A held call will report it. */
-    bool has_gap = !is_free(end + 1) && is_free(end);
-    if (has_gap || !wait_briefly(end))
+    if (!wait_briefly(question))
         return false;
     HIDDEN_WRITING;
-    hidden_state()->answered_questions = questions;
+    hidden_state()->last_answer = question;
     return true;
 }
 
 KEEPS_REGISTERS void log_append_with_keys(uint64_t header, uint64_t payload) {
     HIDDEN_WRITING;
-    log_append(header, payload);
-    log_note_question();
+    log_note_question(log_append(header, payload));
 }
 
 void log_tolerated(const struct violation *violation) {

@@ -1,18 +1,14 @@
 /* The event log, which tells the monitor of `bailey run` what the process does with its records.
  *
- * The log is a ring of two-word cells in memory that the monitor shares; abi/log.h has the layout. A position counts
- * events from the start, and a free cell holds the number of its next lap round the ring. Appending swaps that number
- * for the event in one step. So it needs no lock and is safe in a signal handler, and a thread that loses a race tries
- * the next position. */
+ * The log is a ring of cells in memory that the monitor shares; abi/log.h has the layout. A position counts cells from
+ * the start, and a free cell holds the number of its next lap round the ring. Appending swaps that number for the event
+ * in one step. So it needs no lock and is safe in a signal handler, and a thread that loses a race tries further on. */
 #pragma once
 
 #include "abi/log.h"
 #include "process/hidden.h"
 
 #define LOG_WORD(offset) (*HIDDEN_AT(volatile uint64_t, HIDDEN_LOG + (offset)))
-#define LOG_CELL_BYTES (2 * WORD_BYTES)
-/* The monitor was the last to write a free cell, so its line is fetched this far ahead. */
-#define LOG_PREFETCH_BYTES 2048
 
 /* Read-only after start-up, so that no stray write can silence the log. */
 extern __attribute__((visibility("hidden"))) bool log_is_attached, log_has_returns;
@@ -27,90 +23,90 @@ static inline uint64_t log_header(uint64_t kind, uintptr_t address, size_t size)
 }
 
 static inline uintptr_t log_cell(uint64_t position) {
-    return LOG_CELLS + (position % LOG_CELL_COUNT * LOG_CELL_BYTES);
+    return LOG_CELLS + (position % LOG_CELL_COUNT * WORD_BYTES);
 }
 
-static inline bool log_fill_atomically(uintptr_t cell, uint64_t lap, uint64_t header, uint64_t payload) {
-    uint64_t no_payload = 0;
-    bool was_free = false;
-    __asm__ volatile("prefetchw %%gs:%c[ahead](%[cell])\n\t"
-                     "lock cmpxchg16b %%gs:(%[cell])"
-                     : "=@ccz"(was_free), "+a"(lap), "+d"(no_payload)
-                     : [cell] "r"(cell), "b"(header), "c"(payload), [ahead] "i"(LOG_PREFETCH_BYTES)
-                     : "memory");
-    return was_free;
+/* While the process has one thread, only a signal handler could come between, and one instruction keeps that out. */
+static inline __attribute__((always_inline)) bool log_exchange(uintptr_t offset, uint64_t old, uint64_t new) {
+    bool was_old = false;
+    if (LIKELY(LOG_WORD(LOG_ALONE)))
+        __asm__ volatile("cmpxchg %3, %%gs:(%2)" : "=@ccz"(was_old), "+a"(old) : "r"(offset), "r"(new) : "memory");
+    else
+        __asm__ volatile("lock cmpxchg %3, %%gs:(%2)" : "=@ccz"(was_old), "+a"(old) : "r"(offset), "r"(new) : "memory");
+    return was_old;
 }
 
-/* The same with no locked instruction, at a third of the cost. Fails unless the monitor says that the process has one
- * thread. If a signal comes between the test and the store, the monitor restarts the sequence from r11. */
-static inline bool log_fill_alone(uintptr_t cell, uint64_t lap, uint64_t header, uint64_t payload) {
-    uint64_t event __attribute__((vector_size(LOG_CELL_BYTES))) = {header, payload};
-    bool was_free = false;
-    __asm__ volatile(
-        "prefetchw %%gs:%c[ahead](%[cell])\n\t"
-        "lea 1f+%c[bias](%%rip), %%r11\n\t"
-        "not %%r11\n"
-        "1: cmpb $1, %%gs:%c[alone]\n\t"
-        "jne 2f\n\t"
-        "cmp %[lap], %%gs:(%[cell])\n\t"
-        "jne 2f\n\t"
-        ".org 1b+%c[length], 0x90\n\t"
-        "movaps %[event], %%gs:(%[cell])\n"
-        "2:"
-        : "=@ccz"(was_free)
-        : [cell] "r"(cell), [lap] "r"(lap), [event] "x"(event), [ahead] "i"(LOG_PREFETCH_BYTES),
-          [alone] "i"(HIDDEN_LOG + LOG_ALONE), [bias] "i"(LOG_RESTART_BIAS), [length] "i"(LOG_RESTART_BYTES)
-        : "r11", "memory");
-    return was_free;
-}
-
-/* Succeeds only if nothing has been appended since the position was read. So whatever the caller read in between was
- * true at the event's place in the order. Needs HIDDEN_WRITING. */
-static inline __attribute__((always_inline)) bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
+static inline __attribute__((always_inline)) bool log_is_unread(uint64_t position) {
+    __asm__ volatile("prefetchw %%gs:%c1(%0)" : : "r"(HIDDEN_LOG + log_cell(position)), "i"(LOG_PREFETCH_BYTES));
     /* The monitor never rereads a position that it has checked, so an event there would be lost. */
-    if (UNLIKELY(position < LOG_WORD(LOG_CHECKED)))
-        return false;
-    uintptr_t cell = HIDDEN_LOG + log_cell(position);
-    uint64_t lap = position >> LOG_LAP_SHIFT;
-    if (UNLIKELY(LIKELY(LOG_WORD(LOG_ALONE)) ? !log_fill_alone(cell, lap, header, payload)
-                                             : !log_fill_atomically(cell, lap, header, payload)))
+    return position >= LOG_WORD(LOG_CHECKED);
+}
+
+/* These two succeed only if nothing has been appended since the position was read. So whatever the caller read in
+ * between was true at the event's place in the order. They need HIDDEN_WRITING. */
+
+static inline __attribute__((always_inline)) bool log_append_short_at(uint64_t position, uint64_t event) {
+    if (UNLIKELY(!log_is_unread(position) ||
+                 !log_exchange(HIDDEN_LOG + log_cell(position), position >> LOG_LAP_SHIFT, event)))
         return false;
     LOG_WORD(LOG_HEAD) = position + 1;
     return true;
 }
 
-/* After an event that the monitor may object to, and before anything relies on it. Stores and ends of slots are not
- * such events, so no call waits for them. One instruction is atomic enough for a signal handler. */
-static inline __attribute__((always_inline)) void log_note_question(void) {
-    if (LIKELY(LOG_WORD(LOG_ALONE)))
-        __asm__ volatile("incq %%gs:%c0"
-                         :
-                         : "i"(HIDDEN_STATE + offsetof(struct hidden_state, questions))
-                         : "memory", "cc");
-    else
-        __atomic_fetch_add(&hidden_state()->questions, 1, __ATOMIC_SEQ_CST);
+static inline __attribute__((always_inline)) bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
+    if (position % 2 && UNLIKELY(!log_append_short_at(position++, LOG_PADDING)))
+        return false;
+    if (UNLIKELY(!log_is_unread(position)))
+        return false;
+    uint64_t lap = position >> LOG_LAP_SHIFT;
+    uint64_t same_lap = lap;
+    bool were_free = false;
+    /* Without the lock, the monitor might see one word before the other. */
+    __asm__ volatile("lock cmpxchg16b %%gs:(%[cell])"
+                     : "=@ccz"(were_free), "+a"(lap), "+d"(same_lap)
+                     : [cell] "r"(HIDDEN_LOG + log_cell(position)), "b"(header), "c"(payload)
+                     : "memory");
+    if (UNLIKELY(!were_free))
+        return false;
+    LOG_WORD(LOG_HEAD) = position + 2;
+    return true;
+}
+
+/* After a long event that the monitor may object to, and before anything relies on it. Stores and ends of slots are not
+ * such events, so no call waits for them. The position is the one that the event was appended at. */
+static inline __attribute__((always_inline)) void log_note_question(uint64_t position) {
+    const uintptr_t place = HIDDEN_STATE + offsetof(struct hidden_state, last_question);
+    uint64_t end = align_up(position, 2) + 2;
+    uint64_t last = 0;
+    do
+        last = *HIDDEN_AT(volatile uint64_t, place);
+    while (last < end && UNLIKELY(!log_exchange(place, last, end)));
+    /* The first since a call. If the monitor hears of it now, it judges while the program works towards the next. */
+    if (UNLIKELY(last == hidden_state()->last_answer))
+        LOG_WORD(LOG_DOORBELL) = end;
 }
 
 static inline __attribute__((always_inline)) bool log_append_check_at(uint64_t position, uint64_t header,
                                                                       uint64_t payload, const char *site) {
     if (UNLIKELY(!log_append_at(position, header, payload)))
         return false;
-    LOG_WORD(LOG_SITES + (position % LOG_CELL_COUNT * WORD_BYTES)) = (uintptr_t)site;
-    log_note_question();
+    LOG_WORD(LOG_SITES + ((position + 1) % LOG_CELL_COUNT / 2 * WORD_BYTES)) = (uintptr_t)site;
+    log_note_question(position);
     return true;
 }
 
-/* The first free cell. Waits while there is none. */
+/* The first free cell. Waits until there is room for any event. */
 KEEPS_REGISTERS uint64_t log_end(void);
 
 /* Tries positions until the body leaves the loop. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define FOR_EACH_ATTEMPT(position) for (uint64_t position = LOG_WORD(LOG_HEAD);; position = log_end())
 
-static inline void log_append(uint64_t header, uint64_t payload) {
+/* Returns the position that succeeded. */
+static inline uint64_t log_append(uint64_t header, uint64_t payload) {
     FOR_EACH_ATTEMPT(position) {
         if (LIKELY(log_append_at(position, header, payload)))
-            return;
+            return position;
     }
 }
 

@@ -127,7 +127,7 @@ void hidden_protect_window(int key) {
     hidden_set_key(BAILEY_WINDOW, WINDOW_BYTES, key);
     /* The fixed page is about to become read-only, so key 0, which pkey domains will close, is included now. */
     hidden_fixed()->keys_to_write = key_bits(key) | key_bits(0);
-    hidden_fixed()->logs_without_keys = false;
+    hidden_fixed()->logs_quickly = false;
     hidden_fixed()->records_key = key;
     hidden_fixed()->readiness = BEHIND_KEY;
     hidden_set_fixed_writable(false);

@@ -26,7 +26,7 @@ struct hidden_fixed {
     bool has_domains;
     bool has_log;
     bool runtime_writes_returns;
-    bool logs_without_keys; /* there is a log, and appending to it needs no change to PKRU */
+    bool logs_quickly; /* there is a log, and no domain or key to attend to before appending */
 };
 
 #define FREED_STACKS 64
@@ -42,7 +42,7 @@ struct hidden_state {
     uintptr_t thread_watcher; /* that key's destructor, or 0 */
     uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
-    uint64_t questions, answered_questions; /* see log_note_question */
+    uint64_t last_question, last_answer; /* positions in the log: see log_note_question */
     bool log_only;
     bool is_started;
     bool has_mirrors;

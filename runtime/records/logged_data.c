@@ -8,13 +8,14 @@ void log_data(uint64_t kind, struct data data, const uint8_t *contents, uint8_t 
         /* Read afresh each time, so that of two holders who take data back, the later logs the newer value. */
         FOR_EACH_ATTEMPT(position) {
             part = load_part(contents + done, step);
-            if (log_append_at(position, header, part))
+            if (log_append_at(position, header, part)) {
+                log_note_question(position);
                 break;
+            }
         }
         if (logged)
             store_part(logged + done, part, step);
     }
-    log_note_question();
 }
 
 void log_data_forget(uintptr_t start, size_t size) {

@@ -31,7 +31,17 @@ static inline uint64_t slot_header(uint64_t kind, uintptr_t slot) {
     return log_header(kind, align_down(slot, WORD_BYTES), WORD_BYTES);
 }
 
-static inline __attribute__((always_inline)) void log_define(uintptr_t slot, uintptr_t value) {
-    log_append(slot_header(LOG_DEFINE, slot), value);
-    note_known(align_down(slot, WORD_BYTES), value);
+static inline uint64_t short_event(uintptr_t word, uint16_t index) {
+    return LOG_SHORT | ((uint64_t)index << LOG_INDEX_SHIFT) | word;
+}
+
+/* `value` is what the index stands for. */
+static inline __attribute__((always_inline)) void log_define(uintptr_t slot, uint16_t index, uintptr_t value) {
+    uintptr_t word = align_down(slot, WORD_BYTES);
+    FOR_EACH_ATTEMPT(position) {
+        if (LIKELY(index < INDEX_WIDE ? log_append_short_at(position, short_event(word, index))
+                                      : log_append_at(position, slot_header(LOG_DEFINE_WIDE, slot), value)))
+            break;
+    }
+    note_known(word, value);
 }

@@ -30,7 +30,7 @@ static inline __attribute__((always_inline)) void write_record(uintptr_t slot, u
         if (INDEX_AT(record) == index && value_of(index, record) == value && *mark_of(record) == BAILEY_MARKED)
             return;
         take_record(record);
-        log_define(slot, value);
+        log_define(slot, index, value);
     }
     finish_record(record, index, value);
 }
@@ -54,7 +54,7 @@ void change_record(uintptr_t slot, uintptr_t (*change)(uintptr_t record, uintptr
         if (index >= INDEX_WIDE)
             record_with_wide_table(slot);
         if (is_monitored())
-            log_define(slot, value);
+            log_define(slot, index, value);
         if (is_monitored() || index >= INDEX_WIDE) {
             finish_record(record, index, value);
             return;

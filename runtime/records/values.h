@@ -14,12 +14,12 @@
 
 #include "log/log.h"
 #include "records/chunks.h"
+#include "records/in_flight.h"
 
 #define INDEX_NULL 1
 #define INDEX_AWAY BAILEY_HOME_COUNT
 #define INDEX_INITIAL 0x9000
 #define INDEX_MISALIGNED 0xc000
-#define INDEX_IN_FLIGHT 0xfff0
 #define INDEX_WIDE 0xfff8
 
 #define VALUE_AT(index) (HIDDEN_AT(volatile uintptr_t, BAILEY_VALUES)[index])

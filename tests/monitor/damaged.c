@@ -18,7 +18,7 @@
 #include "../../runtime/abi/log.h"
 #include "../support/hidden_memory.h"
 
-enum { CELL = 16, PAGE = 4096, GARBAGE_SEEDS = 200 };
+enum { CELL = 8, PAGE = 4096, GARBAGE_SEEDS = 200 };
 
 static uintptr_t log_word(uintptr_t offset) {
     return hidden_base() + HIDDEN_LOG + offset;
@@ -35,15 +35,18 @@ static uintptr_t cell(uint64_t position) {
 // The real event that follows makes the next call wait for a verdict.
 static void append(uint64_t kind, uintptr_t address, uint64_t payload) {
     uint64_t position = head();
-    stray_write(cell(position) + sizeof(uint64_t), payload);
+    if (position % 2)
+        stray_write(cell(position++), LOG_PADDING);
+    stray_write(cell(position + 1), payload);
     stray_write(cell(position), (kind << LOG_KIND_SHIFT) | address);
-    stray_write(log_word(LOG_HEAD), position + 1);
+    stray_write(log_word(LOG_HEAD), position + 2);
     bailey_send(BAILEY_CHANNEL_FIRST_FREE, 0);
 }
 
+// A long event, with any padding before it.
 static void erase(uint64_t position) {
-    stray_write(cell(position), position >> LOG_LAP_SHIFT);
-    stray_write(cell(position) + sizeof(uint64_t), 0);
+    for (uint64_t end = position + 2 + (position % 2); position < end; position++)
+        stray_write(cell(position), position >> LOG_LAP_SHIFT);
 }
 
 static struct job *job;
@@ -54,7 +57,7 @@ static void forge_and_call(void) {
 }
 
 static void unknown_kind(void) {
-    append(63, 0, 0);
+    append(31, 0, 0);
 }
 
 static void oversized_event(void) {
@@ -87,7 +90,7 @@ static void advanced_head(void) {
 }
 
 static void overwritten_free_cell(void) {
-    stray_write(cell(head()) + sizeof(uint64_t), 99);
+    stray_write(cell(head()), 99);
     forge_and_call();
 }
 
@@ -103,7 +106,7 @@ static void false_tolerance(void) {
 // Each event would take a page of the monitor's memory, and all of them 4 GiB.
 static void flood(void) {
     for (uintptr_t page = 1; page <= 1 << 20; page++) {
-        append(LOG_DEFINE, page * PAGE, 1);
+        append(LOG_DEFINE_WIDE, page * PAGE, 1);
         if (page % 1024 == 0)
             syscall(SYS_write, -1, "", 0);
     }
@@ -120,7 +123,7 @@ static void garbage(void) {
     forge_and_call();
     uint64_t position = head();
     for (int count = 0; count < 50; count++)
-        stray_write(cell(position + (random_word() % 64)) + (random_word() & 8), random_word());
+        stray_write(cell(position + (random_word() % 128)), random_word());
     stray_write(log_word(LOG_HEAD), random_word() >> (random_word() % 64));
     stray_write(log_word(LOG_DOORBELL), random_word());
 }

@@ -65,14 +65,19 @@ void forEachPart(FastPath &path, Value *record, uint64_t bytes, function_ref<voi
               path.getIntNTy(8 * width));
 }
 
-// For the slots that start in the first `size` bytes. Checked data has no inline test.
-void requireNoRecords(FastPath &path, Value *start, uint64_t size) {
-    uint64_t bytes = recordBytes * (1 + divideCeil(size - 1, wordBytes));
+// Checked data has no inline test.
+void requireEmpty(FastPath &path, Value *record, uint64_t bytes) {
     Value *any = path.loadWord(path.getInt64(BAILEY_HAS_DATA));
-    forEachPart(path, recordsOf(path, start, bytes), bytes, [&](Value *place, Type *type) {
+    forEachPart(path, record, bytes, [&](Value *place, Type *type) {
         any = path.CreateOr(any, path.CreateZExt(path.CreateAlignedLoad(type, place, Align(1)), path.getInt64Ty()));
     });
     path.require(path.CreateIsNull(any));
+}
+
+// For the slots that start in the first `size` bytes.
+void requireNoRecords(FastPath &path, Value *start, uint64_t size) {
+    uint64_t bytes = recordBytes * (1 + divideCeil(size - 1, wordBytes));
+    requireEmpty(path, recordsOf(path, start, bytes), bytes);
 }
 
 // A piece may hold only the start of a slot, or be part of a stack.
@@ -82,9 +87,12 @@ void requireNothingInPiece(FastPath &path, Value *start, uint64_t size) {
 }
 
 void clearRecords(FastPath &path, Value *start, uint64_t size) {
-    path.require(path.CreateIsNotNull(path.loadWord(path.getInt64(BAILEY_HOME_MASK))));
     uint64_t bytes = size / wordBytes * recordBytes;
-    forEachPart(path, recordsOf(path, start, bytes), bytes, [&](Value *place, Type *type) {
+    Value *record = recordsOf(path, start, bytes);
+    // Where only the runtime may write records, most ranges still need no call: they have none.
+    path.insteadIf(path.CreateIsNull(path.loadWord(path.getInt64(BAILEY_HOME_MASK))),
+                   [&] { requireEmpty(path, record, bytes); });
+    forEachPart(path, record, bytes, [&](Value *place, Type *type) {
         path.CreateAlignedStore(Constant::getNullValue(type), place, Align(1));
     });
 }

@@ -199,8 +199,7 @@ impl Judge for Monitor {
         Ok(())
     }
 
-    /// A handler may log events. So a call that was about to be made, or is restarted, has to wait again, and a cell that
-    /// was about to be filled has to be tested again.
+    /// A handler may log events. So a call that was about to be made, or is restarted, has to wait again.
     fn signal(&mut self, task: &mut Task, _signal: &Signal) -> Result<(), Stop> {
         let Some(Runtime { process: Some(process), stub_in_library, .. }) = self.runtimes.get(&task.space().id())
         else {
@@ -208,13 +207,10 @@ impl Judge for Monitor {
         };
         process.memory().announce_signal();
         let registers = task.registers()?;
-        let start_of_append = (!registers.r11).wrapping_sub(log::RESTART_BIAS);
-        let rip = match self.stub_page.map(|page| registers.rip.wrapping_sub(page)) {
-            Some(offset @ ..PAGE_BYTES) => stub_in_library.wrapping_add(offset),
-            _ if registers.rip.wrapping_sub(start_of_append) <= log::RESTART_BYTES => start_of_append,
-            _ => return Ok(()),
+        let Some(offset @ ..PAGE_BYTES) = self.stub_page.map(|page| registers.rip.wrapping_sub(page)) else {
+            return Ok(());
         };
-        Ok(task.set_registers(&Registers { rip, ..registers })?)
+        Ok(task.set_registers(&Registers { rip: stub_in_library.wrapping_add(offset), ..registers })?)
     }
 
     fn task_ended(&mut self, task: TaskId, space: SpaceId) {

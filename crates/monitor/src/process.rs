@@ -20,7 +20,6 @@ pub struct Process {
     pub is_watched: AtomicBool,
     id: i32,
     log: LogFile,
-    first_position: u64,
     judging: Mutex<Judging>,
 }
 
@@ -37,8 +36,7 @@ impl Process {
     }
 
     fn with(space: SpaceId, id: i32, log: LogFile, judging: Judging) -> Self {
-        let first_position = judging.reader.position();
-        Self { space, is_watched: AtomicBool::new(false), id, log, first_position, judging: Mutex::new(judging) }
+        Self { space, is_watched: AtomicBool::new(false), id, log, judging: Mutex::new(judging) }
     }
 
     /// The state for a child of fork. Drain the log first, and afterwards make the child map its own.
@@ -62,7 +60,7 @@ impl Process {
         self.judging.lock().policies.lifecycle.key()
     }
 
-    /// Returns how many events there were.
+    /// Returns how many cells it read.
     pub fn drain(&self) -> Result<u64, Stop> {
         self.read(&mut self.judging.lock(), Judging::drain)
     }
@@ -101,7 +99,7 @@ impl Process {
     pub fn add_to(&self, totals: &mut Totals) {
         let judging = self.judging.lock();
         add(totals, "hardened processes", 1);
-        add(totals, "events", judging.reader.position() - self.first_position);
+        add(totals, "events", judging.reader.events());
         judging.policies.add_to(totals);
     }
 

@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
+use abi::hardened::{HOME_BIAS, HOME_SHIFT, INDEX_RELAXED, RECORD_NULL, RECORD_RELAXED};
 use protocol::Span;
 
 use crate::table::{Budget, OverBudget, Table};
 
 const WORD: u8 = 8;
 const INDEX: u8 = 2;
-/// Few enough that each process can have its own without their counting against the budget.
-const VALUES: u64 = 4096;
-const PROBES: u64 = 4;
-/// The index of a value that found no place, and is kept whole instead.
+const INDEX_NULL: u64 = HOME_BIAS >> HOME_SHIFT;
+/// The index of a value that is kept whole instead.
 const WIDE: u64 = 0xffff;
 
 pub struct Records {
     indices: Table,
-    /// Zero where an entry is free. Index 0 has none, and means no record.
-    values: Arc<[u64]>,
+    values: Table,
     wide: Table,
 }
 
@@ -33,26 +31,37 @@ fn word_of(address: u64) -> u64 {
 
 impl Records {
     pub fn new(budget: &Arc<Budget>) -> Self {
-        Self { indices: Table::new(budget), values: (0..=VALUES).map(|_| 0).collect(), wide: Table::new(budget) }
+        Self { indices: Table::new(budget), values: Table::new(budget), wide: Table::new(budget) }
     }
 
     pub fn fork(&mut self) -> Self {
-        Self { indices: self.indices.fork(), values: Arc::clone(&self.values), wide: self.wide.fork() }
+        Self { indices: self.indices.fork(), values: self.values.fork(), wide: self.wide.fork() }
+    }
+
+    pub fn add_value(&mut self, index: u16, value: u64) -> Result<(), OverBudget> {
+        self.values.write(u64::from(index) * u64::from(WORD), WORD, value)
     }
 
     #[inline(always)]
     pub fn read(&self, address: u64) -> u64 {
-        self.value_at(self.indices.read(place_of(address), INDEX))
-            .unwrap_or_else(|| self.wide.read(word_of(address), WORD))
+        match self.indices.read(place_of(address), INDEX) {
+            0 => 0,
+            INDEX_NULL => RECORD_NULL,
+            INDEX_RELAXED => RECORD_RELAXED,
+            WIDE => self.wide.read(word_of(address), WORD),
+            index => self.values.read(index * u64::from(WORD), WORD),
+        }
     }
 
     #[inline(always)]
-    pub fn write(&mut self, address: u64, value: u64) -> Result<(), OverBudget> {
-        let index = self.index_for(value);
-        if index == WIDE {
-            self.wide.write(word_of(address), WORD, value)?;
-        }
-        self.indices.write(place_of(address), INDEX, index)
+    pub fn write(&mut self, address: u64, index: u16) -> Result<(), OverBudget> {
+        self.indices.write(place_of(address), INDEX, index.into())
+    }
+
+    #[inline(always)]
+    pub fn write_wide(&mut self, address: u64, value: u64) -> Result<(), OverBudget> {
+        self.wide.write(word_of(address), WORD, value)?;
+        self.indices.write(place_of(address), INDEX, WIDE)
     }
 
     /// The span's ends are rounded down to words.
@@ -60,33 +69,5 @@ impl Records {
         let (start, end) = (span.address, span.address + span.size);
         self.indices.clear(Span { address: place_of(start), size: place_of(end) - place_of(start) })?;
         self.wide.clear(Span { address: word_of(start), size: word_of(end) - word_of(start) })
-    }
-
-    #[inline(always)]
-    fn value_at(&self, index: u64) -> Option<u64> {
-        self.values.get(usize::try_from(index).ok()?).copied()
-    }
-
-    #[inline(always)]
-    fn index_for(&mut self, value: u64) -> u64 {
-        if value == 0 {
-            return 0;
-        }
-        let hash = value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
-        for index in (hash..hash + PROBES).map(|probe| 1 + probe % VALUES) {
-            match self.value_at(index) {
-                Some(0) => return self.take(index, value),
-                found if found == Some(value) => return index,
-                _ => {}
-            }
-        }
-        WIDE
-    }
-
-    #[cold]
-    fn take(&mut self, index: u64, value: u64) -> u64 {
-        let Ok(place) = usize::try_from(index) else { return WIDE };
-        Arc::make_mut(&mut self.values)[place] = value;
-        index
     }
 }

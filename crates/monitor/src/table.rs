@@ -130,9 +130,8 @@ impl Table {
     pub fn write(&mut self, address: u64, size: u8, value: u64) -> Result<(), OverBudget> {
         let (number, offset) = split(address);
         if let Some(Page::Own(block)) = self.pages.get_mut(number) {
-            if let Some(word) = block.bytes[offset..].first_chunk_mut() {
-                let changed = u64::MAX >> (64 - 8 * size);
-                *word = ((u64::from_le_bytes(*word) & !changed) | (value & changed)).to_le_bytes();
+            if let Some(place) = block.bytes.get_mut(offset..offset + usize::from(size)) {
+                place.copy_from_slice(&value.to_le_bytes()[..size.into()]);
                 return Ok(());
             }
         }

@@ -14,6 +14,7 @@ use protocol::{Bytes, Check, DataChange, DataCheck, Event, LOG_WORDS, LogMemory,
 
 const PAGE: u64 = 4096;
 const AMPLE: u64 = 1 << 30;
+const FIRST_INDEX: u16 = 3;
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -57,11 +58,15 @@ impl Subject {
         }
     }
 
-    fn define(self, bytes: Bytes) -> Event {
+    /// An odd pointer gets the index, which no other value may have had.
+    fn define(self, bytes: Bytes, index: u16) -> Vec<Event> {
         match self {
-            Self::Pointers => Event::Define(bytes),
-            Self::Returns => Event::DefineReturn(bytes),
-            Self::Data => Event::ChangeData(DataChange::Define, bytes),
+            Self::Pointers if bytes.value % 2 == 1 => {
+                vec![Event::Value { index, value: bytes.value }, Event::Define { word: bytes.address, index }]
+            }
+            Self::Pointers => vec![Event::DefineWide(bytes)],
+            Self::Returns => vec![Event::DefineReturn(bytes)],
+            Self::Data => vec![Event::ChangeData(DataChange::Define, bytes)],
         }
     }
 
@@ -105,7 +110,8 @@ fn step() -> impl Strategy<Value = Step> {
 fn hostile_cell() -> impl Strategy<Value = (u64, u64)> {
     let rest = prop_oneof![any::<u64>(), Just(u64::MAX), address()].prop_map(|rest| rest % (1 << log::KIND_SHIFT));
     let payload = prop_oneof![any::<u64>(), 0..=log::LONGEST_ENTRUST, Just(log::LONGEST_FORGET)];
-    (0..26u64, rest, payload).prop_map(|(kind, rest, payload)| ((kind << log::KIND_SHIFT) | rest, payload))
+    (prop_oneof![3 => 0..26u64, 1 => 32..64u64], rest, payload)
+        .prop_map(|(kind, rest, payload)| ((kind << log::KIND_SHIFT) | rest, payload))
 }
 
 fn empty_log() -> Box<[AtomicU64; LOG_WORDS]> {
@@ -122,12 +128,14 @@ proptest! {
     ) {
         let mut processes = vec![(Policies::new(&Budget::new(AMPLE), None), BTreeMap::<u64, u8>::new())];
         let mut current = 0;
-        for step in steps {
+        for (unused_index, step) in (FIRST_INDEX..).zip(steps) {
             let (policies, model) = &mut processes[current];
             match subject.adapt(step) {
                 Step::Define { address, size, value } => {
                     model.extend((address..).zip(value.to_le_bytes()).take(size.into()));
-                    prop_assert_eq!(policies.judge(subject.define(bytes(address, size, value))), Ok(()));
+                    for event in subject.define(bytes(address, size, value), unused_index) {
+                        prop_assert_eq!(policies.judge(event), Ok(()));
+                    }
                 }
                 Step::Forget(span) => {
                     model.retain(|address, _| !(span.address..span.address + span.size).contains(address));
@@ -163,13 +171,15 @@ proptest! {
         let (log, mut policies) = (LogMemory(&words), Policies::new(&budget, None));
         let mut reader = Reader::default();
         for (header, payload) in cells {
-            // A cell that halts the reader is replaced by the next, so that every one is tried.
+            // An event that halts the reader is replaced by the next, so that every one is tried.
             let position = reader.position();
-            log.cell(position).0.store(header, Relaxed);
-            log.cell(position).1.store(payload, Relaxed);
-            let passed = reader.drain(log, u64::MAX, |event| policies.judge(event)).is_ok_and(|count| count == 1);
-            prop_assert_eq!(log.word(log::CHECKED).load(Relaxed), position + u64::from(passed));
-            prop_assert!(!passed || Event::decode(header, payload).is_some());
+            let is_short = Event::short(header).is_some();
+            log.cell(position).store(header, Relaxed);
+            log.cell(position + 1).store(if is_short { protocol::free_cell(position + 1) } else { payload }, Relaxed);
+            let taken = reader.drain(log, position + 1, |event| policies.judge(event)).unwrap_or(0);
+            prop_assert_eq!(log.word(log::CHECKED).load(Relaxed), position + taken);
+            let is_long = position % 2 == 0 && Event::decode(header, payload).is_some();
+            prop_assert!(taken == 0 || (taken == 1 && (is_short || header == log::PADDING)) || (taken == 2 && is_long));
         }
         prop_assert!(budget.peak() <= LIMIT);
         prop_assert!(head <= reader.position() || reader.confirm_end(log, head).is_err());
@@ -180,30 +190,37 @@ proptest! {
 fn every_event_of_many_laps_is_judged_once_and_in_order() {
     let words = empty_log();
     let (log, mut reader) = (LogMemory(&words), Reader::default());
-    let (mut sent, mut judged) = (0, Vec::new());
-    for burst in (1..log::CELL_COUNT / 2).step_by(397) {
-        for position in sent..sent + burst {
-            assert_eq!(log.cell(position).0.load(Relaxed), protocol::free_header(position));
-            log.cell(position).1.store(position, Relaxed);
-            log.cell(position).0.store(log::MESSAGE << log::KIND_SHIFT, Relaxed);
+    let (mut head, mut sent, mut judged) = (0, Vec::new(), Vec::new());
+    for burst in (1..log::CELL_COUNT / 4).step_by(197) {
+        for number in 0..burst {
+            let message = [log::PADDING, log::MESSAGE << log::KIND_SHIFT, number];
+            let (event, cells) = if number % 3 == 0 {
+                (Event::Message { channel: 0, value: number }, &message[usize::from(head % 2 == 0)..])
+            } else {
+                (Event::Define { word: 8 * number, index: 9 }, &[log::SHORT | 9 << log::INDEX_SHIFT | (8 * number)][..])
+            };
+            for &cell in cells {
+                assert_eq!(log.cell(head).swap(cell, Relaxed), protocol::free_cell(head));
+                head += 1;
+            }
+            sent.push(event);
         }
-        sent += burst;
         let keep = |event| {
             judged.push(event);
             Ok::<_, ()>(())
         };
-        assert_eq!(reader.drain(log, u64::MAX, keep), Ok(burst));
-        assert_eq!(reader.confirm_end(log, sent), Ok(()));
+        assert!(reader.drain(log, u64::MAX, keep).is_ok());
+        assert_eq!((reader.position(), reader.confirm_end(log, head)), (head, Ok(())));
     }
-    assert!(sent > 4 * log::CELL_COUNT);
-    assert!(judged.into_iter().eq((0..sent).map(|value| Event::Message { channel: 0, value })));
+    assert!(head > 4 * log::CELL_COUNT);
+    assert_eq!((reader.events(), &judged), (sent.len() as u64, &sent));
 }
 
 #[test]
 fn records_stay_exact_with_more_values_than_indices() {
     let mut policies = Policies::new(&Budget::new(AMPLE), None);
     let slots = || (1..100_000).map(|number| bytes(8 * number, 8, 16 * number));
-    assert!(slots().all(|slot| policies.judge(Event::Define(slot)).is_ok()));
+    assert!(slots().all(|slot| policies.judge(Event::DefineWide(slot)).is_ok()));
     for slot in slots() {
         assert_eq!(policies.judge(Event::Check(Check::Function, slot)), Ok(()));
         assert!(policies.judge(Event::Check(Check::Function, Bytes { value: slot.value + 16, ..slot })).is_err());

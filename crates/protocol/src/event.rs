@@ -1,4 +1,4 @@
-//! What the two words of a cell mean.
+//! What the words of an event mean.
 
 use abi::log;
 
@@ -73,8 +73,18 @@ pub enum Event {
         channel: u64,
         value: u64,
     },
+    /// What an index stands for from now on.
+    Value {
+        index: u16,
+        value: u64,
+    },
     /// The record of the slot that starts in this word.
-    Define(Bytes),
+    Define {
+        word: u64,
+        index: u16,
+    },
+    /// The same, for a value that has no index.
+    DefineWide(Bytes),
     DefineReturn(Bytes),
     Forget(Span),
     /// The process found this in its records, and relies on it.
@@ -94,7 +104,14 @@ impl Bytes {
 }
 
 impl Event {
-    /// The same as giving `decode`'s result to `judge`. Nearly all events are on a whole slot, and for those the
+    /// None unless the cell holds a short event.
+    #[inline(always)]
+    pub fn short(cell: u64) -> Option<Self> {
+        let is_short = cell & (log::SHORT | u64::from(WORD_BYTES - 1)) == log::SHORT;
+        is_short.then(|| Self::Define { word: cell & ADDRESS_MASK, index: low_half(cell >> log::INDEX_SHIFT) })
+    }
+
+    /// The same as giving `decode`'s result to `judge`. Most long events are on a whole slot, and for those the
     /// compiler makes copies of the judge that know the kind and the size.
     #[inline(always)]
     pub fn dispatch<T>(header: u64, payload: u64, mut judge: impl FnMut(Self) -> T) -> Option<T> {
@@ -103,8 +120,8 @@ impl Event {
         let index = usize::try_from(kind.wrapping_sub(log::CHECK_FUNCTION)).ok()?;
         if let Some(&check) = CHECKS.get(index) {
             Some(judge(Self::Check(check, Bytes::word(header, payload))))
-        } else if kind == log::DEFINE {
-            Some(judge(Self::Define(Bytes::word(header, payload))))
+        } else if kind == log::DEFINE_WIDE {
+            Some(judge(Self::DefineWide(Bytes::word(header, payload))))
         } else if kind == log::DEFINE_RETURN {
             Some(judge(Self::DefineReturn(Bytes::word(header, payload))))
         } else {
@@ -112,7 +129,7 @@ impl Event {
         }
     }
 
-    /// None for an unknown kind, or a size beyond its limit.
+    /// For a long event. None for an unknown kind, or a size beyond its limit.
     #[inline]
     pub fn decode(header: u64, payload: u64) -> Option<Self> {
         let address = header & ADDRESS_MASK;
@@ -132,7 +149,8 @@ impl Event {
             log::TOLERATED => Self::Tolerated { slot: address, found: payload },
             log::ROLLED_BACK => Self::RolledBack { arena: address },
             log::MESSAGE => Self::Message { channel: address, value: payload },
-            log::DEFINE => Self::Define(bytes),
+            log::VALUE => Self::Value { index: address.try_into().ok()?, value: payload },
+            log::DEFINE_WIDE => Self::DefineWide(bytes),
             log::DEFINE_RETURN => Self::DefineReturn(bytes),
             log::FORGET => Self::Forget(span(log::LONGEST_FORGET)?),
             log::CHECK_FUNCTION => Self::Check(Check::Function, bytes),
@@ -155,4 +173,10 @@ impl Event {
 
 fn low_byte(word: u64) -> u8 {
     word.to_le_bytes()[0]
+}
+
+#[inline(always)]
+#[allow(clippy::cast_possible_truncation)]
+fn low_half(word: u64) -> u16 {
+    word as u16
 }

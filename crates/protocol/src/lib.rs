@@ -6,5 +6,5 @@ mod memory;
 mod reader;
 
 pub use event::{Bytes, Check, DataChange, DataCheck, Event, Span};
-pub use memory::{LOG_WORDS, LogMemory, free_header};
+pub use memory::{LOG_WORDS, LogMemory, free_cell};
 pub use reader::{Damage, Halt, Reader};

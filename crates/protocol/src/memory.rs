@@ -14,7 +14,7 @@ const fn index_of(offset: u64) -> usize {
 
 /// What the cell of this position holds until it is filled.
 #[inline]
-pub const fn free_header(position: u64) -> u64 {
+pub const fn free_cell(position: u64) -> u64 {
     position >> log::LAP_SHIFT
 }
 
@@ -28,19 +28,17 @@ impl<'mapping> LogMemory<'mapping> {
         &self.0[index_of(offset)]
     }
 
-    /// A header and a payload.
     #[inline]
-    pub fn cell(self, position: u64) -> (&'mapping AtomicU64, &'mapping AtomicU64) {
-        let offset = log::CELLS + position % log::CELL_COUNT * 16;
-        (self.word(offset), self.word(offset + 8))
+    pub fn cell(self, position: u64) -> &'mapping AtomicU64 {
+        self.word(log::CELLS + position % log::CELL_COUNT * 8)
     }
 
     /// The address that the program gave as the site of the check at this position.
     pub fn site(self, position: u64) -> u64 {
-        self.word(log::SITES + position % log::CELL_COUNT * 8).load(Relaxed)
+        self.word(log::SITES + position % log::CELL_COUNT / 2 * 8).load(Relaxed)
     }
 
-    /// Changes when a thread starts to wait for the monitor.
+    /// Changes when a thread starts to wait for the monitor, or expects to.
     #[inline]
     pub fn doorbell(self) -> u64 {
         self.word(log::DOORBELL).load(Acquire)
@@ -59,9 +57,9 @@ impl<'mapping> LogMemory<'mapping> {
         }
     }
 
-    /// Lets the process append without a lock. Only a processor with AVX promises to store 16 bytes at once.
+    /// Lets the process append without a lock.
     pub fn announce_alone(self, is_alone: bool) {
-        self.word(log::ALONE).store((is_alone && is_x86_feature_detected!("avx")).into(), Release);
+        self.word(log::ALONE).store(is_alone.into(), Release);
     }
 
     /// Tells a thread that has waited for the monitor, but not yet made its call, that it must wait again.
@@ -72,8 +70,6 @@ impl<'mapping> LogMemory<'mapping> {
     /// Makes the cell free for the event at this position.
     #[inline]
     pub(crate) fn prepare_cell(self, position: u64) {
-        let (header, payload) = self.cell(position);
-        payload.store(0, Relaxed);
-        header.store(free_header(position), Release);
+        self.cell(position).store(free_cell(position), Release);
     }
 }

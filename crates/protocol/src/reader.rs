@@ -6,18 +6,16 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use abi::log;
 
-use crate::{Event, LogMemory, free_header};
+use crate::{Event, LogMemory, free_cell};
 
 /// Cells go back in blocks, so that the monitor does not write the cache line that the program is filling.
-const BLOCK: u64 = 256;
-const CELLS_IN_LINE: u64 = 4;
+const BLOCK: u64 = 512;
+const CELLS_IN_LINE: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Damage {
     #[error("an event of no known kind or size")]
     BadEvent,
-    #[error("a free cell was overwritten")]
-    BadFreeCell,
     #[error("an event was erased or skipped")]
     Gap,
 }
@@ -34,6 +32,7 @@ pub enum Halt<Objection> {
 pub struct Reader {
     checked: u64,
     recycled: u64,
+    events: u64,
     is_closed: bool,
 }
 
@@ -46,15 +45,20 @@ impl Reader {
         for offset in [log::HEAD, log::CHECKED, log::RECYCLED] {
             log.word(offset).store(checked, Release);
         }
-        Self { checked, recycled: checked, is_closed: false }
+        Self { checked, recycled: checked, ..Self::default() }
     }
 
     pub fn position(&self) -> u64 {
         self.checked
     }
 
+    /// How many this reader has judged.
+    pub fn events(&self) -> u64 {
+        self.events
+    }
+
     /// Judges the events before this position, up to the first free cell, and at most one ring of them. With `u64::MAX`,
-    /// that is every event that was logged before the call. Returns how many.
+    /// that is every event that was logged before the call. Returns how many cells they took.
     #[inline]
     pub fn drain<Objection>(
         &mut self,
@@ -67,10 +71,11 @@ impl Reader {
         let limit = limit.min(start + log::CELL_COUNT);
         while !self.is_closed && self.checked < limit {
             let end = (self.checked + 1).next_multiple_of(BLOCK).min(limit);
-            if is_known_filled || log.cell(end - 1).0.load(Relaxed) != free_header(end - 1) {
+            if is_known_filled || log.cell(end - 1).load(Relaxed) != free_cell(end - 1) {
                 fetch(log, self.checked..end);
             }
-            let (reached, outcome) = judge_cells(log, self.checked..end, &mut judge);
+            let (reached, others, outcome) = judge_cells(log, self.checked..end, &mut judge);
+            self.events += reached - self.checked - others;
             self.checked = reached;
             outcome?;
             if reached < end {
@@ -94,37 +99,30 @@ impl Reader {
     /// Makes sure that no event hides behind the free cell where a drain stopped. `head` was read before that drain. It
     /// is needed only at held calls, since a program that finds the monitor stuck makes one.
     pub fn confirm_end(&self, log: LogMemory, head: u64) -> Result<(), Damage> {
-        let next_is_filled = log.cell(self.checked + 1).0.load(Acquire) != free_header(self.checked + 1);
-        let (header, payload) = log.cell(self.checked);
-        // The header is read last: an append fills both words at once, and fills cells in order.
-        let has_payload = payload.load(Acquire) != 0;
-        let is_free = header.load(Acquire) == free_header(self.checked);
-        if head > self.checked || (is_free && next_is_filled) {
-            Err(Damage::Gap)
-        } else if is_free && has_payload {
-            Err(Damage::BadFreeCell)
-        } else {
-            Ok(())
-        }
+        let is_free = |position| log.cell(position).load(Acquire) == free_cell(position);
+        // The later cells are read first, since cells are filled in order. The next may be a payload that looks free.
+        let is_skipped = !(is_free(self.checked + 2) && is_free(self.checked + 1)) && is_free(self.checked);
+        if head > self.checked || is_skipped { Err(Damage::Gap) } else { Ok(()) }
     }
 
     /// Makes the program's threads wait at their next event. False if one got there first: drain, and try again.
     pub fn try_close(&mut self, log: LogMemory) -> bool {
-        let (header, free) = (log.cell(self.checked).0, free_header(self.checked));
-        self.is_closed = self.is_closed || header.compare_exchange(free, log::CELL_CLOSED, AcqRel, Acquire).is_ok();
+        let (cell, free) = (log.cell(self.checked), free_cell(self.checked));
+        self.is_closed = self.is_closed || cell.compare_exchange(free, log::CELL_CLOSED, AcqRel, Acquire).is_ok();
         self.is_closed
     }
 
     pub fn reopen(&mut self, log: LogMemory) {
         if std::mem::take(&mut self.is_closed) {
-            log.cell(self.checked).0.store(free_header(self.checked), Release);
+            log.prepare_cell(self.checked);
         }
     }
 
     fn recycle(&mut self, log: LogMemory) {
+        // First, so that a thread which is looking for the end never takes a payload for a free cell.
+        log.word(log::CHECKED).store(self.checked, Release);
         (self.recycled..self.checked).for_each(|position| log.prepare_cell(position + log::CELL_COUNT));
         self.recycled = self.checked;
-        log.word(log::CHECKED).store(self.checked, Release);
         log.word(log::RECYCLED).store(self.recycled, Release);
     }
 }
@@ -134,33 +132,43 @@ impl Reader {
 #[inline]
 fn fetch(log: LogMemory, positions: Range<u64>) {
     for line in (positions.start / CELLS_IN_LINE)..positions.end.div_ceil(CELLS_IN_LINE) {
-        black_box(log.cell(line * CELLS_IN_LINE).0.load(Relaxed));
+        black_box(log.cell(line * CELLS_IN_LINE).load(Relaxed));
     }
 }
 
-/// Returns where it stopped: at the end, at a free cell, or at a halt.
+/// Returns where it stopped: at the end, at a free cell, or at a halt. Also how many cells began no event.
 #[inline(always)]
 #[allow(clippy::redundant_closure, reason = "it carries the order to inline")]
 fn judge_cells<Objection>(
     log: LogMemory,
     positions: Range<u64>,
     judge: &mut impl FnMut(Event) -> Result<(), Objection>,
-) -> (u64, Result<(), Halt<Objection>>) {
-    let end = positions.end;
-    for position in positions {
-        let (header, payload) = log.cell(position);
-        let header = header.load(Acquire);
-        match Event::dispatch(
-            header,
-            payload.load(Relaxed),
-            #[inline(always)]
-            |event| judge(event),
-        ) {
-            Some(Ok(())) => {}
-            Some(Err(objection)) => return (position, Err(Halt::Objected(objection))),
-            None if header == free_header(position) => return (position, Ok(())),
-            None => return (position, Err(Halt::Damaged(Damage::BadEvent))),
+) -> (u64, u64, Result<(), Halt<Objection>>) {
+    let (mut position, mut others) = (positions.start, 0);
+    while position < positions.end {
+        let cell = log.cell(position).load(Acquire);
+        if let Some(event) = Event::short(cell) {
+            if let Err(objection) = judge(event) {
+                return (position, others, Err(Halt::Objected(objection)));
+            }
+            position += 1;
+            continue;
+        }
+        let ruling = match position % 2 {
+            _ if cell == free_cell(position) => break,
+            0 => Event::dispatch(
+                cell,
+                log.cell(position + 1).load(Relaxed),
+                #[inline(always)]
+                |event| judge(event),
+            ),
+            _ => (cell == log::PADDING).then_some(Ok(())),
+        };
+        match ruling {
+            Some(Ok(())) => (position, others) = ((position + 1).next_multiple_of(2), others + 1),
+            Some(Err(objection)) => return (position, others, Err(Halt::Objected(objection))),
+            None => return (position, others, Err(Halt::Damaged(Damage::BadEvent))),
         }
     }
-    (end, Ok(()))
+    (position, others, Ok(()))
 }

@@ -205,7 +205,7 @@ KEEPS_REGISTERS void define_slowly(uintptr_t slot, uintptr_t value) {
 }
 
 KEEPS_REGISTERS void finish_define(uintptr_t slot, uintptr_t value) {
-    log_define(slot, value ?: BAILEY_RECORD_NULL);
+    log_define(slot, home_of(value), value ?: BAILEY_RECORD_NULL);
     put_index(record_offset(slot), home_of(value));
 }
 

@@ -41,7 +41,7 @@ KEEPS_REGISTERS void forget_slowly(uintptr_t start, size_t size) {
 }
 
 KEEPS_REGISTERS void finish_forget(uintptr_t start, size_t size) {
-    log_define(start, 0);
+    log_define(start, 0, 0);
     put_index(record_offset(start), 0);
     forget_slowly(start + WORD_BYTES, size - WORD_BYTES);
 }

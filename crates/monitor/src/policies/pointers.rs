@@ -25,7 +25,9 @@ impl Policy for Pointers {
     #[inline(always)]
     fn judge(&mut self, event: Event) -> Ruling {
         match event {
-            Event::Define(record) => self.records.write(record.address, record.value)?,
+            Event::Value { index, value } => self.records.add_value(index, value)?,
+            Event::Define { word, index } => self.records.write(word, index)?,
+            Event::DefineWide(record) => self.records.write_wide(record.address, record.value)?,
             Event::DefineReturn(record) => self.returns.write(record.address, record.size, record.value)?,
             Event::Forget(span) => {
                 self.records.clear(span)?;
