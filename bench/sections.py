@@ -149,6 +149,8 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "smap": lambda run: isolation.smap(run.pairs),
     "domain-servers": lambda run: domain_servers.throughput(run.programs, run.pairs),
     "domains": lambda run: domains.calls(run.pairs),
+    "domain-libraries": lambda run: domains.libraries(run.pairs),
+    "domain-cipher": lambda run: domains.cipher(run.pairs),
     "monitor-runtime": lambda run: monitor.run_time(run.programs, run.pairs),
     "monitor-servers": lambda run: monitor.servers(run.programs, run.pairs),
     "monitor-log": lambda run: monitor.log(run.few_pairs),

@@ -1,22 +1,22 @@
 // domains EMPTY_PROGRAM ROUNDS: times calls and rollbacks under the mechanism that BAILEY_OPTIONS names. Prints a line
 // for each operation in each round: its name, its nanoseconds, and those of a fork and a wait, measured beside it.
+#include "timing.h"
+
 #include <bailey/domain.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, SMALL_LOAN = 64 };
-static const double SHORTEST_NS = 2e6;
+enum { PAGE = 4096, SMALL_LOAN = 64, BLOCKS = 16, BLOCK = 256, ERRNO_WRITES = 100 };
 
 static bailey_domain *domain;
 static _Alignas(PAGE) char lent[PAGE];
-static bailey_range loan = {lent, PAGE};
 static char outside;
 static const char *empty_program;
 
@@ -33,6 +33,21 @@ static long load(void *place) {
     return *(volatile char *)place;
 }
 
+static long set_errno(void *unused) {
+    (void)unused;
+    for (int value = 0; value < ERRNO_WRITES; value++)
+        *(volatile int *)&errno = value;
+    return 0;
+}
+
+static long fill_heap_and_store(void *place) {
+    for (int index = 0; index < BLOCKS; index++) {
+        void *volatile block = malloc(BLOCK);
+        memset(block, 1, BLOCK);
+    }
+    return store(place); // NOLINT(clang-analyzer-unix.Malloc): the rollback frees them
+}
+
 static void expect(int status, int expected) {
     if (status != expected)
         errx(1, "a call gave %d, not %d", status, expected);
@@ -42,8 +57,20 @@ static void empty_call(void) {
     expect(bailey_domain_call(domain, do_nothing, NULL, NULL), BAILEY_OK);
 }
 
-static void call_with_loan(void) {
-    expect(bailey_domain_call_lending(domain, store, lent, NULL, &loan, 1), BAILEY_OK);
+static void call_with_small_loan(void) {
+    expect(bailey_domain_call_lending(domain, store, lent, NULL, &(bailey_range){lent, SMALL_LOAN}, 1), BAILEY_OK);
+}
+
+static void call_with_lent_page(void) {
+    expect(bailey_domain_call_lending(domain, store, lent, NULL, &(bailey_range){lent, PAGE}, 1), BAILEY_OK);
+}
+
+static void call_setting_errno(void) {
+    expect(bailey_domain_call(domain, set_errno, NULL, NULL), BAILEY_OK);
+}
+
+static void rollback_with_heap(void) {
+    expect(bailey_domain_call(domain, fill_heap_and_store, &outside, NULL), BAILEY_ROLLED_BACK);
 }
 
 static void rollback_after_signal(void) {
@@ -61,6 +88,7 @@ static void get_reports_over_with(void) {
         err(1, "/dev/null");
     bailey_domain_call(domain, load, NULL, NULL);
     bailey_domain_call(domain, store, &outside, NULL);
+    bailey_domain_call(domain, fill_heap_and_store, &outside, NULL);
     dup2(kept, STDERR_FILENO);
 }
 
@@ -87,22 +115,6 @@ static void restart(void) {
     wait_for(child);
 }
 
-static double now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
-static double time_one(void (*operation)(void)) {
-    operation(); // A fork leaves every page to be copied at its next write.
-    double start = now_ns(), elapsed = 0;
-    long done = 0;
-    for (long batch = 1; elapsed < SHORTEST_NS; done += batch, batch *= 2, elapsed = now_ns() - start)
-        for (long index = 0; index < batch; index++)
-            operation();
-    return elapsed / (double)done;
-}
-
 int main(int argc, char **argv) {
     long rounds = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
     if (rounds <= 0)
@@ -112,8 +124,6 @@ int main(int argc, char **argv) {
     if (!domain)
         err(1, "bailey_domain_create");
     bool guarded = strcmp(bailey_domain_mechanism(domain), "guard") == 0;
-    if (guarded)
-        loan.size = SMALL_LOAN;
     get_reports_over_with();
 
     const struct {
@@ -121,19 +131,16 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } operations[] = {
         {"empty call", empty_call},
-        {guarded ? "call with a loan of 64 bytes" : "call with a loan of one page", call_with_loan},
+        {"call that writes errno 100 times", call_setting_errno},
+        {"call with a loan of 64 bytes", call_with_small_loan},
+        {"call with a loan of one page", call_with_lent_page},
         {"rollback after a signal", rollback_after_signal},
         {guarded ? "rollback after a guard check" : "rollback after a stray write", rollback_after_write},
+        {"rollback that clears a heap of 4 KiB", rollback_with_heap},
         {"restart", restart},
     };
-    for (long round = 0; round < rounds; round++) {
-        for (size_t index = 0; index < sizeof operations / sizeof *operations; index++) {
-            double fork_ns = round % 2 ? time_one(fork_and_wait) : 0;
-            double ns = time_one(operations[index].run);
-            if (round % 2 == 0)
-                fork_ns = time_one(fork_and_wait);
-            printf("%s\t%.2f\t%.2f\n", operations[index].name, ns, fork_ns);
-        }
-    }
+    for (long round = 0; round < rounds; round++)
+        for (size_t index = 0; index < sizeof operations / sizeof *operations; index++)
+            print_pair(operations[index].name, operations[index].run, fork_and_wait, round);
     _exit(fflush(stdout) != 0); // exit would report how often each rollback was repeated
 }

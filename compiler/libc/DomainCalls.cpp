@@ -33,6 +33,7 @@ constexpr Group groups[] = {
      "__atomic_load __atomic_store __atomic_exchange __atomic_compare_exchange "
      // The runtime interposes these, and leaves their results to be checked.
      "posix_memalign pipe pipe2 socketpair accept accept4 sigaction sigprocmask pthread_sigmask open openat creat "
+     "gmtime_r localtime_r mktime timegm asctime_r ctime_r strftime strerror_r __xpg_strerror_r mbtowc strtok "
      "__open_2 __open64_2 __openat_2 __openat64_2"},
     {DomainRule::Judged,
      "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __ctype_get_mb_cur_max isalnum isalpha "
@@ -40,6 +41,7 @@ constexpr Group groups[] = {
      "labs llabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs difftime getenv getpid gettid getuid geteuid "
      "getpagesize pthread_self pthread_equal pthread_getspecific sched_yield sleep usleep lseek __fdelt_chk longjmp "
      "_longjmp siglongjmp fegetround fesetround feenableexcept fedisableexcept fegetexcept feclearexcept fetestexcept "
+     "localeconv nl_langinfo setlocale uselocale inet_ntoa mblen tzset gmtime localtime asctime ctime strsignal "
      "strerror gettext dgettext dcgettext shmat "
      "malloc calloc realloc reallocarray free memalign aligned_alloc valloc pvalloc malloc_usable_size abort raise "
      "__assert_fail __stack_chk_fail __chk_fail mmap munmap mremap mprotect pkey_mprotect madvise posix_madvise signal "

@@ -1,4 +1,4 @@
-"""Put the parsers of memcached and nginx in domains, plant bugs in them, and show that the servers carry on.
+"""Put memcached's requests and nginx's parsers in domains, plant bugs in them, and show that the servers carry on.
 
 Run from the top of the repository: python3 -m examples.domains [--full] [--run GATE] [SERVER...]
 """

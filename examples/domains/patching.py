@@ -1,6 +1,7 @@
-"""Build a server of the corpus with its parser in a domain, and with bugs planted in that parser."""
+"""Build a server of the corpus with a domain, and with bugs planted in what runs there."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,7 @@ class Patches:
         return f"{self.binary}-exposed"
 
     def add_domain(self) -> list[Step]:
-        return [run("cp", self.folder / "parser_domain.h", self.source_folder), self._patch("domain")]
+        return [run("cp", *self._headers(), self.source_folder), self._patch("domain")]
 
     def build_variants(self) -> list[Step]:
         """Each takes only a few files to compile. The sources and the server end up as they began."""
@@ -38,10 +39,16 @@ class Patches:
         ]
 
     def changed_lines(self) -> int:
-        """The lines that the patch writes and those of the file that it includes, less blank lines and comments."""
-        written = re.findall(r"(?m)^\+(?!\+\+)(.*)$", (self.folder / "domain.patch").read_text())
-        text = "\n".join((*written, (self.folder / "parser_domain.h").read_text()))
+        """The lines that the patch changes and those of the files that it includes, less blank lines and comments."""
+        patch = (self.folder / "domain.patch").read_text()
+        added, removed = (Counter(re.findall(rf"(?m)^[{sign}](?![{sign}]{{2}})(.*)$", patch)) for sign in "+-")
+        # A patch with no context finds its place by removing a line and adding it back.
+        written = (added - removed).elements()
+        text = "\n".join((*written, *(header.read_text() for header in self._headers())))
         return sum(bool(line.strip()) for line in re.sub(r"(?s)/\*.*?\*/", "", text).splitlines())
+
+    def _headers(self) -> list[Path]:
+        return sorted(self.folder.glob("*.h"))
 
     def _patch(self, name: str, *options: str) -> Run:
         settings = ("--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch", *options)

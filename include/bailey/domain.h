@@ -27,7 +27,7 @@ typedef struct {
 #define BAILEY_DOMAIN_SEALED 0x4u
 /* A fault in it rolls back its parent domain too. */
 #define BAILEY_DOMAIN_ESCALATE 0x8u
-/* Its memory is zeroed whenever it is emptied. */
+/* Changes nothing: a domain's memory is always zeroed when it is emptied. */
 #define BAILEY_DOMAIN_SCRUB 0x10u
 
 #define BAILEY_DOMAIN_MAX_STACK ((size_t)64 << 20)
@@ -42,6 +42,7 @@ typedef struct {
     size_t stack_size;            /* 256 KiB */
     size_t heap_limit;            /* 64 MiB; beyond it, malloc fails */
     unsigned long rollback_limit; /* none; the rollback after this many ends the process */
+    unsigned long deadline_us;    /* none; a call that has run for this many microseconds is rolled back */
 } bailey_domain_options;
 
 /* A child of the calling domain, or of the program itself. NULL options give a persistent domain with the defaults.
@@ -61,6 +62,14 @@ int bailey_domain_call_lending(bailey_domain *domain, long (*function)(void *), 
 /* The same, where the function gets a copy of the argument in the domain's heap, which lasts for the call. */
 int bailey_domain_call_copying(bailey_domain *domain, long (*function)(void *), const void *argument, size_t size,
                                long *result);
+
+/* The address of SYMBOL in the domain's own instance of LIBRARY, which is loaded at first use and named as for dlopen.
+ * The instance's variables belong to the domain, and a rollback resets them. The address lasts as long as the domain.
+ * NULL and errno on failure. */
+void *bailey_domain_symbol(bailey_domain *domain, const char *library, const char *symbol);
+/* How many bytes may be read from an address that the domain has given: the rest of its block in the domain's heap, or
+ * of its segment in one of the domain's libraries. 0 for any other address. */
+size_t bailey_domain_extent(const bailey_domain *domain, const void *address);
 
 /* Memory in the domain's heap, which free and realloc also accept. NULL and errno on failure. */
 void *bailey_domain_alloc(bailey_domain *domain, size_t size);
@@ -88,9 +97,10 @@ typedef enum {
     BAILEY_FAULT_CANARY,    /* the stack protector, or a check of _FORTIFY_SOURCE */
     BAILEY_FAULT_ABORT,     /* abort, or a failed assertion */
     BAILEY_FAULT_VIOLATION, /* one of Bailey's checks */
-    BAILEY_FAULT_ESCAPE,    /* an exception, a longjmp or the end of the thread tried to leave it */
-    BAILEY_FAULT_CALL,      /* a call of unguarded code that is not allowed */
-    BAILEY_FAULT_HEAP       /* a free of what is not one of its blocks */
+    BAILEY_FAULT_ESCAPE,    /* an exception, a longjmp, a cancellation or an exit tried to leave it */
+    BAILEY_FAULT_CALL,      /* a call of unguarded code that is not allowed, or a misuse of a lock */
+    BAILEY_FAULT_HEAP,      /* a free of what is not one of its blocks */
+    BAILEY_FAULT_DEADLINE   /* the call ran for too long */
 } bailey_fault_cause;
 
 /* Set `size` to sizeof(bailey_domain_fault). */

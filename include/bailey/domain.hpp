@@ -120,9 +120,9 @@ private:
 // Owns a domain. A rollback is a result; misuse throws std::system_error, or aborts where exceptions are off.
 class domain {
 public:
-    explicit domain(unsigned flags = 0) : domain(bailey_domain_options{0, flags, 0, 0, 0}) {}
+    explicit domain(unsigned flags = 0) : domain(bailey_domain_options{0, flags, 0, 0, 0, 0}) {}
     // Fills in the options' size.
-    explicit domain(bailey_domain_options options) {
+    explicit domain(bailey_domain_options options) : flags_(options.flags) {
         options.size = sizeof options;
         handle_ = bailey_domain_create(&options);
         if (!handle_)
@@ -130,10 +130,11 @@ public:
     }
     // Owns nothing, as one that was moved from.
     explicit domain(std::nullptr_t) noexcept {}
-    domain(domain &&other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
+    domain(domain &&other) noexcept : handle_(std::exchange(other.handle_, nullptr)), flags_(other.flags_) {}
     domain &operator=(domain &&other) noexcept {
         domain taken(std::move(other));
         std::swap(handle_, taken.handle_);
+        flags_ = taken.flags_;
         return *this;
     }
     ~domain() {
@@ -143,6 +144,7 @@ public:
 
     explicit operator bool() const noexcept { return handle_ != nullptr; }
     bailey_domain *handle() const noexcept { return handle_; }
+    unsigned flags() const noexcept { return flags_; }
     const char *mechanism() const noexcept { return bailey_domain_mechanism(handle_); }
 
     // Runs function() in the domain, with loans from lend(). A result that is not a number or a data pointer comes
@@ -214,7 +216,7 @@ private:
         return result<T>(value);
     }
 
-    // The domain's own heap will not do: it may be sealed, or emptied as the call ends.
+    // The domain's own heap will not do: it may be sealed, or emptied as the call ends. Keys lend whole pages fastest.
     template <typename T, typename F, typename... Loans>
     result<T> call_for_object(const F &function, const Loans &...loans) {
         alignas(page) alignas(T) unsigned char pages[(sizeof(T) + page - 1) / page * page];
@@ -228,6 +230,7 @@ private:
     }
 
     bailey_domain *handle_ = nullptr;
+    unsigned flags_ = 0;
 };
 
 } // namespace bailey

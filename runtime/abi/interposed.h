@@ -20,12 +20,19 @@
     X(read) X(readv) X(pread) X(pread64) X(write) X(writev) X(pwrite) X(pwrite64) X(recv) X(recvfrom) X(recvmsg) \
     X(recvmmsg) X(send) X(sendto) X(sendmsg) X(sendfile) X(sendfile64) X(connect) X(shutdown) X(setsockopt) \
     X(epoll_ctl) X(fsync) X(fdatasync) X(unlink) X(epoll_wait) X(epoll_pwait) \
-    X(chroot) X(setuid) X(seteuid) X(setreuid) X(setresuid)
+    FOR_EACH_WITH_STATE(X) X(chroot) X(setuid) X(seteuid) X(setreuid) X(setresuid)
+/* These keep state in libc, which a domain may not write. */
+#define FOR_EACH_WITH_STATE(X) \
+    X(__errno_location) X(localeconv) X(inet_ntoa) X(strtok) X(rand) X(random) X(srand) X(srandom) \
+    X(mbtowc) X(mblen) X(wctomb) X(tzset) X(gmtime) X(gmtime_r) X(localtime) \
+    X(localtime_r) X(mktime) X(timegm) X(asctime) X(ctime) X(ctime_r) X(setlocale) X(uselocale) X(__uselocale) \
+    X(strerror_r) X(__xpg_strerror_r) X(strsignal)
 /* A program's own allocator need not define these. */
 #define FOR_EACH_RARE_ALLOCATION(X) \
     X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(malloc_usable_size)
-/* Only in a dynamic program: see interpose/domains/fortified.c. */
-#define FOR_EACH_FORTIFIED(X) \
+/* Only in a dynamic program: see interpose/domains/. */
+#define FOR_EACH_DYNAMIC_ONLY(X) \
+    X(getpwuid) X(getpwnam) X(getgrgid) X(getgrnam) X(drand48) X(lrand48) X(mrand48) X(srand48) \
     X(__memset_chk) X(__strcpy_chk) X(__stpcpy_chk) X(__strcat_chk) X(__strncpy_chk) X(__strncat_chk) \
     X(__read_chk) X(__recv_chk) X(__vsnprintf_chk) X(__vsprintf_chk)
 

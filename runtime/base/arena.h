@@ -22,8 +22,17 @@ struct page {
     enum use use;
 };
 
-static const uint16_t block_sizes[SIZE_CLASSES] = {16,  32,  48,  64,  80,  96,   128,  160,
-                                                   192, 256, 336, 512, 672, 1024, 1360, 2048};
+#define FOR_EACH_BLOCK_SIZE(X)                                                                                         \
+    X(16) X(32) X(48) X(64) X(80) X(96) X(128) X(160) X(192) X(256) X(336) X(512) X(672) X(1024) X(1360) X(2048)
+#define AS_SIZE(size) size,
+#define AS_RECIPROCAL(size) (UINT32_MAX / (size)) + 1,
+static const uint16_t block_sizes[SIZE_CLASSES] = {FOR_EACH_BLOCK_SIZE(AS_SIZE)};
+
+/* A division would be a third of the cost of freeing a block. */
+static inline uint32_t block_number(uint8_t size_class, uint32_t offset_in_page) {
+    static const uint32_t reciprocals[SIZE_CLASSES] = {FOR_EACH_BLOCK_SIZE(AS_RECIPROCAL)};
+    return ((uint64_t)offset_in_page * reciprocals[size_class]) >> 32;
+}
 
 struct view {
     struct heap ARENA_SPACE *heap;
@@ -175,8 +184,8 @@ static inline size_t size_at(struct view view, uintptr_t offset) {
     if (page->use != SLAB)
         return page->use == RUN_START && !within ? page->length * PAGE_BYTES : 0;
     uint32_t size = block_sizes[page->size_class];
-    uint32_t block = within / size;
-    return within % size == 0 && ((page->taken[block / 64] >> (block % 64)) & 1) ? size : 0;
+    uint32_t block = block_number(page->size_class, within);
+    return within == block * size && ((page->taken[block / 64] >> (block % 64)) & 1) ? size : 0;
 }
 
 static inline void release_small(struct view view, uint32_t number, uint32_t block) {
@@ -194,7 +203,7 @@ static inline void release_small(struct view view, uint32_t number, uint32_t blo
 static inline void release_block_at(struct view view, uintptr_t offset, size_t size) {
     uint32_t number = (offset / PAGE_BYTES) + 1;
     if (size <= LARGEST_SMALL_BLOCK)
-        release_small(view, number, (uint32_t)(offset % PAGE_BYTES) / (uint32_t)size);
+        release_small(view, number, block_number(view.pages[number].size_class, offset % PAGE_BYTES));
     else
         release_pages(view, number, size / PAGE_BYTES);
     view.heap->block_count--;

@@ -10,8 +10,6 @@
 /* Counts the runtime's frames too, and ends the walk of a stack that damage has made into a circle. */
 #define STEP_LIMIT 64
 
-extern __attribute__((visibility("hidden"))) const char runtime_code_start[], runtime_code_end[];
-
 struct frame {
     uintptr_t values[DWARF_CFA + 1];
     bool was_interrupted; /* by a signal, so RIP is at its instruction, and not behind a call */
@@ -75,7 +73,7 @@ static bool find_code(uintptr_t instruction, struct module *module) {
 
 void add_to_backtrace(struct backtrace *trace, uintptr_t instruction) {
     struct module module;
-    bool is_own = instruction >= (uintptr_t)runtime_code_start && instruction < (uintptr_t)runtime_code_end;
+    bool is_own = is_runtime_code(instruction);
     if (!is_own && trace->count < BACKTRACE_FRAMES && find_code(instruction, &module))
         trace->instructions[trace->count++] = instruction;
 }

@@ -20,3 +20,8 @@ struct known_damage {
 void take_backtrace(struct backtrace *trace, struct known_damage damage);
 /* Adds the instruction, unless it is the runtime's or in no file's code. */
 void add_to_backtrace(struct backtrace *trace, uintptr_t instruction);
+
+static inline bool is_runtime_code(uintptr_t instruction) {
+    extern __attribute__((visibility("hidden"))) const char runtime_code_start[], runtime_code_end[];
+    return instruction >= (uintptr_t)runtime_code_start && instruction < (uintptr_t)runtime_code_end;
+}

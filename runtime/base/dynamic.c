@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/kernel.h"
+
 #define VERSION_IS_HIDDEN 0x8000
 
-static uintptr_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
+uintptr_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
     const Elf64_Phdr *header = module_header(module, PT_DYNAMIC);
     if (!header)
         return 0;
@@ -14,10 +16,10 @@ static uintptr_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
     return 0;
 }
 
-/* The table that a dynamic entry points to. The loader relocates the entry only if the dynamic section is writable. */
-static const void *dynamic_table(const struct module *module, Elf64_Sxword tag) {
+/* The loader relocates the entry only if the dynamic section is writable. */
+void *dynamic_table(const struct module *module, Elf64_Sxword tag) {
     uintptr_t value = dynamic_value(module, tag);
-    return (const void *)(value && !module_contains(module, value) ? value + module->bias : value);
+    return (void *)(value && !module_contains(module, value) ? value + module->bias : value);
 }
 
 static size_t symbol_count(const struct module *module) {
@@ -119,8 +121,12 @@ struct relocations plt_relocations(const struct module *module) {
     return relocations_of(module, DT_JMPREL, DT_PLTRELSZ);
 }
 
+struct relocations plain_relocations(const struct module *module) {
+    return relocations_of(module, DT_RELA, DT_RELASZ);
+}
+
 struct relocations symbolic_relocations(const struct module *module) {
-    struct relocations all = relocations_of(module, DT_RELA, DT_RELASZ);
+    struct relocations all = plain_relocations(module);
     size_t relative = dynamic_value(module, DT_RELACOUNT);
     return relative && relative <= all.count ? (struct relocations){all.entries + relative, all.count - relative} : all;
 }
@@ -165,6 +171,35 @@ static uint32_t find(const struct linkage *linkage, struct query query) {
 
 bool linkage_defines(const struct linkage *linkage, const char *name) {
     return find(linkage, (struct query){name, false}) != 0;
+}
+
+const Elf64_Sym *linkage_symbol(const struct linkage *linkage, const char *name) {
+    uint32_t index = find(linkage, (struct query){name, true});
+    return index ? &linkage->symbols[index] : NULL;
+}
+
+const char *needed_version(const struct linkage *linkage, uint32_t symbol) {
+    const char *next = linkage->versions ? dynamic_table(&linkage->module, DT_VERNEED) : NULL;
+    while (next) {
+        const Elf64_Verneed *file = (const void *)next;
+        const Elf64_Vernaux *version = (const void *)(next + file->vn_aux);
+        for (size_t left = file->vn_cnt; left > 0;
+             left--, version = (const void *)((const char *)version + version->vna_next))
+            if (version->vna_other == (linkage->versions[symbol] & ~VERSION_IS_HIDDEN))
+                return linkage->names + version->vna_name;
+        next = file->vn_next ? next + file->vn_next : NULL;
+    }
+    return NULL;
+}
+
+void write_slot(const struct module *module, uintptr_t slot, void *value) {
+    uintptr_t page = align_down(slot, PAGE_BYTES);
+    bool is_read_only = extent_contains(module_relocated_constants(module), slot);
+    if (is_read_only && KERNEL_CALL(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) < 0)
+        return;
+    __atomic_store_n((void **)slot, value, __ATOMIC_RELAXED);
+    if (is_read_only)
+        KERNEL_CALL(SYS_mprotect, page, PAGE_BYTES, PROT_READ);
 }
 
 void *libc_definition(const char *name) {

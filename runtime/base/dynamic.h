@@ -4,6 +4,10 @@
 
 #include "base/modules.h"
 
+/* The value of an entry of the dynamic section, or what it points to; 0 if there is none. */
+uintptr_t dynamic_value(const struct module *module, Elf64_Sxword tag);
+void *dynamic_table(const struct module *module, Elf64_Sxword tag);
+
 /* The name of the exported symbol that covers an address, or NULL. `start` receives where the symbol starts. */
 const char *exported_symbol_containing(const struct module *module, uintptr_t address, uintptr_t *start);
 
@@ -19,7 +23,9 @@ struct relocations {
 };
 
 struct relocations plt_relocations(const struct module *module);
-/* The relocations outside the PLT, without the leading ones that name no symbol. */
+/* The relocations outside the PLT. */
+struct relocations plain_relocations(const struct module *module);
+/* The same, without the leading ones that name no symbol. */
 struct relocations symbolic_relocations(const struct module *module);
 
 /* A file's tables, for looking names up. */
@@ -35,5 +41,11 @@ struct linkage {
 bool linkage_containing(uintptr_t address, struct linkage *linkage);
 /* Whether the file defines the name, under any symbol version. */
 bool linkage_defines(const struct linkage *linkage, const char *name);
+/* Its definition under the default version, or NULL. */
+const Elf64_Sym *linkage_symbol(const struct linkage *linkage, const char *name);
+/* The version that the file asks of a symbol that it imports, or NULL. */
+const char *needed_version(const struct linkage *linkage, uint32_t symbol);
+/* Changes a word that the loader has filled, and may since have made read-only. */
+void write_slot(const struct module *module, uintptr_t slot, void *value);
 /* libc's own function, whoever else defines the name, or NULL. */
 void *libc_definition(const char *name);

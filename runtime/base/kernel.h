@@ -24,7 +24,10 @@
 #define FAULT_WAS_FETCH 16
 
 __attribute__((visibility("hidden"))) long kernel_call6(long a, long b, long c, long d, long e, long f, long number);
-extern __attribute__((visibility("hidden"))) const char kernel_call_return[];
+__attribute__((visibility("hidden"))) long interruptible_call6(long a, long b, long c, long d, long e, long f,
+                                                               long number);
+extern __attribute__((visibility("hidden"))) const char kernel_call_return[], interruptible_call_return[],
+    kernel_calls_end[];
 /* The restorer for a signal action that libc does not set. */
 __attribute__((visibility("hidden"))) void return_from_signal(void);
 

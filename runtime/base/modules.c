@@ -31,13 +31,14 @@ bool module_containing(uintptr_t address, struct module *module) {
         return true;
     }
     struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0)
+    uintptr_t shift = shift_of_instance(address);
+    if (_dl_find_object((void *)(address - shift), &object) != 0)
         return false;
     const Elf64_Ehdr *file = object.dlfo_map_start;
     if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0)
         return false;
-    *module = (struct module){object.dlfo_link_map->l_addr, object.dlfo_link_map->l_name,
-                              (const Elf64_Phdr *)((const char *)file + file->e_phoff), file->e_phnum};
+    *module = (struct module){object.dlfo_link_map->l_addr + shift, object.dlfo_link_map->l_name,
+                              (const Elf64_Phdr *)((const char *)file + shift + file->e_phoff), file->e_phnum};
     return module_contains(module, address);
 }
 
@@ -58,8 +59,19 @@ static const Elf64_Phdr *segment_holding(const struct module *module, uint32_t t
     return NULL;
 }
 
+const Elf64_Phdr *module_segment(const struct module *module, uintptr_t address) {
+    return segment_holding(module, PT_LOAD, address, 1);
+}
+
+struct bailey_extent module_relocated_constants(const struct module *module) {
+    const Elf64_Phdr *header = module_header(module, PT_GNU_RELRO);
+    uintptr_t start = header ? align_down(module->bias + header->p_vaddr, PAGE_BYTES) : 0;
+    uintptr_t end = header ? align_down(module->bias + header->p_vaddr + header->p_memsz, PAGE_BYTES) : 0;
+    return (struct bailey_extent){(const char *)start, end - start};
+}
+
 bool module_contains(const struct module *module, uintptr_t address) {
-    return segment_holding(module, PT_LOAD, address, 1) != NULL;
+    return module_segment(module, address) != NULL;
 }
 
 bool module_has_code(const struct module *module, uintptr_t address, size_t size) {

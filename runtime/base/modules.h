@@ -15,8 +15,13 @@ struct module {
 /* Takes no lock, so it is safe in signal handlers and after fork. */
 bool module_containing(uintptr_t address, struct module *module);
 struct module main_module(void);
+/* How far a domain's instance of a library lies from the original; 0 for any other address. domain/ defines it. */
+uintptr_t shift_of_instance(uintptr_t address);
 
 const Elf64_Phdr *module_header(const struct module *module, uint32_t type);
+const Elf64_Phdr *module_segment(const struct module *module, uintptr_t address);
+/* The pages that the loader makes read-only once it has relocated them. */
+struct bailey_extent module_relocated_constants(const struct module *module);
 bool module_contains(const struct module *module, uintptr_t address);
 /* Whether the whole range lies in one executable segment. */
 bool module_has_code(const struct module *module, uintptr_t address, size_t size);

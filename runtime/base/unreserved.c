@@ -1,6 +1,8 @@
 /* ISO C leaves these names to the program, which may give them any meaning. The definitions here are hidden, so the
  * runtime's own calls bind to them, and never to the program's. tests/install/symbols.test finds any name that is
  * missing from this file. */
+#include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -46,11 +48,16 @@ FOR_THE_RUNTIME(size_t, strnlen, const char *text, size_t limit) {
     X(int, clock_gettime, (clock, now), clockid_t clock, struct timespec *now) \
     X(const char *, gnu_get_libc_version, (), void) \
     X(int, fileno, (stream), FILE *stream) \
-    X(char *, strerror_r, (error, room, size), int error, char *room, size_t size) \
     X(int, pthread_key_create, (key, destroy), unsigned *key, void (*destroy)(void *)) \
     X(int, pthread_setspecific, (key, value), unsigned key, const void *value) \
     X(int, pthread_attr_init, (attributes), pthread_attr_t *attributes) \
     X(int, pthread_attr_getstacksize, (attributes, size), const pthread_attr_t *attributes, size_t *size) \
+    X(char *, asctime_r, (parts, text), const struct tm *parts, char *text) \
+    X(int, initstate_r, (seed, state, size, data), unsigned seed, char *state, size_t size, void *data) \
+    X(int, random_r, (data, number), void *data, int32_t *number) \
+    X(const char *, sigdescr_np, (signal), int signal) \
+    X(pthread_t, pthread_self, (), void) \
+    X(int, pthread_sigqueue, (thread, signal, value), pthread_t thread, int signal, union sigval value) \
     X(void, pthread_testcancel, (), void) \
     X(int, pthread_setcancelstate, (state, old), int state, int *old) \
     X(int, pthread_setcanceltype, (type, old), int type, int *old)
@@ -78,9 +85,23 @@ void find_unreserved_functions(void) {}
 #else
 
 /* clang-format off */
+#define LOOK_UP_BY(X, name, type) \
+    X(int, get##name##_r, (key, entry, room, size, found), type key, void *entry, char *room, size_t size, void *found)
 #define FOR_EACH_UNRESERVED(X) \
     FOR_EACH_WITH_ALIAS(X) \
     X(int, sched_getcpu, (), void) \
+    X(char *, nl_langinfo, (item), int item) \
+    X(int, drand48_r, (data, number), void *data, double *number) \
+    X(int, lrand48_r, (data, number), void *data, long *number) \
+    X(int, mrand48_r, (data, number), void *data, long *number) \
+    X(int, srand48_r, (seed, data), long seed, void *data) \
+    LOOK_UP_BY(X, pwuid, uid_t) LOOK_UP_BY(X, pwnam, const char *) \
+    LOOK_UP_BY(X, grgid, gid_t) LOOK_UP_BY(X, grnam, const char *) \
+    X(int, vasprintf, (text, format, list), char **text, const char *format, va_list list) \
+    X(void *, dlopen, (name, flags), const char *name, int flags) \
+    X(int, dlclose, (handle), void *handle) \
+    X(int, dlinfo, (handle, request, answer), void *handle, int request, void *answer) \
+    X(void *, dlvsym, (handle, symbol, version), void *handle, const char *symbol, const char *version) \
     X(void *, dlsym, (handle, symbol), void *handle, const char *symbol)
 /* clang-format on */
 

@@ -79,7 +79,7 @@ size_t domain_block_size(void *block) {
 void *domain_reallocate(void *block, size_t size, uintptr_t return_address) {
     struct domain HIDDEN *caller = calling_domain();
     if (!block)
-        return domain_allocate(caller, size, MALLOC_ALIGNMENT);
+        return domain_allocate_quickly(size, 0) ?: domain_allocate(caller, size, MALLOC_ALIGNMENT);
     struct domain HIDDEN *owner = writable_owner(caller, block);
     size_t old_size = owner == NO_DOMAIN ? 0 : domain_block_size(block);
     if (!old_size)
@@ -130,4 +130,15 @@ EXPORT int bailey_domain_free(bailey_domain *domain, void *block) {
     if (error || !block)
         return -error;
     return domain_at((uintptr_t)block) == child && free_for(caller, child, block) ? BAILEY_OK : -EINVAL;
+}
+
+EXPORT size_t bailey_domain_extent(const bailey_domain *domain, const void *address) {
+    struct domain HIDDEN *caller = calling_domain();
+    struct domain HIDDEN *child = NO_DOMAIN;
+    if (find_heap(domain, caller, &child) || domain_at((uintptr_t)address) != child)
+        return 0;
+    if (caller == NO_DOMAIN)
+        refresh_keys(caller);
+    HIDDEN_WRITING;
+    return heap_extent(child, (uintptr_t)address) ?: instance_extent((uintptr_t)address);
 }

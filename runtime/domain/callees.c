@@ -14,6 +14,8 @@ static bool is_confined(uintptr_t callee) {
     for (size_t index = 0; index < __atomic_load_n(&domain_tables()->allowed_count, __ATOMIC_ACQUIRE); index++)
         if (domain_tables()->allowed[index] == callee)
             return true;
+    if (stands_in_for_import(callee))
+        return true;
     struct module module;
     if (!module_containing(callee, &module))
         return false;

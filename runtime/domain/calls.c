@@ -3,11 +3,16 @@
  * After a fault, undo() releases the call's locks and descriptors, restores the loans, empties the domain and
  * reports. */
 
+#include <string.h>
+
 #include "base/kernel.h"
 #include "domain/allocation.h"
 #include "domain/belongings.h"
 #include "domain/callees.h"
+#include "domain/calls.h"
 #include "domain/family.h"
+#include "domain/interruptions.h"
+#include "domain/keys.h"
 #include "domain/libraries.h"
 #include "domain/loans.h"
 #include "domain/rights.h"
@@ -60,25 +65,62 @@ struct way_out bailey_domain_way_out(void) {
 }
 
 /* `opened` has the keys that the runtime opened for itself. */
-static SPECIALISED struct outcome enter(struct domain HIDDEN *domain, const struct request *request, uint32_t opened) {
-    long (*function)(void *) = request->function;
-    void *argument = request->argument;
+static SPECIALISED struct outcome enter(struct domain HIDDEN *domain, long (*function)(void *), void *argument,
+                                        uint32_t opened) {
     uint32_t outside = domain_tables()->has_keys ? read_pkru() : 0;
-    uint32_t inside = outside | opened | summary()->region_keys;
-    if (domain->mechanism == MECHANISM_PKEY) {
-        inside = pkru_inside(domain, outside);
-    } else if (UNLIKELY(!may_be_called((uintptr_t)function))) {
-        argument = (void *)function;
-        function = refuse_callee;
-    }
-    domain->call.function = (uintptr_t)request->function;
+    uint32_t inside =
+        domain->mechanism == MECHANISM_PKEY ? pkru_inside(domain, outside) : outside | opened | summary()->region_keys;
     domain->call.caller_pkru = domain_tables()->has_keys ? outside | SWITCH_KEYS : 0;
-    set_current_domain(domain);
+    struct thread_lists lists = take_thread_lists();
+    go_inside(domain);
     struct outcome outcome = bailey_domain_enter(function, argument, stack_top(domain) - HEADROOM, &domain->call.resume,
                                                  inside == outside ? 0 : inside | SWITCH_KEYS);
     domain->call.resume = 0;
-    set_current_domain(NO_DOMAIN);
+    go_outside(domain);
+    restore_thread_lists(lists);
     return outcome;
+}
+
+static __attribute__((noinline)) struct outcome enter_to_construct(struct domain HIDDEN *domain, uint32_t opened) {
+    instances_follow_thread(domain);
+    if (!domain->is_unconstructed)
+        return (struct outcome){0};
+    struct outcome outcome = enter(domain, instances_construct, NULL, opened);
+    instances_note_constructed(domain);
+    return outcome;
+}
+
+static SPECIALISED struct outcome enter_for(struct domain HIDDEN *domain, const struct request *request,
+                                            uint32_t opened) {
+    domain->call.function = (uintptr_t)(request->function ?: instances_construct);
+    struct outcome outcome =
+        UNLIKELY(domain->instance_count) ? enter_to_construct(domain, opened) : (struct outcome){0};
+    if (UNLIKELY(outcome.has_failed || !request->function))
+        return outcome;
+    bool is_refused = domain->mechanism == MECHANISM_GUARD && UNLIKELY(!may_be_called((uintptr_t)request->function));
+    return enter(domain, is_refused ? refuse_callee : request->function,
+                 is_refused ? (void *)request->function : request->argument, opened);
+}
+
+/* Registers and signal frames may hold what the domain was working on. */
+static __attribute__((noinline)) void clear_traces(void) {
+    bailey_clear_registers(domain_tables()->has_avx, domain_tables()->has_avx512);
+    uintptr_t end = domain_thread.signal_stack + domain_thread.signal_stack_size;
+    if (domain_thread.lowest_frame - domain_thread.signal_stack < domain_thread.signal_stack_size)
+        explicit_bzero((void *)domain_thread.lowest_frame, end - domain_thread.lowest_frame);
+    domain_thread.lowest_frame = 0;
+}
+
+/* Zeroes that the program finds locked may have been no lock, and the call's pointer to them a damaged one. */
+static __attribute__((noinline)) bool leaves_doubtful_lock(struct domain HIDDEN *domain) {
+    struct fault fault = {.cause = BAILEY_FAULT_CALL,
+                          .breach = {.kind = "domain",
+                                     .problem = "return with one of the program's locks held",
+                                     .instruction = domain->call.function,
+                                     .address = domain->parent == NO_DOMAIN ? doubtful_lock(domain) : 0}};
+    if (fault.breach.address)
+        hidden_store(&domain->fault, &fault, sizeof fault);
+    return fault.breach.address;
 }
 
 static __attribute__((noinline)) void undo(struct domain HIDDEN *domain) {
@@ -96,16 +138,21 @@ static SPECIALISED int run(struct domain HIDDEN *domain, const struct request *r
     /* A handler on the signal stack cannot call a domain, whose signal frames would overwrite the handler's own. */
     if (error || request->frames - domain_thread.signal_stack < domain_thread.signal_stack_size)
         return -(error ?: ENOTSUP);
+    if (UNLIKELY(!can_run(domain)) && (error = fetch_key(domain, domain->parent, 0)))
+        return -error;
     uint64_t blocked = unblock_faults();
     error = request->loan_count ? begin_loans(domain, request->loans, request->loan_count, request->frames) : 0;
-    if (error) {
+    if (error || UNLIKELY(error = start_clock(domain))) {
+        end_loans(domain, false);
         block_again(blocked);
         return -error;
     }
-    struct thread_lists lists = take_thread_lists();
-    struct outcome outcome = enter(domain, request, opened);
-    restore_thread_lists(lists);
-    if (UNLIKELY(outcome.has_failed)) {
+    struct outcome outcome = enter_for(domain, request, opened);
+    stop_clock(domain);
+    bool has_failed = outcome.has_failed || (UNLIKELY(domain->call.lock_count) && leaves_doubtful_lock(domain));
+    if (UNLIKELY(has_failed || domain->is_sealed || (domain->flags & BAILEY_DOMAIN_TRANSIENT)))
+        clear_traces();
+    if (UNLIKELY(has_failed)) {
         undo(domain);
     } else {
         *result = outcome.result;
@@ -113,11 +160,16 @@ static SPECIALISED int run(struct domain HIDDEN *domain, const struct request *r
             pass_on_belongings(domain);
         if (domain->call.loan_count)
             end_loans(domain, false);
-        if (domain->flags & BAILEY_DOMAIN_TRANSIENT)
+        if ((domain->flags & BAILEY_DOMAIN_TRANSIENT) && request->function)
             empty_domain(domain, 0);
     }
     block_again(blocked);
-    return outcome.has_failed ? BAILEY_ROLLED_BACK : BAILEY_OK;
+    return has_failed ? BAILEY_ROLLED_BACK : BAILEY_OK;
+}
+
+int construct_in(struct domain HIDDEN *domain, uint32_t opened) {
+    long unused = 0;
+    return run(domain, &(struct request){.frames = (uintptr_t)__builtin_frame_address(0)}, &unused, opened);
 }
 
 static SPECIALISED int run_on_copy(struct domain HIDDEN *domain, struct request request, long *result,
@@ -149,6 +201,7 @@ static SPECIALISED int claim_and_run(const bailey_domain *handle, struct domain 
     if (request->function && domain->stack_size)
         status =
             request->copies ? run_on_copy(domain, *request, result, writing) : run(domain, request, result, writing);
+    offer_key(domain);
     release_claim(domain);
     return status;
 }
@@ -160,15 +213,21 @@ static SPECIALISED int call_for(struct domain HIDDEN *caller, const bailey_domai
     if (has_domains() && domain_tables()->shared_keys && (caller == NO_DOMAIN || caller->mechanism != MECHANISM_PKEY))
         refresh_keys(caller);
     long value = 0;
+    /* A signal's handler may call, if only to be refused, while its thread is in a call already. */
+    bool holds_cancellation = caller == NO_DOMAIN && !__libc_single_threaded && !domain_thread.may_be_cancelled;
+    struct cancellation_modes modes = holds_cancellation ? hold_cancellation() : (struct cancellation_modes){0};
     int status = claim_and_run(handle, caller, request, &value);
-    if (status == BAILEY_OK && result)
-        *result = value;
-    if (UNLIKELY(caller != NO_DOMAIN) && status >= 0) {
+    if (UNLIKELY(caller != NO_DOMAIN)) {
+        /* Keys may have changed hands, and the child may have made or lost children of its own. */
+        refresh_keys(caller);
         if (status == BAILEY_ROLLED_BACK && (domain_of(handle)->flags & BAILEY_DOMAIN_ESCALATE))
             escalate(domain_of(handle));
-        /* The child may have made or lost children of its own. */
-        refresh_keys(caller);
+        stop_if_interrupted(caller);
     }
+    if (status == BAILEY_OK && result)
+        *result = value;
+    if (holds_cancellation)
+        release_cancellation(modes);
     return status;
 }
 

@@ -1,5 +1,7 @@
 /* Making a domain: its options, its mechanism and its place. */
 #include "domain/family.h"
+#include "domain/heap.h"
+#include "domain/keys.h"
 #include "domain/libraries.h"
 #include "domain/memory.h"
 #include "domain/rights.h"
@@ -9,6 +11,8 @@
 #define DEFAULT_STACK ((size_t)256 << 10)
 #define SMALLEST_STACK ((size_t)32 << 10)
 #define DEFAULT_HEAP ((size_t)64 << 20)
+/* More than a century, and safe to add to a clock. */
+#define LONGEST_DEADLINE_US ((uint64_t)1 << 52)
 #define KNOWN_FLAGS                                                                                                    \
     (BAILEY_DOMAIN_TRANSIENT | BAILEY_DOMAIN_DATA | BAILEY_DOMAIN_SEALED | BAILEY_DOMAIN_ESCALATE | BAILEY_DOMAIN_SCRUB)
 
@@ -32,21 +36,18 @@ static int build(const bailey_domain_options *options, enum mechanism_kind kind,
     domain->is_sealed = (options->flags & BAILEY_DOMAIN_SEALED) || (parent != NO_DOMAIN && parent->is_sealed);
     domain->rollbacks = 0;
     domain->rollback_limit = options->rollback_limit;
-    domain->heap.limit = (align_up(options->heap_limit ?: DEFAULT_HEAP, PAGE_BYTES) / PAGE_BYTES) + RESERVE_PAGES;
+    domain->time_limit = smaller(options->deadline_us, LONGEST_DEADLINE_US) * 1000;
+    heap_set_limit(domain, options->heap_limit ?: DEFAULT_HEAP);
     domain->fault.cause = BAILEY_FAULT_NONE;
     domain->mechanism = kind;
     if (parent != NO_DOMAIN)
         parent->child_count++;
-    int error = kind == MECHANISM_PKEY ? claim_key(domain) : 0;
-    if (!error && !(options->flags & BAILEY_DOMAIN_DATA)) {
-        size_t stack = options->stack_size ?: DEFAULT_STACK;
-        domain->stack_size = align_up(stack < SMALLEST_STACK ? SMALLEST_STACK : stack, PAGE_BYTES);
-        error = map_stack(domain) ? 0 : ENOMEM;
-    }
-    if (error) {
-        domain->stack_size = 0;
+    size_t stack = align_up(larger(options->stack_size ?: DEFAULT_STACK, SMALLEST_STACK), PAGE_BYTES);
+    domain->stack_size = options->flags & BAILEY_DOMAIN_DATA ? 0 : stack;
+    int error = kind == MECHANISM_PKEY ? start_using_keys(domain) : 0;
+    if (error || (domain->stack_size && !map_stack(domain))) {
         dismantle(domain);
-        return error;
+        return error ?: ENOMEM;
     }
     update_open_keys();
     *id = (++domain_tables()->serial * DOMAIN_LIMIT) + index_of(domain);
@@ -70,7 +71,7 @@ static bool read_options(const bailey_domain_options *given, bailey_domain_optio
     const unsigned for_calls = BAILEY_DOMAIN_TRANSIENT | BAILEY_DOMAIN_ESCALATE;
     return !(options->flags & ~KNOWN_FLAGS) && options->stack_size <= BAILEY_DOMAIN_MAX_STACK &&
            options->heap_limit <= BAILEY_DOMAIN_MAX_HEAP &&
-           !((options->flags & BAILEY_DOMAIN_DATA) && (options->flags & for_calls));
+           !((options->flags & BAILEY_DOMAIN_DATA) && ((options->flags & for_calls) || options->deadline_us));
 }
 
 static enum mechanism_kind choose_mechanism(unsigned flags, const struct domain HIDDEN *parent) {

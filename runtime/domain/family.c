@@ -1,8 +1,12 @@
 #include "domain/family.h"
 
+#include "domain/descriptors.h"
+#include "domain/heap.h"
+#include "domain/keys.h"
 #include "domain/loans.h"
 #include "domain/memory.h"
 #include "domain/rights.h"
+#include "domain/start.h"
 
 static void dismantle_children(struct domain HIDDEN *domain, bool merged_too) {
     FOR_EACH_DOMAIN(child) {
@@ -11,9 +15,18 @@ static void dismantle_children(struct domain HIDDEN *domain, bool merged_too) {
     }
 }
 
+/* A library that has forgotten its descriptors would never close them. */
+static void empty_itself(struct domain HIDDEN *domain, uintptr_t stack_pointer) {
+    if (domain->instance_count)
+        close_all_descriptors(domain);
+    empty_memory(domain, stack_pointer);
+}
+
 static void end_running(struct domain HIDDEN *domain) {
     domain->id = 0;
     unmap_stack(domain);
+    disown_descriptors(domain);
+    instances_unload(domain, 0);
     drop_loan_copies(domain);
     FOR_EACH_DOMAIN(other) {
         other->grants[index_of(domain)] = domain->grants[index_of(other)] = 0;
@@ -24,11 +37,12 @@ void dismantle(struct domain HIDDEN *domain) {
     dismantle_children(domain, true);
     {
         WITH_KEYS(own, keys_of(domain));
-        empty_memory(domain, 0);
+        empty_itself(domain, 0);
         end_running(domain);
         heap_unmap(domain);
     }
-    release_key(domain, 0);
+    stop_using_keys(domain, NO_DOMAIN);
+    heap_drop_books(domain);
     if (domain->parent != NO_DOMAIN)
         domain->parent->child_count--;
     domain->mechanism = MECHANISM_AUTO;
@@ -43,7 +57,7 @@ void empty_domain(struct domain HIDDEN *domain, uintptr_t stack_pointer) {
         update_open_keys();
         unlock_tables(mask);
     }
-    empty_memory(domain, stack_pointer);
+    empty_itself(domain, stack_pointer);
 }
 
 void end_merged(struct domain HIDDEN *domain) {
@@ -67,7 +81,7 @@ static bool pass_to_heir(struct domain HIDDEN *domain, struct domain HIDDEN *hei
         if (child->parent == domain && child->is_merged && !pass_to_heir(child, heir))
             return false;
     }
-    if (!release_key(domain, heir == NO_DOMAIN ? 0 : heir->key))
+    if (!stop_using_keys(domain, heir))
         return false;
     domain->is_merged = true;
     if (domain->parent != NO_DOMAIN)
@@ -85,7 +99,7 @@ static int merge(struct domain HIDDEN *domain) {
     WITH_KEYS(own, keys);
     dismantle_children(domain, false);
     end_running(domain);
-    if (!domain->heap.block_count)
+    if (heap_is_empty(domain))
         dismantle(domain);
     return 0;
 }
@@ -99,7 +113,7 @@ static int discard(struct domain HIDDEN *domain) {
 
 static int reset(struct domain HIDDEN *domain) {
     dismantle_children(domain, true);
-    empty_memory(domain, 0);
+    empty_itself(domain, 0);
     return 0;
 }
 
@@ -171,14 +185,19 @@ void domains_in_child(void) {
         return;
     ON_BEHALF_OF(current_domain());
     FOR_EACH_DOMAIN(domain) {
-        domain->heap.lock = 0;
+        heap_unlock_in_child(domain);
+        domain->call.is_waiting = false;
     }
+    domain_tables()->key_waiters = 0;
+    prepare_thread_in_child();
     FOR_EACH_DOMAIN(domain) {
         if (domain->parent != NO_DOMAIN || !domain->runner || domain->runner == thread_identity())
             continue;
         end_loans(domain, true);
+        if (domain->errno_state.is_set_by_libc)
+            reclaim_errno(domain);
         empty_domain(domain, stack_bottom(domain));
-        domain->call.resume = 0;
+        domain->call.resume = domain->call.lock_count = 0;
         release_claim(domain);
     }
 }

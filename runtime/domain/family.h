@@ -4,18 +4,18 @@
 #include <errno.h>
 #include <sys/single_threaded.h>
 
-#include "domain/state.h"
+#include "domain/current.h"
 
 /* The runtime acts for a caller with more than the caller's rights, so for that long the thread counts as outside. */
 static inline struct domain HIDDEN *step_outside(struct domain HIDDEN *caller) {
     if (caller != NO_DOMAIN)
-        set_current_domain(NO_DOMAIN);
+        go_outside(caller);
     return caller;
 }
 
 static inline void step_back(struct domain HIDDEN *const *caller) {
     if (*caller != NO_DOMAIN)
-        set_current_domain(*caller);
+        go_inside(*caller);
 }
 
 #define ON_BEHALF_OF(caller)                                                                                           \

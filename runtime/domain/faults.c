@@ -1,12 +1,19 @@
 /* What a signal means to a thread that is in a domain, or that has touched one from outside. */
 #include "base/kernel.h"
-#include "domain/belongings.h"
+#include "domain/current.h"
+#include "domain/interruptions.h"
+#include "domain/keys.h"
 #include "domain/loans.h"
+#include "domain/memory.h"
 #include "domain/rights.h"
 #include "domain/rollback.h"
 #include "domain/steps.h"
+#include "domain/system_calls.h"
 #include "isolation/pkey.h"
 #include "process/signals.h"
+#include "records/chunks.h"
+
+#define WAS_DIVERTED 2 /* SYS_USER_DISPATCH, which libc's headers lack */
 
 static bool is_key_fault(int number, const siginfo_t *info) {
     return number == SIGSEGV && info->si_code == SEGV_PKUERR;
@@ -97,10 +104,58 @@ static bool has_changed_key(const siginfo_t *info, const ucontext_t *frame) {
     return pkru && !(pkru & key_bits(info->si_pkey) & forbidding);
 }
 
+/* The frame holds the domain's registers, and is in ordinary memory. */
+static void note_frame(const void *frame) {
+    uintptr_t start = (uintptr_t)frame;
+    if (domain_thread.number && start - domain_thread.signal_stack < domain_thread.signal_stack_size)
+        domain_thread.lowest_frame = smaller(domain_thread.lowest_frame ?: UINTPTR_MAX, start);
+}
+
+/* Some of the domain's own pages are closed until they are written. */
+static bool open_own_page(struct domain HIDDEN *domain, uintptr_t address) {
+    HIDDEN_WRITING;
+    if (!domain->errno_state.is_set_by_libc || address - (uintptr_t)errno_place_of(domain) >= PAGE_BYTES)
+        return extend_stack(domain, address);
+    reclaim_errno(domain);
+    return true;
+}
+
+/* The address that a record is for, or else the address itself. */
+static uintptr_t address_behind(uintptr_t address) {
+    return overlaps_hidden_memory(address, 1) ? chunk_described_by(address - hidden_fixed()->base) : address;
+}
+
+/* For memory that the domain may use, but whose owner had no key when PKRU was last set. */
+static bool open_other_domain(struct domain HIDDEN *domain, uintptr_t address, ucontext_t *frame) {
+    uint32_t pkru = pkru_in_frame(frame);
+    struct domain HIDDEN *owner = owner_out_of_reach(domain, address_behind(address), pkru);
+    if (owner == NO_DOMAIN)
+        return false;
+    HIDDEN_WRITING;
+    /* The instruction may need the one that was fetched last too. */
+    if (fetch_key(owner, domain, key_bits(domain_thread.last_fetched_key)) != 0 && fetch_key(owner, domain, 0) != 0)
+        return false;
+    domain_thread.last_fetched_key = owner->key;
+    /* The runtime may have opened ordinary memory for itself. */
+    return set_pkru_in_frame(frame, pkru_inside(domain, pkru) & (pkru | ~key_bits(0)));
+}
+
 bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame) {
     if (!has_domains())
         return false;
+    note_frame(frame);
+    if (number == SIGSYS && info->si_code == WAS_DIVERTED && domain_thread.system_calls) {
+        resume_diverted_call(info, frame);
+        return true;
+    }
+    if (number == SIGSYS)
+        return false;
+    if (number == INTERRUPTION_SIGNAL && settle_interruption(info, frame))
+        return true;
     struct domain HIDDEN *domain = current_domain();
+    if (domain != NO_DOMAIN && number == SIGSEGV && info->si_code > 0 &&
+        open_own_page(domain, (uintptr_t)info->si_addr))
+        return true;
     bool has_own_keys = domain != NO_DOMAIN && domain->mechanism == MECHANISM_PKEY;
     if (is_key_fault(number, info) && has_changed_key(info, frame))
         return true;
@@ -120,31 +175,39 @@ bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame) 
         fault.cause = BAILEY_FAULT_ACCESS;
         fault.signal = 0;
         fault.breach.problem = "write outside the domain";
-        fault.breach.address = domain->step.start;
-    } else if (has_own_keys && is_key_fault(number, info) && begin_step(domain, info, frame)) {
+        fault.breach.address = domain->step.watched.start;
+    } else if (has_own_keys && is_key_fault(number, info) &&
+               (begin_step(domain, info, frame) || open_other_domain(domain, (uintptr_t)info->si_addr, frame))) {
         return true;
     }
-    /* There is no return from this handler to unblock the signal. */
-    remember_signal_mask(domain,
-                         domain->step.is_under_way ? domain->step.signal_mask : *(const uint64_t *)&frame->uc_sigmask);
-    roll_back(fault);
+    roll_back_from_handler(fault, frame);
 }
 
-uintptr_t domain_suspend(void) {
+/* libc's code that returns from a handler would have its system call diverted, perhaps with SIGSYS blocked. */
+void domain_leave_handler(void *frame) {
+    if (frame && has_domains() && domain_thread.system_calls && !runs_under_smap())
+        ((void (**)(void))frame)[-1] = return_from_signal;
+}
+
+struct suspension domain_suspend(const void *frame) {
     if (!has_domains())
-        return 0;
-    /* Both variables are saved as they are, since the thread may be halfway through set_current_domain. */
-    uintptr_t suspended = ((uintptr_t)__bailey_domain_arena << 32) | domain_thread.number;
-    set_current_domain(NO_DOMAIN);
+        return (struct suspension){0};
+    note_frame(frame);
+    /* They are saved as they are, since the thread may be halfway through name_current_domain. */
+    struct suspension saved = {__bailey_domain_arena, domain_thread.number, domain_thread.system_calls,
+                               domain_thread.errno_place};
+    name_current_domain(NO_DOMAIN);
     refresh_keys(NO_DOMAIN);
     /* A handler that is left by longjmp leaves its signals blocked. */
     domain_thread.faults_are_unblocked = false;
-    return suspended;
+    return saved;
 }
 
-void domain_resume(uintptr_t suspended) {
+void domain_resume(struct suspension saved) {
     if (!has_domains())
         return;
-    __bailey_domain_arena = suspended >> 32;
-    domain_thread.number = (uint32_t)suspended;
+    __bailey_domain_arena = saved.arena;
+    domain_thread.errno_place = saved.errno_place;
+    domain_thread.system_calls = saved.system_calls;
+    domain_thread.number = saved.number;
 }

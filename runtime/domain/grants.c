@@ -1,5 +1,6 @@
 /* Giving a domain rights over a data domain. */
 #include "domain/family.h"
+#include "domain/keys.h"
 #include "domain/rights.h"
 
 static int set_grant(struct domain HIDDEN *domain, struct domain HIDDEN *data, unsigned rights) {
@@ -10,7 +11,7 @@ static int set_grant(struct domain HIDDEN *domain, struct domain HIDDEN *data, u
     if (data->parent != domain->parent && (rights & ~rights_over(domain->parent, data)))
         return EPERM;
     /* Under guard a data domain needs no key, until a sealed domain is to use it. */
-    int error = rights && domain->mechanism == MECHANISM_PKEY && !data->key ? claim_key(data) : 0;
+    int error = rights && domain->mechanism == MECHANISM_PKEY && !data->key ? start_using_keys(data) : 0;
     if (!error)
         domain->grants[index_of(data)] = rights;
     update_open_keys();

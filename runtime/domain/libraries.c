@@ -76,10 +76,14 @@ static int compare_as_equal(const void *left, const void *right) {
     return 0;
 }
 
+void warm_up_unwinder(void *backtrace) {
+    if (backtrace)
+        ((__typeof__(&_Unwind_Backtrace))backtrace)(stop_at_once, NULL);
+}
+
 /* The unwinder, and qsort for an array of 1 KiB or more, write global state at their first use, as no domain may. */
 static void warm_up(void) {
-    if (_Unwind_Backtrace)
-        _Unwind_Backtrace(stop_at_once, NULL);
+    warm_up_unwinder(_Unwind_Backtrace);
     uint64_t array[128] = {0};
     qsort(array, sizeof array / sizeof *array, sizeof *array, compare_as_equal);
 }
@@ -107,21 +111,23 @@ void load_locale(void) {
     int saved_errno = errno;
     char bytes[MB_LEN_MAX];
     wcrtomb(bytes, L'\0', &(mbstate_t){0});
-    strerror_r(ENOENT, bytes, sizeof bytes);
+    strerror(ENOENT);
     errno = saved_errno;
 }
 
 void find_thread_lists(void) {
+    domain_thread.libc_errno = &errno;
     uint32_t offset = domain_tables()->cleanups_offset;
     domain_thread.cleanups = offset ? (uintptr_t)__builtin_thread_pointer() + offset : 0;
     domain_thread.exceptions = __cxa_get_globals ? (uintptr_t)__cxa_get_globals() : 0;
 }
 
-struct address_range library_state_at(uintptr_t address) {
+struct address_range library_state_at(uintptr_t address, bool is_for_libc) {
     const struct address_range states[] = {
-        {(uintptr_t)&errno, sizeof errno},
+        {(uintptr_t)domain_thread.libc_errno, sizeof errno},
         {domain_thread.exceptions, sizeof(struct list_heads)},
-        {domain_thread.cleanups, sizeof(struct list_heads) + sizeof(int)}, /* with the cancellation state */
+        {is_for_libc ? domain_thread.cleanups : 0,
+         sizeof(struct list_heads) + sizeof(int)}, /* with the cancellation state */
     };
     for (size_t index = 0; index < sizeof states / sizeof *states; index++)
         if (states[index].start && address - states[index].start < states[index].size)

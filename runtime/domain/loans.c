@@ -1,5 +1,6 @@
 /* Lending copies each range aside with its records, so that a rollback can put both back. The domain then writes the
- * range in place. Under pkey its pages get the domain's key for the call; under guard the checks know the loans. */
+ * range in place. Under guard the checks know the loans. Under pkey its whole pages get the domain's key for the call,
+ * and each write to the rest is judged by itself: see steps.c. */
 #include "domain/loans.h"
 
 #include <errno.h>
@@ -28,8 +29,6 @@ bool can_reach(const struct domain HIDDEN *caller, uintptr_t start, size_t size,
 }
 
 static int judge(const struct domain HIDDEN *domain, struct loan loan, uintptr_t frames) {
-    if (domain->mechanism == MECHANISM_PKEY && (loan.start | loan.size) % PAGE_BYTES)
-        return EINVAL;
     if (loan.size > BAILEY_DOMAIN_MAX_LENT)
         return E2BIG;
     if (!can_reach(domain->parent, loan.start, loan.size, BAILEY_GUARD_WRITE))
@@ -40,7 +39,7 @@ static int judge(const struct domain HIDDEN *domain, struct loan loan, uintptr_t
 void drop_loan_copies(struct domain HIDDEN *domain) {
     if (domain->copies)
         KERNEL_CALL(SYS_munmap, domain->copies, domain->copies_size);
-    domain->copies = domain->copies_size = 0;
+    domain->copies = domain->copies_size = domain->copies_used = 0;
 }
 
 static bool make_room(struct domain HIDDEN *domain, size_t size) {
@@ -55,20 +54,38 @@ static bool make_room(struct domain HIDDEN *domain, size_t size) {
     /* What a sealed domain lends must stay sealed. */
     const struct domain HIDDEN *lender = domain->parent;
     if (lender != NO_DOMAIN && lender->is_sealed)
-        give_key(copies, size, lender->key);
+        give_key(copies, size, domain_tables()->parking_keys[true]);
     domain->copies = copies;
     domain->copies_size = size;
     records_forget(copies, size);
     return true;
 }
 
-/* The key that the pages go back to. That is the lender's, if it has them on loan itself. */
-static int usual_key(const struct domain HIDDEN *lender, const struct loan HIDDEN *loan) {
+static struct loan whole_pages_of(const struct loan HIDDEN *loan) {
+    uintptr_t start = align_up(loan->start, PAGE_BYTES);
+    return (struct loan){start, larger(align_down(loan->start + loan->size, PAGE_BYTES), start) - start};
+}
+
+/* The pages go back to their owner's key, or to the lender's if it has them on loan itself. */
+static void give_back(const struct domain HIDDEN *lender, struct loan pages) {
+    /* Another thread may be changing the key of a domain. */
+    bool is_of_domain = is_in_domain_zone(pages.start);
+    uint64_t mask = is_of_domain ? lock_tables() : 0;
+    give_key(pages.start, pages.size, domain_key_at(pages.start));
+    if (is_of_domain)
+        unlock_tables(mask);
     for (size_t index = 0;
-         lender != NO_DOMAIN && lender->mechanism == MECHANISM_PKEY && index < lender->call.loan_count; index++)
-        if (loan->start - lender->call.loans[index].start < lender->call.loans[index].size)
-            return lender->key;
-    return domain_key_at(loan->start);
+         lender != NO_DOMAIN && lender->mechanism == MECHANISM_PKEY && index < lender->call.loan_count; index++) {
+        struct loan own = whole_pages_of(&lender->call.loans[index]);
+        uintptr_t start = larger(own.start, pages.start);
+        uintptr_t end = smaller(own.start + own.size, pages.start + pages.size);
+        if (start < end)
+            give_key(start, end - start, lender->key);
+    }
+}
+
+static uint32_t keys_of_copies(const struct domain HIDDEN *domain) {
+    return domain->parent != NO_DOMAIN && domain->parent->is_sealed ? summary()->sealed_keys : 0;
 }
 
 /* Each copy starts on a line of checked data, so that forgetting it clears whole marks. */
@@ -97,12 +114,16 @@ int begin_loans(struct domain HIDDEN *domain, const bailey_range *loans, size_t 
     }
     if (!make_room(domain, total + (kept * LINE_BYTES)))
         return ENOMEM;
+    WITH_KEYS(opened, keys_of_copies(domain));
     uintptr_t copy = domain->copies;
     for (const struct loan HIDDEN *loan = call->loans; loan < call->loans + kept; copy += room_for(loan++->size))
         copy_with_records(copy, loan->start, loan->size, records_present(loan->start, loan->size));
     call->loan_count = kept;
+    domain->copies_used = larger(domain->copies_used, copy - domain->copies);
     for (size_t index = 0; domain->mechanism == MECHANISM_PKEY && index < kept; index++) {
-        if (!give_key(call->loans[index].start, call->loans[index].size, domain->key)) {
+        struct loan pages = whole_pages_of(&call->loans[index]);
+        call->has_partial_pages |= pages.size != call->loans[index].size;
+        if (pages.size && !give_key(pages.start, pages.size, domain->key)) {
             end_loans(domain, false);
             return ENOMEM;
         }
@@ -114,7 +135,9 @@ void end_loans(struct domain HIDDEN *domain, bool restore) {
     struct call HIDDEN *call = &domain->call;
     const struct loan HIDDEN *end = call->loans + call->loan_count;
     for (const struct loan HIDDEN *loan = call->loans; domain->mechanism == MECHANISM_PKEY && loan < end; loan++)
-        give_key(loan->start, loan->size, usual_key(domain->parent, loan));
+        if (whole_pages_of(loan).size)
+            give_back(domain->parent, whole_pages_of(loan));
+    WITH_KEYS(opened, keys_of_copies(domain));
     uintptr_t copy = domain->copies;
     for (const struct loan HIDDEN *loan = call->loans; loan < end; copy += room_for(loan++->size)) {
         bool had_records = records_present(copy, loan->size);
@@ -126,6 +149,7 @@ void end_loans(struct domain HIDDEN *domain, bool restore) {
             records_forget(copy, room_for(loan->size));
     }
     call->loan_count = 0;
+    call->has_partial_pages = false;
 }
 
 bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address) {
@@ -135,9 +159,11 @@ bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address) {
         for (uintptr_t at = loan->start; at < loan->start + loan->size; at = align_up(at + 1, CHUNK_BYTES)) {
             size_t size = smaller(loan->start + loan->size - at, bytes_to_boundary(at, CHUNK_BYTES));
             uintptr_t record = record_offset(at);
+            size_t words = ((at % WORD_BYTES) + size + WORD_BYTES - 1) / WORD_BYTES;
+            uintptr_t data = offset - (at % WORD_BYTES);
             if (record &&
-                (offset - record < size / RECORD_SCALE || offset - in_zone(BAILEY_DATA_VALUES, record) < size ||
-                 offset - in_zone(BAILEY_DATA_STATES, record) < size))
+                (offset - record < words * RECORD_BYTES || data - in_zone(BAILEY_DATA_VALUES, record) < size ||
+                 data - in_zone(BAILEY_DATA_STATES, record) < size))
                 return true;
         }
     }

@@ -11,6 +11,12 @@ void drop_loan_copies(struct domain HIDDEN *domain);
 /* Whether the caller could make the access itself. Faults must be unblocked. */
 bool can_reach(const struct domain HIDDEN *caller, uintptr_t start, size_t size, unsigned access);
 
+/* The keys that a loan's pages, or their records, may have. */
+static inline uint32_t keys_of_loans(const struct domain HIDDEN *domain) {
+    bool is_sealed_in = domain->parent != NO_DOMAIN && domain->parent->is_sealed;
+    return key_bits(0) | domain_tables()->shared_keys | (is_sealed_in ? summary()->sealed_keys : 0);
+}
+
 /* Whether the address is in the records of a loan. */
 bool is_record_of_loan(const struct domain HIDDEN *domain, uintptr_t address);
 

@@ -5,10 +5,6 @@
 
 #include <errno.h>
 
-#include "base/kernel.h"
-#include "domain/memory.h"
-#include "isolation/pkey.h"
-
 static bool is_sealed(const struct domain HIDDEN *domain) {
     return domain != NO_DOMAIN && (domain->flags & BAILEY_DOMAIN_SEALED);
 }
@@ -39,20 +35,15 @@ bool goes_with(const struct domain HIDDEN *domain, uintptr_t address) {
     return owner == domain;
 }
 
-/* Loans may lie side by side, and one access may span them. */
-static bool is_lent(const struct domain HIDDEN *domain, uintptr_t start, size_t size) {
+uintptr_t end_of_loans(const struct domain HIDDEN *domain, uintptr_t address) {
     for (size_t index = 0; index < domain->call.loan_count;) {
         const struct loan HIDDEN *loan = &domain->call.loans[index++];
-        if (start - loan->start >= loan->size)
-            continue;
-        size_t room = loan->start + loan->size - start;
-        if (size <= room)
-            return true;
-        start += room;
-        size -= room;
-        index = 0;
+        if (address - loan->start < loan->size) {
+            address = loan->start + loan->size;
+            index = 0;
+        }
     }
-    return false;
+    return address;
 }
 
 bool has_access(const struct domain HIDDEN *domain, uintptr_t start, size_t size, unsigned access) {
@@ -60,7 +51,7 @@ bool has_access(const struct domain HIDDEN *domain, uintptr_t start, size_t size
     bool ends_there =
         owner == NO_DOMAIN || size == BAILEY_GUARD_UNBOUNDED || size <= bytes_to_boundary(start, ARENA_BYTES);
     return !size || ((rights_over(domain, owner) & access) && ends_there) ||
-           (domain != NO_DOMAIN && is_lent(domain, start, size));
+           (domain != NO_DOMAIN && size <= end_of_loans(domain, start) - start);
 }
 
 bool domain_allows(uintptr_t start, size_t size, unsigned access) {
@@ -68,51 +59,4 @@ bool domain_allows(uintptr_t start, size_t size, unsigned access) {
     /* The compiler cannot always see that a pointer is errno's. */
     return domain == NO_DOMAIN || has_access(domain, start, size, access) ||
            (start == (uintptr_t)&errno && size <= sizeof errno);
-}
-
-/* Any thread outside a domain may open the keys of unsealed domains, and nothing can close them there again. So those
- * keys are never given back to the kernel, which might hand one to a vault. */
-int claim_key(struct domain HIDDEN *domain) {
-    struct domain_tables HIDDEN *all = domain_tables();
-    int key = !domain->is_sealed && all->spare_keys ? __builtin_ctz(all->spare_keys) / 2 : allocate_closed_key();
-    if (key < 0)
-        return key == -ENOSPC ? ENOSPC : ENOTSUP;
-    summary()->domain_keys |= key_bits(key);
-    if (domain->is_sealed) {
-        summary()->sealed_keys |= key_bits(key);
-    } else {
-        all->shared_keys |= key_bits(key);
-        all->spare_keys |= key_bits(key);
-    }
-    if (!set_domain_key(domain, key))
-        return ENOMEM;
-    all->spare_keys &= ~key_bits(key);
-    return 0;
-}
-
-bool release_key(struct domain HIDDEN *domain, int next_key) {
-    int key = domain->is_merged ? 0 : domain->key;
-    if (!set_domain_key(domain, next_key))
-        return false;
-    if (key && !domain->is_sealed) {
-        domain_tables()->spare_keys |= key_bits(key);
-    } else if (key) {
-        summary()->domain_keys &= ~key_bits(key);
-        summary()->sealed_keys &= ~key_bits(key);
-        KERNEL_CALL(SYS_pkey_free, key);
-    }
-    return true;
-}
-
-void update_open_keys(void) {
-    FOR_EACH_DOMAIN(domain) {
-        if (domain->mechanism != MECHANISM_PKEY || !domain->stack_size)
-            continue;
-        uint32_t open = 0;
-        FOR_EACH_DOMAIN(owner) {
-            unsigned rights = rights_over(domain, owner);
-            open |= keys_of(owner) & (rights == MAY_WRITE ? ~0U : rights ? ACCESS_DISABLED_BITS : 0);
-        }
-        domain->open_keys = open;
-    }
 }

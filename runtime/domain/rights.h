@@ -13,11 +13,8 @@ bool has_access(const struct domain HIDDEN *domain, uintptr_t start, size_t size
 /* Whether the address is in the domain or in a descendant, and so goes when the domain is emptied. */
 bool goes_with(const struct domain HIDDEN *domain, uintptr_t address);
 
-/* These need the tables locked. claim_key returns 0 or an errno. */
-int claim_key(struct domain HIDDEN *domain);
-/* Gives up the domain's key, after moving its pages to `next_key`. */
-bool release_key(struct domain HIDDEN *domain, int next_key);
-void update_open_keys(void);
+/* The end of the loans that cover an address with no gap; or the address itself, if none does. */
+uintptr_t end_of_loans(const struct domain HIDDEN *domain, uintptr_t address);
 
 /* What PKRU must be inside the domain, given what it is outside. */
 static inline uint32_t pkru_inside(const struct domain HIDDEN *domain, uint32_t outside) {

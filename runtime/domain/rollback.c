@@ -1,7 +1,9 @@
 #include "domain/rollback.h"
 
 #include "base/copy.h"
+#include "domain/belongings.h"
 #include "domain/family.h"
+#include "domain/memory.h"
 #include "domain/switch.h"
 
 /* More than any function of the runtime needs, with what it calls in libc. */
@@ -17,7 +19,7 @@ void roll_back(struct fault fault) {
         open_keys(hidden_fixed()->keys_to_write);
     fault.stack_pointer = fault.stack_pointer ?: (uintptr_t)__builtin_frame_address(0);
     hidden_store(&domain->fault, &fault, sizeof fault);
-    domain->step.is_under_way = false;
+    domain->step.is_under_way = domain_thread.is_locking = false;
     bailey_domain_abandon(bailey_domain_way_out());
 }
 
@@ -25,6 +27,18 @@ void roll_back_call(bailey_fault_cause cause, const char *problem, uintptr_t add
     roll_back((struct fault){
         .cause = cause,
         .breach = {.kind = "domain", .problem = problem, .instruction = return_address - 1, .address = address}});
+}
+
+void roll_back_whole_call(bailey_fault_cause cause, const char *problem) {
+    roll_back_call(cause, problem, 0, current_domain()->call.function + 1);
+}
+
+/* There is no return from the handler to unblock its signal. */
+void roll_back_from_handler(struct fault fault, const ucontext_t *frame) {
+    struct domain HIDDEN *domain = current_domain();
+    remember_signal_mask(domain,
+                         domain->step.is_under_way ? domain->step.signal_mask : *(const uint64_t *)&frame->uc_sigmask);
+    roll_back(fault);
 }
 
 void escalate(const struct domain HIDDEN *child) {
@@ -52,17 +66,30 @@ void roll_back_unless_on_own_stack(uintptr_t stack_pointer, uintptr_t return_add
         roll_back_call(BAILEY_FAULT_ESCAPE, "longjmp out of a domain", 0, return_address);
 }
 
-void require_stack(void) {
-    const struct domain HIDDEN *domain = current_domain();
-    if (domain != NO_DOMAIN && (uintptr_t)__builtin_frame_address(0) - stack_bottom(domain) < RUNTIME_STACK)
+/* The stack is extended now, since a fault would not be survived with signals blocked, or on a domain's behalf. */
+void require_stack_of(size_t size) {
+    struct domain HIDDEN *domain = current_domain();
+    size_t depth = domain == NO_DOMAIN ? SIZE_MAX : stack_top(domain) - (uintptr_t)__builtin_frame_address(0);
+    if (depth > BAILEY_DOMAIN_MAX_STACK || LIKELY(depth + size <= domain->stack_reach))
+        return;
+    HIDDEN_WRITING;
+    if (!extend_stack(domain, stack_top(domain) - depth - size))
         roll_back_call(BAILEY_FAULT_STACK, "stack exhausted", 0, CALLER);
 }
 
+void require_stack(void) {
+    require_stack_of(RUNTIME_STACK);
+}
+
+bool set_uninterruptible(bool is_set) {
+    bool was_set = has_domains() && domain_thread.is_locking;
+    if (has_domains())
+        domain_thread.is_locking = is_set;
+    return was_set;
+}
+
 _Unwind_Reason_Code bailey_domain_personality(void) {
-    roll_back((struct fault){.cause = BAILEY_FAULT_ESCAPE,
-                             .breach = {.kind = "domain",
-                                        .problem = "uncaught exception or cancellation",
-                                        .instruction = current_domain()->call.function}});
+    roll_back_whole_call(BAILEY_FAULT_ESCAPE, "uncaught exception");
 }
 
 void report_fault(struct domain HIDDEN *domain) {

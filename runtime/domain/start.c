@@ -8,7 +8,9 @@
 
 #include "base/kernel.h"
 #include "base/rseq.h"
+#include "domain/interruptions.h"
 #include "domain/libraries.h"
+#include "domain/system_calls.h"
 #include "process/signals.h"
 #include "process/thread_exit.h"
 
@@ -45,6 +47,7 @@ const char *domains_obstacle(enum mechanism_kind kind) {
 }
 
 void domains_end_thread(void) {
+    delete_timer();
     if (!domain_thread.own_signal_stack)
         return;
     stack_t now = {0};
@@ -66,6 +69,8 @@ static int make_tables(void) {
     domain_tables()->rotation = random % DOMAIN_LIMIT;
     domain_tables()->offset = align_down(random / DOMAIN_LIMIT % LARGEST_OFFSET, PAGE_BYTES);
     domain_tables()->has_keys = CPU_FEATURE_PRESENT(OSPKE) && !runs_under_smap();
+    domain_tables()->has_avx = CPU_FEATURE_ACTIVE(AVX);
+    domain_tables()->has_avx512 = CPU_FEATURE_ACTIVE(AVX512F);
     hidden_set_fixed_writable(true);
     hidden_fixed()->has_domains = true;
     hidden_fixed()->is_basic = hidden_fixed()->logs_quickly = false;
@@ -134,7 +139,6 @@ static int prepare_signal_stack(void) {
         if (pages < 0)
             return ENOMEM;
         domain_thread.own_signal_stack = pages;
-        clean_up_at_thread_exit();
         KERNEL_CALL(SYS_mprotect, pages, PAGE_BYTES, PROT_NONE);
         stack = (stack_t){.ss_sp = (void *)(pages + PAGE_BYTES), .ss_size = SIGNAL_STACK_BYTES};
         if (KERNEL_CALL(SYS_sigaltstack, &stack, NULL) != 0)
@@ -148,10 +152,16 @@ static int prepare_signal_stack(void) {
 /* The kernel updates rseq's area with the thread's own rights, and kills the thread if they forbid it. */
 int prepare_thread(enum mechanism_kind kind) {
     int error = prepare_signal_stack() ?: (kind == MECHANISM_PKEY ? unregister_rseq() : 0);
-    if (error)
-        return error;
+    /* Under guard a domain calls only what the runtime interposes, and what the program has allowed. */
+    if (error || (!divert_system_calls() && kind == MECHANISM_PKEY))
+        return error ?: ENOTSUP;
+    clean_up_at_thread_exit();
     find_thread_lists();
     domain_thread.is_prepared = true;
     domain_thread.is_prepared_for_keys |= kind == MECHANISM_PKEY;
     return 0;
+}
+
+void prepare_thread_in_child(void) {
+    domain_thread.is_prepared = domain_thread.has_timer = domain_thread.timer_is_set = false;
 }

@@ -73,6 +73,77 @@ function bailey_domain_abandon
     jmp .Lreturn
     .size bailey_domain_abandon, . - bailey_domain_abandon
 
+/* In place of a diverted `syscall` instruction, whose successor is in rcx. It keeps what that would keep. */
+function bailey_domain_divert
+    .cfi_startproc
+    .cfi_def_cfa %rsp, 0
+    .cfi_register %rip, %rcx
+    leaq -128(%rsp), %rsp
+    .cfi_def_cfa_offset 128
+    pushq %rcx
+    pushfq
+    pushq %rbp
+    movq %rsp, %rbp
+    .cfi_def_cfa %rbp, 152
+    .cfi_offset %rip, -136
+    .cfi_offset %rbp, -152
+    .irp argument, %r9, %r8, %r10, %rdx, %rsi, %rdi
+    pushq \argument
+    .endr
+    movq %rax, %rdi
+    movq %rsp, %rsi
+    subq $512, %rsp
+    andq $-16, %rsp
+    fxsave64 (%rsp)
+    cld
+    callq domain_system_call
+    fxrstor64 (%rsp)
+    leaq -48(%rbp), %rsp
+    .irp argument, %rdi, %rsi, %rdx, %r10, %r8, %r9
+    popq \argument
+    .endr
+    popq %rbp
+    popfq
+    popq %rcx
+    leaq 128(%rsp), %rsp
+    jmpq *%rcx
+    .cfi_endproc
+    .size bailey_domain_divert, . - bailey_domain_divert
+
+/* The function of a TLS descriptor, which is at rax. It gives the variable's distance from the thread pointer. */
+function bailey_thread_local_descriptor
+    movq 8(%rax), %rax
+    subq %fs:0, %rax
+    retq
+    .size bailey_thread_local_descriptor, . - bailey_thread_local_descriptor
+
+/* (has AVX, has AVX-512). Zeroes every register that a call may change. */
+function bailey_clear_registers
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    pxor %xmm\number, %xmm\number
+    .endr
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+    pxor %mm\number, %mm\number
+    .endr
+    emms
+    testb %dil, %dil
+    jz 1f
+    vzeroupper
+    testb %sil, %sil
+    jz 1f
+    .irp number, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    vpxord %zmm\number, %zmm\number, %zmm\number
+    .endr
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+    kxorw %k\number, %k\number, %k\number
+    .endr
+1:
+    .irp register, %eax, %ecx, %edx, %esi, %edi, %r8d, %r9d, %r10d, %r11d
+    xorl \register, \register
+    .endr
+    retq
+    .size bailey_clear_registers, . - bailey_clear_registers
+
 /* Locked, since another thread may be using the byte under a lock of the program's own. */
 function bailey_probe_write
     lock orb $0, (%rdi)

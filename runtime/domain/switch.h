@@ -24,6 +24,10 @@ struct outcome bailey_domain_enter(long (*function)(void *), void *argument, uin
 /* Makes bailey_domain_enter return, having failed. */
 _Noreturn void bailey_domain_abandon(struct way_out way_out);
 
+/* Not a function: see resume_diverted_call. */
+void bailey_domain_divert(void);
+void bailey_clear_registers(bool has_avx, bool has_avx512);
+
 /* switch.S calls these. bailey_domain_way_out finds the caller's stack again once the domain's function has returned,
  * since no register can be trusted then. */
 struct way_out bailey_domain_way_out(void);

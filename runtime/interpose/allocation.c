@@ -133,6 +133,8 @@ static inline void enter_from(enum caller_kind kind) {
 }
 
 static __attribute__((noinline)) void free_in_general(void *block, uintptr_t caller, enum caller_kind kind) {
+    if (has_domains() && domain_free_quickly(block))
+        return;
     enter_from(kind);
     if (concerns_domain(block))
         domain_free(block, caller);

@@ -3,8 +3,8 @@
 #include <gnu/libc-version.h>
 #include <pthread.h>
 #include <sys/single_threaded.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "interpose/short_counts.h"
 #include "log/log.h"
@@ -16,12 +16,6 @@ struct outcome {
 };
 
 typedef struct outcome stub(long a, long b, long c, long d, long e, long f, long number, uint64_t signals, long start);
-
-long nanoseconds_by(clockid_t clock) {
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (now.tv_sec * 1000000000L) + now.tv_nsec;
-}
 
 /* Before 2.41, glibc sends its signal only to a thread that takes cancellation at any instruction, and so can lose the
  * result of a call that has just ended. */
@@ -57,13 +51,17 @@ static struct outcome call_stub_cancellably(const struct fast_call *call, uint64
 long make_fast_call(const struct fast_call *call, uintptr_t next) {
     hidden_enter();
     /* A library that stands between us and libc must still see the call. */
-    if (!is_in_libc(next) || is_in_domain())
+    if (!is_in_libc(next))
+        return NOT_MADE;
+    if (is_in_domain())
+        return libc_result(domain_system_call(call->number, call->arguments));
+    if (!unheld_stub)
         return NOT_MADE;
     uint64_t signals = LOG_WORD(LOG_SIGNALS);
     bool has_effect = call->number != SYS_epoll_wait;
     if (has_effect && !log_wait_until_judged())
         return NOT_MADE;
-    long start = nanoseconds_by(CLOCK_MONOTONIC_COARSE);
+    long start = (long)nanoseconds_by(CLOCK_MONOTONIC_COARSE);
     if (__libc_single_threaded)
         return libc_result(call_stub(call, signals, start).result);
     struct outcome outcome = call->cancellation == CANCELLATION_POINT ? call_stub_cancellably(call, signals, start)

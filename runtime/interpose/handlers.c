@@ -15,8 +15,7 @@ INTERPOSER(int, sigaction, int number, const struct sigaction *action, struct si
     struct sigaction substitute;
     if (watched && action) {
         substitute = *action;
-        previous =
-            substitute_handler(number, &substitute.sa_handler, &substitute.sa_flags, (uint64_t *)&substitute.sa_mask);
+        previous = substitute_handler(number, &substitute.sa_handler, &substitute.sa_flags);
         action = &substitute;
     }
     if (NEXT(sigaction)(number, action, old) != 0)
@@ -24,8 +23,7 @@ INTERPOSER(int, sigaction, int number, const struct sigaction *action, struct si
     if (!is_watched_signal(number))
         return 0;
     if (old)
-        reveal_handler(watched ? previous : handler_of(number), &old->sa_handler, &old->sa_flags,
-                       (uint64_t *)&old->sa_mask);
+        reveal_handler(watched ? previous : handler_of(number), &old->sa_handler, &old->sa_flags);
     if (!watched)
         adopt_signal(number);
     return 0;
@@ -42,11 +40,9 @@ static sighandler_t set_handler(int number, sighandler_t handler, __typeof__(sig
     /* Some stand-ins need flags that these functions cannot give. */
     bool substituted = watched && number != SIGSEGV && !has_domains();
     int flags = 0;
-    uint64_t mask = 0;
-    remembered_handler previous =
-        substituted ? substitute_handler(number, &handler, &flags, &mask) : handler_of(number);
+    remembered_handler previous = substituted ? substitute_handler(number, &handler, &flags) : handler_of(number);
     sighandler_t old = next(number, handler);
-    reveal_handler(watched ? previous : handler_of(number), &old, &flags, &mask);
+    reveal_handler(watched ? previous : handler_of(number), &old, &flags);
     if (!substituted)
         adopt_signal(number);
     return old;

@@ -1,11 +1,11 @@
-/* The calls that servers make for each request. They are interposed only for the fast path of `bailey run`. */
+/* The calls that servers make for each request. They are interposed for fast_calls.h alone. */
 #include <sys/socket.h>
 #include <sys/types.h>
 
 #include "interpose/fast_calls.h"
 
 #define AS_CALL(result, name, call, cancellation, arguments, ...)                                                      \
-    RARE_INTERPOSER(unheld_stub, result, name, arguments, __VA_ARGS__) {                                               \
+    RARE_INTERPOSER(may_call_fast(), result, name, arguments, __VA_ARGS__) {                                           \
         return (result)NEXT_OR_FAST(name, arguments, SYS_##call, cancellation, UNWRAP arguments);                      \
     }
 #define BLOCKING(result, name, call, arguments, ...)                                                                   \

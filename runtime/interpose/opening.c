@@ -6,12 +6,11 @@
 
 #include "base/own_memory.h"
 #include "interpose/deputies.h"
-#include "interpose/descriptors.h"
 #include "interpose/fast_calls.h"
 #include "interpose/libc.h"
 
 static int checked_descriptor(int descriptor) {
-    return close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : tracked(descriptor);
+    return !is_in_domain() && close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : descriptor;
 }
 
 static FILE *checked_stream(FILE *stream) {
@@ -39,7 +38,7 @@ static FILE *checked_reopening(FILE *stream, __typeof__(freopen) *reopen) {
 
 /* The gate of `bailey run` decides who may open a process's memory, and it sees no fast call. */
 static bool needs_gate(long fast) {
-    if (fast < 0 || !may_be_some_memory((int)fast))
+    if (fast < 0 || is_in_domain() || !may_be_some_memory((int)fast))
         return fast == NOT_MADE;
     KERNEL_CALL(SYS_close, fast);
     return true;
@@ -62,13 +61,15 @@ static bool needs_gate(long fast) {
         return checked_descriptor(OPEN_AT(openat##bits, (folder, path, flags, mode), folder, path, flags, mode));      \
     }                                                                                                                  \
     INTERPOSER(int, __open##bits##_2, const char *path, int flags) {                                                   \
-        return checked_descriptor(NEXT(__open##bits##_2)(path, flags));                                                \
+        return checked_descriptor(                                                                                     \
+            (int)NEXT_OR_JUDGED(__open##bits##_2, (path, flags), SYS_openat, AT_FDCWD, path, flags));                  \
     }                                                                                                                  \
     INTERPOSER(int, __openat##bits##_2, int folder, const char *path, int flags) {                                     \
-        return checked_descriptor(NEXT(__openat##bits##_2)(folder, path, flags));                                      \
+        return checked_descriptor(                                                                                     \
+            (int)NEXT_OR_JUDGED(__openat##bits##_2, (folder, path, flags), SYS_openat, folder, path, flags));          \
     }                                                                                                                  \
     INTERPOSER(int, creat##bits, const char *path, mode_t mode) {                                                      \
-        return checked_descriptor(NEXT(creat##bits)(path, mode));                                                      \
+        return checked_descriptor((int)NEXT_OR_JUDGED(creat##bits, (path, mode), SYS_creat, path, mode));              \
     }                                                                                                                  \
     INTERPOSER(FILE *, fopen##bits, const char *path, const char *mode) {                                              \
         return checked_stream(NEXT(fopen##bits)(path, mode));                                                          \

@@ -67,19 +67,6 @@ static bool only_libc_defines(const struct rebinding *rebinding) {
     return true;
 }
 
-static void write_slot(const struct module *module, uintptr_t slot, void *value) {
-    /* The loader protects only the whole pages of this segment. */
-    const Elf64_Phdr *relro = module_header(module, PT_GNU_RELRO);
-    uintptr_t page = align_down(slot, PAGE_BYTES);
-    bool is_read_only = relro && page >= align_down(module->bias + relro->p_vaddr, PAGE_BYTES) &&
-                        page < align_down(module->bias + relro->p_vaddr + relro->p_memsz, PAGE_BYTES);
-    if (is_read_only && KERNEL_CALL(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) < 0)
-        return;
-    __atomic_store_n((void **)slot, value, __ATOMIC_RELAXED);
-    if (is_read_only)
-        KERNEL_CALL(SYS_mprotect, page, PAGE_BYTES, PROT_READ);
-}
-
 static const struct rebinding *rebinding_of(const struct linkage *linkage, const Elf64_Rela *relocation) {
     return rebinding_named(linkage->names + linkage->symbols[ELF64_R_SYM(relocation->r_info)].st_name);
 }

@@ -9,8 +9,8 @@
 #include "base/fatal.h"
 #include "base/kernel.h"
 #include "base/own_memory.h"
+#include "domain/system_calls.h"
 #include "interpose/deputies.h"
-#include "interpose/descriptors.h"
 #include "interpose/libc.h"
 #include "isolation/isolation.h"
 #include "process/signals.h"
@@ -35,16 +35,6 @@ static bool changes_protected_memory(long number, long a, long b, long c, long d
         return mremap_is_refused(a, b, c, (int)d, e);
     case SYS_shmat:
         return shmat_is_refused((int)a, b, (int)c);
-    case SYS_rt_sigaction:
-    case SYS_rt_sigprocmask:
-        return b && is_in_domain();
-    case SYS_brk:
-    case SYS_shmdt:
-    case SYS_sigaltstack:
-    case SYS_clone:
-    case SYS_clone3:
-    case SYS_arch_prctl:
-        return is_in_domain();
     default:
         return false;
     }
@@ -125,7 +115,7 @@ static long set_action(system_call *next, long number, long action, long old, lo
     long result = next(SYS_rt_sigaction, number, action, old, mask_bytes, 0, 0);
     if (result == 0 && old) {
         struct kernel_action *revealed = (struct kernel_action *)old;
-        reveal_handler(previous, &revealed->handler, &revealed->flags, &revealed->mask);
+        reveal_handler(previous, &revealed->handler, &revealed->flags);
     }
     adopt_signal((int)number);
     return result;
@@ -140,6 +130,8 @@ static void stop_if_setting_gs_base(long request) {
 }
 
 INTERPOSER(int, arch_prctl, int request, uintptr_t address) {
+    if (is_in_domain())
+        return (int)libc_result(domain_system_call(SYS_arch_prctl, (const long[6]){request, (long)address}));
     stop_if_setting_gs_base(request);
     return (int)libc_result(KERNEL_CALL(SYS_arch_prctl, request, address));
 }
@@ -154,11 +146,13 @@ INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, l
     if (UNLIKELY(anything_is_protected())) {
         if (is_refused(call, a, b, c, d, e, f))
             return -1;
+        if (is_in_domain())
+            return libc_result(domain_system_call(call, (const long[]){a, b, c, d, e, f}));
         if (call == SYS_rt_sigaction)
             return set_action(next, a, b, c, d);
         if (call == SYS_open || call == SYS_openat || call == SYS_openat2 || call == SYS_creat) {
             long descriptor = next(number, a, b, c, d, e, f);
-            return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : tracked((int)descriptor);
+            return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : descriptor;
         }
     }
     __attribute__((musttail)) return next(number, a, b, c, d, e, f);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "domain/interruptions.h"
 #include "interpose/deputies.h"
 #include "interpose/libc.h"
 #include "interpose/thread_stacks.h"
@@ -80,8 +81,10 @@ static void *wait_to_be_cancelled(void *unused) {
  * records closed to reads. libc sets that handler at the first cancellation, so a thread of ours goes first. */
 INTERPOSER(int, pthread_cancel, pthread_t thread) {
     hidden_enter();
+    if (is_in_domain())
+        return EPERM;
     pthread_t first = 0;
-    if (hidden_fixed()->records_key && !is_in_domain() && !signal_state()->handlers[CANCELLATION_SIGNAL] &&
+    if (hidden_fixed()->records_key && !signal_state()->handlers[CANCELLATION_SIGNAL] &&
         NEXT(pthread_create)(&first, NULL, wait_to_be_cancelled, NULL) == 0) {
         int state = 0;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
@@ -90,5 +93,8 @@ INTERPOSER(int, pthread_cancel, pthread_t thread) {
         watch_cancellation();
         pthread_setcancelstate(state, &state);
     }
+    /* First, since the thread may be gone as soon as libc has told it. */
+    if (has_domains())
+        note_cancellation(thread);
     return NEXT(pthread_cancel)(thread);
 }

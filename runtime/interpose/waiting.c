@@ -1,7 +1,6 @@
 /* Under `bailey run` an ignored signal ends epoll_wait, and the gate restarts it with the time that is left. To know
  * when the wait began it must hold the call, unless the stub tells it in a spare argument. */
-#include <time.h>
-
+#include "base/clock.h"
 #include "interpose/fast_calls.h"
 
 #define MILLISECOND 1000000L
@@ -10,11 +9,11 @@
 static long wait_unheld(uintptr_t next, int set, void *events, int room, int *timeout) {
     if (LIKELY(!unheld_stub))
         return NOT_MADE;
-    long start = *timeout > 0 ? nanoseconds_by(CLOCK_MONOTONIC) : 0;
+    long start = *timeout > 0 ? (long)nanoseconds_by(CLOCK_MONOTONIC) : 0;
     struct fast_call call = {SYS_epoll_wait, CANCELLATION_POINT, AS_WORDS(set, events, room, *timeout, 0, start, 0)};
     long result = make_fast_call(&call, next);
     if (result == NOT_MADE && start) {
-        long spent = (nanoseconds_by(CLOCK_MONOTONIC) - start) / MILLISECOND;
+        long spent = ((long)nanoseconds_by(CLOCK_MONOTONIC) - start) / MILLISECOND;
         *timeout = spent < *timeout ? *timeout - (int)spent : 0;
     }
     return result;

@@ -30,17 +30,24 @@ static const char *obstacle(void) {
     return key >= 0 || key == -ENOSPC ? NULL : "needs the system call pkey_alloc, which is blocked; use auto";
 }
 
+static unsigned offset_of(unsigned component) {
+    unsigned size = 0, offset = 0, unused = 0;
+    __cpuid_count(XSAVE_LEAF, component, size, offset, unused, unused);
+    return offset;
+}
+
 static int allocate_key(unsigned disabled) {
-    if (!summary()->frame_pkru_offset) {
-        unsigned size = 0, offset = 0, unused = 0;
-        __cpuid_count(XSAVE_LEAF, PKRU_COMPONENT, size, offset, unused, unused);
-        summary()->frame_pkru_offset = offset;
-    }
+    if (!summary()->frame_pkru_offset)
+        summary()->frame_pkru_offset = offset_of(PKRU_COMPONENT);
     return (int)KERNEL_CALL(SYS_pkey_alloc, 0, disabled);
 }
 
 int allocate_closed_key(void) {
     return allocate_key(PKEY_DISABLE_ACCESS);
+}
+
+int unused_keys(void) {
+    return KEY_COUNT - 1 - count_keys(summary()->region_keys | summary()->record_keys | summary()->domain_keys);
 }
 
 int isolation_claim_records_key(unsigned disabled) {
@@ -102,6 +109,11 @@ static struct _xstate *extended_state(const ucontext_t *frame) {
 
 static uint32_t *saved_pkru(struct _xstate *state) {
     return (uint32_t *)((char *)state + summary()->frame_pkru_offset);
+}
+
+const void *component_in_frame(const ucontext_t *frame, unsigned component) {
+    const struct _xstate *state = extended_state(frame);
+    return state && (state->xstate_hdr.xstate_bv >> component & 1) ? (const char *)state + offset_of(component) : NULL;
 }
 
 uint32_t pkru_in_frame(const ucontext_t *frame) {

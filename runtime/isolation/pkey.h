@@ -7,8 +7,17 @@
 /* Returns the key, or a negative errno. The tables must be locked. */
 int allocate_closed_key(void);
 
+static inline int count_keys(uint32_t bits) {
+    return __builtin_popcount(bits) / 2;
+}
+
+/* How many keys Bailey has yet to take. The program may have some of them. */
+int unused_keys(void);
+
 /* The kernel loads PKRU from the signal frame when a handler returns, and the frame is ordinary memory. */
 
+/* A part of the frame's XSAVE image, or NULL if it is in its initial state. */
+const void *component_in_frame(const ucontext_t *frame, unsigned component);
 /* pkru_in_frame gives 0, which opens everything, if the frame is malformed. */
 uint32_t pkru_in_frame(const ucontext_t *frame);
 bool set_pkru_in_frame(ucontext_t *frame, uint32_t value);

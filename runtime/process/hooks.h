@@ -53,6 +53,10 @@ bool domain_allows(uintptr_t start, size_t size, unsigned access);
 /* The key that a domain's pages have at this address, or 0. */
 int domain_key_at(uintptr_t address);
 
+struct module;
+/* Whether one of the libraries of the thread's domain, if it is in one, passes the test. */
+bool any_own_instance(bool (*test)(const struct module *, const void *), const void *context);
+
 /* Each rolls the thread's domain back, and so returns only if the thread is in no domain. */
 void roll_back_violation(const struct violation *violation);
 void roll_back_breach(const struct breach *breach);
@@ -62,6 +66,10 @@ void roll_back_breach(const struct breach *breach);
 void roll_back_unless_on_own_stack(uintptr_t stack_pointer, uintptr_t return_address);
 void require_stack(void);
 
+/* Around work in libc that holds a lock, which no deadline may cut short. Needs HIDDEN_WRITING. Returns the old
+ * setting. */
+bool set_uninterruptible(bool is_set);
+
 /* Calls the function with the runtime's own rights, as if the thread were in no domain. */
 void call_outside_domain(void (*function)(uintptr_t, const struct bailey_layout *), uintptr_t object,
                          const struct bailey_layout *layout);
@@ -69,6 +77,15 @@ void call_outside_domain(void (*function)(uintptr_t, const struct bailey_layout 
 /* The first step in handling a fault. True if the signal has been dealt with. A rollback does not return at all. */
 bool domain_settle_signal(int number, const siginfo_t *info, ucontext_t *frame);
 
+/* The last step of every stand-in for a signal's handler. */
+void domain_leave_handler(void *frame);
+
+struct suspension {
+    uint32_t arena, number;
+    char system_calls;
+    int *errno_place;
+};
+
 /* Around the program's signal handler, which runs outside any domain. */
-uintptr_t domain_suspend(void);
-void domain_resume(uintptr_t suspended);
+struct suspension domain_suspend(const void *frame);
+void domain_resume(struct suspension saved);

@@ -43,7 +43,10 @@ bool ask_loader(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
     /* The lock is in memory that a domain may not write, and must not be left held by a rollback. */
     require_stack();
     HIDDEN_WRITING;
-    return dl_iterate_phdr(visit, data) != 0;
+    bool was_uninterruptible = set_uninterruptible(true);
+    bool has_stopped = dl_iterate_phdr(visit, data) != 0;
+    set_uninterruptible(was_uninterruptible);
+    return has_stopped;
 }
 
 /* For the child of a fork. A thread of the parent may have unmapped a file, and not yet taken it off the list. */
@@ -61,6 +64,8 @@ static bool any_module_without_lock(module_test *test, const void *context) {
 }
 
 bool any_module(module_test *test, const void *context) {
+    if (any_own_instance(test, context))
+        return true;
     return *may_take_loader_lock() ? ask_loader(visit_module, &(struct module_search){test, context})
                                    : any_module_without_lock(test, context);
 }

@@ -3,6 +3,9 @@
 
 #include <errno.h>
 
+#include <string.h>
+
+#include "base/dynamic.h"
 #include "base/fatal.h"
 #include "base/kernel.h"
 #include "process/hidden.h"
@@ -80,10 +83,36 @@ void report_breach(const struct breach *breach) {
     die_by_signal(SIGABRT);
 }
 
+/* Most first rollbacks of a correct program are for state that it sets up at its first use. */
+static const char *advice_for(const struct breach *breach) {
+    const char *for_statics =
+        "if this sets up a static variable, run that code once before the first call; or lend the variable";
+    struct module module;
+    uintptr_t start = 0;
+    if (!module_containing(breach->address, &module) || shift_of_instance(breach->address))
+        return NULL;
+    if (!breach->access) {
+        const char *name = exported_symbol_containing(&module, breach->address, &start) ?: "";
+        return strcmp(name, "__cxa_guard_acquire") == 0 || strcmp(name, "pthread_once") == 0 ||
+                       strcmp(name, "call_once") == 0
+                   ? for_statics
+                   : NULL;
+    }
+    if (*breach->access != 'w' || module_has_read_only(&module, breach->address, 1))
+        return NULL;
+    if (is_system_address(&module, breach->address))
+        return "this function of libc keeps state for the whole process; call it outside the domain";
+    return module_is_main(&module)
+               ? for_statics
+               : "this is a library's variable; give the domain its own instance with bailey_domain_symbol";
+}
+
 /* Private mode's stacks and heaps are outside every domain, so its code faults at its first write. */
 static const struct place *write_domain_breach(struct breach breach) {
     if (untrusted_function_name(breach.instruction))
         breach.problem = "code built with -fbailey-private cannot run inside a domain";
+    else
+        breach.advice = advice_for(&breach);
     return write_breach(&breach, ACTION_ROLLBACK);
 }
 

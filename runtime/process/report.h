@@ -24,6 +24,7 @@ struct breach {
     uintptr_t instruction;
     uintptr_t address;
     const char *access; /* "read" or "write"; NULL if it was no access */
+    const char *advice; /* what to do about it, or NULL */
 };
 
 /* Ends the process or the domain's call, whatever on_violation says. */

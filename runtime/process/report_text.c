@@ -154,6 +154,8 @@ static void write_breach_json(const struct breach *breach, const char *instructi
         text_add_member(&json, "access", breach->access);
     if (breach->instruction)
         text_add_member(&json, "instruction", instruction);
+    if (breach->advice)
+        text_add_member(&json, "advice", breach->advice);
     finish_json(&json);
 }
 
@@ -166,6 +168,10 @@ static void write_readable_breach(const struct breach *breach, const char *instr
     if (breach->instruction) {
         text_add(&text, "\n  at        ");
         text_add(&text, instruction);
+    }
+    if (breach->advice) {
+        text_add(&text, "\n  advice    ");
+        text_add(&text, breach->advice);
     }
     add_outcome(&text);
     write_to_standard_error(&text, action == ACTION_ABORT);

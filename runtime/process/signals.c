@@ -7,7 +7,6 @@
 #define UNWATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | CANCELLATION | SIGNAL_BIT(__SIGRTMIN + 1))
 
 /* In a remembered handler: how the kernel's action differs from the program's. */
-#define ADDED_CANCELLATION ((uintptr_t)1 << 60)
 #define ADDED_ONSTACK ((uintptr_t)1 << 61)
 #define ADDED_SIGINFO ((uintptr_t)1 << 62)
 #define HAD_RESETHAND ((uintptr_t)1 << 63)
@@ -18,22 +17,12 @@ static long exchange_action(int number, const struct kernel_action *action, stru
     return KERNEL_CALL(SYS_rt_sigaction, number, action, old, sizeof action->mask);
 }
 
-/* The signals to block while a fault is handled. Cancelling a thread in a domain causes a second fault, which would
- * kill the process if it came during the first. */
-static uint64_t held_while_settling(int number) {
-    return has_domains() && is_always_caught(number) ? CANCELLATION : 0;
-}
-
-static void stop_holding_cancellation(const ucontext_t *frame) {
-    uint64_t held = CANCELLATION & ~*(const uint64_t *)&frame->uc_sigmask;
-    KERNEL_CALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &held, 0, sizeof held);
-}
-
 /* Shows a fault to each part of Bailey that it may concern. True if the access should only be tried again. */
 static bool settle_fault(int number, const siginfo_t *info, ucontext_t *frame, bool is_handled) {
     /* There is no frame if another handler has called ours as a function. */
     if (!frame || !info || !is_always_caught(number))
         return false;
+    domain_leave_handler(frame);
     if (domain_settle_signal(number, info, frame) || (number == SIGSEGV && isolation_settle_fault(info, frame)))
         return true;
     if (number == SIGSEGV && signal_state()->judge)
@@ -53,13 +42,17 @@ static void stand_in_for_default(int number, siginfo_t *info, void *frame) {
         return;
     /* A fault happens again on return, and then kills with its own details. */
     exchange_action(number, &(struct kernel_action){.handler = SIG_DFL}, NULL);
-    if (was_sent(info) || info->si_code == SI_KERNEL || number == SIGTRAP)
+    if (was_sent(info) || info->si_code == SI_KERNEL || number == SIGTRAP || number == SIGSYS)
         KERNEL_CALL(SYS_tgkill, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), number);
 }
 
 static void stand_in_for_ignoring(int number, siginfo_t *info, void *frame) {
+    hidden_enter();
     if (!was_sent(info))
         stand_in_for_default(number, info, frame);
+    else if (number == INTERRUPTION_SIGNAL && info->si_code != SI_TKILL && info->si_code != SI_USER)
+        settle_fault(number, info, frame, true);
+    domain_leave_handler(frame);
 }
 
 static sighandler_t as_handler(full_handler *function) {
@@ -81,13 +74,12 @@ static void stand_in_for_handler(int number, siginfo_t *info, void *frame) {
         return;
     if (remembered & HAD_RESETHAND)
         reset_fault_handler(number);
-    uintptr_t suspended = domain_suspend();
+    struct suspension suspended = domain_suspend(frame);
     struct keys_on_entry keys = isolation_suspend(frame);
-    if ((remembered & ADDED_CANCELLATION) && frame)
-        stop_holding_cancellation(frame);
     ((full_handler *)handler)(number, info, frame);
     isolation_resume(frame, keys, handler);
     domain_resume(suspended);
+    domain_leave_handler(frame);
 }
 
 static bool is_stand_in(sighandler_t handler) {
@@ -99,12 +91,8 @@ static bool is_function(sighandler_t handler) {
     return (uintptr_t)handler > (uintptr_t)SIG_HOLD && (uintptr_t)handler < USER_ADDRESS_LIMIT;
 }
 
-remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags, uint64_t *mask) {
+remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags) {
     remembered_handler remembered = (uintptr_t)*handler;
-    if (held_while_settling(number) & ~*mask) {
-        remembered |= ADDED_CANCELLATION;
-        *mask |= CANCELLATION;
-    }
     if (has_domains() && !(*flags & SA_ONSTACK) && (is_function(*handler) || is_always_caught(number))) {
         remembered |= ADDED_ONSTACK;
         *flags |= SA_ONSTACK;
@@ -122,16 +110,15 @@ remembered_handler substitute_handler(int number, sighandler_t *handler, int *fl
     return __atomic_exchange_n(&signal_state()->handlers[number], remembered, __ATOMIC_ACQ_REL);
 }
 
-void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags, uint64_t *mask) {
+void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags) {
     if (!is_stand_in(*handler))
         return;
     if (*handler != as_handler(stand_in_for_handler))
         remembered = (uintptr_t)(*handler == as_handler(stand_in_for_default) ? SIG_DFL : SIG_IGN) | ADDED_SIGINFO |
-                     ADDED_ONSTACK | ADDED_CANCELLATION;
+                     ADDED_ONSTACK;
     *handler = (sighandler_t)(remembered % USER_ADDRESS_LIMIT);
     *flags &= ~((remembered & ADDED_SIGINFO ? SA_SIGINFO : 0) | (remembered & ADDED_ONSTACK ? SA_ONSTACK : 0));
     *flags |= (int)(remembered & HAD_RESETHAND ? SA_RESETHAND : 0);
-    *mask &= ~(remembered & ADDED_CANCELLATION ? CANCELLATION : 0);
 }
 
 static bool same_action(const struct kernel_action *a, const struct kernel_action *b) {
@@ -141,7 +128,7 @@ static bool same_action(const struct kernel_action *a, const struct kernel_actio
 static bool has_what_it_needs(int number, const struct kernel_action *action) {
     int needed = (has_domains() ? SA_ONSTACK : 0) | (is_always_caught(number) ? SA_SIGINFO : 0);
     if (is_stand_in(action->handler))
-        return (action->flags & needed) == needed && !(held_while_settling(number) & ~action->mask);
+        return (action->flags & needed) == needed;
     return !is_always_caught(number) && !is_function(action->handler);
 }
 
@@ -152,8 +139,8 @@ void adopt_signal(int number) {
         return;
     /* If another thread set an action in between, that one is the one to keep. */
     for (struct kernel_action wanted = expected, found = {0};; expected = wanted, wanted = found) {
-        reveal_handler(handler_of(number), &wanted.handler, &wanted.flags, &wanted.mask);
-        substitute_handler(number, &wanted.handler, &wanted.flags, &wanted.mask);
+        reveal_handler(handler_of(number), &wanted.handler, &wanted.flags);
+        substitute_handler(number, &wanted.handler, &wanted.flags);
         if (!(wanted.flags & SA_RESTORER)) {
             wanted.flags |= SA_RESTORER;
             wanted.restorer = return_from_signal;

@@ -12,10 +12,12 @@
 
 #define SA_RESTORER 0x04000000
 #define CANCELLATION_SIGNAL __SIGRTMIN
-/* The signals that a domain's own code can cause, and that roll it back. */
+/* The signals that a domain's own code can cause, and that the runtime must get. */
 #define FAULT_SIGNALS                                                                                                  \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGABRT) |        \
-     SIGNAL_BIT(SIGTRAP))
+     SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS))
+/* What a domain's timer sends. The kernel merges two of a kind, which costs a fault nothing, since it comes again. */
+#define INTERRUPTION_SIGNAL SIGILL
 
 struct kernel_action {
     sighandler_t handler;
@@ -24,7 +26,7 @@ struct kernel_action {
     uint64_t mask;
 };
 
-/* The program's handler. Its top bits say how the kernel's flags and mask differ from what the program asked for. */
+/* The program's handler. Its top bits say how the kernel's flags differ from what the program asked for. */
 typedef uintptr_t remembered_handler;
 
 struct signal_state {
@@ -62,8 +64,8 @@ static inline remembered_handler handler_of(int number) {
 }
 
 /* Turns what the program asks for into what the kernel is to get. Returns what was remembered until now. */
-remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags, uint64_t *mask);
+remembered_handler substitute_handler(int number, sighandler_t *handler, int *flags);
 /* Turns what the kernel had back into what the program asked for. */
-void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags, uint64_t *mask);
+void reveal_handler(remembered_handler remembered, sighandler_t *handler, int *flags);
 /* If the signal is watched, puts a stand-in in front of whatever the kernel has now. */
 void adopt_signal(int number);

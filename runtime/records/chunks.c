@@ -111,8 +111,9 @@ void records_set_key(uintptr_t start, size_t size, int key) {
 
 /* Inline code in a domain writes the records of the domain's own memory. */
 static void give_key_of_domain(uintptr_t address, uintptr_t first, enum chunk_table table) {
-    int key = hidden_fixed()->records_key ? 0 : domain_key_at(address);
-    if (key)
+    /* Another thread may change the domain's key meanwhile, and miss a table that is not in use yet. So this is done
+     * both before and after the table is entered. */
+    for (int key = 0, given = 0; !hidden_fixed()->records_key && (key = domain_key_at(address)) != given; given = key)
         set_table_key(first, table, key, false);
 }
 
@@ -206,7 +207,9 @@ static __attribute__((noinline)) void add_chunk(uintptr_t address) {
     if (is_monitored())
         log_new_chunk(start);
     uintptr_t entry = SIGN_BIT + (first / RECORD_BYTES) - (start / WORD_BYTES);
-    if (!replace(directory_entry(BAILEY_RECORD_DIRECTORY, address), 0, entry))
+    if (replace(directory_entry(BAILEY_RECORD_DIRECTORY, address), 0, entry))
+        give_key_of_domain(address, first, TABLE_KINDS);
+    else
         give_back_number(first);
 }
 
@@ -231,7 +234,8 @@ static __attribute__((noinline)) void add_table(uintptr_t address, uintptr_t fir
             fatal_cannot_map(part->size, EEXIST);
     }
     give_key_of_domain(address, first, table);
-    *state = TABLE_IS_MAPPED;
+    __atomic_store_n(state, TABLE_IS_MAPPED, __ATOMIC_SEQ_CST);
+    give_key_of_domain(address, first, table);
 }
 
 uintptr_t record_with_table(uintptr_t address, enum chunk_table table) {
@@ -341,4 +345,18 @@ struct pin pin_chunks(uintptr_t start, size_t size) {
 
 void unpin_chunks(const struct pin *pin) {
     add_to_pins(*pin, -1);
+}
+
+uintptr_t chunk_described_by(uintptr_t offset) {
+    for (size_t number = 0; number < hidden_state()->chunk_count; number++) {
+        for (enum chunk_table table = 0; table <= TABLE_KINDS; table++) {
+            struct parts parts = parts_of(first_record(number), table);
+            uint32_t owner = chunk_of(first_record(number))->owner;
+            FOR_EACH_PART(part, parts) {
+                if (offset - part->offset < part->size && owner && owner != NEVER_FREE)
+                    return (uintptr_t)(owner - 1) << BAILEY_CHUNK_SHIFT;
+            }
+        }
+    }
+    return 0;
 }

@@ -107,3 +107,6 @@ void unpin_chunks(const struct pin *pin);
 void records_set_key_everywhere(int key);
 /* Gives a key to the tables of the range's existing chunks. Does nothing under records=pkey, where all share one. */
 void records_set_key(uintptr_t start, size_t size, int key);
+
+/* The start of the chunk whose tables have this offset, or 0. */
+uintptr_t chunk_described_by(uintptr_t offset);

@@ -1,5 +1,6 @@
 #include "records/tags.h"
 
+#include "base/modules.h"
 #include "records/table.h"
 
 #define TAG_BITS 7
@@ -41,12 +42,13 @@ static void write_tag(uintptr_t address, enum kind kind, uint8_t cleared, uint8_
                   (uintptr_t)&(struct change){kind, shift_for(address), cleared, set});
 }
 
+/* An instance's functions share the original's tags: the records of a sealed domain are closed to its callers. */
 uint8_t tag_get(uintptr_t address) {
-    return read_tag(address, OF_FUNCTIONS);
+    return read_tag(address - shift_of_instance(address), OF_FUNCTIONS);
 }
 
 void tag_change(uintptr_t address, uint8_t cleared, uint8_t set) {
-    write_tag(address, OF_FUNCTIONS, cleared, set);
+    write_tag(address - shift_of_instance(address), OF_FUNCTIONS, cleared, set);
 }
 
 bool has_tag(uintptr_t address, enum address_tag tag) {

@@ -129,6 +129,18 @@ bool needsJudging(const CallBase &call) {
     return !reachesGuardedCode(call);
 }
 
+// atexit is a stub that each file links, around a function for which an instance of a library has a stand-in.
+Value *calleeToJudge(IRBuilderBase &builder, const CallBase &call) {
+    if (call.isInlineAsm())
+        return ConstantPointerNull::get(builder.getPtrTy());
+    const Function *callee = call.getCalledFunction();
+    if (!callee || !callee->isDeclaration() || callee->getName() != "atexit")
+        return call.getCalledOperand();
+    Type *pointer = builder.getPtrTy();
+    Module *module = builder.GetInsertBlock()->getModule();
+    return module->getOrInsertFunction("__cxa_atexit", builder.getInt32Ty(), pointer, pointer, pointer).getCallee();
+}
+
 } // namespace
 
 SmallVector<CallBase *> callsToJudge(ArrayRef<Instruction *> instructions) {
@@ -143,7 +155,7 @@ void addDomainChecks(ArrayRef<Access> accesses, ArrayRef<CallBase *> calls, Desc
     std::vector<Group> groups = groupsOf(accesses);
     for (CallBase *call : calls) {
         IRBuilder<> builder(inDomainBefore(call));
-        Value *callee = call->isInlineAsm() ? ConstantPointerNull::get(builder.getPtrTy()) : call->getCalledOperand();
+        Value *callee = calleeToJudge(builder, *call);
         callRuntime(builder, "__bailey_guard_call", builder.getVoidTy(), {callee, siteFor(*call, descriptions)},
                     Convention::KeepsRegisters);
     }

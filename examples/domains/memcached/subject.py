@@ -1,7 +1,8 @@
-"""memcached with its text protocol's parsers in a domain."""
+"""memcached with the handling of each request in a domain."""
 
 import dataclasses
 import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from corpus.expect import expect_equal, expect_match
 from corpus.loopback import HOST, free_ports, wait_until_listening
 from corpus.programs import memcached
 from corpus.recipe import Step, run
-from corpus.toolchains import BAILEY_GUARD, Toolchain
+from corpus.toolchains import Toolchain
 from corpus.workspace import Workspace
 from examples.domains.patching import Patches
 from examples.domains.subject import OVERFLOW_BYTES, Server, Subject, connected, receive_until
@@ -21,8 +22,11 @@ BATCH = 500
 # Room for all the keys. By default the hash table doubles up to a second after the last, which looks like a leak.
 HASH_POWER = 17
 
-# Logins, meta commands, and good and bad command lines.
-QUICK_SCRIPTS = ("ascii-auth", "bogus-commands", "cas", "incrdecr", "metaget", "multiversioning", "noreply", "touch")
+# Logins, meta commands, the binary protocol, large and external values, and good and bad command lines.
+QUICK_SCRIPTS = (
+    *("ascii-auth", "binary", "bogus-commands", "cas", "chunked-items", "getset", "incrdecr", "metaget"),
+    *("multiversioning", "noreply", "stats", "stats-detail", "touch", "udp"),
+)
 
 
 def build(toolchain: Toolchain) -> list[Step]:
@@ -37,12 +41,6 @@ def quick_check(workspace: Workspace) -> str:
     output = workspace.run("prove", "-j4", *(f"t/{name}.t" for name in QUICK_SCRIPTS))
     files, tests = expect_match(r"^Files=(\d+), Tests=(\d+)", output).groups()
     return f"{tests} tests in {files} scripts"
-
-
-def full_check(workspace: Workspace) -> str:
-    # It asks for 32 workers, and there are not that many keys.
-    beyond_keys = set() if workspace.toolchain == BAILEY_GUARD else {"conn-limits.t"}
-    return memcached.check(workspace, memcached.LEFT_OUT | beyond_keys)
 
 
 @contextmanager
@@ -61,6 +59,10 @@ def value_of(key: int) -> bytes:
 
 def write(key: int) -> bytes:
     return b"set key:%d 0 0 %d\r\n%s\r\n" % (key, len(value_of(key)), value_of(key))
+
+
+def binary_set(key: bytes, body_length: int) -> bytes:
+    return struct.pack(">BBHB3xI12x8x", 0x80, 1, len(key), 8, body_length) + key
 
 
 def item(key: int) -> bytes:
@@ -105,13 +107,13 @@ SUBJECT = Subject(
         check=quick_check,
         binaries=(*memcached.PROGRAM.binaries, PATCHES.planted),
     ),
-    full_check=full_check,
+    full_check=memcached.check,
     start=start,
     overflows={
         "the tokeniser": b"planted-overflow %d\r\n" % OVERFLOW_BYTES,
-        "meta flags": b"mg planted-overflow %d\r\n" % OVERFLOW_BYTES,
+        "the binary protocol's copy of a body": binary_set(b"planted-body", body_length=0xFFFFFFFF),
     },
-    false_result=b"planted-pointer\r\n",
+    false_result=b"get planted-pointer\r\n",
     exchange=exchange,
     fill=fill,
     verify=verify,

@@ -140,8 +140,8 @@ static long parse_complex_uri(void *merge_slashes) {
     return ngx_http_parse_complex_uri(&stand_in->request, *(ngx_uint_t *)merge_slashes);
 }
 
-/* Under guard the decoded URI's buffer is lent, so that a write one byte outside it is a fault. Keys can lend only
- * whole pages, so there it is decoded in the domain's heap, and copied. */
+/* Under guard the decoded URI's buffer is lent, so that a write one byte outside it is a fault. On keys a loan of part
+ * of a page is slow, so there it is decoded in the domain's heap, and copied. */
 static ngx_int_t parse_complex_uri_in_domain(ngx_http_request_t *r, ngx_uint_t merge_slashes) {
     ngx_http_request_t *s = &stand_in->request;
     bailey_range loan = {r->uri.data, r->uri.len};

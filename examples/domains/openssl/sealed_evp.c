@@ -3,18 +3,19 @@
 //
 // The domain reads keys and input where they are. Output comes back through a data domain. Whatever changes OpenSSL's
 // global state, such as fetching a cipher, is done outside.
+#include "sealed_evp.h"
+
 #include <bailey/domain.h>
 #include <limits.h>
 #include <malloc.h>
 #include <openssl/crypto.h>
-#include <openssl/evp.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Each takes two of the processor's 15 keys.
-#define MAX_CONTEXTS 7
+// Each takes two of the 1,024 domains.
+#define MAX_CONTEXTS 256
 
 EVP_CIPHER_CTX *__real_EVP_CIPHER_CTX_new(void);
 int __real_EVP_CIPHER_CTX_ctrl(EVP_CIPHER_CTX *context, int type, int size, void *data);
@@ -61,16 +62,27 @@ static long run(struct sealed *sealed, long (*function)(void *), struct call cal
 // The function returns how many bytes it wrote.
 static long run_for_output(struct sealed *sealed, long (*function)(void *), struct call call, void *output,
                            size_t room) {
-    if (!sealed || !(call.output = bailey_domain_alloc(sealed->outbox, room)))
+    if (!sealed)
+        return -1;
+    bool is_shared = bailey_domain_extent(sealed->outbox, output) >= room;
+    if (!(call.output = is_shared ? output : bailey_domain_alloc(sealed->outbox, room)))
         return -1;
     long size = run(sealed, function, call);
     if (size > (long)room)
         size = -1;
+    if (is_shared)
+        return size;
     if (size > 0)
         memcpy(output, call.output, size);
-    OPENSSL_cleanse(call.output, room);
+    explicit_bzero(call.output, room);
     bailey_domain_free(sealed->outbox, call.output);
     return size;
+}
+
+unsigned char *sealed_evp_buffer(EVP_CIPHER_CTX *handle, size_t size) {
+    struct sealed *sealed = find(handle);
+    return sealed && size <= INT_MAX ? bailey_domain_alloc(sealed->outbox, size + 2 * (size_t)EVP_MAX_BLOCK_LENGTH)
+                                     : NULL;
 }
 
 static long new_inside(void *unused) {
@@ -112,7 +124,7 @@ EVP_CIPHER_CTX *__wrap_EVP_CIPHER_CTX_new(void) {
     for (struct sealed *sealed = contexts; sealed < contexts + MAX_CONTEXTS; sealed++) {
         if (atomic_exchange(&sealed->taken, true))
             continue;
-        sealed->domain = create(BAILEY_DOMAIN_SEALED | BAILEY_DOMAIN_SCRUB, 0);
+        sealed->domain = create(BAILEY_DOMAIN_SEALED, 0);
         sealed->outbox = sealed->domain ? create(BAILEY_DOMAIN_DATA, BAILEY_DOMAIN_MAX_HEAP) : NULL;
         if (sealed->outbox && renew(sealed))
             return sealed->handle = sealed->context;
@@ -129,7 +141,7 @@ void __wrap_EVP_CIPHER_CTX_free(EVP_CIPHER_CTX *handle) {
 }
 
 // A context counts its reference in the cipher, which the domain cannot write, so it gets a copy. The original keeps
-// the provider loaded. Lending its page would put other threads' blocks at the mercy of a rollback.
+// the provider loaded. Lending it would let a rollback undo other threads' counts.
 static long init_inside(void *argument) {
     const struct call *call = argument;
     EVP_CIPHER *copy = NULL, *old_copy = (EVP_CIPHER *)EVP_CIPHER_CTX_get0_cipher(call->context);

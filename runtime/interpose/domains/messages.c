@@ -1,22 +1,44 @@
 /* Translating a message locks and fills libc's caches, which a domain may not write, and the C++ library translates
  * the text of its exceptions. Inside a domain messages stay as they are. */
+#include <stdio.h>
 #include <string.h>
 
-#include "interpose/libc.h"
-#include "process/domains.h"
+#include "domain/statics.h"
+#include "interpose/domains/in_domain.h"
 
-INTERPOSER(const char *, gettext, const char *message) {
-    return is_in_domain() ? message : NEXT(gettext)(message);
+IN_DOMAIN(const char *, gettext, message, (message), const char *message)
+IN_DOMAIN(const char *, dgettext, message, (catalogue, message), const char *catalogue, const char *message)
+IN_DOMAIN(const char *, dcgettext, message, (catalogue, message, category), const char *catalogue, const char *message,
+          int category)
+
+static const char *numbered(char *text, size_t size, const char *words, int number) {
+    snprintf(text, size, "%s %d", words, number);
+    return text;
 }
 
-INTERPOSER(const char *, dgettext, const char *catalogue, const char *message) {
-    return is_in_domain() ? message : NEXT(dgettext)(catalogue, message);
+static const char *describe_error(int error, char *text, size_t size) {
+    return strerrordesc_np(error) ?: numbered(text, size, "Unknown error", error);
 }
 
-INTERPOSER(const char *, dcgettext, const char *catalogue, const char *message, int category) {
-    return is_in_domain() ? message : NEXT(dcgettext)(catalogue, message, category);
+static int copy_description(int error, char *text, size_t size) {
+    const char *known = strerrordesc_np(error);
+    if (known)
+        return (size_t)snprintf(text, size, "%s", known) < size ? 0 : ERANGE;
+    describe_error(error, text, size);
+    return EINVAL;
 }
 
-INTERPOSER(const char *, strerror, int error) {
-    return is_in_domain() ? strerrordesc_np(error) ?: "Unknown error" : NEXT(strerror)(error);
+static const char *describe_signal(int signal, char *text, size_t size) {
+    if (signal >= SIGRTMIN && signal <= SIGRTMAX)
+        return numbered(text, size, "Real-time signal", signal - SIGRTMIN);
+    return sigdescr_np(signal) ?: numbered(text, size, "Unknown signal", signal);
 }
+
+IN_DOMAIN(const char *, strerror, describe_error(error, statics()->message, sizeof statics()->message), (error),
+          int error)
+IN_DOMAIN(const char *, strerror_r, describe_error(error, text, size), (error, text, size), int error, char *text,
+          size_t size)
+IN_DOMAIN(int, __xpg_strerror_r, copy_description(error, text, size), (error, text, size), int error, char *text,
+          size_t size)
+IN_DOMAIN(const char *, strsignal, describe_signal(signal, statics()->message, sizeof statics()->message), (signal),
+          int signal)

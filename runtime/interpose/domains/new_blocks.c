@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "domain/allocation.h"
-#include "domain/libraries.h"
+#include "domain/family.h"
 #include "interpose/allocators.h"
 #include "interpose/libc.h"
 
@@ -13,6 +13,12 @@
 #define DECLARE_WEAK(name) WEAK_REAL(name);
 FOR_EACH_RARE_ALLOCATION(DECLARE_WEAK)
 #endif
+
+static void *allocate_for_loader(struct domain HIDDEN *domain, size_t size) {
+    require_stack();
+    ON_BEHALF_OF(domain);
+    return next_allocator.allocate(size);
+}
 
 static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t caller) {
     hidden_enter();
@@ -24,16 +30,23 @@ static __attribute__((noinline)) void *allocate_slowly(size_t size, uintptr_t ca
         return NULL;
     if (!has_domains())
         return next_allocator.allocate(size);
-    WITH_KEYS(for_loader, domain != NO_DOMAIN ? hidden_fixed()->keys_to_write & key_bits(0) : 0);
+    if (domain != NO_DOMAIN)
+        return allocate_for_loader(domain, size);
     domain_thread.has_allocated = true;
     return next_allocator.allocate(size);
+}
+
+static __attribute__((noinline)) void *allocate_in_domain(size_t size, uintptr_t caller) {
+    return domain_allocate_quickly(size, caller) ?: allocate_slowly(size, caller);
 }
 
 INTERPOSER(void *, malloc, size_t size) {
     void *(*next)(size_t) = next_allocator.allocate;
     if (LIKELY(next && !has_domains()))
         return next(size);
-    return next && !domain_thread.number && domain_thread.has_allocated ? next(size) : allocate_slowly(size, CALLER);
+    if (next && domain_thread.number)
+        return allocate_in_domain(size, CALLER);
+    return next && domain_thread.has_allocated ? next(size) : allocate_slowly(size, CALLER);
 }
 
 RARE_INTERPOSER(has_domains(), void *, calloc, (count, size), size_t count, size_t size) {
@@ -41,8 +54,9 @@ RARE_INTERPOSER(has_domains(), void *, calloc, (count, size), size_t count, size
     if (domain == NO_DOMAIN)
         return NEXT(calloc)(count, size);
     size_t total = 0;
-    void *block =
-        domain_allocate(domain, __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, MALLOC_ALIGNMENT);
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    void *block = domain_allocate_quickly(total, 0) ?: domain_allocate(domain, total, MALLOC_ALIGNMENT);
     return block ? memset(block, 0, total) : NULL;
 }
 

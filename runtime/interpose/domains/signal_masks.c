@@ -2,36 +2,33 @@
 #include <signal.h>
 
 #include "base/kernel.h"
-#include "domain/belongings.h"
+#include "domain/system_calls.h"
 #include "interpose/libc.h"
 #include "process/signals.h"
 
-/* Returns the set to pass on, which may be `room`. */
-static const sigset_t *judge_mask(int how, const sigset_t *set, sigset_t *room) {
-    if (!set || !has_domains())
-        return set;
-    struct domain HIDDEN *domain = current_domain();
-    if (domain == NO_DOMAIN) {
-        if (how != SIG_UNBLOCK && (*(const uint64_t *)set & FAULT_SIGNALS))
-            domain_thread.faults_are_unblocked = false;
-        return set;
-    }
-    uint64_t before = 0;
-    KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &before, sizeof before);
-    remember_signal_mask(domain, before);
-    *room = *set;
-    *(uint64_t *)room &= ~FAULT_SIGNALS;
-    return room;
+/* Returns 0 or an errno. */
+static int set_mask_in_domain(int how, const sigset_t *set, sigset_t *old) {
+    return error_of(domain_system_call(SYS_rt_sigprocmask, (const long[6]){how, (long)set, (long)old, WORD_BYTES}));
 }
 
-#define MASK_INTERPOSER(name)                                                                                          \
-    INTERPOSER(int, name, int how, const sigset_t *set, sigset_t *old) {                                               \
-        sigset_t room;                                                                                                 \
-        return NEXT(name)(how, judge_mask(how, set, &room), old);                                                      \
-    }
+static void note_mask(int how, const sigset_t *set) {
+    if (set && has_domains() && how != SIG_UNBLOCK && (*(const uint64_t *)set & FAULT_SIGNALS))
+        domain_thread.faults_are_unblocked = false;
+}
 
-MASK_INTERPOSER(sigprocmask)
-MASK_INTERPOSER(pthread_sigmask)
+INTERPOSER(int, sigprocmask, int how, const sigset_t *set, sigset_t *old) {
+    if (is_in_domain())
+        return (int)libc_result(-set_mask_in_domain(how, set, old));
+    note_mask(how, set);
+    return NEXT(sigprocmask)(how, set, old);
+}
+
+INTERPOSER(int, pthread_sigmask, int how, const sigset_t *set, sigset_t *old) {
+    if (is_in_domain())
+        return set_mask_in_domain(how, set, old);
+    note_mask(how, set);
+    return NEXT(pthread_sigmask)(how, set, old);
+}
 
 INTERPOSER(int, sigaltstack, const stack_t *stack, stack_t *old) {
     if (stack && is_in_domain())

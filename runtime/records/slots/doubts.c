@@ -182,7 +182,8 @@ EXPORT_COLD uintptr_t __bailey_receive(uintptr_t value, uint64_t position) {
 EXPORT_COLD void __bailey_hand_over(uintptr_t receiver, uintptr_t value, uintptr_t voucher, uint64_t position,
                                     const char *site) {
     hidden_enter();
-    if (!value || is_hardened_code(receiver))
+    bool is_old_news = voucher == value && ((tag_get(value) & FUNCTION_IS_GIVEN) || is_known_as_system(receiver));
+    if (!value || is_old_news || is_hardened_code(receiver))
         return;
     if (voucher != value)
         take_doubt(value, position);

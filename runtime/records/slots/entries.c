@@ -37,8 +37,15 @@ void add_function_fact(uintptr_t address, enum function_fact fact) {
 }
 
 bool is_in_system(uintptr_t function) {
+    if (is_known_as_system(function))
+        return true;
     struct module module;
-    return find_function(&function, &module) && is_system_address(&module, function);
+    uintptr_t code = function;
+    if (!find_function(&code, &module) || !is_system_address(&module, code))
+        return false;
+    HIDDEN_WRITING;
+    *cache_entry(BAILEY_HARDENED_CACHE, function) = ~function;
+    return true;
 }
 
 void distrust_function(uintptr_t function) {

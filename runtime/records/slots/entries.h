@@ -39,6 +39,11 @@ bool is_loaded_code(uintptr_t address);
 /* Whether the function is libc's, the loader's or the runtime's, or a PLT entry for one. */
 bool is_in_system(uintptr_t function);
 
+/* The cache of hardened code has such functions too. They are inverted, so that inline code finds no match. */
+static inline bool is_known_as_system(uintptr_t function) {
+    return function < USER_ADDRESS_LIMIT && *cache_entry(BAILEY_HARDENED_CACHE, function) == ~function;
+}
+
 /* The entry check: an address in loaded code must start a function whose address was taken, or be a foreign entry.
  * Any other address passes, since it is either generated code or cannot run. */
 bool passes_entry_check(uintptr_t value);

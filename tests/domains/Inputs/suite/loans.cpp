@@ -148,7 +148,7 @@ template <typename Word> static void expect_exact_bounds(bailey_domain *domain) 
     }
 }
 
-RECOVERS(loans_are_exact_to_the_byte, GUARD) {
+RECOVERS(loans_are_exact_to_the_byte, ANY) {
     bailey_domain *domain = create();
     expect_exact_bounds<uint8_t>(domain);
     expect_exact_bounds<uint16_t>(domain);
@@ -158,7 +158,7 @@ RECOVERS(loans_are_exact_to_the_byte, GUARD) {
 }
 
 // Each writes exactly `size` bytes, which must fit a loan of that size and no smaller one.
-RECOVERS(bulk_writes_are_exact_to_the_byte, GUARD) {
+RECOVERS(bulk_writes_are_exact_to_the_byte, ANY) {
     constexpr size_t size = 40;
     static const char *text = opaque("123456789 123456789 123456789 123456789");
     static int zeroes = open("/dev/zero", O_RDONLY);
@@ -172,7 +172,7 @@ RECOVERS(bulk_writes_are_exact_to_the_byte, GUARD) {
         [](char *to) { *to = 0, strncat(opaque(to), text, 100); },
         [](char *to) { sprintf(to, "%39d", 1); },
         [](char *to) { snprintf(to, size, "%*d", opaque(100), 1); },
-        [](char *to) { opaque(read(zeroes, to, size)); },
+        [](char *to) { poke(read(zeroes, to, size) < 0 ? &forbidden : to + size - 1, 0); }, // keys give EFAULT
         [](char *to) {
             for (size_t index = 0, end = opaque(size); index < end; index++)
                 to[index] = (char)index;
@@ -198,7 +198,7 @@ RECOVERS(bulk_writes_are_exact_to_the_byte, GUARD) {
 }
 
 // These write as much as their type says, with no count.
-RECOVERS(libc_results_cannot_overflow_a_loan, GUARD) {
+RECOVERS(libc_results_cannot_overflow_a_loan, ANY) {
     bailey_domain *domain = create();
     void (*const writers[])(void *) = {
         [](void *to) { clock_gettime(CLOCK_REALTIME, static_cast<timespec *>(to)); },
@@ -220,7 +220,7 @@ RECOVERS(libc_results_cannot_overflow_a_loan, GUARD) {
     }
 }
 
-RECOVERS(only_the_lent_field_can_be_written, GUARD) {
+RECOVERS(only_the_lent_field_can_be_written, ANY) {
     struct Request {
         int method, length, privilege;
     } request = {1, 2, 3};
@@ -232,11 +232,76 @@ RECOVERS(only_the_lent_field_can_be_written, GUARD) {
     EXPECT(place->method == 4 && place->length == 2 && place->privilege == 5);
 }
 
-WORKS(keys_lend_only_whole_pages, PKEY) {
+RECOVERS(a_loan_may_start_and_end_within_pages, ANY) {
     bailey_domain *domain = create();
-    char *start = map_pages(2);
-    EXPECT_IS(-EINVAL, call(domain, diverted, {{start, 100}}));
-    EXPECT_IS(-EINVAL, call(domain, diverted, {{start + 8, PAGE}}));
+    char *pages = map_pages(4), *start = pages + PAGE - 2500;
+    for (size_t size : {size_t{2503}, 2500 + PAGE + 3000}) {
+        memset(pages, 0, 4 * PAGE);
+        undone(domain, [=] { memset(start, 'x', opaque(size)); }, {{start, size}});
+        rolls_back(domain, BAILEY_FAULT_ACCESS, [=] { memset(start, 'x', opaque(size + 1)); }, {{start, size}});
+        rolls_back(domain, BAILEY_FAULT_ACCESS, [=] { memset(start - 1, 'x', opaque(size)); }, {{start, size}});
+        EXPECT(is_filled(pages, 4 * PAGE, 0));
+        inside(domain, [=] { memcpy(start, memset(allocate(size), 'y', size), opaque(size)); }, {{start, size}});
+        EXPECT(is_filled(start, size, 'y') && !start[-1] && !start[size]);
+    }
+}
+
+RECOVERS(a_store_across_a_page_is_judged_whole, ANY) {
+    char *boundary = map_pages(2) + PAGE;
+    auto store = [=] { *opaque(reinterpret_cast<uint64_t *>(boundary - 4)) = ~uint64_t(); };
+    bailey_domain *domain = create();
+    for (bailey_range part :
+         {bailey_range{boundary, 100}, {boundary - 100, 100}, {boundary - 4, 7}, {boundary - PAGE, PAGE + 3}})
+        rolls_back(domain, BAILEY_FAULT_ACCESS, store, {part});
+    EXPECT(is_filled(boundary - PAGE, 2 * PAGE, 0));
+    inside(domain, store, {{boundary - 4, 8}});
+    EXPECT(is_filled(boundary - 4, 8, -1));
+}
+
+RECOVERS(repeated_stores_stop_at_the_end_of_a_loan, PKEY) {
+    auto fill = [](size_t count) {
+        return [=] {
+            void *to = page.bytes + 8;
+            size_t left = count;
+            __asm__ volatile("rep stosl" : "+D"(to), "+c"(left) : "a"(0x78787878) : "memory");
+        };
+    };
+    bailey_domain *domain = create();
+    rolls_back(domain, BAILEY_FAULT_ACCESS, fill(101), {{page.bytes + 8, 403}});
+    EXPECT(is_filled(&page, PAGE, 0));
+    inside(domain, fill(100), {{page.bytes + 8, 403}});
+    EXPECT(is_filled(page.bytes + 8, 400, 'x') && !page.bytes[408]);
+}
+
+WORKS(another_thread_may_write_beside_a_loan, ANY) {
+    static struct {
+        volatile long lent, counted;
+    } pair;
+    static volatile bool finished;
+    long made = 0;
+    auto count = [&] {
+        for (; !finished; made++)
+            pair.counted = pair.counted + 1;
+    };
+    pthread_t thread = start_thread(count);
+    bailey_domain *domain = create();
+    for (int round = 0; round < 300; round++)
+        inside(domain, [] { pair.lent = pair.lent + 1; }, {loan(pair.lent)});
+    finished = true;
+    pthread_join(thread, nullptr);
+    EXPECT(pair.lent == 300 && pair.counted == made);
+}
+
+RECOVERS(a_small_loan_may_hold_a_callback, ANY) {
+    struct Handler {
+        int count;
+        long (*run)(void *);
+    } handler = {0, nullptr};
+    Handler *place = opaque(&handler);
+    bailey_domain *domain = create();
+    inside(domain, [=] { place->run = nothing; }, {loan(handler)});
+    undone(domain, [=] { place->run = [](void *) -> long { diverted(); }; }, {loan(handler)});
+    EXPECT_IS(0, opaque(place)->run(nullptr));
 }
 
 RECOVERS(a_refused_call_lends_nothing, ANY) {

@@ -155,7 +155,7 @@ WORKS(running_out_of_domains_is_an_error, ANY) {
     while (count < 1025 && (domains[count] = bailey_domain_create(nullptr)))
         count++;
     EXPECT_IS(ENOSPC, errno);
-    EXPECT(traits & GUARD ? count == 1024 : count >= 12 && count <= 15);
+    EXPECT_IS(1024, count);
     inside(domains[count - 1], [] { GIVES_NULL(ENOSPC, bailey_domain_create(nullptr)); });
     bailey_domain_destroy(domains[0]);
     inside(create(), [] { poke(allocate(8)); });

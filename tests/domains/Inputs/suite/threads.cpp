@@ -85,7 +85,7 @@ RECOVERS(a_domain_outlives_the_thread_that_made_it, ANY) {
 }
 
 template <typename F> static void in_threads(int count, F function) {
-    pthread_t threads[32];
+    pthread_t threads[64];
     for (int index = 0; index < count; index++)
         threads[index] = start_thread(function);
     for (int index = 0; index < count; index++)
@@ -93,7 +93,7 @@ template <typename F> static void in_threads(int count, F function) {
 }
 
 RECOVERS(many_threads_have_a_domain_each, ANY) {
-    in_threads(traits & GUARD ? 32 : 6, [] {
+    in_threads(64, [] {
         Pages<Bytes> page = {};
         for (int life = 0; life < 4; life++) {
             bailey_domain *domain = create();
@@ -177,15 +177,61 @@ WORKS(setuid_reaches_a_thread_inside, ANY) {
     while_running(create(), {}, [] { EXPECT_IS(0, setuid(getuid())); });
 }
 
-RECOVERS(cancellation_ends_only_the_call, ANY) {
+RECOVERS(cancellation_ends_the_call_and_stays_pending, ANY) {
     Latch entered, never;
-    auto wait = [&] { EXPECT_IS(BAILEY_ROLLED_BACK, call(create(), [&] { entered.open(), never.wait(); })); };
+    int status = -1;
+    auto wait = [&] {
+        status = call(create(), [&] { entered.open(), never.wait(); });
+        pthread_testcancel();
+    };
     pthread_t thread = start_thread(wait);
     entered.wait();
+    void *result = nullptr;
+    EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0);
+    EXPECT(status == BAILEY_ROLLED_BACK && result == PTHREAD_CANCELED);
+}
+
+RECOVERS(a_thread_that_waits_only_in_a_domain_can_be_cancelled, ANY) {
+    Latch never;
+    bailey_domain *domain = create();
+    auto serve = [&] {
+        while (opaque(true))
+            call(domain, [&] { never.wait(); });
+    };
+    pthread_t thread = start_thread(serve);
+    EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, nullptr) == 0);
+    inside(domain, [] {});
+}
+
+RECOVERS(cancellation_may_find_a_handler_running, ANY) {
+    static Latch entered, handling, never;
+    handle(SIGUSR1, [](int) { handling.open(), usleep(20000); }, SA_RESTART);
+    auto wait = [] { EXPECT_IS(BAILEY_ROLLED_BACK, call(create(), [] { entered.open(), never.wait(); })); };
+    pthread_t thread = start_thread(wait);
+    entered.wait();
+    pthread_kill(thread, SIGUSR1);
+    handling.wait();
     EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, nullptr) == 0);
 }
 
-// Under keys, a thread that polls spends most of its time in the runtime's fault handler.
+RECOVERS(a_domain_cannot_cancel_or_change_how_its_thread_is, PKEY) {
+    auto check = [] {
+        bailey_domain *domain = create();
+        EXPECT_IS(EPERM, inside(domain, [] { return pthread_cancel(pthread_self()); }));
+        int state = 0, type = 0;
+        undone(domain, [] {
+            pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr),
+                pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);
+        });
+        pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, &state);
+        pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+        EXPECT(state == PTHREAD_CANCEL_ENABLE && type == PTHREAD_CANCEL_DEFERRED);
+    };
+    check();
+    in_thread(check);
+}
+
+// A thread that polls spends most of its time in the runtime.
 RECOVERS(cancellation_may_come_at_any_moment, ANY) {
     for (int round = 0; round < 30; round++) {
         Latch entered, never;

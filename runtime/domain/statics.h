@@ -1,0 +1,36 @@
+/* What libc would keep in its own variables, for one domain. It is the domain's to write, and starts as zeroes. */
+#pragma once
+
+#include <grp.h>
+#include <locale.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "domain/state.h"
+
+#define KEY_LIMIT 128
+#define RANDOM_STATE_BYTES 128
+
+struct statics {
+    struct tm time;
+    char date[128], address[16], message[48];
+    struct lconv conventions;
+    char *rest_of_tokens;
+    struct random_data random;
+    _Alignas(int) char random_state[RANDOM_STATE_BYTES];
+    struct drand48_data random48;
+    struct passwd user;
+    struct group group;
+    char *user_text, *group_text;
+    /* The keys that its instances have made with pthread_key_create. */
+    bool has_key[KEY_LIMIT];
+    const void *key_values[KEY_LIMIT];
+};
+_Static_assert(sizeof(struct statics) <= VARIABLES_BYTES - PAGE_BYTES, "they have one page");
+
+/* The thread must be in a domain. */
+static inline struct statics *statics(void) {
+    return (struct statics *)(variables_start(&domain_tables()->domains[(domain_thread.number - 1) % DOMAIN_LIMIT]) +
+                              PAGE_BYTES);
+}

@@ -1,0 +1,72 @@
+// Debian's own builds of real libraries, with no warm-up.
+// RUN: %bailey-cxx -std=c++17 -O1 -pthread -I%support -I%S/../../examples/domains/libraries %s -o %t
+// RUN: %on-keys %t 2>&1 | FileCheck %s
+// CHECK-COUNT-7: {{^}}survived
+#include "ordinary.h"
+
+#include "jobs.hpp"
+
+#include <bailey/domain.hpp>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+#include <unistd.h>
+
+namespace {
+
+constexpr int FAULTS = 10000, WARM_UP = 200, THREADS = 4;
+
+long resident_pages() {
+    long size = 0, resident = 0;
+    std::ifstream("/proc/self/statm") >> size >> resident;
+    return resident;
+}
+
+long count_descriptors() {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+}
+
+void gives_the_same_from_threads(const Job &job) {
+    const std::string input = job.make_input(100);
+    long found[THREADS] = {};
+    std::vector<std::thread> threads;
+    for (long &result : found) {
+        threads.emplace_back([&] {
+            bailey::domain domain;
+            Work work = job.prepare(domain.handle());
+            result = domain.call([&] { return work(input, false); }).value();
+            std::thread([&] { REQUIRE(domain.call([&] { return work(input, false); }).value() == result); }).join();
+        });
+    }
+    for (std::thread &thread : threads)
+        thread.join();
+    long expected = job.prepare(nullptr)(input, false);
+    for (long result : found)
+        REQUIRE(expected && result == expected);
+}
+
+void survives_faults(const Job &job) {
+    const std::string input = job.make_input(2);
+    bailey::domain domain;
+    Work work = job.prepare(domain.handle());
+    long pages = 0, descriptors = count_descriptors(), expected = job.prepare(nullptr)(input, false);
+    for (int fault = 0; fault < FAULTS; fault++) {
+        if (fault == WARM_UP)
+            pages = resident_pages();
+        REQUIRE(domain.call([&] { return dup(STDIN_FILENO), work(input, true); }).fault().cause == BAILEY_FAULT_SIGNAL);
+        if (fault % 100 == 0)
+            REQUIRE(domain.call([&] { return work(input, false); }).value() == expected);
+    }
+    // A leak of malloc's smallest block at each fault would be 38 pages.
+    REQUIRE(resident_pages() <= pages + 16 && count_descriptors() == descriptors);
+    std::fprintf(stderr, "survived: %s\n", job.name);
+}
+
+} // namespace
+
+int main() {
+    for (const Job &job : jobs) {
+        gives_the_same_from_threads(job);
+        survives_faults(job);
+    }
+}
