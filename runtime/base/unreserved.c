@@ -91,6 +91,12 @@ void find_unreserved_functions(void) {}
     FOR_EACH_WITH_ALIAS(X) \
     X(int, sched_getcpu, (), void) \
     X(char *, nl_langinfo, (item), int item) \
+    X(char *, nl_langinfo_l, (item, locale), int item, locale_t locale) \
+    X(locale_t, newlocale, (mask, name, base), int mask, const char *name, locale_t base) \
+    X(void, freelocale, (locale), locale_t locale) \
+    X(void *, iconv_open, (to, from), const char *to, const char *from) \
+    X(int, iconv_close, (handle), void *handle) \
+    X(size_t, iconv, (handle, in, left, out, room), void *handle, char **in, size_t *left, char **out, size_t *room) \
     X(int, drand48_r, (data, number), void *data, double *number) \
     X(int, lrand48_r, (data, number), void *data, long *number) \
     X(int, mrand48_r, (data, number), void *data, long *number) \

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "domain/instance_locales.h"
 #include "domain/statics.h"
 #include "domain/system_calls.h"
 #include "process/loader.h"
@@ -124,6 +125,12 @@ static int print_fortified(FILE *stream, int level, const char *format, ...) {
     return length;
 }
 
+/* libc keeps a list of all streams. Failing lets a library go on without an optional file. */
+static FILE *refuse_stream(void) {
+    errno = EPERM;
+    return NULL;
+}
+
 /* An instance's unwind tables are its original's, at the same distance. */
 static int find_object(void *address, struct dl_find_object *object) {
     uintptr_t shift = shift_of_instance((uintptr_t)address);
@@ -151,6 +158,21 @@ static const struct {
     {"pthread_key_delete", delete_key},
     {"pthread_getspecific", get_specific},
     {"pthread_setspecific", set_specific},
+    {"newlocale", new_locale},
+    {"__newlocale", new_locale},
+    {"duplocale", copy_locale},
+    {"__duplocale", copy_locale},
+    {"freelocale", register_nothing},
+    {"__freelocale", register_nothing},
+    {"iconv_open", open_converter},
+    {"iconv_close", close_converter},
+    {"fopen", refuse_stream},
+    {"fopen64", refuse_stream},
+    {"fdopen", refuse_stream},
+    {"fmemopen", refuse_stream},
+    {"tmpfile", refuse_stream},
+    {"tmpfile64", refuse_stream},
+    {"popen", refuse_stream},
     {"fwrite", write_items},
     {"fputs", put_string},
     {"fputc", put_character},

@@ -1,6 +1,7 @@
 /* Applies an instance's relocations. */
 #include <dlfcn.h>
 
+#include "base/backtrace.h"
 #include "domain/state.h"
 
 #ifdef BAILEY_STATIC
@@ -30,7 +31,9 @@ static uintptr_t look_up(const struct domain HIDDEN *domain, void *scope, const 
     void *versioned = version ? dlvsym(scope, name, version) ?: usual : usual;
     uintptr_t own = in_instance(domain, (uintptr_t)versioned) ?: stand_in_for_import(name);
     void *first = own ? NULL : dlsym(RTLD_DEFAULT, name);
-    return own ?: (uintptr_t)(first && first != usual ? first : versioned);
+    /* A hardened library has the runtime in its own scope too. */
+    bool is_interposed = first && (first != usual || is_runtime_code((uintptr_t)first));
+    return own ?: (uintptr_t)(is_interposed ? first : versioned);
 }
 
 static uintptr_t call_resolver(const struct linking *linking, uintptr_t resolver) {

@@ -16,6 +16,7 @@
 #define TICK_NS 200000
 /* So that the clean-ups of a cancelled thread can still make short calls. */
 #define GRACE_NS 10000000
+#define MOST_TICKS 5000
 #define SYSCALL_BYTES 2
 
 /* Tells our signals from the program's. */
@@ -75,12 +76,21 @@ struct cancellation_modes hold_cancellation(void) {
     pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &modes.type);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &modes.state);
     domain_thread.cancels_at_once = modes.type == PTHREAD_CANCEL_ASYNCHRONOUS;
-    /* Either the call then sees that the thread is cancelled, or note_cancellation sees the call. */
+    /* Either the call then sees that the thread is cancelled, or cancel_thread sees the call. */
     __atomic_store_n(&domain_thread.may_be_cancelled, modes.state == PTHREAD_CANCEL_ENABLE, __ATOMIC_SEQ_CST);
     return modes;
 }
 
+/* Not for ever: the other thread may itself have been cancelled, or left behind by a fork. */
+static void wait_until_libc_knows(void) {
+    for (int ticks = 0;
+         ticks < MOST_TICKS && __atomic_load_n(&domain_tables()->cancellations_under_way, __ATOMIC_SEQ_CST); ticks++)
+        KERNEL_CALL(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = TICK_NS});
+}
+
 void release_cancellation(struct cancellation_modes modes) {
+    if (UNLIKELY(domain_thread.cancellation_is_due))
+        wait_until_libc_knows();
     bool is_ignored = domain_thread.cancellation_is_due && domain_thread.has_ended_a_call;
     domain_thread.has_ended_a_call |= domain_thread.cancellation_is_due;
     domain_thread.may_be_cancelled = domain_thread.cancellation_is_due = false;
@@ -88,19 +98,33 @@ void release_cancellation(struct cancellation_modes modes) {
     if (UNLIKELY(domain_thread.timer_is_set))
         set_timer(0);
     int unused = 0;
+    /* A rollback out of a call that waits leaves the type asynchronous. */
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &unused);
     pthread_setcancelstate(modes.state, &unused);
-    pthread_setcanceltype(modes.type, &unused);
+    if (modes.type != PTHREAD_CANCEL_DEFERRED)
+        pthread_setcanceltype(modes.type, &unused);
     /* A thread that only ever waits inside domains has no other cancellation point. */
     if (is_ignored)
         pthread_testcancel();
 }
 
-void note_cancellation(pthread_t thread) {
+static void count_cancellation(int change) {
+    HIDDEN_WRITING;
+    __atomic_add_fetch(&domain_tables()->cancellations_under_way, change, __ATOMIC_SEQ_CST);
+}
+
+/* libc is told last, since the thread may then be gone at once. */
+int cancel_thread(pthread_t thread, int (*cancel)(pthread_t)) {
+    bool is_another = thread != pthread_self();
+    count_cancellation(is_another);
     /* Initial-exec variables lie at the same distance from every thread's descriptor. */
     struct domain_thread *other = (struct domain_thread *)((uintptr_t)&domain_thread - pthread_self() + thread);
     __atomic_store_n(&other->is_cancelled, true, __ATOMIC_SEQ_CST);
     if (__atomic_load_n(&other->may_be_cancelled, __ATOMIC_SEQ_CST))
         pthread_sigqueue(thread, INTERRUPTION_SIGNAL, own_value());
+    int error = cancel(thread);
+    count_cancellation(-is_another);
+    return error;
 }
 
 static bool is_late(const struct domain HIDDEN *domain) {

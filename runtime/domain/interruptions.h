@@ -30,8 +30,8 @@ struct cancellation_modes {
 /* Around the program's own call of a domain. The second may end the thread. */
 struct cancellation_modes hold_cancellation(void);
 void release_cancellation(struct cancellation_modes modes);
-/* For pthread_cancel. */
-void note_cancellation(pthread_t thread);
+/* pthread_cancel, given libc's. */
+int cancel_thread(pthread_t thread, int (*cancel)(pthread_t));
 
 /* Rolls the domain back if its time is up or its thread is cancelled. For where it waits, or calls the kernel. */
 void stop_if_interrupted(const struct domain HIDDEN *domain);

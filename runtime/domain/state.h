@@ -115,13 +115,23 @@ struct domain {
     uint8_t grants[DOMAIN_LIMIT];
 };
 
+#define LOCALE_LIMIT 256
+
+struct shared_locale {
+    uint64_t hash; /* of its names */
+    void *locale;
+};
+
 struct domain_tables {
     uint64_t serial;
-    size_t used;             /* no domain has had a higher index */
-    size_t rotation;         /* from an index to an arena, chosen at random */
-    uintptr_t offset;        /* within each arena, likewise */
-    uint32_t shared_keys;    /* PKRU bits of the keys for unsealed domains */
-    uint32_t key_waiters;    /* threads that wait for a key */
+    size_t used;          /* no domain has had a higher index */
+    size_t rotation;      /* from an index to an arena, chosen at random */
+    uintptr_t offset;     /* within each arena, likewise */
+    uint32_t shared_keys; /* PKRU bits of the keys for unsealed domains */
+    uint32_t key_waiters; /* threads that wait for a key */
+    int cancellations_under_way;
+    uint32_t locale_count;
+    struct shared_locale locales[LOCALE_LIMIT];
     uint32_t keys_given_up;  /* what they wait on */
     uint8_t parking_keys[2]; /* by is_sealed */
     uint8_t next_victim;

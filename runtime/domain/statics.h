@@ -12,6 +12,15 @@
 #define KEY_LIMIT 128
 #define RANDOM_STATE_BYTES 128
 
+#define CONVERTER_LIMIT 32
+
+/* What iconv_open gave. One that is closed waits to be used again. */
+struct converter {
+    uint64_t hash;
+    void *handle;
+    bool is_open;
+};
+
 struct statics {
     struct tm time;
     char date[128], address[16], message[48];
@@ -26,6 +35,7 @@ struct statics {
     /* The keys that its instances have made with pthread_key_create. */
     bool has_key[KEY_LIMIT];
     const void *key_values[KEY_LIMIT];
+    struct converter converters[CONVERTER_LIMIT];
 };
 _Static_assert(sizeof(struct statics) <= VARIABLES_BYTES - PAGE_BYTES, "they have one page");
 

@@ -205,6 +205,25 @@ static long set_mask(struct domain HIDDEN *domain, const long *word) {
     return KERNEL_CALL(SYS_rt_sigprocmask, word[0], &mask, word[2], word[3]);
 }
 
+/* A wait with a mask of its own must still let a deadline in. */
+static long wait_with_mask(struct domain HIDDEN *domain, long number, const long *word, size_t place) {
+    long own[6] = {word[0], word[1], word[2], word[3], word[4], word[5]};
+    long indirect[2] = {0};
+    long *pointer = &own[place];
+    if (number == SYS_pselect6 && word[place] && kernel_can_read(word[place], sizeof indirect)) {
+        indirect[0] = (long)load_word(word[place]);
+        indirect[1] = (long)load_word(word[place] + WORD_BYTES);
+        *pointer = (long)indirect;
+        pointer = indirect;
+    }
+    uint64_t mask = 0;
+    if (*pointer && kernel_can_read(*pointer, sizeof mask)) {
+        mask = load_word(*pointer) & ~FAULT_SIGNALS;
+        *pointer = (long)&mask;
+    }
+    return call_for_domain(domain, number, own);
+}
+
 static long make_and_track(struct domain HIDDEN *domain, long number, const long *word) {
     long result = call_for_domain(domain, number, word);
     if (result < 0)
@@ -244,6 +263,16 @@ long domain_system_call(long number, const long arguments[6]) {
         return duplicate_to(domain, number, arguments);
     case SYS_rt_sigprocmask:
         return set_mask(domain, arguments);
+    case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait:
+        return wait_with_mask(domain, number, arguments, 0);
+    case SYS_ppoll:
+        return wait_with_mask(domain, number, arguments, 3);
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+        return wait_with_mask(domain, number, arguments, 4);
+    case SYS_pselect6:
+        return wait_with_mask(domain, number, arguments, 5);
     default:
         return make_and_track(domain, number, arguments);
     }

@@ -29,7 +29,7 @@ void find_way_of_cancelling(void);
 long make_fast_call(const struct fast_call *call, uintptr_t next);
 
 static inline bool may_call_fast(void) {
-    return unheld_stub || (has_domains() && domain_thread.number);
+    return unheld_stub || has_domains();
 }
 
 #define AS_WORDS(a, b, c, d, e, f, ...) {(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)}

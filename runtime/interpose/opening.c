@@ -5,15 +5,25 @@
 #include <stdio.h>
 
 #include "base/own_memory.h"
+#include "domain/descriptors.h"
 #include "interpose/deputies.h"
 #include "interpose/fast_calls.h"
 #include "interpose/libc.h"
 
+/* The number may have been a domain's, until fclose or the like closed it unseen. */
+static void note_as_programs(int descriptor) {
+    if (has_domains() && !is_in_domain())
+        forget_descriptor(descriptor);
+}
+
 static int checked_descriptor(int descriptor) {
+    note_as_programs(descriptor);
     return !is_in_domain() && close_if_own_memory(descriptor) ? (int)fail_with(EACCES) : descriptor;
 }
 
 static FILE *checked_stream(FILE *stream) {
+    if (stream && anything_is_protected())
+        note_as_programs(fileno(stream));
     if (!stream || !anything_is_protected() || !is_own_memory(fileno(stream)))
         return stream;
     fclose(stream);
@@ -80,6 +90,16 @@ static bool needs_gate(long fast) {
 
 OPENING_INTERPOSERS()
 OPENING_INTERPOSERS(64)
+
+/* Defined outright, because only glibc 2.43 and later have one. */
+EXPORT __attribute__((weak)) int own_openat2(int, const char *, const void *, size_t) __asm__("openat2");
+int own_openat2(int folder, const char *path, const void *how, size_t size) {
+    hidden_enter();
+    const long arguments[6] = {folder, (long)path, (long)how, (long)size};
+    long result =
+        is_in_domain() ? domain_system_call(SYS_openat2, arguments) : KERNEL_CALL(SYS_openat2, folder, path, how, size);
+    return checked_descriptor((int)libc_result(result));
+}
 
 INTERPOSER(FILE *, setmntent, const char *path, const char *mode) {
     return checked_stream(NEXT(setmntent)(path, mode));

@@ -93,8 +93,5 @@ INTERPOSER(int, pthread_cancel, pthread_t thread) {
         watch_cancellation();
         pthread_setcancelstate(state, &state);
     }
-    /* First, since the thread may be gone as soon as libc has told it. */
-    if (has_domains())
-        note_cancellation(thread);
-    return NEXT(pthread_cancel)(thread);
+    return has_domains() ? cancel_thread(thread, NEXT(pthread_cancel)) : NEXT(pthread_cancel)(thread);
 }

@@ -5,15 +5,20 @@
 #include "base/fatal.h"
 #include "base/kernel.h"
 
-#define YIELDS_BEFORE_SLEEPING 64
+#define YIELDS_BEFORE_SLEEPING 8
+#define FIRST_SLEEP_NS 50000L
+#define MOST_DOUBLINGS 6
 
-/* A futex would need the lock's real address. Sleeping lets a holder of lower priority run. */
+/* A futex would need the lock's real address. Sleeping lets a holder of lower priority run, and the monitor that
+ * it may be waiting for. */
 void lock_word(uint32_t HIDDEN *lock) {
     for (unsigned attempt = 0; __atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE); attempt++) {
         if (attempt < YIELDS_BEFORE_SLEEPING)
             KERNEL_CALL(SYS_sched_yield);
         else
-            KERNEL_CALL(SYS_clock_nanosleep, CLOCK_REALTIME, 0, &(struct timespec){.tv_nsec = 50000});
+            KERNEL_CALL(SYS_clock_nanosleep, CLOCK_REALTIME, 0,
+                        &(struct timespec){.tv_nsec = FIRST_SLEEP_NS
+                                                      << smaller(attempt - YIELDS_BEFORE_SLEEPING, MOST_DOUBLINGS)});
     }
 }
 

@@ -102,9 +102,10 @@ static const char *advice_for(const struct breach *breach) {
         return NULL;
     if (is_system_address(&module, breach->address))
         return "this function of libc keeps state for the whole process; call it outside the domain";
-    return module_is_main(&module)
-               ? for_statics
-               : "this is a library's variable; give the domain its own instance with bailey_domain_symbol";
+    return module_is_main(&module) ? for_statics
+                                   : "this is a library's variable; give the domain its own instance with "
+                                     "bailey_domain_symbol, or if it is "
+                                     "only being set up, run that code once before the first call";
 }
 
 /* Private mode's stacks and heaps are outside every domain, so its code faults at its first write. */

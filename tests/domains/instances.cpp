@@ -86,6 +86,12 @@ void libc_serves_the_instance() {
     REQUIRE(fcntl(descriptor, F_GETFD) == 0);
     roll_back(domain);
     REQUIRE(call(domain, in_key) == 1 && fcntl(descriptor, F_GETFD) == -1);
+    // More than the heap could hold, if each kept its converter.
+    Function convert = find(domain, counter, "counter_convert");
+    for (int round = 0; round < 3000; round++)
+        REQUIRE(call(domain, convert) == 1);
+    roll_back(domain);
+    REQUIRE(call(domain, convert) == 1);
 }
 
 void cxx_works_and_exceptions_cross() {

@@ -5,6 +5,6 @@
 
 /* An interposer that gives `body` inside a domain, and otherwise passes the call on. */
 #define IN_DOMAIN(result, name, body, arguments, ...)                                                                  \
-    RARE_INTERPOSER(has_domains() && domain_thread.number, result, name, arguments, __VA_ARGS__) {                     \
+    RARE_INTERPOSER(has_domains(), result, name, arguments, __VA_ARGS__) {                                             \
         return is_in_domain() ? (body) : NEXT(name) arguments;                                                         \
     }

@@ -156,7 +156,7 @@ static bool needs_runtime(const struct domain HIDDEN *domain, const void *lock) 
 }
 
 #define LOCKING_INTERPOSER(name, is_mutex, try, waits, until, arguments, ...)                                          \
-    RARE_INTERPOSER(has_domains() && domain_thread.number, int, name, arguments, __VA_ARGS__) {                        \
+    RARE_INTERPOSER(has_domains(), int, name, arguments, __VA_ARGS__) {                                                \
         struct domain HIDDEN *domain = current_domain();                                                               \
         return needs_runtime(domain, lock)                                                                             \
                    ? lock_for(domain, lock, (struct way_to_lock){is_mutex, (void *)NEXT(try), waits, until}, CALLER)   \
@@ -169,7 +169,7 @@ static bool needs_runtime(const struct domain HIDDEN *domain, const void *lock) 
     LOCKING_INTERPOSER(timed, is_mutex, try, true, until, (lock, until), type *lock, const struct timespec *until)
 
 #define UNLOCKING_INTERPOSER(name, is_mutex, parameter)                                                                \
-    RARE_INTERPOSER(has_domains() && domain_thread.number, int, name, (lock), parameter) {                             \
+    RARE_INTERPOSER(has_domains(), int, name, (lock), parameter) {                                                     \
         struct domain HIDDEN *domain = current_domain();                                                               \
         return needs_runtime(domain, lock) ? unlock_for(domain, lock, is_mutex) : NEXT(name)(lock);                    \
     }

@@ -1,5 +1,6 @@
 #include "suite.h"
 
+#include <poll.h>
 #include <time.h>
 
 static bailey_domain *create_limited(unsigned long microseconds) {
@@ -71,4 +72,17 @@ RECOVERS(each_thread_and_each_fork_has_its_own_timer, ANY) {
     if (child == 0)
         overrun(), _exit(0);
     expect_clean_exit(child);
+}
+
+RECOVERS(a_wait_with_its_own_mask_is_ended_too, PKEY) {
+    static sigset_t all;
+    sigfillset(&all);
+    void (*const ways_to_wait[])() = {
+        [] { sigsuspend(&all); },
+        [] { sigwaitinfo(&all, nullptr); },
+        [] { pselect(0, nullptr, nullptr, nullptr, nullptr, &all); },
+        [] { ppoll(nullptr, 0, nullptr, &all); },
+    };
+    for (auto wait : ways_to_wait)
+        rolls_back(create_limited(2000), BAILEY_FAULT_DEADLINE, wait);
 }

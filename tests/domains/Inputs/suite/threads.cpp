@@ -191,6 +191,17 @@ RECOVERS(cancellation_ends_the_call_and_stays_pending, ANY) {
     EXPECT(status == BAILEY_ROLLED_BACK && result == PTHREAD_CANCELED);
 }
 
+RECOVERS(cancellation_in_a_call_of_libc_gives_the_usual_result, ANY) {
+    auto nap = [] {
+        call(create(), [] { sleep(1000); });
+        pthread_testcancel();
+    };
+    pthread_t thread = start_thread(nap);
+    usleep(50000);
+    void *result = nullptr;
+    EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+}
+
 RECOVERS(a_thread_that_waits_only_in_a_domain_can_be_cancelled, ANY) {
     Latch never;
     bailey_domain *domain = create();
