@@ -75,7 +75,7 @@ const LibcFunction *libcFunction(StringRef spelling) {
     }();
     LibcName name(spelling);
     // A fortified function's extra arguments do not fit its base's portal.
-    auto found = table.find(name.isFortified ? name.symbol : name.base);
+    auto found = table.find(name.isFortified || table.contains(name.symbol) ? name.symbol : name.base);
     return found == table.end() ? nullptr : &found->second;
 }
 

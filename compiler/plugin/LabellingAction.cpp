@@ -1,5 +1,6 @@
 // The front end of -fbailey-private. It labels each definition just before the code generator can see it.
 #include "frontend/private/Handover.h"
+#include "frontend/private/MissedFlag.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
@@ -59,8 +60,7 @@ private:
     void visit(Decl *declaration) {
         ASTContext &context = compiler.getASTContext();
         if (isa<FileScopeAsmDecl>(declaration))
-            error(context, declaration->getLocation(),
-                  "assembly cannot be confined; move it to a file built without -fbailey-private");
+            error(context, declaration->getLocation(), "assembly cannot be confined; move it to a trusted file");
         if (!isa<FunctionDecl, VarDecl>(declaration) || declaration->isImplicit() ||
             !visited.insert(declaration).second)
             return;
@@ -95,8 +95,6 @@ class LabellingAction : public PluginASTAction {
         unit = {};
         unit.isLabelled = llvm::is_contained(arguments, "on");
         settings.isAllPrivate = llvm::is_contained(arguments, "all");
-        // Under -fbailey-private=all nearly every branch is private, so the warning is off by default.
-        settings.branches = {!settings.isAllPrivate, diagnostics.getWarningsAsErrors()};
         for (StringRef argument : arguments)
             if (argument != "on" && argument != "all" && !settings.branches.apply(argument))
                 diagnostics.Report(failure) << "unknown plugin argument '" + argument.str() + "'";
@@ -104,14 +102,14 @@ class LabellingAction : public PluginASTAction {
             diagnostics.Report(failure) << "-fbailey-private is for C only";
             return false;
         }
-        return unit.isLabelled;
+        return unit.isLabelled || !compiler.getLangOpts().CPlusPlus;
     }
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef /*file*/) override {
         // A precompiled header stays unmarked: its functions are marked in each file that uses them.
         if (compiler.getFrontendOpts().ProgramAction == frontend::GeneratePCH)
             return std::make_unique<ASTConsumer>();
-        return std::make_unique<LabellingConsumer>(compiler, settings);
+        return unit.isLabelled ? std::make_unique<LabellingConsumer>(compiler, settings) : refusePrivateData();
     }
 
     Settings settings;

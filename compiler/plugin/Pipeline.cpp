@@ -13,6 +13,8 @@
 
 #include <llvm/Passes/PassBuilder.h>
 
+#include <abi/private.h>
+
 using namespace llvm;
 
 namespace bailey {
@@ -133,6 +135,15 @@ void removeLeftovers(Module &module) {
     removeUnusedDescriptions(module);
 }
 
+// For -fbailey-trusted, so that `bailey verify` can tell its code from that of a file which missed both flags.
+void placeTrustedCode(Module &module) {
+    if (none_of(module, [](const Function &function) { return function.hasFnAttribute("bailey-trusted-file"); }))
+        return;
+    for (Function &function : module)
+        if (!function.isDeclarationForLinker() && (!function.hasSection() || function.getSection() == ".text.startup"))
+            function.setSection(BAILEY_TRUSTED_SECTION);
+}
+
 struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
     static bool isRequired() { return true; }
 
@@ -173,6 +184,7 @@ struct LowerEventsPass : PassInfoMixin<LowerEventsPass> {
             counts.jumpBufferChecks = check->getNumUses();
         emitSummary(module, counts, exactReturns);
         removeLeftovers(module);
+        placeTrustedCode(module);
         return PreservedAnalyses::none();
     }
 };

@@ -21,11 +21,14 @@ const MODULES: [(&str, &str, &str); 7] = [
 ];
 
 /// What no plain `#define` gives: a module, a constant's name, and its value in C.
-const DERIVED: [(&str, &str, &str); 11] = [
+const DERIVED: [(&str, &str, &str); 14] = [
     ("hardened", "PREFIX_BYTES", "sizeof(struct bailey_function_prefix)"),
     ("private", "PREFIX_BYTES", "sizeof(struct bailey_private_prefix)"),
     ("private", "THREAD_BYTES", "sizeof(struct bailey_private_thread)"),
     ("private", "UNIT_BYTES", "sizeof(struct bailey_private_unit)"),
+    ("private", "UNIT_IMPORT_COUNT", "__builtin_offsetof(struct bailey_private_unit, import_count)"),
+    ("private", "UNIT_IMPORTS", "__builtin_offsetof(struct bailey_private_unit, imports)"),
+    ("private", "IMPORT_BYTES", "sizeof(struct bailey_private_import)"),
     ("private", "PORTAL_BYTES", "sizeof(struct bailey_portal)"),
     ("private", "PORTAL_ARGUMENT_BYTES", "sizeof(struct bailey_portal_argument)"),
     ("private", "PORTAL_PROTOTYPE_OFFSET", "offsetof(struct bailey_portal, prototype)"),

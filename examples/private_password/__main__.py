@@ -42,7 +42,7 @@ def build(toolchain: Toolchain) -> list[Step]:
     compiler = (*toolchain.cc, *FLAGS, "-Werror" if toolchain.private else "-w")
     return [
         patch("minizip.patch"),
-        run(*PLAIN.cc, *FLAGS, "-c", HERE / "secrets.c"),
+        run(*toolchain.cc, *FLAGS, *(["-fbailey-trusted"] if toolchain.private else []), "-c", HERE / "secrets.c"),
         run(*compiler, "-c", *(f"{unit}.c" for unit in LIBRARY)),
         run(*compiler, MAIN, *OBJECTS, "-o", "minizip"),
         patch("planted.patch"),

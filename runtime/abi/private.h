@@ -27,6 +27,10 @@
 #define BAILEY_PRIVATE_WORD_OFFSET (-12)
 #define BAILEY_PRIVATE_MAGIC_OFFSET (-8)
 
+/* The sections of functions that are trusted, and of untrusted ones that may branch on private data. */
+#define BAILEY_TRUSTED_SECTION "bailey_trusted"
+#define BAILEY_BRANCHING_SECTION "bailey_may_branch"
+
 /* Offsets in __bailey_private_thread. */
 #define BAILEY_PUBLIC_STACK 0
 #define BAILEY_PRIVATE_STACK 8

@@ -152,6 +152,10 @@ bool isAnnotated(QualType type) {
     return anyLevel(type, [](const Level &level) { return level.saysPrivate || level.saysPublic; });
 }
 
+bool mentionsPrivate(QualType type) {
+    return anyLevel(type, [](const Level &level) { return level.saysPrivate; });
+}
+
 bool isTrusted(const FunctionDecl *function) {
     return llvm::any_of(function->redecls(), [](const FunctionDecl *declaration) {
         return llvm::any_of(declaration->specific_attrs<Carrier>(),

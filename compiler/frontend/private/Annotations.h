@@ -38,6 +38,7 @@ private:
 
 // Whether a level of the type has an annotation, not counting the fields of structs.
 bool isAnnotated(clang::QualType type);
+bool mentionsPrivate(clang::QualType type);
 
 void validate(const clang::RecordDecl *record);
 void validate(const clang::DeclaratorDecl *declaration, const Settings &settings);

@@ -191,10 +191,10 @@ void reportLeaks(const ASTContext &context, const FlowGraph &graph, std::vector<
     }
 }
 
-// Clang 19 applies neither -w nor -Werror to a plugin's warning.
+// Clang 19 does not apply -w to a plugin's warning.
 void reportInfluences(const ASTContext &context, const FlowGraph &graph, ArrayRef<Influence> influences,
                       const BranchWarning &warning) {
-    if (!warning.isEnabled || context.getDiagnostics().getIgnoreAllWarnings())
+    if (!warning.isEnabled || (!warning.isFatal && context.getDiagnostics().getIgnoreAllWarnings()))
         return;
     bool isFatal = warning.isFatal;
     llvm::DenseSet<SourceLocation> reported;
@@ -203,9 +203,10 @@ void reportInfluences(const ASTContext &context, const FlowGraph &graph, ArrayRe
             !reported.insert(influence.range.getBegin()).second)
             continue;
         report(context, isFatal ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, influence.range,
-               describe(influence.kind) +
-                   (isFatal ? " [-Werror,-Wbailey-private-branch]" : " [-Wbailey-private-branch]"));
+               describe(influence.kind) + " [-Wbailey-private-branch]");
         noteChain(context, graph, influence.label);
+        if (isFatal)
+            note(context, influence.range.getBegin(), "to allow it, move it to a function with BAILEY_MAY_BRANCH");
     }
 }
 

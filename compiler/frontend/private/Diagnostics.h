@@ -17,7 +17,7 @@ struct Influence {
 // -Wbailey-private-branch. Clang has no warning groups for plugins, so the driver hands on the options that name it.
 struct BranchWarning {
     bool isEnabled = true;
-    bool isFatal = false;
+    bool isFatal = true;
 
     // False if this is no such option.
     bool apply(llvm::StringRef option);

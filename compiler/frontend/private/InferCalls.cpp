@@ -18,13 +18,19 @@ Step passing(const CallExpr *call, unsigned index, Step::Kind kind = Step::Passe
 }
 
 // Null if the program has its own function of that name.
+// glibc's headers choose C23's functions by giving the usual names other symbols.
+StringRef symbolOf(const FunctionDecl *function) {
+    const auto *label = function->getAttr<AsmLabelAttr>();
+    return label && label->getLabel().starts_with("__isoc23_") ? label->getLabel() : function->getName();
+}
+
 const LibcFunction *onEitherLabel(const FunctionDecl *function) {
     if (!function->getIdentifier() || function->isStatic() || isTrusted(function) || !function->hasPrototype())
         return nullptr;
     const FunctionDecl *definition = function->getDefinition();
     if (definition && !function->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation()))
         return nullptr;
-    const LibcFunction *row = libcFunction(function->getName());
+    const LibcFunction *row = libcFunction(symbolOf(function));
     if (!row || !row->hasPrivatePortal || isAnnotated(function->getType()))
         return nullptr;
     return row->parameters.size() == function->getNumParams() + function->isVariadic() ? row : nullptr;
@@ -85,6 +91,7 @@ Labels Inference::call(Stmt *&slot) {
     FunctionDecl *callee = call->getDirectCallee();
     if (!callee)
         return indirectCall(call);
+    usesErrno |= callee->getIdentifier() && callee->getName() == "__errno_location";
     if (const LibcFunction *function = onEitherLabel(callee))
         return libcCall(slot, *function);
     if (unsigned builtin = callee->getBuiltinID(); builtin && isComputedInPlace(context, builtin))

@@ -1,9 +1,13 @@
 #include "frontend/private/Inference.h"
 
+#include "libc/PrivateTable.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/Basic/Builtins.h>
 #include <llvm/Support/SaveAndRestore.h>
+
+#include <abi/private.h>
 
 using namespace clang;
 
@@ -71,7 +75,15 @@ void Inference::walk(VarDecl *global) {
 bool Inference::solve() {
     std::vector<const Flow *> leaks = flows.solve();
     reportLeaks(context, flows, leaks);
-    reportInfluences(context, flows, influences, settings.branches);
+    const auto *section = current ? current->getAttr<SectionAttr>() : nullptr;
+    if (!section || section->getName() != BAILEY_BRANCHING_SECTION)
+        reportInfluences(context, flows, influences, settings.branches);
+    for (const Sites::LibcCall &site : found.libcCalls)
+        if (usesErrno && site.function->name.contains("strto") && site.function->result == LibcResult::Other &&
+            flows.isPrivate(site.label))
+            error(context, (*site.slot)->getBeginLoc(),
+                  "errno is public, so a conversion of private text cannot set it; test the result instead, in a "
+                  "function that does not use errno");
     return leaks.empty();
 }
 

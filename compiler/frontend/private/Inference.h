@@ -111,6 +111,7 @@ private:
     LabelReader reader{flows, settings};
     Sites found;
     std::vector<Influence> influences;
+    bool usesErrno = false;
     llvm::DenseMap<const clang::OpaqueValueExpr *, Labels> opaqueValues;
     std::deque<clang::Stmt *> rootless; // slots for expressions that are nobody's child
     const clang::FunctionDecl *current = nullptr;

@@ -154,8 +154,10 @@ void wrapMain(Module &module) {
         return;
     main->setName(confinedMain);
     main->setLinkage(GlobalValue::InternalLinkage);
-    emitStub(module, "main", "leaq ${0:c}(%rip), %rcx\njmpq *__bailey_private_start@GOTPCREL(%rip)", main)
-        ->setLinkage(GlobalValue::ExternalLinkage);
+    Function *stub =
+        emitStub(module, "main", "leaq ${0:c}(%rip), %rcx\njmpq *__bailey_private_start@GOTPCREL(%rip)", main);
+    stub->setLinkage(GlobalValue::ExternalLinkage);
+    stub->setSection(BAILEY_TRUSTED_SECTION);
 }
 
 void linkCalls(Module &module, UnitTables &tables) {

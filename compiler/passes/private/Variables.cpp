@@ -187,6 +187,7 @@ void emitLoader(Module &module) {
     IRBuilder<> builder(module.getContext());
     auto *loader = Function::Create(FunctionType::get(builder.getVoidTy(), false), GlobalValue::LinkOnceODRLinkage,
                                     "__bailey_private_load_units", module);
+    loader->setSection(BAILEY_TRUSTED_SECTION);
     loader->setVisibility(GlobalValue::HiddenVisibility);
     loader->setComdat(module.getOrInsertComdat(loader->getName()));
     auto boundary = [&](StringRef name) {

@@ -11,6 +11,8 @@ pub const MAGIC_DISTANCE: u64 = private::PRIVATE_MAGIC_OFFSET.unsigned_abs();
 pub const WORD_DISTANCE: u64 = private::PRIVATE_WORD_OFFSET.unsigned_abs();
 
 pub const ADDRESS_SECTION: &str = "bailey_private_addresses";
+pub const TRUSTED_SECTION: &str = "bailey_trusted";
+pub const BRANCHING_SECTION: &str = "bailey_may_branch";
 pub const RUNTIME_PREFIX: &[u8] = b"__bailey_";
 pub const THREAD: &[u8] = b"__bailey_private_thread";
 pub const PORTAL: &[u8] = b"__bailey_private_portal";

@@ -5,6 +5,7 @@
 
 mod calls;
 mod contract;
+mod declared;
 mod frame;
 mod function;
 mod image;
@@ -63,7 +64,7 @@ pub struct Report<'data> {
     pub trusted: BTreeSet<(Name<'data>, &'data [u8])>,
     /// The functions in other files, apart from the runtime, that are called by name.
     pub imported: BTreeSet<&'data [u8]>,
-    /// The functions in the symbol table that have no prefix.
+    /// The functions in the symbol table or the unwind table that have no prefix.
     pub unchecked: Vec<Name<'data>>,
     pub branching_on_private: Vec<Name<'data>>,
 }
@@ -101,7 +102,9 @@ pub fn verify(bytes: &[u8]) -> Result<Report<'_>, Error> {
     }
     report.checked_functions = image.entries.len();
     let is_code = |&entry: &u64| image.is_executable(entry) && !image.is_entry(entry);
-    report.unchecked = symbols.keys().copied().filter(is_code).map(name_at).collect();
+    let unwound = file.function_starts()?.into_iter().filter_map(|start| start.distance_from(Location::Address(0)));
+    let starts: BTreeSet<u64> = symbols.keys().copied().chain(unwound).collect();
+    report.unchecked = starts.into_iter().filter(is_code).map(name_at).collect();
     Ok(report)
 }
 

@@ -14,6 +14,10 @@ pub enum Reason {
     ExecutableStack,
     #[error("the magic number is not part of a valid prefix")]
     Prefix,
+    #[error("it is neither confined nor declared trusted; build its file with -fbailey-private or -fbailey-trusted")]
+    NotDeclared,
+    #[error("it branches on private data; avoid that, or give it BAILEY_MAY_BRANCH, or pass --allow-branches")]
+    Branches,
 
     #[error("an access to memory is not confined to a region")]
     Unconfined,

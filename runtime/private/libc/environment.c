@@ -1,5 +1,6 @@
 /* The environment is libc's. Untrusted code sees a public copy, which is made again after each change that it makes. */
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "private/entries.h"
@@ -51,7 +52,7 @@ static int publish_environment(int result) {
     if (heap_block_size(published) <= count * sizeof(char *))
         published = lasting_block(((2 * count) + 1) * sizeof(char *));
     for (size_t index = 0; index <= count; index++)
-        published[index] = index < count ? lasting_text(environ[index]) : NULL;
+        published[index] = index < count ? in_public(environ[index]) : NULL;
     *(char ***)environ_variable.address = published;
     return result;
 }
@@ -64,20 +65,47 @@ void start_environment(void) {
         lasting_text(program_invocation_short_name);
 }
 
+/* After an assignment to `environ`, libc gets a list of its own with the same strings. It may keep it for ever. */
+static bool follow_assignment(void) {
+    more_arguments list = (more_arguments)public_environment();
+    if ((char **)list == published)
+        return true;
+    size_t count = 0;
+    for (more_arguments each = list; each && next_argument(&each);)
+        count++;
+    char **copy = calloc(count + 1, sizeof *copy);
+    for (size_t index = 0; copy && index < count; index++)
+        copy[index] = readable((const void *)next_argument(&list), 1);
+    environ = copy ?: environ;
+    return copy;
+}
+
+char *serve_getenv(const char *name) {
+    more_arguments list = (more_arguments)public_environment();
+    if ((char **)list == published)
+        return in_public(getenv(name));
+    size_t length = strlen(name);
+    for (char *setting = NULL; list && length && (setting = readable((const void *)next_argument(&list), 1));)
+        if (strncmp(setting, name, length) == 0 && setting[length] == '=')
+            return setting + length + 1;
+    return NULL;
+}
+
+char *serve_secure_getenv(const char *name) {
+    return getauxval(AT_SECURE) ? NULL : serve_getenv(name);
+}
+
 int serve_setenv(const char *name, const char *value, int replaces) {
-    return publish_environment(setenv(name, value, replaces));
+    return follow_assignment() ? publish_environment(setenv(name, value, replaces)) : -1;
 }
 
 int serve_unsetenv(const char *name) {
-    return publish_environment(unsetenv(name));
+    return follow_assignment() ? publish_environment(unsetenv(name)) : -1;
 }
 
+/* The string stays the caller's, so a change to it changes the environment. */
 int serve_putenv(char *setting) {
-    char *equals = strchr(setting, '=');
-    if (!equals)
-        return serve_unsetenv(setting);
-    *equals = 0;
-    return serve_setenv(setting, equals + 1, true);
+    return follow_assignment() ? publish_environment(putenv(setting)) : -1;
 }
 
 int serve_clearenv(void) {

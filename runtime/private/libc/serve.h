@@ -28,6 +28,10 @@ static inline uintptr_t next_argument(more_arguments *more) {
     return *(*more)++;
 }
 
+static inline char *in_public(char *text) {
+    return private_holds(IS_PUBLIC, text, 1) ? text : lasting_text(text);
+}
+
 static inline int failure(int error) {
     errno = error;
     return -1;

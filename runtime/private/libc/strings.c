@@ -13,10 +13,10 @@ char *serve_strtok_r(bool is_private, char *text, const char *separators, char *
     return token;
 }
 
-/* Both portals share the saved pointer, so continuing a private string through the public one is reported. */
-char *serve_strtok(bool is_private, char *text, const char *separators) {
+/* It has no private portal, since nothing would tell a later call that it goes on in a private string. */
+char *serve_strtok(char *text, const char *separators) {
     static char *saved;
-    return serve_strtok_r(is_private, text, separators, &saved);
+    return serve_strtok_r(false, text, separators, &saved);
 }
 
 char *serve_strsep(char **saved, const char *separators) {
@@ -24,10 +24,6 @@ char *serve_strsep(char **saved, const char *separators) {
     char *token = strsep(&rest, separators);
     *saved = rest;
     return token;
-}
-
-static char *in_public(char *text) {
-    return private_holds(IS_PUBLIC, text, 1) ? text : lasting_text(text);
 }
 
 char *serve___xpg_basename(char *path) {

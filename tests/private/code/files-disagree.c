@@ -1,7 +1,7 @@
 // Files that disagree on a label, or on what is trusted, make a program that refuses to start.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: build() { %bailey-cc -fbailey-private -O2 -fPIC %s "$@"; }
-// RUN: %bailey-cc -c %S/Inputs/show.c -o show.o
+// RUN: %bailey-cc -fbailey-trusted -c %S/Inputs/show.c -o show.o
 // RUN: build -DLIBRARY -c -o library.o && build -DLIBRARY -shared show.o -o library.so
 // RUN: for library in library.o %t/library.so; do \
 // RUN:     build $library show.o -o agreed && ./agreed | FileCheck %s --check-prefix=AGREED || exit 1; \

@@ -1,10 +1,14 @@
 // Untrusted code cannot use a function or variable that has neither labels nor a portal.
-// RUN: %bailey-cc -c %S/Inputs/show.c -o %t.show.o
+// RUN: %bailey-cc -fbailey-trusted -c %S/Inputs/show.c -o %t.show.o
 // RUN: %plain -DCALL %s %S/Inputs/show.c -o %t.plain && %t.plain | grep started
-// RUN: for use in CALL ADDRESS; do \
-// RUN:     %bailey-cc -fbailey-private -D$use %s %t.show.o -o %t && \
-// RUN:     not %t 2>&1 | FileCheck %s --implicit-check-not=started || exit 1; \
-// RUN: done
+// RUN: %plain -shared -fPIC %S/Inputs/show.c -o %t.show.so
+// RUN: for use in CALL ADDRESS; do for definition in %t.show.o %t.show.so; do \
+// RUN:     not %bailey-cc -fbailey-private -D$use %s $definition -o %t 2>&1 | FileCheck %s && test ! -e %t || exit 1; \
+// RUN: done; done
+//
+// A link that does not know of private mode leaves it to start-up.
+// RUN: %bailey-cc -fbailey-private -DCALL -c %s -o %t.o && %bailey-cc %t.o %t.show.o -o %t
+// RUN: not %t 2>&1 | FileCheck %s --implicit-check-not=started
 // RUN: not %bailey-cc -fbailey-private -DLIBC %s -o %t 2>&1 | FileCheck %s --check-prefix=LIBC
 // RUN: not %bailey-cc -fbailey-private -DVARIABLE %s -o %t 2>&1 | FileCheck %s --check-prefix=VARIABLE
 // CHECK: bailey: {{.*}}show{{.*}}BAILEY_TRUSTED

@@ -1,12 +1,12 @@
 // A trusted program can link or load an untrusted library, and call it with arguments that fit in registers.
 // RUN: %bailey-cc -fbailey-private -O2 -DLIBRARY -fPIC -shared %s -o %t.so && %bailey verify %t.so
-// RUN: %bailey-cc -O2 %s %t.so -rdynamic -o %t && %t %t.so | FileCheck %s
-// RUN: %bailey-cc -O2 %s -rdynamic -o %t && %t %t.so | FileCheck %s
+// RUN: %bailey-cc -fbailey-trusted -O2 %s %t.so -rdynamic -o %t && %t %t.so | FileCheck %s
+// RUN: %bailey-cc -fbailey-trusted -O2 %s -rdynamic -o %t && %t %t.so | FileCheck %s
 // RUN: %plain %s -rdynamic -o %t && %t %t.so | FileCheck %s
 // CHECK: 43 44
 //
 // A program that is not position-independent lies where the public region belongs.
-// RUN: %bailey-cc -no-pie %s %t.so -rdynamic -o %t && not %t %t.so 2>&1 | FileCheck %s --check-prefix=FIXED
+// RUN: %bailey-cc -fbailey-trusted -no-pie %s %t.so -rdynamic -o %t && not %t %t.so 2>&1 | FileCheck %s --check-prefix=FIXED
 // FIXED: bailey: {{.*}}position-independent
 #include <bailey/private.h>
 #include <dlfcn.h>

@@ -15,7 +15,7 @@
 // Trusted files may use any mode, and the link needs no flag.
 // RUN: %bailey-cc -fbailey-private -c %s -o %t.o
 // RUN: for mode in -fbailey-returns=split -fbailey-guard=all; do \
-// RUN:     %bailey-cc $mode %S/Inputs/show.c %t.o -o %t && %t | FileCheck %s && %bailey verify %t || exit 1; \
+// RUN:     %bailey-cc -fbailey-trusted $mode %S/Inputs/show.c %t.o -o %t && %t | FileCheck %s && %bailey verify %t || exit 1; \
 // RUN: done
 // RUN: %bailey run -- %t | FileCheck %s
 // CHECK: = 99

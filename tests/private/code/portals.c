@@ -1,5 +1,5 @@
 // A portal passes arguments of every class to a trusted function, once it has checked the pointers among them.
-// RUN: %plain -DTRUSTED -c %s -o %t.plain.o && %bailey-cc -DTRUSTED -O2 -c %s -o %t.hardened.o
+// RUN: %plain -DTRUSTED -c %s -o %t.plain.o && %bailey-cc -fbailey-trusted -DTRUSTED -O2 -c %s -o %t.hardened.o
 // RUN: %plain %s %t.plain.o %S/Inputs/show.c -o %t.plain && %t.plain fine >%t.expected
 // RUN: %confined -O0 %t.plain.o && %t fine | diff %t.expected -
 // RUN: %confined -O2 %t.hardened.o && %t fine | diff %t.expected -

@@ -9,7 +9,7 @@ BAILEY_TRUSTED int declassify(BAILEY_PRIVATE int value);
 BAILEY_TRUSTED void show(int value);
 
 int larger(int first, int second) {
-    return first > second ? first : second;
+    return first > second ? first : second; // expected-error {{branch on private data}}
 }
 
 void greet(BAILEY_PUBLIC const char *name) {

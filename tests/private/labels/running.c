@@ -4,7 +4,7 @@
 // RUN: %plain -c %S/Inputs/reveal.c -o %t.reveal.o
 // DEFINE: %{level} =
 // DEFINE: %{check} = %bailey-cc -fbailey-private -Wno-bailey-private-branch %{level} %s %t.reveal.o -lm -o %t && \
-// DEFINE:     %t | diff %t.expected - && %bailey verify %t
+// DEFINE:     %t | diff %t.expected - && %bailey verify --allow-branches %t
 // RUN: %{check}
 // REDEFINE: %{level} = -O2 -g
 // RUN: %{check}

@@ -5,9 +5,9 @@
 // RUN: for level in -O0 -O2; do \
 // RUN:     %plain $level %s %S/Inputs/trusted.c -o %t.plain && \
 // RUN:     %t.plain stray | FileCheck %s --check-prefixes=CHECK,PLAIN && \
-// RUN:     %bailey-cc -c %S/Inputs/trusted.c -o %t.trusted.o && \
-// RUN:     %bailey-cc -fbailey-private=all -Werror $level %s %t.trusted.o -o %t && \
-// RUN:     %bailey verify %t && \
+// RUN:     %bailey-cc -fbailey-trusted -c %S/Inputs/trusted.c -o %t.trusted.o && \
+// RUN:     %bailey-cc -fbailey-private=all -Werror -Wno-bailey-private-branch $level %s %t.trusted.o -o %t && \
+// RUN:     %bailey verify --allow-branches %t && \
 // RUN:     %t | FileCheck %s --check-prefixes=CHECK,HONEST && \
 // RUN:     not --crash %t stray 2>&1 | FileCheck %s --check-prefixes=CHECK,STOPPED --implicit-check-not=accepted || exit 1; \
 // RUN: done

@@ -1,6 +1,6 @@
 // What `bailey verify` prints, and its exit status.
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %bailey-cc -c %S/Inputs/trusted.c
+// RUN: %bailey-cc -fbailey-trusted -c %S/Inputs/trusted.c
 // RUN: %bailey-cc -fbailey-private -Wno-bailey-private-branch -O2 -c %s
 // RUN: echo 'int in_library(void) { return 0; }' | %bailey-cc -fbailey-private -shared -fPIC -xc - -o libother.so
 // RUN: %bailey-cc command.o trusted.o libother.so -o program
@@ -8,7 +8,7 @@
 // LIBRARY: libother.so: accepted
 // LIBRARY: trusted functions: none
 //
-// RUN: %bailey verify program | FileCheck %s
+// RUN: %bailey verify --allow-branches program | FileCheck %s
 // CHECK: program: accepted, {{[0-9]+}} functions checked
 // CHECK: trusted functions:
 // CHECK-NEXT: read_secret: void read_secret({{.*}}BAILEY_PRIVATE{{.*}})
@@ -18,21 +18,21 @@
 // CHECK-NEXT: functions that branch on private data:
 // CHECK-NEXT: tell
 // CHECK-EMPTY:
-// CHECK-NEXT: code without a prefix, which is not checked:
+// CHECK-NEXT: trusted and start-up code, which is not checked:
 // CHECK: read_secret
 //
-// RUN: llvm-strip program -o stripped && %bailey verify stripped | FileCheck %s --check-prefix=STRIPPED
+// RUN: llvm-strip program -o stripped && %bailey verify --allow-branches stripped | FileCheck %s --check-prefix=STRIPPED
 // STRIPPED: function 0x{{[0-9a-f]+}}: void read_secret(
 // STRIPPED: tell
 //
 // The run path's length moves the code within its page.
 // RUN: for length in $(seq 0 16 400); do \
 // RUN:     %bailey-cc -fuse-ld=lld -Wl,--gc-sections,-z,pack-relative-relocs,-rpath,/$(seq -s x 999 | head -c $length) \
-// RUN:         command.o trusted.o libother.so -o by-lld && %bailey verify by-lld || exit 1; \
+// RUN:         command.o trusted.o libother.so -o by-lld && %bailey verify --allow-branches by-lld || exit 1; \
 // RUN: done
 //
 // RUN: %plain %s %S/Inputs/trusted.c libother.so -Wl,--allow-shlib-undefined -o plain
-// RUN: %bailey-cc %s trusted.o libother.so -o hardened
+// RUN: %bailey-cc -fbailey-trusted %s trusted.o libother.so -o hardened
 // RUN: for file in plain hardened; do \
 // RUN:     { %bailey verify $file || echo "status $?"; } | FileCheck %s --check-prefix=PLAIN || exit 1; \
 // RUN: done

@@ -1,5 +1,5 @@
 // Every check in an accepted program is removed or altered in turn, and the verifier must reject each mutant.
-// RUN: %bailey-cc -c %S/Inputs/trusted.c -o %t.trusted.o
+// RUN: %bailey-cc -fbailey-trusted -c %S/Inputs/trusted.c -o %t.trusted.o
 // RUN: for level in -O0 -O2; do \
 // RUN:     %bailey-cc -fbailey-private $level %s %t.trusted.o -o %t && \
 // RUN:     %t | FileCheck %s --check-prefix=WORKS && \

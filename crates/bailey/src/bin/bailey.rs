@@ -35,6 +35,9 @@ enum Command {
     Verify {
         /// An x86-64 executable or shared library of at most 2 GiB. It is never run
         file: PathBuf,
+        /// Accept branches on private data in any function, not only in those that are marked for it
+        #[arg(long)]
+        allow_branches: bool,
     },
     /// Say what this machine supports, and how to get the rest
     Doctor,
@@ -74,7 +77,9 @@ fn main() -> ExitCode {
         Ok(Command::Inspect(arguments)) => run_inspect(&arguments),
         Ok(Command::Triage(arguments)) => run_triage(&arguments),
         Ok(Command::Unmatched(arguments)) => run_unmatched(&arguments),
-        Ok(Command::Verify { file }) => run_verify(&file).unwrap_or_else(|error| refuse(&file, error)),
+        Ok(Command::Verify { file, allow_branches }) => {
+            run_verify(&file, allow_branches).unwrap_or_else(|error| refuse(&file, error))
+        }
         Ok(Command::Doctor) => {
             let diagnosis = doctor::examine();
             print(&diagnosis.to_string(), if diagnosis.can_harden() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -124,9 +129,10 @@ fn run_unmatched(arguments: &bailey::unmatched::Arguments) -> ExitCode {
     }
 }
 
-fn run_verify(file: &Path) -> Result<ExitCode, verify::Error> {
+fn run_verify(file: &Path, allows_branches: bool) -> Result<ExitCode, verify::Error> {
     let bytes = binary::read_file(file)?;
-    let report = verify::verify(&bytes)?;
+    let mut report = verify::verify(&bytes)?;
+    report.reject_what_is_not_declared(&binary::Elf::parse(&bytes)?, allows_branches);
     let status = if report.rejections.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     Ok(print(&bailey::verdict::describe(file, &report), status))
 }

@@ -26,6 +26,15 @@ pub fn clang_arguments(
             before.add(like_gcc::options(&invocation.arguments));
         }
         before.add(["-D__BAILEY__=1", "-idirafter"]).add([installation.include_directory()]);
+        if invocation.flags.is_trusted {
+            after.add([
+                "-D__BAILEY_TRUSTED__=1",
+                "-Xclang",
+                "-default-function-attr",
+                "-Xclang",
+                "bailey-trusted-file",
+            ]);
+        }
         if let Some(private) = invocation.flags.private {
             after.ask_for_private_mode(private);
             let options = invocation.flags.branch_warning.iter();

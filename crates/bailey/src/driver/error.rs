@@ -1,4 +1,4 @@
-//! Why the driver stopped before Clang ran. Each message is one line.
+//! Why the driver itself stopped. Each message is one line.
 
 use std::ffi::OsString;
 use std::io;
@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use crate::text::escape;
 use crate::toolchain;
 
-const FLAGS: &str =
-    "-fbailey-returns=split|exact, -fbailey-guard[=stores|all], -fbailey-private[=all] and -fbailey-ignore=FILE";
+const FLAGS: &str = "-fbailey-returns=split|exact, -fbailey-guard[=stores|all], -fbailey-private[=all], \
+     -fbailey-trusted and -fbailey-ignore=FILE";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -20,6 +20,14 @@ pub enum Error {
     MarkForCcache(io::Error),
     #[error("invalid '{}'; write -fbailey-private or -fbailey-private=all", escape(.0))]
     ParsePrivate(OsString),
+    #[error(
+        "untrusted code calls '{}', which has no labels; build its file with -fbailey-private, or declare it \
+         BAILEY_TRUSTED",
+        escape(.0)
+    )]
+    MissingPortal(OsString),
+    #[error("cannot check the calls of {}: {}", escape(.0), .1)]
+    CheckPortals(PathBuf, binary::Error),
     #[error("-fbailey-private cannot be combined with {option}: {reason}")]
     ConflictWithPrivate { option: String, reason: &'static str },
     #[error("invalid '{}'; write -fbailey-returns=split or -fbailey-returns=exact", escape(.0))]

@@ -34,6 +34,7 @@ pub struct Flags {
     pub returns: Returns,
     pub guard: Option<Guard>,
     pub private: Option<Private>,
+    pub is_trusted: bool,
     pub ignore_lists: Vec<PathBuf>,
     /// Those of `BRANCH_WARNING_OPTIONS` that were given, in order.
     pub branch_warning: Vec<&'static str>,
@@ -66,8 +67,10 @@ impl Flags {
             (b"guard", b"stores") => self.guard = Some(Guard::Stores),
             (b"guard", b"all") => self.guard = Some(Guard::All),
             (b"guard", _) => return Err(Error::ParseGuard(argument.to_owned())),
-            _ if flag == b"private" => self.private = Some(Private::Annotated),
-            (b"private", b"all") => self.private = Some(Private::All),
+            // The last of these wins, so that one file can differ from the build's flags.
+            _ if flag == b"trusted" => (self.private, self.is_trusted) = (None, true),
+            _ if flag == b"private" => (self.private, self.is_trusted) = (Some(Private::Annotated), false),
+            (b"private", b"all") => (self.private, self.is_trusted) = (Some(Private::All), false),
             (b"private", _) => return Err(Error::ParsePrivate(argument.to_owned())),
             _ => return Err(Error::UnknownFlag(argument.to_owned())),
         }

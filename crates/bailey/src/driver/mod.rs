@@ -8,6 +8,7 @@ mod flags;
 mod invocation;
 mod like_gcc;
 mod linker;
+mod portals;
 mod private;
 mod response_file;
 mod run_path;
@@ -16,6 +17,7 @@ mod static_link;
 use std::env;
 use std::ffi::OsString;
 use std::io::Write;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
@@ -72,7 +74,29 @@ fn run_clang(driver_mode: &str) -> Result<ExitCode, Error> {
             &clang,
         );
     }
+    if (invocation.flags.private.is_some() || invocation.flags.is_trusted) && invocation.job == Job::LinkDynamic {
+        return link_and_check(&mut command, &invocation, &clang);
+    }
     Err(toolchain::Error::RunClang(clang.path, command.exec()).into())
+}
+
+fn link_and_check(command: &mut Command, invocation: &Invocation, clang: &Clang) -> Result<ExitCode, Error> {
+    if !command.status().map_err(|error| toolchain::Error::RunClang(clang.path.clone(), error))?.success() {
+        return Ok(ExitCode::FAILURE);
+    }
+    let output = invocation.output.clone().unwrap_or_else(|| "a.out".into());
+    // Clang may have been asked only to print its commands, or to write to a device.
+    if !output.is_file() || invocation.arguments.iter().any(|word| word == "-###") {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let problem = match portals::first_missing(&output) {
+        Ok(None) => return Ok(ExitCode::SUCCESS),
+        Ok(Some(name)) => Error::MissingPortal(OsString::from_vec(name)),
+        Err(error) => return Err(Error::CheckPortals(output, error)),
+    };
+    // As a linker does, or the next `make` would find it up to date.
+    let _ = std::fs::remove_file(&output);
+    Err(problem)
 }
 
 fn preprocess_for_ccache(

@@ -3,7 +3,7 @@
 mod callees;
 mod keys;
 mod marks;
-mod private;
+pub(crate) mod private;
 mod protection;
 mod render;
 mod report;

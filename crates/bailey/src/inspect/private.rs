@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::report::PrivateCode;
 use super::{Error, marks};
 
-const UNITS_SECTION: &str = "bailey_private_units";
+pub const UNITS_SECTION: &str = "bailey_private_units";
 const SUMMARY_SECTION: &str = ".bailey.private";
 
 #[derive(Default, Deserialize)]

@@ -76,7 +76,7 @@ def main() -> None:
     defines = [f"-D{kind}(name,...)=@{kind} name __VA_ARGS__" for kind in KINDS]
     expanded = output_of(compiler, "-E", "-P", "-xc", *defines, table)
     rows = [row.split(maxsplit=2) for row in expanded.split("@")[1:]]
-    declared = [row for row in rows if row[1] not in RENAMED]
+    declared = [[kind, name.removeprefix("__isoc23_"), words] for kind, name, words in rows if name not in RENAMED]
     source = "".join(f"#include <{header}.h>\n" for header in HEADERS.split())
     source += f"void *all[] = {{{', '.join(name for _, name, _ in declared)}}};\n"
     prototypes = output_of(compiler, "-D_GNU_SOURCE", "-S", "-emit-llvm", "-xc", "-", "-o", "-", text=source)
