@@ -15,6 +15,7 @@
 #include "log/attach.h"
 #include "process/earlier_threads.h"
 #include "process/loader.h"
+#include "records/discarding.h"
 #include "records/protection.h"
 
 /* Stage 1, before libc is ready. Hardened ifunc resolvers run before any constructor, so this is a resolver too. The
@@ -51,6 +52,7 @@ static void before_fork(void) {
 static void in_child(void) {
     loader_in_child();
     isolation_in_child();
+    data_follow_fork();
     domains_in_child();
 }
 

@@ -89,6 +89,7 @@ enum class Mark : uint8_t {
     CheckedPlace, // to annotated data; or, with runs in the layout, to the struct around an annotated bit-field
     CheckedPart, // the same for a member, which counts only if it lies within the annotated data that it was taken from
     ReadOnly,    // to checked data, once it has become a pointer to const
+    Scanned,     // to a scalar, as an argument of scanf
 
     // Around a pointer to objects that hold checked data.
     CheckObjects,
@@ -99,10 +100,13 @@ enum class Mark : uint8_t {
     Made,         // the result of a new that initialises them, whose argument may say how many there are
     Allocated,    // the same for a new or a call that does not
     Reallocated,
+    Reused,     // the result of any other call that is told their size
+    Scattered,  // stored in an iovec
     CopiedFrom, // an argument of a call, whose other arguments say how much is touched
     CopiedTo,
     Zeroed, // counts past the limit if the size is a whole number of objects
     ReadInto,
+    Lent,       // the same for a function whose effect is not known
     CheckBytes, // the first argument of bailey_data_check
 
     // At the start of a function's body.

@@ -56,6 +56,7 @@ enum class Event : uint8_t {
     DefineData, // (start, size, layout)
     BeginData,
     AdoptData,
+    AllowZeroes,
     OpenData,
     TakeBackData,
     ForgetData,

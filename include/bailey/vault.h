@@ -16,18 +16,23 @@ typedef struct bailey_vault bailey_vault;
 #define BAILEY_VAULT_READABLE 1U
 /* Fail rather than use a mechanism under which an open vault is open to every thread. */
 #define BAILEY_VAULT_PER_THREAD 2U
+/* Do not lock it in memory: it may be swapped out, and does not count against `ulimit -l`. */
+#define BAILEY_VAULT_SWAPPABLE 4U
 
 #define BAILEY_VAULT_MAX_SIZE ((size_t)2 << 30)
 
-/* The vault starts closed, zeroed and page-aligned. On failure, returns NULL and sets errno:
+/* The vault starts closed, zeroed and locked in memory. It is aligned to 16 bytes, and to any larger power of two, up
+ * to a page, that divides its size. On failure, returns NULL and sets errno:
+ *   EAGAIN   the limit on locked memory is too low, which the first time is also said on standard error
  *   EINVAL   the size is 0 or above BAILEY_VAULT_MAX_SIZE, or a flag is unknown
  *   ENOTSUP  the mechanism cannot give what the flags ask for
- *   ENOSPC   protection keys, or places for vaults, have run out
+ *   ENOSPC   places for vaults have run out, or the program has taken every protection key
  *   ENOMEM   memory has */
 bailey_vault *bailey_vault_create(size_t size, unsigned flags);
 
 /* Opens it for the calling thread, and returns its address, which never changes. Opens nest. Returns NULL and sets
- * errno only at a limit: EMFILE if the thread has 30 other vaults open. Safe in a signal handler, as is close. */
+ * errno only at a limit: EMFILE if the thread has 30 other vaults open; EAGAIN if other threads have kept every
+ * protection key open for seconds. Safe in a signal handler, as is close. */
 void *bailey_vault_open(bailey_vault *vault);
 void bailey_vault_close(bailey_vault *vault);
 

@@ -18,6 +18,14 @@
 #define MADV_DONTNEED_LOCKED 24
 #endif
 
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
+#endif
+
+#ifndef MAP_DROPPABLE
+#define MAP_DROPPABLE 8
+#endif
+
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number) - 1))
 /* In a page fault's error code. */
 #define FAULT_WAS_WRITE 2

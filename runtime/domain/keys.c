@@ -15,12 +15,8 @@
 #include "domain/rights.h"
 #include "isolation/pkey.h"
 
-#define LARGEST_POOL 10
 /* The parking key, and one to run with. */
 #define SMALLEST_POOL 2
-/* What a growing pool leaves for each of the other users of keys, until they have as many. */
-#define LEFT_FOR_UNSEALED 6
-#define LEFT_FOR_VAULTS 2
 /* How long a domain keeps its key while threads wait for one. */
 #define TURN_NS 1000000
 #define POLL_NS_FOR_EACH_WAITER 200000
@@ -37,17 +33,11 @@ static uint32_t usable_keys(bool is_sealed) {
     return *pool_of(is_sealed) & ~key_bits(domain_tables()->parking_keys[is_sealed]);
 }
 
-static int shortfall(uint32_t keys, int wanted) {
-    return count_keys(keys) < wanted ? wanted - count_keys(keys) : 0;
-}
-
 /* Returns the key, or a negative errno. */
 static int grow_pool(bool is_sealed) {
-    int size = count_keys(*pool_of(is_sealed));
-    int spoken_for = shortfall(summary()->region_keys, LEFT_FOR_VAULTS) +
-                     shortfall(*pool_of(!is_sealed), is_sealed ? LEFT_FOR_UNSEALED : SMALLEST_POOL);
-    int key =
-        size < SMALLEST_POOL || (size < LARGEST_POOL && unused_keys() > spoken_for) ? allocate_closed_key() : -ENOSPC;
+    bool may_grow = count_keys(*pool_of(is_sealed)) < SMALLEST_POOL ||
+                    may_take_key(is_sealed ? KEYS_FOR_SEALED_DOMAINS : KEYS_FOR_DOMAINS);
+    int key = may_grow ? allocate_closed_key() : -ENOSPC;
     if (key > 0) {
         *pool_of(is_sealed) |= key_bits(key);
         summary()->domain_keys |= key_bits(key);
@@ -242,6 +232,9 @@ static void wait_for_turn(uint32_t seen) {
 int fetch_key(struct domain HIDDEN *domain, struct domain HIDDEN *running, uint32_t kept) {
     /* Behind those that wait already. A thread that is in a domain goes first, since it holds a key meanwhile. */
     bool may_try = !domain_tables()->key_waiters || running != NO_DOMAIN;
+    uint64_t deadline = running != NO_DOMAIN ? running->call.deadline
+                        : domain->time_limit ? nanoseconds_by(CLOCK_MONOTONIC) + domain->time_limit
+                                             : 0;
     for (int hopeless_tries = 0;; may_try = true) {
         uint64_t mask = lock_tables();
         int key = !may_try || has_own_key(domain) ? 0 : spare_key(domain) ?: key_of_victim(domain, kept);
@@ -249,6 +242,7 @@ int fetch_key(struct domain HIDDEN *domain, struct domain HIDDEN *running, uint3
         /* Twice, since the last call may have ended only just now. */
         hopeless_tries = error == EAGAIN && may_try && !may_any_call_end() ? hopeless_tries + 1 : 0;
         error = hopeless_tries == 2 ? ENOSPC : error;
+        error = error == EAGAIN && deadline && nanoseconds_by(CLOCK_MONOTONIC) >= deadline ? ETIMEDOUT : error;
         note_waiting(domain, running, error == EAGAIN);
         uint32_t seen = domain_tables()->keys_given_up;
         unlock_tables(mask);

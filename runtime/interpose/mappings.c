@@ -75,7 +75,8 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
     if (start == MAP_FAILED)
         return start;
     forget_mapping((uintptr_t)start, size);
-    if (flags & MAP_SHARED)
+    /* The kernel may zero a droppable mapping at any time, as another process might a shared one. */
+    if ((flags & MAP_SHARED) || (flags & MAP_TYPE) == MAP_DROPPABLE)
         shared_memory_add((uintptr_t)start, align_up(size, PAGE_BYTES));
     return start;
 }

@@ -28,17 +28,17 @@ INTERPOSER(int, pkey_set, int key, unsigned disabled) {
 INTERPOSER(int, madvise, void *start, size_t size, int advice) {
     if (is_protected((uintptr_t)start, size))
         return (int)fail_with(EPERM);
-    if (advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED)
-        return discard_with_records(start, size, advice, NEXT(madvise));
-    int result = NEXT(madvise)(start, size, advice);
-    if (advice == MADV_REMOVE && result == 0)
-        records_follow_remove((uintptr_t)start, align_up(size, PAGE_BYTES));
-    return result;
+    return advise_with_records(start, size, advice, NEXT(madvise));
 }
 
-/* glibc hands any advice to the kernel, not only POSIX's. */
+/* glibc hands any advice to the kernel, not only POSIX's. The exception is POSIX_MADV_DONTNEED. */
 INTERPOSER(int, posix_madvise, void *start, size_t size, int advice) {
-    return is_protected((uintptr_t)start, size) ? EPERM : NEXT(posix_madvise)(start, size, advice);
+    int error = is_protected((uintptr_t)start, size) ? EPERM : NEXT(posix_madvise)(start, size, advice);
+    if (!error && advice == MADV_DONTNEED_LOCKED)
+        data_follow_zeroing((uintptr_t)start, size);
+    else if (!error)
+        records_follow_advice((uintptr_t)start, size, advice);
+    return error;
 }
 
 INTERPOSER(int, remap_file_pages, void *start, size_t size, int protection, size_t page, int flags) {
@@ -53,7 +53,15 @@ EXPORT __attribute__((weak)) ssize_t own_process_madvise(int, const struct iovec
 ssize_t own_process_madvise(int process, const struct iovec *ranges, size_t count, int advice, unsigned flags) {
     if (any_is_protected(ranges, count))
         return fail_with(EPERM);
-    return libc_result(KERNEL_CALL(SYS_process_madvise, process, ranges, count, advice, flags));
+    long result = KERNEL_CALL(SYS_process_madvise, process, ranges, count, advice, flags);
+    /* The kernel takes the advice that loses data only for the caller's own process. */
+    for (size_t index = 0; result > 0 && index < count; index++) {
+        if (advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED)
+            data_follow_zeroing((uintptr_t)ranges[index].iov_base, ranges[index].iov_len);
+        else
+            records_follow_advice((uintptr_t)ranges[index].iov_base, ranges[index].iov_len, advice);
+    }
+    return libc_result(result);
 }
 
 #define TRANSFER_INTERPOSER(name, local_access)                                                                        \

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "interpose/deputies.h"
 #include "interpose/libc.h"
+#include "isolation/isolation.h"
 #include "process/earlier_threads.h"
 #include "records/locking.h"
 #include "records/mirror.h"
@@ -99,7 +100,9 @@ INTERPOSER(int, munlockall, void) {
     if (is_in_domain())
         return (int)fail_with(EPERM);
     int result = NEXT(munlockall)();
-    if (result == 0)
-        note_locking(LOCKS_NOTHING);
-    return result;
+    if (result != 0)
+        return result;
+    note_locking(LOCKS_NOTHING);
+    regions_lock_again();
+    return 0;
 }

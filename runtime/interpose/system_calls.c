@@ -14,6 +14,7 @@
 #include "interpose/libc.h"
 #include "isolation/isolation.h"
 #include "process/signals.h"
+#include "records/discarding.h"
 
 typedef long system_call(long number, long a, long b, long c, long d, long e, long f);
 
@@ -136,6 +137,10 @@ INTERPOSER(int, arch_prctl, int request, uintptr_t address) {
     return (int)libc_result(KERNEL_CALL(SYS_arch_prctl, request, address));
 }
 
+static int advise_directly(void *start, size_t size, int advice) {
+    return (int)libc_result(KERNEL_CALL(SYS_madvise, start, size, advice));
+}
+
 /* Not variadic, so that it can end in a jump: some calls, such as vfork, must not return through a frame of ours. */
 INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
     system_call *next = NEXT(syscall);
@@ -155,5 +160,7 @@ INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, l
             return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : descriptor;
         }
     }
+    if (UNLIKELY(call == SYS_madvise))
+        return advise_with_records((void *)a, b, (int)c, advise_directly);
     __attribute__((musttail)) return next(number, a, b, c, d, e, f);
 }

@@ -1,4 +1,5 @@
-/* Gives the child of a fork its own copy of every region. The tables stay locked across the fork. */
+/* Gives the child of a fork its own copy of every region, and locks regions again where the kernel has unlocked them.
+ * The tables stay locked across the fork. */
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
@@ -6,6 +7,7 @@
 #include "base/kernel.h"
 #include "isolation/mechanism.h"
 #include "isolation/placement.h"
+#include "isolation/shared_keys.h"
 #include "isolation/threads.h"
 
 static void for_each_region(void (*action)(struct region HIDDEN *)) {
@@ -38,8 +40,11 @@ static void settle_in_child(struct region HIDDEN *region) {
     region->openers = has_right(current_thread(), region->id);
     bool failed = region->view && (!region->copy_for_child || map_viewed_pages(region, region->copy_for_child));
     region->copy_for_child = 0;
+    /* A child inherits no locks. */
+    failed = failed || (region->is_locked && lock_pages(region, region->view));
     if (failed || ((region->view || mechanism->is_process_wide) && mechanism->protect && mechanism->protect(region)))
-        fatal("cannot give the child of a fork its own copy of a vault: out of memory");
+        fatal("cannot give the child of a fork its own copy of a vault: out of memory, or past `ulimit -l`");
+    leave_lost_threads_key(region);
 }
 
 void isolation_before_fork(void) {
@@ -50,6 +55,8 @@ void isolation_before_fork(void) {
     HIDDEN_WRITING;
     uint64_t mask = active ? block_all_signals() : 0;
     lock_word(&summary()->lock);
+    if (isolation_is_active())
+        lock_word(&tables()->key_lock);
     summary()->locked_for_fork = true;
     summary()->blocked_for_fork = active;
     summary()->mask_before_fork = mask;
@@ -60,6 +67,8 @@ static void finish(void) {
     bool blocked = summary()->blocked_for_fork;
     uint64_t mask = summary()->mask_before_fork;
     summary()->locked_for_fork = false;
+    if (isolation_is_active())
+        unlock_word(&tables()->key_lock);
     unlock_word(&summary()->lock);
     if (blocked)
         restore_signals(mask);
@@ -80,4 +89,18 @@ void isolation_in_child(void) {
     forget_other_threads();
     for_each_region(settle_in_child);
     finish();
+}
+
+static void lock_again(struct region HIDDEN *region) {
+    if (region->is_locked && lock_pages(region, false))
+        fatal("cannot keep a vault locked in memory; raise `ulimit -l`");
+}
+
+void regions_lock_again(void) {
+    if (!isolation_is_active())
+        return;
+    HIDDEN_WRITING;
+    uint64_t mask = lock_tables();
+    for_each_region(lock_again);
+    unlock_tables(mask);
 }

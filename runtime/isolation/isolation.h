@@ -17,6 +17,14 @@ static inline bool runs_under_smap(void) {
     return hidden_fixed()->smap_kind;
 }
 
+/* Under smap it changes while the runtime writes. Elsewhere the instruction may be missing. */
+static inline uintptr_t gs_base(void) {
+    uintptr_t base = hidden_fixed()->base;
+    if (runs_under_smap())
+        __asm__ volatile("rdgsbase %0" : "=r"(base));
+    return base;
+}
+
 /* Part of start-up, before the options are read. */
 void isolation_start(void);
 
@@ -32,15 +40,21 @@ const char *records_obstacle(enum mechanism_kind kind);
 
 /* The functions that return int give 0 or an errno, and leave errno alone. Those that take an id need a live one. */
 
-/* A region starts closed and zeroed. With a view, it has a second address that is always readable and never writable,
- * and the mechanism need only stop writes. ENOTSUP if the mechanism cannot give what is asked; ENOSPC if it has run out
- * of keys or arenas. */
-int region_create(enum mechanism_kind kind, size_t size, bool with_view, region_id *id);
-/* Zeroes the region before freeing it. EBUSY if another thread has it open. */
+/* With a view, a region has a second address that is always readable and never writable, and the mechanism need only
+ * stop writes. A locked one is never swapped out. */
+enum { REGION_WITH_VIEW = 1, REGION_LOCKED = 2 };
+
+/* A region starts closed and zeroed, apart from its margins. ENOTSUP if the mechanism cannot give what is asked; ENOSPC
+ * if it has run out of keys or arenas; EAGAIN if the pages cannot be locked. */
+int region_create(enum mechanism_kind kind, size_t size, unsigned flags, region_id *id);
+/* Zeroes the region before freeing it. EBUSY if another thread has it open; EFAULT if its margins had changed. */
 int region_destroy(region_id id);
 /* Both act on the calling thread, nest, and are safe in signal handlers. Closing what is not open is EINVAL. */
 int region_open(region_id id);
 int region_close(region_id id);
+
+/* After munlockall. */
+void regions_lock_again(void);
 
 /* For the call that starts a thread, which would otherwise inherit what is open. */
 void isolation_withhold_rights(void);

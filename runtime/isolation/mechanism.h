@@ -12,7 +12,7 @@ struct mechanism {
     /* Closes pages that have just been mapped readable and writable. */
     int (*protect)(struct region HIDDEN *region);
     /* Called when a thread gains or loses its right. */
-    void (*open)(struct region HIDDEN *region);
+    int (*open)(struct region HIDDEN *region);
     void (*close)(struct region HIDDEN *region);
     bool is_process_wide; /* so open and close take a lock, and need signals blocked */
     bool is_inherited;    /* by new threads */

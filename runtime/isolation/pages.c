@@ -19,8 +19,9 @@ static void count_opener(struct region HIDDEN *region, int change) {
     unlock_word(&region->lock);
 }
 
-static void open_pages(struct region HIDDEN *region) {
+static int open_pages(struct region HIDDEN *region) {
     count_opener(region, 1);
+    return 0;
 }
 
 static void close_pages(struct region HIDDEN *region) {

@@ -1,7 +1,5 @@
-/* pkey: each region has a protection key, which each thread switches in its own PKRU register.
- *
- * The second half of the file is about signal frames. The kernel reloads PKRU from the frame when a handler returns, so
- * a stray write to the stack could otherwise open any key. */
+/* Protection keys: who may take one, and signal frames. The kernel reloads PKRU from the frame when a handler returns,
+ * so a stray write to the stack could otherwise open any key. */
 #include "isolation/pkey.h"
 
 #include <cpuid.h>
@@ -10,14 +8,13 @@
 #include <sys/platform/x86.h>
 
 #include "base/kernel.h"
-#include "isolation/mechanism.h"
 #include "isolation/threads.h"
 #include "process/report.h"
 
 #define PKRU_COMPONENT 9
 #define PKRU_FEATURE ((uint64_t)1 << PKRU_COMPONENT)
 
-static const char *obstacle(void) {
+const char *pkey_obstacle(void) {
     if (runs_under_smap())
         return "cannot be used together with smap; use auto";
     if (!CPU_FEATURE_PRESENT(OSPKE))
@@ -46,8 +43,14 @@ int allocate_closed_key(void) {
     return allocate_key(PKEY_DISABLE_ACCESS);
 }
 
-int unused_keys(void) {
-    return KEY_COUNT - 1 - count_keys(summary()->region_keys | summary()->record_keys | summary()->domain_keys);
+bool may_take_key(enum key_user user) {
+    static const int promised[KEY_USERS] = {2, 5, 3};
+    const uint32_t held[KEY_USERS] = {summary()->region_keys, summary()->domain_keys & ~summary()->sealed_keys,
+                                      summary()->sealed_keys};
+    int left = KEY_COUNT - 1 - count_keys(summary()->record_keys);
+    for (enum key_user each = 0; each < KEY_USERS; each++)
+        left -= each != user && count_keys(held[each]) < promised[each] ? promised[each] : count_keys(held[each]);
+    return left > 0;
 }
 
 int isolation_claim_records_key(unsigned disabled) {
@@ -58,41 +61,6 @@ int isolation_claim_records_key(unsigned disabled) {
     unlock_tables(mask);
     return key;
 }
-
-static int claim(struct region HIDDEN *region, bool stops_reads) {
-    (void)stops_reads;
-    int key = allocate_closed_key();
-    if (key < 0)
-        return key == -ENOSPC ? ENOSPC : ENOTSUP;
-    region->key = key;
-    summary()->region_keys |= key_bits(key);
-    return 0;
-}
-
-static void release(struct region HIDDEN *region) {
-    summary()->region_keys &= ~key_bits(region->key);
-    KERNEL_CALL(SYS_pkey_free, region->key);
-}
-
-static int protect(struct region HIDDEN *region) {
-    return (int)-KERNEL_CALL(SYS_pkey_mprotect, region->start, region->size, PROT_READ | PROT_WRITE, region->key);
-}
-
-static void open_key(struct region HIDDEN *region) {
-    write_pkru(read_pkru() & ~key_bits(region->key));
-}
-
-static void close_key(struct region HIDDEN *region) {
-    write_pkru(read_pkru() | (key_bits(region->key) & ACCESS_DISABLED_BITS));
-}
-
-const struct mechanism pkey_mechanism = {.obstacle = obstacle,
-                                         .claim = claim,
-                                         .release = release,
-                                         .protect = protect,
-                                         .open = open_key,
-                                         .close = close_key,
-                                         .is_inherited = true};
 
 /* NULL if the kernel would not load the image's PKRU as it stands. */
 static struct _xstate *extended_state(const ucontext_t *frame) {
@@ -135,7 +103,7 @@ static uint32_t keys_open_by_right(void) {
     uint32_t keys = 0;
     for (size_t index = 0; thread != NO_THREAD && index < thread->rights.used; index++) {
         region_id id = right_region(thread->rights.open[index]);
-        if (region_is_live(id) && region_slot(id)->mechanism == MECHANISM_PKEY)
+        if (region_is_live(id) && region_slot(id)->key)
             keys |= key_bits(region_slot(id)->key);
     }
     return keys;
@@ -163,7 +131,7 @@ void pkey_check_frame(ucontext_t *frame, struct keys_on_entry on_entry, uintptr_
  * without keys that they have a right to. */
 bool pkey_repair_frame(ucontext_t *frame, uintptr_t address) {
     const struct region HIDDEN *region = region_touching(address, 1);
-    if (region == NO_REGION || region->mechanism != MECHANISM_PKEY || !has_right(current_thread(), region->id))
+    if (region == NO_REGION || !region->key || !has_right(current_thread(), region->id))
         return false;
     uint32_t now = pkru_in_frame(frame);
     return (now & key_bits(region->key)) && set_pkru_in_frame(frame, now & ~key_bits(region->key));

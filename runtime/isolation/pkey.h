@@ -11,8 +11,11 @@ static inline int count_keys(uint32_t bits) {
     return __builtin_popcount(bits) / 2;
 }
 
-/* How many keys Bailey has yet to take. The program may have some of them. */
-int unused_keys(void);
+enum key_user { KEYS_FOR_REGIONS, KEYS_FOR_DOMAINS, KEYS_FOR_SEALED_DOMAINS, KEY_USERS };
+/* Whether one more would leave enough for the other users. The program may have taken some. */
+bool may_take_key(enum key_user user);
+
+const char *pkey_obstacle(void);
 
 /* The kernel loads PKRU from the signal frame when a handler returns, and the frame is ordinary memory. */
 

@@ -24,6 +24,7 @@ int reserve_place(size_t size, bool flagged, struct region HIDDEN **region) {
             return error;
         (*region)->start = arena + offset + GAP_BYTES;
         (*region)->view = (*region)->copy_for_child = (*region)->openers = (*region)->is_view = 0;
+        (*region)->twin = (*region)->is_locked = 0;
         /* Until the caller sets the real mechanism, this one keeps guarded code out. */
         (*region)->mechanism = flagged ? MECHANISM_GUARD : MECHANISM_PAGES;
         __atomic_store_n(&(*region)->size, size, __ATOMIC_RELEASE);
@@ -45,6 +46,12 @@ int map_unshared_pages(const struct region HIDDEN *region) {
     int error = error_of(KERNEL_CALL(SYS_mmap, region->start, region->size, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
     return error ?: advise(region->start, region->size, MADV_DONTDUMP);
+}
+
+/* Valgrind has no mlock2. */
+int lock_pages(const struct region HIDDEN *region, bool fills) {
+    long result = fills ? -ENOSYS : KERNEL_CALL(SYS_mlock2, region->start, region->size, MLOCK_ONFAULT);
+    return (result == -ENOSYS ? KERNEL_CALL(SYS_mlock, region->start, region->size) : result) == 0 ? 0 : EAGAIN;
 }
 
 long new_shared_pages(size_t size) {

@@ -12,5 +12,7 @@ void release_place(struct region HIDDEN *region);
 int map_unshared_pages(const struct region HIDDEN *region);
 /* Moves pages from new_shared_pages to the region's view, and maps them again at its start. */
 int map_viewed_pages(const struct region HIDDEN *region, uintptr_t pages);
+/* To fill them, they must be open. */
+int lock_pages(const struct region HIDDEN *region, bool fills);
 /* Returns the address, or a negative errno. */
 long new_shared_pages(size_t size);

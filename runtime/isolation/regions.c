@@ -4,6 +4,7 @@
 
 #include "base/fatal.h"
 #include "base/kernel.h"
+#include "isolation/margins.h"
 #include "isolation/mechanism.h"
 #include "isolation/placement.h"
 #include "isolation/rights.h"
@@ -51,10 +52,11 @@ static void dismantle(struct region HIDDEN *region) {
         mechanism_of(region)->release(region);
 }
 
-static int build(enum mechanism_kind kind, size_t size, bool with_view, region_id *id) {
+static int build(enum mechanism_kind kind, size_t size, unsigned flags, region_id *id) {
+    bool with_view = flags & REGION_WITH_VIEW;
     const struct mechanism *mechanism = mechanisms[kind];
     struct region HIDDEN *region = NO_REGION;
-    int error = reserve_place(size, kind == MECHANISM_GUARD, &region);
+    int error = reserve_place(align_up(size, PAGE_BYTES), kind == MECHANISM_GUARD, &region);
     if (error)
         return error;
     region->mechanism = kind;
@@ -63,9 +65,20 @@ static int build(enum mechanism_kind kind, size_t size, bool with_view, region_i
         release_place(region);
         return error;
     }
+    region->is_locked = flags & REGION_LOCKED;
     error = (with_view ? map_with_view(region) : map_unshared_pages(region))
-                ?: (mechanism->protect ? mechanism->protect(region) : 0)
+                ?: (region->is_locked ? lock_pages(region, false) : 0)
                 ?: prepare_for_regions();
+    if (!error) {
+        /* A mechanism that needs no step to close the pages has them closed from the start. */
+        bool is_closed = !mechanism->protect && mechanism->open;
+        if (is_closed)
+            mechanism->open(region);
+        set_margins(region, size);
+        if (is_closed)
+            mechanism->close(region);
+        error = mechanism->protect ? mechanism->protect(region) : 0;
+    }
     if (error) {
         dismantle(region);
         return error;
@@ -75,14 +88,26 @@ static int build(enum mechanism_kind kind, size_t size, bool with_view, region_i
     return 0;
 }
 
-int region_create(enum mechanism_kind kind, size_t size, bool with_view, region_id *id) {
+int region_create(enum mechanism_kind kind, size_t size, unsigned flags, region_id *id) {
     if (!size || size > REGION_SIZE_LIMIT)
         return EINVAL;
     if (mechanism_obstacle(kind))
         return ENOTSUP;
     HIDDEN_WRITING;
     uint64_t mask = lock_tables();
-    int error = build(kind, align_up(size, PAGE_BYTES), with_view, id);
+    int error = build(kind, size, flags, id);
+    unlock_tables(mask);
+    return error;
+}
+
+int region_twin(struct region HIDDEN *region, region_id *twin) {
+    if ((*twin = __atomic_load_n(&region->twin, __ATOMIC_ACQUIRE)))
+        return 0;
+    HIDDEN_WRITING;
+    uint64_t mask = lock_tables();
+    *twin = region->twin;
+    int error = *twin ? 0 : build(region->mechanism, region->size, region->is_locked ? REGION_LOCKED : 0, twin);
+    __atomic_store_n(&region->twin, *twin, __ATOMIC_RELEASE);
     unlock_tables(mask);
     return error;
 }
@@ -99,13 +124,18 @@ static void zero_pages(uintptr_t start, size_t size) {
     }
 }
 
-static void wipe(struct region HIDDEN *region) {
+/* Returns whether its margins were intact. */
+static bool wipe_and_dismantle(struct region HIDDEN *region) {
     const struct mechanism *mechanism = mechanism_of(region);
-    if (mechanism->open)
-        mechanism->open(region);
+    __atomic_store_n(&region->id, 0, __ATOMIC_SEQ_CST);
+    if (mechanism->open && mechanism->open(region))
+        fatal("cannot zero a vault: mprotect failed; raise the memory limits, or allow that system call");
+    bool is_intact = lead_is_intact(region) && slack_is_intact(region);
     zero_pages(region->start, region->size);
     if (mechanism->close)
         mechanism->close(region);
+    dismantle(region);
+    return is_intact;
 }
 
 int region_destroy(region_id id) {
@@ -113,11 +143,10 @@ int region_destroy(region_id id) {
     uint64_t mask = lock_tables();
     int error = !region_is_live(id) ? EINVAL : is_open_in_another_thread(id) ? EBUSY : 0;
     if (!error) {
-        struct region HIDDEN *region = region_slot(id);
         rights_revoke(id);
-        __atomic_store_n(&region->id, 0, __ATOMIC_SEQ_CST);
-        wipe(region);
-        dismantle(region);
+        if (region_slot(id)->twin)
+            wipe_and_dismantle(region_slot(region_slot(id)->twin));
+        error = wipe_and_dismantle(region_slot(id)) ? 0 : EFAULT;
     }
     unlock_tables(mask);
     return error;

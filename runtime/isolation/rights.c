@@ -1,8 +1,8 @@
 /* Opening and closing regions. A right is the entry in a thread's block that says that it has a region open.
  *
  * A signal may arrive between any two steps here. The dispatcher puts the rights back word for word after the handler.
- * A right is added before the mechanism opens the region, and removed after it closes it. So only process-wide
- * mechanisms need signals blocked. */
+ * A right is added before the mechanism opens the region, and removed after it closes it. So signals need be blocked
+ * only where that changes the pages. */
 #include "isolation/rights.h"
 
 #include <errno.h>
@@ -14,15 +14,22 @@
 #define NO_RIGHTS HIDDEN_AT(struct rights, 0)
 #define IN_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
-static inline void add_right(struct rights HIDDEN *rights, size_t index, region_id id) {
+static inline bool changes_pages(region_id id) {
+    const struct region HIDDEN *region = region_slot(id);
+    return region->mechanism == MECHANISM_PKEY ? !region->quick_key : mechanism_of(region)->is_process_wide;
+}
+
+static inline int add_right(struct rights HIDDEN *rights, size_t index, region_id id) {
     struct region HIDDEN *region = region_slot(id);
     if (index == rights->used)
         rights->used = index + 1;
     IN_ORDER();
     rights->open[index] = id + ONE_OPEN;
     IN_ORDER();
-    if (mechanism_of(region)->open)
-        mechanism_of(region)->open(region);
+    int error = mechanism_of(region)->open ? mechanism_of(region)->open(region) : 0;
+    if (UNLIKELY(error))
+        rights->open[index] = 0;
+    return error;
 }
 
 static inline void remove_right(struct rights HIDDEN *rights, size_t index) {
@@ -41,9 +48,9 @@ static inline void remove_right(struct rights HIDDEN *rights, size_t index) {
 
 static __attribute__((noinline)) int add_right_undisturbed(struct rights HIDDEN *rights, size_t index, region_id id) {
     uint64_t mask = block_all_signals();
-    add_right(rights, index, id);
+    int error = add_right(rights, index, id);
     restore_signals(mask);
-    return 0;
+    return error;
 }
 
 static __attribute__((noinline)) int remove_right_undisturbed(struct rights HIDDEN *rights, size_t index) {
@@ -70,10 +77,7 @@ static __attribute__((noinline)) int open_in_general(region_id id) {
     index = find_right(rights, 0);
     if (index == OPEN_LIMIT)
         return EMFILE;
-    if (mechanism_of(region_slot(id))->is_process_wide)
-        return add_right_undisturbed(rights, index, id);
-    add_right(rights, index, id);
-    return 0;
+    return changes_pages(id) ? add_right_undisturbed(rights, index, id) : add_right(rights, index, id);
 }
 
 static __attribute__((noinline)) int close_in_general(region_id id) {
@@ -87,7 +91,7 @@ static __attribute__((noinline)) int close_in_general(region_id id) {
         return thread->unreturned_handlers ? 0 : EINVAL;
     if (rights->open[index] >= 2 * ONE_OPEN)
         rights->open[index] -= ONE_OPEN;
-    else if (mechanism_of(region_slot(id))->is_process_wide)
+    else if (changes_pages(id))
         return remove_right_undisturbed(rights, index);
     else
         remove_right(rights, index);
@@ -98,17 +102,15 @@ static __attribute__((noinline)) int close_in_general(region_id id) {
 int region_open(region_id id) {
     HIDDEN_WRITING;
     struct thread_block HIDDEN *thread = current_thread();
-    if (UNLIKELY(thread == NO_THREAD || thread->rights.used || mechanism_of(region_slot(id))->is_process_wide))
+    if (UNLIKELY(thread == NO_THREAD || thread->rights.used || changes_pages(id)))
         return open_in_general(id);
-    add_right(&thread->rights, 0, id);
-    return 0;
+    return add_right(&thread->rights, 0, id);
 }
 
 int region_close(region_id id) {
     HIDDEN_WRITING;
     struct thread_block HIDDEN *thread = current_thread();
-    if (UNLIKELY(thread == NO_THREAD || thread->rights.open[0] != id + ONE_OPEN ||
-                 mechanism_of(region_slot(id))->is_process_wide))
+    if (UNLIKELY(thread == NO_THREAD || thread->rights.open[0] != id + ONE_OPEN || changes_pages(id)))
         return close_in_general(id);
     remove_right(&thread->rights, 0);
     return 0;
@@ -163,6 +165,7 @@ static void restore_suspended(struct thread_block HIDDEN *thread, struct rights 
         region_id id = right_region(saved->open[index]);
         if (!region_is_live(id))
             continue;
+        /* With no key to be had the right stays, so that it can be closed. */
         add_right(&thread->rights, index, id);
         thread->rights.open[index] = saved->open[index];
     }
@@ -200,8 +203,10 @@ static void switch_inherited(bool open) {
     for (size_t index = 0; thread != NO_THREAD && index < thread->rights.used; index++) {
         region_id id = right_region(thread->rights.open[index]);
         const struct mechanism *mechanism = region_is_live(id) ? mechanism_of(region_slot(id)) : NULL;
-        if (mechanism && mechanism->is_inherited)
-            (open ? mechanism->open : mechanism->close)(region_slot(id));
+        if (mechanism && mechanism->is_inherited && open)
+            mechanism->open(region_slot(id));
+        else if (mechanism && mechanism->is_inherited)
+            mechanism->close(region_slot(id));
     }
 }
 

@@ -18,6 +18,7 @@ struct isolation_summary {
     bool active;                /* the tables are mapped */
     bool has_fsgsbase;
     uint8_t guarded_accesses;
+    uint8_t notices; /* that vault.c has given */
     bool locked_for_fork, blocked_for_fork;
     uint64_t mask_before_fork;
 };
@@ -27,11 +28,21 @@ struct region {
     uintptr_t start;
     size_t size; /* whole pages; 0 if the arena is free */
     uintptr_t view;
+    region_id twin; /* see records/secret_values.h */
+    uint16_t lead;  /* the bytes before those that were asked for, which end as near the last page's end as they can */
+    uint8_t slack;  /* the bytes after them */
     uintptr_t copy_for_child;
     uint32_t lock, openers; /* for pages */
     enum mechanism_kind mechanism;
-    uint8_t key;
-    bool is_view;
+    uint8_t key;       /* or 0 */
+    uint8_t quick_key; /* the same, if it may be opened with no lock */
+    bool is_view, is_locked;
+};
+
+struct region_key {
+    uint32_t count;
+    uint32_t slots;   /* the sum of its regions' places in the table */
+    uintptr_t sharer; /* the thread that has them open, if there are several */
 };
 
 struct record_range {
@@ -43,6 +54,8 @@ struct record_range {
 struct isolation_tables {
     struct region regions[REGION_LIMIT]; /* by arena */
     uint64_t serial;
+    struct region_key keys[KEY_COUNT];
+    uint32_t key_lock, keyed_regions, next_victim;
     bool has_had_regions;
     size_t record_range_count;
     struct record_range record_ranges[RECORD_RANGE_LIMIT];
@@ -76,6 +89,9 @@ static inline struct region HIDDEN *region_slot(region_id id) {
 static inline bool region_is_live(region_id id) {
     return id && isolation_is_active() && region_slot(id)->id == id;
 }
+
+/* A region like this one, which is made at the first call and destroyed with it. */
+int region_twin(struct region HIDDEN *region, region_id *twin);
 
 /* Whether two ranges, neither empty, share a byte. Either may wrap. */
 static inline bool ranges_overlap(uintptr_t start, size_t size, uintptr_t other_start, size_t other_size) {

@@ -95,3 +95,15 @@ bool is_open_in_another_thread(region_id id) {
     }
     return false;
 }
+
+bool is_suspended_anywhere(region_id id) {
+    for (size_t index = 0; index < block_count(); index++) {
+        const struct thread_block HIDDEN *thread = thread_block_at(index);
+        for (size_t handler = 0; thread->unreturned_handlers && handler < SUSPENDED_LIMIT; handler++) {
+            const struct rights HIDDEN *rights = &thread->suspended[handler];
+            if (rights->signal_frame && find_right(rights, id) < rights->used)
+                return true;
+        }
+    }
+    return false;
+}

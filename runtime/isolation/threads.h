@@ -58,6 +58,8 @@ struct thread_block HIDDEN *claim_thread_block(void);
 /* In the child of a fork. */
 void forget_other_threads(void);
 bool is_open_in_another_thread(region_id id);
+/* Whether a handler in any thread has interrupted a right to it. */
+bool is_suspended_anywhere(region_id id);
 
 static inline region_id right_region(right entry) {
     return entry % ONE_OPEN;

@@ -42,7 +42,8 @@ struct hidden_state {
     uintptr_t thread_watcher; /* that key's destructor, or 0 */
     uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
-    uint64_t last_question, last_answer; /* positions in the log: see log_note_question */
+    uintptr_t inverse_of_wiped_start, wiped_end; /* of the pages that the program has fork wipe */
+    uint64_t last_question, last_answer;         /* positions in the log: see log_note_question */
     bool log_only;
     bool is_started;
     bool has_mirrors;

@@ -45,6 +45,11 @@ KEEPS_REGISTERS void smap_end_writing(void);
 void records_end_inline_writes(void);
 void records_end_inline_returns(void);
 
+/* records/data/ */
+
+/* Before a longjmp between these stack pointers. */
+void data_follow_jump(uintptr_t from, uintptr_t to);
+
 /* domain/. Hot paths go through domains.h, which first tests inline whether the process has a domain. */
 
 bool is_in_some_domain(void);

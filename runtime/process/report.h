@@ -10,7 +10,8 @@ struct violation {
     uintptr_t expected;      /* the value that was expected, if `expectation` is NULL */
     const char *expectation; /* what was expected, in words */
     uintptr_t found;
-    bool is_data; /* the values are numbers, and the site ends with a name in place of an ignore list entry */
+    bool is_data;   /* the values are numbers, and the site ends with a name in place of an ignore list entry */
+    bool is_secret; /* the values are withheld */
 };
 
 /* Ends the process or the domain's call, or returns under on_violation=log. */

@@ -131,9 +131,14 @@ const struct place *write_violation(const struct violation *violation, enum repo
     read_site(&current, violation->site);
     if (violation->expectation)
         text_add(&expected, violation->expectation);
+    else if (violation->is_secret)
+        text_add(&expected, "not shown: it is in a vault");
     else
         describe(&expected, violation->expected);
-    describe(&found, violation->found);
+    if (violation->is_secret)
+        text_add(&found, "not shown");
+    else
+        describe(&found, violation->found);
     current.problem = violation->problem;
     trace_violation(violation);
     bool has_destination = has_report_destination();

@@ -5,11 +5,13 @@
  * exchange, so it needs no lock and works in a signal handler. It saturates at 255, leaving the byte entrusted. */
 #include "records/data_table.h"
 
+#include <string.h>
 #include <sys/single_threaded.h>
 
 #include "base/kernel.h"
 #include "records/locking.h"
 #include "records/logged_data.h"
+#include "records/secret_values.h"
 #include "records/table.h"
 
 #define TO_STATES (BAILEY_DATA_STATES - BAILEY_DATA_VALUES)
@@ -48,7 +50,8 @@ static __attribute__((noinline)) uintptr_t add_line(uintptr_t address) {
     set_mark(record);
     if (locks_by_page())
         lock_copy(address, values_at(address, record));
-    bool is_inline = address % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK);
+    bool is_inline = address % CHUNK_BYTES < CHUNK_BYTES - LINE_BYTES && *HIDDEN_AT(uint64_t, BAILEY_HOME_MASK) &&
+                     !is_secret(address);
     *line_mark(values_at(address, record)) = is_inline ? BAILEY_MARKED : LINE_FOR_RUNTIME;
     return values_at(address, record);
 }
@@ -64,8 +67,9 @@ void data_prepare(uintptr_t address) {
 }
 
 uint8_t data_value(uintptr_t address) {
-    uintptr_t values = values_of(address);
-    return values ? BYTE_AT(values) : 0;
+    uintptr_t usual = values_of(address);
+    OPEN_VALUES(values, address, usual);
+    return usual ? BYTE_AT(values.offset) : 0;
 }
 
 uint8_t data_state(uintptr_t address) {
@@ -74,7 +78,9 @@ uint8_t data_state(uintptr_t address) {
 }
 
 /* How many bytes at the start agree. With no values, they are compared with zero. */
-static inline size_t agreeing(uintptr_t values, uintptr_t address, size_t size, uint8_t bits) {
+static inline size_t agreeing(uintptr_t usual, uintptr_t address, size_t size, uint8_t bits) {
+    OPEN_VALUES(open, address, usual);
+    uintptr_t values = open.offset;
     size_t done = 0;
     while (done + WORD_BYTES <= size &&
            !((load_word(address + done) ^ (values ? WORD_AT(values + done) : 0)) & EACH_BYTE(bits)))
@@ -128,8 +134,11 @@ static inline void fill(uintptr_t offset, size_t size, uint8_t byte) {
         BYTE_AT(offset + done) = byte;
 }
 
-static inline void write_values(uintptr_t values, const volatile uint8_t *contents, size_t size, uint8_t bits) {
-    size_t done = 0;
+static inline void write_values(struct data part, uintptr_t usual, const volatile uint8_t *contents) {
+    OPEN_VALUES(open, part.start, usual);
+    uintptr_t values = open.offset;
+    size_t size = part.size, done = 0;
+    uint8_t bits = part.bits;
     for (; bits == ALL_BITS && done + WORD_BYTES <= size; done += WORD_BYTES)
         WORD_AT(values + done) = load_word((uintptr_t)contents + done);
     for (; done < size; done++)
@@ -139,11 +148,11 @@ static inline void write_values(uintptr_t values, const volatile uint8_t *conten
 /* Reads the contents once for both the log and the table, since another thread may be changing them. */
 static inline void put_values(uint64_t kind, struct data part, uintptr_t values, const uint8_t *contents) {
     uint8_t logged[LINE_BYTES];
-    if (is_monitored()) {
+    if (data_is_logged(part.start)) {
         log_data(kind, part, contents, logged);
         contents = logged;
     }
-    write_values(values, contents, part.size, part.bits);
+    write_values(part, values, contents);
 }
 
 void data_define(struct data data, const uint8_t *contents, enum data_state state) {
@@ -214,7 +223,8 @@ void data_store(struct data data, const uint8_t *contents) {
 void data_entrust(struct data data) {
     RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {
-        log_send(LOG_DATA_ENTRUST, at, step);
+        if (data_is_logged(at))
+            log_send(LOG_DATA_ENTRUST, at, step);
         change_states(writable_values(at) + TO_STATES, step, with_another_holder);
     }
 }
@@ -225,11 +235,11 @@ void data_take_back(struct data data) {
         uintptr_t values = values_of(at);
         if (!values || BYTE_AT(values + TO_STATES) == DATA_NONE)
             continue;
-        if (is_monitored())
+        if (data_is_logged(at))
             log_data(LOG_DATA_TAKE_BACK, (struct data){at, step, data.bits}, (const uint8_t *)at, NULL);
         /* Another holder may record a newer value between our read and our write. */
         do {
-            write_values(values, (const uint8_t *)at, step, data.bits);
+            write_values((struct data){at, step, data.bits}, values, (const uint8_t *)at);
             if (!__libc_single_threaded)
                 __atomic_thread_fence(__ATOMIC_SEQ_CST);
         } while (agreeing(values, at, step, data.bits) < step);
@@ -237,8 +247,9 @@ void data_take_back(struct data data) {
     }
 }
 
-static void clear(uintptr_t values, size_t size) {
-    fill(values, size, 0);
+static void clear(uintptr_t start, uintptr_t values, size_t size) {
+    OPEN_VALUES(open, start, values);
+    fill(open.offset, size, 0);
     fill(values + TO_STATES, size, DATA_NONE);
     /* A line that is only partly ours may hold another thread's data, so its mark stays. */
     if (size == LINE_BYTES)
@@ -262,12 +273,12 @@ static void forget(uintptr_t start, size_t size, bool frees_pages) {
     RECORDS_CHANGING(start, size);
     if (is_monitored())
         log_data_forget(start, size);
-    if (frees_pages)
+    if (frees_pages && !is_secret(start))
         release(align_up(start, PAGE_BYTES), align_down(start + size, PAGE_BYTES));
     FOR_EACH_MARKED(start, start + size, LINE_BYTES, at, step) {
         uintptr_t values = values_of(at);
         if (values)
-            clear(values, step);
+            clear(at, values, step);
     }
 }
 
@@ -295,15 +306,27 @@ void data_forget_changed(uintptr_t start, size_t size) {
 struct saved {
     uint8_t values[LINE_BYTES];
     uint8_t states[LINE_BYTES];
+    bool is_secret;
 };
+
+static void wipe_if_secret(struct saved *saved) {
+    if (UNLIKELY(saved->is_secret))
+        explicit_bzero(saved->values, sizeof saved->values);
+}
+
+#define SAVED(name)                                                                                                    \
+    __attribute__((cleanup(wipe_if_secret))) struct saved name;                                                        \
+    (name).is_secret = false
 
 static bool save(struct saved *saved, uintptr_t start, size_t size) {
     if (!data_has_state(start, size))
         return false;
     FOR_EACH_PART(start, size, at, step) {
         uintptr_t values = values_of(at);
+        OPEN_VALUES(open, at, values);
+        saved->is_secret |= open.twin != 0;
         for (size_t index = 0; index < step; index++) {
-            saved->values[at - start + index] = values ? BYTE_AT(values + index) : 0;
+            saved->values[at - start + index] = values ? BYTE_AT(open.offset + index) : 0;
             saved->states[at - start + index] = values ? BYTE_AT(values + TO_STATES + index) : DATA_NONE;
         }
     }
@@ -314,6 +337,7 @@ static bool save(struct saved *saved, uintptr_t start, size_t size) {
 static void restore(uintptr_t start, size_t size, const struct saved *saved) {
     FOR_EACH_PART(start, size, at, step) {
         uintptr_t values = writable_values(at);
+        OPEN_VALUES(for_all_bytes, at, values);
         for (size_t index = 0; index < step; index++) {
             if (saved->states[at - start + index] == DATA_NONE || BYTE_AT(values + TO_STATES + index) >= DATA_ENTRUSTED)
                 continue;
@@ -328,7 +352,7 @@ static void restore(uintptr_t start, size_t size, const struct saved *saved) {
 void data_allow_zeroes(uintptr_t start, size_t size) {
     RECORDS_CHANGING(start, size);
     FOR_EACH_MARKED(start, start + size, LINE_BYTES, at, step) {
-        struct saved line;
+        SAVED(line);
         if (!save(&line, at, step))
             continue;
         for (size_t index = 0; index < step; index++)
@@ -343,7 +367,7 @@ static bool save_with_contents(struct saved *saved, uintptr_t start, size_t size
     for (size_t index = 0; index < size; index++)
         if (saved->states[index] >= DATA_ENTRUSTED)
             saved->values[index] = contents[index];
-    if (is_monitored())
+    if (data_is_logged(start))
         log_data_source(start, size, saved->values, saved->states);
     return true;
 }
@@ -353,7 +377,7 @@ void data_copy(uintptr_t destination, uintptr_t source, size_t size, const uint8
     for (size_t done = 0, step = 0; done < size; done += step) {
         step = smaller(size - done, LINE_BYTES);
         size_t offset = backwards ? size - done - step : done;
-        struct saved moving;
+        SAVED(moving);
         if (save_with_contents(&moving, source + offset, step, contents + offset))
             restore(destination + offset, step, &moving);
     }
@@ -370,8 +394,8 @@ static void replace(uintptr_t start, size_t size, const struct saved *saved, boo
 void data_swap(uintptr_t first, uintptr_t second, size_t size) {
     for (size_t done = 0, step = 0; done < size; done += step) {
         step = smaller(size - done, LINE_BYTES);
-        struct saved from_first;
-        struct saved from_second;
+        SAVED(from_first);
+        SAVED(from_second);
         bool any_first = save_with_contents(&from_first, first + done, step, (const uint8_t *)first + done);
         bool any_second = save_with_contents(&from_second, second + done, step, (const uint8_t *)second + done);
         replace(first + done, step, &from_second, any_second);

@@ -72,7 +72,7 @@ static bool discard_marked_parts(struct discarding *call, uintptr_t end) {
 }
 
 /* The kernel is asked nothing more unless there is a record to end, or a page of them to free. */
-int discard_with_records(void *memory, size_t length, int advice, madvise_function *madvise) {
+static int discard_with_records(void *memory, size_t length, int advice, madvise_function *madvise) {
     uintptr_t start = (uintptr_t)memory;
     if (start % PAGE_BYTES || start >= USER_ADDRESS_LIMIT || length > USER_ADDRESS_LIMIT - start)
         return madvise(memory, length, advice);
@@ -94,7 +94,48 @@ int discard_with_records(void *memory, size_t length, int advice, madvise_functi
     return call.has_hole ? -1 : 0;
 }
 
-void records_follow_remove(uintptr_t start, size_t size) {
-    CHUNKS_PINNED(start, size);
-    follow_emptying(start, range_end(start, size));
+void records_follow_advice(uintptr_t start, size_t size, int advice) {
+    size = align_up(size, PAGE_BYTES);
+    if (advice == MADV_REMOVE) {
+        CHUNKS_PINNED(start, size);
+        follow_emptying(start, range_end(start, size));
+    } else if ((advice == MADV_FREE || advice == MADV_GUARD_INSTALL) && data_in_use()) {
+        data_allow_zeroes(start, size);
+    } else if (advice == MADV_WIPEONFORK) {
+        HIDDEN_WRITING;
+        __atomic_fetch_max(&hidden_state()->wiped_end, start + size, __ATOMIC_RELAXED);
+        __atomic_fetch_max(&hidden_state()->inverse_of_wiped_start, ~start, __ATOMIC_RELAXED);
+    }
+}
+
+int advise_with_records(void *memory, size_t length, int advice, madvise_function *madvise) {
+    if (advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED)
+        return discard_with_records(memory, length, advice, madvise);
+    int result = madvise(memory, length, advice);
+    if (result == 0)
+        records_follow_advice((uintptr_t)memory, length, advice);
+    return result;
+}
+
+static bool is_zero_page(uintptr_t page) {
+    uintptr_t at = page;
+    while (at < page + PAGE_BYTES && !load_word(at))
+        at += WORD_BYTES;
+    return at == page + PAGE_BYTES;
+}
+
+void data_follow_zeroing(uintptr_t start, size_t size) {
+    uintptr_t end = data_in_use() ? range_end(start, size) : 0;
+    for (uintptr_t page = start; page < end && (page = records_next_marked(page, end)) < end; page += PAGE_BYTES) {
+        page = align_down(page, PAGE_BYTES);
+        if (data_has_state(page, PAGE_BYTES) && kernel_can_read(page, PAGE_BYTES) && is_zero_page(page))
+            data_forget(page, PAGE_BYTES);
+    }
+}
+
+/* One range covers all that were ever to be wiped. The pages themselves tell which were. */
+void data_follow_fork(void) {
+    uintptr_t start = ~hidden_state()->inverse_of_wiped_start;
+    if (hidden_state()->wiped_end)
+        data_follow_zeroing(start, hidden_state()->wiped_end - start);
 }

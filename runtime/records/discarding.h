@@ -6,7 +6,10 @@
 
 typedef int madvise_function(void *, size_t, int);
 
-/* Gives MADV_DONTNEED or its locked form through `madvise`, and ends the records of what the pages lose. */
-int discard_with_records(void *memory, size_t length, int advice, madvise_function *madvise);
-/* For pages that MADV_REMOVE has just emptied. */
-void records_follow_remove(uintptr_t start, size_t size);
+/* Gives the advice through `madvise`, and ends the records of what the pages lose. */
+int advise_with_records(void *memory, size_t length, int advice, madvise_function *madvise);
+/* After advice other than MADV_DONTNEED has been taken. Some lets the kernel zero pages later, or in a child. */
+void records_follow_advice(uintptr_t start, size_t size, int advice);
+/* Ends the records of checked data in those pages of the range that are all zero. */
+void data_follow_zeroing(uintptr_t start, size_t size);
+void data_follow_fork(void);

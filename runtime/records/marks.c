@@ -1,10 +1,10 @@
 #include "records/marks.h"
 
-#include <linux/membarrier.h>
 #include <sys/single_threaded.h>
 
 #include "base/fatal.h"
 #include "base/kernel.h"
+#include "base/other_threads.h"
 #include "log/log.h"
 #include "process/domains.h"
 
@@ -71,12 +71,6 @@ static bool page_is_marked(uintptr_t page) {
 static void mark_page(uintptr_t page, uint8_t mark) {
     for (size_t index = 0; index < MARKS_PER_PAGE; index++)
         mark_of(page)[index] = mark;
-}
-
-/* Makes every thread's earlier stores visible, and has its later loads see the new marks. */
-static bool meet_other_threads(void) {
-    return __libc_single_threaded || (KERNEL_CALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0) == 0 &&
-                                      KERNEL_CALL(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) == 0);
 }
 
 static void release_empty_pages(uintptr_t start, size_t size) {

@@ -58,6 +58,10 @@ private:
     void markAtomicOperands(clang::Stmt *operation);
     bool markTail(clang::CallExpr *call, unsigned sizeArguments);
     void markBuffer(clang::CallExpr *call, unsigned argument, Mark mark, unsigned sizeArguments);
+    const clang::Expr *objectsBehind(const clang::Expr *pointer, bool &viaBytes) const;
+    void markLentObjects(clang::CallExpr *call);
+    void markScannedScalars(clang::CallExpr *call);
+    void markScattered(clang::Stmt *statement);
     clang::Expr *markAllocation(clang::CastExpr *conversion);
 
     clang::ASTContext &context;

@@ -3,6 +3,10 @@
 #include "frontend/PointerOrigin.h"
 #include "frontend/data/DataRewriter.h"
 #include "libc/Effects.h"
+#include "libc/Names.h"
+
+#include <clang/Basic/Builtins.h>
+#include <clang/Basic/SourceManager.h>
 
 using namespace clang;
 
@@ -61,27 +65,47 @@ const NamedDecl *calleeOf(const CallExpr *call) {
     return dyn_cast_or_null<NamedDecl>(call->getCalleeDecl());
 }
 
-bool hasInName(const CallExpr *call, StringRef part) {
-    const NamedDecl *callee = calleeOf(call);
-    return callee && callee->getIdentifier() && callee->getName().contains_insensitive(part);
+QualType elementOf(const ASTContext &context, const Expr *pointer) {
+    QualType type = pointeeOf(pointer->getType());
+    return !type.isNull() && type->isVariableArrayType() ? context.getBaseElementType(type) : type;
 }
 
-// The arguments that may be the factors of the size. Nothing if that cannot be told.
-std::optional<unsigned> allocatedSizeArguments(const ASTContext &context, const CallExpr *call, QualType type) {
-    constexpr unsigned mostArguments = 8;
-    bool hasTwoFactors = hasInName(call, "calloc") || hasInName(call, "array");
+constexpr unsigned mostArguments = 8;
+
+// Any other may take more or less than one place in the call that the passes see.
+bool hasPlainArguments(const CallExpr *call) {
+    return llvm::all_of(call->arguments(), [](const Expr *argument) {
+        return argument->getType()->isIntegerType() || argument->getType()->isPointerType() || argument->isGLValue();
+    });
+}
+
+// A bit for each.
+unsigned integerArguments(const CallExpr *call) {
     unsigned integers = 0;
-    for (unsigned index = 0; index < std::min(call->getNumArgs(), mostArguments); index++) {
-        QualType argument = call->getArg(index)->getType();
-        // Any other may take more or less than one place in the call that the passes see.
-        if (!argument->isIntegerType() && !argument->isPointerType() && !call->getArg(index)->isGLValue())
-            return std::nullopt;
-        bool isInteger = argument->isIntegerType() && call->getArg(index)->isPRValue();
-        integers |= unsigned(isInteger) << index;
-        if (isInteger && !hasTwoFactors && countsObjects(context, call->getArg(index), type))
-            return 1U << index;
-    }
-    return llvm::popcount(integers) <= (hasTwoFactors ? 2 : 1) ? std::optional(integers) : std::nullopt;
+    for (unsigned index = 0; index < std::min(call->getNumArgs(), mostArguments); index++)
+        integers |= unsigned(call->getArg(index)->getType()->isIntegerType() && call->getArg(index)->isPRValue())
+                    << index;
+    return integers;
+}
+
+// The bit of the first that is the size of one or more of the objects, or 0.
+unsigned countingArgument(const ASTContext &context, const CallExpr *call, QualType type) {
+    for (unsigned bit = 1; bit < 1U << mostArguments; bit <<= 1)
+        if (anyCountsObjects(context, call, integerArguments(call) & bit, type))
+            return bit;
+    return 0;
+}
+
+// The arguments that are the factors of the size. Nothing if that cannot be told.
+std::optional<unsigned> allocatedSizeArguments(const ASTContext &context, const CallExpr *call, QualType type) {
+    if (!hasPlainArguments(call))
+        return std::nullopt;
+    if (const auto *size = calleeOf(call) ? calleeOf(call)->getAttr<AllocSizeAttr>() : nullptr)
+        return (1U << size->getElemSizeParam().getASTIndex()) |
+               (size->getNumElemsParam().isValid() ? 1U << size->getNumElemsParam().getASTIndex() : 0);
+    if (unsigned counting = countingArgument(context, call, type))
+        return counting;
+    return llvm::popcount(integerArguments(call)) <= 1 ? std::optional(integerArguments(call)) : std::nullopt;
 }
 
 } // namespace
@@ -101,6 +125,111 @@ void DataRewriter::markLibraryCall(CallExpr *call) {
                    function.sizeArguments);
     if (isStreamRead(call))
         markBuffer(call, 0, Mark::ReadInto, 0b10);
+    else if (function.effect == Effect::Unknown)
+        markLentObjects(call);
+    markScannedScalars(call);
+}
+
+// A helper that is given objects as bytes, with their size, may fill them. So may libc, as ioctl does, with no size.
+void DataRewriter::markLentObjects(CallExpr *call) {
+    const FunctionDecl *callee = call->getDirectCallee();
+    if (isa<CXXOperatorCallExpr>(call) || (callee && callee->getIdentifier() && callee->getName().starts_with("__")))
+        return;
+    bool isBriefSystemCall =
+        callee && callee->isExternC() && context.getSourceManager().isInSystemHeader(callee->getLocation()) &&
+        llvm::none_of(call->arguments(), [](const Expr *each) { return each->getType()->isFunctionPointerType(); });
+    bool lends = false;
+    for (unsigned index = 0; index < call->getNumArgs(); index++) {
+        Stmt *&place = slots.inside(argumentOf(call, index));
+        QualType target = pointeeOf(cast<Expr>(place)->getType());
+        bool isVariadic = isBriefSystemCall && index >= callee->getNumParams();
+        bool viaBytes = false;
+        if (target.isNull() || target.isConstQualified() || !(target->isVoidType() || isByte(target) || isVariadic))
+            continue;
+        const Expr *pointer = objectsBehind(cast<Expr>(place), viaBytes);
+        if (!pointer)
+            continue;
+        QualType type = elementOf(context, pointer);
+        const Expr *named = objectBehind(pointer);
+        bool isBounded = named && hasKnownEnd(slots.inside(named));
+        unsigned size = countingArgument(context, call, type);
+        if (!size && !(isBriefSystemCall && isBounded && !viaBytes))
+            continue;
+        Marker marker = markerFor(Mark::Lent, call, type);
+        // A function that returns a pointer may be a realloc, and the size not yet the objects' own.
+        if (isBounded) {
+            marker.sizeLimit = sizeOf(context, named->getType());
+        } else if (hasPlainArguments(call) && !call->getType()->isPointerType() && !call->getType()->isRecordType()) {
+            marker.sizeArguments = size << isa<CXXMemberCallExpr>(call);
+            marker.sizeLimit = UINT64_MAX;
+        }
+        place = build.aroundValue(rewritten(cast<Expr>(place)), marker);
+        lends = true;
+    }
+    // It may be a copy, which must not launder its source.
+    for (unsigned index = 0; lends && hasPlainArguments(call) && index < call->getNumArgs(); index++) {
+        bool viaBytes = false;
+        QualType target = pointeeOf(call->getArg(index)->getType());
+        const Expr *source = objectsBehind(slots.inside(call->getArg(index)), viaBytes);
+        if (source && target.isConstQualified() && !call->getType()->isRecordType())
+            if (unsigned size = countingArgument(context, call, elementOf(context, source)))
+                markBuffer(call, index, Mark::CopiedFrom, size);
+    }
+}
+
+void DataRewriter::markScannedScalars(CallExpr *call) {
+    const FunctionDecl *callee = call->getDirectCallee();
+    if (!callee || !callee->getIdentifier() || !callee->isExternC() || !callee->isVariadic() ||
+        !LibcName(callee->getName()).base.ends_with("scanf"))
+        return;
+    for (unsigned index = callee->getNumParams(); index < call->getNumArgs(); index++) {
+        Expr *pointer = call->getArg(index);
+        QualType type = pointeeOf(pointer->getType());
+        const Expr *object = operandOf(slots.inside(pointer), UO_AddrOf);
+        bool mayBeText = !type.isNull() &&
+                         (type->isAnyCharacterType() || context.hasSameType(type, context.getWideCharType())) &&
+                         !(object && isa<DeclRefExpr, MemberExpr>(object->IgnoreParens()));
+        if (type.isNull() || !type->isArithmeticType() || mayBeText)
+            continue;
+        call->setArg(index, pointer = rewritten(pointer));
+        if (hasNamedData)
+            call->setArg(index, build.aroundValue(pointer, {Mark::Scanned, {sizeOf(context, type), {}}}));
+    }
+}
+
+void DataRewriter::markScattered(Stmt *statement) {
+    auto *assignment = dyn_cast<BinaryOperator>(statement);
+    auto *list = dyn_cast<InitListExpr>(statement);
+    const RecordDecl *record = list && list->getNumInits() ? list->getType()->getAsRecordDecl() : nullptr;
+    const FieldDecl *field = assignment && assignment->getOpcode() == BO_Assign
+                                 ? fieldNamedBy(slots.inside(assignment->getLHS()))
+                             : record && !record->field_empty() ? *record->field_begin()
+                                                                : nullptr;
+    if (!field || field->getName() != "iov_base" || !*std::next(statement->child_begin(), assignment != nullptr))
+        return;
+    Stmt *&place = slots.inside(*std::next(statement->child_begin(), assignment != nullptr));
+    bool viaBytes = false;
+    const Expr *pointer = objectsBehind(cast<Expr>(place), viaBytes);
+    if (!pointer || elementOf(context, pointer).isConstQualified())
+        return;
+    Marker marker = markerFor(Mark::Scattered, statement, elementOf(context, pointer));
+    if (const Expr *named = objectBehind(pointer); named && hasKnownEnd(slots.inside(named)))
+        marker.sizeLimit = sizeOf(context, named->getType());
+    place = build.aroundValue(rewritten(cast<Expr>(place)), marker);
+}
+
+// The pointer as it was before any casts, if it is one to objects with checked data.
+const Expr *DataRewriter::objectsBehind(const Expr *pointer, bool &viaBytes) const {
+    if (!pointer->getType()->isPointerType())
+        return nullptr;
+    while (isa<CastExpr>(pointer) && !arrayBehind(pointer) && !types.holdsData(elementOf(context, pointer))) {
+        const Expr *operand = cast<CastExpr>(pointer)->getSubExpr();
+        if (operand->isGLValue() || !operand->getType()->isPointerType())
+            return nullptr;
+        viaBytes |= !pointer->getType()->isVoidPointerType();
+        pointer = slots.inside(operand);
+    }
+    return types.holdsData(elementOf(context, pointer)) ? pointer : nullptr;
 }
 
 // memset(&s.first, 0, sizeof s - offsetof(S, first)) runs on from one member into the next, and says so.
@@ -138,25 +267,12 @@ void DataRewriter::markAtomicOperands(Stmt *operation) {
 
 void DataRewriter::markBuffer(CallExpr *call, unsigned argument, Mark mark, unsigned sizeArguments) {
     Stmt *&place = slots.inside(argumentOf(call, argument));
-    const Expr *pointer = cast<Expr>(place);
-    if (!pointer->getType()->isPointerType())
-        return;
-    auto elementOf = [this](const Expr *expression) {
-        QualType type = pointeeOf(expression->getType());
-        return !type.isNull() && type->isVariableArrayType() ? context.getBaseElementType(type) : type;
-    };
     bool viaBytes = false;
-    while (isa<CastExpr>(pointer) && !arrayBehind(pointer) && !types.holdsData(elementOf(pointer))) {
-        const Expr *operand = cast<CastExpr>(pointer)->getSubExpr();
-        if (operand->isGLValue() || !operand->getType()->isPointerType())
-            return;
-        viaBytes |= !pointer->getType()->isVoidPointerType();
-        pointer = slots.inside(operand);
-    }
-    QualType type = elementOf(pointer);
-    const Expr *named = objectBehind(pointer);
-    if (!types.holdsData(type))
+    const Expr *pointer = objectsBehind(cast<Expr>(place), viaBytes);
+    if (!pointer)
         return;
+    QualType type = elementOf(context, pointer);
+    const Expr *named = objectBehind(pointer);
     // Programs cast whole objects to bytes, and so do overflows. Only the first kind says sizeof.
     bool isCounted = anyCountsObjects(context, call, sizeArguments, type);
     if (viaBytes && !isCounted)
@@ -180,13 +296,18 @@ Expr *DataRewriter::markAllocation(CastExpr *conversion) {
         !types.holdsData(type))
         return nullptr;
     const NamedDecl *callee = calleeOf(call);
-    if (!hasInName(call, "alloc") && !(callee && callee->hasAttr<RestrictAttr>()))
+    unsigned builtin = call->getBuiltinCallee();
+    bool isNew = (callee && callee->hasAttr<RestrictAttr>()) || builtin == Builtin::BI__builtin_alloca ||
+                 builtin == Builtin::BIalloca;
+    // A function that says nothing of itself may as well be a getter, which must not vouch for what it returns.
+    Mark mark = isNew ? Mark::Allocated : callee && callee->hasAttr<AllocSizeAttr>() ? Mark::Reallocated : Mark::Reused;
+    if (mark == Mark::Reused && !countingArgument(context, call, type))
         return nullptr;
     // Some programs allocate only the start of a struct, so nothing is read unless the size is known.
     std::optional<unsigned> arguments = allocatedSizeArguments(context, call, type);
     if (!arguments)
         return nullptr;
-    Marker marker = markerFor(hasInName(call, "realloc") ? Mark::Reallocated : Mark::Allocated, call, type);
+    Marker marker = markerFor(mark, call, type);
     marker.sizeArguments = *arguments << isa<CXXMemberCallExpr>(call);
     if (anyCountsObjects(context, call, *arguments, type))
         marker.sizeLimit = UINT64_MAX;

@@ -103,6 +103,7 @@ void DataRewriter::rewriteInside(Stmt *statement) {
     } else {
         if (auto *call = dyn_cast<CallExpr>(statement); call && !slots.made(call))
             markLibraryCall(call);
+        markScattered(statement);
         if (isa<AtomicExpr>(statement))
             markAtomicOperands(statement);
         for (Stmt *&child : statement->children()) {

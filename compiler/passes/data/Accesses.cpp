@@ -3,6 +3,7 @@
 #include "passes/Support.h"
 #include "passes/data/DataBuilder.h"
 #include "passes/data/Origins.h"
+#include "passes/data/Views.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -24,6 +25,14 @@ public:
             for (Use &use : pointer->uses())
                 if (!origins.isFollowed(use) && !cast<Instruction>(use.getUser())->hasMetadata(ownLoad))
                     uses.emplace_back(&use, origin);
+        // First, since a thread's start changes the use that an extent is kept at.
+        for (const auto &[call, pointers] : origins.givenInViews()) {
+            for (Value *pointer : pointers) {
+                Extent extent = origins.extentOf(pointer);
+                entrustDuring(*call, extent.start, extent.size, {}, origins.all().lookup(pointer).place->site,
+                              descriptions);
+            }
+        }
         for (auto [use, origin] : uses)
             instrument(*use, origin);
     }
@@ -139,7 +148,11 @@ private:
     }
 
     // The callee may touch any part of the array that the address is in, or at the end of.
-    void passToCall(CallBase &call, const Use &use, const Origin &origin) {
+    void passToCall(CallBase &call, Use &use, const Origin &origin) {
+        if (const Marker *marker = origins.markerAt(use); marker && marker->mark == Mark::Scanned) {
+            scanIntoCopy(call, use, marker->layout.size, origin.place->site);
+            return;
+        }
         Extent extent = origins.extentOf(use);
         DataBuilder builder(placeBefore(call), descriptions);
         Value *isInside =
@@ -150,21 +163,53 @@ private:
             builder.onRange(Event::CheckData, extent.start, size, {}, site);
             return;
         }
-        entrustDuring(call, extent.start, size, {}, site, descriptions);
+        if (origin.isCertain && keepsOutOfSight(call))
+            refusePointer(call, site, "kept by what this call makes");
+        else if (isCallTo(&call, "pthread_create") && call.arg_size() == 4 && use.getOperandNo() == 3)
+            lendToThread(call, {extent.start, size}, site);
+        else
+            entrustDuring(call, extent.start, size, {}, site, descriptions);
         if (origin.isCertain)
             noteRelaxed(*call.getModule(), site, "data-lent");
+    }
+
+    // The data itself is not entrusted, so an overflow by a %s of the same call is seen.
+    void scanIntoCopy(CallBase &call, Use &use, uint64_t size, const Site &site) {
+        Value *pointer = use;
+        DataBuilder builder(placeBefore(call), descriptions);
+        AllocaInst *copy =
+            IRBuilder<>(&*call.getFunction()->getEntryBlock().begin()).CreateAlloca(builder.getIntNTy(8 * size));
+        Value *slot = slotOf(builder, pointer, size, {});
+        Value *isChecked = builder.CreateIsNotNull(slot);
+        Value *bytes = builder.CreateSelect(isChecked, builder.getInt64(size), builder.getInt64(0));
+        builder.onRange(Event::EntrustData, slot, bytes, {}, site);
+        builder.onRange(Event::TakeBackData, slot, bytes);
+        builder.CreateMemCpy(copy, Align(1), pointer, Align(1), bytes);
+        use.set(builder.CreateSelect(isChecked, copy, pointer));
+        builder.SetInsertPoint(placeAfter(call));
+        builder.onRange(Event::CheckData, slot, bytes, {}, site);
+        builder.onRange(Event::OpenData, slot, bytes);
+        builder.CreateMemCpy(pointer, Align(1), copy, Align(1), bytes);
+        builder.onRange(Event::TakeBackData, slot, bytes);
+    }
+
+    void lendToThread(CallBase &call, Extent extent, const Site &site) {
+        DataBuilder builder(&call, descriptions);
+        Type *pointer = builder.getPtrTy();
+        Value *loan = callRuntime(
+            builder, "__bailey_data_lend", pointer,
+            {call.getArgOperand(2), call.getArgOperand(3), extent.start, extent.size, descriptions.of(site)});
+        call.setArgOperand(
+            2, call.getModule()->getOrInsertFunction("__bailey_data_run_thread", pointer, pointer).getCallee());
+        call.setArgOperand(3, loan);
+        builder.SetInsertPoint(placeAfter(call));
+        callRuntime(builder, "__bailey_data_lent", builder.getVoidTy(), {loan, &call});
     }
 
     void escape(Instruction &user, const Use &use, const Origin &origin) {
         const Site &site = origin.place->site;
         if (origin.isWritable) {
-            std::string message =
-                (site.file + ":" + Twine(site.line) + ": BAILEY_CHECKED cannot be honoured: a writable pointer to '" +
-                 site.ignoreEntry + "' is " + (isa<ReturnInst>(user) ? "returned" : "stored") +
-                 ", and writes through it could not be seen; convert it to a pointer to const, or keep a pointer to "
-                 "the enclosing struct")
-                    .str();
-            user.getContext().diagnose(DiagnosticInfoUnsupported(*user.getFunction(), message, user.getDebugLoc()));
+            refusePointer(user, site, isa<ReturnInst>(user) ? "returned" : "stored");
             return;
         }
         Extent extent = origins.extentOf(use);
@@ -178,6 +223,16 @@ private:
 
 } // namespace
 
+void refusePointer(Instruction &place, const Site &site, const Twine &fate) {
+    std::string message =
+        (site.file + ":" + Twine(site.line) + ": BAILEY_CHECKED cannot be honoured: a writable pointer to '" +
+         site.ignoreEntry + "' is " + fate +
+         ", and writes through it could not be seen; convert it to a pointer to const, or keep a pointer to "
+         "the enclosing struct, or wrap it in bailey_data_untracked and call bailey_data_define after each write")
+            .str();
+    place.getContext().diagnose(DiagnosticInfoUnsupported(*place.getFunction(), message, place.getDebugLoc()));
+}
+
 void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions) {
     // Landing pads come first, since adding one replaces its call, whose result may be an address to follow.
     SmallSetVector<CallBase *, 8> receivers;
@@ -187,6 +242,8 @@ void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions) {
             if (auto *call = dyn_cast<CallBase>(user);
                 call && origin.isWritable && isProgramCall(*call) && !markerOf(call))
                 receivers.insert(call);
+    for (const auto &[call, pointers] : origins.givenInViews())
+        receivers.insert(call);
     for (CallBase *call : receivers)
         withCleanUp(*call);
     Instrumenter(places, descriptions).run();

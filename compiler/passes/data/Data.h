@@ -17,6 +17,11 @@ void replaceDataCalls(llvm::Module &module, Descriptions &descriptions);
 
 // Accesses.cpp: the markers that addresses are followed from.
 void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions);
+// An error that names the remedy. `fate` says what becomes of a writable pointer.
+void refusePointer(llvm::Instruction &place, const Site &site, const llvm::Twine &fate);
+
+// Scattering.cpp
+void coverScattered(llvm::CallInst *call, const Marker &marker, Descriptions &descriptions);
 
 // Variables.cpp
 void localDataToEvents(llvm::CallInst *annotation, const Marker &marker, Descriptions &descriptions);

@@ -1,4 +1,5 @@
 // Events for whole objects that hold checked data.
+#include "passes/Summary.h"
 #include "passes/Support.h"
 #include "passes/data/DataBuilder.h"
 #include "passes/data/Origins.h"
@@ -94,7 +95,9 @@ void coverBuffer(CallInst *call, const Marker &marker, Descriptions &description
     }
     if (marker.mark == Mark::CopiedFrom) {
         builder.onRange(Event::CheckData, start, size, marker.layout, marker.site);
-    } else if (marker.mark == Mark::ReadInto) {
+    } else if (marker.mark == Mark::ReadInto || marker.mark == Mark::Lent) {
+        if (marker.mark == Mark::Lent)
+            noteRelaxed(*call->getModule(), marker.site, "data-lent");
         // The call may fill less than it was asked to, and must not vouch for the bytes that it left.
         entrustDuring(withCleanUp(*receiver), start, size, marker.layout, marker.site, descriptions);
     } else if (const auto *constant = dyn_cast<ConstantInt>(size)) {
@@ -172,14 +175,21 @@ void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descri
         break;
     case Mark::Made:
     case Mark::Allocated:
+    case Mark::Reused:
     case Mark::Reallocated: {
         DataBuilder builder(call, descriptions);
         Event event = marker.mark == Mark::Made        ? Event::DefineData
                       : marker.mark == Mark::Allocated ? Event::BeginData
                                                        : Event::AdoptData;
-        builder.onRange(event, object, allocatedSize(builder, object, marker), marker.layout);
+        Value *size = allocatedSize(builder, object, marker);
+        builder.onRange(event, object, size, marker.layout);
+        if (marker.mark == Mark::Reused)
+            builder.onRange(Event::AllowZeroes, object, size, marker.layout);
         break;
     }
+    case Mark::Scattered:
+        coverScattered(call, marker, descriptions);
+        break;
     case Mark::Indexed:
         afterAllocas(function);
         checkIndex(call, call, marker, descriptions);
@@ -206,7 +216,7 @@ void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions) {
     MarkerCalls places;
     for (auto &[call, marker] : markers) {
         forgetAssumptions(call);
-        if (is_contained({Mark::CheckedPlace, Mark::CheckedPart, Mark::ReadOnly}, marker.mark)) {
+        if (is_contained({Mark::CheckedPlace, Mark::CheckedPart, Mark::ReadOnly, Mark::Scanned}, marker.mark)) {
             places.emplace_back(call, std::move(marker));
         } else {
             emitObjectEvents(call, marker, descriptions);

@@ -1,7 +1,9 @@
 #include "passes/data/Origins.h"
 
 #include "passes/LocalUses.h"
+#include "passes/Support.h"
 #include "passes/data/DataBuilder.h"
+#include "passes/data/Views.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -47,6 +49,11 @@ bool yieldsItsOperand(const User *user) {
 
 Extent noExtent(LLVMContext &context) {
     return {ConstantPointerNull::get(PointerType::get(context, 0)), ConstantInt::get(Type::getInt64Ty(context), 0)};
+}
+
+// The end of an array is a place to step back from.
+Value *isWithin(IRBuilderBase &builder, Value *pointer, Extent extent) {
+    return builder.CreateICmpULE(builder.CreatePtrDiff(builder.getInt8Ty(), pointer, extent.start), extent.size);
 }
 
 Extent either(IRBuilderBase &builder, Value *condition, Extent first, Extent second) {
@@ -98,17 +105,104 @@ void Origins::follow(const Use &use, Origin origin) {
             reach(user, {origin.place, false, origin.isCertain});
         else if (marker->mark == Mark::CheckedPart)
             reach(user, {marker, origin.isWritable, origin.isCertain});
+        else if (marker->mark == Mark::Scanned)
+            reach(user, origin);
     } else if (AllocaInst *variable = variableStoredTo(use)) {
         for (Instruction *reader : accessesOf(variable))
             if (isa<LoadInst>(reader))
                 reach(reader, origin);
     } else if (isFollowed(use)) {
         reach(user, origin);
-    } else if (call && isProgramCall(*call) && call->getType() == use->getType() && !call->returnDoesNotAlias() &&
-               !call->isMustTailCall()) {
-        // As strchr and operator[] do.
-        reach(call, {origin.place, true, false});
+    } else if (call && isProgramCall(*call)) {
+        if (followCall(*call, origin))
+            sources.insert(&use);
+    } else if (auto *store = dyn_cast<StoreInst>(user); store && use.getOperandNo() == 0 && !origin.isCertain) {
+        if (fillView(viewAt(store->getPointerOperand()), origin.place))
+            sources.insert(&use);
     }
+}
+
+// Returns whether the call may put the address in a view.
+bool Origins::followCall(CallBase &call, Origin origin) {
+    // As strchr and operator[] do.
+    if (call.getType()->isPointerTy() && !call.returnDoesNotAlias() && !call.isMustTailCall())
+        reach(&call, {origin.place, true, false});
+    if (isa<IntrinsicInst>(call))
+        return false;
+    bool fills = false;
+    for (Value *argument : call.args())
+        // C's functions give a writable pointer for a constant one.
+        if (AllocaInst *view = viewAt(argument); view && (origin.isWritable || view->getAllocatedType()->isPointerTy()))
+            fills |= fillView(view, origin.place);
+    if (origin.isWritable && call.getType()->isStructTy())
+        for (StoreInst *store : storesOfResult(call))
+            fills |= fillView(viewAt(store->getPointerOperand()), origin.place);
+    return fills;
+}
+
+// Any pointer in the view may now be one to checked data. Its value will tell.
+bool Origins::fillView(AllocaInst *view, const Marker *place) {
+    if (!view || !accessesOf(view).empty() || !views.insert(view).second)
+        return view;
+    Origin origin{place, true, false};
+    for (Use *use : usesOfView(*view)) {
+        auto *user = cast<Instruction>(use->getUser());
+        auto *call = dyn_cast<CallBase>(user);
+        if (isa<LoadInst>(user) && user->getType()->isPointerTy() && !user->hasMetadata(ownLoad)) {
+            fromViews.insert(user);
+            reach(user, origin);
+        } else if (auto *copy = dyn_cast<MemTransferInst>(user)) {
+            fillView(viewAt(copy->getRawDest()), place);
+        } else if (call && isProgramCall(*call) && !isa<IntrinsicInst>(call)) {
+            IRBuilder<> builder(placeBefore(*call));
+            for (uint64_t offset : pointersIn(*view)) {
+                LoadInst *load =
+                    builder.CreateAlignedLoad(builder.getPtrTy(), offsetBy(builder, view, offset), Align(1));
+                load->setMetadata(ownLoad, MDNode::get(load->getContext(), {}));
+                // The call may be the one that fills it.
+                Value *pointer = builder.CreateFreeze(load);
+                fromViews.insert(pointer);
+                origins.insert({pointer, origin});
+                given[call].push_back(pointer);
+            }
+            followCall(*call, origin);
+        }
+    }
+    return true;
+}
+
+Extent Origins::extentInView(Instruction *pointer) {
+    if (keptSources.empty()) {
+        Function &function = *pointer->getFunction();
+        IRBuilder<> entry(&*function.getEntryBlock().begin());
+        for (size_t index = 0; index < sources.size(); index++)
+            keptSources.push_back({entry.CreateAlloca(entry.getPtrTy()), entry.CreateAlloca(entry.getInt64Ty())});
+        auto keep = [](Instruction *place, Extent extent, Extent kept) {
+            IRBuilder<> builder(place);
+            builder.CreateStore(extent.start, kept.start);
+            builder.CreateStore(extent.size, kept.size);
+        };
+        for (auto [source, kept] : zip(sources, keptSources)) {
+            keep(afterAllocas(function), noExtent(pointer->getContext()), kept);
+            keep(cast<Instruction>(source->getUser()), extentOf(source->get()), kept);
+        }
+        if (auto found = extents.find(pointer); found != extents.end())
+            return found->second;
+    }
+    IRBuilder<> builder(pointer->getNextNode());
+    Extent extent = noExtent(pointer->getContext());
+    // The end of one array may be the start of the next.
+    for (bool mayBeAtEnd : {true, false}) {
+        for (Extent kept : keptSources) {
+            Extent candidate{builder.CreateLoad(builder.getPtrTy(), kept.start),
+                             builder.CreateLoad(builder.getInt64Ty(), kept.size)};
+            Value *offset = builder.CreatePtrDiff(builder.getInt8Ty(), pointer, candidate.start);
+            extent = either(
+                builder, builder.CreateICmp(mayBeAtEnd ? CmpInst::ICMP_EQ : CmpInst::ICMP_ULT, offset, candidate.size),
+                candidate, extent);
+        }
+    }
+    return extent;
 }
 
 Value *Origins::roomAt(IRBuilderBase &builder, Value *pointer) {
@@ -132,6 +226,8 @@ Extent Origins::extentOf(Value *pointer) {
     Extent extent{};
     if (const Marker *marker = markers.lookup(pointer)) {
         extent = extentOfMarker(cast<CallInst>(pointer), *marker);
+    } else if (fromViews.contains(pointer)) {
+        extent = extentInView(instruction);
     } else if (yieldsItsOperand(instruction)) {
         extent = extentOf(instruction->getOperand(0));
     } else if (auto *choice = dyn_cast<PHINode>(pointer)) {
@@ -153,7 +249,7 @@ Extent Origins::extentOf(Value *pointer) {
 
 Extent Origins::extentOfMarker(CallInst *call, const Marker &marker) {
     Value *operand = call->getArgOperand(0);
-    if (marker.mark == Mark::ReadOnly)
+    if (marker.mark == Mark::ReadOnly || marker.mark == Mark::Scanned)
         return extentOf(operand);
     IRBuilder<> builder(call->getNextNode());
     Extent own{call, builder.getInt64(marker.layout.size)};
@@ -168,13 +264,13 @@ Extent Origins::extentOfMarker(CallInst *call, const Marker &marker) {
 Extent Origins::extentOfResult(CallBase *call) {
     Extent extent = noExtent(call->getContext());
     IRBuilder<> builder(placeAfter(*call));
-    for (Value *argument : call->args()) {
+    SmallVector<Value *> arguments(call->args());
+    append_range(arguments, given.lookup(call));
+    for (Value *argument : arguments) {
         if (!origins.count(argument))
             continue;
         Extent candidate = extentOf(argument);
-        // The end of an array is a place to step back from.
-        Value *offset = builder.CreatePtrDiff(builder.getInt8Ty(), call, candidate.start);
-        extent = either(builder, builder.CreateICmpULE(offset, candidate.size), candidate, extent);
+        extent = either(builder, isWithin(builder, call, candidate), candidate, extent);
     }
     return extent;
 }

@@ -1,9 +1,11 @@
-// Follows the addresses of checked data through one function: arithmetic, local pointers and the results of calls.
+// Follows the addresses of checked data through one function: arithmetic, local pointers, the results of calls, and
+// the local objects that Views.h describes.
 #pragma once
 
 #include "passes/data/Data.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace bailey {
 
@@ -27,6 +29,10 @@ public:
     explicit Origins(const MarkerCalls &places);
 
     const llvm::MapVector<llvm::Value *, Origin> &all() const { return origins; }
+    // The pointers that each call is given inside views, loaded just before it.
+    const llvm::MapVector<llvm::CallBase *, llvm::SmallVector<llvm::Value *>> &givenInViews() const { return given; }
+    // Null unless it is a marker's result.
+    const Marker *markerAt(const llvm::Value *pointer) const { return markers.lookup(pointer); }
     // Whether the use only moves the address on to another that is followed.
     bool isFollowed(const llvm::Use &use) const;
 
@@ -37,6 +43,9 @@ public:
 private:
     void reach(llvm::Value *pointer, Origin origin);
     void follow(const llvm::Use &use, Origin origin);
+    bool followCall(llvm::CallBase &call, Origin origin);
+    bool fillView(llvm::AllocaInst *view, const Marker *place);
+    Extent extentInView(llvm::Instruction *pointer);
     Extent extentOfMarker(llvm::CallInst *call, const Marker &marker);
     Extent extentOfResult(llvm::CallBase *call);
     Extent extentOfChoice(llvm::PHINode *choice);
@@ -47,6 +56,13 @@ private:
     llvm::SmallVector<llvm::Value *> pending;
     llvm::DenseMap<llvm::Value *, Extent> extents;
     llvm::DenseMap<llvm::AllocaInst *, Extent> variables;
+
+    llvm::SmallPtrSet<llvm::AllocaInst *, 4> views;
+    llvm::SmallPtrSet<llvm::Value *, 8> fromViews;
+    llvm::MapVector<llvm::CallBase *, llvm::SmallVector<llvm::Value *>> given;
+    // The addresses that may have gone into a view, and the variables that have their latest extents.
+    llvm::SmallSetVector<const llvm::Use *, 4> sources;
+    llvm::SmallVector<Extent> keptSources;
 };
 
 } // namespace bailey

@@ -120,6 +120,12 @@ static long serve(struct guest_call *call) {
     case SYS_mseal:
         return change_mappings(call);
 
+    /* The runtime locks closed vaults. */
+    case SYS_mlock:
+    case SYS_mlock2:
+        call->passed[0] = call->is_from_runtime ? call->given[0] : call->passed[0];
+        return forward(call);
+
     case SYS_rt_sigsuspend:
     case SYS_ppoll:
     case SYS_pselect6:

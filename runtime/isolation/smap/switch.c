@@ -29,12 +29,6 @@ static inline void forbid_user_pages(void) {
         CHANGE_FLAGS("andq", ~FLAG_AC);
 }
 
-static inline uintptr_t gs_base(void) {
-    uintptr_t base = 0;
-    __asm__ volatile("rdgsbase %0" : "=r"(base));
-    return base;
-}
-
 static inline void set_gs_base(uintptr_t base) {
     __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
 }
@@ -57,11 +51,12 @@ KEEPS_REGISTERS void smap_end_writing(void) {
 }
 
 /* A region has no id while it is being wiped. */
-static void open_vault(struct region HIDDEN *region) {
+static int open_vault(struct region HIDDEN *region) {
     region_id mapped = *(const volatile region_id *)SYSTEM_PAGE;
     if (UNLIKELY(!region->id || (mapped && mapped != region->id)))
         KERNEL_CALL(SYS_hide_vaults, region->id ? 0 : region->start);
     allow_user_pages(is_in_ring0());
+    return 0;
 }
 
 static void close_vault(struct region HIDDEN *region) {

@@ -4,6 +4,7 @@
 #include "process/report.h"
 #include "records/logged_data.h"
 #include "records/races.h"
+#include "records/secret_values.h"
 #include "records/shared_memory.h"
 #include "records/slots/globals.h"
 
@@ -66,10 +67,11 @@ static void report_damage(uintptr_t slot, uintptr_t expected, uintptr_t found, c
         .problem = is_recorded ? "overwritten before a read" : "no record of a value, before a read",
         .site = site,
         .slot = slot,
-        .expected = expected,
+        .expected = is_secret(slot) ? 0 : expected,
         .expectation = is_recorded ? NULL : "nothing: the program has no value stored here",
-        .found = found,
+        .found = is_secret(slot) ? 0 : found,
         .is_data = true,
+        .is_secret = is_secret(slot),
     });
 }
 
@@ -80,7 +82,7 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
     if (!slot)
         return value;
     data_prepare(slot);
-    if (is_monitored())
+    if (data_is_logged(slot))
         log_accepted((struct data){slot, size, (uint8_t)bits}, false, site);
     if (!((value ^ recorded_number(slot, size)) & bits))
         return value;
@@ -111,7 +113,7 @@ struct inspection {
 
 static bool check_piece(struct data piece, void *context) {
     const struct inspection *inspection = context;
-    if (is_monitored())
+    if (data_is_logged(piece.start))
         log_accepted(piece, inspection->tolerates_unrecorded, inspection->site);
     for (int retries = 0;; retries++) {
         uintptr_t damage = first_damage(piece, inspection->tolerates_unrecorded);

@@ -1,5 +1,6 @@
 /* The events that begin, change and end the records of checked data. */
 #include "records/data/checks.h"
+#include "records/data/lent.h"
 #include "records/slots/globals.h"
 
 /* An object larger than this is mostly never touched, so its zeroes get no records, which would cost twice its size. */
@@ -96,6 +97,17 @@ EXPORT_COLD void __bailey_data_adopt(uintptr_t start, size_t size, const struct 
     define_all((struct objects){start, size, layout}, definition);
 }
 
+static bool allow_zeroes(struct data piece, void *context) {
+    (void)context;
+    data_allow_zeroes(piece.start, piece.size);
+    return false;
+}
+
+/* For what may be new objects from a pool that clears them, or live ones. */
+EXPORT_COLD void __bailey_data_allow_zeroes(uintptr_t start, size_t size, const struct bailey_layout *layout) {
+    for_each_piece((struct objects){start, size, layout}, allow_zeroes);
+}
+
 /* For an object under construction, which holds nothing yet that could be checked. */
 EXPORT_COLD void __bailey_data_open(uintptr_t start, size_t size, const struct bailey_layout *layout) {
     for_each_piece((struct objects){start, size, layout}, entrust);
@@ -105,11 +117,13 @@ EXPORT_COLD void __bailey_data_entrust(uintptr_t start, size_t size, const struc
                                        const char *site) {
     hidden_enter();
     check_objects((struct objects){start, size, layout}, true, site);
+    note_lent((struct objects){start, size, layout}, (uintptr_t)__builtin_frame_address(0));
     for_each_piece((struct objects){start, size, layout}, entrust);
 }
 
 EXPORT_COLD void __bailey_data_take_back(uintptr_t start, size_t size, const struct bailey_layout *layout) {
     for_each_piece((struct objects){start, size, layout}, take_back);
+    note_returned((struct objects){start, size, layout});
 }
 
 EXPORT_COLD void __bailey_data_forget_objects(uintptr_t start, size_t size, const struct bailey_layout *layout) {

@@ -3,6 +3,7 @@
 
 #include "base/modules.h"
 #include "process/report.h"
+#include "records/data_table.h"
 #include "records/mirror.h"
 #include "records/slots/doubts.h"
 #include "records/slots/entries.h"
@@ -74,7 +75,10 @@ EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {
     uintptr_t resume_slot = buffer + (RESUME_ADDRESS * WORD_BYTES);
     if (LIKELY(changed < 0) || listing_of(&site) != UNLISTED ||
         was_set_by_foreign_code(unscramble(load_word(resume_slot)))) {
-        roll_back_unless_on_own_stack(unscramble(load_word(buffer + (STACK_POINTER * WORD_BYTES))), CALLER);
+        uintptr_t target = unscramble(load_word(buffer + (STACK_POINTER * WORD_BYTES)));
+        roll_back_unless_on_own_stack(target, CALLER);
+        if (UNLIKELY(data_in_use()))
+            data_follow_jump((uintptr_t)__builtin_frame_address(0), target);
         return;
     }
 

@@ -140,16 +140,16 @@ static void untyped_copies(void) {
 
 static _Alignas(struct session) char pool[sizeof(struct session)];
 
-NOINLINE void *pool_zalloc(void) {
-    return memset(pool, 0, sizeof pool);
+NOINLINE void *pool_zalloc(size_t size) {
+    return memset(pool, 0, size);
 }
 
 NOINLINE __attribute__((malloc)) void *take_zeroed(void) {
-    return pool_zalloc();
+    return pool_zalloc(sizeof pool);
 }
 
 NOINLINE void *take_unannounced(void) {
-    return pool_zalloc();
+    return pool_zalloc(sizeof pool);
 }
 
 static void use(struct session *session) {
@@ -160,8 +160,8 @@ static void use(struct session *session) {
 }
 
 static void recycling(void) {
-    use(pool_zalloc());
-    use((struct session *)pool_zalloc());
+    use(pool_zalloc(sizeof(struct session)));
+    use((struct session *)pool_zalloc(sizeof(struct session)));
     use(take_zeroed());
     bailey_data_forget(pool, sizeof pool);
     use(take_unannounced());

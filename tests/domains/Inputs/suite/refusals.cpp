@@ -70,6 +70,13 @@ WORKS(handlers_and_threads_cannot_be_set_up, ANY) {
     });
 }
 
+WORKS(vaults_leave_keys_for_domains, PKEY) {
+    for (int count = 0; count < 100; count++)
+        EXPECT(strcmp(bailey_vault_mechanism(bailey_vault_create(1, 0)), "pkey") == 0);
+    inside(create(), [] { inside(create(), [] {}); });
+    inside(create(BAILEY_DOMAIN_SEALED), [] {});
+}
+
 RECOVERS(vaults_are_closed_to_a_domain, ANY) {
     bailey_vault *vault = bailey_vault_create(PAGE, 0);
     char *bytes = static_cast<char *>(bailey_vault_open(vault));

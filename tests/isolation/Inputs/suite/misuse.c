@@ -60,18 +60,7 @@ WORKS(destroy_while_open_here, ALL | BOTH) {
     expect_intact();
 }
 
-WORKS(running_out_of_keys, PKEY | BOTH) {
-    bailey_vault *last = NULL;
-    int count = 0;
-    for (bailey_vault *next; (next = bailey_vault_create(SIZE, flags)); count++)
-        last = next;
-    EXPECT(errno == ENOSPC && count == 15 - records_are("pkey"));
-    bailey_vault_destroy(last);
-    make_vault();
-    expect_intact();
-}
-
-WORKS(running_out_of_places, PAGES | GUARD | SMAP | SEALED) {
+WORKS(running_out_of_places, ALL | SEALED) {
     int count = 0;
     for (bailey_vault *next; (next = bailey_vault_create(1, flags)); count++)
         vault = next;
@@ -80,7 +69,7 @@ WORKS(running_out_of_places, PAGES | GUARD | SMAP | SEALED) {
     make_vault();
 }
 
-WORKS(too_many_open, PAGES | GUARD | SMAP | BOTH) {
+WORKS(too_many_open, ALL | BOTH) {
     make_vault();
     bailey_vault *other = NULL;
     for (int count = 0; count < 30; count++)
@@ -105,7 +94,7 @@ WORKS(running_out_of_memory, ALL | BOTH) {
 
 WORKS(large_vault_is_not_filled, ALL | BOTH) {
     const size_t size = 256 << 20;
-    vault = bailey_vault_create(size, flags);
+    vault = bailey_vault_create(size, flags | BAILEY_VAULT_SWAPPABLE);
     ((volatile char *)bailey_vault_open(vault))[size - 1] = 1;
     bailey_vault_destroy(vault);
     struct rusage usage;

@@ -1,0 +1,138 @@
+#include "passes/data/Views.h"
+
+#include "passes/Support.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace bailey {
+namespace {
+
+constexpr uint64_t largestView = 64;
+
+void collectPointers(const DataLayout &layout, Type *type, uint64_t offset, SmallVectorImpl<uint64_t> &offsets) {
+    if (type->isPointerTy())
+        offsets.push_back(offset);
+    if (auto *record = dyn_cast<StructType>(type))
+        for (auto [member, place] : zip(record->elements(), layout.getStructLayout(record)->getMemberOffsets()))
+            collectPointers(layout, member, offset + place, offsets);
+}
+
+// What a local pointer is given, if that happens once and nothing else can change it.
+Value *onlyValueOf(Value *variable) {
+    Value *value = nullptr;
+    if (!isa<AllocaInst>(variable))
+        return nullptr;
+    for (User *user : variable->users()) {
+        auto *store = dyn_cast<StoreInst>(user);
+        if (store && !value && store->getPointerOperand() == variable)
+            value = store->getValueOperand();
+        else if (!isa<LoadInst, LifetimeIntrinsic>(user))
+            return nullptr;
+    }
+    return value;
+}
+
+bool isMarker(Value *value) {
+    return isa<CallBase>(value) && markerOf(cast<CallBase>(value));
+}
+
+Value *objectAt(Value *address) {
+    address = getUnderlyingObject(address);
+    return isMarker(address) ? objectAt(cast<CallBase>(address)->getArgOperand(0)) : address;
+}
+
+void collectUses(Value *address, SmallVectorImpl<Use *> &uses) {
+    for (Use &use : address->uses()) {
+        auto *store = dyn_cast<StoreInst>(use.getUser());
+        if (isa<GetElementPtrInst>(use.getUser()) || isMarker(use.getUser())) {
+            collectUses(use.getUser(), uses);
+        } else if (store && onlyValueOf(store->getPointerOperand()) == address) {
+            for (User *reader : store->getPointerOperand()->users())
+                if (isa<LoadInst>(reader))
+                    collectUses(reader, uses);
+        } else {
+            uses.push_back(&use);
+        }
+    }
+}
+
+bool isNamed(const CallBase &call, std::initializer_list<StringRef> prefixes) {
+    return any_of(prefixes, [&](StringRef prefix) { return call.getCalledOperand()->getName().starts_with(prefix); });
+}
+
+bool outlivesFunction(Value *address, unsigned copies = 0) {
+    AllocaInst *view = viewAt(address);
+    if (!view)
+        return !isa<AllocaInst>(objectAt(address));
+    return any_of(usesOfView(*view), [&](const Use *use) {
+        auto *call = dyn_cast<CallBase>(use->getUser());
+        if (auto *copy = dyn_cast<MemTransferInst>(use->getUser()))
+            return use->getOperandNo() == 1 && copies < 4 && outlivesFunction(copy->getRawDest(), copies + 1);
+        if (!call)
+            return isa<LoadInst>(use->getUser()) && any_of(use->getUser()->users(), IsaPred<ReturnInst>);
+        StringRef name = call->getCalledOperand()->getName();
+        return isNamed(*call, {"_ZNSt6threadC", "_ZNSt7jthreadC", "_ZSt5asyncI"}) ||
+               (name.starts_with("_ZNSt") && (name.contains("9push_back") || name.contains("12emplace_back")));
+    });
+}
+
+} // namespace
+
+AllocaInst *viewAt(Value *address) {
+    if (!address->getType()->isPointerTy())
+        return nullptr;
+    address = objectAt(address);
+    if (auto *load = dyn_cast<LoadInst>(address))
+        if (Value *value = onlyValueOf(load->getPointerOperand()))
+            address = objectAt(value);
+    auto *local = dyn_cast<AllocaInst>(address);
+    return local && !pointersIn(*local).empty() ? local : nullptr;
+}
+
+SmallVector<uint64_t> pointersIn(const AllocaInst &view) {
+    SmallVector<uint64_t> offsets;
+    const DataLayout &layout = view.getDataLayout();
+    if (!view.isArrayAllocation() && layout.getTypeAllocSize(view.getAllocatedType()) <= largestView)
+        collectPointers(layout, view.getAllocatedType(), 0, offsets);
+    return offsets;
+}
+
+SmallVector<Use *> usesOfView(AllocaInst &view) {
+    SmallVector<Use *> uses;
+    collectUses(&view, uses);
+    return uses;
+}
+
+SmallVector<StoreInst *> storesOfResult(CallBase &call) {
+    SmallVector<StoreInst *> stores;
+    SmallVector<Value *> parts{&call};
+    while (!parts.empty()) {
+        Value *part = parts.pop_back_val();
+        for (User *user : part->users()) {
+            if (auto *store = dyn_cast<StoreInst>(user); store && store->getValueOperand() == part)
+                stores.push_back(store);
+            else if (isa<ExtractValueInst>(user))
+                parts.push_back(user);
+        }
+    }
+    return stores;
+}
+
+bool keepsOutOfSight(CallBase &call) {
+    if (is_contained<StringRef>({"strtok", "setbuf", "setbuffer", "setvbuf", "fmemopen", "pthread_setspecific",
+                                 "thrd_create", "tss_set", "initstate"},
+                                call.getCalledOperand()->getName()))
+        return true;
+    if (!isNamed(call, {"_ZNSt4spanI", "_ZNSt10atomic_refI", "_ZSt3refI", "_ZSt3tieI"}) ||
+        isNamed(call, {"_ZNSt4spanIK"}))
+        return false;
+    if (call.getType()->isVoidTy())
+        return outlivesFunction(call.getArgOperand(0));
+    return any_of(storesOfResult(call), [](StoreInst *store) { return outlivesFunction(store->getPointerOperand()); });
+}
+
+} // namespace bailey

@@ -1,0 +1,208 @@
+/* The mechanism pkey. Regions share a few protection keys, which each thread switches in its own PKRU register. One
+ * with no key has no access at all, and takes a key from a region that nobody has open.
+ *
+ * An opener adds its right and then reads `quick_key`. A taker clears that, meets the other threads, and then looks at
+ * the rights. So one of them sees the other, and opening needs no fence.
+ *
+ * If every key is in use, a thread puts the region on a key that it alone has open, until it closes the region. */
+#include "isolation/shared_keys.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "base/fatal.h"
+#include "base/kernel.h"
+#include "base/other_threads.h"
+#include "isolation/mechanism.h"
+#include "isolation/pkey.h"
+#include "isolation/threads.h"
+
+#define WAIT_NS 100000
+#define MOST_WAITS 20000
+
+static struct region_key HIDDEN *use_of(int key) {
+    return &tables()->keys[key];
+}
+
+static int protect(struct region HIDDEN *region) {
+    int protection = region->key ? PROT_READ | PROT_WRITE : PROT_NONE;
+    return error_of(KERNEL_CALL(SYS_pkey_mprotect, region->start, region->size, protection, region->key));
+}
+
+static void set_key(struct region HIDDEN *region, int key) {
+    if (region->key)
+        use_of(region->key)->slots -= region - tables()->regions, use_of(region->key)->count--;
+    if (key)
+        use_of(key)->slots += region - tables()->regions, use_of(key)->count++;
+    region->key = key;
+    __atomic_store_n(&region->quick_key, key && use_of(key)->count == 1 ? key : 0, __ATOMIC_RELEASE);
+}
+
+static void move_to_key(struct region HIDDEN *region, int key) {
+    uint8_t old = region->key;
+    /* The pages change before any opener can see the key. */
+    region->quick_key = 0;
+    region->key = key;
+    if (protect(region))
+        fatal("cannot open or close a vault: pkey_mprotect failed; raise the memory limits, or allow that system call");
+    region->key = old;
+    set_key(region, key);
+}
+
+static int unused_key(void) {
+    for (int key = 1; key < KEY_COUNT; key++)
+        if ((summary()->region_keys & key_bits(key)) && !use_of(key)->count)
+            return key;
+    return 0;
+}
+
+static bool is_held(region_id id, bool by_suspended_rights) {
+    return !id || is_open_in_another_thread(id) || (by_suspended_rights && is_suspended_anywhere(id));
+}
+
+/* Keeps other threads from opening it, if none has. */
+static bool stop_quick_opens(struct region HIDDEN *region, bool minds_suspended_rights) {
+    if (is_held(region->id, minds_suspended_rights))
+        return false;
+    __atomic_store_n(&region->quick_key, 0, __ATOMIC_SEQ_CST);
+    if (meet_other_threads() && !is_held(__atomic_load_n(&region->id, __ATOMIC_SEQ_CST), minds_suspended_rights))
+        return true;
+    region->quick_key = region->key;
+    return false;
+}
+
+static int key_of_victim(bool minds_suspended_rights) {
+    for (int tries = 0; tries < KEY_COUNT; tries++) {
+        int key = ++tables()->next_victim % KEY_COUNT;
+        if (use_of(key)->count != 1)
+            continue;
+        struct region HIDDEN *owner = &tables()->regions[use_of(key)->slots];
+        if (!has_right(current_thread(), owner->id) && stop_quick_opens(owner, minds_suspended_rights)) {
+            move_to_key(owner, 0);
+            return key;
+        }
+    }
+    return 0;
+}
+
+static int key_to_share(void) {
+    const struct thread_block HIDDEN *thread = current_thread();
+    for (size_t index = thread == NO_THREAD ? 0 : thread->rights.used; index-- > 0;) {
+        region_id id = right_region(thread->rights.open[index]);
+        struct region HIDDEN *own = region_slot(id);
+        if (region_is_live(id) && own->key && (use_of(own->key)->count > 1 || stop_quick_opens(own, false))) {
+            use_of(own->key)->sharer = thread_identity();
+            return own->key;
+        }
+    }
+    return 0;
+}
+
+static void open_here(int key) {
+    write_pkru(read_pkru() & ~key_bits(key));
+}
+
+static void close_here(int key) {
+    write_pkru(read_pkru() | (key_bits(key) & ACCESS_DISABLED_BITS));
+}
+
+static bool try_to_open(struct region HIDDEN *region, bool minds_suspended_rights) {
+    int key = region->key ?: unused_key() ?: key_of_victim(minds_suspended_rights) ?: key_to_share();
+    if (!key || (use_of(key)->count > 1 && use_of(key)->sharer != thread_identity()))
+        return false;
+    if (!region->key)
+        move_to_key(region, key);
+    open_here(key);
+    return true;
+}
+
+/* Rights that a handler has suspended keep their keys, but not for ever: it may have been left by longjmp. */
+static __attribute__((noinline)) int open_slowly(struct region HIDDEN *region) {
+    HIDDEN_WRITING;
+    for (int waits = 0; waits < MOST_WAITS; waits++) {
+        uint64_t mask = block_all_signals();
+        lock_word(&tables()->key_lock);
+        bool is_open = try_to_open(region, waits < MOST_WAITS / 2);
+        unlock_word(&tables()->key_lock);
+        restore_signals(mask);
+        if (is_open)
+            return 0;
+        /* Destroying it cannot wait or fail. The pages are open to all only while they are zeroed. */
+        if (!region->id)
+            return error_of(KERNEL_CALL(SYS_mprotect, region->start, region->size, PROT_READ | PROT_WRITE));
+        KERNEL_CALL(SYS_clock_nanosleep, CLOCK_REALTIME, 0, &(struct timespec){.tv_nsec = WAIT_NS});
+    }
+    return EAGAIN;
+}
+
+static __attribute__((noinline)) void close_slowly(struct region HIDDEN *region) {
+    HIDDEN_WRITING;
+    uint64_t mask = block_all_signals();
+    lock_word(&tables()->key_lock);
+    int key = region->key;
+    if (key && use_of(key)->count == 1) {
+        close_here(key);
+        region->quick_key = key;
+    } else if (key && use_of(key)->sharer == thread_identity()) {
+        move_to_key(region, 0);
+    }
+    unlock_word(&tables()->key_lock);
+    restore_signals(mask);
+}
+
+static int open_region(struct region HIDDEN *region) {
+    int key = __atomic_load_n(&region->quick_key, __ATOMIC_ACQUIRE);
+    if (UNLIKELY(!key))
+        return open_slowly(region);
+    open_here(key);
+    return 0;
+}
+
+static void close_region(struct region HIDDEN *region) {
+    int key = __atomic_load_n(&region->quick_key, __ATOMIC_ACQUIRE);
+    if (UNLIKELY(!key))
+        close_slowly(region);
+    else
+        close_here(key);
+}
+
+static int claim(struct region HIDDEN *region, bool stops_reads) {
+    (void)stops_reads;
+    int pool = count_keys(summary()->region_keys);
+    bool may_grow = !pool || (pool <= (int)tables()->keyed_regions && may_take_key(KEYS_FOR_REGIONS));
+    int key = may_grow ? allocate_closed_key() : 0;
+    if (!pool && key < 0)
+        return key == -ENOSPC ? ENOSPC : ENOTSUP;
+    lock_word(&tables()->key_lock);
+    if (key > 0)
+        summary()->region_keys |= key_bits(key);
+    tables()->keyed_regions++;
+    set_key(region, unused_key());
+    unlock_word(&tables()->key_lock);
+    return 0;
+}
+
+static void release(struct region HIDDEN *region) {
+    lock_word(&tables()->key_lock);
+    set_key(region, 0);
+    if (count_keys(summary()->region_keys) > (int)--tables()->keyed_regions) {
+        int key = unused_key();
+        summary()->region_keys &= ~key_bits(key);
+        KERNEL_CALL(SYS_pkey_free, key);
+    }
+    unlock_word(&tables()->key_lock);
+}
+
+void leave_lost_threads_key(struct region HIDDEN *region) {
+    if (region->key && use_of(region->key)->count > 1 && use_of(region->key)->sharer != thread_identity())
+        move_to_key(region, 0);
+}
+
+const struct mechanism pkey_mechanism = {.obstacle = pkey_obstacle,
+                                         .claim = claim,
+                                         .release = release,
+                                         .protect = protect,
+                                         .open = open_region,
+                                         .close = close_region,
+                                         .is_inherited = true};

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "isolation/state.h"
+
+/* In the child of a fork, for a region that a thread which is gone had put on one key with others. */
+void leave_lost_threads_key(struct region HIDDEN *region);
