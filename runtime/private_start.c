@@ -37,6 +37,7 @@ static void start_once(void) {
     start_options();
     start_time();
     start_sockets();
+    start_threads();
     is_starting = false;
 }
 

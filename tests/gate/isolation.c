@@ -80,7 +80,8 @@ int main(int argc, char **argv) {
     if (!should_succeed)
         ATTEMPT(EACCES, open_parent());
 
-    bailey_vault *vault = bailey_vault_create(PAGE, 0);
+    // The kernel itself would refuse to discard a locked page.
+    bailey_vault *vault = bailey_vault_create(PAGE, BAILEY_VAULT_SWAPPABLE);
     REQUIRE(vault);
     uintptr_t contents = (uintptr_t)bailey_vault_open(vault);
     bailey_vault_close(vault);

@@ -138,7 +138,14 @@ void DataRewriter::markLentObjects(CallExpr *call) {
     bool isBriefSystemCall =
         callee && callee->isExternC() && context.getSourceManager().isInSystemHeader(callee->getLocation()) &&
         llvm::none_of(call->arguments(), [](const Expr *each) { return each->getType()->isFunctionPointerType(); });
-    bool lends = false;
+    // With a source of such objects it is a copy, which carries their records.
+    if (llvm::any_of(call->arguments(), [this](const Expr *argument) {
+            bool viaBytes = false;
+            return objectsBehind(slots.inside(argument), viaBytes) &&
+                   pointeeOf(argument->getType()).isConstQualified() &&
+                   !types.holdsData(pointeeOf(argument->getType()));
+        }))
+        return;
     for (unsigned index = 0; index < call->getNumArgs(); index++) {
         Stmt *&place = slots.inside(argumentOf(call, index));
         QualType target = pointeeOf(cast<Expr>(place)->getType());
@@ -164,16 +171,6 @@ void DataRewriter::markLentObjects(CallExpr *call) {
             marker.sizeLimit = UINT64_MAX;
         }
         place = build.aroundValue(rewritten(cast<Expr>(place)), marker);
-        lends = true;
-    }
-    // It may be a copy, which must not launder its source.
-    for (unsigned index = 0; lends && hasPlainArguments(call) && index < call->getNumArgs(); index++) {
-        bool viaBytes = false;
-        QualType target = pointeeOf(call->getArg(index)->getType());
-        const Expr *source = objectsBehind(slots.inside(call->getArg(index)), viaBytes);
-        if (source && target.isConstQualified() && !call->getType()->isRecordType())
-            if (unsigned size = countingArgument(context, call, elementOf(context, source)))
-                markBuffer(call, index, Mark::CopiedFrom, size);
     }
 }
 

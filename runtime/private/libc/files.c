@@ -59,10 +59,12 @@ char *serve_getcwd(char *buffer, size_t size) {
 }
 
 char *serve_realpath(const char *path, char *buffer) {
-    char resolved[PATH_MAX];
-    if (!realpath(path, resolved))
-        return NULL;
-    return buffer ? memcpy(buffer, resolved, strlen(resolved) + 1) : public_copy(resolved);
+    char resolved[PATH_MAX] = "";
+    bool is_found = realpath(path, resolved);
+    /* If a part is missing or closed, glibc gives the path up to it. */
+    if (buffer && (is_found || (*resolved && (errno == ENOENT || errno == EACCES))))
+        memcpy(buffer, resolved, strlen(resolved) + 1);
+    return !is_found ? NULL : buffer ?: public_copy(resolved);
 }
 
 /* The bytes between the kernel's entries are whatever libc's heap held, so only the name itself is copied. */

@@ -7,6 +7,7 @@ void start_environment(void);
 void start_options(void);
 void start_time(void);
 void start_sockets(void);
+void start_threads(void);
 
 /* A public copy of a list that ends with NULL, and of its items, in one block. A size of 0 means strings. */
 char **public_list(char *const *items, size_t item_bytes);

@@ -2,10 +2,12 @@
 #include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "base/fatal.h"
 #include "private/handles.h"
 #include "private/libc/serve.h"
+#include "private/libc/start.h"
 
 struct launch {
     void *(*run)(void *);
@@ -93,6 +95,12 @@ int serve_pthread_join(pthread_t id, void **result) {
 
 int serve_pthread_detach(pthread_t id) {
     return remove_handle(JOINABLE_THREAD, (void *)id) ? pthread_detach(id) : EINVAL;
+}
+
+/* The process's first thread can be joined or detached too. */
+void start_threads(void) {
+    if (gettid() == getpid())
+        add_handle(JOINABLE_THREAD, (void *)pthread_self());
 }
 
 pthread_t serve_pthread_self(void) {

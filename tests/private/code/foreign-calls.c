@@ -6,6 +6,11 @@
 // RUN:     not %bailey-cc -fbailey-private -D$use %s $definition -o %t 2>&1 | FileCheck %s && test ! -e %t || exit 1; \
 // RUN: done; done
 //
+// The library that counts is the one in the link, whatever the system has under that name.
+// RUN: rm -rf %t.folder && mkdir %t.folder && cd %t.folder
+// RUN: %bailey-cc -fbailey-private -shared -fPIC -Wl,-soname,libz.so.1 -xc - -o libz.so <<< 'int zError(void) { return 0; }'
+// RUN: %bailey-cc -fbailey-private -xc - -L. -lz <<< 'int zError(void); int main(void) { return zError(); }'
+//
 // A link that does not know of private mode leaves it to start-up.
 // RUN: %bailey-cc -fbailey-private -DCALL -c %s -o %t.o && %bailey-cc %t.o %t.show.o -o %t
 // RUN: not %t 2>&1 | FileCheck %s --implicit-check-not=started

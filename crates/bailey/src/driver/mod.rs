@@ -19,10 +19,11 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use crate::build::{aliases, tally};
-use crate::text::complain;
+use crate::text::{complain, joined};
 use crate::toolchain::{self, Clang, Installation};
 pub use error::Error;
 pub use flags::flags_for_any_folder;
@@ -55,7 +56,17 @@ fn run_clang(driver_mode: &str) -> Result<ExitCode, Error> {
     }
     let arguments = response_file::shorten(arguments).map_err(Error::WriteResponseFile)?;
     let mut command = Command::new(&clang.path);
-    command.arg(driver_mode).args(&arguments.words);
+    command.arg(driver_mode);
+    let has_labels = invocation.flags.private.is_some() || invocation.flags.is_trusted;
+    let linker_inputs = (has_labels && invocation.job == Job::LinkDynamic)
+        .then(tempfile::NamedTempFile::new)
+        .transpose()
+        .map_err(Error::ListLinkerInputs)?;
+    if let Some(list) = &linker_inputs {
+        // First, so that the build's own request for this list wins.
+        command.arg("-Xlinker").arg(joined("--dependency-file=", list.path()));
+    }
+    command.args(&arguments.words);
     if let Some(path) = build_flags.as_ref().and_then(|_| env::join_paths(toolchain::real_path_folders()).ok()) {
         // Clang hands other languages to gcc, which must not lead back here.
         command.env("PATH", path);
@@ -74,13 +85,18 @@ fn run_clang(driver_mode: &str) -> Result<ExitCode, Error> {
             &clang,
         );
     }
-    if (invocation.flags.private.is_some() || invocation.flags.is_trusted) && invocation.job == Job::LinkDynamic {
-        return link_and_check(&mut command, &invocation, &clang);
+    if let Some(inputs) = linker_inputs {
+        return link_and_check(&mut command, &invocation, &clang, inputs.path());
     }
     Err(toolchain::Error::RunClang(clang.path, command.exec()).into())
 }
 
-fn link_and_check(command: &mut Command, invocation: &Invocation, clang: &Clang) -> Result<ExitCode, Error> {
+fn link_and_check(
+    command: &mut Command,
+    invocation: &Invocation,
+    clang: &Clang,
+    inputs: &Path,
+) -> Result<ExitCode, Error> {
     if !command.status().map_err(|error| toolchain::Error::RunClang(clang.path.clone(), error))?.success() {
         return Ok(ExitCode::FAILURE);
     }
@@ -89,7 +105,8 @@ fn link_and_check(command: &mut Command, invocation: &Invocation, clang: &Clang)
     if !output.is_file() || invocation.arguments.iter().any(|word| word == "-###") {
         return Ok(ExitCode::SUCCESS);
     }
-    let problem = match portals::first_missing(&output) {
+    let inputs = std::fs::read(inputs).map_err(Error::ListLinkerInputs)?;
+    let problem = match portals::first_missing(&output, &inputs) {
         Ok(None) => return Ok(ExitCode::SUCCESS),
         Ok(Some(name)) => Error::MissingPortal(OsString::from_vec(name)),
         Err(error) => return Err(Error::CheckPortals(output, error)),

@@ -1,17 +1,20 @@
 //! After a link in private mode: finds calls from untrusted code to functions that have no labels and no portal.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use abi::private::{IMPORT_BYTES, UNIT_BYTES, UNIT_IMPORT_COUNT, UNIT_IMPORTS};
-use binary::{Elf, LibraryWalk, Location, Memory, Relocation, SearchPaths};
+use binary::{Elf, Location, Memory, Relocation};
 
 use crate::inspect::private::{UNITS_SECTION, is_confined_function};
 
 const WORD: u64 = 8;
 const IS_UNTRUSTED_FUNCTION: u64 = 1;
 
-/// The first such function's name. One in a library that cannot be found now is left for the check at start-up.
-pub fn first_missing(path: &Path) -> Result<Option<Vec<u8>>, binary::Error> {
+/// The first such function's name. `inputs` is the linker's rule for `make`, which ends with a target for each file
+/// that it read. A function in none of those is left for the check at start-up.
+pub fn first_missing(path: &Path, inputs: &[u8]) -> Result<Option<Vec<u8>>, binary::Error> {
     let bytes = binary::read_file(path)?;
     let file = Elf::parse(&bytes)?;
     let mut elsewhere = Vec::new();
@@ -24,11 +27,14 @@ pub fn first_missing(path: &Path) -> Result<Option<Vec<u8>>, binary::Error> {
             _ => {}
         }
     }
-    let search_paths = SearchPaths::of_this_machine();
-    for library in LibraryWalk::new(path, &file, &search_paths) {
-        // A library that is missing may be the first to define any of them.
-        let Some((_, Ok(contents))) = library.found.filter(|_| !elsewhere.is_empty()) else { break };
-        let library = Elf::parse(&contents)?;
+    let targets = inputs.split(|&byte| byte == b'\n').filter_map(|line| line.strip_suffix(b":"));
+    for target in targets {
+        if elsewhere.is_empty() {
+            break;
+        }
+        // Some are scripts, archives or objects, and the compiler's own are gone by now.
+        let Ok(contents) = binary::read_file(Path::new(OsStr::from_bytes(target))) else { continue };
+        let Ok(library) = Elf::parse(&contents) else { continue };
         for symbol in library.dynamic_symbols()? {
             let Some(entry) = symbol.definition.filter(|_| elsewhere.contains(&symbol.name)) else { continue };
             if !is_confined_function(&library, entry) {

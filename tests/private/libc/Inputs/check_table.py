@@ -71,11 +71,16 @@ def problems_of(kind: str, name: str, words: list[str], prototypes: str) -> Iter
             yield f"it takes {actual}, not {word}"
 
 
-def main() -> None:
-    compiler, table, runtime = sys.argv[1:]
+def rows_of(compiler: str, table: str) -> list[list[str]]:
+    """The kind, the name and the other words of each."""
     defines = [f"-D{kind}(name,...)=@{kind} name __VA_ARGS__" for kind in KINDS]
     expanded = output_of(compiler, "-E", "-P", "-xc", *defines, table)
-    rows = [row.split(maxsplit=2) for row in expanded.split("@")[1:]]
+    return [row.split(maxsplit=2) for row in expanded.split("@")[1:]]
+
+
+def main() -> None:
+    compiler, table, runtime = sys.argv[1:]
+    rows = rows_of(compiler, table)
     declared = [[kind, name.removeprefix("__isoc23_"), words] for kind, name, words in rows if name not in RENAMED]
     source = "".join(f"#include <{header}.h>\n" for header in HEADERS.split())
     source += f"void *all[] = {{{', '.join(name for _, name, _ in declared)}}};\n"
