@@ -11,7 +11,7 @@ TESTS_ON_KEYS = $(shell grep -rlE --exclude-dir=Inputs --exclude-dir=support 'RU
 MONITORED_SUITES := $(addprefix tests/,ordinary faults data guard isolation domains)
 MONITORED_SAMPLE := faults/(after-fork|in-a-thread|vtable)|processes/(fork-in|frequent|setuid)|isolation/pages|domains/guard\.test
 NEWEST_CLANG_SUITES := $(addprefix tests/,faults ordinary composition data guard private)
-NEWEST_GLIBC_SUITES := $(addprefix tests/ordinary/,c mixing processes) tests/private/libc/every-row.test
+NEWEST_GLIBC_SUITES := $(addprefix tests/ordinary/,c mixing processes)
 CARGO_FLAGS := --locked --target-dir $(BUILD)/cargo
 CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 	-DCMAKE_C_COMPILER=$(LLVM)/bin/clang -DCMAKE_CXX_COMPILER=$(LLVM)/bin/clang++

@@ -113,7 +113,8 @@ def vaults(pairs: int) -> Table:
         for name, comparison in measured.items():
             sodium = f"{median(comparison.baseline_values(METRIC)):,.0f} ns"
             times = comparison.values(toolchain.name, METRIC)
-            rows.append(Row(f"{mechanism}: {name}", sodium, {BAILEY.name: [times]}, {}))
+            target = Target(BAILEY.name, 60) if mechanism == "pkey" else None
+            rows.append(Row(f"{mechanism}: {name}", sodium, {BAILEY.name: [times]}, {}, target))
     explanation = (
         f"Nanoseconds to open a vault, store a byte and close it, beside those of `sodium_mprotect`, {pairs} pairs."
     )

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 includes=(-Iinclude -Itests/support -Itests/faults/Inputs -isystem /usr/include/lua5.4 -isystem /usr/include/python3.11
-    -Itests/paths/Inputs -isystem build/lint-include)
+    -Itests/paths/Inputs -Iexamples/domains/libraries -Iexamples/domains/openssl -isystem build/lint-include)
 # Debian's installed minizip header is older than the source that the example is built with.
 flags=(-w -Wno-incompatible-pointer-types -fno-caret-diagnostics)
 status=0

@@ -89,7 +89,7 @@ enum class Mark : uint8_t {
     CheckedPlace, // to annotated data; or, with runs in the layout, to the struct around an annotated bit-field
     CheckedPart, // the same for a member, which counts only if it lies within the annotated data that it was taken from
     ReadOnly,    // to checked data, once it has become a pointer to const
-    Scanned,     // to a scalar, as an argument of scanf
+    Scanned,     // to a scalar or bounded text, as an argument of scanf
 
     // Around a pointer to objects that hold checked data.
     CheckObjects,

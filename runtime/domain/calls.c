@@ -138,11 +138,13 @@ static SPECIALISED int run(struct domain HIDDEN *domain, const struct request *r
     /* A handler on the signal stack cannot call a domain, whose signal frames would overwrite the handler's own. */
     if (error || request->frames - domain_thread.signal_stack < domain_thread.signal_stack_size)
         return -(error ?: ENOTSUP);
-    if (UNLIKELY(!can_run(domain)) && (error = fetch_key(domain, domain->parent, 0)))
+    error = LIKELY(can_run(domain)) ? 0 : fetch_key(domain, domain->parent, 0);
+    if (error)
         return -error;
     uint64_t blocked = unblock_faults();
     error = request->loan_count ? begin_loans(domain, request->loans, request->loan_count, request->frames) : 0;
-    if (error || UNLIKELY(error = start_clock(domain))) {
+    error = error ?: start_clock(domain);
+    if (UNLIKELY(error)) {
         end_loans(domain, false);
         block_again(blocked);
         return -error;

@@ -41,7 +41,8 @@ static locale_t load_locale(const struct name *names) {
         locale_t next = category == LC_ALL ? locale : newlocale(1 << category, names[category].text, locale);
         if (!next && locale)
             freelocale(locale);
-        if (!(locale = next))
+        locale = next;
+        if (!locale)
             break;
     }
     return locale;

@@ -101,7 +101,8 @@ int region_create(enum mechanism_kind kind, size_t size, unsigned flags, region_
 }
 
 int region_twin(struct region HIDDEN *region, region_id *twin) {
-    if ((*twin = __atomic_load_n(&region->twin, __ATOMIC_ACQUIRE)))
+    *twin = __atomic_load_n(&region->twin, __ATOMIC_ACQUIRE);
+    if (*twin)
         return 0;
     HIDDEN_WRITING;
     uint64_t mask = lock_tables();

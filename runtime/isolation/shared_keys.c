@@ -74,7 +74,7 @@ static bool stop_quick_opens(struct region HIDDEN *region, bool minds_suspended_
 
 static int key_of_victim(bool minds_suspended_rights) {
     for (int tries = 0; tries < KEY_COUNT; tries++) {
-        int key = ++tables()->next_victim % KEY_COUNT;
+        int key = (int)(++tables()->next_victim % KEY_COUNT);
         if (use_of(key)->count != 1)
             continue;
         struct region HIDDEN *owner = &tables()->regions[use_of(key)->slots];

@@ -29,7 +29,7 @@ static inline uintptr_t log_cell(uint64_t position) {
 /* While the process has one thread, only a signal handler could come between, and one instruction keeps that out. */
 static inline __attribute__((always_inline)) bool log_exchange(uintptr_t offset, uint64_t old, uint64_t new) {
     bool was_old = false;
-    if (LIKELY(LOG_WORD(LOG_ALONE)))
+    if (LIKELY(LOG_WORD(LOG_ALONE))) /* NOLINT(bugprone-branch-clone): it does not compare assembly */
         __asm__ volatile("cmpxchg %3, %%gs:(%2)" : "=@ccz"(was_old), "+a"(old) : "r"(offset), "r"(new) : "memory");
     else
         __asm__ volatile("lock cmpxchg %3, %%gs:(%2)" : "=@ccz"(was_old), "+a"(old) : "r"(offset), "r"(new) : "memory");
@@ -54,8 +54,9 @@ static inline __attribute__((always_inline)) bool log_append_short_at(uint64_t p
 }
 
 static inline __attribute__((always_inline)) bool log_append_at(uint64_t position, uint64_t header, uint64_t payload) {
-    if (position % 2 && UNLIKELY(!log_append_short_at(position++, LOG_PADDING)))
+    if (position % 2 && UNLIKELY(!log_append_short_at(position, LOG_PADDING)))
         return false;
+    position += position % 2;
     if (UNLIKELY(!log_is_unread(position)))
         return false;
     uint64_t lap = position >> LOG_LAP_SHIFT;

@@ -59,6 +59,7 @@ private:
     bool markTail(clang::CallExpr *call, unsigned sizeArguments);
     void markBuffer(clang::CallExpr *call, unsigned argument, Mark mark, unsigned sizeArguments);
     const clang::Expr *objectsBehind(const clang::Expr *pointer, bool &viaBytes) const;
+    void markRest(clang::CallExpr *call, unsigned argument, unsigned sizeArguments);
     void markLentObjects(clang::CallExpr *call);
     void markScannedScalars(clang::CallExpr *call);
     void markScattered(clang::Stmt *statement);

@@ -65,12 +65,32 @@ const NamedDecl *calleeOf(const CallExpr *call) {
     return dyn_cast_or_null<NamedDecl>(call->getCalleeDecl());
 }
 
+// The width of the conversion that fills the `wanted` variable argument, if the format is a literal that gives one.
+std::optional<uint64_t> scannedWidth(const Expr *format, unsigned wanted) {
+    const auto *literal = dyn_cast<StringLiteral>(format->IgnoreParenImpCasts());
+    StringRef rest =
+        literal && literal->isOrdinary() && !literal->getString().contains('$') ? literal->getString() : "";
+    for (unsigned index = 0; !(rest = rest.split('%').second).empty();) {
+        if (rest.consume_front("%"))
+            continue;
+        bool isSkipped = rest.consume_front("*");
+        uint64_t width = 0;
+        bool hasWidth = !rest.consumeInteger(10, width);
+        if (!isSkipped && index++ == wanted)
+            return hasWidth && StringRef("sc[").contains(rest.take_front()) ? std::optional(width) : std::nullopt;
+        if (rest = rest.ltrim("ml"); rest.consume_front("[^") || rest.consume_front("["))
+            rest = rest.substr(rest.find(']', 1));
+    }
+    return std::nullopt;
+}
+
 QualType elementOf(const ASTContext &context, const Expr *pointer) {
     QualType type = pointeeOf(pointer->getType());
     return !type.isNull() && type->isVariableArrayType() ? context.getBaseElementType(type) : type;
 }
 
 constexpr unsigned mostArguments = 8;
+constexpr uint64_t largestScannedCopy = 4096;
 
 // Any other may take more or less than one place in the call that the passes see.
 bool hasPlainArguments(const CallExpr *call) {
@@ -123,11 +143,34 @@ void DataRewriter::markLibraryCall(CallExpr *call) {
     if (function.destination >= 0 && !(function.effect == Effect::Fill && markTail(call, function.sizeArguments)))
         markBuffer(call, function.destination, function.effect == Effect::Input ? Mark::ReadInto : written,
                    function.sizeArguments);
+    if (function.effect == Effect::Input && function.destination >= 0)
+        markRest(call, function.destination, function.sizeArguments);
     if (isStreamRead(call))
         markBuffer(call, 0, Mark::ReadInto, 0b10);
     else if (function.effect == Effect::Unknown)
         markLentObjects(call);
     markScannedScalars(call);
+}
+
+// read(file, (char *)&s + done, sizeof s - done) fills some of the object.
+void DataRewriter::markRest(CallExpr *call, unsigned argument, unsigned sizeArguments) {
+    auto *sum = dyn_cast<BinaryOperator>(slots.inside(call->getArg(argument))->IgnoreParenImpCasts());
+    if (!sum || sum->getOpcode() != BO_Add)
+        return;
+    Stmt *&place = slots.inside(*const_cast<BinaryOperator *>(sum)->child_begin());
+    bool viaBytes = false;
+    const Expr *pointer = objectsBehind(cast<Expr>(place), viaBytes);
+    for (unsigned index = 0; pointer && viaBytes && index < call->getNumArgs(); index++) {
+        const auto *size = dyn_cast<BinaryOperator>(call->getArg(index)->IgnoreParenImpCasts());
+        if (!((sizeArguments >> index) & 1) || !size || size->getOpcode() != BO_Sub ||
+            !countsObjects(context, size->getLHS(), elementOf(context, pointer)))
+            continue;
+        Marker marker = markerFor(Mark::ReadInto, call, elementOf(context, pointer));
+        if (const Expr *named = objectBehind(pointer); named && hasKnownEnd(slots.inside(named)))
+            marker.sizeLimit = sizeOf(context, named->getType());
+        place = build.aroundValue(rewritten(cast<Expr>(place)), marker);
+        return;
+    }
 }
 
 // A helper that is given objects as bytes, with their size, may fill them. So may libc, as ioctl does, with no size.
@@ -186,7 +229,13 @@ void DataRewriter::markScannedScalars(CallExpr *call) {
         bool mayBeText = !type.isNull() &&
                          (type->isAnyCharacterType() || context.hasSameType(type, context.getWideCharType())) &&
                          !(object && isa<DeclRefExpr, MemberExpr>(object->IgnoreParens()));
-        if (type.isNull() || !type->isArithmeticType() || mayBeText)
+        // Text that could overflow is better left where it was meant to go.
+        const Expr *array = arrayBehind(slots.inside(pointer));
+        if (mayBeText && array && hasKnownEnd(array) && sizeOf(context, array->getType()) <= largestScannedCopy &&
+            scannedWidth(call->getArg(callee->getNumParams() - 1), index - callee->getNumParams())
+                    .value_or(UINT64_MAX) < sizeOf(context, array->getType()))
+            type = array->getType();
+        else if (type.isNull() || !type->isArithmeticType() || mayBeText)
             continue;
         call->setArg(index, pointer = rewritten(pointer));
         if (hasNamedData)
@@ -207,6 +256,14 @@ void DataRewriter::markScattered(Stmt *statement) {
     Stmt *&place = slots.inside(*std::next(statement->child_begin(), assignment != nullptr));
     bool viaBytes = false;
     const Expr *pointer = objectsBehind(cast<Expr>(place), viaBytes);
+    const Expr *data = cast<Expr>(place)->IgnoreParenCasts();
+    data = data->getType()->isArrayType() ? data : operandOf(data, UO_AddrOf);
+    // The iovec's own pointer is then only read, as far as following it goes.
+    if (!pointer && data && annotatedNameOf(data) && !data->getType().isConstQualified()) {
+        Marker marker = markerAt(Mark::Scattered, statement, {sizeOf(context, data->getType()), {}},
+                                 dataName(annotatedNameOf(data)));
+        place = build.aroundValue(build.aroundValue(rewritten(cast<Expr>(place)), {Mark::ReadOnly}), marker);
+    }
     if (!pointer || elementOf(context, pointer).isConstQualified())
         return;
     Marker marker = markerFor(Mark::Scattered, statement, elementOf(context, pointer));

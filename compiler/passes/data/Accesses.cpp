@@ -177,17 +177,25 @@ private:
     void scanIntoCopy(CallBase &call, Use &use, uint64_t size, const Site &site) {
         Value *pointer = use;
         DataBuilder builder(placeBefore(call), descriptions);
-        AllocaInst *copy =
-            IRBuilder<>(&*call.getFunction()->getEntryBlock().begin()).CreateAlloca(builder.getIntNTy(8 * size));
+        IRBuilder<> entry(&*call.getFunction()->getEntryBlock().begin());
+        Type *room = ArrayType::get(builder.getInt128Ty(), divideCeil(size, 16));
+        AllocaInst *copy = entry.CreateAlloca(room);
+        AllocaInst *before = entry.CreateAlloca(room);
         Value *slot = slotOf(builder, pointer, size, {});
         Value *isChecked = builder.CreateIsNotNull(slot);
         Value *bytes = builder.CreateSelect(isChecked, builder.getInt64(size), builder.getInt64(0));
         builder.onRange(Event::EntrustData, slot, bytes, {}, site);
         builder.onRange(Event::TakeBackData, slot, bytes);
         builder.CreateMemCpy(copy, Align(1), pointer, Align(1), bytes);
+        builder.CreateMemCpy(before, Align(1), copy, Align(1), bytes);
         use.set(builder.CreateSelect(isChecked, copy, pointer));
         builder.SetInsertPoint(placeAfter(call));
         builder.onRange(Event::CheckData, slot, bytes, {}, site);
+        // Another argument may be the same data.
+        FunctionCallee compare = call.getModule()->getOrInsertFunction(
+            "memcmp", builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy(), builder.getInt64Ty());
+        bytes = builder.CreateSelect(builder.CreateIsNull(builder.CreateCall(compare, {before, copy, bytes})),
+                                     builder.getInt64(0), bytes);
         builder.onRange(Event::OpenData, slot, bytes);
         builder.CreateMemCpy(pointer, Align(1), copy, Align(1), bytes);
         builder.onRange(Event::TakeBackData, slot, bytes);

@@ -78,6 +78,9 @@ CallBase *receiverOf(Value *pointer) {
         if (call && isProgramCall(*call))
             return call;
     }
+    for (User *user : pointer->users())
+        if (CallBase *receiver = isa<GetElementPtrInst>(user) ? receiverOf(user) : nullptr)
+            return receiver;
     return nullptr;
 }
 

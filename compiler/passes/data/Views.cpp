@@ -45,18 +45,24 @@ Value *objectAt(Value *address) {
     return isMarker(address) ? objectAt(cast<CallBase>(address)->getArgOperand(0)) : address;
 }
 
-void collectUses(Value *address, SmallVectorImpl<Use *> &uses) {
+// `isInHolder` if the address is that of a local which refers to the view, such as a closure.
+void collectUses(Value *address, SmallVectorImpl<Use *> &uses, SmallPtrSetImpl<Value *> &seen, bool isInHolder) {
+    if (!seen.insert(address).second)
+        return;
     for (Use &use : address->uses()) {
-        auto *store = dyn_cast<StoreInst>(use.getUser());
-        if (isa<GetElementPtrInst>(use.getUser()) || isMarker(use.getUser())) {
-            collectUses(use.getUser(), uses);
-        } else if (store && onlyValueOf(store->getPointerOperand()) == address) {
-            for (User *reader : store->getPointerOperand()->users())
-                if (isa<LoadInst>(reader))
-                    collectUses(reader, uses);
-        } else {
+        User *user = use.getUser();
+        auto *store = dyn_cast<StoreInst>(user);
+        Value *holder = store && use.getOperandNo() == 0 ? objectAt(store->getPointerOperand()) : nullptr;
+        if (auto *copy = dyn_cast<MemTransferInst>(user); copy && isInHolder)
+            holder = objectAt(copy->getRawDest());
+        if (isa<GetElementPtrInst>(user) || isMarker(user))
+            collectUses(user, uses, seen, isInHolder);
+        else if (isa_and_nonnull<AllocaInst>(holder))
+            collectUses(holder, uses, seen, true);
+        else if (isInHolder && isa<LoadInst>(user))
+            collectUses(user, uses, seen, false);
+        else if (address->getType()->isPointerTy())
             uses.push_back(&use);
-        }
     }
 }
 
@@ -103,7 +109,8 @@ SmallVector<uint64_t> pointersIn(const AllocaInst &view) {
 
 SmallVector<Use *> usesOfView(AllocaInst &view) {
     SmallVector<Use *> uses;
-    collectUses(&view, uses);
+    SmallPtrSet<Value *, 8> seen;
+    collectUses(&view, uses, seen, false);
     return uses;
 }
 

@@ -9,7 +9,7 @@ namespace bailey {
 llvm::AllocaInst *viewAt(llvm::Value *address);
 // The offsets of its pointers.
 llvm::SmallVector<uint64_t> pointersIn(const llvm::AllocaInst &view);
-// Whatever uses an address in the local, directly or through a local reference.
+// Whatever uses an address in the local, directly or through a local reference or closure.
 llvm::SmallVector<llvm::Use *> usesOfView(llvm::AllocaInst &view);
 // The stores of a call's result, whole or in parts.
 llvm::SmallVector<llvm::StoreInst *> storesOfResult(llvm::CallBase &call);

@@ -24,7 +24,7 @@ pub fn describe(file: &Path, report: &Report) -> String {
     list(&mut text, trusted, usize::MAX);
     let notes: [(&str, Vec<String>); 3] = [
         ("called in other files, which need verifying too", report.imported.iter().map(|it| safe(it)).collect()),
-        ("functions that branch on private data", report.branching_on_private.iter().map(name).collect()),
+        ("functions that branch on private data", report.branching_on_private.iter().map(|(it, _)| name(it)).collect()),
         ("trusted and start-up code, which is not checked", report.unchecked.iter().map(name).collect()),
     ];
     for (title, lines) in notes.into_iter().filter(|(_, lines)| !lines.is_empty()) {

@@ -33,14 +33,14 @@ impl<'data> Report<'data> {
                 || name.text.starts_with(b"__")
                 || START_UP.contains(&name.text)
         };
-        let undeclared =
-            self.unchecked.iter().filter(|name| !is_declared(name)).map(|name| (name, Reason::NotDeclared));
+        let undeclared = self.unchecked.iter().filter(|name| !is_declared(name));
+        let undeclared = undeclared.filter_map(|&name| Some(((name, name.entry?), Reason::NotDeclared)));
         let branching =
-            self.branching_on_private.iter().filter(|name| !allows_branches && !is_in(BRANCHING_SECTION, name));
+            self.branching_on_private.iter().filter(|(name, _)| !allows_branches && !is_in(BRANCHING_SECTION, name));
         let rejected: BTreeSet<_> = self.rejections.iter().filter_map(|it| Some(it.place?.0)).collect();
-        for (&name, reason) in undeclared.chain(branching.map(|name| (name, Reason::Branches))) {
-            if !rejected.contains(&name) {
-                self.rejections.push(Rejection { place: name.entry.map(|entry| (name, entry)), reason });
+        for (place, reason) in undeclared.chain(branching.map(|&place| (place, Reason::Branches))) {
+            if !rejected.contains(&place.0) {
+                self.rejections.push(Rejection { place: Some(place), reason });
             }
         }
     }

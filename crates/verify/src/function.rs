@@ -40,7 +40,7 @@ pub struct Function<'a, 'data> {
     /// The instruction that is being checked.
     pub address: u64,
     pub portals: BTreeMap<u64, Portal<'data>>,
-    pub branches_on_private: bool,
+    pub private_branch: Option<u64>,
 }
 
 impl<'a, 'data> Function<'a, 'data> {
@@ -58,7 +58,7 @@ impl<'a, 'data> Function<'a, 'data> {
             work_left: size.saturating_mul(WORK_PER_BYTE).min(MOST_WORK),
             effects: InstructionInfoFactory::new(),
             portals: BTreeMap::new(),
-            branches_on_private: false,
+            private_branch: None,
         }
     }
 
@@ -112,7 +112,7 @@ impl<'a, 'data> Function<'a, 'data> {
             (Code::Jmp_rm64, _) => self.jump_indirectly(instruction, state)?,
             (_, FlowControl::UnconditionalBranch) if is_direct => self.jump(instruction.near_branch64(), state)?,
             _ if is_direct && instruction.is_jcc_short_or_near() => {
-                self.branches_on_private |= instruction.rflags_read() & state.secret_flags != 0;
+                self.note_branch(instruction, instruction.rflags_read() & state.secret_flags != 0);
                 return self.jump(instruction.near_branch64(), state).map(|()| true);
             }
             (_, FlowControl::Next) => {
@@ -209,8 +209,12 @@ impl<'a, 'data> Function<'a, 'data> {
     fn indirect_target(&mut self, instruction: &Instruction, state: &mut State) -> Result<Shape, Reason> {
         let step = Step { image: self.image, instruction, state, effects: &mut self.effects };
         let target = step.read(0).map_err(|_| Reason::UncheckedTarget)?;
-        self.branches_on_private |= target.is_private();
+        self.note_branch(instruction, target.is_private());
         Ok(target.shape)
+    }
+
+    fn note_branch(&mut self, instruction: &Instruction, is_private: bool) {
+        self.private_branch = self.private_branch.or(is_private.then_some(instruction.ip()));
     }
 
     fn jump_indirectly(&mut self, instruction: &Instruction, state: &mut State) -> Result<(), Reason> {

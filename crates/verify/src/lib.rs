@@ -66,7 +66,8 @@ pub struct Report<'data> {
     pub imported: BTreeSet<&'data [u8]>,
     /// The functions in the symbol table or the unwind table that have no prefix.
     pub unchecked: Vec<Name<'data>>,
-    pub branching_on_private: Vec<Name<'data>>,
+    /// Each with the address of one such branch.
+    pub branching_on_private: Vec<(Name<'data>, u64)>,
 }
 
 pub fn verify(bytes: &[u8]) -> Result<Report<'_>, Error> {
@@ -90,9 +91,7 @@ pub fn verify(bytes: &[u8]) -> Result<Report<'_>, Error> {
         if let Err(reason) = function.check() {
             report.rejections.push(Rejection { place: Some((name_at(entry), function.address)), reason });
         }
-        if function.branches_on_private {
-            report.branching_on_private.push(name_at(entry));
-        }
+        report.branching_on_private.extend(function.private_branch.map(|branch| (name_at(entry), branch)));
         report.trusted.extend(function.portals.values().map(|portal| match portal.function {
             Relocation::Own(entry) => (name_at(entry), portal.prototype),
             Relocation::Import(text) => (Name { text, entry: None }, portal.prototype),

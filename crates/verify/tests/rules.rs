@@ -334,7 +334,7 @@ fn the_report_says_what_is_trusted() {
     assert_eq!(trusted, [(&b"decrypt"[..], &b"void decrypt(int)"[..])]);
     assert_eq!(Vec::from_iter(report.imported), [b"in_a_library"]);
     assert_eq!(Vec::from_iter(report.unchecked.iter().map(|name| name.text)), [b"helper"]);
-    assert_eq!(Vec::from_iter(report.branching_on_private.iter().map(|name| name.text)), [b"takes_private"]);
+    assert_eq!(Vec::from_iter(report.branching_on_private.iter().map(|(name, _)| name.text)), [b"takes_private"]);
 }
 
 #[test]

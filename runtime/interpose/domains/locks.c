@@ -163,10 +163,12 @@ static bool needs_runtime(const struct domain HIDDEN *domain, const void *lock) 
                    : NEXT(name) arguments;                                                                             \
     }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define LOCKING_INTERPOSERS(type, is_mutex, lock_it, try, timed)                                                       \
     LOCKING_INTERPOSER(try, is_mutex, try, false, NULL, (lock), type *lock)                                            \
     LOCKING_INTERPOSER(lock_it, is_mutex, try, true, NULL, (lock), type *lock)                                         \
     LOCKING_INTERPOSER(timed, is_mutex, try, true, until, (lock, until), type *lock, const struct timespec *until)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define UNLOCKING_INTERPOSER(name, is_mutex, parameter)                                                                \
     RARE_INTERPOSER(has_domains(), int, name, (lock), parameter) {                                                     \

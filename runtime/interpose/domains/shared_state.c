@@ -39,7 +39,7 @@ static time_t join_time(time_t (*join)(struct tm *), struct tm *parts) {
 }
 
 static char *as_date(const struct tm *parts, char *text) {
-    return parts ? asctime_r(parts, text) : NULL;
+    return parts ? asctime_r(parts, text) : NULL; /* NOLINT(bugprone-unsafe-functions): the caller asked for it */
 }
 
 IN_DOMAIN(void, tzset, OUTSIDE(STACK_FOR_TIME, NEXT(tzset)()), (), void)

@@ -170,6 +170,39 @@ SCENARIO(scanf_overflows_into_its_other_argument) {
     return session.level == 1;
 }
 
+SCENARIO(scanf_overflows_into_checked_text) {
+    struct {
+        char name[16];
+        BAILEY_CHECKED char role[8];
+    } user = {"", "guest"};
+    const char *volatile input = "x ann staff";
+    FAULT(input = "x 0123456789abcdefroot");
+    sscanf(input, "%*[]x%] %s %7s", user.name, user.role);
+    REQUIRE(faulty || strcmp(user.role, "staff") == 0);
+    return strcmp(user.role, "root") == 0;
+}
+
+SCENARIO(scanf_is_given_the_same_data_twice) {
+    struct session session = {"", 2};
+    REQUIRE(sscanf("7 x", "%d %d", &session.level, &session.level) == 1);
+    THEN_OVERFLOW(session, 7);
+}
+
+SCENARIO(readv_fills_the_data_itself) {
+    struct session session = {"", 2};
+    struct iovec parts[2] = {{session.name, sizeof session.name}, {&session.level, sizeof session.level}};
+    REQUIRE(readv(socket_with_sessions(), parts, 2) > 0);
+    THEN_OVERFLOW(session, 5);
+}
+
+SCENARIO(a_loop_reads_the_rest) {
+    struct session session = {"", 2};
+    int descriptor = socket_with_sessions();
+    for (size_t done = 0; done < sizeof session;)
+        done += read(descriptor, (char *)&session + done, sizeof session - done);
+    THEN_OVERFLOW(session, 5);
+}
+
 static struct session current;
 
 NOINLINE static void *allocated_session(void) {

@@ -62,6 +62,16 @@ SCENARIO(span) {
     return roles[2] == 1;
 }
 
+SCENARIO(a_closure_refers_to_a_span) {
+    Session session{};
+    std::span<int> roles(session.roles);
+    auto set = [&](int index) { roles[index] = 7; };
+    const int indices[] = {0, 1};
+    set(2);
+    std::for_each(std::begin(indices), std::end(indices), set);
+    THEN_OVERFLOW(session.roles[0] + session.roles[2] == 14);
+}
+
 SCENARIO(a_span_does_not_define_past_its_array) {
     Session session{};
     std::span<int> roles(session.roles);

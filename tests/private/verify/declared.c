@@ -14,12 +14,16 @@
 // RUN: %plain -c helper.c && objcopy --rename-section .text=bailey_trusted helper.o
 // RUN: %bailey-cc allowed.o helper.o -o renamed && %bailey verify renamed | FileCheck %s
 //
-// RUN: %bailey-cc -fbailey-private -Wno-bailey-private-branch -DALLOWED= %s -o branches
+// RUN: %bailey-cc -fbailey-private -Wno-bailey-private-branch %s -o branches
 // RUN: not %bailey verify branches | FileCheck %s --check-prefix=BRANCHES && %bailey verify --allow-branches branches
 // BRANCHES: react at {{.*}} branches on private data
 // RUN: ./branches | grep -x MARKER
 #include <bailey/private.h>
 #include <stdio.h>
+
+#ifndef ALLOWED
+#define ALLOWED
+#endif
 
 BAILEY_PRIVATE int secret = 1;
 
