@@ -33,8 +33,11 @@ static int copies_to_encrypt(EVP_CIPHER_CTX *context, unsigned char *output, con
 int main(void) {
     EVP_CIPHER_CTX *contexts[CONTEXTS];
     unsigned char *buffers[CONTEXTS];
-    for (int i = 0; i < CONTEXTS; i++)
-        assert((contexts[i] = EVP_CIPHER_CTX_new()) && (buffers[i] = sealed_evp_buffer(contexts[i], SIZE)));
+    for (int i = 0; i < CONTEXTS; i++) {
+        contexts[i] = EVP_CIPHER_CTX_new();
+        buffers[i] = sealed_evp_buffer(contexts[i], SIZE);
+        assert(buffers[i]);
+    }
     assert(copies_to_encrypt(contexts[0], expected, message) == 1);
     for (int i = 0; i < CONTEXTS; i++) {
         assert(copies_to_encrypt(contexts[i], buffers[i], message) == 0);
