@@ -75,6 +75,8 @@ SCENARIO(a_closure_refers_to_a_span) {
 SCENARIO(a_span_does_not_define_past_its_array) {
     Session session{};
     std::span<int> roles(session.roles);
+    // Or the optimiser may drop the store.
+    REQUIRE(leak(&session));
     FAULT(roles.data()[unknown(-1)] = 1);
     return session.level == 1;
 }
