@@ -16,10 +16,14 @@ namespace {
 
 constexpr int FAULTS = 10000, WARM_UP = 200, THREADS = 4;
 
+// The counts in statm lag on some kernels, and include code that is read in ahead.
 long resident_pages() {
-    long size = 0, resident = 0;
-    std::ifstream("/proc/self/statm") >> size >> resident;
-    return resident;
+    std::ifstream totals("/proc/self/smaps_rollup");
+    long kib = 0;
+    for (std::string word; totals >> word && word != "Anonymous:";) {
+    }
+    REQUIRE(totals >> kib);
+    return kib / 4;
 }
 
 long count_descriptors() {
