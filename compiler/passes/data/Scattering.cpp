@@ -2,8 +2,8 @@
 #include "passes/Support.h"
 #include "passes/data/DataBuilder.h"
 #include "passes/data/Origins.h"
+#include "passes/data/Views.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -12,10 +12,6 @@ using namespace llvm;
 
 namespace bailey {
 namespace {
-
-bool isOneOf(const CallBase &call, std::initializer_list<StringRef> prefixes) {
-    return any_of(prefixes, [&](StringRef prefix) { return call.getCalledOperand()->getName().starts_with(prefix); });
-}
 
 StoreInst *storeOf(Value *pointer) {
     for (User *user : pointer->users()) {
@@ -70,9 +66,9 @@ void coverScattered(CallInst *call, const Marker &marker, Descriptions &descript
         auto isHolder = [&](Value *argument) {
             return argument->getType()->isPointerTy() && holders.contains(localBehind(argument));
         };
-        if (isOneOf(*each, {"writev", "pwritev", "sendmsg", "sendmmsg", "process_vm_writev"}))
+        if (calleeStartsWith(*each, {"writev", "pwritev", "sendmsg", "sendmmsg", "process_vm_writev"}))
             isSent = true;
-        else if (isOneOf(*each, {"readv", "preadv", "recvmsg", "recvmmsg"}) || any_of(each->args(), isHolder))
+        else if (calleeStartsWith(*each, {"readv", "preadv", "recvmsg", "recvmmsg"}) || any_of(each->args(), isHolder))
             receivers.push_back(each);
     }
     if (receivers.empty() && isSent)

@@ -66,10 +66,6 @@ void collectUses(Value *address, SmallVectorImpl<Use *> &uses, SmallPtrSetImpl<V
     }
 }
 
-bool isNamed(const CallBase &call, std::initializer_list<StringRef> prefixes) {
-    return any_of(prefixes, [&](StringRef prefix) { return call.getCalledOperand()->getName().starts_with(prefix); });
-}
-
 bool outlivesFunction(Value *address, unsigned copies = 0) {
     AllocaInst *view = viewAt(address);
     if (!view)
@@ -81,12 +77,16 @@ bool outlivesFunction(Value *address, unsigned copies = 0) {
         if (!call)
             return isa<LoadInst>(use->getUser()) && any_of(use->getUser()->users(), IsaPred<ReturnInst>);
         StringRef name = call->getCalledOperand()->getName();
-        return isNamed(*call, {"_ZNSt6threadC", "_ZNSt7jthreadC", "_ZSt5asyncI"}) ||
+        return calleeStartsWith(*call, {"_ZNSt6threadC", "_ZNSt7jthreadC", "_ZSt5asyncI"}) ||
                (name.starts_with("_ZNSt") && (name.contains("9push_back") || name.contains("12emplace_back")));
     });
 }
 
 } // namespace
+
+bool calleeStartsWith(const CallBase &call, std::initializer_list<StringRef> prefixes) {
+    return any_of(prefixes, [&](StringRef prefix) { return call.getCalledOperand()->getName().starts_with(prefix); });
+}
 
 AllocaInst *viewAt(Value *address) {
     if (!address->getType()->isPointerTy())
@@ -134,8 +134,8 @@ bool keepsOutOfSight(CallBase &call) {
                                  "thrd_create", "tss_set", "initstate"},
                                 call.getCalledOperand()->getName()))
         return true;
-    if (!isNamed(call, {"_ZNSt4spanI", "_ZNSt10atomic_refI", "_ZSt3refI", "_ZSt3tieI"}) ||
-        isNamed(call, {"_ZNSt4spanIK"}))
+    if (!calleeStartsWith(call, {"_ZNSt4spanI", "_ZNSt10atomic_refI", "_ZSt3refI", "_ZSt3tieI"}) ||
+        calleeStartsWith(call, {"_ZNSt4spanIK"}))
         return false;
     if (call.getType()->isVoidTy())
         return outlivesFunction(call.getArgOperand(0));

@@ -5,6 +5,8 @@
 
 namespace bailey {
 
+bool calleeStartsWith(const llvm::CallBase &call, std::initializer_list<llvm::StringRef> prefixes);
+
 // The local that the address is in, if that is small and has pointers.
 llvm::AllocaInst *viewAt(llvm::Value *address);
 // The offsets of its pointers.
