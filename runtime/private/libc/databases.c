@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "private/entries.h"
 #include "private/libc/serve.h"
 #include "private/libc/start.h"
 
@@ -38,7 +39,13 @@ struct passwd *serve_getpwnam(const char *name) {
     return publish_user(getpwnam(name));
 }
 
-/* libc parses in the buffer that it is given, so it gets one of ours. */
+/* libc parses in the buffer that it is given, so the functions that end in _r give it one of ours, and copy that.
+ * This is where a text that libc found ends up. */
+static char *moved(char *text, const char *own, char *buffer, size_t size) {
+    size_t offset = (uintptr_t)text - (uintptr_t)own;
+    return offset < size ? buffer + offset : lasting_text(text);
+}
+
 static int look_up_user(const char *name, uid_t id, struct passwd *user, char *buffer, size_t size,
                         struct passwd **result) {
     FREED char *own = calloc(size ?: 1, 1);
@@ -51,10 +58,8 @@ static int look_up_user(const char *name, uid_t id, struct passwd *user, char *b
     if (!found)
         return error;
     char **texts[] = {&copy.pw_name, &copy.pw_passwd, &copy.pw_gecos, &copy.pw_dir, &copy.pw_shell};
-    for (size_t index = 0; index < sizeof texts / sizeof *texts; index++) {
-        size_t offset = (uintptr_t)*texts[index] - (uintptr_t)own;
-        *texts[index] = offset < size ? buffer + offset : lasting_text(*texts[index]);
-    }
+    for (size_t index = 0; index < sizeof texts / sizeof *texts; index++)
+        *texts[index] = moved(*texts[index], own, buffer, size);
     memcpy(buffer, own, size);
     *user = copy;
     *result = user;
@@ -114,6 +119,73 @@ struct hostent *serve_gethostbyaddr(const void *address, socklen_t size, int fam
     size = smaller(size, sizeof copy);
     return publish_host(gethostbyaddr(memcpy(&copy, address, size), size, family));
 }
+
+static char **moved_list(char **list, const char *own, char *buffer, size_t size) {
+    for (char **item = list; item && *item; item++)
+        *item = moved(*item, own, buffer, size);
+    return (char **)moved((char *)list, own, buffer, size);
+}
+
+struct host_question {
+    const char *name; /* or NULL, to ask by address */
+    struct in6_addr address;
+    socklen_t address_bytes;
+    int family;
+};
+
+static int look_up_host(const struct host_question *question, struct hostent *host, char *buffer, size_t size,
+                        struct hostent **result, int *host_error) {
+    FREED char *block = calloc(size + sizeof(max_align_t), 1);
+    *result = NULL;
+    if (!block) {
+        *host_error = NETDB_INTERNAL;
+        return errno;
+    }
+    /* libc aligns its lists within the buffer. */
+    char *own = block + ((uintptr_t)buffer % _Alignof(max_align_t));
+    struct hostent copy = {0};
+    struct hostent *found = NULL;
+    int own_error = *host_error;
+    int error = question->name ? gethostbyname_r(question->name, &copy, own, size, &found, &own_error)
+                               : gethostbyaddr_r(&question->address, question->address_bytes, question->family, &copy,
+                                                 own, size, &found, &own_error);
+    *host_error = own_error;
+    if (!found)
+        return error;
+    copy.h_name = moved(copy.h_name, own, buffer, size);
+    copy.h_aliases = moved_list(copy.h_aliases, own, buffer, size);
+    copy.h_addr_list = moved_list(copy.h_addr_list, own, buffer, size);
+    memcpy(buffer, own, size);
+    *host = copy;
+    *result = host;
+    return 0;
+}
+
+int serve_gethostbyname_r(const char *name, struct hostent *host, char *buffer, size_t size, struct hostent **result,
+                          int *host_error) {
+    return look_up_host(&(struct host_question){.name = name ?: ""}, host, buffer, size, result, host_error);
+}
+
+__attribute__((used)) static long look_up_address(const void *address, socklen_t address_bytes, int family,
+                                                  struct hostent *host, char *buffer, size_t size, more_arguments more,
+                                                  uintptr_t caller) {
+    current_thread()->visit = (struct visit){"gethostbyaddr_r", caller};
+    struct host_question question = {.address_bytes = smaller(address_bytes, sizeof question.address),
+                                     .family = family};
+    memcpy(&question.address, readable(address, question.address_bytes), question.address_bytes);
+    struct hostent **result = (struct hostent **)writable((void *)next_argument(&more), sizeof(void *));
+    int *host_error = writable((void *)next_argument(&more), sizeof *host_error);
+    private_errno_out();
+    int error = look_up_host(&question, writable(host, sizeof *host), writable(buffer, size), size, result, host_error);
+    private_errno_in();
+    this_thread->visit.caller = 0;
+    return error;
+}
+
+/* The last two arguments are in the buffer, whose address becomes the seventh, and the return address the eighth. */
+ENTRY_ASSEMBLY(__bailey_public_gethostbyaddr_r,
+               AS_TEXT((BAILEY_TAKES_INTEGERS(6) | BAILEY_TAKES_BUFFER | RETURNS_PUBLIC_WORD)),
+               "push %r10\ncall look_up_address\npop %r10\nret")
 
 struct servent *serve_getservbyname(const char *name, const char *protocol) {
     static struct servent *copy;

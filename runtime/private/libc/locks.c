@@ -7,9 +7,11 @@
 
 #include "base/kernel.h"
 #include "private/entries.h"
+#include "private/libc/robust_locks.h"
 #include "private/libc/serve.h"
 
 #define KIND_BITS 3
+#define IS_ROBUST 16
 #define IS_SHARED 128
 #define NANOSECONDS 1000000000
 
@@ -43,17 +45,28 @@ static void wake(int *word, bool is_shared, int count) {
 int serve_pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes) {
     int kind = PTHREAD_MUTEX_NORMAL;
     int sharing = PTHREAD_PROCESS_PRIVATE;
+    int robustness = PTHREAD_MUTEX_STALLED;
     if (attributes) {
         pthread_mutexattr_gettype(attributes, &kind);
+        pthread_mutexattr_getrobust(attributes, &robustness);
         pthread_mutexattr_getpshared(attributes, &sharing);
     }
     *mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    mutex->__data.__kind = (kind & KIND_BITS) | (sharing == PTHREAD_PROCESS_SHARED ? IS_SHARED : 0);
+    mutex->__data.__kind = (kind & KIND_BITS) | (sharing == PTHREAD_PROCESS_SHARED ? IS_SHARED : 0) |
+                           (robustness == PTHREAD_MUTEX_ROBUST ? IS_ROBUST : 0);
     return 0;
 }
 
+static bool is_robust(const pthread_mutex_t *mutex) {
+    return UNLIKELY(mutex->__data.__kind & IS_ROBUST);
+}
+
+int serve_pthread_mutex_consistent(pthread_mutex_t *mutex) {
+    return is_robust(mutex) ? repair_robust_mutex(mutex) : EINVAL;
+}
+
 int serve_pthread_mutex_destroy(pthread_mutex_t *mutex) {
-    return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == UNLOCKED ? 0 : EBUSY;
+    return is_robust(mutex) || __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == UNLOCKED ? 0 : EBUSY;
 }
 
 static bool has_kind(const pthread_mutex_t *mutex, int kind) {
@@ -74,10 +87,19 @@ static int become_owner(pthread_mutex_t *mutex) {
     return 0;
 }
 
+static int lock_robust(pthread_mutex_t *mutex, bool waits, const struct timespec *deadline) {
+    int error = take_robust_mutex(mutex, waits, deadline);
+    if (!error || error == EOWNERDEAD)
+        become_owner(mutex);
+    return error;
+}
+
 static inline int try_lock(pthread_mutex_t *mutex) {
     int *word = &mutex->__data.__lock;
     if (has_kind(mutex, PTHREAD_MUTEX_RECURSIVE) && is_ours(mutex))
         return mutex->__data.__count == UINT_MAX ? EAGAIN : (mutex->__data.__count++, 0);
+    if (is_robust(mutex))
+        return has_kind(mutex, PTHREAD_MUTEX_ERRORCHECK) && is_ours(mutex) ? EDEADLK : lock_robust(mutex, false, NULL);
     int expected = UNLOCKED;
     if (is_alone(mutex) && *word == UNLOCKED)
         *word = LOCKED;
@@ -98,6 +120,8 @@ int serve_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec 
         return EDEADLK;
     if (!is_valid(deadline))
         return EINVAL;
+    if (is_robust(mutex))
+        return lock_robust(mutex, true, deadline);
     while (__atomic_exchange_n(&mutex->__data.__lock, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
         if (!sleep_on(&mutex->__data.__lock, CONTENDED, mutex->__data.__kind & IS_SHARED, CLOCK_REALTIME, deadline))
             return ETIMEDOUT;
@@ -105,7 +129,7 @@ int serve_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec 
 }
 
 static inline int unlock(pthread_mutex_t *mutex) {
-    if (has_kind(mutex, PTHREAD_MUTEX_RECURSIVE) || has_kind(mutex, PTHREAD_MUTEX_ERRORCHECK)) {
+    if (has_kind(mutex, PTHREAD_MUTEX_RECURSIVE) || has_kind(mutex, PTHREAD_MUTEX_ERRORCHECK) || is_robust(mutex)) {
         if (!is_ours(mutex))
             return EPERM;
         if (--mutex->__data.__count)
@@ -114,7 +138,9 @@ static inline int unlock(pthread_mutex_t *mutex) {
     __atomic_store_n(&mutex->__data.__owner, 0, __ATOMIC_RELAXED);
     /* Read first: once the mutex is unlocked, another thread may free it. */
     bool is_shared = mutex->__data.__kind & IS_SHARED;
-    if (is_alone(mutex))
+    if (is_robust(mutex))
+        release_robust_mutex(mutex);
+    else if (is_alone(mutex))
         mutex->__data.__lock = UNLOCKED;
     else if (__atomic_exchange_n(&mutex->__data.__lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
         wake(&mutex->__data.__lock, is_shared, 1);
@@ -126,7 +152,8 @@ PRIVATE_ENTRY(__bailey_public_pthread_mutex_lock, BAILEY_TAKES_INTEGERS(1) | RET
 long lock_mutex(pthread_mutex_t *mutex) {
     check_write((struct visit){"pthread_mutex_lock", CALLER}, IS_PUBLIC, mutex, sizeof *mutex);
     current_thread();
-    return try_lock(mutex) == 0 ? 0 : serve_pthread_mutex_timedlock(mutex, NULL);
+    int error = try_lock(mutex);
+    return error == EBUSY ? serve_pthread_mutex_timedlock(mutex, NULL) : error;
 }
 
 PRIVATE_ENTRY(__bailey_public_pthread_mutex_unlock, BAILEY_TAKES_INTEGERS(1) | RETURNS_PUBLIC_WORD)

@@ -2,9 +2,11 @@
  *
  * Every integer and pointer is a word here, and the callee is declared by its symbol alone. Its real prototype passes
  * the same registers. */
+#include <glob.h>
 #include <poll.h>
 #include <pthread.h>
 #include <pwd.h>
+#include <regex.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>

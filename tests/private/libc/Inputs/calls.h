@@ -20,6 +20,7 @@ static pthread_key_t key;
 static pthread_mutex_t mutex;
 static pthread_cond_t condition;
 static sigset_t signals;
+static struct hostent host, *found_host;
 
 char *__xpg_basename(char *path);
 int __xpg_strerror_r(int error, char *text, size_t size);
@@ -65,6 +66,16 @@ static void show_buffers(void) {
     printf("buffers %x, end ", hash);
     show_pointer(end, 0);
     printf(", at %ld\n", (long)lseek(3, 0, SEEK_CUR));
+}
+
+static void show_host(void) {
+    SHOW(*(int *)zeroes[1]);
+    if (!found_host)
+        return;
+    printf("%s %x\n", found_host->h_name, *(unsigned *)found_host->h_addr_list[0]);
+    SHOW(found_host->h_name);
+    SHOW(found_host->h_aliases);
+    SHOW(found_host->h_addr_list[1]);
 }
 
 static int compare(const void *left, const void *right) {

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 
 HEADERS = """
-    arpa/inet assert ctype dirent dlfcn err errno fcntl fenv fnmatch getopt grp inttypes langinfo libgen libintl
-    locale malloc math net/if netdb poll pthread pwd sched semaphore setjmp signal stdio stdlib string strings
+    arpa/inet assert ctype dirent dlfcn err errno fcntl fenv fnmatch getopt glob grp inttypes langinfo libgen libintl
+    locale malloc math net/if netdb poll pthread pwd regex sched semaphore setjmp signal stdio stdlib string strings
     sys/epoll sys/eventfd sys/file sys/inotify sys/ioctl sys/mman sys/random sys/resource sys/select sys/sendfile
     sys/signalfd sys/socket sys/stat sys/statfs sys/statvfs sys/time sys/timerfd sys/times sys/uio sys/utsname
     sys/wait syslog termios time unistd utime wchar wctype
