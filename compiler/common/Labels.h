@@ -31,6 +31,8 @@ constexpr llvm::StringLiteral privateAnnotation = "bailey.private";
 // give every other libc function the public prefix, after optimisation.
 constexpr llvm::StringLiteral privateLibcPrefix = "__bailey_private_";
 constexpr llvm::StringLiteral publicLibcPrefix = "__bailey_public_";
+// For a function in BAILEY_RELEASE_TO it uses this prefix, and declares the result trusted.
+constexpr llvm::StringLiteral releasedLibcPrefix = "__bailey_released_";
 
 struct Signature;
 
@@ -53,7 +55,7 @@ struct Passed {
 
 struct Signature {
     Passed result;
-    std::vector<Passed> parameters; // variable arguments are always public
+    std::vector<Passed> parameters; // a private variable argument is passed as its public address
 };
 
 struct Declared {

@@ -14,6 +14,7 @@ struct Row {
     const char *name;
     const char *words;
     bool hasPrivatePortal;
+    bool isGenerated = true;
 };
 
 #define PUBLIC(name, ...) {#name, #__VA_ARGS__, false},
@@ -22,7 +23,7 @@ struct Row {
 #define SERVED_PUBLIC PUBLIC
 #define SERVED_EITHER EITHER
 #define SERVED_PURE EITHER
-#define BY_HAND PUBLIC
+#define BY_HAND(name, ...) {#name, #__VA_ARGS__, false, false},
 constexpr Row rows[] = {
 #include "abi/private_libc.def"
 };
@@ -40,7 +41,7 @@ LibcParameter parseParameter(StringRef word) {
         .StartsWith("IN(", LibcParameter::Read)
         .StartsWith("STRING", LibcParameter::Read)
         .Case("OLD_BLOCK", LibcParameter::Read)
-        .Case("LIST", LibcParameter::Read)
+        .Case("LIST", LibcParameter::List)
         .StartsWith("OUT(", LibcParameter::Written)
         .StartsWith("BUFFER", LibcParameter::Written)
         .Case("END", LibcParameter::End)
@@ -66,11 +67,20 @@ const LibcFunction *libcFunction(StringRef spelling) {
         StringMap<LibcFunction> byName;
         for (const Row &row : rows) {
             StringRef words = row.words;
-            LibcFunction function{row.name, row.hasPrivatePortal, parseResult(takeWord(words)), {}};
+            bool isSimple = !words.contains("LIST") && !words.contains("WIDE");
+            LibcFunction function{row.name,
+                                  row.hasPrivatePortal,
+                                  !row.hasPrivatePortal && row.isGenerated && isSimple,
+                                  parseResult(takeWord(words)),
+                                  {}};
             while (!words.empty())
                 function.parameters.push_back(parseParameter(takeWord(words)));
             byName[row.name] = function;
         }
+        byName["mmap"].result = LibcResult::Mapping;
+        // These would treat private memory as public.
+        for (const char *name : {"mremap", "qsort_r", "bsearch", "putenv"})
+            byName[name].canBeReleasedTo = false;
         return byName;
     }();
     LibcName name(spelling);

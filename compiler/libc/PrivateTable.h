@@ -10,6 +10,7 @@ namespace bailey {
 enum class LibcParameter : uint8_t {
     Number,   // also a handle, or an address that is not followed
     Read,     // or given up to the heap; the private portal takes either region
+    List,     // a va_list, of public arguments
     Written,  // the private portal takes the private region
     End,      // written, with a pointer into the first argument
     Callback, // for the private portal of qsort, it takes pointers to private data
@@ -17,15 +18,17 @@ enum class LibcParameter : uint8_t {
 };
 
 enum class LibcResult : uint8_t {
-    Other,  // nothing, a number, or a pointer to public data
-    First,  // the first argument itself
-    Inside, // a pointer into the first argument, at a place that depends on the data
-    Block,  // newly allocated, in the portal's region
+    Other,   // nothing, a number, or a pointer to public data
+    First,   // the first argument itself
+    Inside,  // a pointer into the first argument, at a place that depends on the data
+    Block,   // newly allocated, in the portal's region
+    Mapping, // the same, at an address that may depend on the arguments
 };
 
 struct LibcFunction {
     llvm::StringRef name;
     bool hasPrivatePortal = false;
+    bool canBeReleasedTo = false;
     LibcResult result = LibcResult::Other;
     llvm::SmallVector<LibcParameter, 6> parameters;
 };

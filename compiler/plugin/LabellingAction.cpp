@@ -65,6 +65,7 @@ private:
             !visited.insert(declaration).second)
             return;
         validate(cast<DeclaratorDecl>(declaration), settings);
+        llvm::for_each(takeRelease(declaration), validateRelease);
 
         Inference inference(context, settings);
         auto *variable = dyn_cast<VarDecl>(declaration);

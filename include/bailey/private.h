@@ -10,6 +10,7 @@
 #define BAILEY_PUBLIC
 #define BAILEY_TRUSTED
 #define BAILEY_MAY_BRANCH
+#define BAILEY_RELEASE_TO(...) extern int bailey_release
 
 #elif defined(__BAILEY__) && !defined(__BAILEY_TRUSTED__)
 
@@ -21,6 +22,8 @@
 #define BAILEY_TRUSTED __attribute__((bailey_trusted))
 /* On a function that may branch on private data, and so leak it by what it does. `bailey verify` lists these. */
 #define BAILEY_MAY_BRANCH __attribute__((noinline, section("bailey_may_branch")))
+/* At file scope: from here on, these functions of libc may be given private data. `bailey verify` lists them. */
+#define BAILEY_RELEASE_TO(...) extern int bailey_release __attribute__((annotate("bailey_release", __VA_ARGS__)))
 
 #else
 
@@ -28,6 +31,7 @@
 #define BAILEY_PUBLIC
 #define BAILEY_TRUSTED
 #define BAILEY_MAY_BRANCH
+#define BAILEY_RELEASE_TO(...) extern int bailey_release
 
 #endif
 

@@ -25,7 +25,9 @@ struct public_thread {
 struct thread {
     int *libc_error;
     struct public_thread *public;
-    struct visit visit; /* the portal call that is in progress */
+    struct visit visit;       /* the portal call that is in progress */
+    uintptr_t trusted_caller; /* of the latest trusted function */
+    uintptr_t released_argument;
     int id;
     struct spares spares[2][SIZE_CLASSES];
     struct bailey_extent stacks[2]; /* with their guards */

@@ -85,6 +85,7 @@ void check_trusted_call(struct trusted_call *call, const char *buffer, uintptr_t
     for (uint32_t index = 0; index < portal->argument_count; index++)
         check_argument(call, &arguments_of(portal)[index], visit);
     private_errno_out();
+    this_thread->trusted_caller = caller;
 }
 
 void finish_trusted_call(struct trusted_call *call) {

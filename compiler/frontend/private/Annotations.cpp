@@ -12,6 +12,7 @@ namespace bailey::labels {
 namespace {
 
 constexpr const char *trustedSpelling = "bailey_trusted";
+constexpr const char *releaseSpelling = "bailey_release";
 
 // As for BAILEY_CHECKED: an attribute that holds any text and changes no code.
 using Carrier = SwiftAttrAttr;
@@ -41,6 +42,7 @@ struct Level {
     bool saysPublic = false;
     QualType pointee = {};
     const FunctionType *function = nullptr;
+    bool isArgumentList = false; // the struct in a va_list
 };
 
 Level outermostLevel(QualType type) {
@@ -63,6 +65,7 @@ Level outermostLevel(QualType type) {
             type = atomic->getValueType();
         } else if (type = node->getLocallyUnqualifiedSingleStepDesugaredType(); type.getTypePtr() == node) {
             level.function = dyn_cast<FunctionType>(node);
+            level.isArgumentList = node->isRecordType() && node->getAsRecordDecl()->getName() == "__va_list_tag";
             return level;
         }
     }
@@ -137,6 +140,13 @@ void checkAgreement(const ValueDecl *declaration, const ValueDecl *previous, con
     note(context, previous->getLocation(), "previous declaration is here");
 }
 
+bool carries(const FunctionDecl *function, StringRef spelling) {
+    return llvm::any_of(function->redecls(), [=](const FunctionDecl *declaration) {
+        return llvm::any_of(declaration->specific_attrs<Carrier>(),
+                            [=](const Carrier *carrier) { return carrier->getAttribute() == spelling; });
+    });
+}
+
 void checkLevels(const ValueDecl *declaration) {
     const ASTContext &context = declaration->getASTContext();
     if (anyLevel(writtenType(declaration), [](const Level &level) { return level.saysPrivate && level.saysPublic; }))
@@ -157,10 +167,30 @@ bool mentionsPrivate(QualType type) {
 }
 
 bool isTrusted(const FunctionDecl *function) {
-    return llvm::any_of(function->redecls(), [](const FunctionDecl *declaration) {
-        return llvm::any_of(declaration->specific_attrs<Carrier>(),
-                            [](const Carrier *carrier) { return carrier->getAttribute() == trustedSpelling; });
-    });
+    return carries(function, trustedSpelling);
+}
+
+bool isReleasedTo(const FunctionDecl *function) {
+    return carries(function, releaseSpelling);
+}
+
+SmallVector<DeclRefExpr *> takeRelease(const Decl *declaration) {
+    SmallVector<DeclRefExpr *> functions;
+    ASTContext &context = declaration->getASTContext();
+    for (const AnnotateAttr *list : declaration->specific_attrs<AnnotateAttr>()) {
+        if (list->getAnnotation() != releaseSpelling || list->isInherited())
+            continue;
+        for (Expr *item : list->args()) {
+            auto *name = dyn_cast<DeclRefExpr>(item->IgnoreParenCasts());
+            if (!name || !isa<FunctionDecl>(name->getDecl())) {
+                error(context, item->getExprLoc(), "BAILEY_RELEASE_TO takes the names of libc's functions");
+                continue;
+            }
+            name->getDecl()->addAttr(Carrier::CreateImplicit(context, releaseSpelling));
+            functions.push_back(name);
+        }
+    }
+    return functions;
 }
 
 bool belongsToSystem(const Decl *declaration) {
@@ -193,6 +223,14 @@ Labels LabelReader::read(QualType type, const Origin &unannotated) {
         origin.fixed = level.saysPrivate ? Fixed::Private : Fixed::Public;
         origin.isByDefault = false;
     }
+    // A va_list is always public itself. Its label is that of the arguments, which it leads to.
+    Origin alwaysPublic = {Fixed::Public, origin.declaration, origin.location, origin.isPointee};
+    if (level.isArgumentList) {
+        origin.isPointee = true;
+        return {graph.add(alwaysPublic), graph.keep(Labels{graph.add(origin)})};
+    }
+    if (!level.pointee.isNull() && outermostLevel(level.pointee).isArgumentList)
+        origin = alwaysPublic;
     return {graph.add(origin), level.pointee.isNull() ? nullptr : graph.keep(read(level.pointee, inner))};
 }
 

@@ -3,6 +3,8 @@
 
 #include "frontend/private/Diagnostics.h"
 
+#include <clang/AST/Expr.h>
+
 namespace bailey::labels {
 
 struct Settings {
@@ -11,6 +13,9 @@ struct Settings {
 };
 
 bool isTrusted(const clang::FunctionDecl *function);
+bool isReleasedTo(const clang::FunctionDecl *function);
+// If the declaration is that of a BAILEY_RELEASE_TO, marks the functions that it names, and returns them.
+llvm::SmallVector<clang::DeclRefExpr *> takeRelease(const clang::Decl *declaration);
 // Declared by the compiler or in a system header, even if the program repeats the declaration.
 bool belongsToSystem(const clang::Decl *declaration);
 

@@ -187,7 +187,8 @@ void reportLeaks(const ASTContext &context, const FlowGraph &graph, std::vector<
         noteChain(context, graph, leak->from);
         noteOrigin(context, graph.originOf(leak->to));
         if (leak->step.kind == Step::PassedAsVariadic)
-            note(context, leak->step.range.getBegin(), "an argument that no prototype declares is always public");
+            note(context, leak->step.range.getBegin(),
+                 "variable arguments have the label of the parameter before them");
     }
 }
 

@@ -93,6 +93,15 @@ private:
     const FlowGraph &graph;
 };
 
+Signature allPrivate(const ASTContext &context, QualType function, bool hasPrivateResult) {
+    FlowGraph graph;
+    SmallVector<Labels> labels(function->castAs<FunctionProtoType>()->getNumParams() + 1,
+                               Labels{graph.add({Fixed::Private})});
+    if (!hasPrivateResult)
+        labels.front() = {};
+    return SignatureWriter(context, graph).of(function, labels);
+}
+
 // With the annotations as their author wrote them.
 std::string prototypeOf(const FunctionDecl *function) {
     auto declaration = [&](QualType type, const Twine &name) {
@@ -170,18 +179,41 @@ void Handover::makePrivateVariable(Stmt *&literal) {
     literal = DeclRefExpr::Create(context, {}, {}, variable, false, location, object->getType(), VK_LValue);
 }
 
+// The runtime checks the pointers, so the portal sees only private words. A variable argument is one more.
+void Handover::release(CallExpr *call, StringRef name) {
+    const auto *prototype = call->getDirectCallee()->getType()->castAs<FunctionProtoType>();
+    auto typeWith = [&](ArrayRef<QualType> more) {
+        auto parameters = llvm::to_vector(prototype->getParamTypes());
+        llvm::append_range(parameters, more);
+        return context.getFunctionType(call->getType(), parameters, FunctionProtoType::ExtProtoInfo());
+    };
+    QualType whole = prototype->isVariadic() ? typeWith({context.LongTy}) : typeWith({});
+    std::string symbol = (releasedLibcPrefix + name).str();
+    Declared &declared = unit.declared[symbol];
+    declared.isTrusted = true;
+    declared.prototype = ("BAILEY_RELEASE_TO(" + name + ")").str();
+    declared.signature = allPrivate(context, whole, !call->getType()->isVoidType());
+    for (Passed &parameter : declared.signature.parameters)
+        parameter.target = Passed::Target::None;
+    declared.signature.result.target = Passed::Target::None;
+
+    pointerTo(symbol, whole, {});
+    unsigned named = prototype->getNumParams();
+    QualType used = call->getNumArgs() > named ? typeWith({call->getArg(named)->getType()}) : typeWith({});
+    call->setCallee(pointerTo(symbol, used, call->getExprLoc()));
+}
+
 void Handover::redirect(Stmt *&slot, const LibcFunction &function) {
     auto *call = cast<CallExpr>(slot);
     const FunctionDecl *callee = call->getDirectCallee();
-    std::string name = (privateLibcPrefix + function.name).str();
-
-    FlowGraph graph;
-    Labels secret = {graph.add({Fixed::Private})};
-    SmallVector<Labels> labels(callee->getNumParams() + 1, secret);
-    if (function.result == LibcResult::Block || callee->getReturnType()->isVoidType())
-        labels.front() = {};
-    unit.declared[name].signature = SignatureWriter(context, graph).of(callee->getType(), labels);
-    call->setCallee(pointerTo(name, callee->getType(), call->getExprLoc()));
+    if (function.hasPrivatePortal) {
+        std::string name = (privateLibcPrefix + function.name).str();
+        bool hasPrivateResult = function.result != LibcResult::Block && !callee->getReturnType()->isVoidType();
+        unit.declared[name].signature = allPrivate(context, callee->getType(), hasPrivateResult);
+        call->setCallee(pointerTo(name, callee->getType(), call->getExprLoc()));
+    } else {
+        release(call, function.name);
+    }
     if (function.result != LibcResult::First)
         return;
 
@@ -190,6 +222,30 @@ void Handover::redirect(Stmt *&slot, const LibcFunction &function) {
     auto *once = new (context) OpaqueValueExpr(first->getExprLoc(), first->getType(), VK_PRValue, OK_Ordinary, first);
     call->setArg(0, once);
     slot = PseudoObjectExpr::Create(context, call, {once, call}, 0);
+}
+
+// The buffer of variable arguments is public, so it gets the address of a private copy. As in the buffer itself, an
+// integer fills a word.
+void Handover::passByAddress(Stmt *&argument) {
+    auto *value = cast<Expr>(argument);
+    if (value->getType()->isIntegerType() && context.getTypeSize(value->getType()) < 64)
+        value = implicitCast(context, value, context.LongTy, CK_IntegralCast);
+    QualType type = value->getType();
+    auto *copy = new (context) CompoundLiteralExpr(value->getExprLoc(), context.getTrivialTypeSourceInfo(type), type,
+                                                   VK_LValue, value, /*fileScope=*/false);
+    argument = UnaryOperator::Create(context, copy, UO_AddrOf, context.getPointerType(type), VK_PRValue, OK_Ordinary,
+                                     value->getExprLoc(), false, FPOptionsOverride());
+    wrap(argument, privateObjectMarker);
+}
+
+void Handover::fetchByAddress(Stmt *&slot) {
+    auto *fetch = cast<VAArgExpr>(slot);
+    QualType type = fetch->getType();
+    fetch->setType(context.getPointerType(type));
+    wrap(slot, privatePlaceMarker);
+    Expr *copy = UnaryOperator::Create(context, cast<Expr>(slot), UO_Deref, type, VK_LValue, OK_Ordinary,
+                                       fetch->getExprLoc(), false, FPOptionsOverride());
+    slot = implicitCast(context, copy, type, CK_LValueToRValue);
 }
 
 // Expressions are replaced before any is wrapped, since a marker takes the place of what it wraps.
@@ -214,6 +270,10 @@ void Handover::mark(const FlowGraph &graph, const Sites &sites) {
     for (const Sites::LibcCall &site : libcCalls)
         redirect(*site.slot, *site.function);
 
+    for (auto [slot, label] : sites.fetchedArguments)
+        if (graph.isPrivate(label) && done.insert(slot).second)
+            fetchByAddress(*slot);
+
     for (auto [slot, label] : sites.stackObjects)
         if (graph.isPrivate(label))
             wrap(*slot, privateObjectMarker);
@@ -224,6 +284,10 @@ void Handover::mark(const FlowGraph &graph, const Sites &sites) {
     for (auto [slot, label] : sites.accessed)
         if (graph.isPrivate(label) && done.insert(slot).second)
             wrap(*slot, privatePlaceMarker);
+    done.clear();
+    for (auto [slot, label] : sites.variableArguments)
+        if (graph.isPrivate(label) && done.insert(slot).second)
+            passByAddress(*slot);
 
     for (auto [call, signature] : sites.indirectCalls) {
         if (!graph.hasPrivate({.signature = signature}))

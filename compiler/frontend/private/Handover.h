@@ -25,6 +25,9 @@ private:
     void wrap(clang::Stmt *&pointer, llvm::StringRef marker, clang::Expr *index = nullptr);
     void makePrivateVariable(clang::Stmt *&literal);
     void redirect(clang::Stmt *&slot, const LibcFunction &function);
+    void release(clang::CallExpr *call, llvm::StringRef name);
+    void passByAddress(clang::Stmt *&argument);
+    void fetchByAddress(clang::Stmt *&slot);
     std::string symbolOf(const clang::DeclaratorDecl *declaration);
 
     clang::ASTContext &context;

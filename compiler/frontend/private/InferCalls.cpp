@@ -1,40 +1,15 @@
-// The flows of labels through calls: to declared functions, to libc's portals and to builtins.
+// The flows of labels through calls: to declared functions and to builtins.
 #include "frontend/Syntax.h"
 #include "frontend/private/Inference.h"
-#include "libc/PrivateTable.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/Basic/Builtins.h>
-#include <clang/Basic/SourceManager.h>
 
 using namespace clang;
 
 namespace bailey::labels {
 namespace {
-
-Step passing(const CallExpr *call, unsigned index, Step::Kind kind = Step::Passed) {
-    return {kind, call->getArg(index)->getSourceRange(), dyn_cast_or_null<NamedDecl>(call->getCalleeDecl()), index};
-}
-
-// Null if the program has its own function of that name.
-// glibc's headers choose C23's functions by giving the usual names other symbols.
-StringRef symbolOf(const FunctionDecl *function) {
-    const auto *label = function->getAttr<AsmLabelAttr>();
-    return label && label->getLabel().starts_with("__isoc23_") ? label->getLabel() : function->getName();
-}
-
-const LibcFunction *onEitherLabel(const FunctionDecl *function) {
-    if (!function->getIdentifier() || function->isStatic() || isTrusted(function) || !function->hasPrototype())
-        return nullptr;
-    const FunctionDecl *definition = function->getDefinition();
-    if (definition && !function->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation()))
-        return nullptr;
-    const LibcFunction *row = libcFunction(symbolOf(function));
-    if (!row || !row->hasPrivatePortal || isAnnotated(function->getType()))
-        return nullptr;
-    return row->parameters.size() == function->getNumParams() + function->isVariadic() ? row : nullptr;
-}
 
 // Whether the builtin becomes inline code, and is not just a name for a library function.
 bool isComputedInPlace(const ASTContext &context, unsigned builtin) {
@@ -43,7 +18,8 @@ bool isComputedInPlace(const ASTContext &context, unsigned builtin) {
         return builtin == Builtin::BIalloca || builtin == Builtin::BIva_start || builtin == Builtin::BIva_end ||
                builtin == Builtin::BIva_copy;
     return !builtins.isLibFunction(builtin) || builtins.isConst(builtin) || builtin == Builtin::BI__builtin_alloca ||
-           builtin == Builtin::BI__builtin_alloca_with_align;
+           builtin == Builtin::BI__builtin_alloca_with_align || builtin == Builtin::BI__builtin_va_end ||
+           builtin == Builtin::BI__builtin_va_copy;
 }
 
 bool isFormula(const FunctionDecl *function, unsigned depth = 0);
@@ -86,6 +62,10 @@ bool isFormula(const FunctionDecl *function, unsigned depth) {
 
 } // namespace
 
+Step Inference::passing(const CallExpr *call, unsigned index, Step::Kind kind) {
+    return {kind, call->getArg(index)->getSourceRange(), dyn_cast_or_null<NamedDecl>(call->getCalleeDecl()), index};
+}
+
 Labels Inference::call(Stmt *&slot) {
     auto *call = cast<CallExpr>(slot);
     FunctionDecl *callee = call->getDirectCallee();
@@ -108,9 +88,13 @@ Labels Inference::call(Stmt *&slot) {
 
 Labels Inference::declaredCall(CallExpr *call, ArrayRef<Labels> signature) {
     const FunctionDecl *callee = call->getDirectCallee();
+    QualType calleeType = call->getCallee()->getType()->getPointeeType();
+    const auto *prototype = calleeType.isNull() ? nullptr : calleeType->getAs<FunctionProtoType>();
+    bool followsParameter = prototype && prototype->isVariadic() && signature.size() > 1;
     for (unsigned index = 0; index < call->getNumArgs(); ++index) {
         if (index + 1 >= signature.size()) {
-            publicArgument(argumentOf(call, index), passing(call, index, Step::PassedAsVariadic));
+            passVariableArgument(argumentOf(call, index), followsParameter ? signature.back().own : Label::Constant,
+                                 passing(call, index, Step::PassedAsVariadic));
             continue;
         }
         QualType target = call->getArg(index)->getType()->getPointeeType();
@@ -125,74 +109,17 @@ Labels Inference::declaredCall(CallExpr *call, ArrayRef<Labels> signature) {
     return signature.front();
 }
 
-Labels Inference::publicArgument(Stmt *&slot, const Step &step) {
-    const auto *argument = cast<Expr>(slot);
-    Labels labels = value(slot);
-    // A function's own labels are checked when it is called.
-    if (argument->getType()->isFunctionPointerType())
-        labels.pointee = nullptr;
-    flows.copy(labels, reader.of(argument->getType().getCanonicalType(), {}, Fixed::Public), step);
-    return labels;
-}
-
 Labels Inference::indirectCall(CallExpr *call) {
     const Expr *callee = call->getCallee();
     Labels pointer = value(*call->child_begin());
     influence(Influence::Call, pointer.own, callee);
     ArrayRef<Labels> signature = pointer.pointee ? pointer.pointee->signature : ArrayRef<Labels>();
-    if (signature.empty())
+    if (signature.empty()) {
         signature = reader.of(callee->getType()->getPointeeType(), callee->getExprLoc()).signature;
+        preferPrivateIfAll({.signature = signature}, nullptr, callee->getExprLoc());
+    }
     found.indirectCalls.push_back({call, signature});
     return declaredCall(call, signature);
-}
-
-// One label says which of the function's two portals is called. The private one reads both regions, and writes only the
-// private one.
-Labels Inference::libcCall(Stmt *&slot, const LibcFunction &function) {
-    auto *call = cast<CallExpr>(slot);
-    Label portal = flows.add();
-    const Labels *written = flows.keep(Labels{portal});
-    SmallVector<Labels> arguments;
-    for (unsigned index = 0; index < call->getNumArgs(); ++index) {
-        const Expr *expression = call->getArg(index);
-        Labels argument = arguments.emplace_back(value(argumentOf(call, index)));
-        const Labels *target = argument.isInteger ? nullptr : argument.pointee;
-        LibcParameter role = function.parameters[std::min<size_t>(index, function.parameters.size() - 1)];
-        Step step = passing(call, index);
-        if (role == LibcParameter::More)
-            flows.flow(argument.own, Label::Constant, passing(call, index, Step::PassedAsVariadic));
-        else
-            flows.flow(argument.own, portal, step);
-        if (role == LibcParameter::Number && function.result == LibcResult::Block)
-            influence(Influence::AllocationSize, argument.own, expression);
-        if (!target)
-            continue;
-        if (role == LibcParameter::Callback && !target->signature.empty()) {
-            flows.flow(target->signature.front().own, portal, step, Flow::Function);
-            for (const Labels &parameter : target->signature.drop_front())
-                flows.alias(written, parameter.pointee, step, Flow::Function);
-            continue;
-        }
-        flows.flow(target->own, portal, step, Flow::Pointer);
-        if (role == LibcParameter::Written || role == LibcParameter::End)
-            flows.flow(portal, target->own, passing(call, index, Step::Written));
-        if (role == LibcParameter::End)
-            flows.alias(arguments.front().pointee, target->pointee, passing(call, index, Step::Written));
-    }
-    if (!isConstant)
-        found.libcCalls.push_back({&slot, &function, portal});
-
-    switch (function.result) {
-    case LibcResult::First:
-        return arguments.front();
-    case LibcResult::Inside:
-        // strtok(NULL, ...) goes on with the string of an earlier call.
-        return {portal, arguments.front().pointee ? arguments.front().pointee : written};
-    case LibcResult::Block:
-        return {Label::Constant, written};
-    default:
-        return {portal};
-    }
 }
 
 Labels Inference::builtinCall(Stmt *&slot, unsigned builtin) {
@@ -202,12 +129,14 @@ Labels Inference::builtinCall(Stmt *&slot, unsigned builtin) {
     if (builtins.isUnevaluated(builtin) || builtin == Builtin::BI__builtin_assume)
         return {};
     if (name.contains("va_start") || name.ends_with("va_end") || name.ends_with("va_copy")) {
-        for (unsigned index = 0; index < (name.ends_with("va_copy") ? 2 : 1); ++index)
-            publicArgument(argumentOf(call, index), {Step::ListsArguments, call->getSourceRange()});
+        if (name.ends_with("va_end"))
+            argumentsInList(argumentOf(call, 0), {Step::ListsArguments, call->getSourceRange()});
+        else
+            startOrCopyList(call, name.ends_with("va_copy"));
         return {};
     }
     if (name.contains("alloca")) {
-        publicArgument(argumentOf(call, 0), {Step::Sizes, call->getArg(0)->getSourceRange()});
+        flows.flow(value(argumentOf(call, 0)).own, Label::Constant, {Step::Sizes, call->getArg(0)->getSourceRange()});
         Label label = flows.add();
         remember(found.stackObjects, &slot, label);
         return {Label::Constant, flows.keep(Labels{label})};

@@ -48,9 +48,13 @@ Step assignmentTo(const Expr *target, SourceRange range) {
     return step;
 }
 
-size_t signatureSize(QualType pointer) {
+// Whether the type has as many parameters as the signature, and a result only if that has.
+bool hasShapeOf(QualType pointer, ArrayRef<Labels> signature) {
     const auto *prototype = pointer->getPointeeType()->getAs<FunctionProtoType>();
-    return prototype ? prototype->getNumParams() + 1 : 0;
+    if (!prototype)
+        return signature.empty();
+    return prototype->getNumParams() + 1 == signature.size() &&
+           prototype->getReturnType()->isVoidType() == (signature.front().own == Label::Constant);
 }
 
 Stmt *&firstChild(Stmt *parent) {
@@ -89,11 +93,8 @@ Labels Inference::value(Stmt *&slot) {
         auto operands = llvm::to_vector(llvm::make_pointer_range(expression->children()));
         return operationOnMemory(expression, operands, /*isAtomic=*/true);
     }
-    if (auto *fetch = dyn_cast<VAArgExpr>(expression)) {
-        sizesIn(fetch->getType());
-        publicArgument(firstChild(fetch), {Step::ListsArguments, fetch->getSourceRange()});
-        return reader.of(fetch->getWrittenTypeInfo()->getType(), fetch->getExprLoc(), Fixed::Public);
-    }
+    if (isa<VAArgExpr>(expression))
+        return fetchVariableArgument(slot);
     if (auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(expression);
         size && !size->getTypeOfArgument()->isVariableArrayType())
         return {};
@@ -131,7 +132,7 @@ Labels Inference::conversion(Stmt *&slot) {
         labels.isInteger = true;
     // A cast to another function type, such as void (*)(void), is for storage. Labels are checked at the call.
     if (isa<ExplicitCastExpr>(conversion) && type->isFunctionPointerType() && labels.pointee &&
-        signatureSize(type) != labels.pointee->signature.size())
+        !hasShapeOf(type, labels.pointee->signature))
         return {labels.own};
     return labels;
 }
@@ -144,6 +145,8 @@ Labels Inference::relabelled(Stmt *&slot, const Labels &operand) {
     Labels result = reader.of(written ? written->getTypeAsWritten() : conversion->getType(), conversion->getExprLoc());
     flows.flow(operand.own, result.own, {Step::Converted, conversion->getSourceRange()});
     flows.preferAlike(operand.pointee, result.pointee);
+    if (!operand.pointee && result.pointee)
+        preferPrivateIfAll(*result.pointee, nullptr, conversion->getExprLoc());
     if (!operand.isInteger)
         flows.preferAlike(result.pointee, operand.pointee);
     if (operand.pointee && result.pointee && !isConstant)
@@ -313,8 +316,10 @@ Inference::Place Inference::behind(Stmt *&slot, const Labels &pointer) {
     QualType target = expression->getType()->getPointeeType();
     Labels labels = pointer.pointee ? *pointer.pointee : Labels{flows.add()};
     // A void pointer knows nothing of the levels below its target.
-    if (target->isPointerType() && (!labels.pointee || labels.isInteger))
+    if (target->isPointerType() && (!labels.pointee || labels.isInteger)) {
         labels = {labels.own, reader.of(target.getCanonicalType(), expression->getExprLoc()).pointee};
+        preferPrivateIfAll(*labels.pointee, nullptr, expression->getExprLoc());
+    }
     return {labels, pointer.own, &slot};
 }
 

@@ -146,15 +146,21 @@ void Inference::declarations(DeclStmt *group) {
     }
 }
 
+void Inference::preferPrivateIfAll(const Labels &labels, const NamedDecl *subject, SourceLocation location) {
+    if (!settings.isAllPrivate || !current || belongsToSystem(current))
+        return;
+    flows.prefer(flows.add({Fixed::Private, subject, location, false, true}), labels.own);
+    if (labels.pointee)
+        preferPrivateIfAll(*labels.pointee, subject, location);
+    for (const Labels &part : labels.signature)
+        preferPrivateIfAll(part, subject, location);
+}
+
 void Inference::local(VarDecl *variable) {
     sizesIn(variable->getType());
     Labels labels = reader.of(variable);
     found.variables.emplace_back(variable, labels.own);
-    if (settings.isAllPrivate && !belongsToSystem(current)) {
-        Label everything = flows.add({Fixed::Private, variable, variable->getLocation(), false, true});
-        for (const Labels *level = &labels; level; level = level->pointee)
-            flows.prefer(everything, level->own);
-    }
+    preferPrivateIfAll(labels, variable, variable->getLocation());
     if (variable->hasInit()) {
         llvm::SaveAndRestore scope(isConstant, variable->isStaticLocal());
         initialise(*variable->getInitAddress(), labels, variable);
@@ -187,9 +193,11 @@ void Inference::initialise(Stmt *&slot, const Labels &object, const NamedDecl *s
     }
 }
 
-// Only empty assembly is allowed, as a barrier to the optimiser. It can still tie any input to any output.
+// Assembly may be empty, as a barrier to the optimiser, or a spin lock's pause. It can still tie any input to any
+// output.
 void Inference::assembly(GCCAsmStmt *statement) {
-    if (!StringRef(statement->generateAsmString(context)).trim().empty())
+    std::string text = statement->generateAsmString(context);
+    if (!llvm::is_contained({"", "pause"}, StringRef(text).trim(" \t\n;")))
         error(context, statement->getAsmLoc(),
               "inline assembly cannot be confined; move it to a BAILEY_TRUSTED function");
     SmallVector<Stmt **> operands;

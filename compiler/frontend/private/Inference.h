@@ -36,6 +36,8 @@ struct Sites {
     std::vector<Expression> accessed;      // pointers that are read or written through
     std::vector<Expression> staticObjects; // string literals, and compound literals at file scope
     std::vector<Expression> stackObjects;  // pointers to objects on the stack
+    std::vector<Expression> variableArguments;
+    std::vector<Expression> fetchedArguments; // each a va_arg
     std::vector<Cast> casts;
     std::vector<IndirectCall> indirectCalls;
     std::vector<LibcCall> libcCalls;
@@ -43,6 +45,11 @@ struct Sites {
     std::vector<std::pair<clang::FunctionDecl *, Label>> formulas;
     std::vector<const clang::DeclaratorDecl *> localExterns;
 };
+
+// The row of a libc function that may be given private data. Null for any other function.
+const LibcFunction *onEitherLabel(const clang::FunctionDecl *function);
+// Refuses a name in BAILEY_RELEASE_TO that cannot stand there.
+void validateRelease(const clang::DeclRefExpr *name);
 
 class Inference {
 public:
@@ -68,6 +75,7 @@ private:
     void statement(clang::Stmt *&slot);
     void sizesIn(clang::QualType type);
     void declarations(clang::DeclStmt *group);
+    void preferPrivateIfAll(const Labels &labels, const clang::NamedDecl *subject, clang::SourceLocation location);
     void local(clang::VarDecl *variable);
     void initialise(clang::Stmt *&slot, const Labels &object, const clang::NamedDecl *subject);
     void assembly(clang::GCCAsmStmt *statement);
@@ -96,10 +104,24 @@ private:
     Labels call(clang::Stmt *&slot);
     Labels declaredCall(clang::CallExpr *call, llvm::ArrayRef<Labels> signature);
     Labels indirectCall(clang::CallExpr *call);
-    Labels libcCall(clang::Stmt *&slot, const LibcFunction &function);
     Labels builtinCall(clang::Stmt *&slot, unsigned builtin);
     Labels operationOnMemory(clang::Expr *operation, llvm::ArrayRef<clang::Stmt **> operands, bool isAtomic);
-    Labels publicArgument(clang::Stmt *&slot, const Step &step);
+    static Step passing(const clang::CallExpr *call, unsigned index, Step::Kind kind = Step::Passed);
+
+    // InferLibc.cpp
+    Labels libcCall(clang::Stmt *&slot, const LibcFunction &function);
+    void libcArgument(clang::CallExpr *call, const LibcFunction &function, llvm::ArrayRef<Labels> arguments,
+                      Label portal);
+    Labels libcResult(const clang::CallExpr *call, const LibcFunction &function, llvm::ArrayRef<Labels> arguments,
+                      Label portal);
+    void keepPublic(const Labels *labels, const Step &step);
+
+    // InferVariableArguments.cpp
+    void passVariableArgument(clang::Stmt *&slot, Label label, const Step &step);
+    Labels fetchVariableArgument(clang::Stmt *&slot);
+    void startOrCopyList(clang::CallExpr *call, bool isCopy);
+    Label argumentsInList(clang::Stmt *&slot, const Step &step);
+    Labels atEveryLevel(clang::QualType type, clang::SourceLocation location, Label label, const Step &step);
 
     void remember(std::vector<Sites::Expression> &list, clang::Stmt **slot, Label label) const;
     // The child of `parent` that holds `child`.

@@ -1,4 +1,4 @@
-/* mmap and its relatives. Untrusted code's mappings lie in the public region, and it can change no others. */
+/* mmap and its relatives. Untrusted code's mappings lie in the two regions, and it can change no others. */
 #include <sys/mman.h>
 
 #include "base/kernel.h"
@@ -10,7 +10,7 @@
      MAP_LOCKED | MAP_STACK | MAP_32BIT | MAP_DENYWRITE | MAP_SYNC)
 
 /* Guarded by the space's lock. */
-static bool is_mapped[REGION_PAGES];
+static bool mapped_pages[2][REGION_PAGES];
 
 static void *mapping_failure(long error) {
     errno = (int)error;
@@ -21,21 +21,33 @@ static size_t whole_pages(size_t size) {
     return align_up(smaller(size, BAILEY_REGION_BYTES), PAGE_BYTES);
 }
 
+static bool is_private_address(uintptr_t start) {
+    return start >= BAILEY_PRIVATE_BASE;
+}
+
+static size_t page_of(uintptr_t start) {
+    return (uint32_t)start / PAGE_BYTES;
+}
+
 static bool is_page_range(uintptr_t start, size_t size) {
-    return start % PAGE_BYTES == 0 && private_holds(IS_PUBLIC, (void *)start, size);
+    return start % PAGE_BYTES == 0 && private_holds(is_private_address(start), (void *)start, size);
+}
+
+static bool is_mapped(uintptr_t start) {
+    return mapped_pages[is_private_address(start)][page_of(start)];
 }
 
 static bool is_all_mapped(uintptr_t start, size_t size) {
     if (!is_page_range(start, size))
         return false;
-    for (size_t page = start / PAGE_BYTES; page < (start + size) / PAGE_BYTES; page++)
-        if (!is_mapped[page])
+    for (uintptr_t page = start; page < start + size; page += PAGE_BYTES)
+        if (!is_mapped(page))
             return false;
     return true;
 }
 
 static void set_mapped(uintptr_t start, size_t size, bool value) {
-    __builtin_memset(is_mapped + (start / PAGE_BYTES), value, size / PAGE_BYTES);
+    __builtin_memset(mapped_pages[is_private_address(start)] + page_of(start), value, size / PAGE_BYTES);
 }
 
 /* The pages go back to being reserved. */
@@ -43,12 +55,14 @@ static bool give_up(uintptr_t start, size_t size) {
     if (!reset_pages(start, size, PROT_NONE))
         return false;
     set_mapped(start, size, false);
-    release_pages(view_of(IS_PUBLIC, MAPPING_ARENA), start / PAGE_BYTES, size / PAGE_BYTES);
+    release_pages(view_of(is_private_address(start), MAPPING_ARENA), page_of(start), size / PAGE_BYTES);
     return true;
 }
 
-void *serve_mmap(uintptr_t start, size_t size, int protection, int flags, int descriptor, off_t offset) {
-    if (protection & PROT_EXEC)
+static void *map(bool is_private, uintptr_t start, size_t size, int protection, int flags, int descriptor,
+                 off_t offset) {
+    bool writes_to_file = !(flags & MAP_ANONYMOUS) && (flags & MAP_TYPE) != MAP_PRIVATE;
+    if ((protection & PROT_EXEC) || (is_private && writes_to_file))
         return mapping_failure(EPERM);
     if (!size || (flags & ~ALLOWED_FLAGS))
         return mapping_failure(EINVAL);
@@ -57,8 +71,8 @@ void *serve_mmap(uintptr_t start, size_t size, int protection, int flags, int de
     size = whole_pages(size);
     SPACE_LOCKED;
     if (!(flags & MAP_FIXED))
-        start = take_from_arena(IS_PUBLIC, MAPPING_ARENA, size, PAGE_BYTES);
-    else if (!is_all_mapped(start, size))
+        start = take_from_arena(is_private, MAPPING_ARENA, size, PAGE_BYTES);
+    else if (is_private_address(start) != is_private || !is_all_mapped(start, size))
         return mapping_failure(EPERM);
     if (!start)
         return mapping_failure(ENOMEM);
@@ -67,23 +81,38 @@ void *serve_mmap(uintptr_t start, size_t size, int protection, int flags, int de
         give_up(start, size);
     if (result < 0)
         return mapping_failure(-result);
+    if (is_private)
+        KERNEL_CALL(SYS_madvise, start, size, MADV_DONTDUMP);
     set_mapped(start, size, true);
     return (void *)start;
 }
 
+void *serve_mmap(uintptr_t start, size_t size, int protection, int flags, int descriptor, off_t offset) {
+    return map(IS_PUBLIC, start, size, protection, flags, descriptor, offset);
+}
+
+EXPORT void *__bailey_released_mmap(uintptr_t start, size_t size, int protection, int flags, int descriptor,
+                                    off_t offset) {
+    return map(IS_PRIVATE, start, size, protection, flags, descriptor, offset);
+}
+
 /* As with the kernel's, pages that are not mapped are no error. */
-int serve_munmap(uintptr_t start, size_t size) {
+EXPORT int __bailey_released_munmap(uintptr_t start, size_t size) {
     size = whole_pages(size);
     if (!size || !is_page_range(start, size))
         return failure(EINVAL);
     SPACE_LOCKED;
     for (uintptr_t end = start + size, next = start; start < end; start = next += PAGE_BYTES) {
-        while (next < end && is_mapped[next / PAGE_BYTES])
+        while (next < end && is_mapped(next))
             next += PAGE_BYTES;
         if (next > start && !give_up(start, next - start))
             return failure(ENOMEM);
     }
     return 0;
+}
+
+int serve_munmap(uintptr_t start, size_t size) {
+    return is_private_address(start) ? failure(EINVAL) : __bailey_released_munmap(start, size);
 }
 
 void *serve_mremap(uintptr_t start, size_t old_size, size_t size, int flags, more_arguments more) {
@@ -96,7 +125,7 @@ void *serve_mremap(uintptr_t start, size_t old_size, size_t size, int flags, mor
     SPACE_LOCKED;
     if (!is_all_mapped(start, old_size))
         return mapping_failure(EFAULT);
-    if (is_fixed && !is_all_mapped(wanted, size))
+    if (is_private_address(start) || (is_fixed && (is_private_address(wanted) || !is_all_mapped(wanted, size))))
         return mapping_failure(EPERM);
     if (!is_fixed && size <= old_size)
         return size == old_size || give_up(start + size, old_size - size) ? (void *)start : mapping_failure(ENOMEM);

@@ -25,10 +25,9 @@
 
 #include <netdb.h>
 
-#include "private/checks.h"
 #include "private/entries.h"
 #include "private/handles.h"
-#include "private/libc/texts.h"
+#include "private/libc/serve.h"
 
 /* For the sizes in the table. A negative count fails in libc, so only its start is checked. */
 #define TIMES(count, size) product(count, size)
@@ -159,9 +158,25 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
         return value;                                                                                                  \
     }
 
+/* What BAILEY_RELEASE_TO leads to. It has no prefix, so a program reaches it only through a portal of its own, which
+ * has shared errno. A file that does the work in another way overrides it. */
+#define KEPT_WORD(name)
+#define KEPT_REAL(name)
+#define KEPT_MORE(name) RELEASED_ARGUMENT(name);
+#define KEPT(name, place, type, class, check, need) KEPT_##class(name)
+#define RELEASED(symbol, text, word, privately, shares_errno, is_served, callee, extra, type, value, ...)              \
+    EXPORT __attribute__((weak, cold)) type symbol(LIST_OF(EACH(DECLARED, __VA_ARGS__))) {                             \
+        __attribute__((unused)) const bool is_private = true;                                                          \
+        __attribute__((unused)) const struct visit visit = begin_released_visit(text);                                 \
+        EACH(CHECKED, __VA_ARGS__)                                                                                     \
+        EACH(KEPT, __VA_ARGS__)                                                                                        \
+        __attribute__((unused)) __auto_type result = callee(LIST_OF(EACH(PASSED, __VA_ARGS__)));                       \
+        this_thread->visit.caller = 0;                                                                                 \
+        return value;                                                                                                  \
+    }
+
 #define WITH_REGION(item) , item
 #define WITHOUT_REGION(item)
-#define NO_PORTAL(...)
 
 #define PORTALS_(text, public, private, callee, symbol, SECOND, shares_errno, is_served, extra, callee_type, type,     \
                  shown, shown_privately, value, ...)                                                                   \
@@ -175,8 +190,8 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 /* The name is pasted and quoted at once, because libc's headers define some as macros. */
 /* clang-format off */
 #define PUBLIC(name, result, ...)                                                                                      \
-    PORTALS(#name, __bailey_public_##name, , call_##name, #name, NO_PORTAL, true, false, WITHOUT_REGION,               \
-          GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_released_##name, call_##name, #name, RELEASED, true, false,        \
+          WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define EITHER(name, result, ...)                                                                                      \
     PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, true, false,           \
           WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
@@ -184,8 +199,8 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
     PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, false, false,          \
           WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_PUBLIC(name, result, ...)                                                                               \
-    PORTALS(#name, __bailey_public_##name, , call_##name, "serve_" #name, NO_PORTAL, true, true, WITHOUT_REGION,       \
-          GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_released_##name, call_##name, "serve_" #name, RELEASED, true,      \
+          true, WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_EITHER(name, result, ...)                                                                               \
     PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, true, true,   \
           WITH_REGION, GIVES_##result, __VA_ARGS__)

@@ -24,9 +24,25 @@ static inline void *writable(void *start, size_t size) {
 }
 
 static inline uintptr_t next_argument(more_arguments *more) {
-    readable((const void *)*more, sizeof **more);
+    if (*more != &this_thread->released_argument)
+        readable((const void *)*more, sizeof **more);
     return *(*more)++;
 }
+
+static inline struct visit begin_released_visit(const char *name) {
+    return this_thread->visit = (struct visit){name, this_thread->trusted_caller};
+}
+
+static inline void restore_released_argument(const uintptr_t *earlier) {
+    this_thread->released_argument = *earlier;
+}
+
+/* Turns a released function's one variable argument into a buffer that holds it, until the block ends. The call may be
+ * a signal handler's, inside another. */
+#define RELEASED_ARGUMENT(name)                                                                                        \
+    __attribute__((cleanup(restore_released_argument))) const uintptr_t earlier = this_thread->released_argument;      \
+    this_thread->released_argument = (name);                                                                           \
+    (name) = (uintptr_t)&this_thread->released_argument
 
 static inline char *in_public(char *text) {
     return private_holds(IS_PUBLIC, text, 1) ? text : lasting_text(text);

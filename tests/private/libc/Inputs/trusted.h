@@ -7,7 +7,7 @@
 /* Writes the marker, over and over, and then a null. */
 BAILEY_TRUSTED void load_secret(BAILEY_PRIVATE char *out, size_t size);
 /* Makes a pointer public, so that the compiler does not know what it leads to. */
-BAILEY_TRUSTED void *disguise(BAILEY_PRIVATE const void *pointer);
+BAILEY_TRUSTED void *disguise(BAILEY_PRIVATE const void *BAILEY_PRIVATE pointer);
 /* The address of a marker in trusted memory. */
 BAILEY_TRUSTED void *trusted_marker(void);
 /* Leaves markers in libc's free blocks, and below the machine stack's top. */
