@@ -102,6 +102,7 @@ corpus: ready
 	$(PYTHON) -m corpus.smap --full
 	$(PYTHON) -m examples.checked_auth --full
 	$(PYTHON) -m examples.domains --full
+	$(PYTHON) -m examples.private_nginx
 	$(LIT) --param run=all $(MONITORED_SUITES)
 	$(BUILD)/bin/bailey run $(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --run all

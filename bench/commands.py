@@ -2,8 +2,8 @@
 
 import shlex
 
-from bench.servers import SERVERS, script_path, server_trial
-from bench.trials import OUTPUT, built, native
+from bench.servers import SERVERS, load_generator, script_path, server_trial
+from bench.trials import OUTPUT, built
 from corpus.loopback import free_ports
 from corpus.processes import Command
 from corpus.recipe import Program
@@ -23,8 +23,8 @@ def commands_for(program: Program, toolchain: Toolchain) -> list[str]:
     folder = OUTPUT / f"{program.name}.files"
     folder.mkdir(exist_ok=True)
     (port,) = free_ports(1)
-    fill = (native("load"), str(port), "0", script_path(program.name, "fill"))
-    steady = (native("load"), str(port), str(PROFILE_SECONDS), script_path(program.name, "steady"))
+    fill = (load_generator(), str(port), "0", script_path(program.name, "fill"))
+    steady = (load_generator(), str(port), str(PROFILE_SECONDS), script_path(program.name, "steady"))
     return [
         _quote((workspace.path / server.binary, *server.configure(folder, port))),
         f"{_quote(fill)} && {_quote(steady)}  # in another shell",

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
+from bench import private_nginx
 from bench.pairing import compare
-from bench.tables import Row, Table, Target, mean_of, row_of
+from bench.tables import Row, Table, Target, row_of
 from bench.trials import announce, built, command_trial, workload_trial
 from corpus.hardening import VERIFY
 from corpus.programs import IN_PRIVATE_MODE
 from corpus.recipe import Program
-from corpus.toolchains import PLAIN, PRIVATE
+from corpus.toolchains import PLAIN, PRIVATE, PRIVATE_ALL
 
-MEAN = Target(PRIVATE.name, 1.15)
+RUN_TIME = dict.fromkeys(("lua", "sqlite"), Target(PRIVATE.name, 1.12))
 VERIFY_SECONDS = {"sqlite": Target(PRIVATE.name, 2.0)}
 
 
@@ -19,12 +20,16 @@ def run_time(programs: Sequence[Program], pairs: int) -> Table:
     def row(program: Program) -> Row:
         announce(f"{program.name} in private mode")
         prepare = partial(workload_trial, program)
-        return row_of(program.name, compare(prepare, [PRIVATE], pairs, prepare(PLAIN)), "cpu_s", "{:.3f} s", None)
+        comparison = compare(prepare, [PRIVATE], pairs, prepare(PLAIN))
+        return row_of(program.name, comparison, "cpu_s", "{:.3f} s", RUN_TIME.get(program.name))
 
     rows = [row(program) for program in programs if program.name in IN_PRIVATE_MODE]
-    if len(rows) == len(IN_PRIVATE_MODE):
-        rows.append(mean_of("Geometric mean", rows, MEAN))
     return Table("Private mode", f"CPU time over plain's, {pairs} pairs.", rows, columns=[PRIVATE.name])
+
+
+def servers(pairs: int) -> Table:
+    explanation = f"Requests a second over the unpatched plain server's, {pairs} pairs; higher is better."
+    return Table("Private servers", explanation, private_nginx.rows(pairs), columns=[PRIVATE_ALL.name])
 
 
 def verification(programs: Sequence[Program], runs: int) -> Table:

@@ -159,5 +159,6 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "paths-runtime": lambda run: paths.run_time(run.pairs),
     "paths-starts": lambda run: paths.starts(run.few_pairs),
     "private-runtime": lambda run: private.run_time(run.programs, run.pairs),
+    "private-servers": lambda run: private.servers(run.pairs),
     "private-verify": lambda run: private.verification(run.programs, run.few_pairs),
 }

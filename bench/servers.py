@@ -2,9 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.launching import ALONE, MEASURED_CORE, Launch, cpu_seconds, peak_mib, pinned
@@ -16,7 +16,9 @@ from corpus.errors import StepError
 from corpus.hardening import require_no_report
 from corpus.loopback import HOST, free_ports, wait_until_listening
 from corpus.processes import Command, Process, describe_exit, spawned
+from corpus.toolchains import PLAIN
 from corpus.workspace import Workspace
+from examples.private_nginx.serving import ENVIRONMENT, make_secrets
 
 LOAD_SECONDS = 0.25
 PASSWORD = "bench"
@@ -41,6 +43,22 @@ http {
 }
 """
 
+TLS_PAGE_KIB = (1, 10, 40)
+TLS_CONFIGURATION = """
+daemon off;
+master_process off;
+pid nginx.pid;
+error_log error.log;
+events {}
+http {
+    access_log access.log;
+    client_body_temp_path bodies;
+    keepalive_requests 1000000000;
+    server { listen %s:%d %s; root .; }
+}
+"""
+OWN_TLS = "ssl; ssl_protocols TLSv1.3; ssl_certificate cert.pem; ssl_certificate_key key.pem"
+
 LIGHTTPD_PAGES = {path: body for path, body in NGINX_PAGES.items() if path.endswith(".html")}
 LIGHTTPD_CONFIGURATION = """
 server.bind = "%s"
@@ -58,6 +76,8 @@ class Server:
     configure: Callable[[Path, int], tuple[str, ...]]
     """Given an empty folder and a port, prepares the folder and returns the server's arguments."""
     traffic: Callable[[int], Traffic]
+    has_tls: bool = False
+    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 def configure_nginx(folder: Path, port: int) -> tuple[str, ...]:
@@ -84,6 +104,25 @@ def configure_redis(folder: Path, port: int) -> tuple[str, ...]:
     return ("--bind", HOST, "--port", str(port), "--save", "", "--dir", str(folder))
 
 
+def tls_setup(kib: int, *, is_patched: bool) -> str:
+    return f"{'private-' if is_patched else ''}nginx-tls-{kib}"
+
+
+def nginx_with_tls(kib: int, *, is_patched: bool) -> Server:
+    page = b"<p>private</p>\n\n" * 64 * kib
+
+    def configure(folder: Path, port: int) -> tuple[str, ...]:
+        make_secrets(folder)
+        (folder / "page.html").write_bytes(page)
+        (folder / "nginx.conf").write_text(TLS_CONFIGURATION % (HOST, port, "" if is_patched else OWN_TLS))
+        return ("-p", str(folder), "-c", "nginx.conf", "-e", "stderr")
+
+    def traffic(port: int) -> Traffic:
+        return nginx_traffic(port, {"/page.html": page}, has_tls=True)
+
+    return Server("objs/nginx", configure, traffic, has_tls=True, environment=ENVIRONMENT)
+
+
 SERVERS = {
     "nginx": Server("objs/nginx", configure_nginx, lambda port: nginx_traffic(port, NGINX_PAGES)),
     "lighttpd": Server("lighttpd", configure_lighttpd, lambda port: nginx_traffic(port, LIGHTTPD_PAGES)),
@@ -94,9 +133,18 @@ SERVERS = {
         lambda folder, port: (*configure_redis(folder, port), "--requirepass", PASSWORD),
         lambda _port: redis_traffic(PASSWORD),
     ),
+    **{
+        tls_setup(kib, is_patched=is_patched): nginx_with_tls(kib, is_patched=is_patched)
+        for kib in TLS_PAGE_KIB
+        for is_patched in (False, True)
+    },
 }
 
 _traffic: dict[str, Traffic] = {}
+
+
+def load_generator() -> Path:
+    return native("load", PLAIN, "-lssl", "-lcrypto")
 
 
 def script_path(name: str, phase: str) -> Path:
@@ -109,7 +157,8 @@ def serving(binary: Path, name: str, launch: Launch) -> Iterator[tuple[Process, 
     (port,) = free_ports(1)
     with tempfile.TemporaryDirectory(prefix="bench-") as folder, tempfile.TemporaryFile("w+") as log:
         command = launch.command((binary, *SERVERS[name].configure(Path(folder), port)))
-        with spawned(command, cwd=folder, stdout=log, stderr=log) as process:
+        environment = {**os.environ, **SERVERS[name].environment}
+        with spawned(command, cwd=folder, env=environment, stdout=log, stderr=log) as process:
             try:
                 wait_until_listening(process, port)
                 yield process, port
@@ -123,7 +172,7 @@ def serving(binary: Path, name: str, launch: Launch) -> Iterator[tuple[Process, 
 
 def binary_trial(binary: Path, name: str, launch: Launch) -> Trial:
     """Every run starts a new process, so that the luck of one address-space layout is not in every pair."""
-    native("load")
+    load_generator()
 
     def trial() -> Sample:
         with serving(binary, name, launch) as (process, port):
@@ -147,9 +196,10 @@ def load(name: str, process: Process, port: int, launch: Launch) -> Sample:
     login = [script_path(name, "login")] if _traffic[name].login else []
 
     manner = ["--sleep"] if launch.load_core == MEASURED_CORE else []
+    manner += ["--tls"] if SERVERS[name].has_tls else []
 
     def play(phase: str, duration: float) -> list[str]:
-        command: Command = (native("load"), *manner, str(port), str(duration), script_path(name, phase), *login)
+        command: Command = (load_generator(), *manner, str(port), str(duration), script_path(name, phase), *login)
         return capture(pinned(launch.load_core, command)).split()
 
     play("fill", 0)

@@ -2,6 +2,7 @@
 
 import random
 import socket
+import ssl
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -85,10 +86,15 @@ def redis_traffic(password: str = "") -> Traffic:
     return Traffic(pipelined(fill), pipelined(steady), PIPELINE, script(login))
 
 
-def nginx_traffic(port: int, pages: dict[str, bytes]) -> Traffic:
+def nginx_traffic(port: int, pages: dict[str, bytes], *, has_tls: bool = False) -> Traffic:
     """Keep-alive requests for each page in turn. The replies' headers are learnt from a running server."""
     exchanges = []
-    with socket.create_connection((HOST, port), timeout=10) as connection:
+    connection = socket.create_connection((HOST, port), timeout=10)
+    if has_tls:
+        context = ssl.create_default_context()
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        connection = context.wrap_socket(connection)
+    with connection:
         for path, body in pages.items():
             request = f"GET {path} HTTP/1.1\r\nHost: bench\r\nUser-Agent: bench\r\nAccept: */*\r\n\r\n".encode()
             connection.sendall(request)

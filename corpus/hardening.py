@@ -35,9 +35,10 @@ def exact_share(binary: Path) -> float:
     return exact / (exact + relaxed)
 
 
-def require_verified(binary: Path) -> None:
+def require_verified(binary: Path, *, allows_branches: bool = False) -> None:
     """The verifier rejects a file with no untrusted code, so this too notices a build that ignored $CC."""
-    result = subprocess.run([*VERIFY, binary], capture_output=True, text=True, check=False)
+    options = ["--allow-branches"] if allows_branches else []
+    result = subprocess.run([*VERIFY, *options, binary], capture_output=True, text=True, check=False)
     if result.returncode:
         reasons = "\n  ".join((result.stdout + result.stderr).splitlines()[:REASONS_SHOWN])
         raise StepError(f"bailey verify does not accept {binary.name}:\n  {reasons}")

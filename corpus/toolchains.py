@@ -29,7 +29,7 @@ class Toolchain:
 
     @property
     def private(self) -> bool:
-        return "-fbailey-private" in self.flags
+        return any(flag.startswith("-fbailey-private") for flag in self.flags)
 
     @property
     def hardened(self) -> bool:
@@ -81,6 +81,8 @@ WITHOUT = tuple(
 )
 PRIVATE = Toolchain("private", ("-fbailey-private",))
 PRIVATE_O0 = Toolchain("private-O0", ("-fbailey-private", "-O0"))
+ALLOW_BRANCHES = "-Wno-bailey-private-branch"
+PRIVATE_ALL = Toolchain("private-all", ("-fbailey-private=all", ALLOW_BRANCHES))
 CFI = Toolchain(
     "cfi",
     (

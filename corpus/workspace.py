@@ -16,7 +16,7 @@ from corpus.locking import locked
 from corpus.paths import ASSETS, BUILD
 from corpus.processes import Command, Process, describe_exit, spawned
 from corpus.recipe import Program, Replace, Run, Step, Unpack, Write, digest
-from corpus.toolchains import PLAIN, Toolchain, fingerprint
+from corpus.toolchains import ALLOW_BRANCHES, PLAIN, Toolchain, fingerprint
 
 STEP_TIMEOUT = 1800
 GATES = ("all", "minimal")
@@ -79,7 +79,7 @@ class Workspace:
                 raise StepError(f"the build made no {pattern}")
             for binary in binaries:
                 if self.toolchain.private:
-                    require_verified(binary)
+                    require_verified(binary, allows_branches=ALLOW_BRANCHES in self.toolchain.flags)
                 elif self.toolchain.returns:
                     require_hardened(binary, self.toolchain.returns)
 

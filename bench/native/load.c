@@ -1,6 +1,6 @@
-// load [--sleep] PORT SECONDS SCRIPT [LOGIN]: replays exchanges against 127.0.0.1:PORT, and prints how many finished
-// and in what time. With 0 seconds it plays each exchange once. Each connection first plays the script LOGIN, untimed.
-// --sleep is for sharing a core with the server.
+// load [--sleep] [--tls] PORT SECONDS SCRIPT [LOGIN]: replays exchanges against 127.0.0.1:PORT, and prints how many
+// finished and in what time. With 0 seconds it plays each exchange once. Each connection first plays the script LOGIN,
+// untimed. --sleep is for sharing a core with the server.
 //
 // One generator serves all three protocols because it parses none: that keeps it cheaper than the server, on one core.
 // A script is a series of: u32 request size, u32 reply size, the request, the expected reply. Only a reply's size and
@@ -9,6 +9,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
+#include <openssl/ssl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { CONNECTIONS = 32, MAX_REPLY = 16384, COMPARED_BYTES = 64, PATIENCE_SECONDS = 10 };
+enum { CONNECTIONS = 32, MAX_REPLY = 49152, COMPARED_BYTES = 64, PATIENCE_SECONDS = 10 };
 
 struct script {
     const char *start, *next, *end;
@@ -27,6 +28,7 @@ struct script {
 
 struct connection {
     int socket;
+    SSL *session; // null without TLS
     const char *expected;
     size_t expected_size, received_size;
     char received[MAX_REPLY];
@@ -50,7 +52,7 @@ static struct script open_script(const char *path) {
     return (struct script){start, start, start + status.st_size};
 }
 
-static void open_connection(struct connection *connection, uint16_t port, int poller) {
+static void open_connection(struct connection *connection, uint16_t port, int poller, SSL_CTX *tls) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = connection};
     int on = 1;
@@ -59,6 +61,9 @@ static void open_connection(struct connection *connection, uint16_t port, int po
         setsockopt(connection->socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) ||
         epoll_ctl(poller, EPOLL_CTL_ADD, connection->socket, &event))
         err(1, "connecting to port %d", port);
+    if (tls && (!(connection->session = SSL_new(tls)) || !SSL_set_fd(connection->session, connection->socket) ||
+                SSL_connect(connection->session) != 1))
+        errx(1, "the handshake failed");
 }
 
 static void send_next(struct connection *connection, struct script *script) {
@@ -73,14 +78,18 @@ static void send_next(struct connection *connection, struct script *script) {
     connection->expected_size = sizes[1];
     connection->received_size = 0;
     script->next = connection->expected + sizes[1];
-    if (send(connection->socket, request, sizes[0], MSG_NOSIGNAL) != (ssize_t)sizes[0])
+    ssize_t sent = connection->session ? SSL_write(connection->session, request, (int)sizes[0])
+                                       : send(connection->socket, request, sizes[0], MSG_NOSIGNAL);
+    if (sent != (ssize_t)sizes[0])
         err(1, "sending");
 }
 
 // Returns whether the reply is now complete.
 static int receive(struct connection *connection) {
     size_t size = connection->received_size;
-    ssize_t count = recv(connection->socket, connection->received + size, MAX_REPLY - size, 0);
+    char *end = connection->received + size;
+    ssize_t count = connection->session ? SSL_read(connection->session, end, (int)(MAX_REPLY - size))
+                                        : recv(connection->socket, end, MAX_REPLY - size, 0);
     if (count <= 0)
         errx(1, "the server closed a connection");
     connection->received_size = size += (size_t)count;
@@ -101,19 +110,25 @@ static void log_in(struct connection *connection, struct script login) {
     }
 }
 
+static int take_option(const char *name, int *argc, char ***argv) {
+    int is_given = *argc > 1 && strcmp((*argv)[1], name) == 0;
+    *argc -= is_given;
+    *argv += is_given;
+    return is_given;
+}
+
 int main(int argc, char **argv) {
-    int sleeps = argc > 1 && strcmp(argv[1], "--sleep") == 0;
-    argc -= sleeps;
-    argv += sleeps;
+    int sleeps = take_option("--sleep", &argc, &argv);
+    SSL_CTX *tls = take_option("--tls", &argc, &argv) ? SSL_CTX_new(TLS_client_method()) : NULL;
     if (argc != 4 && argc != 5)
-        errx(2, "usage: load [--sleep] PORT SECONDS SCRIPT [LOGIN]");
+        errx(2, "usage: load [--sleep] [--tls] PORT SECONDS SCRIPT [LOGIN]");
     double duration = strtod(argv[2], NULL);
     struct script script = open_script(argv[3]);
     int poller = epoll_create1(0);
     static struct connection connections[CONNECTIONS];
     struct script login = argc == 5 ? open_script(argv[4]) : (struct script){0};
     for (int i = 0; i < CONNECTIONS; i++) {
-        open_connection(&connections[i], (uint16_t)strtoul(argv[1], NULL, 10), poller);
+        open_connection(&connections[i], (uint16_t)strtoul(argv[1], NULL, 10), poller, tls);
         log_in(&connections[i], login);
     }
 

@@ -1,11 +1,10 @@
 """Build a server of the corpus with a domain, and with bugs planted in what runs there."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpus.recipe import Run, Step, run
+from examples.line_counts import lines_in_files, lines_in_patch
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,7 @@ class Patches:
 
     def changed_lines(self) -> int:
         """The lines that the patch changes and those of the files that it includes, less blank lines and comments."""
-        patch = (self.folder / "domain.patch").read_text()
-        added, removed = (Counter(re.findall(rf"(?m)^[{sign}](?![{sign}]{{2}})(.*)$", patch)) for sign in "+-")
-        # A patch with no context finds its place by removing a line and adding it back.
-        written = (added - removed).elements()
-        text = "\n".join((*written, *(header.read_text() for header in self._headers())))
-        return sum(bool(line.strip()) for line in re.sub(r"(?s)/\*.*?\*/", "", text).splitlines())
+        return lines_in_patch(self.folder / "domain.patch") + lines_in_files(*self._headers())
 
     def _headers(self) -> list[Path]:
         return sorted(self.folder.glob("*.h"))
