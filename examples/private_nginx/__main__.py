@@ -62,9 +62,9 @@ def demonstrate() -> None:
         print("\n3. Planted over-reads run through the heap:\n")
         for title, argument, protected in OVER_READS:
             by_plain, by_private = leaked(plain, argument), leaked(private, argument)
-            show(
-                f"{title}. Plain leaks {', '.join(by_plain)}. Private mode leaks {', '.join(by_private) or 'nothing'}."
-            )
+            show(f"{title}.")
+            for name, secrets in (("Plain", by_plain), ("Private mode", by_private)):
+                show(f"  {name} gives away {', '.join(secrets) or 'nothing'}.")
             expect_equal("what the plain build keeps", [name for name in protected if name not in by_plain], [])
             expect_equal("what the private build leaks", [name for name in protected if name in by_private], [])
 

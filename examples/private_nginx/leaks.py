@@ -17,7 +17,7 @@ MOST_STEPS = 256
 
 
 def secrets_of(site: Site) -> dict[str, bytes]:
-    command = ["openssl", "ec", "-in", site.folder / "key.pem", "-text", "-noout"]
+    command = ("openssl", "ec", "-in", site.folder / "key.pem", "-text", "-noout")
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     digits = re.sub(r"[\s:]", "", expect_match(r"priv:([\s\da-f:]+)pub:", text).group(1))
     values = (int(digits, 16).to_bytes(32, "little"), (site.folder / "log.key").read_bytes(), COOKIE.encode(), SALARIES)
@@ -32,7 +32,7 @@ def leaked(workspace: Workspace, argument: str) -> list[str]:
         expect_equal("the first client's file", victim.getresponse().read()[: len(SALARIES)], SALARIES)
         # Its next request is still arriving.
         victim.sock.sendall(f"GET /salaries.txt HTTP/1.1\r\nCookie: {COOKIE}\r\n".encode())
-        replies = []
+        replies: list[bytes] = []
         try:
             while len(replies) < MOST_STEPS:
                 replies.append(site.get(f"/page.txt?{argument}")[1])
