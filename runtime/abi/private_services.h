@@ -16,6 +16,10 @@ _Noreturn void __bailey_report_private(const char *problem, const uintptr_t *ins
 typedef void fault_judge(const siginfo_t *fault, const ucontext_t *frame, bool is_handled);
 void __bailey_judge_faults(fault_judge *judge);
 
+/* From now on, the watcher is told of each block that is about to be freed or resized. */
+typedef void free_watcher(const void *block);
+void __bailey_watch_frees(free_watcher *watcher);
+
 /* sigaction, by way of the dispatcher even where libc's comes first in the search order. */
 int __bailey_sigaction(int number, const struct sigaction *action, struct sigaction *old);
 

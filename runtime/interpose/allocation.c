@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/single_threaded.h>
 
+#include "abi/private_services.h"
 #include "domain/allocation.h"
 #include "interpose/allocators.h"
 #include "interpose/holding.h"
@@ -32,7 +33,22 @@ static __attribute__((noinline)) void forget_and_release(const struct allocator 
     allocator->release(block);
 }
 
+void __bailey_watch_frees(free_watcher *watcher) {
+    hidden_enter();
+    HIDDEN_WRITING;
+    hidden_state()->free_watcher = (uintptr_t)watcher;
+    if (hidden_fixed()->is_basic)
+        hidden_fixed()->is_basic = false;
+}
+
+static inline void tell_watcher(const void *block) {
+    free_watcher *watcher = (free_watcher *)hidden_state()->free_watcher;
+    if (UNLIKELY(watcher) && block)
+        watcher(block);
+}
+
 static inline void release(const struct allocator *allocator, void *block) {
+    tell_watcher(block);
     forget_and_release(allocator, block, block && allocator->block_size ? allocator->block_size(block) : 0);
 }
 
@@ -112,6 +128,7 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
     uintptr_t old = (uintptr_t)block;
     if (!block)
         return allocator->reallocate(block, size);
+    tell_watcher(block);
     if (UNLIKELY(!allocator->block_size))
         return reallocate_blindly(allocator->reallocate, block, size);
     size_t old_size = allocator->block_size(block);

@@ -1,5 +1,6 @@
 #include "private/handles.h"
 
+#include "abi/private_services.h"
 #include "base/fatal.h"
 #include "private/heap.h"
 
@@ -18,8 +19,9 @@ static uintptr_t key_of(enum handle_kind kind, const void *handle) {
     return (uintptr_t)handle + (kind * USER_ADDRESS_LIMIT);
 }
 
+/* An address has the same slots whatever its kind. */
 static struct slot *probe(uintptr_t key, size_t step) {
-    return &slots[(((key * HASH_MULTIPLIER) >> (64 - SLOT_BITS)) + step) % SLOT_COUNT];
+    return &slots[((((key % USER_ADDRESS_LIMIT) * HASH_MULTIPLIER) >> (64 - SLOT_BITS)) + step) % SLOT_COUNT];
 }
 
 static struct slot *find(enum handle_kind kind, const void *handle) {
@@ -58,6 +60,23 @@ bool remove_handle(enum handle_kind kind, const void *handle) {
     heap_release(__atomic_exchange_n(&slot->attachment, NULL, __ATOMIC_ACQ_REL));
     uintptr_t key = key_of(kind, handle);
     return __atomic_compare_exchange_n(&slot->key, &key, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
+static void remove_handles_to(const void *block) {
+    for (size_t step = 0; step <= __atomic_load_n(&longest_probe, __ATOMIC_ACQUIRE); step++) {
+        uintptr_t key = __atomic_load_n(&probe((uintptr_t)block, step)->key, __ATOMIC_ACQUIRE);
+        if (key % USER_ADDRESS_LIMIT == (uintptr_t)block)
+            remove_handle(key / USER_ADDRESS_LIMIT, block);
+    }
+}
+
+void add_trusted_handle(enum handle_kind kind, const void *handle) {
+    static bool is_watching;
+    if (!__atomic_load_n(&is_watching, __ATOMIC_ACQUIRE)) {
+        __bailey_watch_frees(remove_handles_to);
+        __atomic_store_n(&is_watching, true, __ATOMIC_RELEASE);
+    }
+    add_handle(kind, handle);
 }
 
 void **handle_attachment(enum handle_kind kind, const void *handle) {

@@ -15,6 +15,8 @@ enum handle_kind {
 
 /* Adding one that is there already changes nothing. */
 void add_handle(enum handle_kind kind, const void *handle);
+/* The same, for one that lasts only until trusted code frees the block that starts there. */
+void add_trusted_handle(enum handle_kind kind, const void *handle);
 /* Both return false if it is not there. */
 bool has_handle(enum handle_kind kind, const void *handle);
 bool remove_handle(enum handle_kind kind, const void *handle);

@@ -70,7 +70,8 @@ static void check_argument(const struct trusted_call *call, const struct bailey_
         break;
     case BAILEY_PORTAL_HANDLE:
         if (pointer && !has_handle(kind_of_handle(argument->detail), pointer))
-            refuse_for(visit.portal, "was given a handle that no trusted function returned", visit.caller);
+            refuse_for(visit.portal, "was given a handle that no trusted function returned, or that has been freed,",
+                       visit.caller);
         break;
     default:
         break;
@@ -94,5 +95,5 @@ void finish_trusted_call(struct trusted_call *call) {
     for (size_t index = 0; index < sizeof portal->result_bytes; index++)
         call->registers[index] = low_bytes(call->registers[index], portal->result_bytes[index]);
     if (portal->result_handle && call->registers[0])
-        add_handle(kind_of_handle(portal->result_handle), (const void *)call->registers[0]);
+        add_trusted_handle(kind_of_handle(portal->result_handle), (const void *)call->registers[0]);
 }

@@ -22,7 +22,8 @@ struct hidden_fixed {
     uint8_t records_key;    /* or 0 */
     enum readiness readiness;
     uint8_t smap_kind; /* the mechanism whose virtual machine the process runs in, or 0 */
-    bool is_basic; /* no domains, monitor, checked data or protected records, so quick paths need test nothing else */
+    /* No domains, monitor, checked data, protected records or watcher of frees, so quick paths test nothing else. */
+    bool is_basic;
     bool has_domains;
     bool has_log;
     bool runtime_writes_returns;
@@ -40,6 +41,7 @@ struct hidden_state {
     uint32_t lock_generation;              /* see recheck_locks */
     uint32_t thread_exit_key;
     uintptr_t thread_watcher; /* that key's destructor, or 0 */
+    uintptr_t free_watcher;   /* see __bailey_watch_frees, or 0 */
     uintptr_t freed_stacks[FREED_STACKS];
     uint64_t shared_range_count;
     uintptr_t inverse_of_wiped_start, wiped_end; /* of the pages that the program has fork wipe */
