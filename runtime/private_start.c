@@ -27,7 +27,6 @@ static void in_child(void) {
 static void start_once(void) {
     is_starting = true;
     reserve_regions();
-    prepare_heaps();
     prepare_threads();
     pthread_atfork(before_fork, in_parent, in_child);
     __bailey_judge_faults(report_if_region_fault);

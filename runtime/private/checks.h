@@ -15,14 +15,17 @@ static inline size_t product(size_t count, size_t size) {
 
 /* Public data may flow anywhere, so a private read may be of either region. */
 static inline void check_read(struct visit visit, bool is_private, const void *start, size_t size) {
-    if (UNLIKELY(!private_holds(IS_PUBLIC, start, size) && !(is_private && private_holds(IS_PRIVATE, start, size)) &&
-                 size))
+    if (LIKELY(private_holds(is_private, start, size)))
+        return;
+    if (size && !private_holds(IS_PUBLIC, start, size))
         refuse_access(visit.portal, is_private, start, false, visit.caller);
 }
 
 /* Null passes if the write would stay in the unmapped margin at address 0, where it faults. */
 static inline void check_write(struct visit visit, bool is_private, const void *start, size_t size) {
-    if (UNLIKELY(!private_holds(is_private, start, size) && size && (start || size > BAILEY_REGION_MARGIN)))
+    if (LIKELY(private_holds(is_private, start, size)))
+        return;
+    if (size && (start || size > BAILEY_REGION_MARGIN))
         refuse_access(visit.portal, is_private, start, true, visit.caller);
 }
 

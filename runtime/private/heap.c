@@ -2,12 +2,13 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
 #include "base/kernel.h"
 #include "private/space.h"
 #include "private/threads.h"
 
-#define REFILL_BLOCKS 32
+#define REFILL_BLOCKS 48
 /* A block this large goes back to the kernel when it is freed. */
 #define HUGE_BLOCK ((size_t)32 << 20)
 
@@ -31,14 +32,6 @@ static const uint8_t class_by_size[(LARGEST_SMALL_BLOCK / SMALLEST_BLOCK) + 1] =
     [86 ... 128] = 15,
 };
 
-/* 2 to the 32nd over each size, rounded up, because a division is the slowest part of a free. */
-static uint32_t reciprocals[SIZE_CLASSES];
-
-void prepare_heaps(void) {
-    for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++)
-        reciprocals[size_class] = (UINT32_MAX / block_sizes[size_class]) + 1;
-}
-
 static bool is_private_address(const void *block) {
     return (uintptr_t)block >= BAILEY_PRIVATE_BASE;
 }
@@ -48,18 +41,34 @@ void *heap_allocate_aligned(bool is_private, size_t size, size_t alignment) {
     return (void *)take_from_arena(is_private, HEAP_ARENA, size, alignment);
 }
 
+/* From the first slab that has room. The lowest block ends up on top, so that they are used in order. */
+static void take_spares(struct view view, struct spares *spares, uint8_t size_class) {
+    uint32_t number = view.heap->slabs[size_class];
+    if (!number)
+        return;
+    struct page *slab = &view.pages[number];
+    uint32_t size = block_sizes[size_class];
+    uint32_t room = block_number(size_class, PAGE_BYTES) - slab->taken_count;
+    uint32_t count = smaller(room, REFILL_BLOCKS);
+    for (uint32_t word = 0, left = count; left; word++) {
+        uint64_t vacant = ~slab->taken[word];
+        for (; vacant && left; vacant &= vacant - 1)
+            spares->blocks[--left] = (number * PAGE_BYTES) + (((word * 64) + __builtin_ctzl(vacant)) * size);
+        slab->taken[word] = ~vacant;
+    }
+    slab->taken_count += count;
+    if (count == room)
+        unlink_from(view, &view.heap->slabs[size_class], number);
+    spares->count = count;
+}
+
 static __attribute__((noinline)) void *refill(bool is_private, struct spares *spares, uint8_t size_class) {
     SPACE_LOCKED;
     struct view view = view_of(is_private, HEAP_ARENA);
-    uintptr_t block = take_from_arena(is_private, HEAP_ARENA, block_sizes[size_class], MALLOC_ALIGNMENT);
-    /* The lowest block ends up on top, so that they are used in order. */
-    uint32_t taken[REFILL_BLOCKS];
-    uint32_t count = 0;
-    while (count < REFILL_BLOCKS && view.heap->slabs[size_class])
-        taken[count++] = allocate_small(view, size_class);
-    for (uint32_t index = 0; index < count; index++)
-        spares->blocks[index] = taken[count - 1 - index];
-    spares->count = count;
+    uintptr_t offset = allocate_small(view, size_class);
+    uintptr_t block = offset ? region_base(is_private) + offset
+                             : take_from_arena(is_private, HEAP_ARENA, block_sizes[size_class], MALLOC_ALIGNMENT);
+    take_spares(view, spares, size_class);
     return (void *)block;
 }
 
@@ -95,7 +104,7 @@ static uint32_t small_block_at(bool is_private, uint32_t offset) {
     const struct page *page = page_of(is_private, offset);
     uint8_t size_class = page->size_class;
     uint32_t within = offset % PAGE_BYTES;
-    uint32_t block = (within * (uint64_t)reciprocals[size_class]) >> 32;
+    uint32_t block = block_number(size_class, within);
     bool is_live = page->use == SLAB && block * block_sizes[size_class] == within &&
                    ((page->taken[block / 64] >> (block % 64)) & 1);
     return is_live ? block : NO_BLOCK;
@@ -134,21 +143,38 @@ static __attribute__((noinline)) bool return_spares(bool is_private, struct spar
     return true;
 }
 
-bool heap_release(void *block) {
-    bool is_private = is_private_address(block);
+static __attribute__((noinline)) bool release_surplus(bool is_private, struct spares *spares, uint32_t offset,
+                                                      uint32_t number) {
+    /* With no lock to take, nothing is gained by giving back many at once. */
+    if (__libc_single_threaded) {
+        release_small(view_of(is_private, HEAP_ARENA), offset / PAGE_BYTES, number);
+        return true;
+    }
+    return return_spares(is_private, spares, SPARE_BLOCKS / 4) &&
+           release_now((void *)(region_base(is_private) + offset));
+}
+
+static inline __attribute__((always_inline)) bool release_in(bool is_private, void *block) {
     uint32_t offset = (uint32_t)(uintptr_t)block;
     struct thread *thread = this_thread;
-    if (UNLIKELY(!thread || !private_holds(is_private, block, 0) || small_block_at(is_private, offset) == NO_BLOCK))
+    uint32_t number = small_block_at(is_private, offset);
+    if (UNLIKELY(!thread || number == NO_BLOCK))
         return release_now(block);
     struct spares *spares = &thread->spares[is_private][page_of(is_private, offset)->size_class];
     uint32_t count = spares->count;
     if (UNLIKELY(count && spares->blocks[count - 1] == offset))
         return false;
-    if (UNLIKELY(count == SPARE_BLOCKS))
-        return return_spares(is_private, spares, SPARE_BLOCKS / 4) && release_now(block);
+    if (count == SPARE_BLOCKS)
+        return release_surplus(is_private, spares, offset, number);
     spares->blocks[count] = offset;
     spares->count = count + 1;
     return true;
+}
+
+bool heap_release(void *block) {
+    if (LIKELY(private_holds(IS_PUBLIC, block, 0)))
+        return release_in(IS_PUBLIC, block);
+    return private_holds(IS_PRIVATE, block, 0) && release_in(IS_PRIVATE, block);
 }
 
 void heap_return_spares(void) {

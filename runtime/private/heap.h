@@ -12,8 +12,6 @@ struct spares {
     uint32_t blocks[SPARE_BLOCKS];
 };
 
-void prepare_heaps(void);
-
 /* These leave errno alone. A block's bytes are whatever its region last had there. */
 void *heap_allocate(bool is_private, size_t size);
 void *heap_allocate_aligned(bool is_private, size_t size, size_t alignment);

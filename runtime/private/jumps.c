@@ -63,13 +63,19 @@ static struct jump *same_jump(struct thread *thread, const struct ticket *buffer
     return NULL;
 }
 
+/* The words have just been stored singly, and a wider load would wait for those stores to finish. */
+static inline void copy_words(void *destination, const volatile void *source, size_t size) {
+    for (size_t index = 0; index < size / WORD_BYTES; index++)
+        ((uintptr_t *)destination)[index] = ((const volatile uintptr_t *)source)[index];
+}
+
 long remember_jump(struct ticket *buffer, int saves_mask, const struct registers *registers) {
     if (!private_holds(IS_PUBLIC, buffer, sizeof *buffer))
         refuse_access("setjmp", IS_PUBLIC, buffer, true, registers->rip);
     struct thread *thread = current_thread();
     struct jump *jump = same_jump(thread, buffer, registers) ?: new_jump(thread);
-    jump->registers = *registers;
-    jump->stacks = __bailey_private_thread;
+    copy_words(&jump->registers, registers, sizeof *registers);
+    copy_words(&jump->stacks, &__bailey_private_thread, sizeof jump->stacks);
     jump->buffer = buffer;
     jump->has_mask = saves_mask;
     if (saves_mask)

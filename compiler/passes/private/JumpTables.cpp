@@ -94,20 +94,39 @@ std::string emitOffsets(Function &function, ArrayRef<BasicBlock *> entries) {
     return label;
 }
 
+// The first value of a table that has all the cases, and the distance to its last. They may lie on both sides of zero,
+// or of the highest signed value, as the opcodes in a byte do.
+std::pair<APInt, uint64_t> rangeOf(SwitchInst &choice) {
+    auto values = to_vector(map_range(choice.cases(), [](auto &option) { return option.getCaseValue()->getValue(); }));
+    auto rangeBy = [&](bool (APInt::*isLess)(const APInt &) const) {
+        auto [low, high] = std::ranges::minmax(values, isLess);
+        // A few unused entries save a subtraction.
+        if (low.ult(8))
+            low = 0;
+        return std::pair(low, (high - low).getZExtValue());
+    };
+    auto asUnsigned = rangeBy(&APInt::ult);
+    auto asSigned = rangeBy(&APInt::slt);
+    return asUnsigned.second <= asSigned.second ? asUnsigned : asSigned;
+}
+
+// The jump applies this mask itself.
+Value *withoutMask(Value *index, uint64_t mask) {
+    using namespace PatternMatch;
+    Value *whole = nullptr;
+    return match(index, m_ZExtOrSExtOrSelf(m_ZExtOrSelf(m_And(m_Value(whole), m_SpecificInt(mask))))) &&
+                   whole->getType()->getIntegerBitWidth() >= 32
+               ? whole
+               : index;
+}
+
 void emitJumpTable(SwitchInst &choice) {
     if (choice.getNumCases() < fewestTableCases || choice.getCondition()->getType()->getIntegerBitWidth() > 64)
         return;
-    int64_t low = INT64_MAX;
-    int64_t high = INT64_MIN;
     SetVector<BasicBlock *> targets;
-    for (auto option : choice.cases()) {
-        low = std::min(low, option.getCaseValue()->getSExtValue());
-        high = std::max(high, option.getCaseValue()->getSExtValue());
+    for (auto option : choice.cases())
         targets.insert(option.getCaseSuccessor());
-    }
-    if (low > 0 && low < 8)
-        low = 0;
-    uint64_t span = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
+    auto [low, span] = rangeOf(choice);
     bool suitsBitTests = targets.size() <= 3 && span < 64;
     if (span >= choice.getNumCases() * entriesPerCase || suitsBitTests)
         return;
@@ -120,12 +139,13 @@ void emitJumpTable(SwitchInst &choice) {
         addLanding(block, *target);
     std::vector<BasicBlock *> entries(NextPowerOf2(span), choice.getDefaultDest());
     for (auto option : choice.cases())
-        entries[option.getCaseValue()->getSExtValue() - low] = option.getCaseSuccessor();
+        entries[(option.getCaseValue()->getValue() - low).getZExtValue()] = option.getCaseSuccessor();
 
     IRBuilder<> builder(&choice);
-    Type *type = choice.getCondition()->getType();
-    Value *index = builder.CreateZExt(builder.CreateSub(choice.getCondition(), ConstantInt::getSigned(type, low)),
-                                      builder.getInt64Ty());
+    Value *index = low.isZero() ? choice.getCondition() : builder.CreateSub(choice.getCondition(), builder.getInt(low));
+    if (isExhaustive)
+        index = withoutMask(index, entries.size() - 1);
+    index = builder.CreateZExt(index, builder.getInt64Ty());
     if (!isExhaustive) {
         BasicBlock *inRange = BasicBlock::Create(block.getContext(), "", &function, block.getNextNode());
         builder.CreateCondBr(builder.CreateICmpULE(index, builder.getInt64(span)), inRange, choice.getDefaultDest());

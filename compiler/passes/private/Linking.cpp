@@ -4,6 +4,7 @@
 #include "passes/private/Steps.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -41,11 +42,31 @@ std::string fittingName(const Function &function, uint32_t word) {
 }
 
 // The magic number is negated, or the check would itself look like a prefix.
-std::string checkOf(StringRef target, uint32_t word) {
-    return formatv("movabsq $${1}, %r11\naddq {2}({0}), %r11\njne 1f\ntestl $${3}, {4}({0})\nje 2f\n"
-                   "1:\nmovq {0}, %rdi\ncallq *__bailey_private_bad_call@GOTPCREL(%rip)\nud2\n2:",
-                   target, static_cast<int64_t>(-BAILEY_PRIVATE_MAGIC), BAILEY_PRIVATE_MAGIC_OFFSET, wordBits & ~word,
-                   BAILEY_PRIVATE_WORD_OFFSET);
+std::string checkOf(StringRef target, uint32_t word, StringRef failure) {
+    return formatv("movabsq $${1}, %r11\naddq {2}({0}), %r11\njne {5}\ntestl $${3}, {4}({0})\njne {5}", target,
+                   static_cast<int64_t>(-BAILEY_PRIVATE_MAGIC), BAILEY_PRIVATE_MAGIC_OFFSET, wordBits & ~word,
+                   BAILEY_PRIVATE_WORD_OFFSET, failure);
+}
+
+std::string reportOf(StringRef target) {
+    return ("movq " + target + ", %rdi\ncallq *__bailey_private_bad_call@GOTPCREL(%rip)\nud2").str();
+}
+
+// The report is in a block of its own, so that a call which passes takes no jump.
+void checkTarget(CallInst &call, uint32_t word) {
+    BasicBlock *before = call.getParent();
+    BasicBlock *passed = before->splitBasicBlock(&call);
+    BasicBlock *failed = BasicBlock::Create(call.getContext(), "", call.getFunction());
+    before->getTerminator()->eraseFromParent();
+    IRBuilder<> builder(before);
+    builder.SetCurrentDebugLocation(call.getDebugLoc());
+    auto *check = InlineAsm::get(typeFor(builder.getPtrTy(), call.getCalledOperand()), checkOf("$0", word, "${2:l}"),
+                                 "=r,0,!i,~{r11},~{flags}", /*hasSideEffects=*/true);
+    Value *target = builder.CreateCallBr(check, passed, failed, call.getCalledOperand());
+    call.setCalledOperand(target);
+    builder.SetInsertPoint(failed);
+    emitAssembly(builder, builder.getVoidTy(), reportOf("$0"), "r", target, /*hasEffects=*/true)->setCannotMerge();
+    builder.CreateUnreachable();
 }
 
 // The linker prefers the definition's own symbol of this name, if that is in the same file and has the same word.
@@ -54,8 +75,10 @@ Function *stubFor(Function &callee, uint32_t word) {
     std::string name = fittingName(callee, word);
     if (Function *known = module.getFunction(name))
         return known;
-    Function *stub =
-        emitStub(module, name, "movq ${0:c}@GOTPCREL(%rip), %rax\n" + checkOf("%rax", word) + "\njmpq *%rax", &callee);
+    Function *stub = emitStub(module, name,
+                              "movq ${0:c}@GOTPCREL(%rip), %rax\n" + checkOf("%rax", word, "1f") +
+                                  "\njmpq *%rax\n1:\n" + reportOf("%rax"),
+                              &callee);
     stub->setLinkage(GlobalValue::WeakAnyLinkage);
     stub->setVisibility(GlobalValue::HiddenVisibility);
     stub->setComdat(module.getOrInsertComdat(name));
@@ -87,9 +110,7 @@ void linkCall(CallInst &call) {
     } else {
         // Calls that were checked for different labels must not become one.
         call.setCannotMerge();
-        IRBuilder<> builder(&call);
-        call.setCalledOperand(emitAssembly(builder, builder.getPtrTy(), checkOf("$0", word), "=r,0,~{r11},~{flags}",
-                                           call.getCalledOperand(), /*hasEffects=*/true));
+        checkTarget(call, word);
     }
 }
 

@@ -21,22 +21,22 @@ impl TargetCheck {
         if first.code() != Code::Mov_r64_imm64 || first.immediate64() != MAGIC.wrapping_neg() {
             return None;
         }
-        let [add, unequal, test, equal] = image.instructions(first.next_ip());
+        let [add, unmarked, test, unfit] = image.instructions(first.next_ip());
         let target = add.memory_base();
         let fits = [first, &add].iter().all(|instruction| instruction.op0_register() == Register::R11)
             && target.is_gpr64()
             && !matches!(target, Register::R11 | Register::RSP)
             && add.code() == Code::Add_r64_rm64
             && is_at(&add, target, MAGIC_DISTANCE.wrapping_neg())
-            && is_branch(&unequal, Mnemonic::Jne)
+            && is_branch(&unmarked, Mnemonic::Jne)
             && test.code() == Code::Test_rm32_imm32
             && is_at(&test, target, WORD_DISTANCE.wrapping_neg())
-            && is_branch(&equal, Mnemonic::Je);
+            && is_branch(&unfit, Mnemonic::Jne);
         fits.then(|| Self {
             target,
             word: Word(!test.immediate32() & Word::KNOWN),
-            passed: equal.near_branch64(),
-            failed: [unequal.near_branch64(), equal.next_ip()],
+            passed: unfit.next_ip(),
+            failed: [unmarked.near_branch64(), unfit.near_branch64()],
         })
     }
 }

@@ -18,23 +18,33 @@
     bts $BAILEY_PRIVATE_BIT, \whole
 .endm
 
-.macro check target, word:vararg
+.macro compare_prefix target, word:vararg
     movabs $-BAILEY_PRIVATE_MAGIC, %r11
     add -8(\target), %r11
     jne 8f
     testl $~(\word), -12(\target)
-    je 9f
+    jne 8f
+.endm
+
+.macro report target
 8:  mov \target, %rdi
     call *__bailey_private_bad_call@GOTPCREL(%rip)
     ud2
+.endm
+
+.macro check target, word:vararg
+    compare_prefix \target, \word
+    jmp 9f
+    report \target
 9:
 .endm
 
 .macro stub name, symbol, word:vararg
     function \name, \word
     mov \symbol@GOTPCREL(%rip), %rax
-    check %rax, \word
+    compare_prefix %rax, \word
     jmp *%rax
+    report %rax
 .endm
 
 /* A struct bailey_portal for a function of one integer, which is public. */

@@ -15,6 +15,7 @@ MAGIC = struct.pack("<Q", 0xCC9D17A7E5B1F40F)
 ADDRESS_SIZE_PREFIX = b"\x67"
 IGNORED_PREFIX = b"\x3e"
 NOP = b"\x90"
+TWO_BYTE_OPCODE = 0x0F
 
 
 @dataclass
@@ -90,6 +91,11 @@ def becoming(code: bytes) -> Change:
     return lambda instruction: code.ljust(len(instruction.code), NOP)
 
 
+def inverted(jump: Instruction) -> bytes:
+    opcode = int(jump.code[0] == TWO_BYTE_OPCODE)
+    return jump.code[:opcode] + bytes([jump.code[opcode] ^ 1]) + jump.code[opcode + 1 :]
+
+
 def with_wider_mask(instruction: Instruction) -> bytes:
     assert instruction.code[-3:-2] == b"\x83"
     return instruction.code[:-1] + b"\xff"
@@ -106,6 +112,9 @@ def instruction_rules(program: Program) -> list[tuple[str, str, Change]]:
         return lambda instruction: (
             instruction.code[:-4] + struct.pack("<i", program.sections[section] - instruction.end)
         )
+
+    def with_next_removed(instruction: Instruction) -> bytes:
+        return instruction.code + NOP * (6 if program.read(instruction.end, 1)[0] == TWO_BYTE_OPCODE else 2)
 
     magic_check = r"addq -0x8\(%\w+\), %r11"
     word_check = r"testl \S+, -0xc\(%\w+\)"
@@ -136,10 +145,10 @@ def instruction_rules(program: Program) -> list[tuple[str, str, Change]]:
         ("call check that reads no magic number", magic_check, removed),
         ("call check that reads elsewhere", magic_check, ending_with(b"\xf0")),
         ("call check that ignores the magic number", f"jne [^;]*;{word_check}", removed),
-        ("call check inverted", f"jne [^;]*;{word_check}", replacing(b"\x75", b"\x74")),
+        ("call check inverted", f"jne [^;]*;{word_check}", inverted),
         ("call check that reads no labels", word_check, removed),
         ("call check that allows any labels", word_check, ending_with(bytes(4))),
-        ("call check that ignores the labels", r"je [^;]*;movq [^;]*;callq \*[^;]*;ud2", replacing(b"\x74", b"\xeb")),
+        ("call check that ignores the labels", f"{word_check};jne", with_next_removed),
         ("failed call check that calls elsewhere", r"callq \*\S+\(%rip\);ud2", aimed_at(".dynamic")),
         ("jump table without its mask", f"andl [^;]*;leaq [^;]*;{table_load}", removed),
         ("jump table with a wider mask", f"andl [^;]*;leaq [^;]*;{table_load}", with_wider_mask),
