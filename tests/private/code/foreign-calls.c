@@ -11,9 +11,19 @@
 // RUN: %bailey-cc -fbailey-private -shared -fPIC -Wl,-soname,libz.so.1 -xc - -o libz.so <<< 'int zError(void) { return 0; }'
 // RUN: %bailey-cc -fbailey-private -xc - -L. -lz <<< 'int zError(void); int main(void) { return zError(); }'
 //
-// A link that does not know of private mode leaves it to start-up.
-// RUN: %bailey-cc -fbailey-private -DCALL -c %s -o %t.o && %bailey-cc %t.o %t.show.o -o %t
-// RUN: not %t 2>&1 | FileCheck %s --implicit-check-not=started
+// The link needs no flag, and may name its output and its own list of inputs in any way.
+// RUN: %bailey-cc -fbailey-private -DCALL -fPIC -c %s -o calls.o && ar rc libcalls.a calls.o && cp %t.show.so "a b.so"
+// RUN: for options in "-oout" "-Wl,-o,out,--dependency-file=list" "-o out -fuse-ld=lld" "-o out -fuse-ld=gold"; do \
+// RUN:     not %bailey-cc -L. -lcalls "./a b.so" $options 2>&1 | FileCheck %s && test ! -e out || exit 1; \
+// RUN: done && test -e a.out && grep -q libcalls.a list
+//
+// A library may leave a function to the program. It is checked as the two are linked, or else at start-up.
+// RUN: %bailey-cc -shared calls.o -Wl,--defsym=run=main -o libcalls.so
+// RUN: %bailey-cc -c -xc - -o start.o <<< 'int run(void); int main(void) { return run(); }'
+// RUN: not %bailey-cc start.o ./libcalls.so %t.show.o 2>&1 | FileCheck %s
+// RUN: %bailey-cc start.o ./libcalls.so -Wl,--allow-shlib-undefined -o late
+// RUN: not env LD_PRELOAD=%t.show.so ./late 2>&1 | FileCheck %s --implicit-check-not=started
+//
 // RUN: not %bailey-cc -fbailey-private -DLIBC %s -o %t 2>&1 | FileCheck %s --check-prefix=LIBC
 // RUN: not %bailey-cc -fbailey-private -DVARIABLE %s -o %t 2>&1 | FileCheck %s --check-prefix=VARIABLE
 // CHECK: bailey: {{.*}}show{{.*}}BAILEY_TRUSTED

@@ -26,8 +26,8 @@ pub enum Error {
         escape(.0)
     )]
     MissingPortal(OsString),
-    #[error("cannot keep a list of the linker's inputs: {0}")]
-    ListLinkerInputs(io::Error),
+    #[error("cannot make a file for the linker: {0}")]
+    MakeLinkerFile(io::Error),
     #[error("cannot check the calls of {}: {}", escape(.0), .1)]
     CheckPortals(PathBuf, binary::Error),
     #[error("-fbailey-private cannot be combined with {option}: {reason}")]

@@ -186,7 +186,7 @@ impl Facts {
             "-target" | "--target" => self.target = Some(value.to_owned()),
             "-Wl," => self.note_linker_words(value.split(',')),
             "-Xlinker" | "--for-linker" => self.note_linker_words([value]),
-            "-z" | "-rpath" => self.note_linker_words([option, value]),
+            "-z" | "-rpath" | "-T" => self.note_linker_words([option, value]),
             "-e" => self.has_linker_input = true,
             "-l" => {
                 self.has_linker_input = true;

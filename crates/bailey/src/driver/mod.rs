@@ -8,18 +8,19 @@ mod flags;
 mod invocation;
 mod like_gcc;
 mod linker;
+mod linker_files;
 mod portals;
 mod private;
 mod response_file;
 mod run_path;
 mod static_link;
+mod toolchain_code;
 
 use std::env;
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode};
 
 use crate::build::{aliases, tally};
@@ -28,8 +29,9 @@ use crate::toolchain::{self, Clang, Installation};
 pub use error::Error;
 pub use flags::flags_for_any_folder;
 use invocation::{Invocation, Job};
+use linker_files::{LinkerFiles, Rule};
 
-/// Replaces this process with Clang, so that its output, signals and exit status need no forwarding.
+/// Replaces this process with Clang, unless there is work to do afterwards, so that signals need no forwarding.
 pub fn main(driver_mode: &str) -> ExitCode {
     if let Some(answer) = Clang::answer_to_probe() {
         let _ = writeln!(std::io::stdout(), "{answer}");
@@ -57,16 +59,6 @@ fn run_clang(driver_mode: &str) -> Result<ExitCode, Error> {
     let arguments = response_file::shorten(arguments).map_err(Error::WriteResponseFile)?;
     let mut command = Command::new(&clang.path);
     command.arg(driver_mode);
-    let has_labels = invocation.flags.private.is_some() || invocation.flags.is_trusted;
-    let linker_inputs = (has_labels && invocation.job == Job::LinkDynamic)
-        .then(tempfile::NamedTempFile::new)
-        .transpose()
-        .map_err(Error::ListLinkerInputs)?;
-    if let Some(list) = &linker_inputs {
-        // First, so that the build's own request for this list wins.
-        command.arg("-Xlinker").arg(joined("--dependency-file=", list.path()));
-    }
-    command.args(&arguments.words);
     if let Some(path) = build_flags.as_ref().and_then(|_| env::join_paths(toolchain::real_path_folders()).ok()) {
         // Clang hands other languages to gcc, which must not lead back here.
         command.env("PATH", path);
@@ -77,60 +69,58 @@ fn run_clang(driver_mode: &str) -> Result<ExitCode, Error> {
         tally::add(&invocation.sources);
     }
     if is_lookup && invocation.job != Job::PassThrough {
-        return preprocess_for_ccache(
-            &mut command,
-            &invocation,
-            &build_flags.unwrap_or_default(),
-            &installation,
-            &clang,
-        );
+        return run_then(command.args(&arguments.words), &clang, || {
+            mark_for_ccache(&invocation, &build_flags.unwrap_or_default(), &installation, &clang)
+        });
     }
-    if let Some(inputs) = linker_inputs {
-        return link_and_check(&mut command, &invocation, &clang, inputs.path());
+    if invocation.job == Job::LinkDynamic && !invocation.arguments.iter().any(|word| word == "-###") {
+        return link(&mut command, &arguments.words, &invocation, &clang);
     }
-    Err(toolchain::Error::RunClang(clang.path, command.exec()).into())
+    Err(toolchain::Error::RunClang(clang.path, command.args(&arguments.words).exec()).into())
 }
 
-fn link_and_check(
-    command: &mut Command,
-    invocation: &Invocation,
-    clang: &Clang,
-    inputs: &Path,
-) -> Result<ExitCode, Error> {
-    if !command.status().map_err(|error| toolchain::Error::RunClang(clang.path.clone(), error))?.success() {
-        return Ok(ExitCode::FAILURE);
+/// If Clang fails, gives the status that a shell would.
+fn run_then(command: &mut Command, clang: &Clang, then: impl FnOnce() -> Result<(), Error>) -> Result<ExitCode, Error> {
+    let status = command.status().map_err(|error| toolchain::Error::RunClang(clang.path.clone(), error))?;
+    if status.success() {
+        then()?;
     }
-    let output = invocation.output.clone().unwrap_or_else(|| "a.out".into());
-    // Clang may have been asked only to print its commands, or to write to a device.
-    if !output.is_file() || invocation.arguments.iter().any(|word| word == "-###") {
-        return Ok(ExitCode::SUCCESS);
-    }
-    let inputs = std::fs::read(inputs).map_err(Error::ListLinkerInputs)?;
-    let problem = match portals::first_missing(&output, &inputs) {
-        Ok(None) => return Ok(ExitCode::SUCCESS),
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    Ok(code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+fn link(command: &mut Command, words: &[OsString], invocation: &Invocation, clang: &Clang) -> Result<ExitCode, Error> {
+    let rule = Rule::for_link(invocation).map_err(Error::MakeLinkerFile)?;
+    let script = toolchain_code::script_for(invocation, &clang.path);
+    let script = script.map(|text| response_file::in_memory(text.as_bytes())).transpose();
+    let script = script.map_err(Error::MakeLinkerFile)?;
+    command.arg("--start-no-unused-arguments").args(rule.clang_arguments());
+    command.args(script.iter().flat_map(|(_, path)| ["-Xlinker".into(), joined("--script=", path)]));
+    command.arg("--end-no-unused-arguments").args(words);
+    run_then(command, clang, || rule.read().map_or(Ok(()), |files| check_portals(&files)))
+}
+
+fn check_portals(files: &LinkerFiles) -> Result<(), Error> {
+    let problem = match portals::first_missing(files) {
+        Ok(None) => return Ok(()),
         Ok(Some(name)) => Error::MissingPortal(OsString::from_vec(name)),
-        Err(error) => return Err(Error::CheckPortals(output, error)),
+        Err(error) => return Err(Error::CheckPortals(files.output.clone(), error)),
     };
     // As a linker does, or the next `make` would find it up to date.
-    let _ = std::fs::remove_file(&output);
+    let _ = std::fs::remove_file(&files.output);
     Err(problem)
 }
 
-fn preprocess_for_ccache(
-    command: &mut Command,
+fn mark_for_ccache(
     invocation: &Invocation,
     build_flags: &[OsString],
     installation: &Installation,
     clang: &Clang,
-) -> Result<ExitCode, Error> {
-    if !command.status().map_err(|error| toolchain::Error::RunClang(clang.path.clone(), error))?.success() {
-        return Ok(ExitCode::FAILURE);
-    }
+) -> Result<(), Error> {
     let plugin = installation.plugin_for(clang)?;
     ccache::line_marker(build_flags, &[&plugin, &clang.path], &invocation.flags.ignore_lists)
         .and_then(|marker| ccache::append(&marker, invocation.output.as_deref()))
-        .map_err(Error::MarkForCcache)?;
-    Ok(ExitCode::SUCCESS)
+        .map_err(Error::MarkForCcache)
 }
 
 #[cfg(test)]

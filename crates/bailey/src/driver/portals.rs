@@ -1,49 +1,67 @@
-//! After a link in private mode: finds calls from untrusted code to functions that have no labels and no portal.
+//! After a link: finds calls from untrusted code to functions that have no labels and no portal.
 
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use abi::private::{IMPORT_BYTES, UNIT_BYTES, UNIT_IMPORT_COUNT, UNIT_IMPORTS};
-use binary::{Elf, Location, Memory, Relocation};
+use binary::{Elf, Glance, Location, Memory, Relocation};
 
+use super::linker_files::LinkerFiles;
 use crate::inspect::private::{UNITS_SECTION, is_confined_function};
 
 const WORD: u64 = 8;
 const IS_UNTRUSTED_FUNCTION: u64 = 1;
 
-/// The first such function's name. `inputs` is the linker's rule for `make`, which ends with a target for each file
-/// that it read. A function in none of those is left for the check at start-up.
-pub fn first_missing(path: &Path, inputs: &[u8]) -> Result<Option<Vec<u8>>, binary::Error> {
-    let bytes = binary::read_file(path)?;
-    let file = Elf::parse(&bytes)?;
-    let mut elsewhere = Vec::new();
-    for (name, target) in function_imports(&file, &file.memory()?) {
-        match target {
-            Relocation::Own(entry) if !is_confined_function(&file, Location::Address(entry)) => {
-                return Ok(Some(name.to_vec()));
-            }
-            Relocation::Import(symbol) if !symbol.starts_with(b"__bailey_") => elsewhere.push(symbol),
-            _ => {}
+/// The first such function's name, among those that the output or a library that it needs calls. A function that is
+/// in no file of the link is left for the check at start-up.
+pub fn first_missing(files: &LinkerFiles) -> Result<Option<Vec<u8>>, binary::Error> {
+    // Others are scripts, archives or objects. A link with no untrusted code costs only a look at their headers.
+    let is_library = |path: &&PathBuf| Glance::at(path).has_section(".dynamic");
+    let has_units = |path: &&PathBuf| Glance::at(path).has_section(UNITS_SECTION);
+    let mut paths = vec![&files.output];
+    for library in files.inputs.iter().filter(is_library) {
+        if !paths.contains(&library) {
+            paths.push(library);
         }
     }
-    let targets = inputs.split(|&byte| byte == b'\n').filter_map(|line| line.strip_suffix(b":"));
-    for target in targets {
-        if elsewhere.is_empty() {
-            break;
+    // The output may be a device.
+    if !files.output.is_file() || !paths.iter().any(has_units) {
+        return Ok(None);
+    }
+    let contents = paths.iter().map(|path| binary::read_file(path)).collect::<Result<Vec<_>, _>>()?;
+    let linked = contents.iter().map(|bytes| Elf::parse(bytes)).collect::<Result<Vec<_>, _>>()?;
+    let mut elsewhere = Vec::new();
+    for (index, file) in linked.iter().enumerate() {
+        if index > 0 && !needs(&linked[0], file, paths[index]) {
+            continue;
         }
-        // Some are scripts, archives or objects, and the compiler's own are gone by now.
-        let Ok(contents) = binary::read_file(Path::new(OsStr::from_bytes(target))) else { continue };
-        let Ok(library) = Elf::parse(&contents) else { continue };
-        for symbol in library.dynamic_symbols()? {
+        for (name, target) in function_imports(file, &file.memory()?) {
+            match target {
+                Relocation::Own(entry) if !is_confined_function(file, Location::Address(entry)) => {
+                    return Ok(Some(name.to_vec()));
+                }
+                Relocation::Import(symbol) if !symbol.starts_with(b"__bailey_") => elsewhere.push(symbol),
+                _ => {}
+            }
+        }
+    }
+    for file in &linked {
+        for symbol in file.dynamic_symbols()? {
             let Some(entry) = symbol.definition.filter(|_| elsewhere.contains(&symbol.name)) else { continue };
-            if !is_confined_function(&library, entry) {
+            if !is_confined_function(file, entry) {
                 return Ok(Some(symbol.name.to_vec()));
             }
             elsewhere.retain(|name| *name != symbol.name);
         }
     }
     Ok(None)
+}
+
+/// `--as-needed` drops some of the libraries that the linker reads.
+fn needs(output: &Elf, library: &Elf, path: &Path) -> bool {
+    let name = library.dynamic().and_then(|dynamic| dynamic.soname).or(path.file_name().map(OsStrExt::as_bytes));
+    let needed = output.dynamic().map_or(&[][..], |dynamic| &dynamic.needed);
+    needed.iter().any(|&needed| Some(needed) == name || needed == path.as_os_str().as_bytes())
 }
 
 fn function_imports<'data>(file: &Elf<'data>, memory: &Memory<'data>) -> Vec<(&'data [u8], Relocation<'data>)> {

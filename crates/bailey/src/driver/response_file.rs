@@ -8,11 +8,12 @@ use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::Error;
+use crate::text::joined;
 
 /// Linux always allows 128 KiB of arguments and environment together.
 const LONGEST_COMMAND_LINE: usize = 64 << 10;
@@ -109,6 +110,14 @@ pub struct ShortCommandLine {
     _files: Vec<File>,
 }
 
+/// A file for Clang and the linker to inherit, and the path by which they find it while it is open.
+pub fn in_memory(contents: &[u8]) -> io::Result<(File, PathBuf)> {
+    let mut file = File::from(memfd_create("bailey", MemfdFlags::empty())?);
+    file.write_all(contents)?;
+    let path = format!("/proc/self/fd/{}", file.as_raw_fd()).into();
+    Ok((file, path))
+}
+
 /// Moves a command line that may be too long for the kernel into response files in memory.
 pub fn shorten(words: Vec<OsString>) -> io::Result<ShortCommandLine> {
     let overhead = size_of::<usize>() + 1;
@@ -122,9 +131,8 @@ pub fn shorten(words: Vec<OsString>) -> io::Result<ShortCommandLine> {
             short.extend_from_slice(run);
             continue;
         }
-        let mut file = File::from(memfd_create("bailey-arguments", MemfdFlags::empty())?);
-        file.write_all(&join(run))?;
-        short.push(format!("@/proc/self/fd/{}", file.as_raw_fd()).into());
+        let (file, path) = in_memory(&join(run))?;
+        short.push(joined("@", &path));
         files.push(file);
     }
     Ok(ShortCommandLine { words: short, _files: files })

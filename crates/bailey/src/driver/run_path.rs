@@ -3,10 +3,9 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
 
-use super::Error;
 use super::invocation::Invocation;
+use super::{Error, linker};
 
 /// What to give `-rpath`, in order. GNU ld reads `LD_RUN_PATH` only if there is no `-rpath`, so ours would hide it.
 /// The other linkers never read it.
@@ -18,13 +17,8 @@ pub fn additions(invocation: &Invocation, runtime_directory: &Path, clang: &Path
     if runtime_directory.as_os_str().as_encoded_bytes().contains(&b':') {
         return Err(Error::UnusableRunPath(runtime_directory.to_owned()));
     }
-    let inherited = env::var_os("LD_RUN_PATH")
-        .filter(|path| !path.is_empty() && !invocation.linker.has_run_path && links_with_gnu_ld(invocation, clang));
+    let is_gnu_ld = || linker::version(&invocation.linker_choice, clang).starts_with("GNU ld");
+    let inherited =
+        env::var_os("LD_RUN_PATH").filter(|path| !path.is_empty() && !invocation.linker.has_run_path && is_gnu_ld());
     Ok(inherited.into_iter().chain([runtime_directory.into()]).collect())
-}
-
-/// Asks through Clang, since `ld` itself may be another linker.
-fn links_with_gnu_ld(invocation: &Invocation, clang: &Path) -> bool {
-    let output = Command::new(clang).args(&invocation.linker_choice).arg("-Wl,--version").output();
-    output.is_ok_and(|output| output.stdout.starts_with(b"GNU ld"))
 }

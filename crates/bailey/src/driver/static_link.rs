@@ -15,12 +15,16 @@ pub struct Libraries {
 }
 
 impl Libraries {
-    fn archives(&self) -> impl Iterator<Item = PathBuf> {
-        let named = self.names.iter().filter_map(|name| {
+    /// Those that `-l` may stand for.
+    pub fn named_archives(&self) -> impl Iterator<Item = PathBuf> {
+        self.names.iter().filter_map(|name| {
             let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
             self.directories.iter().map(|directory| directory.join(&file)).find(|path| path.is_file())
-        });
-        self.files.iter().filter(|path| path.extension() == Some(OsStr::new("a"))).cloned().chain(named)
+        })
+    }
+
+    fn archives(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().filter(|path| path.extension() == Some(OsStr::new("a"))).cloned().chain(self.named_archives())
     }
 }
 
