@@ -61,8 +61,10 @@ struct MarkersToEventsPass : PassInfoMixin<MarkersToEventsPass> {
     static bool isRequired() { return true; }
 
     static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
-        if (confine::takeLabels(module))
+        if (confine::takeLabels(module)) {
+            confine::keepLoopsWhole(module);
             return PreservedAnalyses::none();
+        }
         if (module.getModuleFlag(markedFlag) || !cameFromFrontEnd(module))
             return PreservedAnalyses::all();
         module.addModuleFlag(Module::Max, markedFlag, 1);

@@ -128,16 +128,22 @@ Value *callLibm(IRBuilderBase &builder, StringRef name, Type *result, SmallVecto
 
 // bsf and bsr leave their destination alone if the input is zero, and it might hold a secret.
 Value *countZeroes(IRBuilderBase &builder, IntrinsicInst &count) {
-    Value *input = builder.CreateZExt(count.getArgOperand(0), builder.getInt64Ty());
+    Value *input = count.getArgOperand(0);
     unsigned bits = count.getType()->getIntegerBitWidth();
     bool isLeading = count.getIntrinsicID() == Intrinsic::ctlz;
-    Value *found =
-        emitAssembly(builder, input->getType(), isLeading ? "bsrq $0, $0" : "bsfq $0, $0", "=r,0,~{flags}", input);
-    if (isLeading)
-        found = builder.CreateSub(builder.getInt64(bits - 1), found);
-    if (cast<Constant>(count.getArgOperand(1))->isNullValue())
-        found = builder.CreateSelect(builder.CreateIsNull(input), builder.getInt64(bits), found);
-    return builder.CreateTrunc(found, count.getType());
+    Value *result = cast<Constant>(count.getArgOperand(1))->isNullValue() ? builder.getInt64(bits) : nullptr;
+    unsigned words = divideCeil(bits, 64);
+    // The last word that is not zero decides.
+    for (unsigned index = 0; index < words; index++) {
+        unsigned start = 64 * (isLeading ? index : words - 1 - index);
+        Value *word = builder.CreateZExtOrTrunc(start ? builder.CreateLShr(input, start) : input, builder.getInt64Ty());
+        Value *found =
+            emitAssembly(builder, word->getType(), isLeading ? "bsrq $0, $0" : "bsfq $0, $0", "=r,0,~{flags}", word);
+        found = isLeading ? builder.CreateSub(builder.getInt64(bits - 1 - start), found)
+                          : builder.CreateAdd(found, builder.getInt64(start));
+        result = result ? builder.CreateSelect(builder.CreateIsNull(word), result, found) : found;
+    }
+    return builder.CreateZExtOrTrunc(result, count.getType());
 }
 
 // The back end would index a copy of the vector on the machine stack.
@@ -172,6 +178,9 @@ Value *withoutConstantTable(IRBuilderBase &builder, Instruction &instruction) {
     if (input->getType()->isIntegerTy(1))
         return builder.CreateSIToFP(
             hide(builder.CreateIntCast(input, builder.getInt32Ty(), isa<SIToFPInst>(instruction))), type);
+    if (auto *widened = dyn_cast<CastInst>(input);
+        widened && widened->getSrcTy()->isIntegerTy(1) && input->getType()->isIntegerTy(32))
+        return builder.CreateCast(cast<CastInst>(instruction).getOpcode(), hide(input), type);
     if (!isa<UIToFPInst>(instruction) || !type->isX86_FP80Ty() || !input->getType()->isIntegerTy(64))
         return nullptr;
     Value *high = builder.CreateSIToFP(hide(builder.CreateLShr(input, 1)), type);
@@ -194,7 +203,7 @@ Value *replacementFor(Instruction &instruction, const DenseSet<const Value *> &s
     switch (intrinsic->getIntrinsicID()) {
     case Intrinsic::ctlz:
     case Intrinsic::cttz:
-        if (instruction.getType()->isIntegerTy() && instruction.getType()->getIntegerBitWidth() <= 64)
+        if (instruction.getType()->isIntegerTy())
             return countZeroes(builder, *intrinsic);
         break;
     case Intrinsic::returnaddress:
@@ -229,13 +238,18 @@ Constant *withoutUndefined(Constant *constant) {
 
 } // namespace
 
+bool isWideDivision(const Instruction &instruction) {
+    return instruction.isIntDivRem() && instruction.getType()->isIntegerTy() &&
+           instruction.getType()->getIntegerBitWidth() > 64;
+}
+
 void expandForBackEnd(Function &function) {
     numberLabels(function);
     DenseSet<const Value *> secrets = findSecrets(function, isPrivatePlace);
     for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {
         if (auto *bulk = dyn_cast<MemIntrinsic>(instruction)) {
             expandBulk(*bulk, secrets);
-        } else if (instruction->isIntDivRem() && instruction->getType()->getScalarSizeInBits() > 64) {
+        } else if (isWideDivision(*instruction) && !touchesPrivateData(function)) {
             if (instruction->getOpcode() == Instruction::UDiv || instruction->getOpcode() == Instruction::SDiv)
                 expandDivision(cast<BinaryOperator>(instruction));
             else

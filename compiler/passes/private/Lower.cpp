@@ -33,19 +33,7 @@ void removeEarlyCalls(Module &module) {
     }
 }
 
-// It would turn some choices into jumps, and test whether a division can take a shorter way.
-void keepBranchesOut(Function &function) {
-    StringRef features = function.getFnAttribute("target-features").getValueAsString();
-    function.addFnAttr("target-features",
-                       (features + (features.empty() ? "" : ",") + "-idivq-to-divl,-idivl-to-divb").str());
-    for (SelectInst *choice : instructionsOf<SelectInst>(function))
-        choice->setMetadata(LLVMContext::MD_unpredictable, MDNode::get(function.getContext(), {}));
-}
-
 void restrainBackEnd(Function &function) {
-    // Each function that touches private data has this.
-    if (function.hasFnAttribute(Attribute::NoImplicitFloat))
-        keepBranchesOut(function);
     function.addFnAttr(confinedAttribute);
     function.addFnAttr("no-jump-tables", "true");
     function.addFnAttr("no-builtins");
@@ -102,8 +90,10 @@ bool lower(Module &module) {
     removeEarlyCalls(module);
     UnitTables tables;
     std::vector<std::string> portals = emitPortals(module, tables);
-    for (Function *function : confinedFunctions(module))
+    for (Function *function : confinedFunctions(module)) {
         expandForBackEnd(*function);
+        keepBranchesOut(*function);
+    }
     applyConvention(module);
     // The convention copies structs.
     for (Function *function : confinedFunctions(module))

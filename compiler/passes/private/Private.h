@@ -7,6 +7,7 @@ namespace bailey::confine {
 
 // Before the optimiser: puts labels where it cannot lose or mix them. False if the module is not in private mode.
 bool takeLabels(llvm::Module &module);
+void keepLoopsWhole(const llvm::Module &module);
 // After it. False if the module is not in private mode.
 bool lower(llvm::Module &module);
 

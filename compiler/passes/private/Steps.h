@@ -54,6 +54,13 @@ llvm::SmallVector<llvm::Use *, 2> addressesIn(llvm::Instruction &instruction);
 
 void expandForBackEnd(llvm::Function &function);
 void zeroUndefinedValues(llvm::Function &function);
+// One that the processor has no instruction for.
+bool isWideDivision(const llvm::Instruction &instruction);
+
+// Branches.cpp
+
+bool touchesPrivateData(const llvm::Function &function);
+void keepBranchesOut(llvm::Function &function);
 
 // JumpTables.cpp
 
