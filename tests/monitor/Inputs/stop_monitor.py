@@ -28,7 +28,8 @@ def main(path, *command):
     Path(path).write_bytes(bytes(8))
     with open(path, "r+b") as file:
         shared = memoryview(mmap.mmap(file.fileno(), 8)).cast("i")
-    with subprocess.Popen(command) as launcher:
+    # In our own process group, the kernel would continue the monitor if the shell that started the tests ended.
+    with subprocess.Popen(command, start_new_session=True) as launcher:
         try:
             wait_for("the program to start", lambda: shared[0])
             program = Path(f"/proc/{shared[0]}")
