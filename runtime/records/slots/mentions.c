@@ -1,5 +1,6 @@
 #include "records/slots/mentions.h"
 
+#include "base/backtrace.h"
 #include "base/dynamic.h"
 #include "base/functions.h"
 #include "records/slots/foreign.h"
@@ -26,10 +27,10 @@ static bool operand_mentions(const struct module *module, uintptr_t at, struct b
             extent_contains(range, load_word(target)));
 }
 
-/* libc constructs no objects and sets none of the program's callbacks. */
+/* libc and the runtime construct no objects and set none of the program's callbacks. */
 static bool is_foreign_code(const struct module *module, uintptr_t address) {
     struct function function;
-    return !is_system_address(module, address) &&
+    return !is_system_address(module, address) && !is_runtime_code(address) &&
            !(function_containing(module, address, &function) && function_prefix(module, function.start));
 }
 
