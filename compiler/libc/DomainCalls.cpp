@@ -24,7 +24,8 @@ constexpr Group groups[] = {
      "wcscmp wcsncmp wcschr wcsrchr wcsstr "
      "atoi atol atoll atof strtol strtoll strtoul strtoull strtoimax strtoumax strtof strtod strtold "
      "sprintf snprintf vsprintf vsnprintf asprintf vasprintf sscanf vsscanf "
-     "qsort qsort_r bsearch lfind rand_r inet_pton inet_ntop inet_aton inet_addr "
+     "qsort qsort_r bsearch lfind rand_r fnmatch a64l lgamma_r lgammaf_r lgammal_r inet_pton inet_ntop inet_aton "
+     "inet_addr "
      "time clock clock_gettime clock_getres gettimeofday nanosleep getrandom getentropy "
      "read pread readv preadv write pwrite writev pwritev recv recvfrom recvmsg send sendto sendmsg fstat stat lstat "
      "poll ppoll fcntl "
@@ -70,7 +71,7 @@ constexpr Group groups[] = {
 // Each also comes with the suffixes f and l.
 constexpr StringLiteral mathematics =
     "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 fabs fdim floor "
-    "fma fmax fmin fmod hypot ilogb ldexp llrint llround log log10 log1p log2 logb lrint lround nan nearbyint "
+    "fma fmax fmin fmod hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround nan nearbyint "
     "nextafter pow remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc";
 
 struct Rules {

@@ -25,16 +25,21 @@
 #define FOR_EACH_WITH_STATE(X) \
     X(__errno_location) X(localeconv) X(inet_ntoa) X(strtok) X(rand) X(random) X(srand) X(srandom) \
     X(mbtowc) X(mblen) X(wctomb) X(tzset) X(gmtime) X(gmtime_r) X(localtime) \
-    X(localtime_r) X(mktime) X(timegm) X(asctime) X(ctime) X(ctime_r) X(setlocale) X(uselocale) X(__uselocale) \
+    X(localtime_r) X(mktime) X(timegm) X(asctime) X(ctime) X(ctime_r) X(strftime) X(setlocale) X(uselocale) X(__uselocale) \
     X(strerror_r) X(__xpg_strerror_r) X(strsignal)
 /* A program's own allocator need not define these. */
 #define FOR_EACH_RARE_ALLOCATION(X) \
     X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(malloc_usable_size)
 /* Only in a dynamic program: see interpose/domains/. */
 #define FOR_EACH_DYNAMIC_ONLY(X) \
-    X(getpwuid) X(getpwnam) X(getgrgid) X(getgrnam) X(drand48) X(lrand48) X(mrand48) X(srand48) \
+    FOR_EACH_FOR_ANY_DOMAIN(X) \
     X(__memset_chk) X(__strcpy_chk) X(__stpcpy_chk) X(__strcat_chk) X(__strncpy_chk) X(__strncat_chk) \
     X(__read_chk) X(__recv_chk) X(__vsnprintf_chk) X(__vsprintf_chk)
+#define FOR_EACH_FOR_ANY_DOMAIN(X) \
+    X(getpwuid) X(getpwnam) X(getgrgid) X(getgrnam) X(getpwuid_r) X(getpwnam_r) X(getgrgid_r) X(getgrnam_r) \
+    X(getservbyname) X(getservbyport) X(getprotobyname) X(getprotobynumber) \
+    X(getservbyname_r) X(getservbyport_r) X(getprotobyname_r) X(getprotobynumber_r) \
+    X(drand48) X(lrand48) X(mrand48) X(srand48) X(ecvt) X(fcvt) X(l64a) X(gai_strerror) X(hstrerror)
 
 /* These move the caller's objects: see interpose/movers.h. */
 #define FOR_EACH_PLAIN_COPY(X) X(memcpy) X(memmove) X(mempcpy) X(bcopy)

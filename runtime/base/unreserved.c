@@ -85,8 +85,9 @@ void find_unreserved_functions(void) {}
 #else
 
 /* clang-format off */
-#define LOOK_UP_BY(X, name, type) \
-    X(int, get##name##_r, (key, entry, room, size, found), type key, void *entry, char *room, size_t size, void *found)
+#define CONVERTER(X, name) \
+    X(int, name, (number, count, point, sign, text, size), double number, int count, int *point, int *sign, char *text, \
+      size_t size)
 #define FOR_EACH_UNRESERVED(X) \
     FOR_EACH_WITH_ALIAS(X) \
     X(int, sched_getcpu, (), void) \
@@ -101,8 +102,8 @@ void find_unreserved_functions(void) {}
     X(int, lrand48_r, (data, number), void *data, long *number) \
     X(int, mrand48_r, (data, number), void *data, long *number) \
     X(int, srand48_r, (seed, data), long seed, void *data) \
-    LOOK_UP_BY(X, pwuid, uid_t) LOOK_UP_BY(X, pwnam, const char *) \
-    LOOK_UP_BY(X, grgid, gid_t) LOOK_UP_BY(X, grnam, const char *) \
+    CONVERTER(X, ecvt_r) CONVERTER(X, fcvt_r) \
+    X(int, fnmatch, (pattern, name, flags), const char *pattern, const char *name, int flags) \
     X(int, vasprintf, (text, format, list), char **text, const char *format, va_list list) \
     X(void *, dlopen, (name, flags), const char *name, int flags) \
     X(int, dlclose, (handle), void *handle) \

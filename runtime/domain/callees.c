@@ -14,7 +14,7 @@ static bool is_confined(uintptr_t callee) {
     for (size_t index = 0; index < __atomic_load_n(&domain_tables()->allowed_count, __ATOMIC_ACQUIRE); index++)
         if (domain_tables()->allowed[index] == callee)
             return true;
-    if (stands_in_for_import(callee))
+    if (stands_in_for_import(callee) || is_made_for_domains(callee))
         return true;
     struct module module;
     if (!module_containing(callee, &module))

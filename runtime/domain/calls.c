@@ -149,11 +149,16 @@ static SPECIALISED int run(struct domain HIDDEN *domain, const struct request *r
         block_again(blocked);
         return -error;
     }
+    uint8_t outer_key = domain_thread.sealed_key;
+    if (UNLIKELY(domain->is_sealed))
+        domain_thread.sealed_key = domain->key;
     struct outcome outcome = enter_for(domain, request, opened);
     stop_clock(domain);
     bool has_failed = outcome.has_failed || (UNLIKELY(domain->call.lock_count) && leaves_doubtful_lock(domain));
-    if (UNLIKELY(has_failed || domain->is_sealed || (domain->flags & BAILEY_DOMAIN_TRANSIENT)))
+    if (UNLIKELY(has_failed || domain->is_sealed || (domain->flags & BAILEY_DOMAIN_TRANSIENT))) {
         clear_traces();
+        domain_thread.sealed_key = outer_key;
+    }
     if (UNLIKELY(has_failed)) {
         undo(domain);
     } else {

@@ -204,7 +204,7 @@ static int load(struct domain HIDDEN *domain, void *library) {
 
 static int construct(struct domain HIDDEN *domain, void *library, uint32_t opened) {
     introduce_instances_to_unwinders();
-    warm_up_unwinder(dlsym(library, "_Unwind_Backtrace"));
+    prepare_needs_of(library);
     domain->is_unconstructed = true;
     int status = construct_in(domain, opened);
     return status == BAILEY_ROLLED_BACK ? ECANCELED : -status;

@@ -19,6 +19,11 @@ typedef void terminate_handler(void);
 OPTIONAL void *__cxa_get_globals(void);
 OPTIONAL void *__cxa_allocate_exception(size_t size);
 OPTIONAL terminate_handler *set_terminate(terminate_handler *handler) __asm__("_ZSt13set_terminatePFvvE");
+OPTIONAL const void *classic_locale(void) __asm__("_ZNSt6locale7classicEv");
+OPTIONAL const void *characters_of(const void *locale) __asm__("_ZSt9use_facetISt5ctypeIcEERKT_RKSt6locale");
+OPTIONAL void fill_widening(const void *characters) __asm__("_ZNKSt5ctypeIcE13_M_widen_initEv");
+OPTIONAL void fill_narrowing(const void *characters) __asm__("_ZNKSt5ctypeIcE14_M_narrow_initEv");
+OPTIONAL int __signgam;
 #pragma weak _Unwind_Backtrace
 
 /* clang-format off */
@@ -76,14 +81,29 @@ static int compare_as_equal(const void *left, const void *right) {
     return 0;
 }
 
-void warm_up_unwinder(void *backtrace) {
+static void warm_up_unwinder(void *backtrace) {
     if (backtrace)
         ((__typeof__(&_Unwind_Backtrace))backtrace)(stop_at_once, NULL);
 }
 
-/* The unwinder, and qsort for an array of 1 KiB or more, write global state at their first use, as no domain may. */
+#ifndef BAILEY_STATIC
+void prepare_needs_of(void *library) {
+    warm_up_unwinder(dlsym(library, "_Unwind_Backtrace"));
+    domain_tables()->gamma_sign = domain_tables()->gamma_sign ?: (uintptr_t)dlsym(library, "__signgam");
+}
+#endif
+
+static void warm_up_streams(void) {
+    if (classic_locale && characters_of && fill_widening && fill_narrowing) {
+        fill_widening(characters_of(classic_locale()));
+        fill_narrowing(characters_of(classic_locale()));
+    }
+}
+
+/* These write global state at their first use, as no domain may. qsort does so for an array of 1 KiB or more. */
 static void warm_up(void) {
     warm_up_unwinder(_Unwind_Backtrace);
+    warm_up_streams();
     uint64_t array[128] = {0};
     qsort(array, sizeof array / sizeof *array, sizeof *array, compare_as_equal);
 }
@@ -101,10 +121,26 @@ static void terminate_only_the_domain(void) {
 void prepare_libraries(void) {
     warm_up();
     find_loader();
+    domain_tables()->gamma_sign = domain_tables()->gamma_sign ?: (uintptr_t)&__signgam;
     domain_tables()->cleanups_offset = find_cleanups();
     /* Two threads may both get here. */
     if (set_terminate && !__atomic_exchange_n(&domain_tables()->has_terminate_handler, true, __ATOMIC_ACQ_REL))
         domain_tables()->next_terminate_handler = (uintptr_t)set_terminate(terminate_only_the_domain);
+}
+
+#ifdef BAILEY_STATIC
+OPTIONAL int match_pattern(const char *pattern, const char *name, int flags) __asm__("__fnmatch");
+#else
+int match_pattern(const char *pattern, const char *name, int flags) __asm__("fnmatch");
+#endif
+
+/* fnmatch notes the environment at its first bracket, once for bytes and once for wide characters. */
+static void warm_up_patterns(void) {
+    __typeof__(match_pattern) *match = match_pattern;
+    if (match) {
+        match("[a]", "a", 0);
+        match("[a]", "\xff", 0);
+    }
 }
 
 void load_locale(void) {
@@ -112,6 +148,7 @@ void load_locale(void) {
     char bytes[MB_LEN_MAX];
     wcrtomb(bytes, L'\0', &(mbstate_t){0});
     strerror(ENOENT);
+    warm_up_patterns();
     errno = saved_errno;
 }
 
@@ -125,6 +162,7 @@ void find_thread_lists(void) {
 struct address_range library_state_at(uintptr_t address, bool is_for_libc) {
     const struct address_range states[] = {
         {(uintptr_t)domain_thread.libc_errno, sizeof errno},
+        {domain_tables()->gamma_sign, sizeof __signgam},
         {domain_thread.exceptions, sizeof(struct list_heads)},
         {is_for_libc ? domain_thread.cleanups : 0,
          sizeof(struct list_heads) + sizeof(int)}, /* with the cancellation state */

@@ -18,8 +18,8 @@ struct thread_lists {
 /* Once for the process, and then for each thread. */
 void prepare_libraries(void);
 void find_thread_lists(void);
-/* Given its _Unwind_Backtrace, or NULL. */
-void warm_up_unwinder(void *backtrace);
+/* For a handle of dlopen's, whose library may have brought the unwinder or libm with it. */
+void prepare_needs_of(void *library);
 /* libc loads parts of a locale at their first use, and would keep them in the heap of the domain that used them. */
 void load_locale(void);
 
@@ -54,8 +54,8 @@ static inline void restore_thread_lists(struct thread_lists lists) {
         *cancellation_word() = lists.cancellation;
 }
 
-/* The per-thread variable of libc or the C++ library, such as errno, that holds the address and may be written inside a
- * domain. The size is 0 if there is none. */
+/* The variable of libc or the C++ library, such as errno, that holds the address and may be written inside a domain.
+ * The size is 0 if there is none. */
 struct address_range library_state_at(uintptr_t address, bool is_for_libc);
 
 /* Whether a call of malloc with this return address is for an exception. */

@@ -143,6 +143,7 @@ struct domain_tables {
     uint32_t cleanups_offset; /* in libc's thread structure, or 0 */
     uintptr_t next_terminate_handler;
     struct address_range loader;
+    uintptr_t gamma_sign; /* where lgamma puts it, or 0 */
     size_t allowed_count;
     uintptr_t allowed[ALLOWED_LIMIT];
     struct domain domains[DOMAIN_LIMIT];
@@ -165,6 +166,7 @@ struct domain_thread {
     /* See interruptions.c. pthread_cancel sets the first, from another thread. */
     bool is_cancelled, may_be_cancelled, cancels_at_once, cancellation_is_due, has_ended_a_call;
     uint8_t last_fetched_key;
+    uint8_t sealed_key; /* of the domain whose registers a signal would find, if that is sealed */
     int timer;
     int *errno_place; /* the domain's own errno, or NULL */
     int *libc_errno;

@@ -18,6 +18,7 @@
 #include "domain/interruptions.h"
 #include "domain/kernel_access.h"
 #include "domain/rollback.h"
+#include "domain/sent_signals.h"
 #include "domain/switch.h"
 #include "process/signals.h"
 
@@ -261,6 +262,14 @@ long domain_system_call(long number, const long arguments[6]) {
     case SYS_dup2:
     case SYS_dup3:
         return duplicate_to(domain, number, arguments);
+    case SYS_kill:
+    case SYS_tkill:
+    case SYS_rt_sigqueueinfo:
+    case SYS_pidfd_send_signal:
+        return send_signal(number, arguments, 1);
+    case SYS_tgkill:
+    case SYS_rt_tgsigqueueinfo:
+        return send_signal(number, arguments, 2);
     case SYS_rt_sigprocmask:
         return set_mask(domain, arguments);
     case SYS_rt_sigsuspend:

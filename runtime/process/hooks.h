@@ -94,3 +94,17 @@ struct suspension {
 /* Around the program's signal handler, which runs outside any domain. */
 struct suspension domain_suspend(const void *frame);
 void domain_resume(struct suspension saved);
+
+struct sealed_frames {
+    ucontext_t *copy;
+    uint8_t key;
+};
+
+/* Closer around it still, since the frame cannot be read in between. */
+struct sealed_frames domain_hide_frames(ucontext_t *frame);
+void domain_restore_frames(ucontext_t *frame, struct sealed_frames hidden);
+
+/* interpose/domains/ */
+
+/* Whether the function is an interposer that checks its own accesses, so that a domain on guard may call it. */
+bool is_made_for_domains(uintptr_t function);

@@ -13,6 +13,19 @@
 
 typedef void full_handler(int number, siginfo_t *info, void *frame);
 
+/* The kernel starts a handler with the registers that it interrupted, which may be a sealed domain's, and C would push
+ * them. Its frame has them all, so they are zeroed, unless another handler has called ours as a function. */
+#define STAND_IN(name)                                                                                                 \
+    static __attribute__((used)) full_handler run_##name;                                                              \
+    static __attribute__((naked)) void name(int number, siginfo_t *info, void *frame) {                                \
+        __asm__("leaq 8(%rsp), %rax; cmpq %rax, %rdx; jne run_" #name "\n"                                             \
+                ".irp each, ebx, ecx, ebp, r8d, r9d, r10d, r11d, r12d, r13d, r14d, r15d\n"                             \
+                "xorl %\\each, %\\each\n"                                                                              \
+                ".endr\n"                                                                                              \
+                "jmp run_" #name);                                                                                     \
+    }                                                                                                                  \
+    static void run_##name(int number, siginfo_t *info, void *frame)
+
 static long exchange_action(int number, const struct kernel_action *action, struct kernel_action *old) {
     return KERNEL_CALL(SYS_rt_sigaction, number, action, old, sizeof action->mask);
 }
@@ -36,7 +49,7 @@ static bool was_sent(const siginfo_t *info) {
 
 /* SIG_DFL and SIG_IGN have stand-ins of their own. So setting either writes no memory, which a child of
  * vfork would share with its parent. */
-static void stand_in_for_default(int number, siginfo_t *info, void *frame) {
+STAND_IN(stand_in_for_default) {
     hidden_enter();
     if (settle_fault(number, info, frame, false))
         return;
@@ -46,10 +59,10 @@ static void stand_in_for_default(int number, siginfo_t *info, void *frame) {
         KERNEL_CALL(SYS_tgkill, KERNEL_CALL(SYS_getpid), KERNEL_CALL(SYS_gettid), number);
 }
 
-static void stand_in_for_ignoring(int number, siginfo_t *info, void *frame) {
+STAND_IN(stand_in_for_ignoring) {
     hidden_enter();
     if (!was_sent(info))
-        stand_in_for_default(number, info, frame);
+        run_stand_in_for_default(number, info, frame);
     else if (number == INTERRUPTION_SIGNAL && info->si_code != SI_TKILL && info->si_code != SI_USER)
         settle_fault(number, info, frame, true);
     domain_leave_handler(frame);
@@ -67,7 +80,7 @@ static void reset_fault_handler(int number) {
 }
 
 /* The kernel passes all three arguments to every handler, though it fills `info` only under SA_SIGINFO. */
-static void stand_in_for_handler(int number, siginfo_t *info, void *frame) {
+STAND_IN(stand_in_for_handler) {
     remembered_handler remembered = handler_of(number);
     uintptr_t handler = remembered % USER_ADDRESS_LIMIT;
     if (settle_fault(number, info, frame, true))
@@ -76,7 +89,9 @@ static void stand_in_for_handler(int number, siginfo_t *info, void *frame) {
         reset_fault_handler(number);
     struct suspension suspended = domain_suspend(frame);
     struct keys_on_entry keys = isolation_suspend(frame);
+    struct sealed_frames hidden = domain_hide_frames(frame);
     ((full_handler *)handler)(number, info, frame);
+    domain_restore_frames(frame, hidden);
     isolation_resume(frame, keys, handler);
     domain_resume(suspended);
     domain_leave_handler(frame);

@@ -1,5 +1,7 @@
 // Debian's own builds of real libraries, with no warm-up.
 // RUN: %bailey-cxx -std=c++17 -O1 -pthread -I%support -I%S/../../examples/domains/libraries %s -o %t
+// With no domain, each planted fault ends the process.
+// RUN: %t bare
 // RUN: %on-keys %t 2>&1 | FileCheck %s
 // CHECK-COUNT-7: {{^}}survived
 #include "ordinary.h"
@@ -7,8 +9,11 @@
 #include "jobs.hpp"
 
 #include <bailey/domain.hpp>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
@@ -66,11 +71,30 @@ void survives_faults(const Job &job) {
     std::fprintf(stderr, "survived: %s\n", job.name);
 }
 
+void dies_without_a_domain(const Job &job) {
+    const std::string input = job.make_input(2);
+    Work work = job.prepare(nullptr);
+    REQUIRE(work(input, false));
+    pid_t child = fork();
+    if (child == 0) {
+        const rlimit no_core = {};
+        setrlimit(RLIMIT_CORE, &no_core);
+        work(input, true);
+        _exit(0);
+    }
+    int status = 0;
+    REQUIRE(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+}
+
 } // namespace
 
-int main() {
+int main(int argc, char **) {
     for (const Job &job : jobs) {
-        gives_the_same_from_threads(job);
-        survives_faults(job);
+        if (argc > 1) {
+            dies_without_a_domain(job);
+        } else {
+            gives_the_same_from_threads(job);
+            survives_faults(job);
+        }
     }
 }

@@ -4,9 +4,13 @@
 // RUN: %bailey-cxx -O2 -pthread -fbailey-guard -I%support %s -o guarded
 // RUN: greeter() { %plain-cxx -std=c++20 -O2 -fPIC -shared %S/Inputs/greeter.cpp -L. -lcounter -Wl,-rpath,%t -o libgreeter.so "$@"; }
 // RUN: counter="-O2 -fPIC -shared %S/Inputs/counter.c -o libcounter.so"
-// RUN: %plain -shared -x c -o libfaulty.so - <<< '__attribute__((constructor)) void start(void) { extern char **environ; *(char *volatile *)environ = *environ; }'
+// RUN: %plain -shared -x c -o libfaulty.so - <<< '__attribute__((constructor)) void start(void) { extern char **environ; *environ = "MARKER=1"; }'
 //
 // RUN: %plain $counter && greeter && %on-keys ./program %t 2>&1 | FileCheck %s
+// With no domain, and a plain library, each fault takes effect.
+// RUN: not --crash ./program %t bare 2>&1 | FileCheck %s --check-prefix=BARE
+// BARE: {{^}}MARKER
+// BARE-NEXT: terminate called
 // A domain on guard changes to keys for a library that guard could not confine.
 // RUN: %on-keys ./guarded %t 2>&1 | FileCheck %s
 // RUN: %plain $counter -ftls-model=initial-exec -Wl,-z,norelro,-z,pack-relative-relocs && %on-keys ./program %t 2>&1 | FileCheck %s
@@ -44,8 +48,17 @@ long call(bailey_domain *domain, Function function, void *argument = nullptr) {
     return bailey_domain_call(domain, function, argument, &result) == BAILEY_OK ? result : -1;
 }
 
+long write_outside(void *) {
+    return forbidden = 1;
+}
+
 void roll_back(bailey_domain *domain) {
-    REQUIRE(call(domain, [](void *) -> long { return forbidden = 1; }) == -1);
+    REQUIRE(call(domain, write_outside) == -1 && !forbidden);
+}
+
+void overwrite(volatile char *slot, Function function) {
+    for (size_t index = 0; index < sizeof function; index++)
+        slot[index] = static_cast<char>(reinterpret_cast<uintptr_t>(function) >> (8 * index));
 }
 
 void state_is_each_domains_own() {
@@ -121,10 +134,7 @@ void cxx_works_and_exceptions_cross() {
 void a_hardened_instance_keeps_its_checks() {
     bailey_domain *domain = bailey_domain_create(nullptr);
     Function next = find(domain, counter, "counter_next");
-    auto *step = find<volatile char *>(domain, counter, "counter_step");
-    for (size_t index = 0; index < sizeof next; index++)
-        step[index] =
-            static_cast<char>(reinterpret_cast<uintptr_t>(find(domain, counter, "counter_open")) >> (8 * index));
+    overwrite(find<volatile char *>(domain, counter, "counter_step"), find(domain, counter, "counter_open"));
     bailey_domain_fault fault = {sizeof fault};
     REQUIRE(call(domain, next) == -1 && bailey_domain_last_fault(domain, &fault) == BAILEY_OK);
     REQUIRE(fault.cause == BAILEY_FAULT_VIOLATION && call(domain, next) == 603);
@@ -151,12 +161,28 @@ void errors_name_their_cause(const std::string &folder) {
     REQUIRE(call(domain, ask_inside) == EPERM);
 }
 
+void faults_take_effect_without_a_domain(const std::string &folder) {
+    auto find_ordinary = [](const std::string &library, const char *name) {
+        return dlsym(dlopen(library.c_str(), RTLD_NOW), name);
+    };
+    REQUIRE(write_outside(nullptr) && forbidden);
+    REQUIRE(!getenv("MARKER") && find_ordinary(folder + "/libfaulty.so", "start") && getenv("MARKER"));
+    overwrite(static_cast<char *>(find_ordinary(counter, "counter_step")),
+              [](void *) -> long { return std::fputs("MARKER\n", stderr); });
+    reinterpret_cast<Function>(find_ordinary(counter, "counter_next"))(nullptr);
+    reinterpret_cast<Function>(find_ordinary(greeter, "greeter_throw"))(nullptr);
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
     const std::string folder = argv[1], build = argc > 2 ? argv[2] : "";
     counter = folder + "/libcounter.so";
     greeter = folder + "/libgreeter.so";
+    if (build == "bare") {
+        faults_take_effect_without_a_domain(folder);
+        return 0;
+    }
     if (build == "unguarded") {
         fails_with(ENOTSUP, bailey_domain_create(nullptr), counter.c_str(), "counter_next");
         return 0;

@@ -42,3 +42,9 @@ IN_DOMAIN(int, __xpg_strerror_r, copy_description(error, text, size), (error, te
           size_t size)
 IN_DOMAIN(const char *, strsignal, describe_signal(signal, statics()->message, sizeof statics()->message), (signal),
           int signal)
+
+/* libc has no way to get these untranslated. A static program would be linked with the resolver for them. */
+#ifndef BAILEY_STATIC
+FOR_ANY_DOMAIN(const char *, gai_strerror, OUTSIDE(STACK_FOR_LIBC, NEXT(gai_strerror)(error)), (error), int error)
+FOR_ANY_DOMAIN(const char *, hstrerror, OUTSIDE(STACK_FOR_LIBC, NEXT(hstrerror)(error)), (error), int error)
+#endif

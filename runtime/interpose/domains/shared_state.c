@@ -1,31 +1,16 @@
-/* libc's functions that lock or fill state of the whole process: the time zone, the locale and the user database. The
- * runtime makes these calls for a domain. A fault would then be the program's own, so the arguments are copied first,
- * and the results after, with the domain's rights. */
-#include <string.h>
-
-#include "domain/family.h"
-#include "domain/rollback.h"
+/* libc's functions that lock or fill state of the whole process: the time zone and the locale. The runtime makes these
+ * calls for a domain. */
+#include "base/kernel.h"
 #include "domain/statics.h"
 #include "interpose/domains/in_domain.h"
 
-/* Reading the time zone's file, and loading a module of NSS. */
-#define STACK_FOR_TIME ((size_t)16 << 10)
-#define STACK_FOR_USERS ((size_t)64 << 10)
-#define ENTRY_BYTES ((size_t)64 << 10)
-#define NAME_BYTES 256
-
-#define OUTSIDE(stack, expression)                                                                                     \
-    ({                                                                                                                 \
-        require_stack_of(stack);                                                                                       \
-        ON_BEHALF_OF(current_domain());                                                                                \
-        expression;                                                                                                    \
-    })
+#define LONGEST_DATE ((size_t)1 << 20)
 
 typedef struct tm *splitter(const time_t *, struct tm *);
 
 static struct tm *split_time(splitter *split, time_t time, struct tm *parts) {
     struct tm own;
-    if (!OUTSIDE(STACK_FOR_TIME, split(&time, &own)))
+    if (!OUTSIDE(STACK_FOR_LIBC, split(&time, &own)))
         return NULL;
     *parts = own;
     return parts;
@@ -33,7 +18,7 @@ static struct tm *split_time(splitter *split, time_t time, struct tm *parts) {
 
 static time_t join_time(time_t (*join)(struct tm *), struct tm *parts) {
     struct tm own = *parts;
-    time_t time = OUTSIDE(STACK_FOR_TIME, join(&own));
+    time_t time = OUTSIDE(STACK_FOR_LIBC, join(&own));
     *parts = own;
     return time;
 }
@@ -42,7 +27,7 @@ static char *as_date(const struct tm *parts, char *text) {
     return parts ? asctime_r(parts, text) : NULL; /* NOLINT(bugprone-unsafe-functions): the caller asked for it */
 }
 
-IN_DOMAIN(void, tzset, OUTSIDE(STACK_FOR_TIME, NEXT(tzset)()), (), void)
+IN_DOMAIN(void, tzset, OUTSIDE(STACK_FOR_LIBC, NEXT(tzset)()), (), void)
 IN_DOMAIN(struct tm *, gmtime_r, split_time(NEXT(gmtime_r), *time, parts), (time, parts), const time_t *time,
           struct tm *parts)
 IN_DOMAIN(struct tm *, localtime_r, split_time(NEXT(localtime_r), *time, parts), (time, parts), const time_t *time,
@@ -56,9 +41,37 @@ IN_DOMAIN(char *, ctime, as_date(own_localtime(time), statics()->date), (time), 
 IN_DOMAIN(char *, ctime_r, as_date(own_localtime_r(time, &(struct tm){0}), text), (time, text), const time_t *time,
           char *text)
 
+/* Correct code need not set it, unless its format has %Z. */
+static char *copy_zone(const char *zone) {
+    bool is_set = isolation_allows((uintptr_t)zone, 1, BAILEY_GUARD_READ) && kernel_can_read((uintptr_t)zone, 1);
+    return is_set ? strdup(zone) : NULL;
+}
+
+/* Only these letters can lead to the time zone, or to a part of the locale that is loaded at its first use. */
+static size_t format_time(__typeof__(strftime) *next, char *text, size_t size, const char *format,
+                          const struct tm *parts) {
+    if (!size || !strpbrk(format, "sZEOcrxX"))
+        return next(text, size, format, parts);
+    size = smaller(size, LONGEST_DATE);
+    struct tm own = *parts;
+    char *zone = copy_zone(own.tm_zone);
+    char *own_format = strdup(format);
+    char *own_text = malloc(size);
+    own.tm_zone = zone;
+    size_t length = own_format && own_text ? OUTSIDE(STACK_FOR_LIBC, next(own_text, size, own_format, &own)) : 0;
+    put_result(text, length ? own_text : "", length + 1);
+    free(own_text);
+    free(own_format);
+    free(zone);
+    return length;
+}
+
+IN_DOMAIN(size_t, strftime, format_time(NEXT(strftime), text, size, format, parts), (text, size, format, parts),
+          char *text, size_t size, const char *format, const struct tm *parts)
+
 /* A domain may ask what the locale is, and set it to what it is. */
 static char *current_locale(__typeof__(setlocale) *next, int category, const char *wanted) {
-    char *name = OUTSIDE(STACK_FOR_TIME, next(category, NULL));
+    char *name = OUTSIDE(STACK_FOR_LIBC, next(category, NULL));
     if (name && wanted && strcmp(name, wanted) != 0)
         roll_back_whole_call(BAILEY_FAULT_CALL, "setlocale, which would change the whole process");
     return name;
@@ -87,34 +100,6 @@ IN_DOMAIN(locale_t, __uselocale, use_locale(NEXT(uselocale), locale), (locale), 
 
 /* static_results.c has a quicker way for a dynamic program. */
 IN_DOMAIN(struct lconv *, localeconv,
-          (statics()->conventions = *OUTSIDE(STACK_FOR_TIME, NEXT(localeconv)()), &statics()->conventions), (), void)
-
-#else
-
-/* A static program would be linked with all of NSS for these, and warned of it. */
-
-static const char *copy_name(char *room, const char *name) {
-    size_t length = strnlen(name, NAME_BYTES - 1);
-    return name[length] ? "" : memcpy(room, name, length + 1);
-}
-
-/* The text gets a new block each time, since the domain could have damaged its pointer to the old one. */
-#define LOOK_UP(function, key, field)                                                                                  \
-    ({                                                                                                                 \
-        __auto_type wanted = key;                                                                                      \
-        __typeof__(&statics()->field) entry = &statics()->field, found = NULL;                                         \
-        free(statics()->field##_text);                                                                                 \
-        char *text = statics()->field##_text = malloc(ENTRY_BYTES);                                                    \
-        int error = text ? OUTSIDE(STACK_FOR_USERS, function##_r(wanted, entry, text, ENTRY_BYTES, &found)) : ENOMEM;  \
-        errno = error ?: errno;                                                                                        \
-        found;                                                                                                         \
-    })
-
-IN_DOMAIN(struct passwd *, getpwuid, LOOK_UP(getpwuid, id, user), (id), uid_t id)
-IN_DOMAIN(struct group *, getgrgid, LOOK_UP(getgrgid, id, group), (id), gid_t id)
-IN_DOMAIN(struct passwd *, getpwnam, LOOK_UP(getpwnam, copy_name((char[NAME_BYTES]){0}, name), user), (name),
-          const char *name)
-IN_DOMAIN(struct group *, getgrnam, LOOK_UP(getgrnam, copy_name((char[NAME_BYTES]){0}, name), group), (name),
-          const char *name)
+          (statics()->conventions = *OUTSIDE(STACK_FOR_LIBC, NEXT(localeconv)()), &statics()->conventions), (), void)
 
 #endif

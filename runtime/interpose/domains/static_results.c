@@ -129,9 +129,35 @@ IN_DOMAIN(struct lconv *, localeconv, conventions(), (), void)
         number;                                                                                                        \
     })
 
-IN_DOMAIN(double, drand48, NEXT_OF_48(double, drand48), (), void)
-IN_DOMAIN(long, lrand48, NEXT_OF_48(long, lrand48), (), void)
-IN_DOMAIN(long, mrand48, NEXT_OF_48(long, mrand48), (), void)
-IN_DOMAIN(void, srand48, (void)srand48_r(seed, &statics()->random48), (seed), long seed)
+FOR_ANY_DOMAIN(double, drand48, NEXT_OF_48(double, drand48), (), void)
+FOR_ANY_DOMAIN(long, lrand48, NEXT_OF_48(long, lrand48), (), void)
+FOR_ANY_DOMAIN(long, mrand48, NEXT_OF_48(long, mrand48), (), void)
+FOR_ANY_DOMAIN(void, srand48, (void)srand48_r(seed, &statics()->random48), (seed), long seed)
+
+static char *to_digits(__typeof__(ecvt_r) *convert, char *digits, size_t size, double number, int count, int *point,
+                       int *is_negative) {
+    isolation_check((uintptr_t)point, sizeof *point, BAILEY_GUARD_WRITE, NULL);
+    isolation_check((uintptr_t)is_negative, sizeof *is_negative, BAILEY_GUARD_WRITE, NULL);
+    convert(number, count, point, is_negative, digits, size);
+    return digits;
+}
+
+#define TO_DIGITS(name, field)                                                                                         \
+    FOR_ANY_DOMAIN(char *, name,                                                                                       \
+                   to_digits(name##_r, statics()->field, sizeof statics()->field, number, count, point, is_negative),  \
+                   (number, count, point, is_negative), double number, int count, int *point, int *is_negative)
+
+TO_DIGITS(ecvt, digits)
+TO_DIGITS(fcvt, fixed_digits)
+
+static char *in_radix64(uint32_t number) {
+    char *next = statics()->radix64;
+    for (; number; number /= 64)
+        *next++ = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"[number % 64];
+    *next = 0;
+    return statics()->radix64;
+}
+
+FOR_ANY_DOMAIN(char *, l64a, in_radix64(number), (number), long number)
 
 #endif

@@ -3,8 +3,14 @@
 
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <fnmatch.h>
+#include <grp.h>
+#include <iomanip>
 #include <locale.h>
+#include <math.h>
+#include <netdb.h>
 #include <pwd.h>
+#include <sstream>
 #include <time.h>
 
 static char *describe() {
@@ -53,9 +59,116 @@ RECOVERS(a_domain_has_its_own_random_numbers, PKEY | DYNAMIC) {
     EXPECT(draw() == first && draw() == second && inside(domain, draw) == first);
 }
 
-WORKS(users_can_be_looked_up, PKEY | DYNAMIC) {
-    EXPECT(inside(create(), [] { return strcmp(getpwuid(0)->pw_name, "root") == 0 && !getpwnam("root")->pw_uid; }));
+// The domain goes first, and is emptied before the program's own turn.
+static void gives_the_same(char *(*describe)()) {
+    bailey_domain *domain = create();
+    char *found = strdup(inside(domain, describe));
+    EXPECT(bailey_domain_reset(domain) == BAILEY_OK && strcmp(found, describe()) == 0);
 }
+
+template <typename... Values> static char *printed(const char *format, Values... values) {
+    char *text = allocate(1000);
+    snprintf(text, 1000, format, values...);
+    return text;
+}
+
+WORKS(dates_may_need_the_time_zone, ANY) {
+    setenv("TZ", "EST5EDT", 1);
+    gives_the_same([] {
+        char *text = allocate(200);
+        tm parts = {.tm_mday = 9, .tm_mon = 8, .tm_year = 101};
+        size_t length = strftime(text, 100, "%12s|%Z|%Ec|", &parts);
+        parts.tm_zone = "OWN";
+        length += strftime(text + length, 50, "%Z|", &parts);
+        parts.tm_zone = opaque(reinterpret_cast<char *>(64));
+        EXPECT(strftime(text + length, 9, "%s", &parts) == 0 && strftime(text + length, 50, "%s", &parts) > 0);
+        return text;
+    });
+}
+
+static char *match_patterns() {
+    return printed("%d %d", fnmatch("[a-c]*.txt", opaque("b1.txt"), 0), fnmatch("[!a]", opaque("\xff"), 0));
+}
+
+WORKS(patterns_match_at_first_use, ANY) {
+    gives_the_same(match_patterns);
+    EXPECT(setlocale(LC_ALL, "C.UTF-8"));
+    gives_the_same(match_patterns);
+}
+
+WORKS(gamma_has_its_sign, ANY) {
+    gives_the_same([] {
+        double result = lgamma(opaque(-0.5));
+        int sign = *opaque(&signgam);
+        result += lgammaf(opaque(3.0F));
+        return printed("%a %d %d", result, sign, *opaque(&signgam));
+    });
+}
+
+WORKS(streams_work_at_first_use, PKEY) {
+    gives_the_same([] {
+        std::stringstream stream;
+        int number = 0;
+        stream << std::setw(5) << 42 << ' ' << 2.5 << std::boolalpha << true << std::endl;
+        stream >> number;
+        return printed("%s %d %c", stream.str().c_str(), number, stream.narrow('x', '?'));
+    });
+}
+
+#ifndef WITH_STATIC_LINK
+
+WORKS(numbers_and_errors_become_text, ANY) {
+    gives_the_same([] {
+        int point[2], sign[2];
+        char *digits = ecvt(-M_PI, 30, point, sign), *fixed = fcvt(1e300, 30, point + 1, sign + 1);
+        return printed("%s %s %d %d %d %s %s %s", digits, fixed, point[0], point[1], sign[0], l64a(-123456789),
+                       gai_strerror(EAI_NONAME), hstrerror(TRY_AGAIN));
+    });
+}
+
+WORKS(users_and_services_can_be_looked_up, ANY) {
+    gives_the_same([] {
+        char text[1000];
+        passwd user, *found = &user;
+        EXPECT(getpwuid_r(0, &user, text, 2, &found) == ERANGE && !found);
+        EXPECT(getpwnam_r("no such user", &user, text, sizeof text, &found) == 0 && !found);
+        EXPECT(getpwuid_r(0, &user, text + 1, sizeof text - 1, &found) == 0 && found == &user);
+        EXPECT(user.pw_dir > text && user.pw_dir < text + sizeof text && !getpwnam(getpwuid(0)->pw_name)->pw_uid);
+        const group *owners = getgrgid(0);
+        // A small system has no list of services.
+        const servent *service = getservbyname("www", "tcp");
+        const protoent *protocol = getprotobynumber(IPPROTO_TCP);
+        return printed("%s %s %s %d %s %s %s", user.pw_name, user.pw_shell, owners->gr_name, !*owners->gr_mem,
+                       service ? service->s_name : "", service ? *service->s_aliases : "",
+                       protocol ? *protocol->p_aliases : "");
+    });
+}
+
+RECOVERS(what_the_runtime_does_for_a_domain_writes_only_what_the_domain_may, ANY) {
+    static struct {
+        passwd user, *found;
+        char text[1000];
+        int point;
+    } outside;
+    void (*const strays[])() = {
+        [] { getpwuid_r(0, &outside.user, allocate(1000), 1000, allocate<passwd *>()); },
+        [] { getpwuid_r(0, allocate<passwd>(), outside.text, 1000, allocate<passwd *>()); },
+        [] { getpwuid_r(0, allocate<passwd>(), allocate(1000), 1000, &outside.found); },
+        [] { opaque(ecvt(1, 1, &outside.point, allocate<int>())); },
+        [] { strftime(outside.text, 100, "%s", new tm()); },
+    };
+    bailey_domain *domain = create();
+    for (auto stray : strays) {
+        rolls_back(domain, BAILEY_FAULT_ACCESS, stray);
+        EXPECT(is_filled(&outside, sizeof outside, 0));
+        stray();
+        EXPECT(!is_filled(&outside, sizeof outside, 0));
+        outside = {};
+    }
+    rolls_back(domain, BAILEY_FAULT_SIGNAL, [] { getservbyname(opaque(reinterpret_cast<char *>(64)), nullptr); });
+}
+
+#endif
 
 RECOVERS(the_threads_locale_is_put_back, ANY) {
     locale_t other = newlocale(LC_ALL_MASK, "C", nullptr);

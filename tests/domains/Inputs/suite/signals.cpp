@@ -2,6 +2,7 @@
 #include "suite.h"
 
 #include <setjmp.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 static volatile sig_atomic_t handled;
@@ -103,8 +104,47 @@ DIES(a_fault_in_a_handler_is_not_the_domains, ANY, SIGSEGV, nullptr) {
     handle(SIGUSR1, [](int) { peek(nullptr); });
     call(create(), [] { raise(SIGUSR1); });
 }
-DIES(a_fatal_signal_inside_is_still_fatal, ANY, SIGTERM, nullptr) {
-    call(create(), [] { raise(SIGTERM); });
+
+// Each must end a process that has no domain. Its group is a new one, with no other member.
+static void ends_only_the_call(int number, void (*send)(int)) {
+    pid_t child = fork();
+    if (child == 0)
+        setsid(), send(number), _exit(0);
+    int status = 0;
+    EXPECT(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == number);
+    bailey_domain *domain = create();
+    rolls_back(domain, number == SIGBUS ? BAILEY_FAULT_SIGNAL : BAILEY_FAULT_ESCAPE, [=] { send(number); });
+    EXPECT_IS(number, last_fault(domain).signal);
+}
+
+RECOVERS(a_fatal_signal_ends_only_the_call, ANY) {
+    for (int number : {SIGTERM, SIGKILL, SIGTRAP, SIGRTMIN})
+        ends_only_the_call(number, [](int number) { raise(number); });
+    signal(SIGTERM, SIG_IGN);
+    inside(create(), [] { raise(SIGTERM), raise(SIGWINCH), raise(0); });
+}
+
+RECOVERS(every_way_to_signal_the_process_is_judged, PKEY) {
+    EXPECT(setsid() > 0);
+    for (int number : {SIGTERM, SIGBUS}) {
+        ends_only_the_call(number, [](int number) { kill(getpid(), number); });
+        ends_only_the_call(number, [](int number) { kill(0, number); });
+        ends_only_the_call(number, [](int number) { killpg(getpgrp(), number); });
+        ends_only_the_call(number, [](int number) { sigqueue(getpid(), number, {}); });
+        ends_only_the_call(number, [](int number) { syscall(SYS_tkill, gettid(), number); });
+    }
+    inside(create(), [] {
+        FAILS_WITH(ENOSYS, syscall(SYS_pidfd_send_signal, syscall(SYS_pidfd_open, getpid(), 0), SIGTERM, nullptr, 0));
+    });
+}
+
+WORKS(a_domain_may_signal_another_process, PKEY) {
+    pid_t child = fork();
+    if (child == 0)
+        sleep(100), _exit(0);
+    int status = 0;
+    EXPECT_IS(0, inside(create(), [=] { return kill(child, SIGTERM); }));
+    EXPECT(waitpid(child, &status, 0) == child && WTERMSIG(status) == SIGTERM);
 }
 
 RECOVERS(the_programs_fault_handlers_see_only_its_own_faults, ANY) {

@@ -1,6 +1,8 @@
 // Nothing of a domain's past can be read once it has been emptied.
 #include "suite.h"
 
+#include <sys/syscall.h>
+
 static const char marker[] = "MARKER";
 
 static bool has_marker(const void *start, size_t size) {
@@ -82,4 +84,37 @@ RECOVERS(a_faults_frame_is_wiped, ANY) {
     rolls_back(create(), BAILEY_FAULT_SIGNAL, [] { fill_registers(nullptr), peek(nullptr); });
     stack_t stack;
     EXPECT(sigaltstack(nullptr, &stack) == 0 && !memmem(stack.ss_sp, stack.ss_size, "KRAM", 4));
+}
+
+static volatile int handlers_run, markers_seen;
+
+// A byte at a time, so that the marker is in no register or local of the handler's own.
+static void search_signal_stack(int) {
+    stack_t stack;
+    EXPECT_IS(0, sigaltstack(nullptr, &stack));
+    const volatile char *end = static_cast<char *>(stack.ss_sp) + stack.ss_size;
+    for (const volatile char *next = end - 64 * KIB; next < end - 3; next++)
+        markers_seen = markers_seen + (next[0] == 'K' && next[1] == 'R' && next[2] == 'A' && next[3] == 'M');
+    handlers_run = handlers_run + 1;
+}
+
+// Unblocks two pending signals with the marker in its registers, and says whether it is still there afterwards.
+static long take_signals(void *) {
+    sigset_t both;
+    sigemptyset(&both), sigaddset(&both, SIGUSR1), sigaddset(&both, SIGUSR2);
+    sigprocmask(SIG_BLOCK, &both, nullptr), raise(SIGUSR1), raise(SIGUSR2);
+    long call = SYS_rt_sigprocmask;
+    __asm__ volatile("mov $0x4d41524b, %%ebx; mov %%rbx, %%r15; movq %%rbx, %%xmm9; mov $8, %%r10d; syscall;"
+                     "movq %%xmm9, %%rax; and %%rbx, %%rax; and %%r15, %%rax"
+                     : "+a"(call)
+                     : "D"(SIG_UNBLOCK), "S"(&both), "d"(0)
+                     : "rbx", "rcx", "r10", "r11", "r15", "xmm9", "memory");
+    return call == 0x4d41524b;
+}
+
+WORKS(a_handler_cannot_read_a_sealed_domains_registers, PKEY) {
+    handle(SIGUSR1, search_signal_stack), handle(SIGUSR2, search_signal_stack);
+    EXPECT(inside(create(BAILEY_DOMAIN_SEALED), [] { return take_signals(nullptr); }));
+    EXPECT(handlers_run == 2 && markers_seen == 0);
+    EXPECT(inside(create(), [] { return take_signals(nullptr); }) && markers_seen > 0);
 }
