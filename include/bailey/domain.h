@@ -97,7 +97,7 @@ typedef enum {
     BAILEY_FAULT_CANARY,    /* the stack protector, or a check of _FORTIFY_SOURCE */
     BAILEY_FAULT_ABORT,     /* abort, or a failed assertion */
     BAILEY_FAULT_VIOLATION, /* one of Bailey's checks */
-    BAILEY_FAULT_ESCAPE,    /* an exception, a longjmp, a cancellation or an exit tried to leave it */
+    BAILEY_FAULT_ESCAPE,    /* an exception, a longjmp, a cancellation, an exit or a fatal signal tried to leave it */
     BAILEY_FAULT_CALL,      /* a call of unguarded code that is not allowed, or a misuse of a lock */
     BAILEY_FAULT_HEAP,      /* a free of what is not one of its blocks */
     BAILEY_FAULT_DEADLINE   /* the call ran for too long */

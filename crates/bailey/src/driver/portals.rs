@@ -16,7 +16,7 @@ const IS_UNTRUSTED_FUNCTION: u64 = 1;
 /// in no file of the link is left for the check at start-up.
 pub fn first_missing(files: &LinkerFiles) -> Result<Option<Vec<u8>>, binary::Error> {
     // Others are scripts, archives or objects. A link with no untrusted code costs only a look at their headers.
-    let is_library = |path: &&PathBuf| Glance::at(path).has_section(".dynamic");
+    let is_library = |path: &&PathBuf| Glance::at(path).is_shared();
     let has_units = |path: &&PathBuf| Glance::at(path).has_section(UNITS_SECTION);
     let mut paths = vec![&files.output];
     for library in files.inputs.iter().filter(is_library) {

@@ -110,11 +110,12 @@ pub struct ShortCommandLine {
     _files: Vec<File>,
 }
 
-/// A file for Clang and the linker to inherit, and the path by which they find it while it is open.
+/// A file for Clang and the linker, and the path by which they find it while it is open.
 pub fn in_memory(contents: &[u8]) -> io::Result<(File, PathBuf)> {
     let mut file = File::from(memfd_create("bailey", MemfdFlags::empty())?);
     file.write_all(contents)?;
-    let path = format!("/proc/self/fd/{}", file.as_raw_fd()).into();
+    // By this process's number, since a wrapper of the linker may close its own descriptors.
+    let path = std::fs::canonicalize("/proc/self")?.join(format!("fd/{}", file.as_raw_fd()));
     Ok((file, path))
 }
 
