@@ -8,6 +8,7 @@
 #include <sys/platform/x86.h>
 
 #include "base/kernel.h"
+#include "isolation/shared_keys.h"
 #include "isolation/threads.h"
 #include "process/report.h"
 
@@ -39,18 +40,41 @@ static int allocate_key(unsigned disabled) {
     return (int)KERNEL_CALL(SYS_pkey_alloc, 0, disabled);
 }
 
-int allocate_closed_key(void) {
+int allocate_free_key(void) {
     return allocate_key(PKEY_DISABLE_ACCESS);
 }
 
-bool may_take_key(enum key_user user) {
-    static const int promised[KEY_USERS] = {2, 5, 3};
+int allocate_closed_key(void) {
+    int key = allocate_free_key();
+    /* Sealed domains that have some keys already can take turns with those. */
+    return key == -ENOSPC ? take_back_borrowed_key(count_keys(summary()->sealed_keys) < 2) : key;
+}
+
+static int keys_held_by(enum key_user user) {
     const uint32_t held[KEY_USERS] = {summary()->region_keys, summary()->domain_keys & ~summary()->sealed_keys,
                                       summary()->sealed_keys};
+    return count_keys(held[user]);
+}
+
+/* The most that a user may hold, if the others keep what they have or were promised, and regions count as so many. */
+static int limit_of(enum key_user user, int region_keys) {
+    static const int promised[KEY_USERS] = {2, 5, 3};
     int left = KEY_COUNT - 1 - count_keys(summary()->record_keys);
-    for (enum key_user each = 0; each < KEY_USERS; each++)
-        left -= each != user && count_keys(held[each]) < promised[each] ? promised[each] : count_keys(held[each]);
-    return left > 0;
+    for (enum key_user each = 0; each < KEY_USERS; each++) {
+        int held = each == KEYS_FOR_REGIONS ? region_keys : keys_held_by(each);
+        if (each != user)
+            left -= held > promised[each] ? held : promised[each];
+    }
+    return left;
+}
+
+int borrowed_keys(void) {
+    int excess = keys_held_by(KEYS_FOR_REGIONS) - limit_of(KEYS_FOR_REGIONS, 0);
+    return excess > 0 ? excess : 0;
+}
+
+bool may_take_key(enum key_user user) {
+    return keys_held_by(user) < limit_of(user, keys_held_by(KEYS_FOR_REGIONS) - borrowed_keys());
 }
 
 int isolation_claim_records_key(unsigned disabled) {

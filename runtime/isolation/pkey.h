@@ -4,7 +4,9 @@
 
 #include "process/hidden.h"
 
-/* Returns the key, or a negative errno. The tables must be locked. */
+/* Both return a closed key, or a negative errno. The second may take one back from regions, and needs the tables
+ * locked. */
+int allocate_free_key(void);
 int allocate_closed_key(void);
 
 static inline int count_keys(uint32_t bits) {
@@ -14,6 +16,8 @@ static inline int count_keys(uint32_t bits) {
 enum key_user { KEYS_FOR_REGIONS, KEYS_FOR_DOMAINS, KEYS_FOR_SEALED_DOMAINS, KEY_USERS };
 /* Whether one more would leave enough for the other users. The program may have taken some. */
 bool may_take_key(enum key_user user);
+/* How many of the regions' keys are promised to the others. */
+int borrowed_keys(void);
 
 const char *pkey_obstacle(void);
 

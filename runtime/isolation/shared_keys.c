@@ -4,7 +4,8 @@
  * An opener adds its right and then reads `quick_key`. A taker clears that, meets the other threads, and then looks at
  * the rights. So one of them sees the other, and opening needs no fence.
  *
- * If every key is in use, a thread puts the region on a key that it alone has open, until it closes the region. */
+ * If every key is in use, a thread puts the region on a key that it alone has open, until it closes the region. A
+ * thread that has none borrows one that was left for domains, which take it back when they need it. */
 #include "isolation/shared_keys.h"
 
 #include <errno.h>
@@ -25,9 +26,13 @@ static struct region_key HIDDEN *use_of(int key) {
     return &tables()->keys[key];
 }
 
+static int give_pages_key(struct region HIDDEN *region, int key) {
+    int protection = key ? PROT_READ | PROT_WRITE : PROT_NONE;
+    return error_of(KERNEL_CALL(SYS_pkey_mprotect, region->start, region->size, protection, key));
+}
+
 static int protect(struct region HIDDEN *region) {
-    int protection = region->key ? PROT_READ | PROT_WRITE : PROT_NONE;
-    return error_of(KERNEL_CALL(SYS_pkey_mprotect, region->start, region->size, protection, region->key));
+    return give_pages_key(region, region->key);
 }
 
 static void set_key(struct region HIDDEN *region, int key) {
@@ -40,13 +45,10 @@ static void set_key(struct region HIDDEN *region, int key) {
 }
 
 static void move_to_key(struct region HIDDEN *region, int key) {
-    uint8_t old = region->key;
     /* The pages change before any opener can see the key. */
     region->quick_key = 0;
-    region->key = key;
-    if (protect(region))
+    if (give_pages_key(region, key))
         fatal("cannot open or close a vault: pkey_mprotect failed; raise the memory limits, or allow that system call");
-    region->key = old;
     set_key(region, key);
 }
 
@@ -99,6 +101,39 @@ static int key_to_share(void) {
     return 0;
 }
 
+/* Returns the key, or a negative errno. */
+static int grow_pool(void) {
+    int key = allocate_free_key();
+    if (key > 0)
+        summary()->region_keys |= key_bits(key);
+    return key;
+}
+
+static void shrink_pool(int key) {
+    summary()->region_keys &= ~key_bits(key);
+    KERNEL_CALL(SYS_pkey_free, key);
+}
+
+static void wait_for_a_close(void) {
+    KERNEL_CALL(SYS_clock_nanosleep, CLOCK_REALTIME, 0, &(struct timespec){.tv_nsec = WAIT_NS});
+}
+
+int take_back_borrowed_key(bool may_wait) {
+    int key = -ENOSPC;
+    for (int waits = 0; key < 0 && borrowed_keys() && waits < (may_wait ? MOST_WAITS : 1); waits++) {
+        if (waits)
+            wait_for_a_close();
+        lock_word(&tables()->key_lock);
+        int idle = unused_key() ?: key_of_victim(true);
+        if (idle) {
+            shrink_pool(idle);
+            key = allocate_free_key();
+        }
+        unlock_word(&tables()->key_lock);
+    }
+    return key;
+}
+
 static void open_here(int key) {
     write_pkru(read_pkru() & ~key_bits(key));
 }
@@ -107,9 +142,16 @@ static void close_here(int key) {
     write_pkru(read_pkru() | (key_bits(key) & ACCESS_DISABLED_BITS));
 }
 
+/* Negative if there is none. */
+static int key_for(const struct region HIDDEN *region, bool minds_suspended_rights) {
+    /* A handler's return opens only the keys that it interrupted, so a region goes back to sharing one of those. */
+    int key = region->id && is_suspended_anywhere(region->id) ? key_to_share() : 0;
+    return key ?: unused_key() ?: key_of_victim(minds_suspended_rights) ?: key_to_share() ?: grow_pool();
+}
+
 static bool try_to_open(struct region HIDDEN *region, bool minds_suspended_rights) {
-    int key = region->key ?: unused_key() ?: key_of_victim(minds_suspended_rights) ?: key_to_share();
-    if (!key || (use_of(key)->count > 1 && use_of(key)->sharer != thread_identity()))
+    int key = region->key ?: key_for(region, minds_suspended_rights);
+    if (key < 0 || (use_of(key)->count > 1 && use_of(key)->sharer != thread_identity()))
         return false;
     if (!region->key)
         move_to_key(region, key);
@@ -131,7 +173,7 @@ static __attribute__((noinline)) int open_slowly(struct region HIDDEN *region) {
         /* Destroying it cannot wait or fail. The pages are open to all only while they are zeroed. */
         if (!region->id)
             return error_of(KERNEL_CALL(SYS_mprotect, region->start, region->size, PROT_READ | PROT_WRITE));
-        KERNEL_CALL(SYS_clock_nanosleep, CLOCK_REALTIME, 0, &(struct timespec){.tv_nsec = WAIT_NS});
+        wait_for_a_close();
     }
     return EAGAIN;
 }
@@ -169,28 +211,24 @@ static void close_region(struct region HIDDEN *region) {
 
 static int claim(struct region HIDDEN *region, bool stops_reads) {
     (void)stops_reads;
+    lock_word(&tables()->key_lock);
     int pool = count_keys(summary()->region_keys);
     bool may_grow = !pool || (pool <= (int)tables()->keyed_regions && may_take_key(KEYS_FOR_REGIONS));
-    int key = may_grow ? allocate_closed_key() : 0;
-    if (!pool && key < 0)
-        return key == -ENOSPC ? ENOSPC : ENOTSUP;
-    lock_word(&tables()->key_lock);
-    if (key > 0)
-        summary()->region_keys |= key_bits(key);
-    tables()->keyed_regions++;
-    set_key(region, unused_key());
+    int key = may_grow ? grow_pool() : 0;
+    int error = pool || key > 0 ? 0 : key == -ENOSPC ? ENOSPC : ENOTSUP;
+    if (!error) {
+        tables()->keyed_regions++;
+        set_key(region, unused_key());
+    }
     unlock_word(&tables()->key_lock);
-    return 0;
+    return error;
 }
 
 static void release(struct region HIDDEN *region) {
     lock_word(&tables()->key_lock);
     set_key(region, 0);
-    if (count_keys(summary()->region_keys) > (int)--tables()->keyed_regions) {
-        int key = unused_key();
-        summary()->region_keys &= ~key_bits(key);
-        KERNEL_CALL(SYS_pkey_free, key);
-    }
+    if (count_keys(summary()->region_keys) > (int)--tables()->keyed_regions)
+        shrink_pool(unused_key());
     unlock_word(&tables()->key_lock);
 }
 
