@@ -15,6 +15,7 @@
 #include "log/attach.h"
 #include "process/earlier_threads.h"
 #include "process/loader.h"
+#include "records/data/lent.h"
 #include "records/discarding.h"
 #include "records/protection.h"
 
@@ -53,6 +54,7 @@ static void in_child(void) {
     loader_in_child();
     isolation_in_child();
     data_follow_fork();
+    end_loans_of_other_threads();
     domains_in_child();
 }
 

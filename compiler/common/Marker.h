@@ -89,7 +89,6 @@ enum class Mark : uint8_t {
     CheckedPlace, // to annotated data; or, with runs in the layout, to the struct around an annotated bit-field
     CheckedPart, // the same for a member, which counts only if it lies within the annotated data that it was taken from
     ReadOnly,    // to checked data, once it has become a pointer to const
-    Scanned,     // to a scalar or bounded text, as an argument of scanf
 
     // Around a pointer to objects that hold checked data.
     CheckObjects,
@@ -102,6 +101,7 @@ enum class Mark : uint8_t {
     Reallocated,
     Reused,     // the result of any other call that is told their size
     Scattered,  // stored in an iovec
+    AsBytes,    // unlike the others, goes around the callee: std::as_writable_bytes
     CopiedFrom, // an argument of a call, whose other arguments say how much is touched
     CopiedTo,
     Zeroed, // counts past the limit if the size is a whole number of objects

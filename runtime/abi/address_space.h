@@ -11,8 +11,8 @@
  * 0x010000000000 +-----------------------+              0x80000000 +--------------------------------+
  *                | hidden memory, at a   |                         | regions                        |
  *                | random base; or path  |              0x90000000 +--------------------------------+
- *                | checks' windows       |                         | a page for each thread         |
- * 0x360000000000 +-----------------------+              0xa0000000 +--------------------------------+
+ *                | checks' windows       |                         | a block for each thread        |
+ * 0x360000000000 +-----------------------+              0xd0000000 +--------------------------------+
  *                | the log's stub page   |                         | domains                        |
  * 0x3e0000000000 +-----------------------+                   4 GiB +--------------------------------+
  *                | split stacks' mirrors |                         | marks                          |
@@ -117,7 +117,7 @@
 #define HIDDEN_LOG 0x7e000000
 #define HIDDEN_ISOLATION_TABLES 0x80000000
 #define HIDDEN_THREAD_BLOCKS 0x90000000
-#define HIDDEN_DOMAINS 0xa0000000
+#define HIDDEN_DOMAINS 0xd0000000
 #define HIDDEN_MARKS (BAILEY_RECORDS >> BAILEY_MARK_SHIFT)
 #define HIDDEN_HEAPS 0x2000000000
 /* A chunk that is in use has a number, which gives it its place in each of the last five zones. They are staggered for

@@ -80,6 +80,8 @@ struct scan_conversion {
     size_t position; /* 0 if it takes no argument */
     size_t bytes;
     bool allocates;
+    size_t character_bytes;        /* 0 unless it fills a string */
+    const char *width, *width_end; /* in the format; the same place if it has none */
 };
 
 static inline bool next_scan_conversion(struct cursor *cursor, size_t *last, struct scan_conversion *conversion) {
@@ -89,11 +91,15 @@ static inline bool next_scan_conversion(struct cursor *cursor, size_t *last, str
     bool is_skipped = false;
     while (is_one_of(peek(cursor), "*'I"))
         is_skipped |= take(cursor) == '*';
+    const char *width_start = cursor->next;
     size_t width = take_number(cursor);
+    const char *width_end = cursor->next;
     bool allocates = take_one_of(cursor, "m");
     bool is_long_double = false;
     size_t bytes = take_length(cursor, &is_long_double);
     unsigned letter = take(cursor);
+    size_t character_bytes =
+        !allocates && is_one_of(letter, "sS[") ? text_bytes(letter, 1, bytes == WORD_BYTES) / 2 : 0;
     if (allocates || letter == 'p')
         bytes = WORD_BYTES;
     else if (is_one_of(letter, "cCsS["))
@@ -109,6 +115,6 @@ static inline bool next_scan_conversion(struct cursor *cursor, size_t *last, str
         position = 0;
     else if (!position)
         position = ++*last;
-    *conversion = (struct scan_conversion){position, bytes, allocates};
+    *conversion = (struct scan_conversion){position, bytes, allocates, character_bytes, width_start, width_end};
     return true;
 }

@@ -75,8 +75,9 @@ EXPORT void *__bailey_mmap(void *hint, size_t size, int protection, int flags, i
     if (start == MAP_FAILED)
         return start;
     forget_mapping((uintptr_t)start, size);
-    /* The kernel may zero a droppable mapping at any time, as another process might a shared one. */
-    if ((flags & MAP_SHARED) || (flags & MAP_TYPE) == MAP_DROPPABLE)
+    if ((flags & MAP_TYPE) == MAP_DROPPABLE)
+        droppable_memory_add((uintptr_t)start, align_up(size, PAGE_BYTES));
+    else if (flags & MAP_SHARED)
         shared_memory_add((uintptr_t)start, align_up(size, PAGE_BYTES));
     return start;
 }
@@ -115,6 +116,7 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
     if (IS_OUR_MOVER(mremap, named))
         named = NEXT_MAPPER(mremap);
     bool shared = is_shared_memory(old);
+    bool droppable = shared && is_droppable_memory(old);
     CHUNKS_PINNED(start, old_size);
     void *result = named(start, old_size, size, flags, wanted);
     if (result == MAP_FAILED)
@@ -129,7 +131,7 @@ EXPORT void *__bailey_mremap(void *start, size_t old_size, size_t size, int flag
     }
     if (shared) {
         shared_memory_remove((uintptr_t)result, size);
-        shared_memory_add((uintptr_t)result, size);
+        (droppable ? droppable_memory_add : shared_memory_add)((uintptr_t)result, size);
     }
     return result;
 }

@@ -7,7 +7,7 @@
 #include "process/thread_exit.h"
 
 #define THREAD_LIMIT 65536
-ASSERT_FITS(HIDDEN_THREAD_BLOCKS, PAGE_BYTES *THREAD_LIMIT, HIDDEN_DOMAINS);
+ASSERT_FITS(HIDDEN_THREAD_BLOCKS, THREAD_BLOCK_BYTES *THREAD_LIMIT, HIDDEN_DOMAINS);
 
 _Thread_local uint32_t thread_block_number;
 
@@ -50,7 +50,7 @@ static size_t take_free_block(uintptr_t identity) {
     for (size_t index = 0; index < THREAD_LIMIT; index++) {
         if (index == block_count()) {
             uint32_t count = index;
-            hidden_map(HIDDEN_THREAD_BLOCKS + (index * PAGE_BYTES), PAGE_BYTES);
+            hidden_map(HIDDEN_THREAD_BLOCKS + (index * THREAD_BLOCK_BYTES), THREAD_BLOCK_BYTES);
             __atomic_compare_exchange_n(&summary()->thread_blocks, &count, count + 1, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE);
         }

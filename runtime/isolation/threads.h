@@ -1,4 +1,4 @@
-/* The block that each thread gets when it first opens a region. */
+/* The block that each thread gets when it first opens a region, or lends checked data. */
 #pragma once
 
 #include "isolation/state.h"
@@ -25,7 +25,9 @@ struct thread_block {
     struct rights rights;
     struct rights suspended[SUSPENDED_LIMIT];
 };
-_Static_assert(sizeof(struct thread_block) <= PAGE_BYTES, "a block is a page");
+/* The pages after the first are for records/data/lent.c. */
+#define THREAD_BLOCK_BYTES (4 * PAGE_BYTES)
+_Static_assert(sizeof(struct thread_block) <= PAGE_BYTES, "rights take one page");
 
 #define NO_THREAD HIDDEN_AT(struct thread_block, 0)
 
@@ -33,7 +35,7 @@ _Static_assert(sizeof(struct thread_block) <= PAGE_BYTES, "a block is a page");
 extern _Thread_local uint32_t thread_block_number __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
 static inline struct thread_block HIDDEN *thread_block_at(size_t index) {
-    return HIDDEN_AT(struct thread_block, HIDDEN_THREAD_BLOCKS + (index * PAGE_BYTES));
+    return HIDDEN_AT(struct thread_block, HIDDEN_THREAD_BLOCKS + (index * THREAD_BLOCK_BYTES));
 }
 
 static inline uintptr_t thread_identity(void) {
@@ -45,7 +47,7 @@ static inline uintptr_t thread_identity(void) {
     return base;
 }
 
-/* NO_THREAD if this thread has opened nothing yet. */
+/* NO_THREAD if this thread has needed none yet. */
 static inline struct thread_block HIDDEN *current_thread(void) {
     uint32_t index = thread_block_number - 1;
     if (UNLIKELY(index >= summary()->thread_blocks || thread_block_at(index)->owner != thread_identity()))

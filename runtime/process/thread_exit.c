@@ -9,6 +9,7 @@
 static void end_thread(void *unused) {
     (void)unused;
     hidden_enter();
+    data_end_thread();
     isolation_end_thread();
     domains_end_thread();
     release_stack_of_thread();

@@ -11,6 +11,7 @@ bool watches_thread_exits(void);
 void clean_up_at_thread_exit(void);
 
 /* The clean-ups, in order. They are bound at link time, as those in hooks.h are, and each may find nothing to do. */
+void data_end_thread(void);
 void isolation_end_thread(void);
 void domains_end_thread(void);
 void release_stack_of_thread(void);

@@ -1,7 +1,7 @@
 #include "records/protection.h"
 
 #include "base/fatal.h"
-#include "isolation/state.h"
+#include "isolation/threads.h"
 #include "process/signals.h"
 #include "records/chunks.h"
 
@@ -12,7 +12,7 @@ static void protect_with_key(void) {
     isolation_protect_records(MECHANISM_PKEY, hidden_fixed()->base + BAILEY_WINDOW, HIDDEN_LIMIT - BAILEY_WINDOW,
                               BAILEY_GUARD_WRITE);
     hidden_set_key(HIDDEN_ISOLATION_TABLES, sizeof(struct isolation_tables), key);
-    hidden_set_key(HIDDEN_THREAD_BLOCKS, summary()->thread_blocks * PAGE_BYTES, key);
+    hidden_set_key(HIDDEN_THREAD_BLOCKS, summary()->thread_blocks * THREAD_BLOCK_BYTES, key);
     records_set_key_everywhere(key);
     records_end_inline_writes();
     records_end_inline_returns();

@@ -6,6 +6,9 @@
 void shared_memory_add(uintptr_t start, size_t size);
 void shared_memory_remove(uintptr_t start, size_t size);
 bool is_shared_memory(uintptr_t address);
+/* MAP_DROPPABLE ranges are on the list too, since the kernel may zero them at any time. */
+void droppable_memory_add(uintptr_t start, size_t size);
+bool is_droppable_memory(uintptr_t address);
 /* The size of the range that starts at the address, or 0. */
 size_t shared_memory_size(uintptr_t start);
 

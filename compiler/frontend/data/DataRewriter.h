@@ -58,11 +58,19 @@ private:
     void markAtomicOperands(clang::Stmt *operation);
     bool markTail(clang::CallExpr *call, unsigned sizeArguments);
     void markBuffer(clang::CallExpr *call, unsigned argument, Mark mark, unsigned sizeArguments);
-    const clang::Expr *objectsBehind(const clang::Expr *pointer, bool &viaBytes) const;
     void markRest(clang::CallExpr *call, unsigned argument, unsigned sizeArguments);
+    const clang::Expr *objectsBehind(const clang::Expr *pointer, bool &viaBytes) const;
+    // The size of the variable or field that the pointer is written as leading to, if it has a known end.
+    std::optional<uint64_t> boundBehind(const clang::Expr *pointer) const;
+    // A marker for all of that, or else for one object.
+    Marker markerBehind(Mark mark, const clang::Stmt *place, const clang::Expr *pointer);
+
+    // MarkLoans.cpp
     void markLentObjects(clang::CallExpr *call);
-    void markScannedScalars(clang::CallExpr *call);
     void markScattered(clang::Stmt *statement);
+    void markBytes(clang::CallExpr *call);
+
+    // MarkAllocations.cpp
     clang::Expr *markAllocation(clang::CastExpr *conversion);
 
     clang::ASTContext &context;

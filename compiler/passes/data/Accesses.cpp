@@ -3,10 +3,8 @@
 #include "passes/Support.h"
 #include "passes/data/DataBuilder.h"
 #include "passes/data/Origins.h"
-#include "passes/data/Views.h"
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -15,9 +13,32 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
+struct KeptArgument {
+    Use *argument;
+    const Marker *place;
+    Fate fate;
+};
+
+// The writable pointers that calls keep where Origins cannot follow them.
+SmallVector<KeptArgument, 0> keptArguments(const Origins &origins, Keeping &keeping) {
+    SmallVector<KeptArgument, 0> kept;
+    for (const auto &[pointer, origin] : origins.all()) {
+        for (Use &use : pointer->uses()) {
+            auto *call = dyn_cast<CallBase>(use.getUser());
+            if (!origin.isWritable || !origin.isCertain || !call || origins.isFollowed(use) ||
+                !call->isArgOperand(&use) || call->isByValArgument(use.getOperandNo()))
+                continue;
+            if (Fate fate = keeping.afterPassing(use); fate.escapes || fate.isBeyondViews)
+                kept.push_back({&use, origin.place, std::move(fate)});
+        }
+    }
+    return kept;
+}
+
 class Instrumenter {
 public:
-    Instrumenter(const MarkerCalls &places, Descriptions &descriptions) : origins(places), descriptions(descriptions) {}
+    Instrumenter(const MarkerCalls &places, Keeping &keeping, Descriptions &descriptions)
+        : origins(places, keeping), kept(keptArguments(origins, keeping)), descriptions(descriptions) {}
 
     void run() {
         SmallVector<std::pair<Use *, Origin>> uses;
@@ -33,8 +54,16 @@ public:
                               descriptions);
             }
         }
+        for (const auto &[argument, place, fate] : kept)
+            coverKept(*cast<Instruction>(argument->getUser()), fate, origins.extentOf(*argument),
+                      {place->mark, {}, place->site}, descriptions);
         for (auto [use, origin] : uses)
             instrument(*use, origin);
+        sort(scanned, [](const ScannedArgument &one, const ScannedArgument &other) {
+            return one.argument->getOperandNo() > other.argument->getOperandNo();
+        });
+        for (auto [argument, room, site] : scanned)
+            scanIntoCopy(*argument, room, *site, descriptions);
     }
 
 private:
@@ -104,6 +133,7 @@ private:
         Value *checked = builder.checkValue(slot, &load, bits, place.site);
         for (Use *use : uses)
             use->set(checked);
+        origins.standIn(checked, &load);
     }
 
     void defineStore(StoreInst &store, const Marker &place) {
@@ -149,8 +179,9 @@ private:
 
     // The callee may touch any part of the array that the address is in, or at the end of.
     void passToCall(CallBase &call, Use &use, const Origin &origin) {
-        if (const Marker *marker = origins.markerAt(use); marker && marker->mark == Mark::Scanned) {
-            scanIntoCopy(call, use, marker->layout.size, origin.place->site);
+        if (origin.isWritable && isScannedInto(use)) {
+            IRBuilder<> builder(&call);
+            scanned.push_back({&use, origins.roomAt(builder, use), &origin.place->site});
             return;
         }
         Extent extent = origins.extentOf(use);
@@ -163,42 +194,12 @@ private:
             builder.onRange(Event::CheckData, extent.start, size, {}, site);
             return;
         }
-        if (origin.isCertain && keepsOutOfSight(call))
-            refusePointer(call, site, "kept by what this call makes");
-        else if (isCallTo(&call, "pthread_create") && call.arg_size() == 4 && use.getOperandNo() == 3)
+        if (isCallTo(&call, "pthread_create") && call.arg_size() == 4 && use.getOperandNo() == 3)
             lendToThread(call, {extent.start, size}, site);
         else
             entrustDuring(call, extent.start, size, {}, site, descriptions);
         if (origin.isCertain)
             noteRelaxed(*call.getModule(), site, "data-lent");
-    }
-
-    // The data itself is not entrusted, so an overflow by a %s of the same call is seen.
-    void scanIntoCopy(CallBase &call, Use &use, uint64_t size, const Site &site) {
-        Value *pointer = use;
-        DataBuilder builder(placeBefore(call), descriptions);
-        IRBuilder<> entry(&*call.getFunction()->getEntryBlock().begin());
-        Type *room = ArrayType::get(builder.getInt128Ty(), divideCeil(size, 16));
-        AllocaInst *copy = entry.CreateAlloca(room);
-        AllocaInst *before = entry.CreateAlloca(room);
-        Value *slot = slotOf(builder, pointer, size, {});
-        Value *isChecked = builder.CreateIsNotNull(slot);
-        Value *bytes = builder.CreateSelect(isChecked, builder.getInt64(size), builder.getInt64(0));
-        builder.onRange(Event::EntrustData, slot, bytes, {}, site);
-        builder.onRange(Event::TakeBackData, slot, bytes);
-        builder.CreateMemCpy(copy, Align(1), pointer, Align(1), bytes);
-        builder.CreateMemCpy(before, Align(1), copy, Align(1), bytes);
-        use.set(builder.CreateSelect(isChecked, copy, pointer));
-        builder.SetInsertPoint(placeAfter(call));
-        builder.onRange(Event::CheckData, slot, bytes, {}, site);
-        // Another argument may be the same data.
-        FunctionCallee compare = call.getModule()->getOrInsertFunction(
-            "memcmp", builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy(), builder.getInt64Ty());
-        bytes = builder.CreateSelect(builder.CreateIsNull(builder.CreateCall(compare, {before, copy, bytes})),
-                                     builder.getInt64(0), bytes);
-        builder.onRange(Event::OpenData, slot, bytes);
-        builder.CreateMemCpy(pointer, Align(1), copy, Align(1), bytes);
-        builder.onRange(Event::TakeBackData, slot, bytes);
     }
 
     void lendToThread(CallBase &call, Extent extent, const Site &site) {
@@ -225,26 +226,25 @@ private:
         noteRelaxed(*user.getModule(), site, "data-escapes");
     }
 
+    struct ScannedArgument {
+        Use *argument;
+        Value *room;
+        const Site *site;
+    };
+
     Origins origins;
+    SmallVector<KeptArgument, 0> kept;
+    SmallVector<ScannedArgument> scanned;
     Descriptions &descriptions;
 };
 
 } // namespace
 
-void refusePointer(Instruction &place, const Site &site, const Twine &fate) {
-    std::string message =
-        (site.file + ":" + Twine(site.line) + ": BAILEY_CHECKED cannot be honoured: a writable pointer to '" +
-         site.ignoreEntry + "' is " + fate +
-         ", and writes through it could not be seen; convert it to a pointer to const, or keep a pointer to "
-         "the enclosing struct, or wrap it in bailey_data_untracked and call bailey_data_define after each write")
-            .str();
-    place.getContext().diagnose(DiagnosticInfoUnsupported(*place.getFunction(), message, place.getDebugLoc()));
-}
-
 void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions) {
     // Landing pads come first, since adding one replaces its call, whose result may be an address to follow.
     SmallSetVector<CallBase *, 8> receivers;
-    Origins origins(places);
+    Keeping keeping;
+    Origins origins(places, keeping);
     for (const auto &[pointer, origin] : origins.all())
         for (User *user : pointer->users())
             if (auto *call = dyn_cast<CallBase>(user);
@@ -252,9 +252,13 @@ void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions) {
                 receivers.insert(call);
     for (const auto &[call, pointers] : origins.givenInViews())
         receivers.insert(call);
+    for (const KeptArgument &kept : keptArguments(origins, keeping))
+        for (Instruction *writer : kept.fate.writers)
+            if (auto *call = dyn_cast<CallBase>(writer))
+                receivers.insert(call);
     for (CallBase *call : receivers)
         withCleanUp(*call);
-    Instrumenter(places, descriptions).run();
+    Instrumenter(places, keeping, descriptions).run();
 }
 
 } // namespace bailey

@@ -10,6 +10,12 @@ namespace bailey {
 using MarkerCalls = std::vector<std::pair<llvm::CallInst *, Marker>>;
 using DataGlobals = std::vector<std::pair<llvm::GlobalVariable *, Marker>>;
 
+// The checked data that an address was taken from, known at run time. The size is zero if there is none.
+struct Extent {
+    llvm::Value *start;
+    llvm::Value *size;
+};
+
 // Objects.cpp. The function's markers for slots must be gone by then.
 void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions);
 // The calls of bailey_data_define and bailey_data_forget, which need no marker.
@@ -17,11 +23,21 @@ void replaceDataCalls(llvm::Module &module, Descriptions &descriptions);
 
 // Accesses.cpp: the markers that addresses are followed from.
 void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions);
+
+// KeptPointers.cpp
+struct Fate;
 // An error that names the remedy. `fate` says what becomes of a writable pointer.
 void refusePointer(llvm::Instruction &place, const Site &site, const llvm::Twine &fate);
-
-// Scattering.cpp
+// Entrusts the data to each writer of a pointer that is kept from `place` on, or refuses the pointer.
+void coverKept(llvm::Instruction &place, const Fate &fate, Extent extent, const Marker &marker,
+               Descriptions &descriptions);
 void coverScattered(llvm::CallInst *call, const Marker &marker, Descriptions &descriptions);
+void coverBytes(llvm::CallInst *call, const Marker &marker, Descriptions &descriptions);
+
+// Scanning.cpp
+bool isScannedInto(const llvm::Use &argument);
+// `room` is how many bytes of checked data lie at the argument. A call's arguments must come last to first.
+void scanIntoCopy(llvm::Use &argument, llvm::Value *room, const Site &site, Descriptions &descriptions);
 
 // Variables.cpp
 void localDataToEvents(llvm::CallInst *annotation, const Marker &marker, Descriptions &descriptions);

@@ -158,7 +158,7 @@ CallBase &withCleanUp(CallBase &call) {
     return *cast<CallBase>(block->getTerminator());
 }
 
-Instruction *placeBefore(CallBase &call) {
+Instruction *placeBefore(Instruction &call) {
     Instruction *place = &call;
     for (Instruction *earlier = call.getPrevNode(); earlier && !is_contained(call.operands(), earlier);
          earlier = earlier->getPrevNode()) {
@@ -179,11 +179,11 @@ Instruction *placeAfter(Instruction &instruction) {
     return call ? afterCall(*call) : instruction.getNextNode();
 }
 
-void entrustDuring(CallBase &call, Value *start, Value *size, const Layout &layout, const Site &site,
+void entrustDuring(Instruction &call, Value *start, Value *size, const Layout &layout, const Site &site,
                    Descriptions &descriptions) {
     DataBuilder(placeBefore(call), descriptions).onRange(Event::EntrustData, start, size, layout, site);
     // After a call that must come last, the range stays entrusted.
-    if (call.isMustTailCall())
+    if (isa<CallInst>(call) && cast<CallInst>(call).isMustTailCall())
         return;
     DataBuilder(placeAfter(call), descriptions).onRange(Event::TakeBackData, start, size, layout);
     auto *invoke = dyn_cast<InvokeInst>(&call);

@@ -33,12 +33,12 @@ private:
 // Gives a call that may throw a landing pad, which replaces the call by another.
 llvm::CallBase &withCleanUp(llvm::CallBase &call);
 // Where a check goes that must run before a call: a copy has already sent the event that moves records.
-llvm::Instruction *placeBefore(llvm::CallBase &call);
+llvm::Instruction *placeBefore(llvm::Instruction &call);
 // Where code goes that must run once an instruction is done.
 llvm::Instruction *placeAfter(llvm::Instruction &instruction);
-// Entrusts a range for the length of a call, whether it returns or reaches a landing pad.
-void entrustDuring(llvm::CallBase &call, llvm::Value *start, llvm::Value *size, const Layout &layout, const Site &site,
-                   Descriptions &descriptions);
+// Entrusts a range for the length of a call or a store, whether it returns or reaches a landing pad.
+void entrustDuring(llvm::Instruction &call, llvm::Value *start, llvm::Value *size, const Layout &layout,
+                   const Site &site, Descriptions &descriptions);
 // A marker's result has lost what Clang knew of the place: that it is packed, or a member of a union.
 void forgetAssumptions(llvm::Value *pointer);
 

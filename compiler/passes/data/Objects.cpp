@@ -193,6 +193,9 @@ void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descri
     case Mark::Scattered:
         coverScattered(call, marker, descriptions);
         break;
+    case Mark::AsBytes:
+        coverBytes(call, marker, descriptions);
+        break;
     case Mark::Indexed:
         afterAllocas(function);
         checkIndex(call, call, marker, descriptions);
@@ -219,7 +222,7 @@ void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions) {
     MarkerCalls places;
     for (auto &[call, marker] : markers) {
         forgetAssumptions(call);
-        if (is_contained({Mark::CheckedPlace, Mark::CheckedPart, Mark::ReadOnly, Mark::Scanned}, marker.mark)) {
+        if (is_contained({Mark::CheckedPlace, Mark::CheckedPart, Mark::ReadOnly}, marker.mark)) {
             places.emplace_back(call, std::move(marker));
         } else {
             emitObjectEvents(call, marker, descriptions);

@@ -70,7 +70,7 @@ bool isProgramCall(const CallBase &call) {
     return !eventOf(&call) && !call.getCalledOperand()->getName().starts_with("__bailey_");
 }
 
-Origins::Origins(const MarkerCalls &places) {
+Origins::Origins(const MarkerCalls &places, Keeping &keeping) : keeping(keeping) {
     for (const auto &[call, marker] : places)
         markers[call] = &marker;
     for (const auto &[call, marker] : places)
@@ -105,8 +105,6 @@ void Origins::follow(const Use &use, Origin origin) {
             reach(user, {origin.place, false, origin.isCertain});
         else if (marker->mark == Mark::CheckedPart)
             reach(user, {marker, origin.isWritable, origin.isCertain});
-        else if (marker->mark == Mark::Scanned)
-            reach(user, origin);
     } else if (AllocaInst *variable = variableStoredTo(use)) {
         for (Instruction *reader : accessesOf(variable))
             if (isa<LoadInst>(reader))
@@ -145,7 +143,7 @@ bool Origins::fillView(AllocaInst *view, const Marker *place) {
     if (!view || !accessesOf(view).empty() || !views.insert(view).second)
         return view;
     Origin origin{place, true, false};
-    for (Use *use : usesOfView(*view)) {
+    for (Use *use : usesOfView(*view, keeping)) {
         auto *user = cast<Instruction>(use->getUser());
         auto *call = dyn_cast<CallBase>(user);
         if (isa<LoadInst>(user) && user->getType()->isPointerTy() && !user->hasMetadata(ownLoad)) {
@@ -217,6 +215,14 @@ Value *Origins::roomAt(IRBuilderBase &builder, Value *pointer) {
     return builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, extent.size, offset);
 }
 
+void Origins::standIn(Value *replacement, Value *pointer) {
+    if (!origins.count(pointer))
+        return;
+    Extent extent = extentOf(pointer);
+    extents[replacement] = extent;
+    origins.insert({replacement, origins.lookup(pointer)});
+}
+
 Extent Origins::extentOf(Value *pointer) {
     if (!origins.count(pointer))
         return noExtent(pointer->getContext());
@@ -249,7 +255,7 @@ Extent Origins::extentOf(Value *pointer) {
 
 Extent Origins::extentOfMarker(CallInst *call, const Marker &marker) {
     Value *operand = call->getArgOperand(0);
-    if (marker.mark == Mark::ReadOnly || marker.mark == Mark::Scanned)
+    if (marker.mark == Mark::ReadOnly)
         return extentOf(operand);
     IRBuilder<> builder(call->getNextNode());
     Extent own{call, builder.getInt64(marker.layout.size)};

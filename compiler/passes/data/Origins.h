@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/data/Data.h"
+#include "passes/data/Keeping.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
@@ -15,26 +16,21 @@ struct Origin {
     bool isCertain; // false for what a call made of it, which may be any pointer at all
 };
 
-// The checked data that an address was taken from, known at run time. The size is zero if there is none.
-struct Extent {
-    llvm::Value *start;
-    llvm::Value *size;
-};
-
 // Whether a call can do anything with the memory behind its arguments that the program asked for.
 bool isProgramCall(const llvm::CallBase &call);
 
 class Origins {
 public:
-    explicit Origins(const MarkerCalls &places);
+    Origins(const MarkerCalls &places, Keeping &keeping);
 
     const llvm::MapVector<llvm::Value *, Origin> &all() const { return origins; }
     // The pointers that each call is given inside views, loaded just before it.
     const llvm::MapVector<llvm::CallBase *, llvm::SmallVector<llvm::Value *>> &givenInViews() const { return given; }
-    // Null unless it is a marker's result.
-    const Marker *markerAt(const llvm::Value *pointer) const { return markers.lookup(pointer); }
     // Whether the use only moves the address on to another that is followed.
     bool isFollowed(const llvm::Use &use) const;
+
+    // For a value that has taken over the uses of another.
+    void standIn(llvm::Value *replacement, llvm::Value *pointer);
 
     Extent extentOf(llvm::Value *pointer);
     // How many bytes of its extent lie at and after the address.
@@ -51,6 +47,7 @@ private:
     Extent extentOfChoice(llvm::PHINode *choice);
     Extent keptBeside(llvm::AllocaInst *variable);
 
+    Keeping &keeping;
     llvm::DenseMap<const llvm::Value *, const Marker *> markers;
     llvm::MapVector<llvm::Value *, Origin> origins;
     llvm::SmallVector<llvm::Value *> pending;

@@ -45,42 +45,34 @@ Value *objectAt(Value *address) {
     return isMarker(address) ? objectAt(cast<CallBase>(address)->getArgOperand(0)) : address;
 }
 
-// `isInHolder` if the address is that of a local which refers to the view, such as a closure.
-void collectUses(Value *address, SmallVectorImpl<Use *> &uses, SmallPtrSetImpl<Value *> &seen, bool isInHolder) {
-    if (!seen.insert(address).second)
-        return;
-    for (Use &use : address->uses()) {
-        User *user = use.getUser();
-        auto *store = dyn_cast<StoreInst>(user);
-        Value *holder = store && use.getOperandNo() == 0 ? objectAt(store->getPointerOperand()) : nullptr;
-        if (auto *copy = dyn_cast<MemTransferInst>(user); copy && isInHolder)
-            holder = objectAt(copy->getRawDest());
-        if (isa<GetElementPtrInst>(user) || isMarker(user))
-            collectUses(user, uses, seen, isInHolder);
-        else if (isa_and_nonnull<AllocaInst>(holder))
-            collectUses(holder, uses, seen, true);
-        else if (isInHolder && isa<LoadInst>(user))
-            collectUses(user, uses, seen, false);
-        else if (address->getType()->isPointerTy())
-            uses.push_back(&use);
-    }
-}
+struct UseCollector {
+    Keeping &keeping;
+    SmallVector<Use *> uses = {};
+    SmallPtrSet<Value *, 8> seen = {};
 
-bool outlivesFunction(Value *address, unsigned copies = 0) {
-    AllocaInst *view = viewAt(address);
-    if (!view)
-        return !isa<AllocaInst>(objectAt(address));
-    return any_of(usesOfView(*view), [&](const Use *use) {
-        auto *call = dyn_cast<CallBase>(use->getUser());
-        if (auto *copy = dyn_cast<MemTransferInst>(use->getUser()))
-            return use->getOperandNo() == 1 && copies < 4 && outlivesFunction(copy->getRawDest(), copies + 1);
-        if (!call)
-            return isa<LoadInst>(use->getUser()) && any_of(use->getUser()->users(), IsaPred<ReturnInst>);
-        StringRef name = call->getCalledOperand()->getName();
-        return calleeStartsWith(*call, {"_ZNSt6threadC", "_ZNSt7jthreadC", "_ZSt5asyncI"}) ||
-               (name.starts_with("_ZNSt") && (name.contains("9push_back") || name.contains("12emplace_back")));
-    });
-}
+    // `isInHolder` if the address is that of a local which refers to the view, such as a closure.
+    void collect(Value *address, bool isInHolder) {
+        if (!seen.insert(address).second)
+            return;
+        for (Use &use : address->uses()) {
+            User *user = use.getUser();
+            auto *store = dyn_cast<StoreInst>(user);
+            Value *holder = store && use.getOperandNo() == 0 ? objectAt(store->getPointerOperand()) : nullptr;
+            if (auto *copy = dyn_cast<MemTransferInst>(user); copy && isInHolder)
+                holder = objectAt(copy->getRawDest());
+            if (isa<GetElementPtrInst>(user) || isMarker(user))
+                collect(user, isInHolder);
+            else if (isa_and_nonnull<AllocaInst>(holder))
+                collect(holder, true);
+            else if (isInHolder && isa<LoadInst>(user))
+                collect(user, false);
+            else if (address->getType()->isPointerTy())
+                uses.push_back(&use);
+            if (isa<CallBase>(user) && keeping.returnsPartOf(use))
+                collect(user, isInHolder);
+        }
+    }
+};
 
 } // namespace
 
@@ -107,11 +99,10 @@ SmallVector<uint64_t> pointersIn(const AllocaInst &view) {
     return offsets;
 }
 
-SmallVector<Use *> usesOfView(AllocaInst &view) {
-    SmallVector<Use *> uses;
-    SmallPtrSet<Value *, 8> seen;
-    collectUses(&view, uses, seen, false);
-    return uses;
+SmallVector<Use *> usesOfView(AllocaInst &view, Keeping &keeping) {
+    UseCollector collector{keeping};
+    collector.collect(&view, false);
+    return collector.uses;
 }
 
 SmallVector<StoreInst *> storesOfResult(CallBase &call) {
@@ -129,17 +120,18 @@ SmallVector<StoreInst *> storesOfResult(CallBase &call) {
     return stores;
 }
 
-bool keepsOutOfSight(CallBase &call) {
-    if (is_contained<StringRef>({"strtok", "setbuf", "setbuffer", "setvbuf", "fmemopen", "pthread_setspecific",
-                                 "thrd_create", "tss_set", "initstate"},
-                                call.getCalledOperand()->getName()))
-        return true;
-    if (!calleeStartsWith(call, {"_ZNSt4spanI", "_ZNSt10atomic_refI", "_ZSt3refI", "_ZSt3tieI"}) ||
-        calleeStartsWith(call, {"_ZNSt4spanIK"}))
-        return false;
-    if (call.getType()->isVoidTy())
-        return outlivesFunction(call.getArgOperand(0));
-    return any_of(storesOfResult(call), [](StoreInst *store) { return outlivesFunction(store->getPointerOperand()); });
+bool isFixedAddress(Value *address) {
+    // A variable may be initialised with itself.
+    for (SmallPtrSet<Value *, 8> seen; address && seen.insert(address).second;) {
+        address = address->stripInBoundsConstantOffsets();
+        if (isMarker(address))
+            address = cast<CallBase>(address)->getArgOperand(0);
+        else if (auto *load = dyn_cast<LoadInst>(address))
+            address = onlyValueOf(load->getPointerOperand());
+        else
+            return isa<AllocaInst, Argument, Constant>(address);
+    }
+    return false;
 }
 
 } // namespace bailey

@@ -36,7 +36,16 @@ static void log_accepted(struct data data, bool tolerates_unrecorded, const char
 }
 
 static bool cannot_have_records(uintptr_t address) {
-    return is_shared_memory(address) || (data_state(address) == DATA_NONE && holds_initial_value(address));
+    return (is_shared_memory(address) && !is_droppable_memory(address)) ||
+           (data_state(address) == DATA_NONE && holds_initial_value(address));
+}
+
+/* Whether the data is now allowed to be zero, and so worth another look. */
+static bool may_have_been_dropped(struct data data, uintptr_t damage) {
+    if (data_state(damage) != DATA_DEFINED || !is_droppable_memory(damage))
+        return false;
+    data_allow_zeroes(data.start, data.size);
+    return true;
 }
 
 static uintptr_t recorded_number(uintptr_t start, size_t size) {
@@ -92,7 +101,10 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
         uintptr_t changed = (now ^ expected) & bits;
         if (!changed)
             return now;
-        uint8_t state = data_state(slot + (__builtin_ctzl(changed) / 8));
+        uintptr_t damage = slot + (__builtin_ctzl(changed) / 8);
+        if (may_have_been_dropped((struct data){slot, size, (uint8_t)bits}, damage))
+            continue;
+        uint8_t state = data_state(damage);
         if (state >= DATA_ENTRUSTED || cannot_have_records(slot))
             return value;
         if (state == DATA_FRESH && !(now & bits)) {
@@ -119,7 +131,7 @@ static bool check_piece(struct data piece, void *context) {
         uintptr_t damage = first_damage(piece, inspection->tolerates_unrecorded);
         if (!damage || cannot_have_records(damage))
             return false;
-        if (wait_before_report(inspection->site, retries))
+        if (may_have_been_dropped(piece, damage) || wait_before_report(inspection->site, retries))
             continue;
         uintptr_t slot = piece.size <= WORD_BYTES ? piece.start : damage;
         size_t size = smaller(WORD_BYTES, piece.start + piece.size - slot);
@@ -158,9 +170,7 @@ EXPORT_COLD void __bailey_data_check_bytes(uintptr_t start, size_t size, const s
     check_objects((struct objects){start, size, layout}, false, site);
 }
 
-/* For an index outside an array of checked data. A store there would record its value as legitimate for other data. */
-EXPORT_COLD void __bailey_data_outside_array(uintptr_t slot, const char *site) {
-    hidden_enter();
+void report_outside_array(uintptr_t slot, const char *site) {
     report_violation(&(struct violation){.kind = "data",
                                          .problem = "index outside its array",
                                          .site = site,
@@ -168,4 +178,10 @@ EXPORT_COLD void __bailey_data_outside_array(uintptr_t slot, const char *site) {
                                          .expectation = "an element of the array",
                                          .found = slot,
                                          .is_data = true});
+}
+
+/* For an index outside an array of checked data. A store there would record its value as legitimate for other data. */
+EXPORT_COLD void __bailey_data_outside_array(uintptr_t slot, const char *site) {
+    hidden_enter();
+    report_outside_array(slot, site);
 }

@@ -64,12 +64,6 @@ static bool entrust(struct data piece, void *context) {
     return false;
 }
 
-static bool take_back(struct data piece, void *context) {
-    (void)context;
-    data_take_back(piece);
-    return false;
-}
-
 static bool forget(struct data piece, void *context) {
     (void)context;
     data_forget(piece.start, piece.size);
@@ -117,13 +111,12 @@ EXPORT_COLD void __bailey_data_entrust(uintptr_t start, size_t size, const struc
                                        const char *site) {
     hidden_enter();
     check_objects((struct objects){start, size, layout}, true, site);
-    note_lent((struct objects){start, size, layout}, (uintptr_t)__builtin_frame_address(0));
-    for_each_piece((struct objects){start, size, layout}, entrust);
+    begin_loan((struct objects){start, size, layout}, (uintptr_t)__builtin_frame_address(0));
 }
 
 EXPORT_COLD void __bailey_data_take_back(uintptr_t start, size_t size, const struct bailey_layout *layout) {
-    for_each_piece((struct objects){start, size, layout}, take_back);
-    note_returned((struct objects){start, size, layout});
+    hidden_enter();
+    end_loan((struct objects){start, size, layout}, (uintptr_t)__builtin_frame_address(0));
 }
 
 EXPORT_COLD void __bailey_data_forget_objects(uintptr_t start, size_t size, const struct bailey_layout *layout) {

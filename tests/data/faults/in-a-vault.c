@@ -1,14 +1,18 @@
 // Checked data in a vault is checked, and no readable memory or report has its value.
+// RUN: %plain -O2 -D_GNU_SOURCE -I%support %s %S/../../isolation/Inputs/plain_vault.c -o %t.plain
+// RUN: %t.plain inside | FileCheck %s --check-prefix=PLAIN
 // RUN: %bailey-cc -O2 -D_GNU_SOURCE -I%support %s -o %t
 // RUN: %t outside | FileCheck %s --check-prefix=COPIED
 // RUN: %aborts %on-keys %t inside | FileCheck %s
 // RUN: %aborts env BAILEY_OPTIONS=vaults=pages %t inside | FileCheck %s
 // RUN: not %bailey run -- %t inside 2>&1 | FileCheck %s
+// PLAIN: key changed
 // COPIED: {{[1-9]}} copies
 // CHECK: {{^}}0 copies
 // CHECK-NEXT: bailey: data: overwritten
 // CHECK: expected not shown
 // CHECK-NEXT: found not shown
+// CHECK-NOT: key changed
 #include "ordinary.h"
 
 #include <bailey/data.h>
@@ -77,5 +81,5 @@ int main(int argc, char **argv) {
         return 0;
     volatile char *volatile name = keys->name;
     name[sizeof keys->name] = 1;
-    return keys->key[0];
+    puts(keys->key[0] == 1 ? "key changed" : "key intact");
 }

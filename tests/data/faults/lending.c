@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <ucontext.h>
+#include <wchar.h>
 
 struct session {
     char name[16];
@@ -104,6 +105,89 @@ SCENARIO(a_thread_has_the_address) {
     THEN_OVERFLOW(session, 5);
 }
 
+static void *wait_for_ever(void *unused) {
+    pause();
+    return unused;
+}
+
+static bool overflows_in_child(struct session *session) {
+    int status = 0;
+    if (fork() == 0) {
+        FAULT(overflow(session->name));
+        _exit(session->level);
+    }
+    REQUIRE(wait(&status) > 0);
+    if (WIFSIGNALED(status))
+        raise(WTERMSIG(status));
+    return WEXITSTATUS(status) != 2;
+}
+
+SCENARIO(a_forked_child_has_no_such_thread) {
+    static struct session session = {"", 2};
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, wait_for_ever, &session.level) == 0);
+    return overflows_in_child(&session);
+}
+
+static pthread_barrier_t in_call;
+
+NOINLINE static void set_and_stay(int *level, bool exits) {
+    *level = 2;
+    if (exits)
+        pthread_exit(NULL);
+    pthread_barrier_wait(&in_call);
+    pause();
+}
+
+static void *call_and_stay(void *session) {
+    set_and_stay(&((struct session *)session)->level, ((struct session *)session)->name[0]);
+    return NULL;
+}
+
+SCENARIO(a_forked_child_has_no_other_threads_call) {
+    static struct session session;
+    pthread_t thread;
+    pthread_barrier_init(&in_call, NULL, 2);
+    REQUIRE(pthread_create(&thread, NULL, call_and_stay, &session) == 0);
+    pthread_barrier_wait(&in_call);
+    return overflows_in_child(&session);
+}
+
+SCENARIO(a_thread_ends_inside_the_call) {
+    static struct session session = {"exits", 0};
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, call_and_stay, &session) == 0 && pthread_join(thread, NULL) == 0);
+    THEN_OVERFLOW(session, 2);
+}
+
+struct settings {
+    int count;
+    struct {
+        const char *name;
+        int *target;
+    } all[8];
+};
+
+static void add_setting(struct settings *settings, const char *name, int *target) {
+    settings->all[settings->count].name = name;
+    settings->all[settings->count++].target = target;
+}
+
+NOINLINE static void set_all(const struct settings *settings, int value) {
+    for (int index = 0; index < settings->count; index++)
+        *settings->all[index].target = value;
+}
+
+SCENARIO(a_local_table_keeps_the_address) {
+    struct session session = {"", 2}, other = {"", 2};
+    struct settings settings = {0};
+    add_setting(&settings, "level", &session.level);
+    add_setting(&settings, "other", &other.level);
+    set_all(&settings, 5);
+    REQUIRE(other.level == 5);
+    THEN_OVERFLOW(session, 5);
+}
+
 SCENARIO(an_end_pointer_and_a_saved_one_write) {
     struct {
         BAILEY_CHECKED char text[16];
@@ -132,6 +216,20 @@ SCENARIO(a_longjmp_leaves_the_call) {
     THEN_OVERFLOW(session, 5);
 }
 
+NOINLINE static void descend(struct session *sessions, int depth, int *level) {
+    *level = 5;
+    if (!depth)
+        longjmp(on_error, 1);
+    descend(sessions + 1, depth - 1, &sessions->level);
+}
+
+SCENARIO(a_longjmp_leaves_many_calls) {
+    static struct session sessions[100];
+    if (!setjmp(on_error))
+        descend(sessions, COUNT(sessions), &(sessions + 99)->level);
+    THEN_OVERFLOW(sessions[0], 5);
+}
+
 static jmp_buf in_fiber;
 static struct session fibers_session;
 
@@ -147,7 +245,7 @@ static void run_fiber(void) {
     _longjmp(on_error, 1);
 }
 
-SCENARIO(a_fiber_yields_by_longjmp_and_comes_back) {
+static void run_fiber_to_its_end(void) {
     static char stack[65536];
     ucontext_t fiber;
     REQUIRE(getcontext(&fiber) == 0);
@@ -158,7 +256,19 @@ SCENARIO(a_fiber_yields_by_longjmp_and_comes_back) {
         setcontext(&fiber);
     if (!_setjmp(on_error))
         _longjmp(in_fiber, 1);
+}
+
+SCENARIO(a_fiber_yields_by_longjmp_and_comes_back) {
+    run_fiber_to_its_end();
     THEN_OVERFLOW(fibers_session, 5);
+}
+
+SCENARIO(a_longjmp_leaves_the_call_in_a_thread_with_fibers) {
+    static struct session session;
+    run_fiber_to_its_end();
+    if (!setjmp(on_error))
+        set_and_fail(&session.level);
+    THEN_OVERFLOW(session, 5);
 }
 
 SCENARIO(scanf_overflows_into_its_other_argument) {
@@ -182,10 +292,47 @@ SCENARIO(scanf_overflows_into_checked_text) {
     return strcmp(user.role, "root") == 0;
 }
 
+struct user {
+    char name[16];
+    BAILEY_CHECKED char role[8];
+    char after[32];
+};
+
+SCENARIO(scanf_overflows_into_text_with_no_width) {
+    struct user user = {"", "guest"};
+    const char *volatile format = "%2$s %1$s", *volatile input = "ann manager";
+    FAULT(input = "0123456789abcdefroot");
+    sscanf(input, format, user.role, user.name);
+    REQUIRE(faulty || strcmp(user.role, "manager") == 0);
+    return strcmp(user.role, "root") == 0;
+}
+
+SCENARIO(scanf_overflows_checked_text_by_one) {
+    struct user user = {"", "guest", "x"};
+    const char *volatile input = "1234567 x";
+    FAULT(input = "12345678");
+    sscanf(input, "%[0-9] %c", user.role, user.name);
+    REQUIRE(faulty || (strcmp(user.role, "1234567") == 0 && user.name[0] == 'x'));
+    return user.after[0] != 'x';
+}
+
+SCENARIO(wide_scanf_fills_checked_text) {
+    struct {
+        char name[16];
+        BAILEY_CHECKED wchar_t role[4];
+        BAILEY_CHECKED char *note;
+    } user = {"", L"", NULL};
+    REQUIRE(swscanf(L"ab c", L"%ls %ms", user.role + 1, &user.note) == 2);
+    REQUIRE(wcscmp(user.role + 1, L"ab") == 0 && strcmp(user.note, "c") == 0);
+    FAULT(overflow(user.name));
+    return user.role[0] == 1;
+}
+
 SCENARIO(scanf_is_given_the_same_data_twice) {
     struct session session = {"", 2};
     REQUIRE(sscanf("7 x", "%d %d", &session.level, &session.level) == 1);
-    THEN_OVERFLOW(session, 7);
+    REQUIRE(session.level == 7 && sscanf("3 4", "%d %d", &session.level, &session.level) == 2);
+    THEN_OVERFLOW(session, 4);
 }
 
 SCENARIO(readv_fills_the_data_itself) {

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <bitset>
+#include <cstring>
 #include <functional>
 #include <span>
 #include <tuple>
+#include <vector>
 
 struct Session {
     char name[16];
@@ -88,4 +90,70 @@ SCENARIO(reverse_iterators_and_bits) {
     std::fill(last, std::rend(session.roles), 2);
     session.rights[4] = true;
     THEN_OVERFLOW(session.roles[0] == 2 && session.roles[2] == 3 && session.rights.count() == 1);
+}
+
+SCENARIO(a_structured_binding_of_pointers) {
+    Session session{"", 0, {2, 9, 4}};
+    auto [least, most] = std::minmax_element(session.roles, session.roles + 3);
+    *most = 7;
+    *++least += 1;
+    REQUIRE(session.roles[1] == 8);
+    FAULT(most[unknown(-2)] = 1);
+    return session.level == 1;
+}
+
+SCENARIO(a_structured_binding_of_iterators) {
+    Session session{"", 0, {2, 9, 4}};
+    std::span<int> roles(session.roles);
+    const auto &[least, most] = std::minmax_element(roles.begin(), roles.end());
+    std::iter_swap(least, most);
+    *least += 1;
+    THEN_OVERFLOW(session.roles[0] == 10 && session.roles[1] == 2);
+}
+
+NOINLINE static void fill_with_fives(std::span<std::byte> bytes) {
+    std::memset(bytes.data(), 5, bytes.size());
+}
+
+SCENARIO(the_bytes_of_structs) {
+    Session sessions[2]{}, &session = sessions[1];
+    fill_with_fives(std::as_writable_bytes(std::span(sessions)));
+    REQUIRE(session.roles[2] == 0x05050505);
+    auto bytes = std::as_writable_bytes(std::span(&session, unknown(1)));
+    std::strcpy(session.name, "ann");
+    for (std::byte &byte : bytes.subspan(offsetof(Session, level), sizeof(int)))
+        byte = std::byte{0};
+    bytes[offsetof(Session, level)] = std::byte{6};
+    THEN_OVERFLOW(session.level == 6);
+}
+
+class Options {
+    std::vector<std::pair<char, int *>> targets;
+
+public:
+    void add(char letter, int &target) { targets.emplace_back(letter, &target); }
+    NOINLINE void set(char letter, int value) {
+        for (auto [name, target] : targets)
+            if (name == letter)
+                *target = value;
+    }
+};
+
+SCENARIO(a_local_object_keeps_addresses_in_the_heap) {
+    Session session{};
+    Options options;
+    options.add('l', session.level);
+    for (int index = 0; index < 3; index++)
+        options.add('a' + index, session.roles[index]);
+    options.set('l', 5);
+    options.set('a', 6);
+    THEN_OVERFLOW(session.level == 5 && session.roles[0] == 6);
+}
+
+SCENARIO(a_vector_of_references) {
+    Session session{};
+    std::vector<std::reference_wrapper<int>> levels;
+    levels.push_back(session.level);
+    levels[0].get() = 5;
+    THEN_OVERFLOW(session.level == 5);
 }
