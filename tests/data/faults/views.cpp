@@ -157,3 +157,15 @@ SCENARIO(a_vector_of_references) {
     levels[0].get() = 5;
     THEN_OVERFLOW(session.level == 5);
 }
+
+static std::span<const int> later_roles(Session &session) {
+    return std::span<int>(session.roles).subspan(1);
+}
+
+SCENARIO(copies_and_read_only_views_may_leave) {
+    static std::vector<int> copies;
+    Session session{"", 2, {3, 4, 5}};
+    copies.emplace_back(session.level);
+    std::copy(session.roles, session.roles + 3, std::back_inserter(copies));
+    THEN_OVERFLOW(copies[0] == 2 && copies[3] == later_roles(session)[1]);
+}
