@@ -23,7 +23,8 @@ set_source_files_properties(${called_by_checks} start.c PROPERTIES COMPILE_OPTIO
 add_library(bailey_shared SHARED ${sources})
 set_target_properties(bailey_shared PROPERTIES SOVERSION 2 LINK_DEPENDS ${CMAKE_SOURCE_DIR}/libbailey.map)
 target_link_options(bailey_shared PRIVATE "LINKER:-z,now,-z,relro,-z,nodelete,-z,defs,--as-needed"
-                    "LINKER:--version-script=${CMAKE_SOURCE_DIR}/libbailey.map")
+                    "LINKER:--version-script=${CMAKE_SOURCE_DIR}/libbailey.map"
+                    "LINKER:--version-script=${CMAKE_SOURCE_DIR}/interpose/versions.map")
 
 # What programs link against. It has the runtime's soname and none of libc's names, so those resolve as they would
 # without Bailey: to an allocator in an archive, and with their symbol versions.

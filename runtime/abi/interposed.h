@@ -5,6 +5,9 @@
 /* Each has an interposer that checks or notes the call, and then passes it on. */
 #define FOR_EACH_PASSED_ON(X) \
     X(mmap) X(shmat) X(mprotect) X(pkey_mprotect) X(pkey_free) X(pkey_set) X(madvise) X(posix_madvise) \
+    X(brk) X(sbrk) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(timer_create) X(mq_notify) \
+    X(aio_read) X(aio_read64) X(aio_write) X(aio_write64) X(aio_fsync) X(aio_fsync64) X(aio_cancel) X(aio_cancel64) \
+    X(lio_listio) X(lio_listio64) \
     X(remap_file_pages) X(process_vm_readv) X(process_vm_writev) X(syscall) X(mlockall) \
     X(open) X(open64) X(__open_2) X(__open64_2) X(openat) X(openat64) X(__openat_2) X(__openat64_2) \
     X(creat) X(creat64) X(fopen) X(fopen64) X(freopen) X(freopen64) X(setmntent) \

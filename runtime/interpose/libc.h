@@ -37,7 +37,7 @@ void find_next_functions(void);
 #else
 
 /* The functions whose next definition start-up looks up. */
-#define FOR_EACH_INTERPOSED(X) FOR_EACH_PASSED_ON(X) FOR_EACH_DYNAMIC_ONLY(X) X(munmap) X(mremap)
+#define FOR_EACH_INTERPOSED(X) FOR_EACH_PASSED_ON(X) FOR_EACH_DYNAMIC_ONLY(X) X(munmap) X(mremap) X(getaddrinfo_a)
 #define NEXT_INDEX(name) NEXT_##name,
 enum next_index { FOR_EACH_INTERPOSED(NEXT_INDEX) NEXT_COUNT };
 

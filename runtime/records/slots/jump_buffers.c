@@ -21,6 +21,10 @@ static uintptr_t unscramble(uintptr_t word) {
     return __builtin_rotateright64(word, 17) ^ pointer_guard;
 }
 
+uintptr_t jump_buffer_stack(uintptr_t buffer) {
+    return unscramble(load_word(buffer + (STACK_POINTER * WORD_BYTES)));
+}
+
 EXPORT void __bailey_jump_buffer_set(uintptr_t buffer) {
     hidden_enter_from_hardened();
     /* A function that calls setjmp keeps its locals' records in the table, and inline code may write those unseen. */
@@ -75,7 +79,7 @@ EXPORT void __bailey_jump_buffer_check(uintptr_t buffer, const char *site) {
     uintptr_t resume_slot = buffer + (RESUME_ADDRESS * WORD_BYTES);
     if (LIKELY(changed < 0) || listing_of(&site) != UNLISTED ||
         was_set_by_foreign_code(unscramble(load_word(resume_slot)))) {
-        uintptr_t target = unscramble(load_word(buffer + (STACK_POINTER * WORD_BYTES)));
+        uintptr_t target = jump_buffer_stack(buffer);
         roll_back_unless_on_own_stack(target, CALLER);
         if (UNLIKELY(data_in_use()))
             data_follow_jump((uintptr_t)__builtin_frame_address(0), target);

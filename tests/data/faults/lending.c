@@ -396,6 +396,16 @@ SCENARIO(a_raw_call_discards_a_page) {
     THEN_OVERFLOW(*session, 0);
 }
 
+SCENARIO(the_break_falls_and_rises) {
+    char *old = (char *)sbrk(2 * 4096);
+    struct session *session = (struct session *)(old + (-(uintptr_t)old % 4096));
+    session->level = 5;
+    REQUIRE(sbrk(-2 * 4096) && sbrk(2 * 4096) == old && session->level == 0);
+    session->level = 5;
+    REQUIRE(brk(old) == 0 && sbrk(2 * 4096) == old);
+    THEN_OVERFLOW(*session, 0);
+}
+
 SCENARIO(fork_wipes_a_page_for_the_child_alone) {
     struct session *session = session_in_page(MAP_PRIVATE);
     int status = -1;

@@ -1,5 +1,6 @@
 #include "suite.h"
 
+#include <aio.h>
 #include <semaphore.h>
 #include <threads.h>
 
@@ -46,6 +47,26 @@ WORKS(new_threads_start_closed, PER_THREAD | BOTH) {
     in_thread(start_closed, NULL);
     thrd_t thread;
     EXPECT(thrd_create(&thread, start_closed_in_c11, NULL) == thrd_success && thrd_join(thread, NULL) == thrd_success);
+    EXPECT(can_write(bytes));
+}
+
+static void notified(union sigval unused) {
+    expect_intact();
+    sem_post(&done);
+}
+
+WORKS(threads_that_libc_starts_are_closed, PKEY | BOTH) {
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = notified};
+    static char byte;
+    struct aiocb request = {
+        .aio_fildes = memfd_create("empty", 0), .aio_buf = &byte, .aio_nbytes = 1, .aio_sigevent = event};
+    timer_t timer;
+    sem_init(&done, 0, 0);
+    make_vault();
+    bailey_vault_open(vault);
+    EXPECT(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    EXPECT(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) == 0 && sem_wait(&done) == 0);
+    EXPECT(aio_read(&request) == 0 && sem_wait(&done) == 0);
     EXPECT(can_write(bytes));
 }
 
