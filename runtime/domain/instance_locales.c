@@ -109,9 +109,9 @@ static iconv_t make_converter(const struct name *names) {
     }
     if (loaded != NO_CONVERTER) {
         HIDDEN_WRITING;
-        domain_thread.is_locking = true;
+        domain_thread.is_uninterruptible = true;
         own = iconv_open(names[0].text, names[1].text);
-        domain_thread.is_locking = false;
+        domain_thread.is_uninterruptible = false;
     }
     if (loaded != NO_CONVERTER) {
         ON_BEHALF_OF(current_domain());

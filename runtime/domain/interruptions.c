@@ -151,7 +151,7 @@ static bool is_waiting_in_kernel(const ucontext_t *frame) {
 static bool is_in_own_code(const struct domain HIDDEN *domain, const ucontext_t *frame) {
     uintptr_t instruction = frame->uc_mcontext.gregs[REG_RIP];
     return domain_at(frame->uc_mcontext.gregs[REG_RSP]) == domain && !domain->step.is_under_way &&
-           !domain_thread.is_locking && !is_runtime_code(instruction) && !belongs_to_loader(instruction);
+           !domain_thread.is_uninterruptible && !is_runtime_code(instruction) && !belongs_to_loader(instruction);
 }
 
 bool settle_interruption(const siginfo_t *info, const ucontext_t *frame) {

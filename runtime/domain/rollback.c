@@ -19,7 +19,7 @@ void roll_back(struct fault fault) {
         open_keys(hidden_fixed()->keys_to_write);
     fault.stack_pointer = fault.stack_pointer ?: (uintptr_t)__builtin_frame_address(0);
     hidden_store(&domain->fault, &fault, sizeof fault);
-    domain->step.is_under_way = domain_thread.is_locking = false;
+    domain->step.is_under_way = domain_thread.is_uninterruptible = false;
     bailey_domain_abandon(bailey_domain_way_out());
 }
 
@@ -82,9 +82,9 @@ void require_stack(void) {
 }
 
 bool set_uninterruptible(bool is_set) {
-    bool was_set = has_domains() && domain_thread.is_locking;
+    bool was_set = has_domains() && domain_thread.is_uninterruptible;
     if (has_domains())
-        domain_thread.is_locking = is_set;
+        domain_thread.is_uninterruptible = is_set;
     return was_set;
 }
 

@@ -160,8 +160,8 @@ struct domain_thread {
     bool is_prepared, is_prepared_for_keys;
     bool faults_are_unblocked;
     bool has_allocated;
-    char system_calls; /* SYSCALL_DISPATCH_FILTER_BLOCK in a domain: the kernel reads it */
-    bool is_locking;   /* the runtime is at work in libc for the domain, and must not be interrupted */
+    char system_calls;       /* SYSCALL_DISPATCH_FILTER_BLOCK in a domain: the kernel reads it */
+    bool is_uninterruptible; /* the runtime is at work in libc for the domain, and must not be interrupted */
     bool has_timer, timer_is_set;
     /* See interruptions.c. pthread_cancel sets the first, from another thread. */
     bool is_cancelled, may_be_cancelled, cancels_at_once, cancellation_is_due, has_ended_a_call;

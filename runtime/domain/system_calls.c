@@ -243,7 +243,8 @@ static long make_and_track(struct domain HIDDEN *domain, long number, const long
 long domain_system_call(long number, const long arguments[6]) {
     struct domain HIDDEN *domain = current_domain();
     /* A handler of libc's own has no stand-in to take the thread out of its domain. */
-    if (domain == NO_DOMAIN || !is_in_domain_zone((uintptr_t)__builtin_frame_address(0)) || domain_thread.is_locking)
+    if (domain == NO_DOMAIN || !is_in_domain_zone((uintptr_t)__builtin_frame_address(0)) ||
+        domain_thread.is_uninterruptible)
         return KERNEL_CALL(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
     require_stack();
     stop_if_interrupted(domain);

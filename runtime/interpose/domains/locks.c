@@ -78,11 +78,11 @@ static int try_once(struct domain HIDDEN *domain, void *lock, struct way_to_lock
                              is_blank(lock, way.is_mutex ? sizeof(pthread_mutex_t) : sizeof(pthread_rwlock_t)),
                              way.is_mutex ? ((pthread_mutex_t *)lock)->__data.__kind : 0};
     WITH_KEYS(opened, keys_for(domain));
-    domain_thread.is_locking = true;
+    domain_thread.is_uninterruptible = true;
     int error = way.try(lock);
     if (!error || error == EOWNERDEAD)
         remember_lock(domain, held);
-    domain_thread.is_locking = false;
+    domain_thread.is_uninterruptible = false;
     return error;
 }
 
@@ -143,15 +143,15 @@ static int unlock_for(struct domain HIDDEN *domain, void *lock, bool is_mutex) {
     if (is_mutex && goes_with(domain, (uintptr_t)lock))
         held.kind = ((pthread_mutex_t *)lock)->__data.__kind & ~KIND_IS_ROBUST;
     WITH_KEYS(opened, keys_for(domain));
-    domain_thread.is_locking = true;
+    domain_thread.is_uninterruptible = true;
     int error = release_lock(held);
-    domain_thread.is_locking = false;
+    domain_thread.is_uninterruptible = false;
     return error;
 }
 
 /* Keys confine libc too, so a domain's own locks need nothing from the runtime. */
 static bool needs_runtime(const struct domain HIDDEN *domain, const void *lock) {
-    return domain != NO_DOMAIN && !domain_thread.is_locking &&
+    return domain != NO_DOMAIN && !domain_thread.is_uninterruptible &&
            (domain->mechanism != MECHANISM_PKEY || (uintptr_t)lock - domain->arena >= ARENA_BYTES);
 }
 

@@ -87,9 +87,9 @@ static locale_t use_locale(__typeof__(uselocale) *next, locale_t locale) {
         return next(NULL);
     HIDDEN_WRITING;
     domain->call.locale = domain->call.locale ?: next(NULL);
-    domain_thread.is_locking = true;
+    domain_thread.is_uninterruptible = true;
     locale_t old = next(locale);
-    domain_thread.is_locking = false;
+    domain_thread.is_uninterruptible = false;
     return old;
 }
 
