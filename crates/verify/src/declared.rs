@@ -4,17 +4,21 @@ use std::collections::BTreeSet;
 
 use binary::Elf;
 
-use crate::contract::{BRANCHING_SECTION, TRUSTED_SECTION};
+use crate::contract::{BRANCHING_SECTION, RUNTIME_PREFIX, TRUSTED_SECTION};
 use crate::{Name, Reason, Rejection, Report};
 
-/// What the C library's own objects add to a link, apart from names that are reserved for it.
-const START_UP: [&[u8]; 9] = [
+/// What the start-up objects of the C library and the compiler add to a link.
+const START_UP: [&[u8]; 13] = [
     b"_start",
     b"_init",
     b"_fini",
     b"frame_dummy",
     b"register_tm_clones",
     b"deregister_tm_clones",
+    b"__do_global_dtors_aux",
+    b"__do_init",
+    b"__do_fini",
+    b"__stack_chk_fail_local",
     b"atexit",
     b"at_quick_exit",
     b"pthread_atfork",
@@ -30,7 +34,7 @@ impl<'data> Report<'data> {
             is_in(TRUSTED_SECTION, name)
                 || behind_portals.contains(&name.entry)
                 || name.entry == Some(file.entry_point())
-                || name.text.starts_with(b"__")
+                || name.text.starts_with(RUNTIME_PREFIX)
                 || START_UP.contains(&name.text)
         };
         let undeclared = self.unchecked.iter().filter(|name| !is_declared(name));

@@ -4,6 +4,7 @@
 //
 // RUN: %bailey-cc allowed.o helper.c -o missed && not %bailey verify missed | FileCheck %s --check-prefix=MISSED
 // MISSED: helper at {{.*}} neither confined nor declared trusted
+// RUN: %bailey-cc -Dhelper=__helper allowed.o helper.c -o reserved && not %bailey verify reserved | grep '__helper at'
 // RUN: strip missed && not %bailey verify missed | grep 'neither confined'
 // RUN: %bailey-cc -fbailey-trusted allowed.o helper.c -o trusted && %bailey verify trusted | FileCheck %s
 // CHECK: accepted
