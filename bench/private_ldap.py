@@ -75,7 +75,9 @@ def search_in_vain(user: str) -> Exchange:
 
 
 def bind(user: str) -> Exchange:
-    return message(BIND, number(VERSION), string(dn_of(user)), string(password_of(user), PASSWORD)), success(BIND_RESULT)
+    return message(BIND, number(VERSION), string(dn_of(user)), string(password_of(user), PASSWORD)), success(
+        BIND_RESULT
+    )
 
 
 WORKLOADS: dict[str, Callable[[str], Exchange]] = {

@@ -4,6 +4,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <openssl/evp.h>
+#include <openssl/modes.h>
 #include <openssl/rand.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,20 +27,24 @@ __attribute__((constructor)) static void read_key(void) {
         errx(1, "SLAPD_KEY_FILE must name a file of 32 random bytes");
 }
 
-/* The cipher works in place in its output, so that is trusted memory until the result is whole. */
+/* libcrypto's ready-made key wrap does not use the processor's AES instructions, and would slow every bind. */
+static void run_aes(const unsigned char input[16], unsigned char output[16], const void *aes) {
+    if (EVP_Cipher((EVP_CIPHER_CTX *)aes, output, input, 16) <= 0)
+        errx(1, "AES has failed");
+}
+
+/* Key wrap works in place in its output, so that is trusted memory until the result is whole. */
 static size_t run_cipher(int seals, const void *input, size_t length, void *output, size_t room) {
-    static _Thread_local EVP_CIPHER_CTX *ciphers[2];
-    if (!ciphers[seals] &&
-        !EVP_CipherInit(ciphers[seals] = EVP_CIPHER_CTX_new(), EVP_aes_256_wrap_pad(), key, NULL, seals))
-        errx(1, "libcrypto has no AES key wrap");
+    static _Thread_local EVP_CIPHER_CTX *aes[2];
+    if (!aes[seals] && !EVP_CipherInit(aes[seals] = EVP_CIPHER_CTX_new(), EVP_aes_256_ecb(), key, NULL, seals))
+        errx(1, "libcrypto has no AES");
     unsigned char *work = malloc(length + MOST_SEAL_OVERHEAD);
-    int size = 0;
-    if (!work || EVP_CipherUpdate(ciphers[seals], work, &size, input, (int)length) <= 0 || (size_t)size > room)
-        size = 0;
-    else
-        memcpy(output, work, size);
+    if (!work)
+        return 0;
+    size_t size = (seals ? CRYPTO_128_wrap_pad : CRYPTO_128_unwrap_pad)(aes[seals], NULL, work, input, length, run_aes);
+    memcpy(output, work, size <= room ? size : 0);
     free(work);
-    return size;
+    return size <= room ? size : 0;
 }
 
 size_t seal_password(const char *password, size_t length, unsigned char *sealed, size_t room) {
