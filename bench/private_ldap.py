@@ -11,10 +11,10 @@ from statistics import median
 
 from bench.launching import LOAD_CORE, MEASURED_CORE, cpu_seconds, pinned
 from bench.pairing import Sample, Trial, compare
-from bench.servers import LOAD_SECONDS, script_path
+from bench.servers import LOAD_SECONDS, load_generator, script_path
 from bench.tables import Row, Table, Target, row_of
 from bench.traffic import Exchange, script
-from bench.trials import announce, built, capture, native
+from bench.trials import announce, built, capture
 from corpus.errors import StepError
 from corpus.loopback import free_ports, wait_until_listening
 from corpus.processes import spawned
@@ -89,7 +89,7 @@ WORKLOADS: dict[str, Callable[[str], Exchange]] = {
 
 def slapd_trial(workspace: Workspace, directory: Directory, requests: Path) -> Trial:
     """Every run starts a new process, so that the luck of one address-space layout is not in every pair."""
-    load = native("load")
+    load = load_generator()
 
     def trial() -> Sample:
         (port,) = free_ports(1)

@@ -1,6 +1,7 @@
 // The front end of -fbailey-private. It labels each definition just before the code generator can see it.
 #include "frontend/private/Handover.h"
 #include "frontend/private/MissedFlag.h"
+#include "frontend/private/Speeds.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
@@ -17,9 +18,11 @@ public:
     void Initialize(ASTContext &context) override { handover.emplace(context, compiler.getASTConsumer()); }
 
     bool HandleTopLevelDecl(DeclGroupRef group) override {
-        for (Decl *declaration : group)
+        for (Decl *declaration : group) {
+            nameSpeedFunction(declaration, compiler.getPreprocessor());
             if (!handover->made(declaration) && !isUnusedSystemFunction(declaration))
                 ifTreeIsSound([&] { visit(declaration); });
+        }
         return true;
     }
 

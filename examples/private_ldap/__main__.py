@@ -8,7 +8,7 @@ import resource
 import subprocess
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from corpus.errors import StepError
@@ -17,6 +17,7 @@ from corpus.hardening import VERIFY, require_no_report
 from corpus.processes import stop_children_on_interrupt
 from corpus.toolchains import PLAIN, PRIVATE, Toolchain
 from corpus.workspace import Workspace
+from examples.line_counts import lines_in_files, lines_in_patch
 from examples.private_ldap.checks import ENTRIES, LONG, PROGRAM, login_of, passwords_in
 from examples.private_ldap.program import HERE, PLANTED, SLAPD, SOURCES, TRUSTED_FILES, UNTRUSTED_FILES
 from examples.private_ldap.serving import AS_ROOT, Server, loaded, serving, values_of
@@ -70,15 +71,9 @@ def refusal_to_log(workspace: Workspace) -> str:
     return "\n".join(re.findall(r"(?m)^.*: (?:error|note): (?!expanded).*$", output))
 
 
-def lines_of_code(texts: Iterable[str]) -> int:
-    """Less blank lines and comments."""
-    return sum(bool(line.strip()) for line in re.sub(r"(?s)/\*.*?\*/", "", "\n".join(texts)).splitlines())
-
-
 def line_counts() -> str:
-    edited = lines_of_code(re.findall(r"(?m)^\+(?!\+\+)(.*)$", (HERE / "slapd.patch").read_text()))
-    added = lines_of_code(file.read_text() for file in UNTRUSTED_FILES)
-    trusted = lines_of_code(file.read_text() for file in TRUSTED_FILES)
+    edited = lines_in_patch(HERE / "slapd.patch")
+    added, trusted = lines_in_files(*UNTRUSTED_FILES), lines_in_files(*TRUSTED_FILES)
     return f"{edited + added} untrusted ({edited} in slapd's own files, {added} in new ones), and {trusted} trusted."
 
 

@@ -2,6 +2,7 @@
 #include <langinfo.h>
 #include <libintl.h>
 #include <locale.h>
+#include <wchar.h>
 
 #include "private/libc/serve.h"
 
@@ -62,8 +63,15 @@ static bool is_number(nl_item item) {
     return item >= _NL_CTYPE_OUTDIGIT0_WC && item <= _NL_CTYPE_OUTDIGIT9_WC;
 }
 
+static bool is_wide(nl_item item) {
+    return (item >= _NL_WABDAY_1 && item <= _NL_WERA_T_FMT) || item == _NL_W_DATE_FMT ||
+           (item >= _NL_WALTMON_1 && item <= _NL_WALTMON_12) || (item >= _NL_WABALTMON_1 && item <= _NL_WABALTMON_12);
+}
+
 /* Some items are a number of 32 bits in the pointer's place. */
 uintptr_t serve_nl_langinfo(nl_item item) {
     const char *value = nl_langinfo(item);
+    if (is_wide(item))
+        return (uintptr_t)lasting_copy(value, (wcslen((const wchar_t *)value) + 1) * sizeof(wchar_t));
     return is_number(item) ? (uint32_t)(uintptr_t)value : (uintptr_t)lasting_text(value);
 }

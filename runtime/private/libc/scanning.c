@@ -2,6 +2,14 @@
 #include <stdio.h>
 
 #include "private/libc/formats.h"
+#include "private/libc/versions.h"
+
+/* C23's also take %b, and the prefix 0b for %i. A program calls them only if its libc has them. */
+enum standard { C99, C23 };
+int __isoc99_vfscanf(FILE *stream, const char *format, va_list list);
+int __isoc99_vsscanf(const char *text, const char *format, va_list list);
+LOOKED_UP(int, vfscanf, (FILE *, const char *, va_list), dlsym(RTLD_DEFAULT, "__isoc23_vfscanf"))
+LOOKED_UP(int, vsscanf, (const char *, const char *, va_list), dlsym(RTLD_DEFAULT, "__isoc23_vsscanf"))
 
 /* An upper bound on the arguments that libc will read. %m is refused: libc would allocate in its own heap, and free
  * what it finds in ours. */
@@ -19,7 +27,7 @@ static size_t most_arguments(const char *format) {
     return conversions + highest;
 }
 
-static int scan(FILE *stream, const char *text, const char *format, more_arguments more) {
+static int scan(enum standard standard, FILE *stream, const char *text, const char *format, more_arguments more) {
     char room[SHORT_FORMAT_BYTES];
     FREED char *allocated = NULL;
     format = copy_format(format, room, &allocated);
@@ -36,29 +44,29 @@ static int scan(FILE *stream, const char *text, const char *format, more_argumen
     }
     struct argument_list arguments = list_over(pointers);
     void *list = &arguments;
-    return stream ? vfscanf(stream, format, list) : vsscanf(text, format, list);
+    if (standard == C23 && found_vfscanf)
+        return stream ? found_vfscanf(stream, format, list) : found_vsscanf(text, format, list);
+    return stream ? __isoc99_vfscanf(stream, format, list) : __isoc99_vsscanf(text, format, list);
 }
 
-int serve_fscanf(FILE *stream, const char *format, more_arguments more) {
-    return scan(stream, NULL, format, more);
-}
-
-int serve_vfscanf(FILE *stream, const char *format, const struct argument_list *list) {
-    return scan(stream, NULL, format, arguments_in(list));
-}
-
-int serve_scanf(const char *format, more_arguments more) {
-    return scan(stdin, NULL, format, more);
-}
-
-int serve_vscanf(const char *format, const struct argument_list *list) {
-    return scan(stdin, NULL, format, arguments_in(list));
-}
-
-int serve_sscanf(const char *text, const char *format, more_arguments more) {
-    return scan(NULL, text, format, more);
-}
-
-int serve_vsscanf(const char *text, const char *format, const struct argument_list *list) {
-    return scan(NULL, text, format, arguments_in(list));
-}
+#define FAMILY(prefix, standard)                                                                                       \
+    int prefix##fscanf(FILE *stream, const char *format, more_arguments more) {                                        \
+        return scan(standard, stream, NULL, format, more);                                                             \
+    }                                                                                                                  \
+    int prefix##vfscanf(FILE *stream, const char *format, const struct argument_list *list) {                          \
+        return scan(standard, stream, NULL, format, arguments_in(list));                                               \
+    }                                                                                                                  \
+    int prefix##scanf(const char *format, more_arguments more) {                                                       \
+        return scan(standard, stdin, NULL, format, more);                                                              \
+    }                                                                                                                  \
+    int prefix##vscanf(const char *format, const struct argument_list *list) {                                         \
+        return scan(standard, stdin, NULL, format, arguments_in(list));                                                \
+    }                                                                                                                  \
+    int prefix##sscanf(const char *text, const char *format, more_arguments more) {                                    \
+        return scan(standard, NULL, text, format, more);                                                               \
+    }                                                                                                                  \
+    int prefix##vsscanf(const char *text, const char *format, const struct argument_list *list) {                      \
+        return scan(standard, NULL, text, format, arguments_in(list));                                                 \
+    }
+FAMILY(serve_, C99)
+FAMILY(serve___isoc23_, C23)

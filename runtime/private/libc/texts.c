@@ -11,6 +11,7 @@
 static struct lasting {
     const struct lasting *next;
     char *copy;
+    size_t size;
 } *buckets[BUCKETS];
 
 void *lasting_block(size_t size) {
@@ -33,23 +34,24 @@ static void *trusted_block(size_t size) {
     return block;
 }
 
-char *lasting_text(const char *text) {
-    if (!text)
-        return NULL;
-    size_t length = 0;
+void *lasting_copy(const void *bytes, size_t size) {
     size_t hash = 0;
-    for (; text[length]; length++)
-        hash = (hash * 31) + (unsigned char)text[length];
+    for (size_t index = 0; index < size; index++)
+        hash = (hash * 31) + ((const unsigned char *)bytes)[index];
     struct lasting **bucket = &buckets[hash % BUCKETS];
     for (const struct lasting *known = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); known; known = known->next)
-        if (strcmp(known->copy, text) == 0)
+        if (known->size == size && memcmp(known->copy, bytes, size) == 0)
             return known->copy;
     struct lasting *added = trusted_block(sizeof *added);
-    *added = (struct lasting){NULL, copy_into(lasting_block(length + 1), text, length)};
+    *added = (struct lasting){NULL, memcpy(lasting_block(size), bytes, size), size};
     while (!__atomic_compare_exchange_n(bucket, (struct lasting **)&added->next, added, false, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED)) {
     }
     return added->copy;
+}
+
+char *lasting_text(const char *text) {
+    return text ? lasting_copy(text, strlen(text) + 1) : NULL;
 }
 
 char *brief_text(const char *portal, const char *text) {

@@ -9,6 +9,7 @@
 void *lasting_block(size_t size);
 /* The same text gives the same copy, which is never freed. */
 char *lasting_text(const char *text);
+void *lasting_copy(const void *bytes, size_t size);
 /* The thread's next copy for the same portal replaces it. */
 char *brief_text(const char *portal, const char *text);
 /* The caller frees it. NULL, with errno set, if there is no room. */

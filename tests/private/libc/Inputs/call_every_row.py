@@ -1,6 +1,7 @@
 """call_every_row.py COMPILER TABLE CALLS: prints a program that calls each function in private_libc.def.
 
-A row's own words give its arguments, unless CALLS has a line for it.
+A row's own words give its arguments, unless CALLS has a line for it. One that has a second portal is called again, with
+private arguments.
 """
 
 import re
@@ -42,7 +43,7 @@ def top_level_items(text: str) -> list[str]:
 
 def read_calls(path: str) -> dict[str, str]:
     lines = re.findall(r"(?m)^([\w ]+): (.+)$", Path(path).read_text())
-    return {name: call.replace("$", name) for names, call in lines for name in names.split()}
+    return {name: call.replace("$", name.removeprefix("private_")) for names, call in lines for name in names.split()}
 
 
 def statement_for(name: str, words: str, call: str) -> str:
@@ -60,14 +61,21 @@ def statement_for(name: str, words: str, call: str) -> str:
 def main() -> None:
     compiler, table, calls_path = sys.argv[1:]
     calls = read_calls(calls_path)
-    rows = {name: words for _, name, words in rows_of(compiler, table)}
-    if unknown := calls.keys() - rows.keys():
+    kinds_and_rows = rows_of(compiler, table)
+    rows = {name: words for _, name, words in kinds_and_rows}
+    with_second_portal = [name for kind, name, _ in kinds_and_rows if kind.endswith(("EITHER", "PURE"))]
+    if unknown := calls.keys() - rows.keys() - {f"private_{name}" for name in with_second_portal}:
         sys.exit(f"not in the table: {' '.join(sorted(unknown))}")
     print("#define _GNU_SOURCE", *(f"#include <{header}.h>" for header in HEADERS.split()), sep="\n")
     print('#include "calls.h"')
     for name, words in rows.items():
         print(f"static void call_{name}(void) {{ {statement_for(name, words, calls.get(name, ''))}; }}")
-    print("int main(void) {", *(f'    try_apart("{name}", call_{name});' for name in rows), "}", sep="\n")
+    print('#include "private_calls.h"')
+    for name in with_second_portal:
+        statement = statement_for(name, rows[name], calls.get(f"private_{name}", calls.get(name, "")))
+        print(f"static void call_private_{name}(void) {{ take_arguments(); {statement}; }}")
+    names = (*rows, *(f"private_{name}" for name in with_second_portal))
+    print("int main(void) {", *(f'    try_apart("{name}", call_{name});' for name in names), "}", sep="\n")
 
 
 main()

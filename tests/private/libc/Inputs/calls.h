@@ -22,10 +22,12 @@ static pthread_cond_t condition;
 static sigset_t signals;
 static struct hostent host, *found_host;
 
+// <libgen.h> gives this name to __xpg_basename.
+#undef basename
+char *basename(const char *path);
 char *__xpg_basename(char *path);
 int __xpg_strerror_r(int error, char *text, size_t size);
 int __posix_getopt(int count, char *const *arguments, const char *options);
-char *gnu_basename(const char *path) __asm__("basename");
 
 static void show_pointer(const char *pointer, int is_text) {
     if (pointer >= texts[0] && pointer < texts[BUFFERS])
@@ -125,6 +127,17 @@ LISTED(vasprintf, &end, "%s %d")
 LISTED(vscanf, "%s")
 LISTED(vfscanf, stream, "%s")
 LISTED(vsscanf, texts[0], "%s")
+
+static void use_vsyslog(va_list list) {
+    DO(vsyslog(LOG_INFO, "%s %d", list));
+}
+
+// With no descriptor to spare, libc cannot reach the machine's log.
+static void log_to_output(void) {
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) != 0)
+        abort();
+    openlog("name", LOG_PERROR, LOG_USER);
+}
 
 static void set_up(int round) {
     const char *const samples[] = {"sample", "-12.5e1 ab,cd", "missing/0x1F"};

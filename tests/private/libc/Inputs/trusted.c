@@ -17,6 +17,10 @@ void *disguise(const void *pointer) {
     return (void *)pointer;
 }
 
+void reveal(void *out, size_t room, const void *bytes, size_t size) {
+    memcpy(out, bytes, size < room ? size : room);
+}
+
 void *trusted_marker(void) {
     static char copy[16];
     load_secret(copy, sizeof copy);

@@ -16,6 +16,7 @@ BAILEY_TRUSTED void set_handler_again(int signal_number);
 /* A key for thread-specific data whose value spells the marker. */
 BAILEY_TRUSTED unsigned trusted_key(void);
 
+BAILEY_TRUSTED void reveal(void *out, size_t room, BAILEY_PRIVATE const void *bytes, size_t size);
 BAILEY_TRUSTED void show_text(BAILEY_PRIVATE const char *BAILEY_PRIVATE text);
 BAILEY_TRUSTED void show_number(BAILEY_PRIVATE double number);
 
