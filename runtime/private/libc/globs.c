@@ -35,9 +35,11 @@ static bool append(glob_t *list, const glob_t *found) {
         memcpy((void *)paths, readable((void *)list->gl_pathv, old_count * sizeof *paths), old_count * sizeof *paths);
     heap_release((void *)list->gl_pathv);
     list->gl_pathv = paths;
-    for (size_t index = 0; index < found->gl_pathc; index++, list->gl_pathc++)
-        if (!(paths[old_count + index] = public_copy(found->gl_pathv[index])))
+    for (size_t index = 0; index < found->gl_pathc; index++, list->gl_pathc++) {
+        paths[old_count + index] = public_copy(found->gl_pathv[index]);
+        if (!paths[old_count + index])
             return false;
+    }
     return true;
 }
 

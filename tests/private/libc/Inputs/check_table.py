@@ -81,7 +81,9 @@ def rows_of(compiler: str, table: str) -> list[list[str]]:
 def main() -> None:
     compiler, table, runtime = sys.argv[1:]
     rows = rows_of(compiler, table)
-    declared = [[kind, re.sub("^__(isoc23|numeric)_", "", name), words] for kind, name, words in rows if name not in RENAMED]
+    declared = [
+        [kind, re.sub("^__(isoc23|numeric)_", "", name), words] for kind, name, words in rows if name not in RENAMED
+    ]
     source = "".join(f"#include <{header}.h>\n" for header in HEADERS.split())
     source += f"void *all[] = {{{', '.join(name for _, name, _ in declared)}}};\n"
     prototypes = output_of(compiler, "-D_GNU_SOURCE", "-S", "-emit-llvm", "-xc", "-", "-o", "-", text=source)
