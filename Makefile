@@ -11,7 +11,7 @@ TESTS_ON_KEYS = $(shell grep -rlE --exclude-dir=Inputs --exclude-dir=support 'RU
 MONITORED_SUITES := $(addprefix tests/,ordinary faults data guard isolation domains)
 MONITORED_SAMPLE := faults/(after-fork|in-a-thread|vtable)|processes/(fork-in|frequent|setuid)|isolation/pages|domains/guard\.test
 NEWEST_CLANG_SUITES := $(addprefix tests/,faults ordinary composition data guard private)
-NEWEST_GLIBC_SUITES := $(addprefix tests/ordinary/,c mixing processes)
+NEWEST_GLIBC_SUITES := $(addprefix tests/ordinary/,c mixing processes) tests/private/libc
 CARGO_FLAGS := --locked --target-dir $(BUILD)/cargo
 CMAKE := cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 	-DCMAKE_C_COMPILER=$(LLVM)/bin/clang -DCMAKE_CXX_COMPILER=$(LLVM)/bin/clang++
@@ -103,6 +103,7 @@ corpus: ready
 	$(PYTHON) -m examples.checked_auth --full
 	$(PYTHON) -m examples.domains --full
 	$(PYTHON) -m examples.private_nginx
+	$(PYTHON) -m examples.private_ldap
 	$(LIT) --param run=all $(MONITORED_SUITES)
 	$(BUILD)/bin/bailey run $(PYTHON) -m tests.faults.matrix
 	$(PYTHON) -m corpus --run all

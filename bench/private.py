@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from bench import private_nginx
 from bench.pairing import compare
 from bench.tables import Row, Table, Target, row_of
 from bench.trials import announce, built, command_trial, workload_trial
 from corpus.hardening import VERIFY
 from corpus.programs import IN_PRIVATE_MODE
 from corpus.recipe import Program
-from corpus.toolchains import PLAIN, PRIVATE, PRIVATE_ALL
+from corpus.toolchains import PLAIN, PRIVATE
 
 RUN_TIME = dict.fromkeys(("lua", "sqlite"), Target(PRIVATE.name, 1.12))
 VERIFY_SECONDS = {"sqlite": Target(PRIVATE.name, 2.0)}
@@ -25,11 +24,6 @@ def run_time(programs: Sequence[Program], pairs: int) -> Table:
 
     rows = [row(program) for program in programs if program.name in IN_PRIVATE_MODE]
     return Table("Private mode", f"CPU time over plain's, {pairs} pairs.", rows, columns=[PRIVATE.name])
-
-
-def servers(pairs: int) -> Table:
-    explanation = f"Requests a second over the unpatched plain server's, {pairs} pairs; higher is better."
-    return Table("Private servers", explanation, private_nginx.rows(pairs), columns=[PRIVATE_ALL.name])
 
 
 def verification(programs: Sequence[Program], runs: int) -> Table:

@@ -4,7 +4,7 @@ from statistics import median
 
 from bench.pairing import Trial, compare
 from bench.servers import TLS_PAGE_KIB, server_trial, tls_setup
-from bench.tables import Row, Target, row_of
+from bench.tables import Row, Table, Target, row_of
 from bench.trials import announce, built
 from corpus.errors import StepError
 from corpus.programs import PROGRAMS
@@ -30,5 +30,10 @@ def row(kib: int, pairs: int) -> Row:
     return result
 
 
-def rows(pairs: int) -> list[Row]:
-    return [row(kib, pairs) for kib in TLS_PAGE_KIB]
+def throughput(pairs: int) -> Table:
+    explanation = (
+        f"Requests a second for one file over TLS, with an access log, over those of plain, unpatched nginx, {pairs} "
+        "pairs; higher is better."
+    )
+    rows = [row(kib, pairs) for kib in TLS_PAGE_KIB]
+    return Table("nginx in private mode", explanation, rows, columns=[PRIVATE_ALL.name])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, default_build, domain_servers, domains, isolation, monitor, paths, private, repeats, scaling
+from bench import data, default_build, domain_servers, domains, isolation, monitor, paths, private, private_ldap, private_nginx, repeats, scaling
 from bench.launching import LOAD_CORE, MEASURED_CORE
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial
@@ -159,6 +159,7 @@ SECTIONS: dict[str, Callable[[Sections], Table]] = {
     "paths-runtime": lambda run: paths.run_time(run.pairs),
     "paths-starts": lambda run: paths.starts(run.few_pairs),
     "private-runtime": lambda run: private.run_time(run.programs, run.pairs),
-    "private-servers": lambda run: private.servers(run.pairs),
+    "private-nginx": lambda run: private_nginx.throughput(run.pairs),
+    "private-slapd": lambda run: private_ldap.throughput(run.pairs),
     "private-verify": lambda run: private.verification(run.programs, run.few_pairs),
 }

@@ -15,14 +15,15 @@ struct Row {
     const char *words;
     bool hasPrivatePortal;
     bool isGenerated = true;
+    bool keepsErrnoBack = false;
 };
 
 #define PUBLIC(name, ...) {#name, #__VA_ARGS__, false},
-#define EITHER(name, ...) {#name, #__VA_ARGS__, true},
-#define PURE EITHER
+#define EITHER(name, ...) {#name, #__VA_ARGS__, true, true, true},
+#define PURE(name, ...) {#name, #__VA_ARGS__, true},
 #define SERVED_PUBLIC PUBLIC
 #define SERVED_EITHER EITHER
-#define SERVED_PURE EITHER
+#define SERVED_PURE PURE
 #define BY_HAND(name, ...) {#name, #__VA_ARGS__, false, false},
 constexpr Row rows[] = {
 #include "abi/private_libc.def"
@@ -68,11 +69,13 @@ const LibcFunction *libcFunction(StringRef spelling) {
         for (const Row &row : rows) {
             StringRef words = row.words;
             bool isSimple = !words.contains("LIST") && !words.contains("WIDE");
-            LibcFunction function{row.name,
-                                  row.hasPrivatePortal,
-                                  !row.hasPrivatePortal && row.isGenerated && isSimple,
-                                  parseResult(takeWord(words)),
-                                  {}};
+            LibcFunction function{.name = row.name,
+                                  .hasPrivatePortal = row.hasPrivatePortal,
+                                  .canBeReleasedTo = !row.hasPrivatePortal && row.isGenerated && isSimple,
+                                  // A format's result shows that it failed.
+                                  .needsErrno = row.keepsErrnoBack && !StringRef(row.name).ends_with("printf"),
+                                  .result = parseResult(takeWord(words)),
+                                  .parameters = {}};
             while (!words.empty())
                 function.parameters.push_back(parseParameter(takeWord(words)));
             byName[row.name] = function;

@@ -29,6 +29,7 @@ struct LibcFunction {
     llvm::StringRef name;
     bool hasPrivatePortal = false;
     bool canBeReleasedTo = false;
+    bool needsErrno = false; // which its private portal leaves alone
     LibcResult result = LibcResult::Other;
     llvm::SmallVector<LibcParameter, 6> parameters;
 };

@@ -22,7 +22,7 @@ static struct definitions definitions_of(void *real, void *first) {
 #define DECLARE_WRAPPED(name) extern __attribute__((weak)) void __real_##name(void), __wrap_##name(void);
 #define DECLARE_UNWRAPPED(name) extern __attribute__((weak)) void plain_##name(void) __asm__(#name);
 FOR_EACH_WRAPPED_MOVER(DECLARE_WRAPPED)
-FOR_EACH_JUMP(DECLARE_UNWRAPPED)
+FOR_EACH_JUMP(DECLARE_WRAPPED)
 DECLARE_UNWRAPPED(reallocarray)
 
 #define FIND_WRAPPED(name) MOVER(name) = definitions_of(__real_##name, __wrap_##name);
@@ -30,7 +30,7 @@ DECLARE_UNWRAPPED(reallocarray)
 
 void find_movers(void) {
     FOR_EACH_WRAPPED_MOVER(FIND_WRAPPED)
-    FOR_EACH_JUMP(FIND_UNWRAPPED)
+    FOR_EACH_JUMP(FIND_WRAPPED)
     FIND_UNWRAPPED(reallocarray)
 }
 

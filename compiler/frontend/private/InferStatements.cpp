@@ -79,10 +79,9 @@ bool Inference::solve() {
     if (!section || section->getName() != BAILEY_BRANCHING_SECTION)
         reportInfluences(context, flows, influences, settings.branches);
     for (const Sites::LibcCall &site : found.libcCalls)
-        if (usesErrno && site.function->name.contains("strto") && site.function->result == LibcResult::Other &&
-            flows.isPrivate(site.label))
+        if (usesErrno && site.function->needsErrno && flows.isPrivate(site.label))
             error(context, (*site.slot)->getBeginLoc(),
-                  "errno is public, so a conversion of private text cannot set it; test the result instead, in a "
+                  "errno is public, so a call with private data cannot set it; test the result instead, in a "
                   "function that does not use errno");
     return leaks.empty();
 }

@@ -180,8 +180,10 @@ void storeArgument(CallInst &call, unsigned index, const Convention::Argument &a
 // A buffer is in use only during its call, so one serves all of a function's calls.
 Value *growBuffer(AllocaInst *&buffer, Function &function, const Convention &convention) {
     // open and fcntl read a word that their callers may leave out.
-    if (!buffer)
+    if (!buffer) {
         buffer = newLocal(function, 16, Align(16));
+        buffer->setMetadata(bufferMark, MDNode::get(function.getContext(), {}));
+    }
     if (convention.bufferBytes > buffer->getAllocatedType()->getArrayNumElements())
         buffer->setAllocatedType(ArrayType::get(Type::getInt8Ty(function.getContext()), convention.bufferBytes));
     for (const Convention::Argument &argument : convention.arguments)

@@ -38,6 +38,10 @@ public:
     }
 
     void build(Function &function, Instruction *start) {
+        if (dynamic.empty() && fixed.size() == 1 && fixed.front()->hasMetadata(bufferMark)) {
+            buildAroundCalls(*fixed.front());
+            return;
+        }
         IRBuilder<> builder(start);
         Value *top = loadOrStart(builder, start);
         placeFixed(builder, top);
@@ -55,6 +59,31 @@ public:
     }
 
 private:
+    // Many functions need a frame only for the arguments of an error message, so their other paths take none.
+    void buildAroundCalls(AllocaInst &buffer) const {
+        SmallVector<std::pair<Instruction *, CallInst *>> spans;
+        Instruction *first = nullptr;
+        for (Instruction &instruction : instructions(*buffer.getFunction())) {
+            if (!is_contained(instruction.operands(), &buffer))
+                continue;
+            first = first ? first : &instruction;
+            if (auto *call = dyn_cast<CallInst>(&instruction);
+                call && call->getArgOperandWithAttribute(Attribute::Nest) == &buffer)
+                spans.emplace_back(std::exchange(first, nullptr), call);
+        }
+        for (auto [start, call] : spans) {
+            IRBuilder<> builder(start);
+            Value *top = loadOrStart(builder, start);
+            uint64_t bytes = alignTo(*buffer.getAllocationSize(buffer.getDataLayout()), stackAlignment);
+            Value *frame = take(builder, top, builder.getInt64(bytes), buffer.getAlign());
+            for (Instruction &user : make_range(start->getIterator(), std::next(call->getIterator())))
+                user.replaceUsesOfWith(&buffer, frame);
+            builder.SetInsertPoint(call->getNextNode());
+            store(builder, top);
+        }
+        buffer.eraseFromParent();
+    }
+
     Value *loadOrStart(IRBuilderBase &builder, Instruction *start) const {
         BasicBlock *head = builder.GetInsertBlock();
         Value *top = load(builder);

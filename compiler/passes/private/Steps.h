@@ -23,6 +23,8 @@ constexpr llvm::StringLiteral localFunction = "bailey.private.local";
 constexpr llvm::StringLiteral secretMark = "bailey-secret";
 // On the pointer that stands for a private struct passed by value. It holds the struct's size and alignment.
 constexpr llvm::StringLiteral secretCopyAttribute = "bailey-secret-copy";
+// As metadata on the local that holds a function's outgoing arguments. Nothing in it outlives a call.
+constexpr llvm::StringLiteral bufferMark = "bailey-buffer";
 constexpr llvm::StringLiteral labelsAttribute = "bailey-labels";
 // The label word of a portal or a stub, whose type does not give one.
 constexpr llvm::StringLiteral wordAttribute = "bailey-word";

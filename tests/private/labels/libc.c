@@ -3,6 +3,7 @@
 // RUN: %expect-errors -O2 -D_FORTIFY_SOURCE=2 %s
 #include <bailey/private.h>
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,4 +69,14 @@ void sorting(void) {
     qsort(banner, 4, 1, by_public);
     qsort(key, 4, 1, by_private);
     qsort(key, 4, 1, by_public); // expected-error {{argument 4 of 'qsort'}}
+}
+
+BAILEY_PRIVATE double real;
+BAILEY_PRIVATE char random_bytes[16];
+
+int errors(void) {
+    real = pow(real, 2); // expected-error {{errno is public}}
+    real = floor(real);
+    getentropy(random_bytes, sizeof random_bytes);
+    return errno;
 }

@@ -5,7 +5,9 @@
 #include "ordinary.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 static BAILEY_PRIVATE char text[64] = "42.5 apples,pears";
 static BAILEY_PRIVATE int numbers[] = {5, 3, 9, 1, 7};
@@ -14,7 +16,15 @@ static BAILEY_PRIVATE int compare(BAILEY_PRIVATE const void *a, BAILEY_PRIVATE c
     return *(const int *)a - *(const int *)b;
 }
 
+static void ask_for_too_much(void) {
+    static BAILEY_PRIVATE char bytes[257];
+    errno = 0;
+    show_number(getentropy(bytes, sizeof bytes));
+    show_number(errno == EIO);
+}
+
 int main(void) {
+    ask_for_too_much();
     show_number(strlen(text));
     show_number(strcmp(text, "5") < 0);
     show_text(strchr(text, 'a'));
