@@ -5,6 +5,7 @@
 #include "passes/Support.h"
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -63,6 +64,12 @@ bool isWideDivision(const llvm::Instruction &instruction);
 
 bool touchesPrivateData(const llvm::Function &function);
 void keepBranchesOut(llvm::Function &function);
+
+// Conditions.cpp
+
+// Each function's branches and switches on private data.
+using PrivateBranches = llvm::MapVector<llvm::Function *, llvm::SmallVector<llvm::Instruction *>>;
+void hideConditions(const PrivateBranches &branches);
 
 // JumpTables.cpp
 

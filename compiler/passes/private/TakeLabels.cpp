@@ -102,16 +102,7 @@ void labelVariables(Module &module) {
         makeSecret(*secret);
 }
 
-// The optimiser turns a branch that picks between constants into arithmetic on the condition. That would make what the
-// front end only warned of into a flow that the verifier rejects.
-Value *throughBranch(IRBuilderBase &builder, Value *condition) {
-    Value *taken = emitAssembly(builder, builder.getInt32Ty(),
-                                "movl $$0, $0\ntestl $1, $1\nje 1f\nmovl $$1, $0\n1:", "=&r,r,~{flags}",
-                                builder.CreateZExt(condition, builder.getInt32Ty()));
-    return builder.CreateIsNotNull(taken);
-}
-
-// The front end allows only empty assembly, which leaves an output as the register's last user did.
+// The assembly that the front end allows leaves an output as the register's last user did.
 void checkOutputs(const CallBase &call) {
     for (const InlineAsm::ConstraintInfo &operand : cast<InlineAsm>(call.getCalledOperand())->ParseConstraints())
         if (operand.Type == InlineAsm::isOutput && !operand.isIndirect && !operand.hasMatchingInput())
@@ -122,12 +113,12 @@ class FunctionLabeller {
 public:
     explicit FunctionLabeller(Function &function) : function(function), module(*function.getParent()) {}
 
-    void run() {
+    void run(PrivateBranches &branches) {
         takeMarks();
         copyStructArguments();
         DenseSet<const Value *> secrets = labelTemporaries();
         separateResults();
-        keepBranches(secrets);
+        findBranches(secrets, branches);
         hideInitialValues();
         SmallVector<AllocaInst *> scalars = placePrivateLocals();
         for (Instruction &instruction : make_early_inc_range(instructions(function)))
@@ -266,24 +257,12 @@ private:
         }
     }
 
-    void keepBranches(const DenseSet<const Value *> &secrets) {
+    void findBranches(const DenseSet<const Value *> &secrets, PrivateBranches &branches) {
         for (BasicBlock &block : function) {
-            IRBuilder<> builder(block.getTerminator());
-            if (auto *branch = dyn_cast<BranchInst>(block.getTerminator())) {
-                if (branch->isConditional() && secrets.contains(branch->getCondition()))
-                    branch->setCondition(throughBranch(builder, branch->getCondition()));
-            } else if (auto *choice = dyn_cast<SwitchInst>(block.getTerminator());
-                       choice && secrets.contains(choice->getCondition())) {
-                Value *secret = choice->getCondition();
-                auto *type = cast<IntegerType>(secret->getType());
-                Value *number = ConstantInt::get(type, 0);
-                for (auto option : choice->cases()) {
-                    Value *matches = throughBranch(builder, builder.CreateICmpEQ(secret, option.getCaseValue()));
-                    option.setValue(ConstantInt::get(type, option.getCaseIndex() + 1));
-                    number = builder.CreateSelect(matches, option.getCaseValue(), number);
-                }
-                choice->setCondition(number);
-            }
+            Instruction *last = block.getTerminator();
+            if (isa<BranchInst, SwitchInst>(last) && last->getNumSuccessors() > 1 &&
+                secrets.contains(last->getOperand(0)))
+                branches[&function].push_back(last);
         }
     }
 
@@ -394,12 +373,14 @@ bool takeLabels(Module &module) {
     for (StringRef name : libcSetJumps)
         if (Function *function = module.getFunction(name))
             markReturnsTwice(*function);
+    PrivateBranches branches;
     for (Function &function : module) {
         if (!function.isDeclaration()) {
             restrainOptimiser(function);
-            FunctionLabeller(function).run();
+            FunctionLabeller(function).run(branches);
         }
     }
+    hideConditions(branches);
     return true;
 }
 
