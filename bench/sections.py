@@ -3,7 +3,20 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from bench import data, default_build, domain_servers, domains, isolation, monitor, paths, private, private_ldap, private_nginx, repeats, scaling
+from bench import (
+    data,
+    default_build,
+    domain_servers,
+    domains,
+    isolation,
+    monitor,
+    paths,
+    private,
+    private_ldap,
+    private_nginx,
+    repeats,
+    scaling,
+)
 from bench.launching import LOAD_CORE, MEASURED_CORE
 from bench.pairing import Comparison, Trial, compare
 from bench.servers import SERVERS, server_trial

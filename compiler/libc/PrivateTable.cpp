@@ -81,9 +81,14 @@ const LibcFunction *libcFunction(StringRef spelling) {
             byName[row.name] = function;
         }
         byName["mmap"].result = LibcResult::Mapping;
-        // These would treat private memory as public.
-        for (const char *name : {"mremap", "qsort_r", "bsearch", "putenv"})
+        for (const char *name : {"getrandom", "getentropy", "mlock", "munlock"})
+            byName[name].tellsOfArguments = true;
+        // These would keep or return a pointer to private memory, which is later followed as public.
+        for (const char *name : {"mremap", "qsort_r", "bsearch", "putenv", "strtok", "open_memstream", "getpwuid_r",
+                                 "getpwnam_r", "gethostbyname_r"})
             byName[name].canBeReleasedTo = false;
+        for (const char *name : {"pthread_mutex_lock", "pthread_mutex_unlock"})
+            byName[name].canBeReleasedTo = true;
         return byName;
     }();
     LibcName name(spelling);

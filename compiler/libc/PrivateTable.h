@@ -29,7 +29,8 @@ struct LibcFunction {
     llvm::StringRef name;
     bool hasPrivatePortal = false;
     bool canBeReleasedTo = false;
-    bool needsErrno = false; // which its private portal leaves alone
+    bool needsErrno = false;       // which its private portal leaves alone
+    bool tellsOfArguments = false; // through errno, which its private portal does set
     LibcResult result = LibcResult::Other;
     llvm::SmallVector<LibcParameter, 6> parameters;
 };

@@ -24,6 +24,8 @@ def check_files(site: Site) -> None:
     expect_equal("a range", site.get("/page.txt", {"Range": "bytes=100-199"}), (206, PAGE[100:200]))
     expect_equal("an unchanged file", site.get("/page.txt", {"If-None-Match": response.headers["ETag"]}), (304, b""))
     expect_equal("an escaped path", site.get("/x/../%65nglish.txt"), (200, b"hello\n"))
+    redirect = site.request("/folder")[0].getheader("Location")
+    expect_equal("a redirection", redirect, f"https://{HOST}:{site.port}/folder/")
     expect_equal("a missing file", site.get("/absent")[0], 404)
     expect_match(r'<a href="french.txt">french.txt</a> .* 8\r$', site.get("/")[1].decode())
     curl = (

@@ -43,7 +43,7 @@ class Site:
     def __init__(self, workspace: Workspace, folder: Path, workers: int) -> None:
         self.workspace, self.folder, self.workers = workspace, folder, workers
         (self.port,) = free_ports(1)
-        (folder / "html").mkdir()
+        (folder / "html" / "folder").mkdir(parents=True)
         for name, contents in FILES.items():
             (folder / "html" / name).write_bytes(contents)
         (folder / "site.types").write_text("types { text/html html; text/x-words txt; }\n")

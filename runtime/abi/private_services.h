@@ -16,8 +16,9 @@ _Noreturn void __bailey_report_private(const char *problem, const uintptr_t *ins
 typedef void fault_judge(const siginfo_t *fault, const ucontext_t *frame, bool is_handled);
 void __bailey_judge_faults(fault_judge *judge);
 
-/* From now on, the watcher is told of each block that is about to be freed or resized. */
-typedef void free_watcher(const void *block);
+/* From now on, the watcher is told of each block that is about to be freed or resized, with an `undone` of 0. If it
+ * returns anything else and the block stays after all, it is called again with that. */
+typedef unsigned free_watcher(const void *block, unsigned undone);
 void __bailey_watch_frees(free_watcher *watcher);
 
 /* sigaction, by way of the dispatcher even where libc's comes first in the search order. */

@@ -41,14 +41,13 @@ void __bailey_watch_frees(free_watcher *watcher) {
         hidden_fixed()->is_basic = false;
 }
 
-static inline void tell_watcher(const void *block) {
+static inline unsigned tell_watcher(const void *block, unsigned undone) {
     free_watcher *watcher = (free_watcher *)hidden_state()->free_watcher;
-    if (UNLIKELY(watcher) && block)
-        watcher(block);
+    return UNLIKELY(watcher) && block ? watcher(block, undone) : 0;
 }
 
 static inline void release(const struct allocator *allocator, void *block) {
-    tell_watcher(block);
+    tell_watcher(block, 0);
     forget_and_release(allocator, block, block && allocator->block_size ? allocator->block_size(block) : 0);
 }
 
@@ -124,11 +123,8 @@ static __attribute__((noinline)) void *resize(const struct allocator *allocator,
     return roomy ?: resize_with_records_held(allocator, block, old_size, size);
 }
 
-static void *reallocate(const struct allocator *allocator, void *block, size_t size) {
+static void *reallocate_with_records(const struct allocator *allocator, void *block, size_t size) {
     uintptr_t old = (uintptr_t)block;
-    if (!block)
-        return allocator->reallocate(block, size);
-    tell_watcher(block);
     if (UNLIKELY(!allocator->block_size))
         return reallocate_blindly(allocator->reallocate, block, size);
     size_t old_size = allocator->block_size(block);
@@ -138,6 +134,18 @@ static void *reallocate(const struct allocator *allocator, void *block, size_t s
         return resize(allocator, block, old_size, size);
     records_forget(old, old_size);
     return allocator->reallocate(block, size);
+}
+
+static void *reallocate(const struct allocator *allocator, void *block, size_t size) {
+    if (!block)
+        return allocator->reallocate(block, size);
+    unsigned ended = tell_watcher(block, 0);
+    if (LIKELY(!ended))
+        return reallocate_with_records(allocator, block, size);
+    void *resized = reallocate_with_records(allocator, block, size);
+    if (resized == block || (!resized && size))
+        tell_watcher(block, ended);
+    return resized;
 }
 
 enum caller_kind { ANY_CALLER, HARDENED_CALLER };

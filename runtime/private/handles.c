@@ -62,18 +62,27 @@ bool remove_handle(enum handle_kind kind, const void *handle) {
     return __atomic_compare_exchange_n(&slot->key, &key, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
 }
 
-static void remove_handles_to(const void *block) {
+/* Returns the kind of the handle that it removed, to be put back if the block is not freed. */
+static unsigned follow_free(const void *block, unsigned undone) {
+    if (undone) {
+        add_handle(undone, block);
+        return 0;
+    }
+    unsigned kind = 0;
     for (size_t step = 0; step <= __atomic_load_n(&longest_probe, __ATOMIC_ACQUIRE); step++) {
         uintptr_t key = __atomic_load_n(&probe((uintptr_t)block, step)->key, __ATOMIC_ACQUIRE);
-        if (key % USER_ADDRESS_LIMIT == (uintptr_t)block)
-            remove_handle(key / USER_ADDRESS_LIMIT, block);
+        if (key % USER_ADDRESS_LIMIT == (uintptr_t)block) {
+            kind = key / USER_ADDRESS_LIMIT;
+            remove_handle(kind, block);
+        }
     }
+    return kind;
 }
 
 void add_trusted_handle(enum handle_kind kind, const void *handle) {
     static bool is_watching;
     if (!__atomic_load_n(&is_watching, __ATOMIC_ACQUIRE)) {
-        __bailey_watch_frees(remove_handles_to);
+        __bailey_watch_frees(follow_free);
         __atomic_store_n(&is_watching, true, __ATOMIC_RELEASE);
     }
     add_handle(kind, handle);

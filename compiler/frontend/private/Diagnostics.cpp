@@ -145,6 +145,10 @@ StringRef describe(Influence::Kind kind) {
         return "private data chooses where public memory is written";
     case Influence::AllocationSize:
         return "private data sets the size of an allocation, which its address can reveal";
+    case Influence::Sorting:
+        return "sorting branches on private data";
+    case Influence::Failure:
+        return "private data decides whether the call fails, which errno tells";
     }
     llvm_unreachable("unknown influence");
 }

@@ -71,7 +71,8 @@ Labels Inference::call(Stmt *&slot) {
     FunctionDecl *callee = call->getDirectCallee();
     if (!callee)
         return indirectCall(call);
-    usesErrno |= callee->getIdentifier() && callee->getName() == "__errno_location";
+    usesErrno |=
+        callee->getIdentifier() && llvm::is_contained({"__errno_location", "perror", "warn", "err"}, callee->getName());
     if (const LibcFunction *function = onEitherLabel(callee))
         return libcCall(slot, *function);
     if (unsigned builtin = callee->getBuiltinID(); builtin && isComputedInPlace(context, builtin))

@@ -96,6 +96,10 @@ void Inference::libcArgument(CallExpr *call, const LibcFunction &function, Array
         flows.flow(argument.own, portal, step);
     if (role == LibcParameter::Number && function.result == LibcResult::Block)
         influence(Influence::AllocationSize, argument.own, expression);
+    if (function.tellsOfArguments)
+        influence(Influence::Failure, argument.own, expression);
+    if (role == LibcParameter::Callback && function.hasPrivatePortal)
+        influence(Influence::Sorting, portal, call);
     if (!target)
         return;
     if (role == LibcParameter::Callback && !function.hasPrivatePortal) {

@@ -14,6 +14,7 @@ pub struct Symbol<'data> {
     /// Zero if unknown.
     pub size: u64,
     pub is_local: bool,
+    pub is_weak: bool,
     /// It names code that the loader runs to choose the real function.
     pub is_resolver: bool,
 }
@@ -42,6 +43,7 @@ impl<'data> Elf<'data> {
                         definition: self.definition(&table, index)?,
                         size: symbol.st_size(LE),
                         is_local: symbol.is_local(),
+                        is_weak: symbol.is_weak(),
                         is_resolver: symbol.st_type() == elf::STT_GNU_IFUNC,
                     });
                 }

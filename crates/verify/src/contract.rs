@@ -19,6 +19,23 @@ pub const PORTAL: &[u8] = b"__bailey_private_portal";
 pub const BAD_CALL: &[u8] = b"__bailey_private_bad_call";
 pub const LEAVE_JUMPS: &[u8] = b"__bailey_private_leave_jumps";
 
+/// It calls its comparison as the data decides.
+pub const PRIVATE_SORT: &[u8] = b"__bailey_private_qsort";
+
+/// The arguments that a portal takes as private, but then tells of by an address or by `errno`.
+pub fn arguments_told_by(portal: &[u8]) -> &'static [Register] {
+    match portal.strip_prefix(b"__bailey_private_").unwrap_or_default() {
+        b"malloc" => &[Register::RDI],
+        b"realloc" | b"strndup" => &[Register::RSI],
+        b"reallocarray" => &[Register::RSI, Register::RDX],
+        b"calloc" | b"aligned_alloc" | b"memalign" | b"mlock" | b"munlock" | b"getentropy" => {
+            &[Register::RDI, Register::RSI]
+        }
+        b"getrandom" => &[Register::RDI, Register::RSI, Register::EDX],
+        _ => &[],
+    }
+}
+
 pub const PRESERVED: [Register; 6] =
     [Register::RBX, Register::RBP, Register::R12, Register::R13, Register::R14, Register::R15];
 const INTEGER_ARGUMENTS: [Register; 7] =

@@ -9,7 +9,7 @@ use std::ops::Range;
 use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 
 use crate::Reason;
-use crate::contract::{BAD_CALL, LEAVE_JUMPS, PORTAL, Word};
+use crate::contract::{BAD_CALL, LEAVE_JUMPS, PORTAL, PRIVATE_SORT, Word, arguments_told_by};
 use crate::frame::GUARD;
 use crate::image::Image;
 use crate::portal::Portal;
@@ -154,7 +154,7 @@ impl<'a, 'data> Function<'a, 'data> {
     fn call(&mut self, instruction: &Instruction, state: &mut State) -> Result<bool, Reason> {
         let (target, next) = (instruction.near_branch_target(), instruction.next_ip());
         let callee = match instruction.op0_kind() {
-            OpKind::NearBranch64 if self.image.is_entry(target) => self.image.word(target)?,
+            OpKind::NearBranch64 if self.image.is_entry(target) => self.word_for_call(target, state)?,
             OpKind::NearBranch64 => return Err(Reason::CallWithoutPrefix),
             OpKind::Memory if import_in(instruction, self.image) == Some(BAD_CALL) => {
                 return state.call(Word(0)).map(|()| false);
@@ -185,6 +185,15 @@ impl<'a, 'data> Function<'a, 'data> {
         }
         state.live_jumps |= 1 << index;
         self.flow(next, state).map(|()| false)
+    }
+
+    /// Some of libc's portals branch on the caller's behalf.
+    fn word_for_call(&mut self, entry: u64, state: &State) -> Result<Word, Reason> {
+        let branches = import_behind(entry, self.image).is_some_and(|name| {
+            name == PRIVATE_SORT || arguments_told_by(name).iter().any(|&register| state.holds_private(register))
+        });
+        self.private_branch = self.private_branch.or(branches.then_some(self.address));
+        self.image.word(entry)
     }
 
     /// `setjmp` returns again with the registers that it had, and the frame as it is now. A signal's handler can do
@@ -242,7 +251,8 @@ impl<'a, 'data> Function<'a, 'data> {
 
     fn jump(&mut self, target: u64, state: &State) -> Result<(), Reason> {
         if !self.extent.contains(&target) && self.image.is_entry(target) {
-            return state.check_tail_call(self.word, self.image.word(target)?);
+            let callee = self.word_for_call(target, state)?;
+            return state.check_tail_call(self.word, callee);
         }
         self.flow(target, state)
     }

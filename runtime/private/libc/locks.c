@@ -163,6 +163,16 @@ long unlock_mutex(pthread_mutex_t *mutex) {
     return unlock(mutex);
 }
 
+EXPORT long __bailey_released_pthread_mutex_lock(pthread_mutex_t *mutex) {
+    check_write((struct visit){"pthread_mutex_lock", this_thread->trusted_caller}, IS_PRIVATE, mutex, sizeof *mutex);
+    return serve_pthread_mutex_timedlock(mutex, NULL);
+}
+
+EXPORT long __bailey_released_pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    check_write((struct visit){"pthread_mutex_unlock", this_thread->trusted_caller}, IS_PRIVATE, mutex, sizeof *mutex);
+    return unlock(mutex);
+}
+
 int serve_pthread_cond_init(struct condition *condition, const pthread_condattr_t *attributes) {
     clockid_t clock = CLOCK_REALTIME;
     int sharing = PTHREAD_PROCESS_PRIVATE;

@@ -1,12 +1,13 @@
-/* Calls that make and keep secrets. Why one fails does not depend on the bytes, so both portals tell. */
+/* Calls that make and keep secrets. Why one fails does not depend on the bytes, so both portals tell.
+ * A private size or address counts as a branch. */
 #include <sys/mman.h>
 #include <sys/random.h>
 
 #include "private/libc/serve.h"
 
 static long telling_error(bool is_private, long result) {
-    /* These two would tell of a private number or address. */
-    if (result < 0 && !(is_private && (errno == EINVAL || errno == EFAULT)))
+    (void)is_private;
+    if (result < 0)
         private_errno_in();
     return result;
 }

@@ -57,6 +57,8 @@ int main(int count, char **arguments) {
             drop_note(notes[index]);
     }
     struct note *note = new_note();
+    if (lengthen(note, (size_t)1 << 60))
+        return 1;
     if (count > 1) {
         drop_note(note);
         load_secret();

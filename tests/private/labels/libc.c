@@ -65,7 +65,7 @@ BAILEY_PRIVATE char *allocating(void) {
 int by_public(const void *first, const void *second);
 BAILEY_PRIVATE int by_private(BAILEY_PRIVATE const void *first, BAILEY_PRIVATE const void *second);
 
-void sorting(void) {
+BAILEY_MAY_BRANCH void sorting(void) {
     qsort(banner, 4, 1, by_public);
     qsort(key, 4, 1, by_private);
     qsort(key, 4, 1, by_public); // expected-error {{argument 4 of 'qsort'}}

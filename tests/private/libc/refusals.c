@@ -12,6 +12,7 @@
 // RUN: not --crash %t length 2>&1 | grep 'bailey: private: fwrite would read past the end of its region in main'
 // RUN: not --crash %t runaway 2>&1 | grep 'bailey: private: a public read .* in main'
 // RUN: not %bailey-cc -fbailey-private -DUNLABELLED -I%support %s -o %t.none 2>&1 | grep __bailey_public_syscall
+// RUN: not %bailey-cc -fbailey-private -DUNLABELLED -I%support -shared -fPIC %s -o %t.so 2>&1 | grep "'syscall'"
 #include "ordinary.h"
 
 #include <errno.h>

@@ -21,7 +21,7 @@
 #include <unistd.h>
 
 BAILEY_RELEASE_TO(open, close, read, write, fstat, fcntl, unlink, opendir, readdir, closedir, mmap, munmap, gmtime_r,
-                  pthread_create, pthread_join);
+                  pthread_create, pthread_join, pthread_mutex_lock, pthread_mutex_unlock);
 
 enum { PAGE = 4096, BOTH = PROT_READ | PROT_WRITE };
 static BAILEY_PRIVATE char name[9];
@@ -62,7 +62,17 @@ static void share_with_child(void) {
     REQUIRE(munmap(shared, page) == 0);
 }
 
-static void *nothing(void *argument) {
+static BAILEY_PRIVATE struct {
+    pthread_mutex_t mutex;
+    volatile int total;
+} counter = {PTHREAD_MUTEX_INITIALIZER};
+
+static void *count_up(void *argument) {
+    for (int round = 0; round < 100000; round++) {
+        REQUIRE(pthread_mutex_lock(&counter.mutex) == 0);
+        counter.total++;
+        REQUIRE(pthread_mutex_unlock(&counter.mutex) == 0);
+    }
     return argument;
 }
 
@@ -101,6 +111,9 @@ int main(int count, char **arguments) {
         struct tm parts;
         show_number(gmtime_r(&seconds, &parts)->tm_year);
         BAILEY_PRIVATE pthread_t thread;
-        REQUIRE(pthread_create(&thread, NULL, nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
+        REQUIRE(pthread_create(&thread, NULL, count_up, NULL) == 0);
+        count_up(NULL);
+        REQUIRE(pthread_join(thread, NULL) == 0);
+        show_number(counter.total);
     }
 }

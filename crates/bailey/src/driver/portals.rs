@@ -9,6 +9,7 @@ use binary::{Elf, Glance, Location, Memory, Relocation};
 use super::linker_files::LinkerFiles;
 use crate::inspect::private::{UNITS_SECTION, is_confined_function};
 
+const PUBLIC_LIBC: &[u8] = b"__bailey_public_";
 const WORD: u64 = 8;
 const IS_UNTRUSTED_FUNCTION: u64 = 1;
 
@@ -30,7 +31,7 @@ pub fn first_missing(files: &LinkerFiles) -> Result<Option<Vec<u8>>, binary::Err
     }
     let contents = paths.iter().map(|path| binary::read_file(path)).collect::<Result<Vec<_>, _>>()?;
     let linked = contents.iter().map(|bytes| Elf::parse(bytes)).collect::<Result<Vec<_>, _>>()?;
-    let mut elsewhere = Vec::new();
+    let (mut elsewhere, mut from_libc) = (Vec::new(), Vec::new());
     for (index, file) in linked.iter().enumerate() {
         if index > 0 && !needs(&linked[0], file, paths[index]) {
             continue;
@@ -41,12 +42,18 @@ pub fn first_missing(files: &LinkerFiles) -> Result<Option<Vec<u8>>, binary::Err
                     return Ok(Some(name.to_vec()));
                 }
                 Relocation::Import(symbol) if !symbol.starts_with(b"__bailey_") => elsewhere.push(symbol),
+                Relocation::Import(symbol) if index == 0 && symbol.starts_with(PUBLIC_LIBC) => {
+                    from_libc.push((name, symbol));
+                }
                 _ => {}
             }
         }
     }
     for file in &linked {
         for symbol in file.dynamic_symbols()? {
+            if symbol.definition.is_some() || symbol.is_weak {
+                from_libc.retain(|&(_, portal)| portal != symbol.name);
+            }
             let Some(entry) = symbol.definition.filter(|_| elsewhere.contains(&symbol.name)) else { continue };
             if !is_confined_function(file, entry) {
                 return Ok(Some(symbol.name.to_vec()));
@@ -54,7 +61,8 @@ pub fn first_missing(files: &LinkerFiles) -> Result<Option<Vec<u8>>, binary::Err
             elsewhere.retain(|name| *name != symbol.name);
         }
     }
-    Ok(None)
+    // The linker lets a shared library leave these undefined.
+    Ok(from_libc.first().map(|(name, _)| name.to_vec()))
 }
 
 /// `--as-needed` drops some of the libraries that the linker reads.
