@@ -5,7 +5,11 @@
  * the rights. So one of them sees the other, and opening needs no fence.
  *
  * If every key is in use, a thread puts the region on a key that it alone has open, until it closes the region. A
- * thread that has none borrows one that was left for domains, which take it back when they need it. */
+ * thread that has none borrows one that was left for domains, which take it back when they need it.
+ *
+ * No thread can open a key for another. So a thread that shares a key also pins its other ones: their regions open and
+ * close under the lock until it closes them. A second thread can then have a region off the shared key, by making it
+ * trade places with a pinned one. */
 #include "isolation/shared_keys.h"
 
 #include <errno.h>
@@ -35,13 +39,19 @@ static int protect(struct region HIDDEN *region) {
     return give_pages_key(region, region->key);
 }
 
+static void allow_quick_opens(struct region HIDDEN *region) {
+    __atomic_store_n(&region->quick_key, use_of(region->key)->sharer ? 0 : region->key, __ATOMIC_RELEASE);
+}
+
 static void set_key(struct region HIDDEN *region, int key) {
     if (region->key)
         use_of(region->key)->slots -= region - tables()->regions, use_of(region->key)->count--;
+    if (!use_of(region->key)->count)
+        use_of(region->key)->sharer = 0;
     if (key)
         use_of(key)->slots += region - tables()->regions, use_of(key)->count++;
     region->key = key;
-    __atomic_store_n(&region->quick_key, key && use_of(key)->count == 1 ? key : 0, __ATOMIC_RELEASE);
+    allow_quick_opens(region);
 }
 
 static void move_to_key(struct region HIDDEN *region, int key) {
@@ -70,7 +80,7 @@ static bool stop_quick_opens(struct region HIDDEN *region, bool minds_suspended_
     __atomic_store_n(&region->quick_key, 0, __ATOMIC_SEQ_CST);
     if (meet_other_threads() && !is_held(__atomic_load_n(&region->id, __ATOMIC_SEQ_CST), minds_suspended_rights))
         return true;
-    region->quick_key = region->key;
+    allow_quick_opens(region);
     return false;
 }
 
@@ -88,17 +98,50 @@ static int key_of_victim(bool minds_suspended_rights) {
     return 0;
 }
 
+static void open_here(int key) {
+    write_pkru(read_pkru() & ~key_bits(key));
+}
+
+/* Whether the key is now this thread's alone, and pinned. */
+static bool pin(struct region HIDDEN *own) {
+    struct region_key HIDDEN *use = use_of(own->key);
+    if (use->sharer)
+        return use->sharer == thread_identity() && (use->count > 1 || !is_held(own->id, false));
+    if (!stop_quick_opens(own, false))
+        return false;
+    use->sharer = thread_identity();
+    /* A thread that has just started another may not have reopened it yet. */
+    open_here(own->key);
+    return true;
+}
+
 static int key_to_share(void) {
     const struct thread_block HIDDEN *thread = current_thread();
+    int key = 0;
     for (size_t index = thread == NO_THREAD ? 0 : thread->rights.used; index-- > 0;) {
         region_id id = right_region(thread->rights.open[index]);
         struct region HIDDEN *own = region_slot(id);
-        if (region_is_live(id) && own->key && (use_of(own->key)->count > 1 || stop_quick_opens(own, false))) {
-            use_of(own->key)->sharer = thread_identity();
-            return own->key;
+        if (region_is_live(id) && own->key && pin(own) && use_of(own->key)->count > use_of(key)->count)
+            key = own->key;
+    }
+    return key;
+}
+
+/* The sharer has both keys open throughout, and no other thread has either. */
+static bool trade_for_pinned_key(struct region HIDDEN *region) {
+    int shared = region->key;
+    uintptr_t sharer = use_of(shared)->sharer;
+    for (int key = 1; key < KEY_COUNT; key++) {
+        if (use_of(key)->count != 1 || use_of(key)->sharer != sharer)
+            continue;
+        struct region HIDDEN *other = &tables()->regions[use_of(key)->slots];
+        if (other->id && is_open_only_in(sharer, other->id) && !is_suspended_anywhere(other->id)) {
+            move_to_key(region, key);
+            move_to_key(other, shared);
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
 /* Returns the key, or a negative errno. */
@@ -134,10 +177,6 @@ int take_back_borrowed_key(bool may_wait) {
     return key;
 }
 
-static void open_here(int key) {
-    write_pkru(read_pkru() & ~key_bits(key));
-}
-
 static void close_here(int key) {
     write_pkru(read_pkru() | (key_bits(key) & ACCESS_DISABLED_BITS));
 }
@@ -149,13 +188,19 @@ static int key_for(const struct region HIDDEN *region, bool minds_suspended_righ
     return key ?: unused_key() ?: key_of_victim(minds_suspended_rights) ?: key_to_share() ?: grow_pool();
 }
 
+static bool is_on_anothers_shared_key(const struct region HIDDEN *region) {
+    return use_of(region->key)->count > 1 && use_of(region->key)->sharer != thread_identity();
+}
+
 static bool try_to_open(struct region HIDDEN *region, bool minds_suspended_rights) {
     int key = region->key ?: key_for(region, minds_suspended_rights);
-    if (key < 0 || (use_of(key)->count > 1 && use_of(key)->sharer != thread_identity()))
+    if (key < 0)
         return false;
     if (!region->key)
         move_to_key(region, key);
-    open_here(key);
+    else if (is_on_anothers_shared_key(region) && !trade_for_pinned_key(region))
+        return false;
+    open_here(region->key);
     return true;
 }
 
@@ -185,7 +230,9 @@ static __attribute__((noinline)) void close_slowly(struct region HIDDEN *region)
     int key = region->key;
     if (key && use_of(key)->count == 1) {
         close_here(key);
-        region->quick_key = key;
+        if (use_of(key)->sharer == thread_identity())
+            use_of(key)->sharer = 0;
+        allow_quick_opens(region);
     } else if (key && use_of(key)->sharer == thread_identity()) {
         move_to_key(region, 0);
     }
@@ -233,8 +280,12 @@ static void release(struct region HIDDEN *region) {
 }
 
 void leave_lost_threads_key(struct region HIDDEN *region) {
-    if (region->key && use_of(region->key)->count > 1 && use_of(region->key)->sharer != thread_identity())
+    if (is_on_anothers_shared_key(region)) {
         move_to_key(region, 0);
+    } else if (region->key && use_of(region->key)->sharer != thread_identity()) {
+        use_of(region->key)->sharer = 0;
+        allow_quick_opens(region);
+    }
 }
 
 const struct mechanism pkey_mechanism = {.obstacle = pkey_obstacle,

@@ -42,7 +42,7 @@ struct region {
 struct region_key {
     uint32_t count;
     uint32_t slots;   /* the sum of its regions' places in the table */
-    uintptr_t sharer; /* the thread that has them open, if there are several */
+    uintptr_t sharer; /* the thread that has pinned it, as it must to put several there */
 };
 
 struct record_range {

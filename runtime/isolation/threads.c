@@ -84,16 +84,31 @@ void forget_other_threads(void) {
             free_block(thread_block_at(index));
 }
 
+static bool is_open_in(const struct thread_block HIDDEN *thread, region_id id) {
+    for (size_t place = 0; place < __atomic_load_n(&thread->rights.used, __ATOMIC_ACQUIRE); place++)
+        if (right_region(thread->rights.open[place]) == id)
+            return true;
+    return false;
+}
+
 bool is_open_in_another_thread(region_id id) {
     const struct thread_block HIDDEN *self = current_thread();
-    for (size_t index = 0; index < block_count(); index++) {
-        const struct thread_block HIDDEN *thread = thread_block_at(index);
-        for (size_t place = 0; thread != self && place < __atomic_load_n(&thread->rights.used, __ATOMIC_ACQUIRE);
-             place++)
-            if (right_region(thread->rights.open[place]) == id)
-                return true;
-    }
+    for (size_t index = 0; index < block_count(); index++)
+        if (thread_block_at(index) != self && is_open_in(thread_block_at(index), id))
+            return true;
     return false;
+}
+
+bool is_open_only_in(uintptr_t owner, region_id id) {
+    bool is_open = false;
+    for (size_t index = 0; index < block_count(); index++) {
+        if (!is_open_in(thread_block_at(index), id))
+            continue;
+        if (thread_block_at(index)->owner != owner)
+            return false;
+        is_open = true;
+    }
+    return is_open;
 }
 
 bool is_suspended_anywhere(region_id id) {

@@ -60,6 +60,8 @@ struct thread_block HIDDEN *claim_thread_block(void);
 /* In the child of a fork. */
 void forget_other_threads(void);
 bool is_open_in_another_thread(region_id id);
+/* Whether the thread with this identity has it open, and no other does. */
+bool is_open_only_in(uintptr_t owner, region_id id);
 /* Whether a handler in any thread has interrupted a right to it. */
 bool is_suspended_anywhere(region_id id);
 

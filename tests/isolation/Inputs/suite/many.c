@@ -63,6 +63,38 @@ WORKS(one_thread_opens_more_than_there_are_keys, PKEY | BOTH) {
     expect_all_closed(NULL);
 }
 
+static pthread_barrier_t both_hold;
+
+static void *visit_each(void *unused) {
+    pthread_barrier_wait(&both_hold);
+    for (int index = AT_ONCE - 1; index > 0; index--) {
+        EXPECT(bailey_vault_open(vaults[index]) && bailey_vault_open(vaults[index - 1]));
+        EXPECT(*places[index] == (char)index);
+        for (int other = 0; other < AT_ONCE; other++)
+            EXPECT(can_write(places[other]) == (other == index || other == index - 1));
+        bailey_vault_close(vaults[index]);
+        bailey_vault_close(vaults[index - 1]);
+    }
+    expect_all_closed(NULL);
+    return unused;
+}
+
+WORKS(a_second_thread_opens_what_shares_a_key, PKEY | BOTH) {
+    pthread_t visitor;
+    make_vaults(AT_ONCE);
+    for (int index = 0; index < AT_ONCE; index++)
+        EXPECT(bailey_vault_open(vaults[index]));
+    EXPECT(pthread_barrier_init(&both_hold, NULL, 2) == 0 && pthread_create(&visitor, NULL, visit_each, NULL) == 0);
+    pthread_barrier_wait(&both_hold);
+    EXPECT(pthread_join(visitor, NULL) == 0);
+    for (int closed = 0; closed < AT_ONCE; closed++) {
+        for (int index = 0; index < AT_ONCE; index++)
+            EXPECT(can_write(places[index]) == (index >= closed));
+        bailey_vault_close(vaults[closed]);
+    }
+    expect_all_closed(NULL);
+}
+
 static void *use_own_vaults(void *argument) {
     int first = 2 * (int)(intptr_t)argument;
     for (int round = 0; round < 300; round++) {
