@@ -155,6 +155,11 @@ INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, l
             return libc_result(domain_system_call(call, (const long[]){a, b, c, d, e, f}));
         if (call == SYS_rt_sigaction)
             return set_action(next, a, b, c, d);
+        if (call == SYS_munlockall || (call == SYS_munlock && region_touching(a, b) != NO_REGION)) {
+            long result = next(number, a, b, c, d, e, f);
+            regions_lock_again();
+            return result;
+        }
         if (call == SYS_open || call == SYS_openat || call == SYS_openat2 || call == SYS_creat) {
             long descriptor = next(number, a, b, c, d, e, f);
             return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : descriptor;

@@ -53,7 +53,7 @@ int region_destroy(region_id id);
 int region_open(region_id id);
 int region_close(region_id id);
 
-/* After munlockall. */
+/* After munlock or munlockall. */
 void regions_lock_again(void);
 
 /* For the call that starts a thread, which would otherwise inherit what is open. */

@@ -48,6 +48,9 @@ WORKS(locked_for_good, PAGES | PKEY | GUARD | BOTH) {
     EXPECT(bailey_vault_create(SIZE, flags | BAILEY_VAULT_SWAPPABLE) && locked_kib() == 0);
     make_vault();
     EXPECT(locked_kib() == SIZE / 1024 && munlockall() == 0 && locked_kib() == SIZE / 1024);
+    EXPECT(munlock(bailey_vault_open(vault), SIZE) == 0 && locked_kib() == SIZE / 1024);
+    bailey_vault_close(vault);
+    EXPECT(syscall(SYS_munlockall) == 0 && locked_kib() == SIZE / 1024);
     pid_t child = fork();
     if (child == 0)
         _exit(locked_kib() != SIZE / 1024);
