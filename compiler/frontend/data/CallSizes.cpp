@@ -37,6 +37,10 @@ bool countsObjects(const ASTContext &context, const Expr *size, QualType type) {
     return isMultipleOfSize(context, size, type);
 }
 
+bool usesOffsetOf(const Stmt *size) {
+    return size && (isa<OffsetOfExpr>(size) || llvm::any_of(size->children(), usesOffsetOf));
+}
+
 bool anyCountsObjects(const ASTContext &context, const CallExpr *call, unsigned arguments, QualType type) {
     for (unsigned index = 0; index < call->getNumArgs(); index++)
         if (((arguments >> index) & 1) && countsObjects(context, call->getArg(index), type))

@@ -9,6 +9,7 @@ namespace bailey {
 clang::QualType elementOf(const clang::ASTContext &context, const clang::Expr *pointer);
 // Whether the size is written as that of one or more objects of the type.
 bool countsObjects(const clang::ASTContext &context, const clang::Expr *size, clang::QualType type);
+bool usesOffsetOf(const clang::Stmt *size);
 
 // Each set of arguments has a bit for each.
 bool anyCountsObjects(const clang::ASTContext &context, const clang::CallExpr *call, unsigned arguments,

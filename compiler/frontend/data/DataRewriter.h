@@ -58,7 +58,6 @@ private:
     void markAtomicOperands(clang::Stmt *operation);
     bool markTail(clang::CallExpr *call, unsigned sizeArguments);
     void markBuffer(clang::CallExpr *call, unsigned argument, Mark mark, unsigned sizeArguments);
-    void markRest(clang::CallExpr *call, unsigned argument, unsigned sizeArguments);
     const clang::Expr *objectsBehind(const clang::Expr *pointer, bool &viaBytes) const;
     // The size of the variable or field that the pointer is written as leading to, if it has a known end.
     std::optional<uint64_t> boundBehind(const clang::Expr *pointer) const;
@@ -69,6 +68,10 @@ private:
     void markLentObjects(clang::CallExpr *call);
     void markScattered(clang::Stmt *statement);
     void markBytes(clang::CallExpr *call);
+
+    // MarkBytePointers.cpp
+    class BytePointers;
+    void rewriteBody(clang::Stmt *body);
 
     // MarkAllocations.cpp
     clang::Expr *markAllocation(clang::CastExpr *conversion);

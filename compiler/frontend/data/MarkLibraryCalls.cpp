@@ -23,10 +23,6 @@ const Expr *objectBehind(const Expr *pointer) {
     return object ? object : arrayBehind(pointer);
 }
 
-bool usesOffsetOf(const Stmt *size) {
-    return size && (isa<OffsetOfExpr>(size) || llvm::any_of(size->children(), usesOffsetOf));
-}
-
 bool isStreamRead(const CallExpr *call) {
     const auto *method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
     return method && method->getIdentifier() && method->getName() == "read" && call->getNumArgs() == 2 &&
@@ -48,32 +44,11 @@ void DataRewriter::markLibraryCall(CallExpr *call) {
     if (function.destination >= 0 && !(function.effect == Effect::Fill && markTail(call, function.sizeArguments)))
         markBuffer(call, function.destination, function.effect == Effect::Input ? Mark::ReadInto : written,
                    function.sizeArguments);
-    if (function.effect == Effect::Input && function.destination >= 0)
-        markRest(call, function.destination, function.sizeArguments);
     if (isStreamRead(call))
         markBuffer(call, 0, Mark::ReadInto, 0b10);
     else if (function.effect == Effect::Unknown)
         markLentObjects(call);
     markBytes(call);
-}
-
-// read(file, (char *)&s + done, sizeof s - done) fills some of the object.
-void DataRewriter::markRest(CallExpr *call, unsigned argument, unsigned sizeArguments) {
-    auto *sum = dyn_cast<BinaryOperator>(slots.inside(call->getArg(argument))->IgnoreParenImpCasts());
-    if (!sum || sum->getOpcode() != BO_Add)
-        return;
-    Stmt *&place = slots.inside(*const_cast<BinaryOperator *>(sum)->child_begin());
-    bool viaBytes = false;
-    const Expr *pointer = objectsBehind(cast<Expr>(place), viaBytes);
-    for (unsigned index = 0; pointer && viaBytes && index < call->getNumArgs(); index++) {
-        const auto *size = dyn_cast<BinaryOperator>(call->getArg(index)->IgnoreParenImpCasts());
-        if (!((sizeArguments >> index) & 1) || !size || size->getOpcode() != BO_Sub ||
-            !countsObjects(context, size->getLHS(), elementOf(context, pointer)))
-            continue;
-        Marker marker = markerBehind(Mark::ReadInto, call, pointer);
-        place = build.aroundValue(rewritten(cast<Expr>(place)), marker);
-        return;
-    }
 }
 
 // memset(&s.first, 0, sizeof s - offsetof(S, first)) runs on from one member into the next, and says so.

@@ -68,8 +68,7 @@ void DataRewriter::rewriteFunction(FunctionDecl *function) {
         destructor && !destructor->isTrivial() && !types.fixedPartOf(destructor->getParent()).empty())
         prologue.push_back(
             build.alone({Mark::Destroyed, types.fixedPartOf(destructor->getParent())}, function->getLocation()));
-    Stmt *body = function->getBody();
-    rewrite(body);
+    rewriteBody(function->getBody());
     build.prepend(prologue, function);
 }
 

@@ -21,6 +21,15 @@ void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions);
 // The calls of bailey_data_define and bailey_data_forget, which need no marker.
 void replaceDataCalls(llvm::Module &module, Descriptions &descriptions);
 
+// The product of the arguments that have a bit in the set, up to the limit. With none, the limit.
+llvm::Value *sizeFromArguments(llvm::IRBuilderBase &builder, const llvm::CallBase &call, unsigned arguments,
+                               uint64_t limit);
+// The call that the program wrote, with other markers perhaps in between.
+llvm::CallBase *receiverOf(llvm::Value *pointer);
+
+// BytePointers.cpp: takes its own markers off the list.
+void coverBytePointers(MarkerCalls &markers, Descriptions &descriptions);
+
 // Accesses.cpp: the markers that addresses are followed from.
 void instrumentAccesses(const MarkerCalls &places, Descriptions &descriptions);
 

@@ -4,6 +4,8 @@
 #include "passes/data/DataBuilder.h"
 #include "passes/data/Origins.h"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
@@ -11,24 +13,7 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
-Value *sizeFromArguments(IRBuilderBase &builder, const CallBase &call, unsigned arguments, uint64_t limit) {
-    Value *size = nullptr;
-    // Clang has turned bzero into memset, whose arguments lie elsewhere.
-    if (isa<MemIntrinsic>(call))
-        arguments = 1U << cast<MemIntrinsic>(call).getLengthUse().getOperandNo();
-    for (const Use &argument : call.args()) {
-        if (argument.getOperandNo() >= 32 || !((arguments >> argument.getOperandNo()) & 1))
-            continue;
-        // An old declaration may have other types than the real function.
-        if (!argument->getType()->isIntegerTy())
-            return builder.getInt64(0);
-        Value *factor = builder.CreateZExtOrTrunc(argument, builder.getInt64Ty());
-        size = size ? builder.CreateMul(size, factor) : factor;
-    }
-    if (!size)
-        return builder.getInt64(arguments ? 0 : limit);
-    return builder.CreateSelect(builder.CreateICmpULT(size, builder.getInt64(limit)), size, builder.getInt64(limit));
-}
+constexpr unsigned deepestGetter = 3;
 
 // The result of an array's new may be null, and may follow a count.
 Value *allocatedSize(IRBuilderBase &builder, Value *result, const Marker &marker) {
@@ -42,6 +27,27 @@ Value *allocatedSize(IRBuilderBase &builder, Value *result, const Marker &marker
     Value *size = sizeFromArguments(builder, *call, marker.sizeArguments, marker.sizeLimit);
     return marker.sizeArguments ? builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, size, builder.getInt(header))
                                 : size;
+}
+
+bool writesOnlyItsLocals(const CallBase &call, unsigned depth) {
+    const Function *callee = call.getCalledFunction();
+    if (call.onlyReadsMemory() || markerOf(&call) || eventOf(&call) || isAssumeLikeIntrinsic(&call))
+        return true;
+    if (!callee || callee->isDeclaration() || callee->isInterposable() || depth == deepestGetter)
+        return false;
+    return all_of(instructions(*callee), [&](const Instruction &each) {
+        if (const auto *store = dyn_cast<StoreInst>(&each))
+            return isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+        if (const auto *inner = dyn_cast<CallBase>(&each))
+            return writesOnlyItsLocals(*inner, depth + 1);
+        return isa<LoadInst>(each) || !each.mayWriteToMemory();
+    });
+}
+
+// A function that is seen to write nothing has not cleared what it returns.
+bool isFromGetter(const Value *result) {
+    const auto *call = dyn_cast<CallBase>(result);
+    return call && !markerOf(call) && writesOnlyItsLocals(*call, 0);
 }
 
 void collectWriters(Value *pointer, SmallVectorImpl<Instruction *> &writers) {
@@ -67,21 +73,6 @@ void defineAfterAssignment(CallInst *call, const Marker &marker, Descriptions &d
             DataBuilder(placeAfter(*writer), descriptions)
                 .onObject(Event::DefineData, call->getArgOperand(0), marker.layout.size, marker.layout);
     }
-}
-
-// The call that the program wrote, with other markers perhaps in between.
-CallBase *receiverOf(Value *pointer) {
-    for (User *user : pointer->users()) {
-        auto *call = dyn_cast<CallBase>(user);
-        if (call && markerOf(call))
-            return receiverOf(call);
-        if (call && isProgramCall(*call))
-            return call;
-    }
-    for (User *user : pointer->users())
-        if (CallBase *receiver = isa<GetElementPtrInst>(user) ? receiverOf(user) : nullptr)
-            return receiver;
-    return nullptr;
 }
 
 void coverBuffer(CallInst *call, const Marker &marker, Descriptions &descriptions) {
@@ -186,8 +177,10 @@ void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descri
                                                        : Event::AdoptData;
         Value *size = allocatedSize(builder, object, marker);
         builder.onRange(event, object, size, marker.layout);
-        if (marker.mark == Mark::Reused)
+        if (marker.mark == Mark::Reused && !isFromGetter(object)) {
             builder.onRange(Event::AllowZeroes, object, size, marker.layout);
+            noteRelaxed(*call->getModule(), marker.site, "data-maybe-cleared");
+        }
         break;
     }
     case Mark::Scattered:
@@ -218,7 +211,41 @@ void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descri
 
 } // namespace
 
+Value *sizeFromArguments(IRBuilderBase &builder, const CallBase &call, unsigned arguments, uint64_t limit) {
+    Value *size = nullptr;
+    // Clang has turned bzero into memset, whose arguments lie elsewhere.
+    if (isa<MemIntrinsic>(call))
+        arguments = 1U << cast<MemIntrinsic>(call).getLengthUse().getOperandNo();
+    for (const Use &argument : call.args()) {
+        if (argument.getOperandNo() >= 32 || !((arguments >> argument.getOperandNo()) & 1))
+            continue;
+        // An old declaration may have other types than the real function.
+        if (!argument->getType()->isIntegerTy())
+            return builder.getInt64(0);
+        Value *factor = builder.CreateZExtOrTrunc(argument, builder.getInt64Ty());
+        size = size ? builder.CreateMul(size, factor) : factor;
+    }
+    if (!size)
+        return builder.getInt64(arguments ? 0 : limit);
+    return builder.CreateSelect(builder.CreateICmpULT(size, builder.getInt64(limit)), size, builder.getInt64(limit));
+}
+
+CallBase *receiverOf(Value *pointer) {
+    for (User *user : pointer->users()) {
+        auto *call = dyn_cast<CallBase>(user);
+        if (call && markerOf(call))
+            return receiverOf(call);
+        if (call && isProgramCall(*call))
+            return call;
+    }
+    for (User *user : pointer->users())
+        if (CallBase *receiver = isa<GetElementPtrInst>(user) ? receiverOf(user) : nullptr)
+            return receiver;
+    return nullptr;
+}
+
 void dataMarkersToEvents(MarkerCalls markers, Descriptions &descriptions) {
+    coverBytePointers(markers, descriptions);
     MarkerCalls places;
     for (auto &[call, marker] : markers) {
         forgetAssumptions(call);
