@@ -1,12 +1,19 @@
 /* What happens when checked data is read, and may differ from its record. */
 #include "records/data/checks.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/fatal.h"
+#include "isolation/state.h"
 #include "process/report.h"
 #include "records/logged_data.h"
 #include "records/races.h"
 #include "records/secret_values.h"
 #include "records/shared_memory.h"
 #include "records/slots/globals.h"
+
+#define PAGE_IS_THE_FILES ((uint64_t)1 << 61) /* in /proc/PID/pagemap */
 
 /* The first byte that has changed in a way that its state does not allow, or 0. */
 static uintptr_t first_damage(struct data data, bool tolerates_unrecorded) {
@@ -35,9 +42,45 @@ static void log_accepted(struct data data, bool tolerates_unrecorded, const char
     }
 }
 
+static bool is_in_region(uintptr_t address) {
+    return isolation_is_active() && region_touching(address, 1) != NO_REGION;
+}
+
+/* A vault's view counts as shared memory too, but nothing can be written there. */
+static void say_that_shared_data_is_unchecked(uintptr_t address) {
+    static const char line[] = "bailey: checked data in shared memory has changed, and is not checked there, since "
+                               "another process may write it; keep a private copy to decide by\n";
+    static bool is_said;
+    if (!is_said && !is_in_domain() && !is_in_region(address) && !__atomic_exchange_n(&is_said, true, __ATOMIC_RELAXED))
+        write_all(STDERR_FILENO, line, sizeof line - 1);
+}
+
 static bool cannot_have_records(uintptr_t address) {
-    return (is_shared_memory(address) && !is_droppable_memory(address)) ||
-           (data_state(address) == DATA_NONE && holds_initial_value(address));
+    if (!is_shared_memory(address) || is_droppable_memory(address))
+        return data_state(address) == DATA_NONE && holds_initial_value(address);
+    say_that_shared_data_is_unchecked(address);
+    return true;
+}
+
+/* Any write to a private mapping of a file, an overflow too, gives the process a copy of the page. */
+static bool is_the_files_own_page(uintptr_t address) {
+    long pages = KERNEL_CALL(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    if (pages < 0)
+        return false;
+    uint64_t entry = 0;
+    KERNEL_CALL(SYS_pread64, pages, &entry, sizeof entry, address / PAGE_BYTES * sizeof entry);
+    KERNEL_CALL(SYS_close, pages);
+    return entry & PAGE_IS_THE_FILES;
+}
+
+/* Truncating a file discards those copies. Asked last, since it takes system calls. */
+static bool was_truncated(struct data data, uintptr_t damage) {
+    if (data_state(damage) != DATA_DEFINED || *(const volatile uint8_t *)damage || is_in_domain() ||
+        is_in_region(damage) || !is_the_files_own_page(damage))
+        return false;
+    uintptr_t start = larger(data.start, align_down(damage, PAGE_BYTES));
+    data_allow_zeroes(start, smaller(data.start + data.size - start, bytes_to_boundary(start, PAGE_BYTES)));
+    return true;
 }
 
 /* Whether the data is now allowed to be zero, and so worth another look. */
@@ -111,7 +154,7 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
             data_store((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&now);
             return now;
         }
-        if (!wait_before_report(site, retries)) {
+        if (!wait_before_report(site, retries) && !was_truncated((struct data){slot, size, (uint8_t)bits}, damage)) {
             report_damage(slot, expected & bits, now & bits, site);
             return value;
         }
@@ -131,7 +174,8 @@ static bool check_piece(struct data piece, void *context) {
         uintptr_t damage = first_damage(piece, inspection->tolerates_unrecorded);
         if (!damage || cannot_have_records(damage))
             return false;
-        if (may_have_been_dropped(piece, damage) || wait_before_report(inspection->site, retries))
+        if (may_have_been_dropped(piece, damage) || wait_before_report(inspection->site, retries) ||
+            was_truncated(piece, damage))
             continue;
         uintptr_t slot = piece.size <= WORD_BYTES ? piece.start : damage;
         size_t size = smaller(WORD_BYTES, piece.start + piece.size - slot);

@@ -366,13 +366,35 @@ SCENARIO(a_getter_is_named_like_an_allocator) {
     return ((struct session *)allocated_session())->level == 0;
 }
 
+SCENARIO(a_getter_is_told_the_size) {
+    current.level = 2;
+    FAULT(copy_unbounded(current.name, "0123456789abcdef\0\0\0", 20));
+    return ((struct session *)look_up(sizeof current))->level == 0;
+}
+
+NOINLINE static void *recycle(size_t size, bool clears) {
+    return memset(look_up(size), 0, clears ? size : 0);
+}
+
 SCENARIO(a_function_that_is_told_the_size_may_only_clear) {
     current.level = 2;
-    stray_write(leak(&current.level), 0);
-    REQUIRE(((struct session *)look_up(sizeof current))->level == 0);
+    REQUIRE(((struct session *)recycle(sizeof current, true))->level == 0);
     current.level = 2;
     FAULT(overflow(current.name));
-    return ((struct session *)look_up(sizeof current))->level == 1;
+    return ((struct session *)recycle(sizeof current, false))->level == 1;
+}
+
+SCENARIO(a_mapped_file_is_truncated_and_regrown) {
+    int file = memfd_create("sessions", 0);
+    REQUIRE(ftruncate(file, 4096) == 0);
+    struct session *sessions = (struct session *)mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    sessions[0].level = sessions[1].level = 5;
+    REQUIRE(ftruncate(file, 0) == 0 && ftruncate(file, 4096) == 0);
+    struct session copy = sessions[1];
+    REQUIRE(sessions->level == 0 && copy.level == 0);
+    sessions->level = 5;
+    FAULT(stray_write(leak(&sessions->level), 0));
+    return sessions->level == 0;
 }
 
 static struct session *session_in_page(int flags) {
