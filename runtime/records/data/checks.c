@@ -2,9 +2,8 @@
 #include "records/data/checks.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
-#include "base/fatal.h"
+#include "base/kernel.h"
 #include "isolation/state.h"
 #include "process/report.h"
 #include "records/logged_data.h"
@@ -46,20 +45,9 @@ static bool is_in_region(uintptr_t address) {
     return isolation_is_active() && region_touching(address, 1) != NO_REGION;
 }
 
-/* A vault's view counts as shared memory too, but nothing can be written there. */
-static void say_that_shared_data_is_unchecked(uintptr_t address) {
-    static const char line[] = "bailey: checked data in shared memory has changed, and is not checked there, since "
-                               "another process may write it; keep a private copy to decide by\n";
-    static bool is_said;
-    if (!is_said && !is_in_domain() && !is_in_region(address) && !__atomic_exchange_n(&is_said, true, __ATOMIC_RELAXED))
-        write_all(STDERR_FILENO, line, sizeof line - 1);
-}
-
 static bool cannot_have_records(uintptr_t address) {
-    if (!is_shared_memory(address) || is_droppable_memory(address))
-        return data_state(address) == DATA_NONE && holds_initial_value(address);
-    say_that_shared_data_is_unchecked(address);
-    return true;
+    return (is_shared_memory(address) && !is_droppable_memory(address)) ||
+           (data_state(address) == DATA_NONE && holds_initial_value(address));
 }
 
 /* Any write to a private mapping of a file, an overflow too, gives the process a copy of the page. */

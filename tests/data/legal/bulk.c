@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MANY = 100 };
@@ -180,6 +181,21 @@ static void recycling(void) {
     }
 }
 
+static void other_processes(void) {
+    struct session *shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct session own = {"a", 1, 0, 2};
+    *shared = own;
+    if (fork() == 0) {
+        shared->level = own.level += 5;
+        _exit(0);
+    }
+    int status;
+    REQUIRE(wait(&status) > 0 && status == 0);
+    SHOW(read_session(shared) + read_session(&own));
+    own = *shared;
+    SHOW(read_session(&own));
+}
+
 // Records are kept in chunks of 16 MiB, and these fields lie across the boundary between two.
 static void across_a_chunk_boundary(void) {
     struct __attribute__((packed)) straddler {
@@ -203,5 +219,6 @@ int main(void) {
     writes_to_the_struct();
     untyped_copies();
     recycling();
+    other_processes();
     across_a_chunk_boundary();
 }
