@@ -36,7 +36,7 @@ def server(toolchain: Toolchain) -> list[Step]:
         run("./configure", f"--with-cc={PLAIN.cc[0]}", "--without-pcre", *left_out),
         _patch("nginx.patch"),
         run(*toolchain.cc, *trusted, *OPTIMISE, *OUR_HEADERS, "-c", HERE / "trusted.c"),
-        run(*toolchain.cc, *OPTIMISE, *HEADERS, "-c", HERE / "ngx_private.c"),
+        run(*toolchain.cc, *OPTIMISE, *OUR_HEADERS, "-c", HERE / "ngx_private.c"),
         _make(toolchain),
         run(*PLAIN.cc, *OPTIMISE, *OUR_HEADERS, HERE / "read_log.c", "-lcrypto", "-o", "read_log"),
     ]
@@ -53,7 +53,7 @@ def planted(toolchain: Toolchain) -> list[Step]:
 
 
 def changed_lines() -> int:
-    return lines_in_patch(HERE / "nginx.patch") + lines_in_files(HERE / "ngx_private.h", HERE / "ngx_private.c")
+    return lines_in_patch(HERE / "nginx.patch") + lines_in_files(*HERE.glob("ngx_*.[ch]"))
 
 
 def trusted_lines() -> int:

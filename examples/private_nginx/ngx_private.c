@@ -1,5 +1,11 @@
 /* Untrusted, like the rest of nginx. */
-#include <ngx_config.h>
+#include "ngx_private.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 enum { TLS_RECORD_BYTES = 16384 };
 

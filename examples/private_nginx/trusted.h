@@ -1,4 +1,4 @@
-/* The only ways for nginx's private data to leave, besides the system calls that ngx_private.h names. */
+/* The only ways for nginx's private data to leave, besides the system calls that ngx_released.h names. */
 #ifndef TRUSTED_H
 #define TRUSTED_H
 

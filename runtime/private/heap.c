@@ -53,7 +53,7 @@ static void take_spares(struct view view, struct spares *spares, uint8_t size_cl
     for (uint32_t word = 0, left = count; left; word++) {
         uint64_t vacant = ~slab->taken[word];
         for (; vacant && left; vacant &= vacant - 1)
-            spares->blocks[--left] = (number * PAGE_BYTES) + (((word * 64) + __builtin_ctzl(vacant)) * size);
+            spares->blocks[--left] = (number * PAGE_BYTES) + ((((size_t)word * 64) + __builtin_ctzl(vacant)) * size);
         slab->taken[word] = ~vacant;
     }
     slab->taken_count += count;

@@ -43,7 +43,7 @@ OPAQUE void choose_callee(LABEL int secret) {
 }
 
 static void require_equal(LABEL int first, LABEL int second) {
-    while (first != second)
+    while (first != second) // NOLINT(bugprone-infinite-loop): it must not return
         __asm__ volatile("");
 }
 
