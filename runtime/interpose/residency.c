@@ -2,7 +2,6 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/kernel.h"
 #include "base/limits.h"
@@ -106,10 +105,4 @@ INTERPOSER(int, munlockall, void) {
     note_locking(LOCKS_NOTHING);
     regions_lock_again();
     return 0;
-}
-
-/* Defined outright, since there is nothing more to libc's. */
-EXPORT __attribute__((weak)) int own_munlock(const void *, size_t) __asm__("munlock");
-int own_munlock(const void *start, size_t size) {
-    return (int)syscall(SYS_munlock, start, size);
 }

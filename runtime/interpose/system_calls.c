@@ -169,3 +169,15 @@ INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, l
         return advise_with_records((void *)a, b, (int)c, advise_directly);
     __attribute__((musttail)) return next(number, a, b, c, d, e, f);
 }
+
+/* Defined outright, since there is nothing more to libc's. */
+EXPORT __attribute__((weak)) int own_munlock(long, long) __asm__("munlock");
+int own_munlock(long start, long size) {
+    bool is_protecting = anything_is_protected();
+    if (is_protecting && is_in_domain())
+        return (int)libc_result(domain_system_call(SYS_munlock, (const long[6]){start, size}));
+    long result = KERNEL_CALL(SYS_munlock, start, size);
+    if (is_protecting && region_touching(start, size) != NO_REGION)
+        regions_lock_again();
+    return (int)libc_result(result);
+}

@@ -15,8 +15,10 @@ void private_violation(const char *problem, uintptr_t caller) {
 }
 
 void refuse_for(const char *portal, const char *problem, uintptr_t caller) {
+    /* The program knows C23's functions by their usual names. */
+    static const char c23[] = "__isoc23_";
     TEXT(text, 256);
-    text_add(&text, portal);
+    text_add(&text, portal + (strncmp(portal, c23, sizeof c23 - 1) == 0 ? sizeof c23 - 1 : 0));
     text_add(&text, " ");
     text_add(&text, problem);
     private_violation(text.bytes, caller);
