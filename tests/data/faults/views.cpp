@@ -99,6 +99,7 @@ SCENARIO(a_structured_binding_of_pointers) {
     *++least += 1;
     REQUIRE(session.roles[1] == 8);
     FAULT(most[unknown(-2)] = 1);
+    __asm__ volatile("" : : "r"(&session.name) : "memory"); // Or the plain build need not read the level again.
     return session.level == 1;
 }
 
