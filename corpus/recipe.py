@@ -56,6 +56,10 @@ def run(*command: str | Path) -> Run:
     return Run(command)
 
 
+def patch(file: Path) -> Run:
+    return run("patch", "--strip=1", "--fuzz=0", "--batch", "--input", file)
+
+
 def cmake(toolchain: Toolchain, source: str, *options: str) -> Run:
     """Configure into out/. The build type is one with no flags of its own, so every program gets the same."""
     return run(

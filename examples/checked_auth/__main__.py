@@ -5,24 +5,20 @@ Run from the top of the repository: python3 -m examples.checked_auth [--full]
 
 import argparse
 import re
-import resource
 import signal
 import socket
 import sys
 import tempfile
-import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from corpus.errors import StepError
 from corpus.expect import expect_equal
 from corpus.loopback import HOST, free_ports, wait_until_listening
-from corpus.processes import describe_exit, spawned, stop_children_on_interrupt
-from corpus.recipe import Program
-from corpus.toolchains import BAILEY, PLAIN, Toolchain
+from corpus.processes import describe_exit, spawned
+from corpus.toolchains import BAILEY, PLAIN
 from corpus.workspace import Workspace
 from examples.checked_auth.program import CHECKED_REDIS, FULLY_TESTED_REDIS, MODULE, PATCH, SERVER
+from examples.running import built, show, status_of
 
 PASSWORD = "example"
 REFUSED = "-NOAUTH Authentication required."
@@ -38,21 +34,6 @@ class Outcome:
     reply: str
     log: str
     status: int | None
-
-
-def show(text: str, depth: int = 1) -> None:
-    print(textwrap.indent(text.rstrip(), "   " * depth), flush=True)
-
-
-@contextmanager
-def built(program: Program, toolchain: Toolchain) -> Iterator[Workspace]:
-    workspace = Workspace(program, toolchain)
-    with workspace.locked():
-        try:
-            workspace.build(tests=True)
-            yield workspace
-        except StepError as error:
-            raise StepError(f"{error}; see {workspace.log}") from None
 
 
 def converse(port: int, *commands: str) -> list[str]:
@@ -112,14 +93,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m examples.checked_auth", description=__doc__.splitlines()[0])
     parser.add_argument("--full", action="store_true", help="run all of Redis's tests that the corpus runs")
     arguments = parser.parse_args()
-    stop_children_on_interrupt()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    try:
-        demonstrate(arguments.full)
-    except (StepError, OSError) as error:
-        print(f"checked_auth: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return status_of("checked_auth", lambda: demonstrate(arguments.full))
 
 
 if __name__ == "__main__":

@@ -4,43 +4,23 @@ Run from the top of the repository: python3 -m examples.private_ldap
 """
 
 import re
-import resource
 import subprocess
 import sys
-import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from corpus.errors import StepError
 from corpus.expect import expect_equal, expect_match
 from corpus.hardening import VERIFY, require_no_report
-from corpus.processes import stop_children_on_interrupt
-from corpus.toolchains import PLAIN, PRIVATE, Toolchain
+from corpus.toolchains import PLAIN, PRIVATE
 from corpus.workspace import Workspace
 from examples.line_counts import lines_in_files, lines_in_patch
 from examples.private_ldap.checks import ENTRIES, LONG, PROGRAM, login_of, passwords_in
 from examples.private_ldap.program import HERE, PLANTED, SLAPD, SOURCES, TRUSTED_FILES, UNTRUSTED_FILES
 from examples.private_ldap.serving import AS_ROOT, Server, loaded, serving, values_of
+from examples.running import built, show, status_of
 
 WHO_AM_I = "1.3.6.1.4.1.4203.1.11.3"
 OVER_READ_BYTES = 16384
 # What follows a request depends on which threads have served what, so it is tried on several fresh servers.
 SERVERS, ATTEMPTS = 5, 4
-
-
-@contextmanager
-def built(toolchain: Toolchain) -> Iterator[Workspace]:
-    workspace = Workspace(PROGRAM, toolchain)
-    with workspace.locked():
-        try:
-            workspace.build(tests=True)
-            yield workspace
-        except StepError as error:
-            raise StepError(f"{error}; see {workspace.log}") from None
-
-
-def show(text: str) -> None:
-    print(textwrap.indent(text.rstrip(), "   "), flush=True)
 
 
 def over_read(server: Server) -> bytes:
@@ -78,7 +58,7 @@ def line_counts() -> str:
 
 
 def demonstrate() -> None:
-    with built(PRIVATE) as private:
+    with built(PROGRAM, PRIVATE) as private:
         print("1. Debian's slapd, patched and built with -fbailey-private:\n")
         show(f"{private.check()}.")
         show("No password is left in public memory, the database or the log.\n")
@@ -90,23 +70,12 @@ def demonstrate() -> None:
 
         print("\n3. A planted over-read answers with the memory that follows the request:\n")
         expect_equal("whether the private build leaks", over_reads_leak(private), False)
-    with built(PLAIN) as plain:
+    with built(PROGRAM, PLAIN) as plain:
         expect_equal("whether the plain build leaks", over_reads_leak(plain), True)
 
     print("\n4. Lines changed or added:\n")
     show(line_counts())
 
 
-def main() -> int:
-    stop_children_on_interrupt()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    try:
-        demonstrate()
-    except (StepError, OSError) as error:
-        print(f"private_ldap: {error}", file=sys.stderr)
-        return 1
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of("private_ldap", demonstrate))

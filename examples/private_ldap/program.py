@@ -8,7 +8,7 @@ from string import Template
 
 from corpus.loopback import HOST
 from corpus.paths import ROOT
-from corpus.recipe import Run, Step, run
+from corpus.recipe import Run, Step, patch, run
 from corpus.toolchains import CFLAGS, Toolchain
 
 HERE = Path(__file__).resolve().parent
@@ -36,10 +36,6 @@ ROOT_PASSWORD = "the-password-of-the-directory's-root"
 CONFIG_PASSWORD = "the-password-of-the-configuration"
 
 
-def patch(name: str) -> Run:
-    return run("patch", "--strip=1", "--fuzz=0", "--batch", "--input", HERE / name)
-
-
 def make_slapd(*settings: str) -> Run:
     return run("make", "-C", SOURCES, "slapd", *settings)
 
@@ -55,7 +51,7 @@ WITH_TRUSTED_CODE = "AC_LIBS=trusted.o -lcrypto"
 def build(toolchain: Toolchain) -> list[Step]:
     trust = ["-fbailey-trusted"] if toolchain.private else []
     return [
-        patch("slapd.patch"),
+        patch(HERE / "slapd.patch"),
         run("cp", *TRUSTED_FILES, *UNTRUSTED_FILES, SOURCES),
         # Plain Clang does not know where Bailey's header is.
         run("cp", "--recursive", str(ROOT / "include" / "bailey"), "include"),
@@ -67,7 +63,7 @@ def build(toolchain: Toolchain) -> list[Step]:
 def build_planted(_toolchain: Toolchain) -> list[Step]:
     return [
         run("mv", SLAPD, f"{SLAPD}-sound"),
-        patch("planted.patch"),
+        patch(HERE / "planted.patch"),
         make_slapd(WITH_TRUSTED_CODE, "DEFINES=-DPLANTED_OVER_READ"),
         run("mv", SLAPD, PLANTED),
         run("mv", f"{SLAPD}-sound", SLAPD),

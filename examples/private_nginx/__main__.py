@@ -4,20 +4,15 @@ Run from the top of the repository: python3 -m examples.private_nginx
 """
 
 import re
-import resource
 import sys
-import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from corpus.errors import StepError
 from corpus.expect import expect_equal, expect_match
-from corpus.processes import stop_children_on_interrupt
-from corpus.toolchains import PLAIN, PRIVATE_ALL, Toolchain
+from corpus.toolchains import PLAIN, PRIVATE_ALL
 from corpus.workspace import Workspace
 from examples.private_nginx import building
 from examples.private_nginx.checks import PROGRAM
 from examples.private_nginx.leaks import CLIENT_DATA, KEYS, leaked
+from examples.running import built, show, status_of
 
 # What each is called, the argument that sets it off, and what it must not reach.
 OVER_READS = (
@@ -25,21 +20,6 @@ OVER_READS = (
     ("A public remark, in the log", "remark", (*KEYS, *CLIENT_DATA)),
     ("A private greeting, in a reply", "greeting", KEYS),
 )
-
-
-@contextmanager
-def built(toolchain: Toolchain) -> Iterator[Workspace]:
-    workspace = Workspace(PROGRAM, toolchain)
-    with workspace.locked():
-        try:
-            workspace.build(tests=True)
-            yield workspace
-        except StepError as error:
-            raise StepError(f"{error}; see {workspace.log}") from None
-
-
-def show(text: str) -> None:
-    print(textwrap.indent(text.rstrip(), "   "), flush=True)
 
 
 def refusal_to_log(workspace: Workspace) -> str:
@@ -50,7 +30,7 @@ def refusal_to_log(workspace: Workspace) -> str:
 
 
 def demonstrate() -> None:
-    with built(PLAIN) as plain, built(PRIVATE_ALL) as private:
+    with built(PROGRAM, PLAIN) as plain, built(PROGRAM, PRIVATE_ALL) as private:
         print("1. Debian's nginx, patched and built with -fbailey-private=all:\n")
         show(f"It passes: {private.check()}.")
         show("bailey verify accepts it, with --allow-branches.")
@@ -69,16 +49,5 @@ def demonstrate() -> None:
             expect_equal("what the private build leaks", [name for name in protected if name in by_private], [])
 
 
-def main() -> int:
-    stop_children_on_interrupt()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    try:
-        demonstrate()
-    except (StepError, OSError) as error:
-        print(f"private_nginx: {error}", file=sys.stderr)
-        return 1
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of("private_nginx", demonstrate))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from corpus.paths import ROOT
-from corpus.recipe import Run, Step, run
+from corpus.recipe import Run, Step, patch, run
 from corpus.toolchains import CFLAGS, OPTIMISE, PLAIN, Toolchain
 from examples.line_counts import lines_in_files, lines_in_patch
 
@@ -15,10 +15,6 @@ HEADERS = ("-Isrc/core", "-Isrc/event", "-Isrc/os/unix", "-Isrc/http", "-Isrc/ht
 
 SENDS_IN_THE_CLEAR = ("proxy", "fastcgi", "uwsgi", "scgi", "memcached")
 NEEDS_A_LIBRARY = ("rewrite", "gzip", "auth_basic")
-
-
-def _patch(name: str) -> Run:
-    return run("patch", "--strip=1", "--fuzz=0", "--batch", "--input", HERE / name)
 
 
 def _make(toolchain: Toolchain) -> Run:
@@ -34,7 +30,7 @@ def server(toolchain: Toolchain) -> list[Step]:
     return [
         # The probes hand libc their own data, which would be private.
         run("./configure", f"--with-cc={PLAIN.cc[0]}", "--without-pcre", *left_out),
-        _patch("nginx.patch"),
+        patch(HERE / "nginx.patch"),
         run(*toolchain.cc, *trusted, *OPTIMISE, *OUR_HEADERS, "-c", HERE / "trusted.c"),
         run(*toolchain.cc, *OPTIMISE, *OUR_HEADERS, "-c", HERE / "ngx_private.c"),
         _make(toolchain),
@@ -45,7 +41,7 @@ def server(toolchain: Toolchain) -> list[Step]:
 def planted(toolchain: Toolchain) -> list[Step]:
     return [
         run("mv", SERVER, f"{SERVER}-sound"),
-        _patch("planted.patch"),
+        patch(HERE / "planted.patch"),
         _make(toolchain),
         run("mv", SERVER, PLANTED),
         run("mv", f"{SERVER}-sound", SERVER),

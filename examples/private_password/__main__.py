@@ -4,11 +4,9 @@ Run from the top of the repository: python3 -m examples.private_password
 """
 
 import re
-import resource
 import subprocess
 import sys
 import tempfile
-import textwrap
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,10 +16,10 @@ from corpus.errors import StepError
 from corpus.expect import expect_equal, expect_match
 from corpus.hardening import VERIFY
 from corpus.paths import ROOT
-from corpus.processes import stop_children_on_interrupt
-from corpus.recipe import Program, Run, Step, run
+from corpus.recipe import Program, Step, patch, run
 from corpus.toolchains import PLAIN, PRIVATE, Toolchain
 from corpus.workspace import Workspace
+from examples.running import built, show, status_of
 
 HERE = Path(__file__).resolve().parent
 PASSWORD = b"correct horse battery staple"
@@ -34,18 +32,14 @@ OBJECTS = (*(f"{Path(unit).name}.o" for unit in LIBRARY), "secrets.o")
 FLAGS = ("-O2", "-Wno-deprecated-non-prototype", "-I.", "-Icontrib", f"-I{HERE}", f"-I{ROOT / 'include'}")
 
 
-def patch(name: str) -> Run:
-    return run("patch", "--strip=1", "--fuzz=0", "--batch", "--input", HERE / name)
-
-
 def build(toolchain: Toolchain) -> list[Step]:
     compiler = (*toolchain.cc, *FLAGS, "-Werror" if toolchain.private else "-w")
     return [
-        patch("minizip.patch"),
+        patch(HERE / "minizip.patch"),
         run(*toolchain.cc, *FLAGS, *(["-fbailey-trusted"] if toolchain.private else []), "-c", HERE / "secrets.c"),
         run(*compiler, "-c", *(f"{unit}.c" for unit in LIBRARY)),
         run(*compiler, MAIN, *OBJECTS, "-o", "minizip"),
-        patch("planted.patch"),
+        patch(HERE / "planted.patch"),
         run(*compiler, "-DPLANTED_OVER_READ", MAIN, *OBJECTS, "-o", "minizip-planted"),
     ]
 
@@ -74,21 +68,6 @@ PROGRAM = Program(
 )
 
 
-@contextmanager
-def built(toolchain: Toolchain) -> Iterator[Workspace]:
-    workspace = Workspace(PROGRAM, toolchain)
-    with workspace.locked():
-        try:
-            workspace.build()
-            yield workspace
-        except StepError as error:
-            raise StepError(f"{error}; see {workspace.log}") from None
-
-
-def show(text: str) -> None:
-    print(textwrap.indent(text.rstrip(), "   "), flush=True)
-
-
 def over_read_leaks(workspace: Workspace) -> bool:
     with archive_by(workspace, "minizip-planted") as path:
         leaks = PASSWORD in path.read_bytes()
@@ -104,7 +83,7 @@ def refusal_to_log(workspace: Workspace) -> str:
 
 
 def demonstrate() -> None:
-    with built(PLAIN) as plain, built(PRIVATE) as private:
+    with built(PROGRAM, PLAIN) as plain, built(PROGRAM, PRIVATE) as private:
         print("1. Debian's minizip and zlib, patched and built with -fbailey-private:\n")
         show(f"{private.check()}.\n")
         verdict = subprocess.run([*VERIFY, "minizip"], cwd=private.path, capture_output=True, text=True, check=False)
@@ -118,16 +97,5 @@ def demonstrate() -> None:
         expect_equal("whether the private build leaks", over_read_leaks(private), False)
 
 
-def main() -> int:
-    stop_children_on_interrupt()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    try:
-        demonstrate()
-    except (StepError, OSError) as error:
-        print(f"private_password: {error}", file=sys.stderr)
-        return 1
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of("private_password", demonstrate))

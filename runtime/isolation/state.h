@@ -120,3 +120,7 @@ void flag_in_guard_table(uintptr_t start, size_t size, unsigned accesses);
 const struct region HIDDEN *region_touching(uintptr_t start, size_t size);
 /* Whether the range touches records that are closed to one of the accesses. */
 bool touches_records(uintptr_t start, size_t size, unsigned accesses);
+
+static inline bool is_in_region(uintptr_t address) {
+    return isolation_is_active() && region_touching(address, 1) != NO_REGION;
+}

@@ -41,10 +41,6 @@ static void log_accepted(struct data data, bool tolerates_unrecorded, const char
     }
 }
 
-static bool is_in_region(uintptr_t address) {
-    return isolation_is_active() && region_touching(address, 1) != NO_REGION;
-}
-
 static bool cannot_have_records(uintptr_t address) {
     return (is_shared_memory(address) && !is_droppable_memory(address)) ||
            (data_state(address) == DATA_NONE && holds_initial_value(address));

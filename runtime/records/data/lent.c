@@ -140,8 +140,7 @@ static bool take_back_if_there(struct data piece, void *unused) {
     (void)unused;
     if (data_state(piece.start) < DATA_ENTRUSTED)
         return false;
-    bool is_in_vault = isolation_is_active() && region_touching(piece.start, 1) != NO_REGION;
-    region_id vault = is_in_vault ? region_of_arena(piece.start)->id : 0;
+    region_id vault = is_in_region(piece.start) ? region_of_arena(piece.start)->id : 0;
     bool has_opened = vault && region_open(vault) == 0;
     if (kernel_can_read(piece.start, piece.size))
         data_take_back(piece);
