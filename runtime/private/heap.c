@@ -32,10 +32,6 @@ static const uint8_t class_by_size[(LARGEST_SMALL_BLOCK / SMALLEST_BLOCK) + 1] =
     [86 ... 128] = 15,
 };
 
-static bool is_private_address(const void *block) {
-    return (uintptr_t)block >= BAILEY_PRIVATE_BASE;
-}
-
 void *heap_allocate_aligned(bool is_private, size_t size, size_t alignment) {
     SPACE_LOCKED;
     return (void *)take_from_arena(is_private, HEAP_ARENA, size, alignment);
@@ -111,7 +107,7 @@ static uint32_t small_block_at(bool is_private, uint32_t offset) {
 }
 
 size_t heap_block_size(const void *block) {
-    bool is_private = is_private_address(block);
+    bool is_private = is_private_address((uintptr_t)block);
     uint32_t offset = (uint32_t)(uintptr_t)block;
     if (!private_holds(is_private, block, 1))
         return 0;
@@ -126,7 +122,8 @@ static __attribute__((noinline)) bool release_now(void *block) {
     if (size >= HUGE_BLOCK)
         KERNEL_CALL(SYS_madvise, block, size, MADV_DONTNEED);
     if (size)
-        release_block_at(view_of(is_private_address(block), HEAP_ARENA), (uint32_t)(uintptr_t)block - PAGE_BYTES, size);
+        release_block_at(view_of(is_private_address((uintptr_t)block), HEAP_ARENA),
+                         (uint32_t)(uintptr_t)block - PAGE_BYTES, size);
     return size;
 }
 

@@ -14,6 +14,11 @@ static inline uintptr_t region_base(bool is_private) {
     return is_private ? BAILEY_PRIVATE_BASE : 0;
 }
 
+/* Which region to look in. It does not say that the address is inside. */
+static inline bool is_private_address(uintptr_t address) {
+    return address >= BAILEY_PRIVATE_BASE;
+}
+
 /* Null counts as public. A range that starts in a region and has no known end needs no more than a size of 1: a region
  * is followed by a gap as large as itself. */
 static inline bool private_holds(bool is_private, const void *start, size_t size) {

@@ -67,7 +67,7 @@ bool reset_pages(uintptr_t start, size_t size, int protection) {
     if (KERNEL_CALL(SYS_mmap, start, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) <
         0)
         return false;
-    if (start >= BAILEY_PRIVATE_BASE)
+    if (is_private_address(start))
         KERNEL_CALL(SYS_madvise, start, size, MADV_DONTDUMP);
     return true;
 }

@@ -21,10 +21,6 @@ static size_t whole_pages(size_t size) {
     return align_up(smaller(size, BAILEY_REGION_BYTES), PAGE_BYTES);
 }
 
-static bool is_private_address(uintptr_t start) {
-    return start >= BAILEY_PRIVATE_BASE;
-}
-
 static size_t page_of(uintptr_t start) {
     return (uint32_t)start / PAGE_BYTES;
 }
