@@ -47,6 +47,7 @@ struct Passed {
     bool isFloat = false;
     Target target = Target::None; // what a pointer leads to; Incomplete is for a public struct with no definition
     bool isTargetConst = false;
+    bool receivesHandle = false;         // its target is a writable pointer to an incomplete struct
     uint64_t targetBytes = 0;            // 1 for void
     int count = -1;                      // the parameter that holds the number of elements, if any
     std::string targetName;              // of an incomplete struct

@@ -10,21 +10,23 @@ using namespace llvm;
 namespace bailey {
 namespace {
 
+enum class Kind : uint8_t { Public, Either, Pure, Telling, ByHand };
+
 struct Row {
     const char *name;
     const char *words;
-    bool hasPrivatePortal;
-    bool isGenerated = true;
-    bool keepsErrnoBack = false;
+    Kind kind;
 };
 
-#define PUBLIC(name, ...) {#name, #__VA_ARGS__, false},
-#define EITHER(name, ...) {#name, #__VA_ARGS__, true, true, true},
-#define PURE(name, ...) {#name, #__VA_ARGS__, true},
+#define PUBLIC(name, ...) {#name, #__VA_ARGS__, Kind::Public},
+#define EITHER(name, ...) {#name, #__VA_ARGS__, Kind::Either},
+#define PURE(name, ...) {#name, #__VA_ARGS__, Kind::Pure},
+#define TELLING(name, ...) {#name, #__VA_ARGS__, Kind::Telling},
 #define SERVED_PUBLIC PUBLIC
 #define SERVED_EITHER EITHER
 #define SERVED_PURE PURE
-#define BY_HAND(name, ...) {#name, #__VA_ARGS__, false, false},
+#define SERVED_TELLING TELLING
+#define BY_HAND(name, ...) {#name, #__VA_ARGS__, Kind::ByHand},
 constexpr Row rows[] = {
 #include "abi/private_libc.def"
 };
@@ -41,7 +43,7 @@ LibcParameter parseParameter(StringRef word) {
     return StringSwitch<LibcParameter>(word)
         .StartsWith("IN(", LibcParameter::Read)
         .StartsWith("STRING", LibcParameter::Read)
-        .Case("OLD_BLOCK", LibcParameter::Read)
+        .Case("OLD_BLOCK", LibcParameter::OldBlock)
         .Case("LIST", LibcParameter::List)
         .StartsWith("OUT(", LibcParameter::Written)
         .StartsWith("BUFFER", LibcParameter::Written)
@@ -61,6 +63,15 @@ StringRef takeWord(StringRef &words) {
     return word;
 }
 
+LibcErrno errnoOf(const Row &row) {
+    if (row.kind == Kind::Telling)
+        return StringRef(row.words).contains("STRING") ? LibcErrno::TellsOfText : LibcErrno::TellsOfArguments;
+    // A format's result shows that it failed, and atoi need not tell.
+    StringRef name = row.name;
+    bool isNeeded = row.kind == Kind::Either && !name.ends_with("printf") && !name.starts_with("ato");
+    return isNeeded ? LibcErrno::KeptBack : LibcErrno::Unneeded;
+}
+
 } // namespace
 
 const LibcFunction *libcFunction(StringRef spelling) {
@@ -70,10 +81,9 @@ const LibcFunction *libcFunction(StringRef spelling) {
             StringRef words = row.words;
             bool isSimple = !words.contains("LIST") && !words.contains("WIDE");
             LibcFunction function{.name = row.name,
-                                  .hasPrivatePortal = row.hasPrivatePortal,
-                                  .canBeReleasedTo = !row.hasPrivatePortal && row.isGenerated && isSimple,
-                                  // A format's result shows that it failed.
-                                  .needsErrno = row.keepsErrnoBack && !StringRef(row.name).ends_with("printf"),
+                                  .hasPrivatePortal = row.kind != Kind::Public && row.kind != Kind::ByHand,
+                                  .canBeReleasedTo = row.kind == Kind::Public && isSimple,
+                                  .privateErrno = errnoOf(row),
                                   .result = parseResult(takeWord(words)),
                                   .parameters = {}};
             while (!words.empty())
@@ -81,8 +91,6 @@ const LibcFunction *libcFunction(StringRef spelling) {
             byName[row.name] = function;
         }
         byName["mmap"].result = LibcResult::Mapping;
-        for (const char *name : {"getrandom", "getentropy", "mlock", "munlock"})
-            byName[name].tellsOfArguments = true;
         // These would keep or return a pointer to private memory, which is later followed as public.
         for (const char *name : {"mremap", "qsort_r", "bsearch", "putenv", "strtok", "open_memstream", "getpwuid_r",
                                  "getpwnam_r", "gethostbyname_r"})

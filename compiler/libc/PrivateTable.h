@@ -9,7 +9,8 @@ namespace bailey {
 
 enum class LibcParameter : uint8_t {
     Number,   // also a handle, or an address that is not followed
-    Read,     // or given up to the heap; the private portal takes either region
+    Read,     // the private portal takes either region
+    OldBlock, // the same, but given up to the heap
     List,     // a va_list, of public arguments
     Written,  // the private portal takes the private region
     End,      // written, with a pointer into the first argument
@@ -25,12 +26,19 @@ enum class LibcResult : uint8_t {
     Mapping, // the same, at an address that may depend on the arguments
 };
 
+// What a private portal does about errno, which is public.
+enum class LibcErrno : uint8_t {
+    Unneeded,
+    KeptBack,         // libc would set it
+    TellsOfArguments, // it is set, as the numbers and addresses decide
+    TellsOfText,      // and as a string's characters do
+};
+
 struct LibcFunction {
     llvm::StringRef name;
     bool hasPrivatePortal = false;
     bool canBeReleasedTo = false;
-    bool needsErrno = false;       // which its private portal leaves alone
-    bool tellsOfArguments = false; // through errno, which its private portal does set
+    LibcErrno privateErrno = LibcErrno::Unneeded;
     LibcResult result = LibcResult::Other;
     llvm::SmallVector<LibcParameter, 6> parameters;
 };

@@ -80,9 +80,13 @@ struct scan_conversion {
     size_t position; /* 0 if it takes no argument */
     size_t bytes;
     bool allocates;
-    size_t character_bytes;        /* 0 unless it fills a string */
+    size_t character_bytes;        /* 0 unless it makes a string */
     const char *width, *width_end; /* in the format; the same place if it has none */
 };
+
+static inline bool fills_string(const struct scan_conversion *conversion) {
+    return conversion->character_bytes && !conversion->allocates;
+}
 
 static inline bool next_scan_conversion(struct cursor *cursor, size_t *last, struct scan_conversion *conversion) {
     if (!skip_past(cursor, '%'))
@@ -98,8 +102,7 @@ static inline bool next_scan_conversion(struct cursor *cursor, size_t *last, str
     bool is_long_double = false;
     size_t bytes = take_length(cursor, &is_long_double);
     unsigned letter = take(cursor);
-    size_t character_bytes =
-        !allocates && is_one_of(letter, "sS[") ? text_bytes(letter, 1, bytes == WORD_BYTES) / 2 : 0;
+    size_t character_bytes = is_one_of(letter, "sS[") ? text_bytes(letter, 1, bytes == WORD_BYTES) / 2 : 0;
     if (allocates || letter == 'p')
         bytes = WORD_BYTES;
     else if (is_one_of(letter, "cCsS["))

@@ -149,6 +149,8 @@ StringRef describe(Influence::Kind kind) {
         return "sorting branches on private data";
     case Influence::Failure:
         return "private data decides whether the call fails, which errno tells";
+    case Influence::Retry:
+        return "this atomic operation compares private data, and branches on the result";
     }
     llvm_unreachable("unknown influence");
 }

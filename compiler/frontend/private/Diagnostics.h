@@ -7,7 +7,7 @@ namespace bailey::labels {
 
 // Where private data decides what the program does, with no copy of it being made.
 struct Influence {
-    enum Kind : uint8_t { Branch, Call, StoreAddress, AllocationSize, Sorting, Failure };
+    enum Kind : uint8_t { Branch, Call, StoreAddress, AllocationSize, Sorting, Failure, Retry };
     Kind kind;
     Label label;
     clang::SourceRange range;

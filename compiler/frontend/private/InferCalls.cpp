@@ -1,6 +1,7 @@
 // The flows of labels through calls: to declared functions and to builtins.
 #include "frontend/Syntax.h"
 #include "frontend/private/Inference.h"
+#include "frontend/private/RefusedRequests.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -20,6 +21,13 @@ bool isComputedInPlace(const ASTContext &context, unsigned builtin) {
     return !builtins.isLibFunction(builtin) || builtins.isConst(builtin) || builtin == Builtin::BI__builtin_alloca ||
            builtin == Builtin::BI__builtin_alloca_with_align || builtin == Builtin::BI__builtin_va_end ||
            builtin == Builtin::BI__builtin_va_copy;
+}
+
+// Whether an atomic builtin is built from a compare-and-swap and a branch. The processor can only add to a value that
+// it also returns.
+bool comparesInCode(StringRef name, QualType held) {
+    return name.contains("compare_exchange") ||
+           (name.contains("fetch") && (held->isFloatingType() || !(name.contains("add") || name.contains("sub"))));
 }
 
 bool isFormula(const FunctionDecl *function, unsigned depth = 0);
@@ -73,6 +81,7 @@ Labels Inference::call(Stmt *&slot) {
         return indirectCall(call);
     usesErrno |=
         callee->getIdentifier() && llvm::is_contained({"__errno_location", "perror", "warn", "err"}, callee->getName());
+    checkRequest(call, callee);
     if (const LibcFunction *function = onEitherLabel(callee))
         return libcCall(slot, *function);
     if (unsigned builtin = callee->getBuiltinID(); builtin && isComputedInPlace(context, builtin))
@@ -155,12 +164,15 @@ Labels Inference::builtinCall(Stmt *&slot, unsigned builtin) {
         Labels labels = value(*operand);
         result = {flows.join(result.own, labels.own), call->getType()->isPointerType() ? labels.pointee : nullptr};
     }
+    if (builtin == Builtin::BI__builtin_fpclassify)
+        influence(Influence::Branch, result.own, call);
     return result;
 }
 
 // An atomic operation or a builtin: any operand may end up in any memory that it can write, and in its result.
 Labels Inference::operationOnMemory(Expr *operation, ArrayRef<Stmt **> operands, bool isAtomic) {
     const auto *call = dyn_cast<CallExpr>(operation);
+    const auto *atomic = dyn_cast<AtomicExpr>(operation);
     Step step = {Step::Written, operation->getSourceRange(), call ? call->getDirectCallee() : nullptr};
     Label mixed = flows.add();
     // The pointer that an atomic operation is on, if it is on one.
@@ -183,11 +195,12 @@ Labels Inference::operationOnMemory(Expr *operation, ArrayRef<Stmt **> operands,
             held = target.labels.isInteger ? nullptr : target.labels.pointee;
             heldType = type->getPointeeType().getAtomicUnqualifiedType();
         }
-        const auto *atomic = dyn_cast<AtomicExpr>(operation);
         bool isLoaded = atomic && index == 0 && atomic->getOpAsString().contains("load");
         if (!isLoaded && !type->getPointeeType().isConstQualified())
             store({mixed, held}, target, step, operand);
     }
+    if (isAtomic && comparesInCode(atomic ? atomic->getOpAsString() : call->getDirectCallee()->getName(), heldType))
+        influence(Influence::Retry, mixed, operation);
     return {mixed, operation->getType()->isPointerType() ? held : nullptr};
 }
 

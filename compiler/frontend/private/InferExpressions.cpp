@@ -65,6 +65,12 @@ Stmt *&secondChild(Stmt *parent) {
     return *std::next(parent->child_begin());
 }
 
+// Whether an update of a variable of this type is a loop around a compare-and-swap.
+bool retries(QualType type, bool onlyAdds) {
+    QualType held = type.getAtomicUnqualifiedType();
+    return type->isAtomicType() && (!onlyAdds || !held->isIntegerType() || held->isBooleanType());
+}
+
 } // namespace
 
 Labels Inference::value(Stmt *&slot) {
@@ -173,6 +179,8 @@ Labels Inference::unary(UnaryOperator *operation) {
     if (operation->isIncrementDecrementOp()) {
         Place target = place(firstChild(operation));
         Labels old = load(target);
+        if (retries(operation->getSubExpr()->getType(), /*onlyAdds=*/true))
+            influence(Influence::Retry, old.own, operation);
         store({old.own}, target, assignmentTo(operation->getSubExpr(), operation->getSourceRange()), operation);
         return old;
     }
@@ -183,8 +191,12 @@ Labels Inference::binary(BinaryOperator *operation) {
     if (operation->isAssignmentOp()) {
         Labels stored = value(secondChild(operation));
         Place target = place(firstChild(operation));
-        if (operation->isCompoundAssignmentOp())
+        if (operation->isCompoundAssignmentOp()) {
             stored = {flows.join(stored.own, load(target).own), target.labels.pointee, {}, target.labels.isInteger};
+            bool onlyAdds = operation->getOpcode() == BO_AddAssign || operation->getOpcode() == BO_SubAssign;
+            if (retries(operation->getLHS()->getType(), onlyAdds))
+                influence(Influence::Retry, stored.own, operation);
+        }
         store(stored, target, assignmentTo(operation->getLHS(), operation->getSourceRange()), operation->getLHS());
         // Clang reads a struct back from its target. Any other result is only as private as what was stored.
         if (operation->getType()->isRecordType())

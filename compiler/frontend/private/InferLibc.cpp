@@ -19,19 +19,6 @@ StringRef symbolOf(const FunctionDecl *function) {
     return label && label->getLabel().starts_with("__isoc23_") ? label->getLabel() : function->getName();
 }
 
-// Null if the program has its own function of that name.
-const LibcFunction *rowOf(const FunctionDecl *function) {
-    if (!function->getIdentifier() || function->isStatic() || isTrusted(function) || !function->hasPrototype())
-        return nullptr;
-    const FunctionDecl *definition = function->getDefinition();
-    if (definition && !function->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation()))
-        return nullptr;
-    const LibcFunction *row = libcFunction(symbolOf(function));
-    if (!row || isAnnotated(function->getType()))
-        return nullptr;
-    return row->parameters.size() == function->getNumParams() + function->isVariadic() ? row : nullptr;
-}
-
 LibcParameter roleOf(const LibcFunction &function, size_t index) {
     return function.parameters[std::min(index, function.parameters.size() - 1)];
 }
@@ -46,6 +33,18 @@ bool isFollowedAsPublic(LibcParameter role, QualType type) {
 }
 
 } // namespace
+
+const LibcFunction *rowOf(const FunctionDecl *function) {
+    if (!function->getIdentifier() || function->isStatic() || isTrusted(function) || !function->hasPrototype())
+        return nullptr;
+    const FunctionDecl *definition = function->getDefinition();
+    if (definition && !function->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation()))
+        return nullptr;
+    const LibcFunction *row = libcFunction(symbolOf(function));
+    if (!row || isAnnotated(function->getType()))
+        return nullptr;
+    return row->parameters.size() == function->getNumParams() + function->isVariadic() ? row : nullptr;
+}
 
 const LibcFunction *onEitherLabel(const FunctionDecl *function) {
     const LibcFunction *row = rowOf(function);
@@ -77,6 +76,8 @@ Labels Inference::libcCall(Stmt *&slot, const LibcFunction &function) {
         if (call->getNumArgs() > function.parameters.size() || !(last->isIntegerType() || last->isPointerType()))
             flows.flow(portal, Label::Constant, passing(call, call->getNumArgs() - 1));
     }
+    if (function.privateErrno == LibcErrno::TellsOfText)
+        influence(Influence::Failure, portal, call);
     if (!isConstant)
         found.libcCalls.push_back({&slot, &function, portal});
     return libcResult(call, function, arguments, portal);
@@ -96,7 +97,9 @@ void Inference::libcArgument(CallExpr *call, const LibcFunction &function, Array
         flows.flow(argument.own, portal, step);
     if (role == LibcParameter::Number && function.result == LibcResult::Block)
         influence(Influence::AllocationSize, argument.own, expression);
-    if (function.tellsOfArguments)
+    if (role == LibcParameter::Read && function.result == LibcResult::Block)
+        influence(Influence::AllocationSize, portal, expression);
+    if (function.privateErrno == LibcErrno::TellsOfArguments)
         influence(Influence::Failure, argument.own, expression);
     if (role == LibcParameter::Callback && function.hasPrivatePortal)
         influence(Influence::Sorting, portal, call);

@@ -79,10 +79,10 @@ bool Inference::solve() {
     if (!section || section->getName() != BAILEY_BRANCHING_SECTION)
         reportInfluences(context, flows, influences, settings.branches);
     for (const Sites::LibcCall &site : found.libcCalls)
-        if (usesErrno && site.function->needsErrno && flows.isPrivate(site.label))
+        if (usesErrno && site.function->privateErrno == LibcErrno::KeptBack && flows.isPrivate(site.label))
             error(context, (*site.slot)->getBeginLoc(),
-                  "errno is public, so a call with private data cannot set it; test the result instead, in a "
-                  "function that does not use errno");
+                  "errno is public, so a call with private data cannot set it; move the call to a function that does "
+                  "not use errno, and test its result");
     return leaks.empty();
 }
 

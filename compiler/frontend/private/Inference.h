@@ -46,6 +46,8 @@ struct Sites {
     std::vector<const clang::DeclaratorDecl *> localExterns;
 };
 
+// Null if the function has no portal, or the program has its own function of that name.
+const LibcFunction *rowOf(const clang::FunctionDecl *function);
 // The row of a libc function that may be given private data. Null for any other function.
 const LibcFunction *onEitherLabel(const clang::FunctionDecl *function);
 // Refuses a name in BAILEY_RELEASE_TO that cannot stand there.

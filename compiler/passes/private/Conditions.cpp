@@ -45,6 +45,10 @@ void hideCases(SwitchInst &choice) {
 }
 
 void hideCondition(Instruction &branch) {
+    // Hidden, __builtin_constant_p would keep alive the code for constants, as in glibc's toupper.
+    if (const auto *test = dyn_cast<IntrinsicInst>(branch.getOperand(0));
+        test && test->getIntrinsicID() == Intrinsic::is_constant)
+        return;
     IRBuilder<> builder(&branch);
     if (auto *choice = dyn_cast<SwitchInst>(&branch))
         hideCases(*choice);

@@ -114,6 +114,10 @@ private:
 
     void describePointer(const labels::Passed &parameter, bailey_portal_argument &argument) const {
         argument.detail = parameter.targetBytes;
+        // Another thread could replace it before the portal had seen it.
+        if (parameter.receivesHandle)
+            refuse(
+                "a handle cannot come back through a parameter; wrap it in a trusted function that returns the handle");
         switch (parameter.target) {
         case Target::Private:
             argument.check = parameter.isTargetConst ? BAILEY_PORTAL_READ_POINTER : BAILEY_PORTAL_PRIVATE_POINTER;

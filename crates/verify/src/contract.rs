@@ -19,14 +19,21 @@ pub const PORTAL: &[u8] = b"__bailey_private_portal";
 pub const BAD_CALL: &[u8] = b"__bailey_private_bad_call";
 pub const LEAVE_JUMPS: &[u8] = b"__bailey_private_leave_jumps";
 
-/// It calls its comparison as the data decides.
-pub const PRIVATE_SORT: &[u8] = b"__bailey_private_qsort";
+/// Whether a portal tells of the memory that it reads: by the calls of its comparison, an address or `errno`.
+pub fn tells_of_memory(portal: &[u8]) -> bool {
+    let name = portal.strip_prefix(b"__bailey_private_").unwrap_or_default();
+    match name.strip_prefix(b"__isoc23_").unwrap_or(name) {
+        b"qsort" | b"strdup" | b"strndup" | b"mbstowcs" | b"wcstombs" => true,
+        b"strtok_r" => false,
+        other => other.starts_with(b"strto"),
+    }
+}
 
 /// The arguments that a portal takes as private, but then tells of by an address or by `errno`.
 pub fn arguments_told_by(portal: &[u8]) -> &'static [Register] {
     match portal.strip_prefix(b"__bailey_private_").unwrap_or_default() {
         b"malloc" => &[Register::RDI],
-        b"realloc" | b"strndup" => &[Register::RSI],
+        b"realloc" => &[Register::RSI],
         b"reallocarray" => &[Register::RSI, Register::RDX],
         b"calloc" | b"aligned_alloc" | b"memalign" | b"mlock" | b"munlock" | b"getentropy" => {
             &[Register::RDI, Register::RSI]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 
 use crate::Reason;
-use crate::contract::{BAD_CALL, LEAVE_JUMPS, PORTAL, PRIVATE_SORT, Word, arguments_told_by};
+use crate::contract::{BAD_CALL, LEAVE_JUMPS, PORTAL, Word, arguments_told_by, tells_of_memory};
 use crate::frame::GUARD;
 use crate::image::Image;
 use crate::portal::Portal;
@@ -190,7 +190,7 @@ impl<'a, 'data> Function<'a, 'data> {
     /// Some of libc's portals branch on the caller's behalf.
     fn word_for_call(&mut self, entry: u64, state: &State) -> Result<Word, Reason> {
         let branches = import_behind(entry, self.image).is_some_and(|name| {
-            name == PRIVATE_SORT || arguments_told_by(name).iter().any(|&register| state.holds_private(register))
+            tells_of_memory(name) || arguments_told_by(name).iter().any(|&register| state.holds_private(register))
         });
         self.private_branch = self.private_branch.or(branches.then_some(self.address));
         self.image.word(entry)

@@ -1,8 +1,9 @@
-/* The environment is libc's. Untrusted code sees a public copy, which is made again after each change that it makes. */
+/* The environment is libc's, and untrusted code sees a public copy. Each follows the changes made to the other. */
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/fatal.h"
 #include "private/entries.h"
 #include "private/libc/serve.h"
 #include "private/libc/start.h"
@@ -14,6 +15,8 @@ LIBC_VARIABLE(program_invocation_name);
 LIBC_VARIABLE(program_invocation_short_name);
 
 static char **published;
+/* What the public list held when libc's last agreed with it. */
+static char **agreed;
 
 static size_t count_of(char *const *strings) {
     size_t count = 0;
@@ -41,9 +44,11 @@ char **public_environment(void) {
     return *(char ***)environ_variable.address;
 }
 
-char **replaced_environment(void) {
-    char **list = public_environment();
-    return list == published ? NULL : list;
+static char **copy_of(char *const *list, size_t count) {
+    char **copy = calloc(count + 1, sizeof *copy);
+    if (!copy)
+        fatal("no memory for a copy of the environment");
+    return memcpy((void *)copy, (const void *)list, count * sizeof *copy);
 }
 
 /* The list stays in place while it fits, since main's third argument and a loop over `environ` may still lead to it. */
@@ -54,6 +59,8 @@ static int publish_environment(int result) {
     for (size_t index = 0; index <= count; index++)
         published[index] = index < count ? in_public(environ[index]) : NULL;
     *(char ***)environ_variable.address = published;
+    free((void *)agreed);
+    agreed = copy_of(published, count);
     return result;
 }
 
@@ -65,30 +72,29 @@ void start_environment(void) {
         lasting_text(program_invocation_short_name);
 }
 
-/* After an assignment to `environ`, libc gets a list of its own with the same strings. It may keep it for ever. */
-static bool follow_assignment(void) {
+static bool has_changed(more_arguments list) {
+    for (char *const *known = __atomic_load_n(&agreed, __ATOMIC_ACQUIRE);; known++) {
+        const char *setting = list ? (const char *)next_argument(&list) : NULL;
+        if (setting != *known || !setting)
+            return setting != *known;
+    }
+}
+
+/* libc gets a list of its own with the same strings. The old ones stay, since other threads may be reading them. */
+void follow_environment(void) {
     more_arguments list = (more_arguments)public_environment();
-    if ((char **)list == published)
-        return true;
-    size_t count = 0;
-    for (more_arguments each = list; each && next_argument(&each);)
-        count++;
-    char **copy = calloc(count + 1, sizeof *copy);
-    for (size_t index = 0; copy && index < count; index++)
-        copy[index] = readable((const void *)next_argument(&list), 1);
-    environ = copy ?: environ;
-    return copy;
+    if (!has_changed(list))
+        return;
+    char **copy = checked_list(NULL, list);
+    if (!copy)
+        fatal("no memory for a copy of the environment");
+    environ = copy;
+    __atomic_store_n(&agreed, copy_of(copy, count_of(copy)), __ATOMIC_RELEASE);
 }
 
 char *serve_getenv(const char *name) {
-    more_arguments list = (more_arguments)public_environment();
-    if ((char **)list == published)
-        return in_public(getenv(name));
-    size_t length = strlen(name);
-    for (char *setting = NULL; list && length && (setting = readable((const void *)next_argument(&list), 1));)
-        if (strncmp(setting, name, length) == 0 && setting[length] == '=')
-            return setting + length + 1;
-    return NULL;
+    follow_environment();
+    return in_public(getenv(name));
 }
 
 char *serve_secure_getenv(const char *name) {
@@ -96,16 +102,19 @@ char *serve_secure_getenv(const char *name) {
 }
 
 int serve_setenv(const char *name, const char *value, int replaces) {
-    return follow_assignment() ? publish_environment(setenv(name, value, replaces)) : -1;
+    follow_environment();
+    return publish_environment(setenv(name, value, replaces));
 }
 
 int serve_unsetenv(const char *name) {
-    return follow_assignment() ? publish_environment(unsetenv(name)) : -1;
+    follow_environment();
+    return publish_environment(unsetenv(name));
 }
 
 /* The string stays the caller's, so a change to it changes the environment. */
 int serve_putenv(char *setting) {
-    return follow_assignment() ? publish_environment(putenv(setting)) : -1;
+    follow_environment();
+    return publish_environment(putenv(setting));
 }
 
 int serve_clearenv(void) {

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "abi/private_requests.h"
 #include "base/own_memory.h"
 #include "private/handles.h"
 #include "private/libc/serve.h"
@@ -37,15 +38,11 @@ int serve_fcntl(int descriptor, int command, more_arguments more) {
     return fcntl(descriptor, command, (uintptr_t)(uint32_t)next_argument(&more));
 }
 
-/* As with fcntl. Other requests may make the kernel follow pointers that only their drivers know. */
+/* As with fcntl. */
 int serve_ioctl(int descriptor, unsigned request, more_arguments more) {
-    static const unsigned known[] = {FIONREAD,   FIONBIO,    FIOASYNC,  FIOCLEX,   FIONCLEX,  TIOCOUTQ,
-                                     TIOCGWINSZ, TIOCSWINSZ, TIOCGPGRP, TIOCSPGRP, TIOCSCTTY, TIOCNOTTY,
-                                     TCGETS,     TCSETS,     TCSETSW,   TCSETSF,   TCFLSH};
-    for (size_t index = 0; index < sizeof known / sizeof *known; index++)
-        if (known[index] == request)
-            return ioctl(descriptor, request, (uintptr_t)(uint32_t)next_argument(&more));
-    refuse("was given a request that only a BAILEY_TRUSTED function may make");
+    if (!is_plain_ioctl(request))
+        refuse("was given a request that only a BAILEY_TRUSTED function may make");
+    return ioctl(descriptor, request, (uintptr_t)(uint32_t)next_argument(&more));
 }
 
 char *serve_getcwd(char *buffer, size_t size) {

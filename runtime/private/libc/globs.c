@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "private/libc/serve.h"
+#include "private/libc/start.h"
 
 #define LIST_FLAGS (GLOB_APPEND | GLOB_DOOFFS)
 
@@ -56,6 +57,7 @@ int serve_glob(const char *pattern, int flags, error_handler *handler, glob_t *r
         list.gl_pathv = NULL;
     }
     glob_t found = {0};
+    follow_environment();
     current_handler = handler;
     int error = glob(pattern, flags & ~LIST_FLAGS, handler ? report_error : NULL, &found);
     if (!error)

@@ -65,6 +65,7 @@ SERVE_CLASS(isupper)
 SERVE_CLASS(isxdigit)
 
 const char *serve_setlocale(int category, const char *name) {
+    follow_environment();
     const char *result = setlocale(category, name);
     if (name && result)
         copy_tables();

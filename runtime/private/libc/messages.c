@@ -5,9 +5,11 @@
 #include <wchar.h>
 
 #include "private/libc/serve.h"
+#include "private/libc/start.h"
 
 /* With no translation the result is the very argument, which callers test for. */
 const char *serve_dcngettext(const char *domain, const char *one, const char *many, unsigned long count, int category) {
+    follow_environment();
     FREED char *one_copy = trusted_copy(one);
     FREED char *many_copy = trusted_copy(many);
     const char *text =

@@ -139,7 +139,7 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 /* clang-format on */
 
 /* How a portal is served: whether it shares errno with libc, whether it calls serve_NAME, and whether that is told the
- * region. The private portals never share errno, which is public. */
+ * region. */
 #define PORTAL(symbol, text, word, privately, shares_errno, is_served, callee, extra, type, value, ...)                \
     ENTRY_ASSEMBLY(symbol, word, "" EACH(MOVED_BUFFER, __VA_ARGS__))                                                   \
     ENTRY_BODY(symbol) type portal##symbol(LIST_OF(EACH(DECLARED, __VA_ARGS__))) {                                     \
@@ -178,35 +178,46 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 #define WITH_REGION(item) , item
 #define WITHOUT_REGION(item)
 
-#define PORTALS_(text, public, private, callee, symbol, SECOND, shares_errno, is_served, extra, callee_type, type,     \
-                 shown, shown_privately, value, ...)                                                                   \
+/* Which of a row's two portals share errno, which is public. */
+#define NEITHER_SHARES false, false
+#define FIRST_SHARES true, false
+#define BOTH_SHARE true, true
+
+#define PORTALS_(text, public, private, callee, symbol, SECOND, shares_errno, shares_privately, is_served, extra,      \
+                 callee_type, type, shown, shown_privately, value, ...)                                                \
     extern callee_type callee(LIST_OF(extra(bool) EACH(DECLARED, __VA_ARGS__))) __asm__(symbol);                       \
     PORTAL(public, text, PUBLIC_WORD(shown, __VA_ARGS__), false, shares_errno, is_served, callee, extra, type, value,  \
            __VA_ARGS__)                                                                                                \
-    SECOND(private, text, ANY_WORD(shown_privately, __VA_ARGS__), true, false, is_served, callee, extra, type, value,  \
-           __VA_ARGS__)
+    SECOND(private, text, ANY_WORD(shown_privately, __VA_ARGS__), true, shares_privately, is_served, callee, extra,    \
+           type, value, __VA_ARGS__)
 #define PORTALS(...) PORTALS_(__VA_ARGS__)
 
 /* The name is pasted and quoted at once, because libc's headers define some as macros. */
 /* clang-format off */
 #define PUBLIC(name, result, ...)                                                                                      \
-    PORTALS(#name, __bailey_public_##name, __bailey_released_##name, call_##name, #name, RELEASED, true, false,        \
-          WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_released_##name, call_##name, #name, RELEASED,                     \
+            FIRST_SHARES, false, WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define EITHER(name, result, ...)                                                                                      \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, true, false,           \
-          WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL,                        \
+            FIRST_SHARES, false, WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define PURE(name, result, ...)                                                                                        \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL, false, false,          \
-          WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL,                        \
+            NEITHER_SHARES, false, WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
+#define TELLING(name, result, ...)                                                                                     \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, #name, PORTAL,                        \
+            BOTH_SHARE, false, WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_PUBLIC(name, result, ...)                                                                               \
-    PORTALS(#name, __bailey_public_##name, __bailey_released_##name, call_##name, "serve_" #name, RELEASED, true,      \
-          true, WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_released_##name, call_##name, "serve_" #name, RELEASED,            \
+            FIRST_SHARES, true, WITHOUT_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_EITHER(name, result, ...)                                                                               \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, true, true,   \
-          WITH_REGION, GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL,               \
+            FIRST_SHARES, true, WITH_REGION, GIVES_##result, __VA_ARGS__)
 #define SERVED_PURE(name, result, ...)                                                                                 \
-    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL, false, true,  \
-          WITH_REGION, GIVES_##result, __VA_ARGS__)
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL,               \
+            NEITHER_SHARES, true, WITH_REGION, GIVES_##result, __VA_ARGS__)
+#define SERVED_TELLING(name, result, ...)                                                                              \
+    PORTALS(#name, __bailey_public_##name, __bailey_private_##name, call_##name, "serve_" #name, PORTAL,               \
+            BOTH_SHARE, true, WITH_REGION, GIVES_##result, __VA_ARGS__)
 /* clang-format on */
 #define BY_HAND(...)
 

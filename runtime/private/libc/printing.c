@@ -36,9 +36,14 @@ static void take_width(struct cursor *cursor, struct reading *reading) {
         take_number(cursor);
 }
 
+/* An older libc prints C23's %w32d as it stands, and leaves its argument for the next conversion. */
+static bool libc_knows_exact_widths(void) {
+    const char *volatile format = "%w8d";
+    return snprintf(NULL, 0, format, 0) == 1;
+}
+
 static enum use take_conversion(struct cursor *cursor) {
-    /* An older libc does not know C23's %w32d. */
-    if (peek(cursor) == 'w')
+    if (peek(cursor) == 'w' && !libc_knows_exact_widths())
         refuse_format();
     bool is_long_double = false;
     size_t bytes = take_length(cursor, &is_long_double);

@@ -1,4 +1,5 @@
 /* Starting programs, and ending this one. */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "private/libc/serve.h"
@@ -14,8 +15,7 @@ pid_t serve_vfork(void) {
     return fork();
 }
 
-/* A checked copy of `first`, if there is one, and the list. It ends with NULL. */
-static char **copy_list(const char *first, more_arguments list) {
+char **checked_list(const char *first, more_arguments list) {
     size_t count = 0;
     for (more_arguments next = list; next && next_argument(&next);)
         count++;
@@ -31,17 +31,24 @@ static char **copy_list(const char *first, more_arguments list) {
 typedef int starter(const char *path, char *const *arguments, char *const *environment);
 
 static int start_program(starter *start, const char *path, const char *first, more_arguments rest) {
-    char **replaced = replaced_environment();
-    FREED char **arguments = copy_list(first, rest);
-    FREED char **environment = replaced ? copy_list(NULL, (more_arguments)replaced) : NULL;
-    if (!arguments || (replaced && !environment))
-        return failure(ENOMEM);
-    return start(path, arguments, environment ?: environ);
+    follow_environment();
+    FREED char **arguments = checked_list(first, rest);
+    return arguments ? start(path, arguments, environ) : failure(ENOMEM);
+}
+
+int serve_system(const char *command) {
+    follow_environment();
+    return system(command); // NOLINT(bugprone-command-processor): it is what was asked for
+}
+
+FILE *serve_popen(const char *command, const char *mode) {
+    follow_environment();
+    return popen(command, mode); // NOLINT(bugprone-command-processor)
 }
 
 int serve_execve(const char *path, more_arguments arguments, more_arguments environment) {
-    FREED char **arguments_copy = copy_list(NULL, arguments);
-    FREED char **environment_copy = copy_list(NULL, environment);
+    FREED char **arguments_copy = checked_list(NULL, arguments);
+    FREED char **environment_copy = checked_list(NULL, environment);
     return arguments_copy && environment_copy ? execve(path, arguments_copy, environment_copy) : failure(ENOMEM);
 }
 

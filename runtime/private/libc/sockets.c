@@ -1,15 +1,12 @@
 /* Options of sockets, and looking up addresses. */
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <string.h>
 
+#include "abi/private_requests.h"
 #include "private/entries.h"
 #include "private/libc/serve.h"
 #include "private/libc/start.h"
-
-/* Netfilter's tables start here, and have pointers in them. */
-#define FIRST_FILTER_OPTION 64
 
 LIBC_VARIABLE(in6addr_any);
 LIBC_VARIABLE(in6addr_loopback);
@@ -19,23 +16,8 @@ void start_sockets(void) {
     *(struct in6_addr *)place_variable(&in6addr_loopback_variable, sizeof in6addr_loopback) = in6addr_loopback;
 }
 
-static bool holds_no_pointer(int level, int option) {
-    switch (level) {
-    case SOL_SOCKET:
-        return option != SO_ATTACH_FILTER && option != SO_ATTACH_REUSEPORT_CBPF;
-    case IPPROTO_TCP:
-        return option != TCP_ZEROCOPY_RECEIVE;
-    case IPPROTO_IP:
-        return option < FIRST_FILTER_OPTION;
-    case IPPROTO_IPV6:
-        return option != FIRST_FILTER_OPTION;
-    default:
-        return level == IPPROTO_UDP;
-    }
-}
-
 static void check_option(int level, int option) {
-    if (!holds_no_pointer(level, option))
+    if (!is_plain_socket_option(level, option))
         refuse("was given an option that only a BAILEY_TRUSTED function may use");
 }
 

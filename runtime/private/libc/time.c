@@ -25,6 +25,7 @@ void start_time(void) {
 }
 
 void serve_tzset(void) {
+    follow_environment();
     tzset();
     publish_zone();
 }
@@ -56,13 +57,14 @@ struct tm *serve_gmtime(const time_t *seconds) {
 }
 
 struct tm *serve_localtime_r(const time_t *seconds, struct tm *result) {
+    follow_environment();
     result = to_public(result, localtime_r(&(time_t){*seconds}, &(struct tm){0}));
     publish_zone();
     return result;
 }
 
 struct tm *serve_localtime(const time_t *seconds) {
-    tzset();
+    serve_tzset();
     return serve_localtime_r(seconds, &this_thread->public->time);
 }
 
@@ -75,6 +77,7 @@ static time_t normalise(struct tm *time, time_t (*convert)(struct tm *)) {
 }
 
 time_t serve_mktime(struct tm *time) {
+    follow_environment();
     return normalise(time, mktime);
 }
 
@@ -83,6 +86,7 @@ time_t serve_timegm(struct tm *time) {
 }
 
 size_t serve_strftime(char *buffer, size_t size, const char *format, const struct tm *time) {
+    follow_environment();
     struct tm copy = from_public(time);
     return strftime(buffer, size, format, &copy);
 }
@@ -91,6 +95,18 @@ const char *serve_asctime(const struct tm *time) {
     struct tm copy = from_public(time);
     return asctime(&copy); // NOLINT(bugprone-unsafe-functions): it is what was asked for
 }
+
+/* NOLINTBEGIN(bugprone-unsafe-functions) */
+const char *serve_ctime(const time_t *seconds) {
+    serve_tzset();
+    return ctime(seconds);
+}
+
+char *serve_ctime_r(const time_t *seconds, char *buffer) {
+    follow_environment();
+    return ctime_r(seconds, buffer);
+}
+/* NOLINTEND(bugprone-unsafe-functions) */
 
 const char *serve_strptime(const char *text, const char *format, struct tm *time) {
     FREED char *text_copy = trusted_copy(text);

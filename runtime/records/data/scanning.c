@@ -35,7 +35,7 @@ static void put_bounded_format(char *to, struct cursor cursor, size_t position, 
     const char *done = cursor.next;
     struct scan_conversion each;
     for (size_t last = 0; next_scan_conversion(&cursor, &last, &each);) {
-        if (each.position != position || !each.character_bytes || each.bytes <= room)
+        if (each.position != position || !fills_string(&each) || each.bytes <= room)
             continue;
         to = put_width(put_text(to, done, each.width), smaller(room / each.character_bytes, INT_MAX) ?: 1, cursor.unit);
         done = each.width_end;
@@ -60,7 +60,7 @@ EXPORT struct scan __bailey_data_begin_scan(uint8_t *pointer, size_t room, const
     struct scan_conversion each;
     for (size_t last = 0; next_scan_conversion(&cursor, &last, &each);) {
         widths += each.position == position;
-        if (each.position == position && !each.character_bytes && each.bytes > capacity)
+        if (each.position == position && !fills_string(&each) && each.bytes > capacity)
             capacity = each.bytes;
     }
     /* wscanf's widths count wide characters, which it may store as several bytes each. */

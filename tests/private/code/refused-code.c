@@ -1,5 +1,5 @@
 // What cannot be confined is a compile error that says why.
-// RUN: for case in FRAME NAKED SEGMENT SECTION ASSEMBLY HELPER MAGIC PORTAL CHECKED; do \
+// RUN: for case in FRAME NAKED SEGMENT SECTION ASSEMBLY HELPER MAGIC PORTAL HANDLE CHECKED; do \
 // RUN:     not %bailey-cc -fbailey-private -c %s -o %t.o -O2 -D$case 2>&1 \
 // RUN:         | FileCheck %s --check-prefix=$case || exit 1; \
 // RUN: done
@@ -49,6 +49,13 @@ struct huge {
 BAILEY_TRUSTED void take(struct huge huge);
 void give(const struct huge *huge) {
     take(*huge);
+}
+#elif defined(HANDLE)
+// HANDLE: error: {{.*}}portal for 'open_store': a handle cannot come back through a parameter
+struct store;
+BAILEY_TRUSTED int open_store(struct store **opened);
+int start(struct store **opened) {
+    return open_store(opened);
 }
 #elif defined(CHECKED)
 // CHECKED: error: 'is_admin' is unavailable: -fbailey-private cannot check data

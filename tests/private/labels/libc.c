@@ -45,11 +45,11 @@ void computing(void) {
     puts(strchr(banner, ':'));
     puts(strchr(key, ':')); // expected-error {{'puts'}}
     char *end = NULL;
-    key[0] = (char)strtol(key, &end, 10);
-    show(*end); // expected-error {{'show'}}
+    key[0] = (char)strtol(key, &end, 10); // expected-error {{which errno tells}}
+    show(*end);                           // expected-error {{'show'}}
 }
 
-BAILEY_PRIVATE char *allocating(void) {
+BAILEY_MAY_BRANCH BAILEY_PRIVATE char *allocating(void) {
     char *open = malloc(4);
     puts(open);
     char *closed = malloc(4);

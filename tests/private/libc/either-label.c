@@ -23,16 +23,27 @@ static void ask_for_too_much(void) {
     show_number(errno == EIO);
 }
 
+static void calculate(void) {
+    char *end;
+    show_number(floor(pow(strtod(text, &end), 2)) + sqrtf(numbers[2]));
+    show_text(end);
+}
+
+static BAILEY_PRIVATE long parse(BAILEY_PRIVATE const char *digits) {
+    return strtol(digits, NULL, 10);
+}
+
 int main(void) {
     ask_for_too_much();
+    errno = 0;
+    show_number(parse("99999999999999999999"));
+    show_number(errno == ERANGE);
     show_number(strlen(text));
     show_number(strcmp(text, "5") < 0);
     show_text(strchr(text, 'a'));
     show_text(strstr(text, "plums"));
 
-    char *end;
-    show_number(floor(pow(strtod(text, &end), 2)) + sqrtf(numbers[2]));
-    show_text(end);
+    calculate();
 
     char copy[96];
     strcat(strcpy(copy, "public, then "), text);

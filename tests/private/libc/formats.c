@@ -20,7 +20,21 @@ static void print_twice(const char *format, ...) {
     va_end(second);
 }
 
+static void scan_into_new_blocks(void) {
+    char *word = NULL, *set = NULL, *unmatched = NULL, *unreached = "as it was";
+    wchar_t *wide = NULL;
+    int found = sscanf("one ab%m two", "%ms %m[ab]%%m %mls%m[0-9]%ms", &word, &set, &wide, &unmatched, &unreached);
+    printf("%d: %s %s %ls %s\n", found, word, set, wide, unreached);
+    free(word);
+    free(set);
+    free(wide);
+}
+
 int main(void) {
+    scan_into_new_blocks();
+#if __GLIBC_PREREQ(2, 38)
+    printf("%w8d %w64u %s\n", 257, UINT64_MAX, "after");
+#endif
     int count = 0;
     printf("%hhd %hd %d %ld %lld %zu %jd %c %% %n%#o %p\n", -1, -2, -3, -4L, -5LL, (size_t)6, (intmax_t)7, 'x', &count,
            8, NULL);

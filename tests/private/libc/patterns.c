@@ -124,7 +124,8 @@ int main(int count, char **arguments) {
         globfree(&found);
     if (strcmp(scenario, "handler") == 0)
         glob("/", 0, (int (*)(const char *, int))handler, &found);
+    int own_functions = GLOB_ALTDIRFUNC;
     if (strcmp(scenario, "folders") == 0)
-        glob("/", GLOB_ALTDIRFUNC, NULL, &found);
+        glob("/", own_functions, NULL, &found);
     return 0;
 }

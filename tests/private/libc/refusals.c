@@ -3,7 +3,8 @@
 // RUN: %t limits
 // RUN: not --crash %t format 2>&1 | grep 'bailey: private: printf was given a format that is not valid'
 // RUN: not --crash %t widths 2>&1 | grep 'bailey: private: printf was given a format that is not valid'
-// RUN: not --crash %t scan 2>&1 | grep 'bailey: private: sscanf was given %m'
+// RUN: not --crash %t scan 2>&1 | grep 'bailey: private: sscanf was given a format that is not valid'
+// RUN: not --crash %t twice 2>&1 | grep 'bailey: private: sscanf was given a format that is not valid'
 // RUN: not --crash %t ioctl 2>&1 | grep 'bailey: private: ioctl was given a request that only a BAILEY_TRUSTED'
 // RUN: not --crash %t filter 2>&1 | grep 'bailey: private: setsockopt was given an option that only a BAILEY_TRUSTED'
 // RUN: not --crash %t free 2>&1 | grep 'bailey: private: free was given what is not a live block'
@@ -20,6 +21,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static jmp_buf finished;
@@ -34,6 +36,13 @@ static void meet_limits(void) {
     const int anonymous = MAP_PRIVATE | MAP_ANONYMOUS;
     REQUIRE(mmap(NULL, 1, PROT_READ | PROT_EXEC, anonymous, -1, 0) == MAP_FAILED && errno == EPERM);
     REQUIRE(mprotect(mmap(NULL, 1, PROT_READ, anonymous, -1, 0), 1, PROT_EXEC) == -1 && errno == EACCES);
+    char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, anonymous, -1, 0);
+    int status = -1;
+    *page = 1;
+    REQUIRE(madvise(page, 1, MADV_DONTFORK) == 0);
+    if (fork() == 0)
+        _exit(*page);
+    REQUIRE(wait(&status) > 0 && status == 0);
     char *literals = (char *)((uintptr_t)"a literal" & ~(uintptr_t)4095);
     REQUIRE(mprotect(literals, 1, PROT_WRITE) == -1);
     REQUIRE(mmap(literals, 1, PROT_WRITE, anonymous | MAP_FIXED, -1, 0) == MAP_FAILED);
@@ -43,6 +52,8 @@ static void meet_limits(void) {
 int main(int count, char **arguments) {
     const char *scenario = arguments[count - 1];
     char *text = NULL;
+    int request = SIOCGIFCONF;
+    int option = SO_ATTACH_FILTER;
     if (strcmp(scenario, "limits") == 0)
         meet_limits();
     if (strcmp(scenario, "format") == 0)
@@ -50,11 +61,13 @@ int main(int count, char **arguments) {
     if (strcmp(scenario, "widths") == 0)
         printf("%1$s %1$d", "text");
     if (strcmp(scenario, "scan") == 0)
-        sscanf("word", "%ms", &text);
+        sscanf("word", "%9mc", &text);
+    if (strcmp(scenario, "twice") == 0)
+        sscanf("one two", "%1$ms %1$s", &text);
     if (strcmp(scenario, "ioctl") == 0)
-        ioctl(-1, SIOCGIFCONF, &text);
+        ioctl(-1, request, &text);
     if (strcmp(scenario, "filter") == 0)
-        setsockopt(-1, SOL_SOCKET, SO_ATTACH_FILTER, &text, sizeof text);
+        setsockopt(-1, SOL_SOCKET, option, &text, sizeof text);
     if (strcmp(scenario, "free") == 0)
         free(arguments[0]);
     if (strcmp(scenario, "closed") == 0) {

@@ -9,6 +9,7 @@
 #include <langinfo.h>
 #include <libintl.h>
 #include <locale.h>
+#include <time.h>
 #include <unistd.h>
 
 static void untranslated_text_is_the_argument(void) {
@@ -34,6 +35,12 @@ static void the_environment_is_the_programs(void) {
     REQUIRE(setenv("Y", "8", 0) == 0 && environ[0] == other && !environ[2] && *getenv("Y") == '8');
     environ = NULL;
     REQUIRE(!getenv("Z"));
+    environ = (char *[]){"TZ=EST5", "TOKEN=1", NULL};
+    REQUIRE(localtime(&(time_t){0})->tm_hour == 19 && system("exit $TOKEN") != 0);
+    environ[1] = NULL;
+    REQUIRE(system("exit $TOKEN") == 0 && setenv("TOKEN", "1", 0) == 0);
+    environ[1] = NULL;
+    REQUIRE(pclose(popen("exit $TOKEN", "r")) == 0 && !getenv("TOKEN"));
 }
 
 #ifdef __BAILEY_PRIVATE__
@@ -57,7 +64,7 @@ BAILEY_PRIVATE char pin[] = "12:34";
 BAILEY_PRIVATE long number;
 
 int overflows(void) {
-    // CHECK: error: errno is public
+    // CHECK: error: private data decides whether the call fails
     number = strtol(pin, NULL, 10);
     return errno == ERANGE;
 }

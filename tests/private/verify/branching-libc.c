@@ -1,5 +1,5 @@
 // A call of libc that acts on private data can tell of it, so it counts as a branch.
-// RUN: for case in SORT LOCK ALLOCATE; do \
+// RUN: for case in SORT LOCK PARSE DUPLICATE ALLOCATE; do \
 // RUN:     not %bailey-cc -fbailey-private -D$case -c %s -o %t.o 2>&1 | grep Wbailey-private-branch && \
 // RUN:     %bailey-cc -fbailey-private -Wno-bailey-private-branch -O2 -D$case %s -o %t && %t | grep -x MARKER && \
 // RUN:     not %bailey verify %t | grep 'branches on private data' || exit 1; \
@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 
@@ -30,6 +31,20 @@ static int reveal(BAILEY_PRIVATE size_t bit) {
 #elif defined(LOCK)
     mlock(key, bit << 31);
     return errno != 0;
+#elif defined(PARSE)
+    char digits[] = "09999999999999999999";
+    digits[0] = (char)('0' + bit);
+    strtoul(digits, NULL, 10);
+    return errno != 0;
+#elif defined(DUPLICATE)
+    static BAILEY_PRIVATE char text[200];
+    memset(text, 'x', sizeof text - 1);
+    text[1] = (char)bit;
+    block = malloc(2);
+    char *freed = block;
+    free(block);
+    block = strdup(text);
+    return block != freed;
 #elif defined(ALLOCATE)
     block = malloc(bit << 40);
     return block == NULL;

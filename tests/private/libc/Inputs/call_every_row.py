@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-from check_table import HEADERS, rows_of
+from check_table import HEADERS, WITH_SECOND_PORTAL, rows_of
 
 ARGUMENTS = {
     "NUMBER": "number",
@@ -63,7 +63,7 @@ def main() -> None:
     calls = read_calls(calls_path)
     kinds_and_rows = rows_of(compiler, table)
     rows = {name: words for _, name, words in kinds_and_rows}
-    with_second_portal = [name for kind, name, _ in kinds_and_rows if kind.endswith(("EITHER", "PURE"))]
+    with_second_portal = {name: kind for kind, name, _ in kinds_and_rows if kind.endswith(WITH_SECOND_PORTAL)}
     if unknown := calls.keys() - rows.keys() - {f"private_{name}" for name in with_second_portal}:
         sys.exit(f"not in the table: {' '.join(sorted(unknown))}")
     print("#define _GNU_SOURCE", *(f"#include <{header}.h>" for header in HEADERS.split()), sep="\n")
@@ -71,9 +71,9 @@ def main() -> None:
     for name, words in rows.items():
         print(f"static void call_{name}(void) {{ {statement_for(name, words, calls.get(name, ''))}; }}")
     print('#include "private_calls.h"')
-    for name in with_second_portal:
+    for name, kind in with_second_portal.items():
         statement = statement_for(name, rows[name], calls.get(f"private_{name}", calls.get(name, "")))
-        print(f"static void call_private_{name}(void) {{ take_arguments(); {statement}; }}")
+        print(f"static void call_private_{name}(void) {{ take_arguments({int(kind.endswith('EITHER'))}); {statement}; }}")
     names = (*rows, *(f"private_{name}" for name in with_second_portal))
     print("int main(void) {", *(f'    try_apart("{name}", call_{name});' for name in names), "}", sep="\n")
 

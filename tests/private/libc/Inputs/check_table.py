@@ -14,7 +14,8 @@ HEADERS = """
 """
 # The headers declare these only under other names.
 RENAMED = {"basename", "__xpg_strerror_r", "__posix_getopt"}
-KINDS = ("PUBLIC", "EITHER", "PURE", "SERVED_PUBLIC", "SERVED_EITHER", "SERVED_PURE", "BY_HAND")
+WITH_SECOND_PORTAL = ("EITHER", "PURE", "TELLING")
+KINDS = (*(served + kind for served in ("", "SERVED_") for kind in ("PUBLIC", *WITH_SECOND_PORTAL)), "BY_HAND")
 
 RESULTS = {
     "VOID": "void",
@@ -95,7 +96,7 @@ def main() -> None:
 
     symbols = set(re.findall(r"__bailey_\w+", output_of("nm", "--dynamic", "--defined-only", runtime)))
     wanted = {f"__bailey_public_{name}" for _, name, _ in rows}
-    wanted |= {f"__bailey_private_{name}" for kind, name, _ in rows if kind.endswith(("EITHER", "PURE"))}
+    wanted |= {f"__bailey_private_{name}" for kind, name, _ in rows if kind.endswith(WITH_SECOND_PORTAL)}
     problems += [f"the runtime lacks {symbol}" for symbol in sorted(wanted - symbols)]
     if problems or not rows:
         sys.exit("\n".join(problems))

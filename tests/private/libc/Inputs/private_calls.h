@@ -5,13 +5,15 @@ static BAILEY_PRIVATE char private_texts[BUFFERS][ROOM], private_zeroes[BUFFERS]
 static BAILEY_PRIVATE char *BAILEY_PRIVATE private_end;
 static BAILEY_PRIVATE long private_number;
 static BAILEY_PRIVATE double private_real;
+static int ignores_errno;
 
 // For the size of a block, which must be public.
 static long public_number(void) {
     return number;
 }
 
-static void take_arguments(void) {
+static void take_arguments(int is_errno_kept_back) {
+    ignores_errno = is_errno_kept_back;
     memcpy(private_texts, texts, sizeof texts);
     private_number = number;
     private_real = real;
@@ -39,7 +41,6 @@ static void reveal_buffers(void) {
     end = twin_of(end, 0);
 }
 
-// The second portals leave errno alone.
 static void show_privately(BAILEY_PRIVATE const void *result, size_t size, int is_pointer, int is_text,
                            int is_long_double) {
     union {
@@ -50,7 +51,8 @@ static void show_privately(BAILEY_PRIVATE const void *result, size_t size, int i
     reveal_buffers();
     if (is_pointer)
         copy.pointer = twin_of(copy.pointer, is_text);
-    errno = 0;
+    if (ignores_errno)
+        errno = 0;
     show(&copy, size, is_pointer, is_text, is_long_double);
 }
 
