@@ -100,6 +100,8 @@ enum class Mark : uint8_t {
     Allocated,    // the same for a new or a call that does not
     Reallocated,
     Reused,     // the result of any other call that is told their size
+    Recycled,   // or that is not
+    Shared,     // the result of a call that maps shared memory
     Scattered,  // stored in an iovec
     AsBytes,    // unlike the others, goes around the callee: std::as_writable_bytes
     CopiedFrom, // an argument of a call, whose other arguments say how much is touched

@@ -73,6 +73,7 @@ constexpr EventInfo eventTable[] = {
     {"__bailey_data_begin", Effect::OnData, 0, -1},
     {"__bailey_data_adopt", Effect::OnData, 0, -1},
     {"__bailey_data_allow_zeroes", Effect::OnData, 0, -1},
+    {"__bailey_data_notice_clearing", Effect::OnData, 0, -1},
     {"__bailey_data_open", Effect::OnData, 0, -1},
     {"__bailey_data_take_back", Effect::OnData, 0, -1},
     {"__bailey_data_forget_objects", Effect::OnData, 0, -1},

@@ -57,6 +57,7 @@ enum class Event : uint8_t {
     BeginData,
     AdoptData,
     AllowZeroes,
+    NoticeClearing,
     OpenData,
     TakeBackData,
     ForgetData,

@@ -43,5 +43,7 @@ void __bailey_data_forget(const volatile void *start, size_t size) __attribute__
 /* The same pointer, but it may be kept anywhere, and writes through it need bailey_data_define. */
 /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 #define bailey_data_untracked(pointer) ((__typeof__(&*(pointer)))(size_t)(pointer))
+/* The same for offsetof. */
+#define bailey_data_untracked_offset(type, member) (0 + offsetof(type, member))
 
 #endif

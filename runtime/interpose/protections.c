@@ -5,15 +5,19 @@
 #include "base/kernel.h"
 #include "interpose/deputies.h"
 #include "interpose/libc.h"
+#include "records/data/recycling.h"
 #include "records/discarding.h"
 
 INTERPOSER(int, mprotect, void *start, size_t size, int protection) {
+    if (!(protection & PROT_READ))
+        data_expect_closed_pages();
     return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(mprotect)(start, size, protection);
 }
 
 INTERPOSER(int, pkey_mprotect, void *start, size_t size, int protection, int key) {
     if (is_protected((uintptr_t)start, size) || is_protecting_key(key))
         return (int)fail_with(EPERM);
+    data_expect_closed_pages();
     return NEXT(pkey_mprotect)(start, size, protection, key);
 }
 

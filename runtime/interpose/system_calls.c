@@ -14,6 +14,7 @@
 #include "interpose/libc.h"
 #include "isolation/isolation.h"
 #include "process/signals.h"
+#include "records/data/recycling.h"
 #include "records/discarding.h"
 
 typedef long system_call(long number, long a, long b, long c, long d, long e, long f);
@@ -165,6 +166,8 @@ INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, l
             return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : descriptor;
         }
     }
+    if (UNLIKELY(call == SYS_mprotect || call == SYS_pkey_mprotect))
+        data_expect_closed_pages();
     if (UNLIKELY(call == SYS_madvise))
         return advise_with_records((void *)a, b, (int)c, advise_directly);
     __attribute__((musttail)) return next(number, a, b, c, d, e, f);

@@ -95,7 +95,10 @@ static void write_readable(const struct violation *violation, const char *expect
     text_add(&text, "\n  found     ");
     text_add(&text, found);
     add_outcome(&text);
-    if (!violation->is_data && *current.ignore_entry) {
+    if (violation->is_data) {
+        text_add(&text,
+                 "\n  if the program is correct, call bailey_data_define after the write that Bailey cannot see");
+    } else if (*current.ignore_entry) {
         text_add(&text, "\n  if the program is correct, relax this place with a line in a -fbailey-ignore list:\n    ");
         text_add(&text, current.ignore_entry);
     }

@@ -73,6 +73,11 @@ private:
     class BytePointers;
     void rewriteBody(clang::Stmt *body);
 
+    // UnseenWrites.cpp
+    void refuseKeptOffsets(const clang::Stmt *code);
+    void refuseOverlays(const clang::Stmt *body);
+    const clang::ValueDecl *bufferBehind(const clang::Expr *pointer) const;
+
     // MarkAllocations.cpp
     clang::Expr *markAllocation(clang::CastExpr *conversion);
 

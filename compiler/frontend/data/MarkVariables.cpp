@@ -68,6 +68,8 @@ void DataRewriter::rewriteFunction(FunctionDecl *function) {
         destructor && !destructor->isTrivial() && !types.fixedPartOf(destructor->getParent()).empty())
         prologue.push_back(
             build.alone({Mark::Destroyed, types.fixedPartOf(destructor->getParent())}, function->getLocation()));
+    refuseKeptOffsets(function->getBody());
+    refuseOverlays(function->getBody());
     rewriteBody(function->getBody());
     build.prepend(prologue, function);
 }
@@ -156,6 +158,7 @@ void DataRewriter::rewriteGlobal(VarDecl *variable) {
     }
     if (!variable->isStaticLocal())
         places.enter(variable);
+    refuseKeptOffsets(variable->getInit());
     if (isConstant)
         inspectConstant(variable->getInit(), variable);
     else

@@ -65,7 +65,9 @@ void DataBuilder::onRange(Event event, Value *start, Value *size, const Layout &
 
 void DataBuilder::onObject(Event event, Value *start, uint64_t size, const Layout &layout, const Site &site) {
     Layout bytes = layout.empty() ? Layout::data(size) : layout;
-    if (!is_contained({Event::DefineData, Event::CheckBytes, Event::ForgetData}, event) || !size ||
+    // Unoptimised code would leave each word on the stack, and it may be a vault's.
+    if (GetInsertBlock()->getParent()->hasOptNone() ||
+        !is_contained({Event::DefineData, Event::CheckBytes, Event::ForgetData}, event) || !size ||
         size != bytes.size || !isSmall(bytes)) {
         onRange(event, start, getInt64(size), layout, site);
         return;

@@ -183,6 +183,15 @@ void emitObjectEvents(CallInst *call, const Marker &marker, Descriptions &descri
         }
         break;
     }
+    case Mark::Recycled:
+        if (!isFromGetter(object)) {
+            onObject(call, Event::NoticeClearing, object);
+            noteRelaxed(*call->getModule(), marker.site, "data-maybe-cleared");
+        }
+        break;
+    case Mark::Shared:
+        noteRelaxed(*call->getModule(), marker.site, "data-shared");
+        break;
     case Mark::Scattered:
         coverScattered(call, marker, descriptions);
         break;

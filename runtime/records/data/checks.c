@@ -57,14 +57,20 @@ static bool is_the_files_own_page(uintptr_t address) {
     return entry & PAGE_IS_THE_FILES;
 }
 
-/* Truncating a file discards those copies. Asked last, since it takes system calls. */
-static bool was_truncated(struct data data, uintptr_t damage) {
-    if (data_state(damage) != DATA_DEFINED || *(const volatile uint8_t *)damage || is_in_domain() ||
-        is_in_region(damage) || !is_the_files_own_page(damage))
+/* Such a page holds what the file does, which may have changed or been truncated. That becomes its record. */
+static bool follow_file(uintptr_t damage) {
+    if (is_in_domain() || is_in_region(damage) || !is_the_files_own_page(damage))
         return false;
-    uintptr_t start = larger(data.start, align_down(damage, PAGE_BYTES));
-    data_allow_zeroes(start, smaller(data.start + data.size - start, bytes_to_boundary(start, PAGE_BYTES)));
+    uintptr_t page = align_down(damage, PAGE_BYTES);
+    data_store((struct data){page, PAGE_BYTES, ALL_BITS}, (const uint8_t *)page);
     return true;
+}
+
+/* The file takes system calls to ask, so a racing store is waited for first, if there has been any store. */
+static bool may_have_settled(uintptr_t damage, const char *site, int retries) {
+    if (data_state(damage) == DATA_NONE)
+        return (!retries && follow_file(damage)) || wait_before_report(site, retries);
+    return wait_before_report(site, retries) || follow_file(damage);
 }
 
 /* Whether the data is now allowed to be zero, and so worth another look. */
@@ -138,7 +144,7 @@ EXPORT_COLD uintptr_t __bailey_data_check_value(uintptr_t slot, uintptr_t value,
             data_store((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&now);
             return now;
         }
-        if (!wait_before_report(site, retries) && !was_truncated((struct data){slot, size, (uint8_t)bits}, damage)) {
+        if (!may_have_settled(damage, site, retries)) {
             report_damage(slot, expected & bits, now & bits, site);
             return value;
         }
@@ -158,8 +164,7 @@ static bool check_piece(struct data piece, void *context) {
         uintptr_t damage = first_damage(piece, inspection->tolerates_unrecorded);
         if (!damage || cannot_have_records(damage))
             return false;
-        if (may_have_been_dropped(piece, damage) || wait_before_report(inspection->site, retries) ||
-            was_truncated(piece, damage))
+        if (may_have_been_dropped(piece, damage) || may_have_settled(damage, inspection->site, retries))
             continue;
         uintptr_t slot = piece.size <= WORD_BYTES ? piece.start : damage;
         size_t size = smaller(WORD_BYTES, piece.start + piece.size - slot);

@@ -1,4 +1,5 @@
 /* The events that begin, change and end the records of checked data. */
+#include "base/kernel.h"
 #include "records/data/checks.h"
 #include "records/data/lent.h"
 #include "records/slots/globals.h"
@@ -6,17 +7,24 @@
 /* An object larger than this is mostly never touched, so its zeroes get no records, which would cost twice its size. */
 #define LARGEST_FULLY_RECORDED ((size_t)1 << 20)
 
+/* The value may be a vault's, and must not stay on the stack. */
+static void wipe(volatile uintptr_t *value) {
+    *value = 0;
+}
+
 /* Only a single byte is ever partly checked, so the low byte of `bits` speaks for all. */
 
 EXPORT_COLD void __bailey_data_store_value(uintptr_t slot, uintptr_t value, uintptr_t bits, size_t size) {
     hidden_enter();
     if (slot)
         data_store((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&value);
+    wipe(&value);
 }
 
 EXPORT_COLD void __bailey_data_define_value(uintptr_t slot, uintptr_t value, uintptr_t bits, size_t size) {
     hidden_enter();
     data_define((struct data){slot, size, (uint8_t)bits}, (const uint8_t *)&value, DATA_DEFINED);
+    wipe(&value);
 }
 
 EXPORT_COLD void __bailey_data_forget_value(uintptr_t slot, uintptr_t value, uintptr_t bits, size_t size) {
@@ -84,22 +92,16 @@ EXPORT_COLD void __bailey_data_begin(uintptr_t start, size_t size, const struct 
     define_all((struct objects){start, size, layout}, definition_for(size, DATA_FRESH));
 }
 
-/* For objects of which some may be alive already, as after realloc. */
+/* For objects of which some may be alive already, as after realloc. A call's result may also be MAP_FAILED, or memory
+ * that is only reserved. */
 EXPORT_COLD void __bailey_data_adopt(uintptr_t start, size_t size, const struct bailey_layout *layout) {
+    hidden_enter();
+    if (!(size <= layout->size && start < USER_ADDRESS_LIMIT && data_has_state(start, size)) &&
+        !kernel_can_read(start, size))
+        return;
     struct definition definition = definition_for(size, DATA_FRESH);
     definition.keeps_records = true;
     define_all((struct objects){start, size, layout}, definition);
-}
-
-static bool allow_zeroes(struct data piece, void *context) {
-    (void)context;
-    data_allow_zeroes(piece.start, piece.size);
-    return false;
-}
-
-/* For what may be new objects from a pool that clears them, or live ones. */
-EXPORT_COLD void __bailey_data_allow_zeroes(uintptr_t start, size_t size, const struct bailey_layout *layout) {
-    for_each_piece((struct objects){start, size, layout}, allow_zeroes);
 }
 
 /* For an object under construction, which holds nothing yet that could be checked. */

@@ -6,6 +6,10 @@
 // RUN: %aborts %on-keys %t inside | FileCheck %s
 // RUN: %aborts env BAILEY_OPTIONS=vaults=pages %t inside | FileCheck %s
 // RUN: not %bailey run -- %t inside 2>&1 | FileCheck %s
+//
+// Unoptimised code leaves not even a word of it behind.
+// RUN: %bailey-cc -O0 -DCOMPARED=8 -D_GNU_SOURCE -I%support %s -o %t.O0
+// RUN: %aborts env BAILEY_OPTIONS=vaults=pages %t.O0 inside | FileCheck %s
 // PLAIN: key changed
 // COPIED: {{[1-9]}} copies
 // CHECK: {{^}}0 copies
@@ -24,13 +28,17 @@
 
 enum { SIZE = 48, PAGE = 4096 };
 
+#ifndef COMPARED
+#define COMPARED SIZE
+#endif
+
 struct keys {
     char name[16];
     BAILEY_CHECKED unsigned char key[SIZE];
 };
 
 static bool is_key(const volatile unsigned char *bytes) {
-    for (int index = 0; index < SIZE; index++)
+    for (int index = 0; index < COMPARED; index++)
         if (bytes[index] != (unsigned char)(index * index + 131))
             return false;
     return true;
@@ -74,6 +82,7 @@ int main(int argc, char **argv) {
     void *(*volatile copy)(void *, const void *, size_t) = memmove;
     copy(keys + 1, keys, sizeof *keys);
     REQUIRE(keys[1].key[2] == 135);
+    keys[0] = keys[1];
     bailey_vault_close(vault);
     printf("%d copies\n", count_copies(keys));
     fflush(stdout);

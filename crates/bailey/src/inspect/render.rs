@@ -212,6 +212,7 @@ fn describe_place(place: &Place) -> String {
         "prefix-in-use" => "another compiler feature uses the bytes before the function".to_owned(),
         "huge-frame" => "its locals are too large for the split stack".to_owned(),
         "data-maybe-cleared" => "a call may have cleared checked data, so zero is accepted".to_owned(),
+        "data-shared" => "checked data lies in shared memory, where it is not checked".to_owned(),
         "data-lent" => "checked data is entrusted to a call, which may change it freely".to_owned(),
         "data-escapes" => "a const pointer to checked data leaves, and reads through it are unchecked".to_owned(),
         "data-in-union" => "checked data shares a union, and is copied without a check".to_owned(),
