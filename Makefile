@@ -70,8 +70,9 @@ demo: setup all
 	scripts/setup.sh demo
 	$(PYTHON) -m examples.demo
 
-ready: setup all
+ready: setup
 	scripts/setup.sh test
+	$(MAKE) all
 
 test: ready
 	env cargo test --release $(CARGO_FLAGS)

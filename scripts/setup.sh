@@ -38,8 +38,12 @@ update_package_lists() {
     as_root apt-get update -qq || true
 }
 
+libc_headers_version() {
+    dpkg-query --show libc6-dev 2>/dev/null || true
+}
+
 install_missing() {
-    local package missing=()
+    local package headers missing=()
     for package in "$@"; do
         dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
             missing+=("$package")
@@ -49,7 +53,10 @@ install_missing() {
     ((EUID == 0)) || command -v sudo >/dev/null || fail "run as root: apt-get install ${missing[*]}"
     echo "setup: installing with apt-get: ${missing[*]}"
     update_package_lists
+    headers=$(libc_headers_version)
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+    # Upgraded headers keep old times, so Ninja would go on with a precompiled header that Clang refuses.
+    [[ $headers == "$(libc_headers_version)" ]] || rm -f build/plugin-*/CMakeFiles/plugin.dir/*.pch
 }
 
 # The Makefile puts build/rust first on PATH, ahead of any older toolchain.
