@@ -21,6 +21,8 @@ WHO_AM_I = "1.3.6.1.4.1.4203.1.11.3"
 OVER_READ_BYTES = 16384
 # What follows a request depends on which threads have served what, so it is tried on several fresh servers.
 SERVERS, ATTEMPTS = 5, 4
+# Otherwise the over-read sometimes runs off the end of glibc's heap, and there is no answer.
+ROOMY_HEAP = "glibc.malloc.top_pad=0x1000000"
 
 
 def over_read(server: Server) -> bytes:
@@ -36,7 +38,7 @@ def over_reads_leak(workspace: Workspace) -> bool:
     echoes = []
     with loaded(workspace, PLANTED, ENTRIES) as directory:
         for _ in range(SERVERS):
-            with serving(workspace, PLANTED, directory) as server:
+            with serving(workspace, PLANTED, directory, GLIBC_TUNABLES=ROOMY_HEAP) as server:
                 echoes += [over_read(server) for _ in range(ATTEMPTS)]
     require_no_report(workspace.log.read_text(errors="replace"))
     leaks = sum(bool(passwords_in(echo)) for echo in echoes)

@@ -80,10 +80,10 @@ def loaded(workspace: Workspace, binary: str, entries: Iterable[str]) -> Iterato
 
 
 @contextmanager
-def serving(workspace: Workspace, binary: str, directory: Directory) -> Iterator[Server]:
+def serving(workspace: Workspace, binary: str, directory: Directory, **settings: str) -> Iterator[Server]:
     (port,) = free_ports(1)
     command = directory.server(workspace.path / binary, port, "stats")
-    with workspace.start(command, env=directory.environment) as process:
+    with workspace.start(command, env=directory.environment | settings) as process:
         wait_until_listening(process, port)
         yield Server(process, port, directory, workspace.environment() | directory.environment)
         process.terminate()
