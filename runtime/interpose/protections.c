@@ -9,8 +9,7 @@
 #include "records/discarding.h"
 
 INTERPOSER(int, mprotect, void *start, size_t size, int protection) {
-    if (!(protection & PROT_READ))
-        data_expect_closed_pages();
+    data_protect((uintptr_t)start, size, protection);
     return is_protected((uintptr_t)start, size) ? (int)fail_with(EPERM) : NEXT(mprotect)(start, size, protection);
 }
 

@@ -166,7 +166,9 @@ INTERPOSER(long, syscall, long number, long a, long b, long c, long d, long e, l
             return close_if_own_memory((int)descriptor) ? fail_with(EACCES) : descriptor;
         }
     }
-    if (UNLIKELY(call == SYS_mprotect || call == SYS_pkey_mprotect))
+    if (UNLIKELY(call == SYS_mprotect))
+        data_protect(a, b, (int)c);
+    if (UNLIKELY(call == SYS_pkey_mprotect))
         data_expect_closed_pages();
     if (UNLIKELY(call == SYS_madvise))
         return advise_with_records((void *)a, b, (int)c, advise_directly);

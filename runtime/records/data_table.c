@@ -220,6 +220,19 @@ void data_store(struct data data, const uint8_t *contents) {
     }
 }
 
+static uint8_t at_least_fresh(uint8_t state) {
+    return state == DATA_NONE ? DATA_FRESH : state;
+}
+
+void data_begin_as_zero(struct data data) {
+    RECORDS_CHANGING(data.start, data.size);
+    FOR_EACH_PART(data.start, data.size, at, step) {
+        if (data_is_logged(at))
+            log_data(LOG_DATA_BEGIN, (struct data){at, step, data.bits}, (const uint8_t *)at, NULL);
+        change_states(writable_values(at) + TO_STATES, step, at_least_fresh);
+    }
+}
+
 void data_entrust(struct data data) {
     RECORDS_CHANGING(data.start, data.size);
     FOR_EACH_PART(data.start, data.size, at, step) {

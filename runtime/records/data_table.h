@@ -13,6 +13,8 @@ enum data_state {
 
 #define ALL_BITS 0xff
 #define LINE_BYTES ((uintptr_t)1 << BAILEY_LINE_SHIFT)
+/* An object larger than this is mostly never touched, so its zeroes get no records, which would cost twice its size. */
+#define LARGEST_FULLY_RECORDED ((size_t)1 << 20)
 
 /* Some bytes of memory, and the bits of each that count. */
 struct data {
@@ -38,6 +40,8 @@ bool data_has_lines(uintptr_t start, size_t size);
 void data_define(struct data data, const uint8_t *contents, enum data_state state);
 /* The same for a store, which leaves entrusted bytes entrusted. */
 void data_store(struct data data, const uint8_t *contents);
+/* For zeroes with no state. It writes no value, so it cannot undo a store by another thread. */
+void data_begin_as_zero(struct data data);
 /* Lets inline code use the line, so that a zero with no state is found quickly next time. */
 void data_prepare(uintptr_t address);
 void data_entrust(struct data data);

@@ -80,6 +80,8 @@ private:
 
     // MarkAllocations.cpp
     clang::Expr *markAllocation(clang::CastExpr *conversion);
+    std::vector<std::pair<clang::Stmt **, Marker>> heldAllocations(const clang::Stmt *body);
+    std::optional<Marker> allocationMarker(const clang::CallExpr *call, clang::QualType type);
 
     clang::ASTContext &context;
     DataTypes &types;

@@ -305,8 +305,11 @@ private:
 void DataRewriter::rewriteBody(Stmt *body) {
     BytePointers pointers(*this);
     pointers.spellOutConstants(body);
+    auto allocations = heldAllocations(body);
     rewrite(body);
     pointers.mark(body);
+    for (auto &[call, marker] : allocations)
+        *call = build.aroundValue(cast<Expr>(*call), marker);
 }
 
 } // namespace bailey

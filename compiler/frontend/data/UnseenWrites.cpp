@@ -74,11 +74,14 @@ const ValueDecl *DataRewriter::bufferBehind(const Expr *pointer) const {
 void DataRewriter::refuseOverlays(const Stmt *body) {
     llvm::SmallPtrSet<const ValueDecl *, 4> filled;
     llvm::SmallPtrSet<const ValueDecl *, 4> madeFromObjects;
+    SmallVector<std::pair<const ValueDecl *, const ValueDecl *>> cursors; // each with a buffer that it leads into
     SmallVector<const CastExpr *> overlays;
     bool definesByHand = false;
     auto noteValue = [&](const ValueDecl *holder, const Expr *value) {
         if (bool viaBytes = false; objectsBehind(slots.inside(value), viaBytes))
             madeFromObjects.insert(holder);
+        else if (holder && holder->getType()->isPointerType() && value->getType()->isPointerType())
+            cursors.emplace_back(holder, bufferBehind(value));
     };
     forEachNode(body, [&](const Stmt *statement) {
         if (const auto *call = dyn_cast<CallExpr>(statement)) {
@@ -98,6 +101,9 @@ void DataRewriter::refuseOverlays(const Stmt *body) {
             overlays.push_back(cast<CastExpr>(statement));
         }
     });
+    for (auto [cursor, buffer] : llvm::reverse(cursors))
+        if (filled.contains(cursor))
+            filled.insert(buffer);
     for (const CastExpr *overlay : overlays)
         if (const ValueDecl *buffer = bufferBehind(overlay);
             buffer && !definesByHand && filled.contains(buffer) && !madeFromObjects.contains(buffer))

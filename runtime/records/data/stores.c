@@ -4,9 +4,6 @@
 #include "records/data/lent.h"
 #include "records/slots/globals.h"
 
-/* An object larger than this is mostly never touched, so its zeroes get no records, which would cost twice its size. */
-#define LARGEST_FULLY_RECORDED ((size_t)1 << 20)
-
 /* The value may be a vault's, and must not stay on the stack. */
 static void wipe(volatile uintptr_t *value) {
     *value = 0;
