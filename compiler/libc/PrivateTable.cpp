@@ -33,6 +33,7 @@ constexpr Row rows[] = {
 
 LibcResult parseResult(StringRef word) {
     return StringSwitch<LibcResult>(word)
+        .StartsWith("TOLD_", LibcResult::Told)
         .Case("FIRST", LibcResult::First)
         .Case("INSIDE", LibcResult::Inside)
         .Case("BLOCK", LibcResult::Block)

@@ -20,6 +20,7 @@ enum class LibcParameter : uint8_t {
 
 enum class LibcResult : uint8_t {
     Other,   // nothing, a number, or a pointer to public data
+    Told,    // a number that is public
     First,   // the first argument itself
     Inside,  // a pointer into the first argument, at a place that depends on the data
     Block,   // newly allocated, in the portal's region

@@ -87,12 +87,17 @@ void Handover::release(CallExpr *call, StringRef name) {
     call->setCallee(pointerTo(symbol, used, call->getExprLoc()));
 }
 
-void Handover::redirect(Stmt *&slot, const LibcFunction &function) {
+void Handover::redirect(const Sites::LibcCall &site, const FlowGraph &graph) {
+    Stmt *&slot = *site.slot;
+    const LibcFunction &function = *site.function;
     auto *call = cast<CallExpr>(slot);
     const FunctionDecl *callee = call->getDirectCallee();
     if (function.hasPrivatePortal) {
         std::string name = (privateLibcPrefix + function.name).str();
-        bool hasPrivateResult = function.result != LibcResult::Block && !callee->getReturnType()->isVoidType();
+        if (site.original && !graph.isPrivate(*site.original))
+            name += "_of_public";
+        bool hasPrivateResult = function.result != LibcResult::Block && function.result != LibcResult::Told &&
+                                !callee->getReturnType()->isVoidType();
         unit.declared[name].signature = allPrivate(context, callee->getType(), hasPrivateResult);
         call->setCallee(pointerTo(name, callee->getType(), call->getExprLoc()));
     } else {
@@ -152,7 +157,7 @@ void Handover::mark(const FlowGraph &graph, const Sites &sites) {
         return graph.isPrivate(site.label) && done.insert(site.slot).second;
     });
     for (const Sites::LibcCall &site : libcCalls)
-        redirect(*site.slot, *site.function);
+        redirect(site, graph);
 
     for (auto [slot, label] : sites.fetchedArguments)
         if (graph.isPrivate(label) && done.insert(slot).second)

@@ -24,7 +24,7 @@ private:
     clang::Expr *pointerTo(llvm::StringRef function, clang::QualType type, clang::SourceLocation location);
     void wrap(clang::Stmt *&pointer, llvm::StringRef marker, clang::Expr *index = nullptr);
     void makePrivateVariable(clang::Stmt *&literal);
-    void redirect(clang::Stmt *&slot, const LibcFunction &function);
+    void redirect(const Sites::LibcCall &site, const FlowGraph &graph);
     void release(clang::CallExpr *call, llvm::StringRef name);
     void passByAddress(clang::Stmt *&argument);
     void fetchByAddress(clang::Stmt *&slot);

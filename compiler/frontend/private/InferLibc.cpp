@@ -78,8 +78,14 @@ Labels Inference::libcCall(Stmt *&slot, const LibcFunction &function) {
     }
     if (function.privateErrno == LibcErrno::TellsOfText)
         influence(Influence::Failure, portal, call);
+    std::optional<Label> original;
+    if (function.result == LibcResult::Block && function.parameters.front() == LibcParameter::Read) {
+        const Labels &text = arguments.front();
+        original = text.pointee ? flows.join(text.own, text.pointee->own) : text.own;
+        influence(Influence::AllocationSize, *original, call->getArg(0));
+    }
     if (!isConstant)
-        found.libcCalls.push_back({&slot, &function, portal});
+        found.libcCalls.push_back({&slot, &function, portal, original});
     return libcResult(call, function, arguments, portal);
 }
 
@@ -97,8 +103,6 @@ void Inference::libcArgument(CallExpr *call, const LibcFunction &function, Array
         flows.flow(argument.own, portal, step);
     if (role == LibcParameter::Number && function.result == LibcResult::Block)
         influence(Influence::AllocationSize, argument.own, expression);
-    if (role == LibcParameter::Read && function.result == LibcResult::Block)
-        influence(Influence::AllocationSize, portal, expression);
     if (function.privateErrno == LibcErrno::TellsOfArguments)
         influence(Influence::Failure, argument.own, expression);
     if (role == LibcParameter::Callback && function.hasPrivatePortal)
@@ -135,6 +139,8 @@ Labels Inference::libcResult(const CallExpr *call, const LibcFunction &function,
     case LibcResult::Inside:
         // strtok(NULL, ...) goes on with the string of an earlier call.
         return {portal, arguments.front().pointee ? arguments.front().pointee : written};
+    case LibcResult::Told:
+        return {Label::Constant};
     case LibcResult::Block:
         return {Label::Constant, written};
     case LibcResult::Mapping:

@@ -31,6 +31,7 @@ struct Sites {
         clang::Stmt **slot;
         const LibcFunction *function;
         Label label;
+        std::optional<Label> original; // of the text that strdup copies
     };
 
     std::vector<Expression> accessed;      // pointers that are read or written through

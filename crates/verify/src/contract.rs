@@ -32,10 +32,10 @@ pub fn tells_of_memory(portal: &[u8]) -> bool {
 /// The arguments that a portal takes as private, but then tells of by an address or by `errno`.
 pub fn arguments_told_by(portal: &[u8]) -> &'static [Register] {
     match portal.strip_prefix(b"__bailey_private_").unwrap_or_default() {
-        b"malloc" => &[Register::RDI],
+        b"malloc" | b"strdup_of_public" => &[Register::RDI],
         b"realloc" => &[Register::RSI],
         b"reallocarray" => &[Register::RSI, Register::RDX],
-        b"calloc" | b"aligned_alloc" | b"memalign" | b"mlock" | b"munlock" | b"getentropy" => {
+        b"strndup_of_public" | b"calloc" | b"aligned_alloc" | b"memalign" | b"mlock" | b"munlock" | b"getentropy" => {
             &[Register::RDI, Register::RSI]
         }
         b"getrandom" => &[Register::RDI, Register::RSI, Register::EDX],

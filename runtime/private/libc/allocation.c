@@ -1,6 +1,7 @@
 /* malloc and its relatives, in the heap of either region. */
 #include <string.h>
 
+#include "private/entries.h"
 #include "private/libc/serve.h"
 
 static bool is_in_private(const void *block) {
@@ -88,6 +89,23 @@ char *serve_strndup(bool is_private, const char *text, size_t limit) {
 
 char *serve_strdup(bool is_private, const char *text) {
     return serve_strndup(is_private, text, BAILEY_REGION_BYTES);
+}
+
+/* A private copy of public text, whose length is no secret. */
+static char *copy_to_private(struct visit visit, const char *text, size_t limit) {
+    check_read(visit, IS_PUBLIC, text, limit != 0);
+    current_thread()->visit = visit;
+    char *copy = serve_strndup(IS_PRIVATE, text, limit);
+    this_thread->visit.caller = 0;
+    return copy;
+}
+
+PRIVATE_ENTRY(__bailey_private_strdup_of_public, RETURNS_PUBLIC_WORD) char *copy_text(const char *text) {
+    return copy_to_private((struct visit){"strdup", CALLER}, text, BAILEY_REGION_BYTES);
+}
+
+PRIVATE_ENTRY(__bailey_private_strndup_of_public, RETURNS_PUBLIC_WORD) char *copy_part(const char *text, size_t limit) {
+    return copy_to_private((struct visit){"strndup", CALLER}, text, limit);
 }
 
 size_t serve_malloc_usable_size(bool is_private, const void *block) {

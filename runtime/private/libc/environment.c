@@ -14,7 +14,8 @@ EXPORT extern
 LIBC_VARIABLE(program_invocation_name);
 LIBC_VARIABLE(program_invocation_short_name);
 
-static char **published;
+/* Where the public list goes when it outgrows its place. */
+static char **spare;
 /* What the public list held when libc's last agreed with it. */
 static char **agreed;
 
@@ -48,25 +49,37 @@ static char **copy_of(char *const *list, size_t count) {
     char **copy = calloc(count + 1, sizeof *copy);
     if (!copy)
         fatal("no memory for a copy of the environment");
-    return memcpy((void *)copy, (const void *)list, count * sizeof *copy);
+    return count ? memcpy((void *)copy, (const void *)list, count * sizeof *copy) : copy;
 }
 
-/* The list stays in place while it fits, since main's third argument and a loop over `environ` may still lead to it. */
+/* As in libc, a list that does not grow is changed in place, and any other is left for whoever has saved it. */
 static int publish_environment(int result) {
     size_t count = count_of(environ);
-    if (heap_block_size(published) <= count * sizeof(char *))
-        published = lasting_block(((2 * count) + 1) * sizeof(char *));
-    for (size_t index = 0; index <= count; index++)
-        published[index] = index < count ? in_public(environ[index]) : NULL;
-    *(char ***)environ_variable.address = published;
+    char **list = environ ? public_environment() : NULL;
+    if (list && count <= count_of(agreed)) {
+        writable((void *)list, (count + 1) * sizeof *list);
+    } else if (environ) {
+        if (heap_block_size(spare) <= count * sizeof *list)
+            spare = lasting_block(((2 * count) + 1) * sizeof *list);
+        list = spare;
+    }
+    char **settings = copy_of(environ, count);
+    for (size_t index = 0; list && index <= count; index++) {
+        settings[index] = index < count ? in_public(settings[index]) : NULL;
+        /* The program's own list may be read-only. */
+        if (list[index] != settings[index])
+            list[index] = settings[index];
+    }
+    *(char ***)environ_variable.address = list;
     free((void *)agreed);
-    agreed = copy_of(published, count);
+    agreed = settings;
     return result;
 }
 
 void start_environment(void) {
     place_variable(&environ_variable, sizeof environ);
     publish_environment(0);
+    spare = NULL;
     *(char **)place_variable(&program_invocation_name_variable, sizeof(char *)) = lasting_text(program_invocation_name);
     *(char **)place_variable(&program_invocation_short_name_variable, sizeof(char *)) =
         lasting_text(program_invocation_short_name);

@@ -150,11 +150,9 @@ int serve_mprotect(uintptr_t start, size_t size, int protection) {
     return result < 0 ? failure((int)-result) : 0;
 }
 
-/* In a child, trusted memory could come to lie in the hole that MADV_DONTFORK leaves. So it gets zeroes there. */
+/* In a child, trusted memory could come to lie in the hole that MADV_DONTFORK leaves. */
 int serve_madvise(void *start, size_t size, int advice) {
-    if (advice == MADV_DOFORK)
-        return madvise(start, size, MADV_KEEPONFORK);
-    return madvise(start, size, advice == MADV_DONTFORK ? MADV_WIPEONFORK : advice);
+    return advice == MADV_DONTFORK ? failure(EINVAL) : madvise(start, size, advice);
 }
 
 int serve_posix_madvise(void *start, size_t size, int advice) {

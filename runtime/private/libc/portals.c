@@ -88,10 +88,12 @@ static inline uintptr_t opened(enum handle_kind kind, uintptr_t handle) {
 #define GIVES_NEVER int, int, BAILEY_HIDES_ALL, BAILEY_HIDES_ALL, 0
 #define GIVES_INT int, long, BAILEY_HIDES_RAX, 0, result
 #define GIVES_LONG long, long, BAILEY_HIDES_RAX, 0, result
+#define GIVES_TOLD_INT int, long, BAILEY_HIDES_RAX, BAILEY_HIDES_RAX, result
+#define GIVES_TOLD_LONG long, long, BAILEY_HIDES_RAX, BAILEY_HIDES_RAX, result
 #define GIVES_PAIR ldiv_t, ldiv_t, (BAILEY_HIDES_RAX | BAILEY_HIDES_RDX), 0, result
 #define GIVES_FIRST GIVES_LONG
 #define GIVES_INSIDE GIVES_LONG
-#define GIVES_BLOCK long, long, BAILEY_HIDES_RAX, BAILEY_HIDES_RAX, result
+#define GIVES_BLOCK GIVES_TOLD_LONG
 #define GIVES_DOUBLE double, double, BAILEY_HIDES_XMM0, 0, result
 #define GIVES_FLOAT float, double, BAILEY_HIDES_XMM0, 0, widen_float(result)
 #define GIVES_LONG_DOUBLE long double, long double, (BAILEY_HIDES_X87 | BAILEY_RETURNS_X87), BAILEY_RETURNS_X87, result

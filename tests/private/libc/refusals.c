@@ -39,7 +39,9 @@ static void meet_limits(void) {
     char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, anonymous, -1, 0);
     int status = -1;
     *page = 1;
-    REQUIRE(madvise(page, 1, MADV_DONTFORK) == 0);
+    int advice = MADV_DONTFORK;
+    REQUIRE(madvise(page, 1, advice) == -1 && errno == EINVAL);
+    REQUIRE(madvise(page, 1, MADV_WIPEONFORK) == 0 && madvise(page, 1, MADV_DOFORK) == 0);
     if (fork() == 0)
         _exit(*page);
     REQUIRE(wait(&status) > 0 && status == 0);
@@ -52,6 +54,7 @@ static void meet_limits(void) {
 int main(int count, char **arguments) {
     const char *scenario = arguments[count - 1];
     char *text = NULL;
+    const char *format = "%9mc";
     int request = SIOCGIFCONF;
     int option = SO_ATTACH_FILTER;
     if (strcmp(scenario, "limits") == 0)
@@ -61,7 +64,7 @@ int main(int count, char **arguments) {
     if (strcmp(scenario, "widths") == 0)
         printf("%1$s %1$d", "text");
     if (strcmp(scenario, "scan") == 0)
-        sscanf("word", "%9mc", &text);
+        sscanf("word", format, &text);
     if (strcmp(scenario, "twice") == 0)
         sscanf("one two", "%1$ms %1$s", &text);
     if (strcmp(scenario, "ioctl") == 0)

@@ -27,10 +27,13 @@ static void some_items_are_numbers(void) {
 
 static void the_environment_is_the_programs(void) {
     static char setting[] = "B=1", other[] = "Z=9", *list[] = {other, NULL};
+    char **first = environ;
     REQUIRE(putenv(setting) == 0);
     setting[2] = '2';
     REQUIRE(getenv("B") == setting + 2);
     environ = list;
+    REQUIRE(setenv("Z", "9", 1) == 0 && environ == list && list[0] != other);
+    list[0] = other;
     REQUIRE(getenv("Z") == other + 2 && !getenv("B") && !getenv("") && secure_getenv("Z") == other + 2);
     REQUIRE(setenv("Y", "8", 0) == 0 && environ[0] == other && !environ[2] && *getenv("Y") == '8');
     environ = NULL;
@@ -41,6 +44,9 @@ static void the_environment_is_the_programs(void) {
     REQUIRE(system("exit $TOKEN") == 0 && setenv("TOKEN", "1", 0) == 0);
     environ[1] = NULL;
     REQUIRE(pclose(popen("exit $TOKEN", "r")) == 0 && !getenv("TOKEN"));
+    REQUIRE(clearenv() == 0 && !environ);
+    environ = first;
+    REQUIRE(getenv("PATH") && !getenv("B") && !getenv("Y"));
 }
 
 #ifdef __BAILEY_PRIVATE__

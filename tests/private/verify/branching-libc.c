@@ -4,7 +4,8 @@
 // RUN:     %bailey-cc -fbailey-private -Wno-bailey-private-branch -O2 -D$case %s -o %t && %t | grep -x MARKER && \
 // RUN:     not %bailey verify %t | grep 'branches on private data' || exit 1; \
 // RUN: done
-// RUN: %bailey-cc -fbailey-private -O2 %s -o %t && %bailey verify %t
+// RUN: %bailey-cc -fbailey-private -O2 %s -o %t && %bailey verify %t && %t
+// RUN: %bailey-cc -fbailey-private -O2 -DDISGUISED %s -o %t && not --crash %t 2>&1 | grep 'private: strdup'
 #include <bailey/private.h>
 #include <errno.h>
 #include <stdio.h>
@@ -45,14 +46,18 @@ static int reveal(BAILEY_PRIVATE size_t bit) {
     free(block);
     block = strdup(text);
     return block != freed;
+#elif defined(DISGUISED)
+    block = strdup((BAILEY_PUBLIC char *)key);
+    return 0;
 #elif defined(ALLOCATE)
     block = malloc(bit << 40);
     return block == NULL;
 #else
     (void)bit;
-    block = malloc(16);
-    getrandom(block, 16, 0);
-    mlock(block, 16);
+    block = strndup("public text", 6);
+    block = strdup("a public default");
+    if (getrandom(block, 16, 0) != 16 || mlock(block, 16) != 0)
+        return 1;
     return errno != 0;
 #endif
 }

@@ -21,6 +21,7 @@ RESULTS = {
     "VOID": "void",
     "NEVER": "void",
     "INT": "i16 i32",
+    "TOLD_INT": "i32",
     "DOUBLE": "double",
     "FLOAT": "float",
     "LONG_DOUBLE": "x86_fp80",
