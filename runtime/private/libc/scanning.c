@@ -77,7 +77,8 @@ static int scan(enum standard standard, FILE *stream, const char *text, const ch
         /* The size of a block for %mc cannot be known. */
         if (!pointers[index] || !conversion.character_bytes)
             refuse_format();
-        if (!allocations && !(allocations = calloc(limit, sizeof *allocations)))
+        allocations = allocations ?: calloc(limit, sizeof *allocations);
+        if (!allocations)
             return failure(ENOMEM);
         struct allocation *made = &allocations[index];
         *made = (struct allocation){pointers[index], made, conversion.character_bytes};
