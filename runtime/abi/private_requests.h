@@ -31,6 +31,22 @@ static inline bool is_plain_ioctl(unsigned request) {
     case TCSETSW:
     case TCSETSF:
     case TCFLSH:
+    case TCXONC:
+    case TCSBRK:
+    case TCSBRKP:
+    case TIOCSBRK:
+    case TIOCCBRK:
+    case TIOCMGET:
+    case TIOCMSET:
+    case TIOCMBIS:
+    case TIOCMBIC:
+    case TIOCEXCL:
+    case TIOCNXCL:
+    case TIOCGSID:
+    case TIOCGPTN:
+    case TIOCSPTLCK:
+    case TIOCPKT:
+    case SIOCATMARK:
         return true;
     default:
         return false;

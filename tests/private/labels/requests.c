@@ -10,6 +10,8 @@
 
 void ask(int descriptor, int *value, glob_t *found, char **text) {
     ioctl(descriptor, FIONREAD, value);
+    ioctl(descriptor, TIOCMGET, value);
+    ioctl(descriptor, TIOCSBRK);
     ioctl(descriptor, SIOCGIFCONF, value); // expected-error {{'ioctl'; call it from a BAILEY_TRUSTED function}}
     setsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, value, 4);
     setsockopt(descriptor, SOL_SOCKET, SO_ATTACH_FILTER, value, 4); // expected-error {{'setsockopt'}}
