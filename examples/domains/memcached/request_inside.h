@@ -27,7 +27,7 @@ struct slot {
 };
 
 struct stage {
-    size_t calls, replies, used; /* the last is of the request's bytes */
+    size_t calls, replies, withdrawn, used; /* the last two are of the replies, and of the request's bytes */
     enum { HANDLED, INCOMPLETE, FOR_SERVER, NEEDS_SLOTS } outcome;
     char *free_bytes;
     conn conn;
@@ -182,7 +182,7 @@ bool inside_resp_start(conn *c) {
 }
 
 void inside_release_items(conn *c) {
-    request.stage->replies = 0;
+    request.stage->withdrawn = request.stage->replies;
 }
 
 /* A value stays where it is. A reply has at most one other piece from elsewhere, which goes to the end of its buffer.
@@ -237,7 +237,7 @@ static long handle_inside(void *argument) {
     own->thread = &stage->thread;
     own->thread->l = c->thread->l;
     stage->free_bytes = request.bytes + ((head + 16) & -16);
-    stage->calls = stage->replies = 0;
+    stage->calls = stage->replies = stage->withdrawn = 0;
     stage->outcome = HANDLED;
     if (request.handler(own) == 0)
         stage->outcome = INCOMPLETE;

@@ -165,8 +165,13 @@ static bool add_value(conn *c, item **held, size_t size) {
     if (size > (size_t)it->nbytes)
         return false;
 #ifdef EXTSTORE
-    if (it->it_flags & ITEM_HDR)
-        return storage_get_item(c, it, c->resp) == 0 && !(*held = NULL);
+    if (it->it_flags & ITEM_HDR) {
+        request.has_no_memory = storage_get_item(c, it, c->resp) != 0;
+        THR_STATS_LOCK(c);
+        c->thread->stats.get_oom_extstore += request.has_no_memory;
+        THR_STATS_UNLOCK(c);
+        return !request.has_no_memory && !(*held = NULL);
+    }
 #endif
     if (it->it_flags & ITEM_CHUNKED)
         resp_add_chunked_iov(c->resp, it, size);
@@ -179,8 +184,7 @@ static bool add_value(conn *c, item **held, size_t size) {
 
 static bool add_reply(conn *c, const struct slot *slot) {
     const mc_resp *reply = &slot->reply;
-    if (reply->iovcnt > MC_RESP_IOVCOUNT || slot->reply_item < -1 || slot->reply_item >= (int)request.answered ||
-        !resp_start(c))
+    if (reply->iovcnt > MC_RESP_IOVCOUNT || slot->reply_item < -1 || slot->reply_item >= (int)request.answered)
         return false;
     c->resp->skip = reply->skip;
     for (const struct iovec *piece = reply->iov; piece < reply->iov + reply->iovcnt; piece++) {
@@ -203,6 +207,12 @@ static void apply_changes(const struct slot *slot, item *it) {
         ITEM_set_cas(it, get_cas_id());
 }
 
+/* As memcached does, when a `get` has no room for a reply or for a value from its disk. */
+static bool reply_without_memory(conn *c) {
+    conn_release_items(c);
+    return resp_start(c) && (out_of_memory(c, "SERVER_ERROR out of memory writing get response"), true);
+}
+
 static bool finish(conn *c, struct stage *stage) {
     const conn *own = &stage->conn;
     bool is_known = own->state == conn_new_cmd || own->state == conn_mwrite || own->state == conn_swallow;
@@ -212,15 +222,21 @@ static bool finish(conn *c, struct stage *stage) {
         if (request.answers[i].item)
             apply_changes(&stage->slots[i], request.answers[i].item);
     c->noreply = own->noreply;
-    for (size_t i = 0; i < stage->replies; i++)
-        if (!add_reply(c, &stage->slots[i]))
-            return false;
     c->rcurr += stage->used;
     c->rbytes -= stage->used;
     c->sbytes = own->sbytes;
     c->close_after_write = own->close_after_write;
     c->close_reason = own->close_reason == NORMAL_CLOSE ? NORMAL_CLOSE : ERROR_CLOSE;
     c->last_cmd_time = current_time;
+    request.has_no_memory = false;
+    for (size_t i = 0; i < stage->replies; i++) {
+        if (i && i == stage->withdrawn)
+            conn_release_items(c);
+        if (!resp_start(c))
+            return i && reply_without_memory(c);
+        if (!add_reply(c, &stage->slots[i]))
+            return request.has_no_memory && !memcmp(c->resp->wbuf, "VALUE", 5) && reply_without_memory(c);
+    }
     conn_set_state(c, own->state);
     return true;
 }
