@@ -5,7 +5,7 @@
 // RUN: %t outside | FileCheck %s --check-prefix=COPIED
 // RUN: %aborts %on-keys %t inside | FileCheck %s
 // RUN: %aborts env BAILEY_OPTIONS=vaults=pages %t inside | FileCheck %s
-// RUN: not %bailey run -- %t inside 2>&1 | FileCheck %s
+// RUN: %if !monitored %{ not %bailey run -- %t inside 2>&1 | FileCheck %s %}
 //
 // Unoptimised code leaves not even a word of it behind.
 // RUN: %bailey-cc -O0 -DCOMPARED=8 -D_GNU_SOURCE -I%support %s -o %t.O0

@@ -1,7 +1,7 @@
 // A parked fiber's stack is saved to a file, discarded whole or page by page, and read back. Its returns, callbacks,
 // jump buffers, checked data and buffers are as they were. Once it has ended, the memory can be used as zeroes.
 // RUN: %same-as-plain
-// RUN: %bailey-cc -O2 -I%support %s -o %t && %bailey run -- %t | FileCheck %s
+// RUN: %bailey-cc -O2 -I%support %s -o %t && %if !monitored %{ %bailey run -- %} %t | FileCheck %s
 // CHECK: as zeroes: 0
 #include "ordinary.h"
 #include <bailey/data.h>
