@@ -4,6 +4,7 @@ import itertools
 import re
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -31,10 +32,19 @@ class Usage:
     descriptors: int
 
 
+def lasting_mappings(folder: Path) -> int:
+    """A domain that is being restarted has one more for a moment."""
+    counts = []
+    for _ in range(10):
+        counts.append(len((folder / "maps").read_text().splitlines()))
+        time.sleep(0.02)
+    return min(counts)
+
+
 def usage_of(server: Server) -> Usage:
     folder = Path(f"/proc/{server.parser_pid}")
     memory = expect_match(r"^RssAnon:\s*(\d+)", (folder / "status").read_text()).group(1)
-    return Usage(int(memory), len((folder / "maps").read_text().splitlines()), len(list((folder / "fd").iterdir())))
+    return Usage(int(memory), lasting_mappings(folder), len(list((folder / "fd").iterdir())))
 
 
 def send_bad_request(subject: Subject, server: Server, bad: bytes, bystander: socket.socket, number: int) -> None:
