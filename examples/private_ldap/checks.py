@@ -160,9 +160,11 @@ def check(workspace: Workspace) -> str:
                 list(pool.map(lambda number: check_changes(server, f"user{number}"), range(CLIENTS)))
             check_new_root_password(server)
             if workspace.toolchain.private:
-                # What is left of older requests may have been overwritten.
+                # Only the latest request is sure to be there as a landmark, but it may overwrite a leak.
+                memory = server.public_memory()
                 server.expect_login(login_of("ada"))
-                expect_no_password("public memory", server.public_memory(), ("{SEALED}", "rootdn", dn_of("ada")))
+                memory += server.public_memory()
+                expect_no_password("public memory", memory, ("{SEALED}", "rootdn", dn_of("ada")))
         expect_no_password("the database", database.read_bytes(), ("{SEALED}", "user0"))
         check_tools(workspace, directory)
         expect_no_password("the reloaded database", database.read_bytes(), ("{SEALED}", "user0"))
