@@ -6,6 +6,7 @@
 #include "base/kernel.h"
 #include "isolation/state.h"
 #include "records/data/pieces.h"
+#include "records/ranges.h"
 
 static bool has_closed_pages;
 
@@ -19,8 +20,8 @@ void data_expect_closed_pages(void) {
 /* Most closed pages are guards, which have no records. */
 void data_protect(uintptr_t start, size_t size, int protection) {
     hidden_enter();
-    if (!(protection & PROT_READ) && data_in_use() && start < USER_ADDRESS_LIMIT &&
-        data_has_state(start, align_up(smaller(size, USER_ADDRESS_LIMIT - start), PAGE_BYTES)))
+    if (!(protection & PROT_READ) && data_in_use() &&
+        data_has_state(start, align_up(range_end(start, size) - start, PAGE_BYTES)))
         data_expect_closed_pages();
 }
 

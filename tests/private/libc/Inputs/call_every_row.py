@@ -73,8 +73,8 @@ def main() -> None:
     print('#include "private_calls.h"')
     for name, kind in with_second_portal.items():
         statement = statement_for(name, rows[name], calls.get(f"private_{name}", calls.get(name, "")))
-        keeps_errno = int(kind.endswith("EITHER"))
-        print(f"static void call_private_{name}(void) {{ take_arguments({keeps_errno}); {statement}; }}")
+        is_errno_kept_back = int(kind.endswith("EITHER"))
+        print(f"static void call_private_{name}(void) {{ take_arguments({is_errno_kept_back}); {statement}; }}")
     names = (*rows, *(f"private_{name}" for name in with_second_portal))
     print("int main(void) {", *(f'    try_apart("{name}", call_{name});' for name in names), "}", sep="\n")
 
