@@ -39,7 +39,9 @@ def capture(command: Command, toolchain: Toolchain = PLAIN, cwd: Path | None = N
         output = file.read()
     require_no_report(output)
     if status:
-        raise StepError(output.strip().rpartition("\n")[2] or f"{command[0]} {describe_exit(status)}")
+        # A compiler's last line only counts its errors.
+        cause = re.search(r".*\berror: .*|.+$", output.strip())
+        raise StepError(cause.group() if cause else f"{command[0]} {describe_exit(status)}")
     return output
 
 

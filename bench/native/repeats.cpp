@@ -116,7 +116,8 @@ void measureOthers() {
     measure("vtable", [] { return shape->sides(); }, [] { overwrite(shape, 0, wordAt(&square, 0)); });
     handler = &variable;
     handler->level = 1;
-    measure("data", [] { return handler->level; }, [] { overwrite(handler, offsetof(Handler, level), 2); });
+    auto damageLevel = [] { overwrite(handler, bailey_data_untracked_offset(Handler, level), 2); };
+    measure("data", [] { return handler->level; }, damageLevel);
 }
 
 // The first word is rbx, which this function saves for its caller and does not use.
