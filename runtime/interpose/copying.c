@@ -120,7 +120,7 @@ static __attribute__((noinline)) void *copy_middling(void *destination, const vo
     return copy_without_slots(destination, source, size, function);
 }
 
-/* For a thread that can read the records, in a process with no checked data. */
+/* For a thread that can read the records, and a source with no checked data. */
 static inline __attribute__((always_inline)) void *copy_quickly(void *destination, const void *source, size_t size,
                                                                 copy_function *function) {
     uintptr_t start = (uintptr_t)source;
@@ -142,7 +142,8 @@ static inline __attribute__((always_inline)) void *copy_quickly(void *destinatio
 static __attribute__((noinline)) void *copy_in_general(void *destination, const void *source, size_t size,
                                                        copy_function *function, bool is_from_hardened) {
     enum readiness readiness = hidden_fixed()->readiness;
-    if ((readiness == READY || (readiness == BEHIND_KEY && is_from_hardened)) && !data_in_use())
+    bool can_read = readiness == READY || (readiness == BEHIND_KEY && is_from_hardened);
+    if (can_read && certainly_no_data((uintptr_t)source, size))
         return copy_quickly(destination, source, size, function);
     return carry_slowly_and_copy(destination, source, size, function);
 }

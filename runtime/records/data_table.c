@@ -25,14 +25,6 @@
          at < end && (step = smaller(end - at, bytes_to_boundary(at, LINE_BYTES))); at += step)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static inline uint8_t HIDDEN *line_mark(uintptr_t values) {
-    return HIDDEN_AT(uint8_t, values >> BAILEY_LINE_SHIFT);
-}
-
-static inline uintptr_t values_at(uintptr_t address, uintptr_t record) {
-    return in_zone(BAILEY_DATA_VALUES, record) + (address % WORD_BYTES);
-}
-
 /* The offset of an address's value, or 0 if its line has no data. */
 static inline uintptr_t values_of(uintptr_t address) {
     uintptr_t record = record_offset(address);

@@ -2,7 +2,7 @@
  * an outsider may legitimately choose never vouches for a pointer. A byte with no state has the value zero. */
 #pragma once
 
-#include "process/hidden.h"
+#include "records/chunks.h"
 
 enum data_state {
     DATA_NONE,
@@ -26,6 +26,14 @@ struct data {
 /* False until the process records its first checked byte, so that other programs skip all of this. */
 static inline bool data_in_use(void) {
     return *HIDDEN_AT(uint64_t, BAILEY_HAS_DATA);
+}
+
+static inline uintptr_t values_at(uintptr_t address, uintptr_t record) {
+    return in_zone(BAILEY_DATA_VALUES, record) + (address % WORD_BYTES);
+}
+
+static inline uint8_t HIDDEN *line_mark(uintptr_t values) {
+    return HIDDEN_AT(uint8_t, values >> BAILEY_LINE_SHIFT);
 }
 
 uint8_t data_value(uintptr_t address);

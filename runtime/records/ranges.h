@@ -19,6 +19,11 @@ static inline bool is_near_chunk_end(uintptr_t start) {
     return !((start + (2 * PAGE_BYTES)) & (CHUNK_BYTES - (2 * PAGE_BYTES)));
 }
 
+/* Whether the quick tests can take the range. */
+static inline bool is_middling(uintptr_t start, size_t size) {
+    return size - 1 < MIDDLING_RANGE && start < USER_ADDRESS_LIMIT && !is_near_chunk_end(start);
+}
+
 /* A bit for each of the next 16 words, which is set if it has a record; the higher bits are all set. With no branch,
  * since sizes and marks are hard to predict. Reading unmarked records would cost page faults. */
 static inline unsigned recorded_words(uintptr_t record) {
@@ -51,14 +56,35 @@ static inline bool any_record_in(uintptr_t record, uintptr_t start, size_t size)
     return !block_is_empty(any);
 }
 
+/* Whether any line of a range that is_middling may hold checked data. */
+static inline __attribute__((always_inline)) bool any_line_in(uintptr_t record, uintptr_t start, size_t size) {
+    if (LIKELY(!data_in_use()) || !any_mark_in(record, start, size) || !has_table(record, TABLE_DATA))
+        return false;
+    uintptr_t marks = (uintptr_t)line_mark(values_at(start, record));
+    size_t last = ((start % LINE_BYTES) + size - 1) / LINE_BYTES;
+#pragma nounroll
+    for (; last >= WORD_BYTES; marks += WORD_BYTES, last -= WORD_BYTES)
+        if (*HIDDEN_AT(unaligned_word, marks))
+            return true;
+    return *HIDDEN_AT(unaligned_word, marks) << (56 - (8 * last));
+}
+
 /* A test for slots and checked data that makes no calls. False proves nothing: the range may just be long. */
 static inline __attribute__((always_inline)) bool certainly_no_records(uintptr_t start, size_t size) {
-    if (UNLIKELY(size - 1 >= MIDDLING_RANGE || start >= USER_ADDRESS_LIMIT || is_near_chunk_end(start)))
+    if (UNLIKELY(!is_middling(start, size)))
         return false;
     uintptr_t record = record_offset_quickly(start);
     if (!record)
         return !*directory_entry(BAILEY_RECORD_DIRECTORY, start);
-    return !any_mark_in(record, start, size) || (!data_in_use() && !any_record_in(record, start, size));
+    return !any_mark_in(record, start, size) ||
+           !(any_record_in(record, start, size) || any_line_in(record, start, size));
+}
+
+static inline __attribute__((always_inline)) bool certainly_no_data(uintptr_t start, size_t size) {
+    if (LIKELY(!data_in_use()))
+        return true;
+    uintptr_t record = is_middling(start, size) ? record_offset_quickly(start) : 0;
+    return record ? !any_line_in(record, start, size) : certainly_no_records(start, size);
 }
 
 /* The range lies in one chunk, and is not empty. */
@@ -74,7 +100,7 @@ static inline __attribute__((always_inline)) bool certainly_no_returns(uintptr_t
 /* For an untyped copy, which may be of a stack. */
 static inline __attribute__((always_inline)) bool certainly_nothing_to_carry(uintptr_t source, size_t size) {
     if (size < WORD_BYTES)
-        return !data_in_use();
+        return certainly_no_data(source, size);
     return certainly_no_records(source, size) && certainly_no_returns(source, size);
 }
 

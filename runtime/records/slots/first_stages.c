@@ -86,9 +86,11 @@ static KEEPS_REGISTERS void forget_logging(uintptr_t start, size_t size) {
 
 KEEPS_REGISTERS void forget_in_stages(uintptr_t start, size_t size) {
     if (UNLIKELY(size > SHORT_RANGE || start >= USER_ADDRESS_LIMIT || is_near_chunk_end(start) ||
-                 hidden_fixed()->readiness == NOT_ATTACHED || data_in_use()))
+                 hidden_fixed()->readiness == NOT_ATTACHED))
         JUMP_TO forget_slowly(start, size);
     uintptr_t record = record_offset_quickly(start);
+    if (UNLIKELY(record && size && any_line_in(record, start, size)))
+        JUMP_TO forget_slowly(start, size);
     if (record && short_range_is_empty(record, start, size))
         return;
     if (hidden_fixed()->logs_quickly)
