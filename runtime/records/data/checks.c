@@ -68,9 +68,11 @@ static bool follow_file(uintptr_t damage) {
 
 /* The file takes system calls to ask, so a racing store is waited for first, if there has been any store. */
 static bool may_have_settled(uintptr_t damage, const char *site, int retries) {
+    if (would_be_a_repeat(site))
+        return false;
     if (data_state(damage) == DATA_NONE)
-        return (!retries && follow_file(damage)) || wait_before_report(site, retries);
-    return wait_before_report(site, retries) || follow_file(damage);
+        return (!retries && follow_file(damage)) || wait_for_racing_writer(retries);
+    return wait_for_racing_writer(retries) || follow_file(damage);
 }
 
 /* Whether the data is now allowed to be zero, and so worth another look. */
