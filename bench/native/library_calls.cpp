@@ -2,6 +2,7 @@
 #include "../../examples/domains/libraries/jobs.hpp"
 #include "timing.h"
 
+#include <alloca.h>
 #include <bailey/domain.hpp>
 
 namespace {
@@ -12,21 +13,29 @@ constexpr std::size_t SMALLEST_INPUT = 4096, INPUTS = 12;
 struct Sample {
     std::string input;
     long expected;
+    std::size_t stack_shift;
 };
 
 bailey::domain *domain;
 std::vector<Sample> samples;
 Work inside, outside;
 
+// libjpeg can run twice as fast for one bit of the stack's address, so both sides get both values of that bit.
+[[gnu::noinline]] long parse(const Work &work, const Sample &sample) {
+    void *padding = alloca(sample.stack_shift);
+    asm volatile("" : : "r"(padding));
+    return work(sample.input, false);
+}
+
 void parse_inside() {
     for (const Sample &sample : samples)
-        if (domain->call([&] { return inside(sample.input, false); }).value() != sample.expected)
+        if (domain->call([&] { return parse(inside, sample); }).value() != sample.expected)
             errx(1, "a parse in a domain gave another result");
 }
 
 void parse_outside() {
     for (const Sample &sample : samples)
-        if (outside(sample.input, false) != sample.expected)
+        if (parse(outside, sample) != sample.expected)
             errx(1, "a parse gave another result");
 }
 
@@ -44,7 +53,7 @@ int main(int argc, char **argv) {
         samples.clear();
         for (int records = 1; samples.size() < INPUTS; records++)
             if (std::string input = job.make_input(records); input.size() >= SMALLEST_INPUT)
-                samples.push_back({input, outside(input, false)});
+                samples.push_back({input, outside(input, false), 16 * (1 + (samples.size() % 2))});
         for (long round = 0; round < rounds; round++)
             print_pair(job.name, parse_inside, parse_outside, round);
     }
