@@ -39,6 +39,15 @@ bool mapsSharedMemory(const ASTContext &context, const CallExpr *call) {
     return (constantOfMapping(context, call, 3).value_or(0) & MAP_SHARED) || isCallOf(call, "shmat", 3);
 }
 
+// std::allocator calls operator new by name, or through the builtin.
+bool givesNewMemory(const CallExpr *call) {
+    const FunctionDecl *function = call->getDirectCallee();
+    return (calleeOf(call) && calleeOf(call)->hasAttr<RestrictAttr>()) ||
+           (function && function->isReplaceableGlobalAllocationFunction()) ||
+           llvm::is_contained({Builtin::BI__builtin_alloca, Builtin::BIalloca, Builtin::BI__builtin_operator_new},
+                              call->getBuiltinCallee());
+}
+
 // As a wrapper of calloc does. In any other function, the first may be an alignment, a tag or an index.
 bool allocatesProduct(const FunctionDecl *function) {
     const FunctionDecl *definition = function ? function->getDefinition() : nullptr;
@@ -155,11 +164,10 @@ std::vector<std::pair<Stmt **, Marker>> DataRewriter::heldAllocations(const Stmt
 
 std::optional<Marker> DataRewriter::allocationMarker(const CallExpr *call, QualType type) {
     const NamedDecl *callee = calleeOf(call);
-    unsigned builtin = call->getBuiltinCallee();
-    bool isNew = (callee && callee->hasAttr<RestrictAttr>()) || builtin == Builtin::BI__builtin_alloca ||
-                 builtin == Builtin::BIalloca;
     // A function that says nothing of itself may as well be a getter, which must not vouch for what it returns.
-    Mark mark = isNew ? Mark::Allocated : callee && callee->hasAttr<AllocSizeAttr>() ? Mark::Reallocated : Mark::Reused;
+    Mark mark = callee && callee->hasAttr<AllocSizeAttr>() ? Mark::Reallocated : Mark::Reused;
+    if (givesNewMemory(call))
+        mark = Mark::Allocated;
     if (mapsSharedMemory(context, call))
         return markerFor(Mark::Shared, call, type);
     if (mark == Mark::Reused && !measuringArguments(context, call, type))

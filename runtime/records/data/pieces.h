@@ -11,6 +11,14 @@ struct objects {
     const struct bailey_layout *layout;
 };
 
+/* Objects that are checked throughout become one piece, for work that treats every byte alike. */
+static inline struct objects joined(struct objects objects) {
+    const struct bailey_run *first = objects.layout && objects.layout->run_count ? layout_runs(objects.layout) : NULL;
+    if (first && BAILEY_DATA_BYTES(first->kind) == objects.layout->size && BAILEY_DATA_BITS(first->kind) == ALL_BITS)
+        objects.layout = NULL;
+    return objects;
+}
+
 typedef bool piece_test(struct data piece, void *context);
 
 enum { WITHOUT_UNIONS = 0, WITH_UNIONS = BAILEY_DATA_IN_UNION };

@@ -35,7 +35,7 @@ static bool allow_zeroes(struct data piece, void *context) {
 EXPORT_COLD void __bailey_data_allow_zeroes(uintptr_t start, size_t size, const struct bailey_layout *layout) {
     hidden_enter();
     if (size <= layout->size || kernel_can_read(start, size))
-        any_piece((struct objects){start, size, layout}, WITH_UNIONS, allow_zeroes, NULL);
+        any_piece(joined((struct objects){start, size, layout}), WITH_UNIONS, allow_zeroes, NULL);
 }
 
 /* The object has records, so it is mapped. But only its start may be, and the program may have closed it. */

@@ -60,7 +60,7 @@ static bool define(struct data piece, void *context) {
 
 static void define_all(struct objects objects, struct definition definition) {
     hidden_enter();
-    any_piece(objects, WITH_UNIONS, define, &definition);
+    any_piece(definition.keeps_records ? objects : joined(objects), WITH_UNIONS, define, &definition);
 }
 
 static bool entrust(struct data piece, void *context) {
@@ -119,7 +119,7 @@ EXPORT_COLD void __bailey_data_take_back(uintptr_t start, size_t size, const str
 }
 
 EXPORT_COLD void __bailey_data_forget_objects(uintptr_t start, size_t size, const struct bailey_layout *layout) {
-    for_each_piece((struct objects){start, size, layout}, forget);
+    for_each_piece(joined((struct objects){start, size, layout}), forget);
 }
 
 /* Records a thread-local variable's initial value from its file's image, since an overflow may have come before the
