@@ -8,7 +8,7 @@ using namespace clang;
 
 namespace bailey {
 
-void forEachNode(const Stmt *statement, llvm::function_ref<void(const Stmt *)> visit) {
+void forEachNode(const Stmt *statement, llvm::function_ref<void(const Stmt *)> visit, Templates templates) {
     SmallVector<const Stmt *> pending{statement};
     while (!pending.empty()) {
         const Stmt *next = pending.pop_back_val();
@@ -16,7 +16,11 @@ void forEachNode(const Stmt *statement, llvm::function_ref<void(const Stmt *)> v
             continue;
         visit(next);
         size_t first = pending.size();
-        append_range(pending, next->children());
+        const auto *lambda = dyn_cast<LambdaExpr>(next);
+        if (lambda && lambda->isGenericLambda() && templates == Templates::Skipped)
+            append_range(pending, lambda->capture_inits());
+        else
+            append_range(pending, next->children());
         if (const auto *region = dyn_cast<CapturedStmt>(next))
             pending.push_back(region->getCapturedStmt());
         std::reverse(pending.begin() + static_cast<ptrdiff_t>(first), pending.end());

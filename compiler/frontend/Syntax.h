@@ -5,8 +5,12 @@
 
 namespace bailey {
 
+// A generic lambda's body is a template, where an expression may have no type. Each instance is a function of its own.
+enum class Templates : bool { Entered, Skipped };
+
 // Visits the statement, if there is one, and all that is in it, in the order of the source.
-void forEachNode(const clang::Stmt *statement, llvm::function_ref<void(const clang::Stmt *)> visit);
+void forEachNode(const clang::Stmt *statement, llvm::function_ref<void(const clang::Stmt *)> visit,
+                 Templates templates = Templates::Entered);
 
 // Nothing in these runs, or the compiler needs them unchanged.
 bool isLeftAlone(const clang::Stmt *statement);

@@ -46,7 +46,7 @@ bool holdsBytes(QualType type) {
 
 // A table of options is followed by code that knows no types.
 void DataRewriter::refuseKeptOffsets(const Stmt *code) {
-    forEachNode(code, [this](const Stmt *statement) {
+    auto refuse = [this](const Stmt *statement) {
         for (const Stmt *value : valuesKeptBy(statement)) {
             const auto *offset = value ? dyn_cast<OffsetOfExpr>(cast<Expr>(value)->IgnoreParenCasts()) : nullptr;
             if (offset && locatesCheckedData(offset) && visited.insert(offset->getTypeSourceInfo()).second)
@@ -54,7 +54,8 @@ void DataRewriter::refuseKeptOffsets(const Stmt *code) {
                                  "the offset of checked data is kept here, and writes by it could not be seen; use "
                                  "bailey_data_untracked_offset, and call bailey_data_define after each write");
         }
-    });
+    };
+    forEachNode(code, refuse, Templates::Skipped);
 }
 
 // The variable or field of bytes that a pointer is written as leading into. A parameter's caller may have lent objects.
@@ -83,7 +84,7 @@ void DataRewriter::refuseOverlays(const Stmt *body) {
         else if (holder && holder->getType()->isPointerType() && value->getType()->isPointerType())
             cursors.emplace_back(holder, bufferBehind(value));
     };
-    forEachNode(body, [&](const Stmt *statement) {
+    auto note = [&](const Stmt *statement) {
         if (const auto *call = dyn_cast<CallExpr>(statement)) {
             const FunctionDecl *callee = call->getDirectCallee();
             definesByHand |= callee && callee->getIdentifier() && callee->getName() == "__bailey_data_define";
@@ -100,7 +101,8 @@ void DataRewriter::refuseOverlays(const Stmt *body) {
         } else if (operandOf(statement, CK_BitCast) && types.holdsData(pointeeOf(cast<Expr>(statement)->getType()))) {
             overlays.push_back(cast<CastExpr>(statement));
         }
-    });
+    };
+    forEachNode(body, note, Templates::Skipped);
     for (auto [cursor, buffer] : llvm::reverse(cursors))
         if (filled.contains(cursor))
             filled.insert(buffer);

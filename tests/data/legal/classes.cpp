@@ -176,6 +176,11 @@ void bindings_and_lambdas() {
     BAILEY_CHECKED int local = 4;
     [&] { local++, original.level++; }();
     [&local](auto more) { local += more; }(2);
+    SHOW([](auto given) {
+        auto copy(given);
+        decltype(given.level) one(1);
+        return read_session(&copy) + one;
+    }(original));
     auto counter = [local, original]() mutable { return local++ + original.level++; };
     counter();
     auto second = counter;

@@ -86,6 +86,8 @@ void holders() {
     either = second;
     second = third;
     SHOW(read_session(&std::get<session>(either)) + std::get<0>(second)[2]);
+    std::swap(either, second);
+    SHOW(read_session(&std::get<session>(second)));
 
     std::any anything = make(9);
     std::tuple<int, session> tuple{1, make(10)}, tuple_copy = tuple;
