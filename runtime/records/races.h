@@ -23,12 +23,11 @@ static inline bool wait_for_racing_writer(int retries) {
     return true;
 }
 
-/* Where a violation has been logged, all that a closer look could do is keep one repeat out of the count. */
 static inline bool would_be_a_repeat(const char *site) {
     return hidden_state()->log_only && was_reported(site);
 }
 
-/* For a check. */
+/* For a check. Where a violation has been logged, all that a wait could do is keep one repeat out of the count. */
 static inline bool wait_before_report(const char *site, int retries) {
     return !would_be_a_repeat(site) && wait_for_racing_writer(retries);
 }

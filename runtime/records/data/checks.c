@@ -57,22 +57,28 @@ static bool is_the_files_own_page(uintptr_t address) {
     return entry & PAGE_IS_THE_FILES;
 }
 
-/* Such a page holds what the file does, which may have changed or been truncated. That becomes its record. */
-static bool follow_file(uintptr_t damage) {
-    if (is_in_domain() || is_in_region(damage) || !is_the_files_own_page(damage))
-        return false;
+/* Such a page holds what the file does, which may have changed or been truncated. That becomes its record. A copy
+ * seldom becomes the file's again, so a repeat in a trial is spared the system calls. */
+static bool follow_file(uintptr_t damage, const char *site) {
+    enum { REMEMBERED = 256 };
+    static _Atomic uintptr_t copies[REMEMBERED];
     uintptr_t page = align_down(damage, PAGE_BYTES);
+    _Atomic uintptr_t *copy = &copies[page / PAGE_BYTES % REMEMBERED];
+    if (is_in_domain() || is_in_region(damage) || (*copy == page && would_be_a_repeat(site)))
+        return false;
+    if (!is_the_files_own_page(damage)) {
+        *copy = page;
+        return false;
+    }
     data_store((struct data){page, PAGE_BYTES, ALL_BITS}, (const uint8_t *)page);
     return true;
 }
 
 /* The file takes system calls to ask, so a racing store is waited for first, if there has been any store. */
 static bool may_have_settled(uintptr_t damage, const char *site, int retries) {
-    if (would_be_a_repeat(site))
-        return false;
     if (data_state(damage) == DATA_NONE)
-        return (!retries && follow_file(damage)) || wait_for_racing_writer(retries);
-    return wait_for_racing_writer(retries) || follow_file(damage);
+        return (!retries && follow_file(damage, site)) || wait_before_report(site, retries);
+    return wait_before_report(site, retries) || follow_file(damage, site);
 }
 
 /* Whether the data is now allowed to be zero, and so worth another look. */
