@@ -128,8 +128,8 @@ static void release_range(uintptr_t start, uintptr_t end, enum returns returns) 
 
 /* Most ranges are one small object, and need no walk over marks. False if this is not such a one. */
 static inline bool forget_in_one_step(uintptr_t start, size_t size) {
-    if (size - 1 >= STRETCH_BYTES || (start | size) % WORD_BYTES || start >= USER_ADDRESS_LIMIT ||
-        is_near_chunk_end(start) || is_monitored() || has_domains())
+    if (!is_middling(start, size) || size > STRETCH_BYTES || (start | size) % WORD_BYTES || is_monitored() ||
+        has_domains())
         return false;
     uintptr_t record = record_offset_quickly(start);
     if (!record || any_line_in(record, start, size))
