@@ -42,7 +42,8 @@
     X(getpwuid) X(getpwnam) X(getgrgid) X(getgrnam) X(getpwuid_r) X(getpwnam_r) X(getgrgid_r) X(getgrnam_r) \
     X(getservbyname) X(getservbyport) X(getprotobyname) X(getprotobynumber) \
     X(getservbyname_r) X(getservbyport_r) X(getprotobyname_r) X(getprotobynumber_r) \
-    X(drand48) X(lrand48) X(mrand48) X(srand48) X(ecvt) X(fcvt) X(l64a) X(gai_strerror) X(hstrerror)
+    X(drand48) X(lrand48) X(mrand48) X(srand48) X(ecvt) X(fcvt) X(l64a) X(gai_strerror) X(hstrerror) \
+    X(getaddrinfo) X(freeaddrinfo) X(getnameinfo) X(regerror)
 
 /* These move the caller's objects: see interpose/movers.h. */
 #define FOR_EACH_PLAIN_COPY(X) X(memcpy) X(memmove) X(mempcpy) X(bcopy)

@@ -15,12 +15,24 @@
 /* One that a domain on guard may call although the compiler checks none of its arguments: see callable.c. */
 #define FOR_ANY_DOMAIN(result, name, ...)                                                                              \
     IN_DOMAIN(result, name, __VA_ARGS__)                                                                               \
+    ADMIT_UNDER_GUARD(name)
+#define ADMIT_UNDER_GUARD(name)                                                                                        \
     extern __attribute__((alias(#name), visibility("hidden"))) __typeof__(own_##name) local_##name;
 
-/* How such an interposer writes through an argument. */
+/* How such an interposer reads and writes through an argument. */
+static inline void get_argument(void *value, const void *place, size_t size) {
+    isolation_check((uintptr_t)place, size, BAILEY_GUARD_READ, NULL);
+    memcpy(value, place, size);
+}
+
 static inline void put_result(void *place, const void *value, size_t size) {
     isolation_check((uintptr_t)place, size, BAILEY_GUARD_WRITE, NULL);
     memcpy(place, value, size);
+}
+
+/* `text` must have been made to fit in `room` bytes. */
+static inline void put_text(char *place, const char *text, size_t room) {
+    put_result(place, text, smaller(strlen(text) + 1, room));
 }
 
 /* Enough to read the file of a time zone or of translations. */

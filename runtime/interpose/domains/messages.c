@@ -1,6 +1,8 @@
 /* Translating a message locks and fills libc's caches, which a domain may not write, and the C++ library translates
  * the text of its exceptions. Inside a domain messages stay as they are. */
+#include <regex.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "domain/statics.h"
@@ -47,4 +49,19 @@ IN_DOMAIN(const char *, strsignal, describe_signal(signal, statics()->message, s
 #ifndef BAILEY_STATIC
 FOR_ANY_DOMAIN(const char *, gai_strerror, OUTSIDE(STACK_FOR_LIBC, NEXT(gai_strerror)(error)), (error), int error)
 FOR_ANY_DOMAIN(const char *, hstrerror, OUTSIDE(STACK_FOR_LIBC, NEXT(hstrerror)(error)), (error), int error)
+
+static size_t describe_pattern_error(int error, char *text, size_t size);
+FOR_ANY_DOMAIN(size_t, regerror, describe_pattern_error(error, text, size), (error, pattern, text, size), int error,
+               const regex_t *pattern, char *text, size_t size)
+
+static size_t describe_pattern_error(int error, char *text, size_t size) {
+    /* libc aborts for a number that regcomp cannot have returned. That must end the domain, not the program. */
+    if (error < 0 || error > REG_ERPAREN)
+        abort();
+    char own[1024];
+    size_t needed = OUTSIDE(STACK_FOR_LIBC, NEXT(regerror)(error, NULL, own, smaller(size, sizeof own)));
+    if (size)
+        put_text(text, own, size);
+    return needed;
+}
 #endif

@@ -10,6 +10,7 @@
 #include <math.h>
 #include <netdb.h>
 #include <pwd.h>
+#include <regex.h>
 #include <sstream>
 #include <time.h>
 
@@ -144,17 +145,67 @@ WORKS(users_and_services_can_be_looked_up, ANY) {
     });
 }
 
+WORKS(addresses_and_their_names_can_be_looked_up, ANY) {
+    gives_the_same([] {
+        addrinfo hints{}, *found = nullptr;
+        hints.ai_family = AF_INET;
+        hints.ai_flags = AI_NUMERICHOST;
+        EXPECT(getaddrinfo("no address", nullptr, &hints, &found) == EAI_NONAME && !found);
+        hints.ai_flags = AI_CANONNAME;
+        EXPECT(getaddrinfo("localhost", "80", &hints, &found) == 0);
+        int entries = 0;
+        for (const addrinfo *entry = found; entry; entry = entry->ai_next)
+            entries++;
+        char host[100], service[100];
+        EXPECT(getnameinfo(found->ai_addr, found->ai_addrlen, host, 3, nullptr, 0, NI_NUMERICHOST) == EAI_OVERFLOW);
+        EXPECT(getnameinfo(found->ai_addr, found->ai_addrlen, host, sizeof host, service, sizeof service, 0) == 0);
+        auto text = printed("%d %s %s %s", entries, found->ai_canonname, host, service);
+        freeaddrinfo(found);
+        return text;
+    });
+}
+
+WORKS(an_error_in_a_pattern_becomes_text, ANY) {
+    gives_the_same([] {
+        char whole[100], cut[5];
+        size_t needed = regerror(REG_EBRACK, nullptr, nullptr, 0);
+        EXPECT(regerror(REG_EBRACK, nullptr, whole, sizeof whole) == needed);
+        EXPECT(regerror(REG_EBRACK, nullptr, cut, sizeof cut) == needed);
+        return printed("%zu %s %s", needed, whole, cut);
+    });
+}
+
+RECOVERS(a_damaged_argument_of_a_lookup_ends_only_the_domain, ANY) {
+    bailey_domain *domain = create();
+    rolls_back(domain, BAILEY_FAULT_ABORT, [] { regerror(1000, nullptr, nullptr, 0); });
+    rolls_back(domain, BAILEY_FAULT_SIGNAL,
+               [] { getaddrinfo(opaque(reinterpret_cast<char *>(64)), nullptr, nullptr, allocate<addrinfo *>()); });
+    addrinfo *parents = nullptr;
+    EXPECT(getaddrinfo("127.0.0.1", nullptr, nullptr, &parents) == 0);
+    rolls_back(domain, BAILEY_FAULT_HEAP, [=] { freeaddrinfo(parents); });
+    freeaddrinfo(parents);
+}
+
 RECOVERS(what_the_runtime_does_for_a_domain_writes_only_what_the_domain_may, ANY) {
     static struct {
         passwd user, *found;
         char text[1000];
         int point;
+        addrinfo *addresses;
     } outside;
     void (*const strays[])() = {
         [] { getpwuid_r(0, &outside.user, allocate(1000), 1000, allocate<passwd *>()); },
         [] { getpwuid_r(0, allocate<passwd>(), outside.text, 1000, allocate<passwd *>()); },
         [] { getpwuid_r(0, allocate<passwd>(), allocate(1000), 1000, &outside.found); },
         [] { opaque(ecvt(1, 1, &outside.point, allocate<int>())); },
+        [] { getaddrinfo("127.0.0.1", nullptr, nullptr, &outside.addresses); },
+        [] {
+            sockaddr_in address{};
+            address.sin_family = AF_INET;
+            getnameinfo(reinterpret_cast<sockaddr *>(&address), sizeof address, outside.text, 100, nullptr, 0,
+                        NI_NUMERICHOST);
+        },
+        [] { regerror(REG_EBRACK, nullptr, outside.text, 100); },
         [] { strftime(outside.text, 100, "%s", new tm()); },
     };
     bailey_domain *domain = create();
