@@ -85,6 +85,7 @@ static int find_addresses(const char *host, const char *service, const struct ad
         OUTSIDE(STACK_FOR_LIBC, NEXT(freeaddrinfo)(found));
         error = copy ? 0 : EAI_MEMORY;
     }
+    end_lookup();
     free(own_host);
     free(own_service);
     if (copy)
@@ -104,6 +105,7 @@ static int find_names(const struct sockaddr *address, socklen_t size, char *host
                         NEXT(getnameinfo)((struct sockaddr *)&own_address, size, host ? own_host : NULL,
                                           smaller(host_bytes, sizeof own_host), service ? own_service : NULL,
                                           smaller(service_bytes, sizeof own_service), flags));
+    end_lookup();
     if (!error && host && host_bytes)
         put_text(host, own_host, host_bytes);
     if (!error && service && service_bytes)

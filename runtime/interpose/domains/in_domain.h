@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "domain/family.h"
+#include "domain/interruptions.h"
 #include "domain/rollback.h"
 #include "interpose/libc.h"
 
@@ -46,3 +47,8 @@ static inline void put_text(char *place, const char *text, size_t room) {
         ON_BEHALF_OF(current_domain());                                                                                \
         expression;                                                                                                    \
     })
+
+/* A lookup can wait for long, and nothing interrupts it outside. Call this once libc holds nothing for the domain. */
+static inline void end_lookup(void) {
+    stop_if_interrupted(current_domain());
+}

@@ -86,6 +86,7 @@ static void move_protoent(struct protoent *entry, struct move move) {
         struct move move = {block + ((uintptr_t)text % WORD_BYTES), text, size};                                       \
         struct kind own, *found = NULL;                                                                                \
         int error = OUTSIDE(STACK_FOR_LOOKUPS, NEXT(name##_r)(SPREAD keys, &own, move.from, size, &found));            \
+        end_lookup();                                                                                                  \
         if (found) {                                                                                                   \
             move_##kind(&own, move);                                                                                   \
             put_result(text, move.from, size);                                                                         \
